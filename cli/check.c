@@ -1,0 +1,73 @@
+#include <string.h>
+#include <strings.h>
+
+#include "cli.h"
+
+enum { GPU, DRIVER, MIN_DRIVER, STRICT, FAIL_ON, IGNORE, NO_DEPS, FORMAT };
+
+static const Option options[] = {
+    [GPU] = {"gpu", "NAME",
+             "H100, \"RTX 5090\", 8.6, sm_86 or aws:p5; repeat it, or list with , or ;"},
+    [DRIVER] = {"driver", "VERSION", "570, 570.86.15 or a CUDA level (12.8); default: any driver"},
+    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
+    [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
+    [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX"},
+    [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
+    [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
+    [FORMAT] = {"format", "FORMAT", "text or json"},
+    {0},
+};
+
+static bool any_result_is(const gpuvet_value *root, const char *verdict)
+{
+    const gpuvet_value *results = gpuvet_value_member(root, "results");
+    for (size_t i = 0; i < gpuvet_value_count(results); i++) {
+        const gpuvet_value *result = gpuvet_value_item(results, i);
+        if (strcmp(gpuvet_value_string(gpuvet_value_member(result, "verdict")), verdict) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int status_of(const gpuvet_value *root, bool fail_on_jit)
+{
+    if (any_result_is(root, "fails") || any_result_is(root, "partial") ||
+        any_result_is(root, "cpu-only") || (fail_on_jit && any_result_is(root, "jit")))
+        return STATUS_PROBLEM;
+    return any_result_is(root, "unknown") ? STATUS_UNKNOWN : STATUS_OK;
+}
+
+static int run(const Arguments *arguments)
+{
+    const char *fail_on = option_value(arguments, FAIL_ON),
+               *format = option_value(arguments, FORMAT);
+    if (fail_on && strcasecmp(fail_on, "jit") != 0)
+        return complain("--fail-on takes only 'jit'; worse verdicts always fail");
+    bool json = arguments->json || (format && strcasecmp(format, "json") == 0);
+    if (format && strcasecmp(format, "json") != 0 && strcasecmp(format, "text") != 0)
+        return complain("--format takes 'text' or 'json'");
+    gpuvet_check_options request = {
+        .size = sizeof request,
+        .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
+                 (option_value(arguments, NO_DEPS) ? GPUVET_CHECK_NO_DEPS : 0U),
+        .paths = arguments->operands,
+        .gpus = arguments->values[GPU],
+        .driver = option_value(arguments, DRIVER),
+        .min_driver = option_value(arguments, MIN_DRIVER),
+        .ignore = arguments->values[IGNORE],
+    };
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_check(&request, &result);
+    return finish(error, result, json, status_of(gpuvet_result_root(result), fail_on != NULL));
+}
+
+const Command check_command = {
+    "check",
+    "PATH...",
+    "Will this run on that machine? If not, why, and what fixes it?",
+    options,
+    "Exit status: 0 runs or jit; 1 partial, fails or cpu-only; 2 wrong usage or an unreadable "
+    "PATH;\n"
+    "3 unknown.",
+    run,
+};

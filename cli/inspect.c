@@ -1,0 +1,32 @@
+#include "cli.h"
+
+enum { KERNELS, CONTAINERS };
+
+static const Option options[] = {
+    [KERNELS] = {"kernels", NULL, "list each kernel with its targets"},
+    [CONTAINERS] = {"containers", NULL, "list each container with its entries"},
+    {0},
+};
+
+static int run(const Arguments *arguments)
+{
+    gpuvet_inspect_options request = {
+        .size = sizeof request,
+        .flags = (option_value(arguments, KERNELS) ? GPUVET_INSPECT_KERNELS : 0U) |
+                 (option_value(arguments, CONTAINERS) ? GPUVET_INSPECT_CONTAINERS : 0U),
+        .paths = arguments->operands,
+    };
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_inspect(&request, &result);
+    return finish(error, result, arguments->json, STATUS_OK);
+}
+
+const Command inspect_command = {
+    "inspect",
+    "PATH...",
+    "What was this built with, which GPUs does it cover, what does it need?",
+    options,
+    "A PATH is a shared library, program, .o, .a, .fatbin, .cubin, .ptx or folder.\n"
+    "Nothing is run or loaded.",
+    run,
+};

@@ -1,0 +1,45 @@
+#include <errno.h>
+#include <string.h>
+
+#include "cli.h"
+
+static const Command *const commands[] = {&check_command, &inspect_command, &explain_command, NULL};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: gpuvet COMMAND [OPTIONS]\n\n", out);
+    for (const Command *const *command = commands; *command; command++)
+        fprintf(out, "  %-9s%s\n", (*command)->name, (*command)->summary);
+    fputs("\nExample: gpuvet check libtorch_cuda.so --gpu V100 --driver 535\n"
+          "More:    gpuvet COMMAND --help, gpuvet --version\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_USAGE;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--version") == 0) {
+        printf("gpuvet %s\n", gpuvet_version());
+        return STATUS_OK;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+        return STATUS_OK;
+    }
+    for (const Command *const *command = commands; *command; command++)
+        if (strcmp(name, (*command)->name) == 0)
+            return run_command(*command, argc - 1, argv + 1);
+    return complain("unknown command '%s'; see `gpuvet --help`", name);
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain("cannot write the result: %s", strerror(errno));
+    return status;
+}

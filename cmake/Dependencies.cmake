@@ -1,0 +1,25 @@
+# Finds the libraries that gpuvet is built on, and lists them in gpuvet_dependencies.
+
+find_package(PkgConfig REQUIRED)
+
+function(gpuvet_require module debian_package fedora_package)
+  pkg_check_modules(${module} QUIET IMPORTED_TARGET GLOBAL ${module})
+  if(NOT ${module}_FOUND)
+    message(FATAL_ERROR "${module} is missing. Install ${debian_package} (Debian, Ubuntu) "
+                        "or ${fedora_package} (Fedora, RHEL).")
+  endif()
+endfunction()
+
+gpuvet_require(jansson libjansson-dev jansson-devel)
+gpuvet_require(liblz4 liblz4-dev lz4-devel)
+gpuvet_require(libzstd libzstd-dev libzstd-devel)
+
+# Only the demangler is taken from it, which keeps libstdc++ out of the program.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
+                OUTPUT_VARIABLE demangler OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT IS_ABSOLUTE "${demangler}")
+  message(FATAL_ERROR "libsupc++.a is missing. Install g++ (Debian, Ubuntu) "
+                      "or libstdc++-static (Fedora, RHEL).")
+endif()
+
+set(gpuvet_dependencies PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd ${demangler})

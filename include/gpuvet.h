@@ -1,0 +1,134 @@
+/* libgpuvet: what was this GPU software built with, and will it run on that machine?
+ *
+ * Each question is one function. It returns NULL and sets a result, or returns an error and sets
+ * the result to NULL. A result is immutable and owns everything in it. Its contents are the JSON
+ * document that the command prints, and the gpuvet_value functions walk it.
+ *
+ * The library never prints, exits or keeps global state, and never runs or loads a file that it
+ * inspects. Any function may be called from several threads at once.
+ *
+ * An options struct begins with its own size, so that it can grow:
+ *
+ *     gpuvet_check_options options = {.size = sizeof options, .paths = paths, .gpus = gpus};
+ *
+ * A zeroed field means the default. A list is an array of strings that ends with NULL.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef GPUVET_H
+#define GPUVET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* Of the library that is loaded, as in "0.1.0". */
+const char *gpuvet_version(void);
+
+/* Errors */
+
+typedef struct gpuvet_error gpuvet_error;
+
+typedef enum {
+    GPUVET_ERROR_USAGE = 1,       /* an option makes no sense, such as an unknown GPU */
+    GPUVET_ERROR_UNREADABLE = 2,  /* a path is missing, or the system will not read it */
+    GPUVET_ERROR_DAMAGED = 3,     /* a file is empty, cut short or malformed */
+    GPUVET_ERROR_UNSUPPORTED = 4, /* a file is not of a kind that gpuvet reads */
+    GPUVET_ERROR_LIMIT = 5,       /* a file is past a stated limit */
+    GPUVET_ERROR_MEMORY = 6
+} gpuvet_error_code;
+
+gpuvet_error_code gpuvet_error_get_code(const gpuvet_error *error);
+/* Names the file and the cause. It is UTF-8, and safe to print on a terminal. */
+const char *gpuvet_error_get_message(const gpuvet_error *error);
+void gpuvet_error_free(gpuvet_error *error); /* takes NULL too */
+
+/* Results */
+
+typedef struct gpuvet_result gpuvet_result;
+
+typedef enum {
+    GPUVET_FORMAT_TEXT = 0, /* for people; its wording may change */
+    GPUVET_FORMAT_COLOR_TEXT = 1,
+    GPUVET_FORMAT_JSON = 2
+} gpuvet_format;
+
+/* Sets `text` to a string that the caller releases with free(). */
+gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format format, char **text);
+void gpuvet_result_free(gpuvet_result *result); /* takes NULL too */
+
+/* A part of a result, valid until the result is freed. NULL stands for a value that is absent or
+ * null, and every function here takes it, so calls can be chained. */
+typedef struct gpuvet_value gpuvet_value;
+
+const gpuvet_value *gpuvet_result_root(const gpuvet_result *result);
+const gpuvet_value *gpuvet_value_member(const gpuvet_value *object, const char *key);
+/* How many items a list has, or members an object. */
+size_t gpuvet_value_count(const gpuvet_value *value);
+const gpuvet_value *gpuvet_value_item(const gpuvet_value *list, size_t index);
+const char *gpuvet_value_key(const gpuvet_value *object, size_t index);
+/* NULL for anything but a string. */
+const char *gpuvet_value_string(const gpuvet_value *value);
+/* 1 for true, and 0 for anything else that is not a number. */
+int64_t gpuvet_value_integer(const gpuvet_value *value);
+
+/* The system that a question is about. Wherever one is asked for, NULL means this process's. */
+typedef struct {
+    size_t size;
+    const char *root;               /* a folder that stands for "/", such as an unpacked image */
+    const char *const *environment; /* "NAME=VALUE"; NULL means this process's */
+    /* Called now and then during a long scan, on the calling thread. */
+    void (*progress)(void *data, size_t done, size_t total);
+    void *progress_data;
+} gpuvet_host;
+
+/* check: will this run on that machine? */
+
+enum {
+    GPUVET_CHECK_STRICT = 1 << 0, /* every container of kernels must load, not just enough */
+    GPUVET_CHECK_NO_DEPS = 1 << 1 /* do not resolve libraries or symbols */
+};
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    const char *const *paths;
+    const char *const *gpus;   /* "H100", "8.6", "aws:p5" */
+    const char *driver;        /* "570", "570.86.15" or "12.8"; NULL allows any */
+    const char *min_driver;    /* the same, but raised to each GPU's first driver */
+    const char *const *ignore; /* "RULE" or "RULE:GLOB" */
+} gpuvet_check_options;
+
+gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);
+
+/* inspect: what was this built with, and which GPUs does it cover? */
+
+enum {
+    GPUVET_INSPECT_KERNELS = 1 << 0,   /* list each kernel, which decompresses all the code */
+    GPUVET_INSPECT_CONTAINERS = 1 << 1 /* list each container */
+};
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    const char *const *paths;
+} gpuvet_inspect_options;
+
+gpuvet_error *gpuvet_inspect(const gpuvet_inspect_options *options, gpuvet_result **result);
+
+/* explain: what does this rule id, or this run-time error, mean? NULL lists every rule. */
+
+gpuvet_error *gpuvet_explain(const char *text, gpuvet_result **result);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

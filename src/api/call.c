@@ -1,0 +1,101 @@
+#include "api/call.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    Arena *arena;
+    Question *question;
+    const void *options;
+    gpuvet_result *result;
+    gpuvet_error *error;
+} Call;
+
+static gpuvet_error_code public_code(ErrorCode code)
+{
+    switch (code) {
+    case ERROR_USAGE:
+        return GPUVET_ERROR_USAGE;
+    case ERROR_UNREADABLE:
+        return GPUVET_ERROR_UNREADABLE;
+    case ERROR_DAMAGED:
+        return GPUVET_ERROR_DAMAGED;
+    case ERROR_LIMIT:
+        return GPUVET_ERROR_LIMIT;
+    default:
+        return GPUVET_ERROR_UNSUPPORTED;
+    }
+}
+
+static void answer(void *context)
+{
+    Call *call = context;
+    call->result = NEW(call->arena, gpuvet_result);
+    call->result->arena = call->arena;
+    call->result->document = json_document(call->arena);
+    const Error *error = call->question(call->options, call->result);
+    if (error)
+        call->error =
+            public_error(public_code(error->code), str_printable(call->arena, error->message));
+}
+
+gpuvet_error *ask(Question *question, const void *options, gpuvet_result **result)
+{
+    if (!result)
+        return public_error(GPUVET_ERROR_USAGE, "there is no place for the result");
+    Call call = {.arena = arena_create(), .question = question, .options = options};
+    if (!call.arena || !arena_run(call.arena, answer, &call))
+        call.error = out_of_memory_error();
+    if (call.error)
+        arena_destroy(call.arena);
+    *result = call.error ? NULL : call.result;
+    return call.error;
+}
+
+const Error *take_options(Arena *arena, const void *given, void *own, size_t own_size)
+{
+    size_t size = given ? *(const size_t *)given : 0;
+    if (size < sizeof size)
+        return error_new(arena, ERROR_USAGE, "the options must begin with their own size");
+    for (size_t at = own_size; at < size; at++)
+        if (((const char *)given)[at])
+            return error_new(arena, ERROR_USAGE, "an option needs a later libgpuvet than %s",
+                             gpuvet_version());
+    memcpy(own, given, MIN(size, own_size));
+    return NULL;
+}
+
+const Error *check_flags(Arena *arena, uint64_t flags, uint64_t known)
+{
+    if (flags & ~known)
+        return error_new(arena, ERROR_USAGE, "a flag needs a later libgpuvet than %s",
+                         gpuvet_version());
+    return NULL;
+}
+
+const Error *take_host(Arena *arena, const gpuvet_host *given, Host *host)
+{
+    gpuvet_host own = {0};
+    if (given)
+        TRY(take_options(arena, given, &own, sizeof own));
+    *host = (Host){
+        .environment =
+            take_list(arena, own.environment ? own.environment : (const char *const *)environ),
+        .progress = own.progress,
+        .progress_data = own.progress_data,
+    };
+    return own.root ? error_about(arena, own.root, host_set_root(arena, host, own.root)) : NULL;
+}
+
+Strings take_list(Arena *arena, const char *const *list)
+{
+    Strings strings = {0};
+    for (; list && *list; list++)
+        PUSH(arena, &strings, str_copy(arena, *list));
+    return strings;
+}
+
+const char *gpuvet_version(void)
+{
+    return GPUVET_VERSION;
+}

@@ -1,0 +1,31 @@
+// What every public question does: take its options, answer in an arena, and hand back a result.
+#pragma once
+
+#include "base/error.h"
+#include "gpuvet.h"
+#include "io/host.h"
+#include "report/json.h"
+#include "report/page.h"
+
+struct gpuvet_result {
+    Arena *arena; // owns the rest, and this struct too
+    Json document;
+    const void *answer;
+    void (*write_text)(Page *page, const void *answer);
+};
+
+// Fills in the answer, the document and `write_text`.
+typedef const Error *Question(const void *options, gpuvet_result *result);
+
+gpuvet_error *ask(Question *question, const void *options, gpuvet_result **result);
+
+// Copies the caller's options, which may be from an older or a newer header, over a zeroed `own`.
+const Error *take_options(Arena *arena, const void *given, void *own, size_t own_size);
+const Error *check_flags(Arena *arena, uint64_t flags, uint64_t known);
+// `given` may be NULL.
+const Error *take_host(Arena *arena, const gpuvet_host *given, Host *host);
+// A copy of a list that ends with NULL.
+Strings take_list(Arena *arena, const char *const *list);
+
+gpuvet_error *public_error(gpuvet_error_code code, const char *message);
+gpuvet_error *out_of_memory_error(void);

@@ -1,0 +1,151 @@
+#include "base/arena.h"
+
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Under a sanitizer each allocation is a block of its own, so that an overrun is seen.
+#ifdef GPUVET_SANITIZED
+enum { BLOCK_SIZE = 0 };
+#else
+enum { BLOCK_SIZE = 32 * 1024 };
+#endif
+
+typedef struct Block {
+    struct Block *next;
+    alignas(max_align_t) char bytes[];
+} Block;
+
+typedef struct Deferred {
+    struct Deferred *next;
+    void (*release)(void *);
+    void *resource;
+} Deferred;
+
+struct Arena {
+    Arena *parent, *first_child, *next_sibling;
+    Block *blocks;
+    char *unused;
+    size_t unused_size;
+    Deferred *deferred;
+    jmp_buf *escape;
+};
+
+Arena *arena_create(void)
+{
+    return calloc(1, sizeof(Arena));
+}
+
+Arena *arena_child(Arena *parent)
+{
+    Arena *child = arena_create();
+    if (!child)
+        arena_out_of_memory(parent);
+    child->parent = parent;
+    child->next_sibling = parent->first_child;
+    parent->first_child = child;
+    return child;
+}
+
+static void release_tree(Arena *arena)
+{
+    for (Arena *child = arena->first_child, *next; child; child = next) {
+        next = child->next_sibling;
+        release_tree(child);
+    }
+    for (Deferred *deferred = arena->deferred, *next; deferred; deferred = next) {
+        next = deferred->next;
+        deferred->release(deferred->resource);
+        free(deferred);
+    }
+    for (Block *block = arena->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    free(arena);
+}
+
+void arena_destroy(Arena *arena)
+{
+    if (!arena)
+        return;
+    if (arena->parent) {
+        Arena **link = &arena->parent->first_child;
+        while (*link != arena)
+            link = &(*link)->next_sibling;
+        *link = arena->next_sibling;
+    }
+    release_tree(arena);
+}
+
+bool arena_run(Arena *arena, void (*work)(void *), void *context)
+{
+    jmp_buf escape;
+    arena->escape = &escape;
+    if (setjmp(escape) != 0) {
+        arena->escape = NULL;
+        return false;
+    }
+    work(context);
+    arena->escape = NULL;
+    return true;
+}
+
+_Noreturn void arena_out_of_memory(Arena *arena)
+{
+    for (; arena; arena = arena->parent)
+        if (arena->escape)
+            longjmp(*arena->escape, 1);
+    abort(); // an arena was used outside arena_run(), which is a bug
+}
+
+static char *add_block(Arena *arena, size_t size)
+{
+    Block *block = size < PTRDIFF_MAX - sizeof(Block) ? malloc(sizeof(Block) + size) : NULL;
+    if (!block)
+        arena_out_of_memory(arena);
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
+
+void *arena_buffer(Arena *arena, size_t size)
+{
+    if (BLOCK_SIZE == 0 || size > BLOCK_SIZE / 4)
+        return add_block(arena, size);
+    size = (size + alignof(max_align_t)) & ~(alignof(max_align_t) - 1);
+    if (size > arena->unused_size) {
+        arena->unused = add_block(arena, BLOCK_SIZE);
+        arena->unused_size = BLOCK_SIZE;
+    }
+    arena->unused += size;
+    arena->unused_size -= size;
+    return arena->unused - size;
+}
+
+void *arena_array(Arena *arena, size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        arena_out_of_memory(arena);
+    return memset(arena_buffer(arena, total), 0, total);
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size)
+{
+    void *copy = arena_buffer(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+void arena_defer(Arena *arena, void (*release)(void *), void *resource)
+{
+    Deferred *deferred = malloc(sizeof *deferred);
+    if (!deferred) {
+        release(resource);
+        arena_out_of_memory(arena);
+    }
+    *deferred = (Deferred){arena->deferred, release, resource};
+    arena->deferred = deferred;
+}

@@ -1,0 +1,40 @@
+// Memory that is freed all at once, and the only place where running out of it is handled.
+//
+// An allocation never returns NULL: on failure it unwinds to the nearest arena_run(). So that
+// nothing leaks on the way, every other resource is handed to an arena with arena_defer().
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Arena Arena;
+
+// NULL when there is no memory.
+Arena *arena_create(void);
+// An arena that may be destroyed early, and otherwise goes with its parent.
+Arena *arena_child(Arena *parent);
+void arena_destroy(Arena *arena);
+
+// Calls work(context). False when this arena or one of its children ran out of memory.
+bool arena_run(Arena *arena, void (*work)(void *), void *context);
+_Noreturn void arena_out_of_memory(Arena *arena);
+
+// Zeroed, and aligned for any type.
+void *arena_array(Arena *arena, size_t count, size_t size);
+// Not zeroed, for large buffers that are about to be filled.
+void *arena_buffer(Arena *arena, size_t size);
+void *arena_copy(Arena *arena, const void *bytes, size_t size);
+// Calls release(resource) when the arena is destroyed, or at once if there is no memory.
+void arena_defer(Arena *arena, void (*release)(void *), void *resource);
+
+#define NEW(arena, Type) ((Type *)arena_array(arena, 1, sizeof(Type)))
+#define NEW_ARRAY(arena, Type, count) ((Type *)arena_array(arena, count, sizeof(Type)))
+
+static inline void arena_leave_scope(Arena **arena)
+{
+    arena_destroy(*arena);
+}
+
+// Declares a child arena that ends with the enclosing block.
+#define SCRATCH(name, parent)                                                                      \
+    __attribute__((cleanup(arena_leave_scope))) Arena *name = arena_child(parent) // NOLINT

@@ -1,0 +1,53 @@
+#include "base/map.h"
+
+#include <string.h>
+
+// FNV-1a, folded so that the low bits depend on all of the input.
+static uint64_t hash_of(const char *key)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *key; key++)
+        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
+    return hash ^ (hash >> 32);
+}
+
+static MapSlot *slot_for(const Map *map, const char *key, uint64_t hash)
+{
+    for (size_t index = hash;; index++) {
+        MapSlot *slot = &map->slots[index & (map->capacity - 1)];
+        if (!slot->key || (slot->hash == hash && strcmp(slot->key, key) == 0))
+            return slot;
+    }
+}
+
+static void grow(Arena *arena, Map *map)
+{
+    Map old = *map;
+    size_t capacity = old.capacity ? old.capacity * 2 : 16;
+    *map = (Map){NEW_ARRAY(arena, MapSlot, capacity), old.count, capacity};
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].key)
+            *slot_for(map, old.slots[i].key, old.slots[i].hash) = old.slots[i];
+}
+
+void *map_get(const Map *map, const char *key)
+{
+    return map->count ? slot_for(map, key, hash_of(key))->value : NULL;
+}
+
+void map_put(Arena *arena, Map *map, const char *key, const void *value)
+{
+    if (map->count * 2 >= map->capacity)
+        grow(arena, map);
+    uint64_t hash = hash_of(key);
+    MapSlot *slot = slot_for(map, key, hash);
+    map->count += !slot->key;
+    *slot = (MapSlot){key, (void *)value, hash};
+}
+
+bool map_add(Arena *arena, Map *map, const char *key)
+{
+    size_t before = map->count;
+    map_put(arena, map, key, key);
+    return map->count > before;
+}

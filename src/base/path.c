@@ -1,0 +1,60 @@
+#include "base/path.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_folder(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : str_slice(arena, path, (size_t)(slash - path));
+}
+
+const char *path_join(Arena *arena, const char *folder, const char *name)
+{
+    return str_format(arena, "%s%s%s", folder, str_ends(folder, "/") ? "" : "/", name);
+}
+
+const char *path_below(const char *folder, const char *path)
+{
+    if (!str_starts(path, folder))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    if (str_ends(folder, "/"))
+        return rest;
+    return *rest == '/' ? rest + 1 : NULL;
+}
+
+static const char *rebuild(Arena *arena, const char *path, bool collapse)
+{
+    SCRATCH(scratch, arena);
+    Strings parts = str_split(scratch, path, "/");
+    size_t kept = 0;
+    EACH (part, &parts) {
+        if (collapse && str_equal(*part, "..") && kept && !str_equal(parts.items[kept - 1], ".."))
+            kept--;
+        else if (!str_equal(*part, "."))
+            parts.items[kept++] = *part;
+    }
+    parts.count = kept;
+    const char *start = path[0] == '/' ? "/" : kept ? "" : ".";
+    return str_format(arena, "%s%s", start, str_join(scratch, &parts, "/"));
+}
+
+const char *path_tidy(Arena *arena, const char *path)
+{
+    return rebuild(arena, path, false);
+}
+
+const char *path_collapse(Arena *arena, const char *path)
+{
+    return rebuild(arena, path, true);
+}

@@ -1,0 +1,203 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+static char *reserve(Text *text, size_t extra)
+{
+    if (text->length + extra >= text->capacity) {
+        text->capacity = MAX(text->capacity * 2, text->length + extra + 1);
+        char *grown = arena_buffer(text->arena, text->capacity);
+        text->chars = text->length ? memcpy(grown, text->chars, text->length) : grown;
+    }
+    char *end = text->chars + text->length;
+    text->length += extra;
+    end[extra] = '\0';
+    return end;
+}
+
+void text_add_list(Text *text, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    int length = vsnprintf(NULL, 0, format, measured); // NOLINT(clang-analyzer-valist.*)
+    va_end(measured);
+    if (length < 0)
+        arena_out_of_memory(text->arena);
+    vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, arguments);
+}
+
+void text_add(Text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(text, format, arguments);
+    va_end(arguments);
+}
+
+void text_add_bytes(Text *text, const char *bytes, size_t length)
+{
+    memcpy(reserve(text, length), bytes, length);
+}
+
+const char *text_string(const Text *text)
+{
+    return text->chars ? text->chars : "";
+}
+
+char *str_format(Arena *arena, const char *format, ...)
+{
+    Text text = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&text, format, arguments);
+    va_end(arguments);
+    return text.chars;
+}
+
+char *str_copy(Arena *arena, const char *string)
+{
+    return string ? arena_copy(arena, string, strlen(string) + 1) : NULL;
+}
+
+char *str_slice(Arena *arena, const char *start, size_t length)
+{
+    Text text = {.arena = arena};
+    text_add_bytes(&text, start, length);
+    return text.chars;
+}
+
+char *str_lower(Arena *arena, const char *string)
+{
+    char *lower = str_slice(arena, string, strlen(string));
+    for (char *c = lower; *c; c++)
+        if (*c >= 'A' && *c <= 'Z') // not tolower(), which follows the caller's locale
+            *c += 'a' - 'A';
+    return lower;
+}
+
+char *str_trim(Arena *arena, const char *string)
+{
+    while (isspace((unsigned char)*string))
+        string++;
+    size_t length = strlen(string);
+    while (length && isspace((unsigned char)string[length - 1]))
+        length--;
+    return str_slice(arena, string, length);
+}
+
+const char *str_join(Arena *arena, const Strings *strings, const char *separator)
+{
+    Text text = {.arena = arena};
+    EACH (string, strings)
+        text_add(&text, "%s%s", string == strings->items ? "" : separator, *string);
+    return text_string(&text);
+}
+
+const char *str_join_some(Arena *arena, const Strings *strings, size_t most)
+{
+    Strings first = {strings->items, MIN(strings->count, most), 0};
+    const char *joined = str_join(arena, &first, ", ");
+    if (first.count == strings->count)
+        return joined;
+    return str_format(arena, "%s and %zu more", joined, strings->count - first.count);
+}
+
+Strings str_split(Arena *arena, const char *string, const char *separators)
+{
+    Strings pieces = {0};
+    for (string += strspn(string, separators); *string; string += strspn(string, separators)) {
+        size_t length = strcspn(string, separators);
+        PUSH(arena, &pieces, str_slice(arena, string, length));
+        string += length;
+    }
+    return pieces;
+}
+
+const char *str_counted(Arena *arena, size_t count, const char *noun)
+{
+    return str_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+bool str_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool str_starts(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool str_ends(const char *string, const char *suffix)
+{
+    size_t length = strlen(string), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
+}
+
+// The length of the UTF-8 character at `bytes`, or 0 if none starts there.
+static size_t decode_utf8(const unsigned char *bytes, unsigned *code)
+{
+    static const unsigned lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4)
+        return 0;
+    size_t length = bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
+    *code &= 0x7FU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3F);
+    }
+    bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code < lowest[length] || *code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+static const char *escape(Arena *arena, const char *string, bool controls_too)
+{
+    Text text = {.arena = arena};
+    const char *pending = string;
+    for (const char *at = string; *at;) {
+        unsigned code;
+        size_t length = decode_utf8((const unsigned char *)at, &code);
+        bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+        if (length && !(control && controls_too)) {
+            at += length;
+            continue;
+        }
+        text_add_bytes(&text, pending, (size_t)(at - pending));
+        text_add(&text, "\\x%02x", (unsigned char)*at);
+        pending = ++at;
+    }
+    if (pending == string)
+        return string;
+    text_add(&text, "%s", pending);
+    return text.chars;
+}
+
+const char *str_utf8(Arena *arena, const char *string)
+{
+    return escape(arena, string, false);
+}
+
+const char *str_printable(Arena *arena, const char *string)
+{
+    return escape(arena, string, true);
+}
+
+const char *str_shell_word(Arena *arena, const char *string)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@";
+    if (*string && !string[strspn(string, plain)])
+        return string;
+    Text text = {.arena = arena};
+    text_add(&text, "'");
+    for (; *string; string++)
+        text_add_bytes(&text, *string == '\'' ? "'\\''" : string, *string == '\'' ? 4 : 1);
+    text_add(&text, "'");
+    return text.chars;
+}

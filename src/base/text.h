@@ -1,0 +1,47 @@
+// Strings in an arena.
+#pragma once
+
+#include <stdarg.h>
+
+#include "base/vec.h"
+
+#define PRINTF_LIKE(format_at, arguments_at)                                                       \
+    __attribute__((format(printf, format_at, arguments_at)))
+
+// A string that is built piece by piece. Start it with `Text text = {.arena = arena}`.
+typedef struct {
+    Arena *arena;
+    char *chars;
+    size_t length, capacity;
+} Text;
+
+void text_add(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_add_list(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+void text_add_bytes(Text *text, const char *bytes, size_t length);
+const char *text_string(const Text *text);
+
+char *str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+// NULL stays NULL.
+char *str_copy(Arena *arena, const char *string);
+char *str_slice(Arena *arena, const char *start, size_t length);
+char *str_lower(Arena *arena, const char *string);
+char *str_trim(Arena *arena, const char *string);
+const char *str_join(Arena *arena, const Strings *strings, const char *separator);
+// "a, b and 7 more"
+const char *str_join_some(Arena *arena, const Strings *strings, size_t most);
+// The non-empty pieces between any of the separator characters.
+Strings str_split(Arena *arena, const char *string, const char *separators);
+// "1 container", "2 containers"
+const char *str_counted(Arena *arena, size_t count, const char *noun);
+
+// NULL equals only NULL.
+bool str_equal(const char *a, const char *b);
+bool str_starts(const char *string, const char *prefix);
+bool str_ends(const char *string, const char *suffix);
+
+// Valid UTF-8: other bytes become \xNN.
+const char *str_utf8(Arena *arena, const char *string);
+// Safe to show on a terminal: control characters become \xNN too.
+const char *str_printable(Arena *arena, const char *string);
+// One word of a shell command.
+const char *str_shell_word(Arena *arena, const char *string);

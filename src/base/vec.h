@@ -1,0 +1,46 @@
+// Growable arrays that live in an arena. A zeroed one is empty.
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/arena.h"
+
+#define VEC(Type)                                                                                  \
+    struct {                                                                                       \
+        Type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+typedef VEC(const char *) Strings;
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+// Returns the items, moved if that is what it takes to hold one more.
+void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
+
+#define PUSH(arena, vec, ...)                                                                      \
+    do {                                                                                           \
+        __typeof__(*(vec)->items) pushed_ = __VA_ARGS__;                                           \
+        (vec)->items =                                                                             \
+            vec_grow(arena, (vec)->items, (vec)->count, &(vec)->capacity, sizeof pushed_);         \
+        (vec)->items[(vec)->count++] = pushed_;                                                    \
+    } while (0)
+
+// `item` points at each element in turn.
+#define EACH(item, vec)                                                                            \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
+         item && item < (vec)->items + (vec)->count; item++)
+
+// `row` points at each row of a fixed array in turn.
+#define EACH_ROW(row, array)                                                                       \
+    for (__typeof__(*(array)) *row = (array); row < (array) + COUNT(array); row++)
+
+#define SORT(vec, compare)                                                                         \
+    ((vec)->count ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
+
+bool strings_contain(const Strings *strings, const char *wanted);
+// Adds `string` unless it is there. The search is linear, so this is for short lists.
+void strings_add_new(Arena *arena, Strings *strings, const char *string);
+void strings_sort(Strings *strings);

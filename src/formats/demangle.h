@@ -1,0 +1,7 @@
+// C++ names, for display.
+#pragma once
+
+#include "base/arena.h"
+
+// A copy of the name as it is, if it is not a C++ one.
+const char *demangle(Arena *arena, const char *name);

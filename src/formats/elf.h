@@ -1,0 +1,61 @@
+// 64-bit little-endian ELF: headers, sections and symbol tables. Host files and cubins alike.
+#pragma once
+
+#include <elf.h>
+
+#include "io/source.h"
+
+typedef struct {
+    const char *name;
+    Elf64_Shdr header;
+    Source bytes;
+} ElfSection;
+
+typedef struct {
+    Source source;
+    Elf64_Ehdr header;
+    VEC(ElfSection) sections;
+    VEC(Elf64_Phdr) segments;
+    uint64_t extent; // where the last thing that a header names ends
+} Elf;
+
+// A part of the file that is loaded.
+typedef struct {
+    const char *section; // NULL in a file with no section headers
+    Source bytes;
+} ElfRegion;
+
+typedef VEC(ElfRegion) ElfRegions;
+
+typedef struct {
+    const char *chars;
+    uint64_t size;
+} ElfStrings;
+
+typedef struct {
+    const Elf64_Sym *items;
+    size_t count;
+    ElfStrings names;
+} ElfSymbols;
+
+// Fails if any header names bytes beyond the end, which is how a cut-short file shows.
+const Error *elf_open(Arena *arena, Source source, Elf *elf);
+
+const ElfSection *elf_section_named(const Elf *elf, const char *name);
+const ElfSection *elf_section_of_type(const Elf *elf, uint32_t type);
+const Elf64_Phdr *elf_segment_of_type(const Elf *elf, uint32_t type);
+Source elf_segment_bytes(const Elf *elf, const Elf64_Phdr *segment);
+// From a load address to the end of its segment. Empty if the file holds nothing for it.
+Source elf_bytes_at(const Elf *elf, uint64_t address);
+ElfRegions elf_code_regions(Arena *arena, const Elf *elf);
+// Without sections this takes in the code too, since linkers may put constants beside it.
+ElfRegions elf_data_regions(Arena *arena, const Elf *elf);
+
+// Empty if they cannot be read.
+ElfStrings elf_load_strings(Arena *arena, Source bytes);
+// "" for an offset outside the table.
+const char *elf_string(ElfStrings strings, uint64_t offset);
+// The contents of .symtab; empty if there is none.
+ElfSymbols elf_static_symbols(Arena *arena, const Elf *elf);
+// The description in the first note of this type, or an empty source.
+Source elf_note(Source notes, uint32_t type);

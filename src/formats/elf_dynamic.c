@@ -1,0 +1,171 @@
+#include "formats/elf_dynamic.h"
+
+enum { MAX_TAGS = 1 << 16, MAX_SYMBOLS = 1 << 23, MAX_VERSIONS = 1 << 15 };
+
+static const Error *malformed(Arena *arena, const char *what)
+{
+    return error_new(arena, ERROR_DAMAGED, "is damaged: its %s cannot be read", what);
+}
+
+uint64_t elf_dynamic_tag(const ElfDynamic *dynamic, int64_t tag)
+{
+    EACH (entry, &dynamic->tags)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+static Source table_at(const Elf *elf, const ElfDynamic *dynamic, int64_t tag)
+{
+    uint64_t address = elf_dynamic_tag(dynamic, tag);
+    return address ? elf_bytes_at(elf, address) : source_slice(elf->source, 0, 0);
+}
+
+// The end of the last hash chain is the end of the symbols. 0 if nothing is exported.
+static uint64_t count_by_gnu_hash(Arena *arena, Source table)
+{
+    struct {
+        uint32_t bucket_count, first_hashed, bloom_words, bloom_shift;
+    } header;
+    if (!source_read(table, 0, sizeof header, &header) || header.bucket_count > MAX_SYMBOLS)
+        return 0;
+    uint64_t buckets_at = sizeof header + 8 * (uint64_t)header.bloom_words;
+    uint64_t buckets_size = 4 * (uint64_t)header.bucket_count, last = 0;
+    const uint32_t *buckets = source_load(arena, table, buckets_at, buckets_size);
+    for (size_t i = 0; buckets && i < header.bucket_count; i++)
+        last = MAX(last, buckets[i]);
+    if (last == 0 || last < header.first_hashed)
+        return 0;
+    Source chains = source_from(table, buckets_at + buckets_size);
+    for (uint32_t hash = 0; !(hash & 1) && last <= MAX_SYMBOLS; last++)
+        if (!source_read(chains, 4 * (last - header.first_hashed), sizeof hash, &hash))
+            return 0;
+    return last;
+}
+
+// No tag gives the number of symbols.
+static uint64_t count_symbols(Arena *arena, const Elf *elf, const ElfDynamic *dynamic)
+{
+    const ElfSection *section = elf_section_of_type(elf, SHT_DYNSYM);
+    if (section)
+        return section->header.sh_size / sizeof(Elf64_Sym);
+    uint32_t chain_count;
+    if (source_read(table_at(elf, dynamic, DT_HASH), 4, sizeof chain_count, &chain_count))
+        return chain_count;
+    uint64_t count = count_by_gnu_hash(arena, table_at(elf, dynamic, DT_GNU_HASH));
+    uint64_t start = elf_dynamic_tag(dynamic, DT_SYMTAB), end = elf_dynamic_tag(dynamic, DT_STRTAB);
+    // GNU ld, the one linker that can leave the count out, puts the names right after them.
+    return count || end < start ? count : (end - start) / sizeof(Elf64_Sym);
+}
+
+static const Error *read_symbols(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
+{
+    uint64_t count = count_symbols(arena, elf, dynamic);
+    if (count > MAX_SYMBOLS)
+        return error_new(arena, ERROR_LIMIT, "has more than %d dynamic symbols", MAX_SYMBOLS);
+    dynamic->symbols.items =
+        source_load(arena, table_at(elf, dynamic, DT_SYMTAB), 0, count * sizeof(Elf64_Sym));
+    if (!dynamic->symbols.items)
+        return malformed(arena, "dynamic symbol table");
+    dynamic->symbols.count = count;
+    dynamic->symbol_versions =
+        source_load(arena, table_at(elf, dynamic, DT_VERSYM), 0, count * sizeof(uint16_t));
+    return NULL;
+}
+
+static bool read_needs_of_file(Arena *arena, Source table, const Elf64_Verneed *need,
+                               ElfDynamic *dynamic)
+{
+    ElfStrings names = dynamic->symbols.names;
+    Elf64_Vernaux version = {.vna_next = need->vn_aux};
+    for (size_t i = 0; i < need->vn_cnt && version.vna_next; i++) {
+        table = source_from(table, version.vna_next);
+        if (!source_read(table, 0, sizeof version, &version) ||
+            dynamic->version_needs.count >= MAX_VERSIONS)
+            return false;
+        PUSH(arena, &dynamic->version_needs,
+             {elf_string(names, need->vn_file), elf_string(names, version.vna_name),
+              version.vna_other, version.vna_flags & VER_FLG_WEAK});
+    }
+    return true;
+}
+
+static const Error *read_version_needs(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
+{
+    Source table = table_at(elf, dynamic, DT_VERNEED);
+    uint64_t count = MIN(elf_dynamic_tag(dynamic, DT_VERNEEDNUM), MAX_VERSIONS);
+    for (uint64_t i = 0; i < count; i++) {
+        Elf64_Verneed need;
+        if (!source_read(table, 0, sizeof need, &need) ||
+            !read_needs_of_file(arena, table, &need, dynamic))
+            return malformed(arena, "table of needed versions");
+        if (!need.vn_next)
+            break;
+        table = source_from(table, need.vn_next);
+    }
+    return NULL;
+}
+
+const Error *elf_dynamic_read(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
+{
+    *dynamic = (ElfDynamic){0};
+    const Elf64_Phdr *segment = elf_segment_of_type(elf, PT_DYNAMIC);
+    if (!segment || segment->p_filesz == 0)
+        return NULL;
+    size_t room = MIN(segment->p_filesz / sizeof(Elf64_Dyn), MAX_TAGS);
+    dynamic->tags.items =
+        source_load(arena, elf_segment_bytes(elf, segment), 0, room * sizeof(Elf64_Dyn));
+    if (!dynamic->tags.items)
+        return malformed(arena, "dynamic section");
+    while (dynamic->tags.count < room && dynamic->tags.items[dynamic->tags.count].d_tag != DT_NULL)
+        dynamic->tags.count++;
+
+    ElfStrings names = elf_load_strings(arena, source_slice(table_at(elf, dynamic, DT_STRTAB), 0,
+                                                            elf_dynamic_tag(dynamic, DT_STRSZ)));
+    if (!names.size)
+        return malformed(arena, "dynamic string table");
+    dynamic->symbols.names = names;
+    EACH (entry, &dynamic->tags) {
+        if (entry->d_tag == DT_NEEDED)
+            PUSH(arena, &dynamic->needed, elf_string(names, entry->d_un.d_val));
+        else if (entry->d_tag == DT_SONAME)
+            dynamic->soname = elf_string(names, entry->d_un.d_val);
+    }
+    TRY(read_symbols(arena, elf, dynamic));
+    return read_version_needs(arena, elf, dynamic);
+}
+
+bool elf_symbol_is_versioned(const ElfDynamic *dynamic, const Elf64_Sym *symbol)
+{
+    return dynamic->symbol_versions &&
+           dynamic->symbol_versions[symbol - dynamic->symbols.items] > VER_NDX_GLOBAL;
+}
+
+Source elf_function_bytes(const Elf *elf, const ElfDynamic *dynamic, const char *name)
+{
+    EACH (symbol, &dynamic->symbols)
+        if (symbol->st_shndx != SHN_UNDEF &&
+            str_equal(elf_string(dynamic->symbols.names, symbol->st_name), name))
+            return source_slice(elf_bytes_at(elf, symbol->st_value), 0, symbol->st_size);
+    return source_slice(elf->source, 0, 0);
+}
+
+uint64_t elf_pointer_at(const Elf *elf, const ElfDynamic *dynamic, uint64_t address)
+{
+    uint64_t pointer = 0;
+    if (source_read(elf_bytes_at(elf, address), 0, sizeof pointer, &pointer) && pointer)
+        return pointer;
+    // lld leaves the place empty, and keeps the value only in the relocation.
+    Source table =
+        source_slice(table_at(elf, dynamic, DT_RELA), 0, elf_dynamic_tag(dynamic, DT_RELASZ));
+    Elf64_Rela batch[256];
+    for (; table.size >= sizeof *batch; table = source_from(table, sizeof batch)) {
+        size_t count = MIN(table.size / sizeof *batch, COUNT(batch));
+        if (!source_read(table, 0, count * sizeof *batch, batch))
+            break;
+        for (size_t i = 0; i < count; i++)
+            if (batch[i].r_offset == address)
+                return (uint64_t)batch[i].r_addend;
+    }
+    return 0;
+}

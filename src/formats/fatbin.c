@@ -1,0 +1,155 @@
+#include "formats/fatbin.h"
+
+#include <inttypes.h>
+#include <lz4.h>
+#include <string.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum {
+    MAX_ENTRIES = 4096,            // in one container; nvcc writes a few dozen at most
+    MAX_ARCH = 999,                // keeps lists of targets short
+    MAX_PAYLOAD_BYTES = 512 << 20, // the largest seen, in NCCL, is 128 MiB
+};
+
+typedef struct {
+    char magic[4];
+    uint16_t version, header_size;
+    uint64_t entries_size;
+} ContainerHeader;
+
+typedef struct {
+    uint16_t kind, version;
+    uint32_t header_size;
+    uint64_t padded_size;
+    uint32_t compressed_size, options_at;
+    uint16_t code_minor, code_major;
+    uint32_t arch, name_at, name_length;
+    uint64_t flags, obfuscation_key, plain_size;
+} EntryHeader;
+
+enum { KIND_PTX = 0x01, KIND_CUBIN = 0x02, KIND_LTO_IR = 0x08, KIND_RELOCATABLE_PTX = 0x40 };
+
+enum {
+    FLAG_LEGACY_COMPRESSION = 0x1000,
+    FLAG_LZ4 = 0x2000,
+    FLAG_ZSTD = 0x8000,
+    FLAG_OBFUSCATED = 0x10000,
+    FLAG_ARCH_SPECIFIC = 0x100000,
+    FLAG_FAMILY = 0x200000,
+};
+
+static CodeKind kind_of(const EntryHeader *header)
+{
+    if (header->kind == KIND_PTX || header->kind == KIND_RELOCATABLE_PTX)
+        return CODE_PTX;
+    if (header->kind == KIND_CUBIN)
+        return CODE_CUBIN;
+    return header->kind == KIND_LTO_IR ? CODE_LTO_IR : CODE_UNKNOWN;
+}
+
+static Compression compression_of(const EntryHeader *header)
+{
+    if (header->flags & FLAG_ZSTD)
+        return COMPRESSION_ZSTD;
+    if (header->flags & FLAG_LZ4)
+        return COMPRESSION_LZ4;
+    return header->flags & FLAG_LEGACY_COMPRESSION ? COMPRESSION_LEGACY : COMPRESSION_NONE;
+}
+
+static Entry entry_of(const EntryHeader *header, Source payload)
+{
+    Entry entry = {
+        .form = {{kind_of(header), MIN(header->arch, MAX_ARCH), 0}, compression_of(header), {0}},
+        .obfuscated = header->flags & FLAG_OBFUSCATED,
+        .offset = payload.start,
+        .stored_size = payload.size,
+        .plain_size = payload.size,
+    };
+    if (header->flags & (FLAG_ARCH_SPECIFIC | FLAG_FAMILY))
+        entry.form.target.suffix = header->flags & FLAG_ARCH_SPECIFIC ? 'a' : 'f';
+    if (entry.form.target.kind == CODE_PTX)
+        entry.form.ptx_isa = (Version)V2(header->code_major, header->code_minor);
+    if (entry.form.compression != COMPRESSION_NONE) {
+        entry.stored_size = MIN(header->compressed_size, payload.size);
+        entry.plain_size = header->plain_size;
+    }
+    return entry;
+}
+
+// A PTX entry keeps the options for compiling it, which show relocatable code.
+static bool is_relocatable(Source entry, const EntryHeader *header)
+{
+    char options[256];
+    uint32_t text_at;
+    entry = source_slice(entry, 0, header->header_size);
+    return header->kind == KIND_PTX && header->options_at &&
+           source_read(entry, header->options_at, sizeof text_at, &text_at) &&
+           strstr(source_peek_text(entry, text_at, options, sizeof options), "--compile-only");
+}
+
+static const Error *read_entries(Arena *arena, Source rest, Container *container)
+{
+    while (rest.size) {
+        EntryHeader header;
+        if (!source_read(rest, 0, sizeof header, &header) || header.header_size < sizeof header ||
+            !source_holds(rest, header.header_size, header.padded_size))
+            return error_new(arena, ERROR_DAMAGED,
+                             "is damaged: the entries of the fatbin at byte %" PRIu64
+                             " do not fill it",
+                             container->offset);
+        if (container->entries.count == MAX_ENTRIES)
+            return error_new(arena, ERROR_LIMIT, "has a fatbin with more than %d entries",
+                             MAX_ENTRIES);
+        PUSH(arena, &container->entries,
+             entry_of(&header, source_slice(rest, header.header_size, header.padded_size)));
+        container->relocatable |= is_relocatable(rest, &header);
+        rest = source_from(rest, header.header_size + header.padded_size);
+    }
+    return NULL;
+}
+
+const Error *fatbin_read(Arena *arena, Source source, Container *container)
+{
+    ContainerHeader header;
+    *container = (Container){.offset = source.start};
+    bool has_header = source_read(source, 0, sizeof header, &header);
+    if (has_header && (memcmp(header.magic, FATBIN_MAGIC, sizeof header.magic) != 0 ||
+                       header.version != 1 || header.header_size < sizeof header))
+        return error_new(arena, ERROR_DAMAGED,
+                         "is damaged: what stands at byte %" PRIu64 " is not a fatbin header",
+                         source.start);
+    if (!has_header || !source_holds(source, header.header_size, header.entries_size))
+        return error_new(arena, ERROR_DAMAGED,
+                         "is cut short: the fatbin at byte %" PRIu64 " lacks its end",
+                         source.start);
+    container->size = header.header_size + header.entries_size;
+    return read_entries(arena, source_slice(source, header.header_size, header.entries_size),
+                        container);
+}
+
+bool fatbin_payload(Arena *arena, Source file, const Entry *entry, Source *payload)
+{
+    Compression compression = entry->form.compression;
+    *payload = source_slice(file, entry->offset, entry->stored_size);
+    if (entry->obfuscated || compression == COMPRESSION_LEGACY ||
+        MAX(entry->stored_size, entry->plain_size) > MAX_PAYLOAD_BYTES)
+        return false;
+    if (compression == COMPRESSION_NONE)
+        return true;
+    const char *stored = source_load(arena, *payload, 0, entry->stored_size);
+    if (!stored)
+        return false;
+    char *plain = arena_buffer(arena, entry->plain_size);
+    if (compression == COMPRESSION_LZ4) {
+        int size =
+            LZ4_decompress_safe(stored, plain, (int)entry->stored_size, (int)entry->plain_size);
+        *payload = source_of_memory(plain, (size_t)MAX(size, 0));
+        return size >= 0;
+    }
+    size_t size = ZSTD_decompress(plain, entry->plain_size, stored, entry->stored_size);
+    if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+        arena_out_of_memory(arena);
+    *payload = source_of_memory(plain, ZSTD_isError(size) ? 0 : size);
+    return !ZSTD_isError(size);
+}

@@ -1,0 +1,97 @@
+#include "io/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+static NodeKind kind_of(const struct dirent *entry, const char *path)
+{
+    unsigned type = entry->d_type;
+    struct stat status;
+    if (type == DT_UNKNOWN && lstat(path, &status) == 0) // some file systems do not say
+        type = IFTODT(status.st_mode);
+    if (type == DT_REG)
+        return NODE_FILE;
+    if (type == DT_DIR)
+        return NODE_FOLDER;
+    return type == DT_LNK ? NODE_LINK : NODE_OTHER;
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return strcmp(((const Node *)a)->path, ((const Node *)b)->path);
+}
+
+const Error *folder_list(Arena *arena, const char *path, Nodes *nodes)
+{
+    SCRATCH(scratch, arena);
+    *nodes = (Nodes){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return error_from_errno(arena, errno);
+    arena_defer(scratch, close_folder, folder);
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            break;
+        if (str_equal(entry->d_name, ".") || str_equal(entry->d_name, ".."))
+            continue;
+        const char *child = path_join(arena, path, entry->d_name);
+        PUSH(arena, nodes, {.path = child, .kind = kind_of(entry, child)});
+    }
+    if (errno)
+        return error_from_errno(arena, errno);
+    SORT(nodes, compare_nodes);
+    return NULL;
+}
+
+static const Error *walk(Arena *arena, const char *path, int depth, Nodes *nodes)
+{
+    if (depth > FOLDER_MAX_DEPTH)
+        return error_new(arena, ERROR_LIMIT, "lies more than %d folders deep", FOLDER_MAX_DEPTH);
+    Nodes children;
+    TRY(folder_list(arena, path, &children));
+    EACH (child, &children) {
+        if (child->kind == NODE_FOLDER)
+            child->error = walk(arena, child->path, depth + 1, nodes);
+        if (child->kind != NODE_FOLDER || child->error)
+            PUSH(arena, nodes, *child);
+    }
+    return NULL;
+}
+
+const Error *folder_walk(Arena *arena, const char *path, Nodes *nodes)
+{
+    *nodes = (Nodes){0};
+    return walk(arena, path, 0, nodes);
+}
+
+bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+const char *file_identity(Arena *arena, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    return str_format(arena, "%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}

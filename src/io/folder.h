@@ -1,0 +1,27 @@
+// Listing and walking folders.
+#pragma once
+
+#include "base/error.h"
+
+enum { FOLDER_MAX_DEPTH = 128 };
+
+typedef enum { NODE_FILE, NODE_FOLDER, NODE_LINK, NODE_OTHER } NodeKind;
+
+typedef struct {
+    const char *path;
+    NodeKind kind;
+    const Error *error; // set by a walk, on a folder that could not be listed
+} Node;
+
+typedef VEC(Node) Nodes;
+
+// Sorted by name, so that results do not depend on the file system.
+const Error *folder_list(Arena *arena, const char *path, Nodes *nodes);
+// Everything below `path` but the folders that could be listed. Links are not followed.
+const Error *folder_walk(Arena *arena, const char *path, Nodes *nodes);
+
+// These follow links.
+bool is_folder(const char *path);
+bool is_file(const char *path);
+// The same text for every name of one file, or NULL if there is no such file.
+const char *file_identity(Arena *arena, const char *path);

@@ -1,0 +1,127 @@
+#include "io/host.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "io/folder.h"
+#include "io/source.h"
+
+enum { MAX_LINKS = 40 }; // as in Linux
+
+const Error *host_set_root(Arena *arena, Host *host, const char *folder)
+{
+    char real[PATH_MAX];
+    if (!realpath(folder, real))
+        return error_from_errno(arena, errno);
+    if (!is_folder(real))
+        return error_from_errno(arena, ENOTDIR);
+    host->root = str_equal(real, "/") ? NULL : str_copy(arena, real);
+    return NULL;
+}
+
+const char *host_variable(const Host *host, const char *name)
+{
+    size_t length = strlen(name);
+    EACH (setting, &host->environment)
+        if (str_starts(*setting, name) && (*setting)[length] == '=')
+            return *setting + length + 1;
+    return NULL;
+}
+
+// realpath(), but an absolute link and ".." stop at the root. Returns an outer path.
+static const char *resolve_in_root(Arena *arena, const char *root, const char *rest)
+{
+    const char *done = root;
+    for (int links = 0; *(rest += strspn(rest, "/"));) {
+        const char *name = str_slice(arena, rest, strcspn(rest, "/"));
+        rest += strlen(name);
+        if (str_equal(name, "..") && !str_equal(done, root))
+            done = path_folder(arena, done);
+        if (str_equal(name, "..") || str_equal(name, "."))
+            continue;
+        const char *next = path_join(arena, done, name);
+        char target[PATH_MAX];
+        ssize_t length = readlink(next, target, sizeof target);
+        if (length <= 0 ? errno != EINVAL : ++links > MAX_LINKS)
+            return NULL;
+        if (length <= 0) {
+            done = next;
+            continue;
+        }
+        rest = str_format(arena, "%.*s%s", (int)length, target, rest);
+        done = target[0] == '/' ? root : done;
+    }
+    return done;
+}
+
+const char *host_outer_path(Arena *arena, const Host *host, const char *inner)
+{
+    if (!host->root)
+        return inner;
+    SCRATCH(scratch, arena);
+    return str_copy(arena, resolve_in_root(scratch, host->root, inner));
+}
+
+const char *host_real_path(Arena *arena, const Host *host, const char *inner)
+{
+    char real[PATH_MAX];
+    if (!host->root)
+        return str_copy(arena, realpath(inner, real));
+    const char *outer = host_outer_path(arena, host, inner);
+    if (!outer)
+        return NULL;
+    return str_equal(outer, host->root) ? "/" : outer + strlen(host->root);
+}
+
+const char *host_inner_path(Arena *arena, const Host *host, const char *typed)
+{
+    char here[PATH_MAX];
+    const char *absolute =
+        typed[0] == '/' || !getcwd(here, sizeof here) ? typed : path_join(arena, here, typed);
+    absolute = path_tidy(arena, absolute);
+    if (!host->root)
+        return absolute;
+    // The root may have been typed through a link, so try each leading part of the path.
+    for (const char *head = absolute; strlen(head) > 1; head = path_folder(arena, head))
+        if (realpath(head, here) && str_equal(here, host->root))
+            return path_join(arena, "/",
+                             str_equal(head, absolute) ? "" : path_below(head, absolute));
+    return path_tidy(arena, path_join(arena, "/", typed));
+}
+
+bool host_has_file(Arena *arena, const Host *host, const char *inner)
+{
+    const char *outer = host_outer_path(arena, host, inner);
+    return outer && is_file(outer);
+}
+
+bool host_has_folder(Arena *arena, const Host *host, const char *inner)
+{
+    const char *outer = host_outer_path(arena, host, inner);
+    return outer && is_folder(outer);
+}
+
+Strings host_list(Arena *arena, const Host *host, const char *folder, const char *glob)
+{
+    SCRATCH(scratch, arena);
+    Strings paths = {0};
+    Nodes nodes;
+    const char *outer = host_outer_path(scratch, host, folder);
+    if (!outer || folder_list(scratch, outer, &nodes))
+        return paths;
+    EACH (node, &nodes)
+        if (fnmatch(glob, path_name(node->path), 0) == 0)
+            PUSH(arena, &paths, path_join(arena, folder, path_name(node->path)));
+    return paths;
+}
+
+char *host_read_text(Arena *arena, const Host *host, const char *inner, size_t most)
+{
+    char *text = NULL;
+    const char *outer = host_outer_path(arena, host, inner);
+    return outer && !read_text_file(arena, outer, most, &text) ? text : NULL;
+}

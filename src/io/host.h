@@ -1,0 +1,32 @@
+// The system that a question is about: its root folder and its environment variables.
+//
+// An "inner" path is one as a process on that system would spell it. Only an "outer" path, which
+// begins with the root, can be opened. With no root the two are the same.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *root; // NULL for this system; otherwise absolute, with no links in it
+    Strings environment;
+    void (*progress)(void *data, size_t done, size_t total);
+    void *progress_data;
+} Host;
+
+const Error *host_set_root(Arena *arena, Host *host, const char *folder);
+// NULL if it is not set.
+const char *host_variable(const Host *host, const char *name);
+
+// The inner path with every link followed, none of them out of the root. NULL if nothing is there.
+const char *host_real_path(Arena *arena, const Host *host, const char *inner);
+// The outer path that opens `inner`. It may be NULL if nothing is there.
+const char *host_outer_path(Arena *arena, const Host *host, const char *inner);
+// For a path that a user typed: absolute, and without the root if it was typed with it.
+const char *host_inner_path(Arena *arena, const Host *host, const char *typed);
+
+bool host_has_file(Arena *arena, const Host *host, const char *inner);
+bool host_has_folder(Arena *arena, const Host *host, const char *inner);
+// The inner paths in a folder whose names match a glob, sorted. Empty if it cannot be listed.
+Strings host_list(Arena *arena, const Host *host, const char *folder, const char *glob);
+// NULL if it cannot be read, or is larger than `most`.
+char *host_read_text(Arena *arena, const Host *host, const char *inner, size_t most);

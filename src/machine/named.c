@@ -1,0 +1,67 @@
+#include "machine/named.h"
+
+#include <string.h>
+
+#include "machine/gpu_names.h"
+#include "tables/cuda_releases.h"
+
+const Error *driver_from_name(Arena *arena, const char *name, Driver *driver)
+{
+    const char *text = str_lower(arena, str_trim(arena, name));
+    Version version = version_parse(text + (text[0] == 'r')); // NVIDIA writes "R570"
+    bool is_level = version.part[0] < 100;
+    *driver = is_level ? driver_of_cuda(version_cut(version, 2)) : driver_of_version(version);
+    if (driver->cuda.count)
+        return NULL;
+    const CudaRelease *oldest = cuda_release_oldest();
+    return error_new(arena, ERROR_USAGE,
+                     "unknown driver '%s'. Give a version (570 or 570.86.15) from %u on, or its "
+                     "CUDA level (12.8) from %s on",
+                     name, oldest->driver.part[0], version_text(arena, oldest->cuda));
+}
+
+static const Error *add_gpu(Arena *arena, const char *name, Machine *machine)
+{
+    Gpu gpu;
+    TRY(gpu_from_name(arena, name, &gpu));
+    EACH (known, &machine->gpus)
+        if (known->arch == gpu.arch && str_equal(known->name, gpu.name))
+            return NULL;
+    PUSH(arena, &machine->gpus, gpu);
+    return NULL;
+}
+
+// Spaces stand inside product names, so they separate only targets: "7.5 8.0 9.0+PTX".
+static Strings split_at_spaces(Arena *arena, const char *item)
+{
+    Strings words = str_split(arena, item, " \t\r\n");
+    Arch arch;
+    EACH (word, &words)
+        if (!arch_from_name(arena, *word, &arch))
+            return str_split(arena, str_trim(arena, item), "");
+    return words;
+}
+
+static const Error *add_gpus(Arena *arena, const char *list, Machine *machine)
+{
+    Strings items = str_split(arena, list, ",;\n");
+    EACH (item, &items) {
+        Strings names = split_at_spaces(arena, *item);
+        EACH (name, &names)
+            TRY(add_gpu(arena, *name, machine));
+    }
+    return NULL;
+}
+
+const Error *machine_from_names(Arena *arena, const MachineNames *names, Machine *machine)
+{
+    *machine = (Machine){.driver_is_minimum = names->min_driver != NULL};
+    if (names->driver && names->min_driver)
+        return error_new(arena, ERROR_USAGE, "give --driver or --min-driver, not both");
+    EACH (list, &names->gpus)
+        TRY(add_gpus(arena, *list, machine));
+    if (!machine->gpus.count)
+        return error_new(arena, ERROR_USAGE, "name a GPU to check against, as in --gpu A100");
+    const char *driver = names->driver ? names->driver : names->min_driver;
+    return driver ? driver_from_name(arena, driver, &machine->driver) : NULL;
+}

@@ -1,0 +1,14 @@
+// A machine that is described by options.
+#pragma once
+
+#include "base/error.h"
+#include "model/machine.h"
+
+typedef struct {
+    Strings gpus; // each may be a list
+    const char *driver, *min_driver;
+} MachineNames;
+
+const Error *machine_from_names(Arena *arena, const MachineNames *names, Machine *machine);
+// "570", "570.86.15", or a CUDA level such as "12.8".
+const Error *driver_from_name(Arena *arena, const char *name, Driver *driver);

@@ -1,0 +1,63 @@
+// The facts read from one file.
+#pragma once
+
+#include "model/code.h"
+
+typedef enum {
+    BINARY_SHARED_LIBRARY,
+    BINARY_PROGRAM,
+    BINARY_OBJECT,
+    BINARY_STATIC_LIBRARY,
+    BINARY_FATBIN,
+    BINARY_CUBIN,
+    BINARY_PTX,
+} BinaryKind;
+
+typedef enum { CPU_NONE, CPU_X86_64, CPU_AARCH64 } Cpu;
+
+typedef enum {
+    VERSION_FROM_SONAME, // the leading digits only
+    VERSION_FROM_FILE_NAME,
+    VERSION_FROM_COMPANION, // the library beside it that answers its version calls
+    VERSION_FROM_BYTES,
+} VersionSource;
+
+// Which of NVIDIA's libraries a file is.
+typedef struct {
+    const char *name; // NULL if it is none of them
+    const char *title;
+    Version version;
+    VersionSource source;
+} LibraryIdentity;
+
+typedef struct {
+    const char *path; // opens the file
+    const char *name; // shown to people: as typed, or relative to the folder that was typed
+    BinaryKind kind;
+    Cpu cpu;
+    uint64_t size;
+
+    const char *soname;
+    Strings needed;
+    Version glibc;          // the highest that a symbol asks for
+    Strings driver_imports; // cu* functions that must be there when it loads
+    bool uses_gpu_library;  // links one, calls one, or names one to open later
+    LibraryIdentity library;
+    bool has_static_cudart;
+    Version static_cudart;
+    VEC(Version) toolkits; // that built the sampled device code, in rising order
+
+    VEC(Container) containers;
+    CodeSets code_sets;
+    bool has_amd_code;
+} Binary;
+
+const char *binary_kind_name(BinaryKind kind);
+// NULL for CPU_NONE.
+const char *cpu_name(Cpu cpu);
+const char *version_source_name(VersionSource source);
+// NULL when not known.
+const char *library_version_text(Arena *arena, const LibraryIdentity *library);
+// The newest toolkit that left a trace in it.
+Version binary_toolkit(const Binary *binary);
+bool binary_uses_gpu(const Binary *binary);

@@ -1,0 +1,93 @@
+// What the rules conclude.
+#pragma once
+
+#include "model/inventory.h"
+#include "model/machine.h"
+
+// From best to worst.
+typedef enum {
+    VERDICT_RUNS,
+    VERDICT_JIT,
+    VERDICT_UNKNOWN,
+    VERDICT_CPU_ONLY,
+    VERDICT_PARTIAL,
+    VERDICT_FAILS,
+} Verdict;
+
+typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+// Described in tables/rule_texts.c.
+typedef enum {
+    RULE_NO_KERNEL_IMAGE,
+    RULE_KERNELS_MISSING,
+    RULE_NEEDS_JIT,
+    RULE_NO_GPU_CODE,
+    RULE_LIBRARY_DROPPED_GPU,
+    RULE_NO_GPU,
+    RULE_DRIVER_TOO_OLD,
+    RULE_DRIVER_LACKS_GPU,
+    RULE_PTX_TOO_NEW,
+    RULE_COMPRESSION_TOO_NEW,
+    RULE_DRIVER_SYMBOL_MISSING,
+    RULE_DRIVER_STUB,
+    RULE_DRIVER_MISMATCH,
+    RULE_LIBRARY_MISSING,
+    RULE_SYMBOL_MISSING,
+    RULE_SYMBOL_VERSION_MISSING,
+    RULE_WRONG_CPU,
+    RULE_EXECUTABLE_STACK,
+    RULE_FILE_DAMAGED,
+    RULE_CUDNN_TOO_OLD,
+    RULE_CUDNN_MIXED,
+    RULE_PACKAGE_OVERLAP,
+    RULE_IMAGE_REQUIREMENT,
+    RULE_COUNT,
+} Rule;
+
+typedef struct {
+    const char *label, *text;
+} Evidence;
+
+typedef struct {
+    Rule rule;
+    Severity severity;
+    Verdict effect;
+    // Findings of one rule with the same cause are merged. NULL: it stands alone.
+    const char *cause;
+    size_t weight;    // the heaviest of merged findings speaks for them
+    Strings files;    // the first is the one that the message speaks of
+    const char *path; // of that first file
+    const char *message, *symptom, *fix;
+    VEC(Evidence) evidence;
+    Strings kernels; // some of those that are lost
+    bool no_known_driver_helps;
+    bool ignored;
+} Finding;
+
+typedef VEC(Finding) Findings;
+
+// A lowest version, and what sets it.
+typedef struct {
+    Version version;
+    const char *file; // NULL if it is the GPU
+    const char *reason;
+} Floor;
+
+// One input, on one GPU of one machine.
+typedef struct {
+    const Inventory *inventory;
+    const Machine *machine;
+    Gpu gpu;
+    Driver driver;
+    Verdict verdict;
+    Floor min_driver; // not known when no driver would help
+    Findings findings;
+} Judgement;
+
+typedef VEC(Judgement) Judgements;
+
+const char *verdict_name(Verdict verdict);
+const char *severity_name(Severity severity);
+Verdict worst_verdict(const Judgements *judgements);
+// Makes `floor` the higher of the two.
+void floor_raise(Floor *floor, Floor other);

@@ -1,0 +1,14 @@
+// The result of `explain`.
+#pragma once
+
+#include "report/json.h"
+#include "report/page.h"
+#include "tables/rule_texts.h"
+
+typedef struct {
+    RuleTexts rules;
+    enum { EXPLAIN_ALL, EXPLAIN_RULE, EXPLAIN_ERROR } question;
+} Explanation;
+
+void write_explain(Page *page, const Explanation *explanation);
+void put_explain(Json document, const Explanation *explanation);

@@ -1,0 +1,11 @@
+// One finding, as text and as JSON.
+#pragma once
+
+#include "report/json.h"
+#include "report/page.h"
+
+// `where` says which results it belongs to, and may be NULL.
+void write_finding(Page *page, const Finding *finding, const char *where);
+void put_findings(Json parent, const Findings *findings);
+// "libx.so: CUDA 12.9"
+const char *floor_cause(Arena *arena, const Floor *floor);

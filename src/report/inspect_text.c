@@ -1,0 +1,227 @@
+#include <inttypes.h>
+
+#include "report/code_summary.h"
+#include "report/finding.h"
+#include "report/inspect.h"
+#include "tables/archs.h"
+
+enum { MAX_SHOWN_MIXES = 6, COLUMN = PAGE_FIELD_COLUMN + 2 };
+
+static const char *size_text(Arena *arena, uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB"};
+    if (bytes < 1024)
+        return str_format(arena, "%" PRIu64 " B", bytes);
+    size_t unit = bytes >> 30 ? 2 : bytes >> 20 ? 1 : 0;
+    uint64_t tenths = (bytes >> (10 * unit)) * 10 / 1024; // not %f, which follows the locale
+    return str_format(arena, "%" PRIu64 ".%" PRIu64 " %s", tenths / 10, tenths % 10, units[unit]);
+}
+
+static void write_wrapped_field(Page *page, const char *label, const char *text)
+{
+    page_add(page, STYLE_PLAIN, "  %s", label);
+    page_tab(page, PAGE_FIELD_COLUMN);
+    page_paragraph(page, text);
+}
+
+static void write_origin(Page *page, const Binary *binary)
+{
+    Arena *arena = page->arena;
+    const LibraryIdentity *library = &binary->library;
+    const char *version = library_version_text(arena, library);
+    if (library->name && version)
+        page_field(
+            page, "is",
+            str_format(arena, "%s %s%s", library->title, version,
+                       library->source == VERSION_FROM_SONAME ? " (only the soname tells)" : ""));
+    else
+        page_field(page, "is", library->title);
+    Strings toolkits = {0};
+    EACH (toolkit, &binary->toolkits)
+        PUSH(arena, &toolkits, version_text(arena, *toolkit));
+    if (toolkits.count)
+        page_field(page, "toolkit", str_format(arena, "CUDA %s", str_join(arena, &toolkits, ", ")));
+    const char *cudart = version_text(arena, binary->static_cudart);
+    if (binary->has_static_cudart)
+        page_field(
+            page, "runtime",
+            str_format(arena, "static cudart %s", cudart ? cudart : "of an unknown version"));
+    if (binary->needed.count)
+        write_wrapped_field(page, "links", str_join(arena, &binary->needed, " "));
+}
+
+static void write_target(Page *page, const TargetSummary *target)
+{
+    Arena *arena = page->arena;
+    page_tab(page, COLUMN);
+    page_add(page, STYLE_PLAIN, "%-13s %7zu %11s  %s", target_name(arena, target->target),
+             target->entries, size_text(arena, target->stored_bytes),
+             str_join(arena, &target->compressions, ", "));
+    if (target->ptx_isa.count)
+        page_add(page, STYLE_PLAIN, "; PTX %s", version_text(arena, target->ptx_isa));
+    page_end_line(page);
+}
+
+static void write_section(Page *page, const SectionSummary *section)
+{
+    Arena *arena = page->arena;
+    Strings counts = {0};
+    if (section->containers)
+        PUSH(arena, &counts, str_counted(arena, section->containers, "container"));
+    if (section->bare_pieces)
+        PUSH(arena, &counts, str_counted(arena, section->bare_pieces, "bare piece"));
+    page_field(page, "code",
+               str_format(arena, "%s%s%s", str_join(arena, &counts, " and "),
+                          section->section ? " in " : "",
+                          section->section ? section->section : ""));
+    page_tab(page, COLUMN);
+    page_line(page, "%-13s %7s %11s  %s", "target", "entries", "size", "compression");
+    EACH (target, &section->targets)
+        write_target(page, target);
+    for (size_t i = 0; section->mixes.count > 1 && i < MIN(section->mixes.count, MAX_SHOWN_MIXES);
+         i++) {
+        page_tab(page, COLUMN);
+        page_add(page, STYLE_PLAIN, "%5zu with ", section->mixes.items[i].containers);
+        page_paragraph(page, section->mixes.items[i].targets);
+    }
+    if (section->mixes.count > MAX_SHOWN_MIXES) {
+        page_tab(page, COLUMN);
+        page_line(page, "and %s of targets; --containers lists them all",
+                  str_counted(arena, section->mixes.count - MAX_SHOWN_MIXES, "other set"));
+    }
+}
+
+static void write_container(Page *page, const Container *container)
+{
+    Arena *arena = page->arena;
+    page_field(
+        page, container->bare ? "bare" : "fatbin",
+        str_format(arena, "at 0x%" PRIx64 "%s%s%s%s", container->offset,
+                   container->section ? " in " : "", container->section ? container->section : "",
+                   container->member ? " of " : "", container->member ? container->member : ""));
+    EACH (entry, &container->entries) {
+        const char *compression = compression_name(entry->form.compression);
+        write_target(page, &(TargetSummary){entry->form.target,
+                                            1,
+                                            entry->stored_size,
+                                            entry->plain_size,
+                                            {&compression, 1, 1},
+                                            entry->form.ptx_isa});
+    }
+}
+
+static void write_kernels(Page *page, const Kernels *kernels)
+{
+    page_field(page, "kernels", str_format(page->arena, "%zu", kernels->count));
+    EACH (kernel, kernels) {
+        page_tab(page, COLUMN);
+        page_line(page, "%s  [%s]", kernel->name, targets_text(page->arena, &kernel->targets));
+    }
+}
+
+static void write_binary(Page *page, const Inspection *inspection, const Binary *binary)
+{
+    Arena *arena = page->arena;
+    page_add(page, STYLE_BOLD, "%s", binary->name);
+    page_line(page, ": %s%s%s, %s", binary->cpu ? cpu_name(binary->cpu) : "",
+              binary->cpu ? " " : "", binary_kind_name(binary->kind),
+              size_text(arena, binary->size));
+    write_origin(page, binary);
+    SectionSummaries sections = summarise_code(arena, binary);
+    EACH (section, &sections)
+        write_section(page, section);
+    if (binary->has_amd_code || !sections.count)
+        page_field(page, "code",
+                   binary->has_amd_code ? "for AMD GPUs, which gpuvet does not read"
+                                        : "none for GPUs");
+    if (inspection->list_containers)
+        EACH (container, &binary->containers)
+            write_container(page, container);
+    const Kernels *kernels = map_get(&inspection->kernels, binary->path);
+    if (kernels)
+        write_kernels(page, kernels);
+    page_end_line(page);
+}
+
+static const char *drivers_text(Arena *arena, const Judgement *gpu)
+{
+    const char *lowest = driver_version_text(arena, gpu->min_driver.version);
+    unsigned last = arch_info(gpu->gpu.arch)->last_branch;
+    if (!lowest || gpu->verdict == VERDICT_FAILS || arch_info(gpu->gpu.arch)->tegra)
+        return NULL;
+    return last ? str_format(arena, "%s to %u", lowest, last)
+                : str_format(arena, "%s or later", lowest);
+}
+
+// The GPUs on which it fails share one line, so that the rest stand out.
+static void write_gpus(Page *page, const Judgements *gpus)
+{
+    Arena *arena = page->arena;
+    Strings failing = {0};
+    page_add(page, STYLE_BOLD, "%-9s%-11s%-25s%-9s%s", "GPU", "generation", "such as", "verdict",
+             "driver");
+    page_end_line(page);
+    EACH (gpu, gpus) {
+        const ArchInfo *arch = arch_info(gpu->gpu.arch);
+        if (gpu->verdict == VERDICT_FAILS) {
+            PUSH(arena, &failing, arch_name(arena, arch->arch));
+            continue;
+        }
+        page_add(page, STYLE_PLAIN, "%-9s%-11s%-25s", arch_name(arena, arch->arch),
+                 arch->generation, arch->examples);
+        page_verdict(page, gpu->verdict);
+        if (drivers_text(arena, gpu)) {
+            page_tab(page, 54);
+            page_add(page, STYLE_PLAIN, "%s", drivers_text(arena, gpu));
+        }
+        page_end_line(page);
+    }
+    if (failing.count) {
+        page_verdict(page, VERDICT_FAILS);
+        page_add(page, STYLE_PLAIN, " on ");
+        page_paragraph(page, str_join(arena, &failing, " "));
+    }
+    page_end_line(page);
+}
+
+static void write_floor(Page *page, const char *label, const char *version, const Floor *floor)
+{
+    if (version)
+        page_line(page, "%-15s%-11s(%s)", label, version, floor_cause(page->arena, floor));
+}
+
+static void write_input(Page *page, const Inspection *inspection)
+{
+    Arena *arena = page->arena;
+    const Inventory *inventory = inspection->inventory;
+    size_t passed_over = 0;
+    EACH (binary, &inventory->binaries) {
+        if (inventory->is_folder && !binary_uses_gpu(*binary))
+            passed_over++;
+        else
+            write_binary(page, inspection, *binary);
+    }
+    if (inventory->is_folder) {
+        page_add(page, STYLE_BOLD, "%s", inventory->input);
+        page_line(page, ": %zu of the %zu binaries read have to do with GPUs",
+                  inventory->binaries.count - passed_over, inventory->binaries.count);
+        page_end_line(page);
+    }
+    if (inspection->gpus.count)
+        write_gpus(page, &inspection->gpus);
+    write_floor(page, "lowest driver", driver_version_text(arena, inspection->min_driver.version),
+                &inspection->min_driver);
+    write_floor(page, "lowest glibc", version_text(arena, inspection->min_glibc.version),
+                &inspection->min_glibc);
+    EACH (finding, &inspection->findings)
+        write_finding(page, finding, NULL);
+}
+
+void write_inspect(Page *page, const Inspections *inspections)
+{
+    EACH (inspection, inspections) {
+        if (inspection != inspections->items)
+            page_end_line(page);
+        write_input(page, inspection);
+    }
+}

@@ -1,0 +1,167 @@
+#include "rules/coverage.h"
+
+// The shape of a library's code, whatever GPU is asked about.
+typedef struct {
+    bool dispatches;       // no one GPU loads all of it, so it must be picking among kernels
+    bool spans_majors;     // some container has cubins of two generations
+    size_t widest;         // how many GPUs the cubins of its baseline containers serve
+    unsigned newest_major; // of those cubins
+} Shape;
+
+Fates fates_of(Arena *arena, const CodeSets *sets, Socket socket)
+{
+    Fates fates = {0};
+    EACH (set, sets)
+        PUSH(arena, &fates, {set, choose_form(set, socket)});
+    return fates;
+}
+
+size_t count_containers(const Fates *fates)
+{
+    size_t count = 0;
+    EACH (fate, fates)
+        count += fate->set->containers.count;
+    return count;
+}
+
+bool is_for_chosen_gpus(const CodeSet *set)
+{
+    EACH (form, &set->forms)
+        if (!form->target.suffix)
+            return false;
+    return true;
+}
+
+static bool begins_above(const CodeSet *set, Arch gpu)
+{
+    EACH (form, &set->forms)
+        if (arch_canonical(form->target.arch) <= gpu)
+            return false;
+    return true;
+}
+
+// 0 if there are no cubins.
+static unsigned newest_cubin_major(const CodeSet *set)
+{
+    unsigned newest = 0;
+    EACH (form, &set->forms)
+        if (form->target.kind == CODE_CUBIN)
+            newest = MAX(newest, arch_major(form->target.arch));
+    return newest;
+}
+
+static bool spans_majors(const CodeSet *set)
+{
+    // Forms are sorted, with the oldest cubin first.
+    return newest_cubin_major(set) > arch_major(set->forms.items[0].target.arch);
+}
+
+static bool reaches_major(const CodeSet *set, unsigned major)
+{
+    EACH (form, &set->forms)
+        if (arch_major(form->target.arch) >= major ||
+            (form->target.kind == CODE_PTX && !form->target.suffix))
+            return true;
+    return false;
+}
+
+// Jetsons are left out: a stray sm_87 cubin does not make a container the baseline.
+static size_t breadth(const CodeSet *set)
+{
+    size_t served = 0;
+    ArchInfos archs = arch_infos();
+    EACH (arch, &archs) {
+        Choice choice = choose_form(set, (Socket){.arch = arch});
+        served +=
+            !arch->tegra && choice.fits == ANSWER_YES && choice.form->target.kind == CODE_CUBIN;
+    }
+    return served;
+}
+
+static bool one_gpu_loads_all(const Fates *fates)
+{
+    ArchInfos archs = arch_infos();
+    EACH (arch, &archs) {
+        size_t loaded = 0;
+        while (loaded < fates->count &&
+               choose_form(fates->items[loaded].set, (Socket){.arch = arch}).fits)
+            loaded++;
+        if (loaded == fates->count)
+            return true;
+    }
+    return false;
+}
+
+static Shape shape_of(const Fates *fates)
+{
+    Shape shape = {.dispatches = !one_gpu_loads_all(fates)};
+    EACH (fate, fates) {
+        size_t served = breadth(fate->set);
+        if (served > shape.widest)
+            shape.newest_major = 0;
+        if (served >= shape.widest) {
+            shape.widest = served;
+            shape.newest_major = MAX(shape.newest_major, newest_cubin_major(fate->set));
+        }
+        shape.spans_majors |= spans_majors(fate->set);
+    }
+    return shape;
+}
+
+// In a library that does not dispatch, gaps outside the baseline.
+static Coverage judge_gaps(const Trial *trial, const Fates *lost, size_t total, const Shape *shape)
+{
+    Fates unexplained = {0};
+    bool is_general_code = false;
+    EACH (fate, lost) {
+        bool is_newer_feature = begins_above(fate->set, trial->arch->arch) &&
+                                reaches_major(fate->set, shape->newest_major);
+        if (is_newer_feature || is_for_chosen_gpus(fate->set))
+            continue;
+        PUSH(trial->arena, &unexplained, *fate);
+        is_general_code |= spans_majors(fate->set);
+    }
+    bool is_fault = is_general_code || count_containers(&unexplained) * 2 > total;
+    return is_fault ? (Coverage){COVER_PARTIAL, unexplained} : (Coverage){.cover = COVER_ENOUGH};
+}
+
+static Coverage judge_by_shape(const Trial *trial, const Fates *fates, const Fates *lost)
+{
+    Shape shape = shape_of(fates);
+    if (shape.dispatches && !shape.spans_majors)
+        return (Coverage){.cover = COVER_ENOUGH};
+    size_t baseline = 0, total = count_containers(fates);
+    Fates lost_baseline = {0};
+    EACH (fate, fates)
+        baseline += breadth(fate->set) == shape.widest;
+    EACH (fate, lost)
+        if (breadth(fate->set) == shape.widest)
+            PUSH(trial->arena, &lost_baseline, *fate);
+    if (lost_baseline.count == baseline && count_containers(lost) * 2 >= total)
+        return (Coverage){.cover = COVER_NONE};
+    if (lost_baseline.count)
+        return (Coverage){COVER_PARTIAL, lost_baseline};
+    if (shape.dispatches)
+        return (Coverage){.cover = COVER_ENOUGH};
+    return judge_gaps(trial, lost, total, &shape);
+}
+
+Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool strict)
+{
+    Fates lost = {0}, inexcusable = {0};
+    EACH (fate, fates) {
+        if (fate->choice.fits >= least)
+            continue;
+        PUSH(trial->arena, &lost, *fate);
+        if (!is_for_chosen_gpus(fate->set) && !begins_above(fate->set, trial->arch->arch))
+            PUSH(trial->arena, &inexcusable, *fate);
+    }
+    if (lost.count == 0)
+        return (Coverage){.cover = COVER_ENOUGH};
+    if (lost.count == fates->count)
+        return (Coverage){.cover = COVER_NONE};
+    Coverage coverage = judge_by_shape(trial, fates, &lost);
+    if (strict && inexcusable.count && coverage.cover != COVER_NONE)
+        return (Coverage){COVER_PARTIAL, inexcusable};
+    return coverage;
+}

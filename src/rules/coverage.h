@@ -1,0 +1,28 @@
+// Whether the containers that load on a GPU are enough.
+//
+// Healthy libraries are full of containers that do not load, because they keep separate kernels
+// for separate GPUs and pick among them. docs/rules.md gives the rule and its limits.
+#pragma once
+
+#include "rules/fit.h"
+
+typedef enum { COVER_NONE, COVER_PARTIAL, COVER_ENOUGH } Cover;
+
+typedef struct {
+    const CodeSet *set;
+    Choice choice;
+} Fate;
+
+typedef VEC(Fate) Fates;
+
+typedef struct {
+    Cover cover;
+    Fates to_blame; // for a partial cover: the sets that should have loaded
+} Coverage;
+
+Fates fates_of(Arena *arena, const CodeSets *sets, Socket socket);
+// A set loads if its fit is at least `least`.
+Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool strict);
+size_t count_containers(const Fates *fates);
+// Only `a` or `f` targets: the author chose the GPUs.
+bool is_for_chosen_gpus(const CodeSet *set);

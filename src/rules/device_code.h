@@ -1,0 +1,9 @@
+// The Device code rules: does this file have kernels for this GPU?
+#pragma once
+
+#include "rules/trial.h"
+
+// `driver_starts_it`: no Driver rule has ruled the file out already, so what the driver makes of
+// the chosen code is worth a finding of its own.
+void judge_device_code(const Trial *trial, const Binary *binary, bool driver_starts_it,
+                       Outcome *outcome);

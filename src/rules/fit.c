@@ -1,0 +1,56 @@
+#include "rules/fit.h"
+
+bool is_borrowed_cubin(Target target, const ArchInfo *gpu)
+{
+    return target.kind == CODE_CUBIN && gpu->joins_major_from.count && !target.suffix &&
+           arch_major(target.arch) == arch_major(gpu->arch) && target.arch < gpu->arch;
+}
+
+// A cubin for a lower minor of the same major, where one of the two is a Tegra chip.
+static Answer cubin_crosses_tegra(const ArchInfo *code, Version toolkit, Socket socket)
+{
+    const ArchInfo *tegra = code && code->tegra ? code : socket.arch;
+    Version from = tegra->joins_major_from;
+    if (!from.count || version_compare(socket.driver_level, from) < 0)
+        return ANSWER_NO;
+    // Sources disagree on a Tegra cubin, and do not say whether the toolkit must be new too.
+    return tegra == code || version_compare(toolkit, from) < 0 ? ANSWER_UNSURE : ANSWER_YES;
+}
+
+Answer target_fits(Target target, Version toolkit, Socket socket)
+{
+    Arch gpu = socket.arch->arch, code = arch_canonical(target.arch);
+    if (target.kind == CODE_UNKNOWN)
+        return ANSWER_UNSURE;
+    if (code == gpu)
+        return ANSWER_YES;
+    // Plain PTX goes by its own number: compute_101 also compiles for sm_103.
+    if (target.kind == CODE_PTX && !target.suffix)
+        return target.arch < gpu ? ANSWER_YES : ANSWER_NO;
+    if (target.suffix == 'a' || arch_major(code) != arch_major(gpu) || code > gpu)
+        return ANSWER_NO;
+    const ArchInfo *code_info = arch_info(code);
+    if (socket.arch->tegra || (code_info && code_info->tegra))
+        return cubin_crosses_tegra(code_info, toolkit, socket);
+    return ANSWER_YES;
+}
+
+// Any cubin beats any PTX, and within a kind the nearest arch wins.
+static bool is_preferred(Target a, Target b)
+{
+    if (a.kind != b.kind)
+        return a.kind < b.kind;
+    return arch_canonical(a.arch) > arch_canonical(b.arch);
+}
+
+Choice choose_form(const CodeSet *set, Socket socket)
+{
+    Choice best = {ANSWER_NO, NULL};
+    EACH (form, &set->forms) {
+        Answer fits = target_fits(form->target, set->toolkit, socket);
+        if (fits > best.fits ||
+            (fits == best.fits && best.form && is_preferred(form->target, best.form->target)))
+            best = (Choice){fits, form};
+    }
+    return best;
+}

@@ -1,0 +1,21 @@
+// Which piece of a container the driver takes for a GPU.
+#pragma once
+
+#include "rules/trial.h"
+
+// A GPU, as far as fitting goes.
+typedef struct {
+    const ArchInfo *arch;
+    Version driver_level;
+} Socket;
+
+typedef struct {
+    Answer fits;
+    const CodeForm *form; // NULL if nothing fits
+} Choice;
+
+// `toolkit` built the code, and may be unknown.
+Answer target_fits(Target target, Version toolkit, Socket socket);
+Choice choose_form(const CodeSet *set, Socket socket);
+// Whether it fits only because a Jetson takes other GPUs' cubins from some CUDA level on.
+bool is_borrowed_cubin(Target target, const ArchInfo *gpu);

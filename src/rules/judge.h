@@ -1,0 +1,15 @@
+// Applies every rule to an input, and comes to a verdict.
+#pragma once
+
+#include "model/facts.h"
+#include "rules/waivers.h"
+
+typedef struct {
+    const DearFacts *facts;
+    bool strict;
+    bool brief; // only verdicts and floors are wanted
+    Waivers waivers;
+} Policy;
+
+Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
+                const Machine *machine, const Gpu *gpu);

@@ -1,0 +1,61 @@
+#include "rules/survey.h"
+
+#include "rules/judge.h"
+#include "rules/unread.h"
+
+static Floor lowest_glibc(const Inventory *inventory)
+{
+    Floor floor = {0};
+    EACH (binary, &inventory->binaries)
+        floor_raise(&floor, (Floor){(*binary)->glibc, (*binary)->name, NULL});
+    return floor;
+}
+
+// The lowest driver on which it works on some GPU, or failing that, does anything at all.
+static Floor lowest_driver(const Judgements *gpus)
+{
+    const Judgement *best = NULL;
+    EACH (gpu, gpus) {
+        if (!gpu->min_driver.version.count)
+            continue;
+        int order =
+            best ? (int)MAX(gpu->verdict, VERDICT_JIT) - (int)MAX(best->verdict, VERDICT_JIT) : -1;
+        if (order < 0 ||
+            (order == 0 && version_compare(gpu->min_driver.version, best->min_driver.version) < 0))
+            best = gpu;
+    }
+    return best ? best->min_driver : (Floor){0};
+}
+
+// With no code to judge, a table would only say that nothing stands in the way of any GPU.
+static bool tells_gpus_apart(const Inventory *inventory)
+{
+    EACH (entry, &inventory->entry_points)
+        if (entry->binary->code_sets.count)
+            return true;
+    return false;
+}
+
+Inspection survey(Arena *arena, const DearFacts *facts, const Inventory *inventory)
+{
+    static const Machine any_driver = {0};
+    Inspection inspection = {.inventory = inventory, .min_glibc = lowest_glibc(inventory)};
+    // The table is about the files that were read; the others are listed beside it.
+    Policy policy = {.facts = facts, .brief = true};
+    PUSH(arena, &policy.waivers, {.rule = RULE_FILE_DAMAGED});
+    ArchInfos archs = arch_infos();
+    EACH (arch, &archs)
+        if (arch->examples)
+            PUSH(arena, &inspection.gpus,
+                 judge(arena, &policy, inventory, &any_driver, &(Gpu){.arch = arch->arch}));
+    inspection.min_driver = lowest_driver(&inspection.gpus);
+    Outcome unread = {0};
+    judge_unread_files(&(Trial){.arena = arena}, inventory, &unread);
+    inspection.findings = unread.findings;
+    if (!tells_gpus_apart(inventory)) {
+        inspection.gpus.count = 0;
+        if (!inspection.min_driver.file)
+            inspection.min_driver = (Floor){0};
+    }
+    return inspection;
+}

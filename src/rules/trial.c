@@ -1,0 +1,82 @@
+#include "rules/trial.h"
+
+#include "base/path.h"
+#include "tables/cuda_releases.h"
+#include "tables/rule_texts.h"
+
+void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part)
+{
+    EACH (finding, &part->findings)
+        PUSH(arena, &whole->findings, *finding);
+    floor_raise(&whole->min_driver, part->min_driver);
+}
+
+static Severity severity_of(Verdict effect)
+{
+    return effect >= VERDICT_CPU_ONLY ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+Finding *report(const Trial *trial, Outcome *outcome, Rule rule, Verdict effect,
+                const Binary *binary, const char *format, ...)
+{
+    Text message = {.arena = trial->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&message, format, arguments);
+    va_end(arguments);
+    Finding finding = {
+        .rule = rule,
+        .severity = severity_of(effect),
+        .effect = effect,
+        .message = text_string(&message),
+        .symptom = rule_text(rule)->symptom,
+        .fix = rule_text(rule)->fix,
+        .no_known_driver_helps = rule == RULE_NO_KERNEL_IMAGE || rule == RULE_LIBRARY_DROPPED_GPU,
+    };
+    if (binary) {
+        finding.path = binary->path;
+        finding.weight = binary->size;
+        PUSH(trial->arena, &finding.files, binary->name);
+    }
+    PUSH(trial->arena, &outcome->findings, finding);
+    return &outcome->findings.items[outcome->findings.count - 1];
+}
+
+void add_evidence(const Trial *trial, Finding *finding, const char *label, const char *text)
+{
+    PUSH(trial->arena, &finding->evidence, {label, text});
+}
+
+const char *subject_of(const Trial *trial, const Binary *binary)
+{
+    const char *version = library_version_text(trial->arena, &binary->library);
+    if (binary->library.name && version)
+        return str_format(trial->arena, "%s %s", binary->library.title, version);
+    return path_name(binary->name);
+}
+
+Answer driver_has_level(const Trial *trial, Version cuda)
+{
+    if (version_compare(trial->driver.cuda, cuda) >= 0)
+        return ANSWER_YES;
+    return trial->driver.cuda_is_floor ? ANSWER_UNSURE : ANSWER_NO;
+}
+
+Verdict effect_if_sure(Answer answer, Verdict effect)
+{
+    return answer == ANSWER_UNSURE ? VERDICT_UNKNOWN : effect;
+}
+
+const char *upgrade_advice(const Trial *trial, Version needed, const char *otherwise)
+{
+    Arena *arena = trial->arena;
+    unsigned last = trial->arch->last_branch;
+    if (last && (!needed.count || needed.part[0] > last))
+        return str_format(arena, "%s; a newer driver will not help, as %u is the last for %s",
+                          otherwise, last, trial->arch->generation);
+    if (!needed.count)
+        return str_format(arena, "install a driver newer than %u, or %s",
+                          cuda_release_newest()->driver.part[0], otherwise);
+    return str_format(arena, "install driver %s or later, or %s",
+                      driver_version_text(arena, needed), otherwise);
+}

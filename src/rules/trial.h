@@ -1,0 +1,39 @@
+// What every rule is given, and how it reports.
+#pragma once
+
+#include "model/facts.h"
+#include "model/finding.h"
+#include "tables/archs.h"
+
+typedef enum { ANSWER_NO, ANSWER_UNSURE, ANSWER_YES } Answer;
+
+// One GPU with one driver.
+typedef struct {
+    Arena *arena;
+    const DearFacts *facts;
+    bool strict;
+    bool brief; // only the verdict is wanted, so kernels need not be named
+    Gpu gpu;
+    const ArchInfo *arch; // NULL for a GPU that is newer than the tables
+    Driver driver;        // if any is allowed, the newest that supports the GPU
+} Trial;
+
+// What the rules found for one file, or for several.
+typedef struct {
+    Findings findings;
+    Floor min_driver;
+} Outcome;
+
+void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part);
+// Adds a finding whose severity follows from its effect. `binary` may be NULL.
+Finding *report(const Trial *trial, Outcome *outcome, Rule rule, Verdict effect,
+                const Binary *binary, const char *format, ...) PRINTF_LIKE(6, 7);
+void add_evidence(const Trial *trial, Finding *finding, const char *label, const char *text);
+// "cuDNN 9.10.2", or the file's name.
+const char *subject_of(const Trial *trial, const Binary *binary);
+
+Answer driver_has_level(const Trial *trial, Version cuda);
+// `effect`, or unknown if the answer that led to it is unsure.
+Verdict effect_if_sure(Answer answer, Verdict effect);
+// Advice to install `needed`, or `otherwise` alone if the GPU cannot have it.
+const char *upgrade_advice(const Trial *trial, Version needed, const char *otherwise);

@@ -1,0 +1,31 @@
+#include "rules/unread.h"
+
+static Verdict effect_of(const Inventory *inventory, const UnreadFile *file)
+{
+    if (file->error->code == ERROR_DAMAGED || file->error->code == ERROR_UNKNOWN_KIND)
+        return VERDICT_FAILS;
+    // Beside real GPU code, a build for another system or a stale link is no reason for doubt.
+    bool is_aside = file->is_dangling_link || file->error->code == ERROR_UNSUPPORTED;
+    return is_aside && inventory->entry_points.count ? VERDICT_RUNS : VERDICT_UNKNOWN;
+}
+
+void judge_unread_files(const Trial *trial, const Inventory *inventory, Outcome *outcome)
+{
+    EACH (file, &inventory->unread) {
+        Verdict effect = effect_of(inventory, file);
+        Finding *finding =
+            report(trial, outcome, RULE_FILE_DAMAGED, effect, NULL, "%s: %s", file->name,
+                   file->is_dangling_link ? "is a link that leads nowhere" : file->error->message);
+        finding->path = file->path;
+        PUSH(trial->arena, &finding->files, file->name);
+        if (effect == VERDICT_FAILS)
+            continue;
+        finding->symptom = NULL;
+        finding->fix =
+            "it was not judged; if the program needs it, make it readable and check again";
+        if (file->error->code == ERROR_UNSUPPORTED) {
+            finding->cause = "unsupported";
+            finding->fix = "it was not judged; nothing, unless the program needs it on Linux";
+        }
+    }
+}

@@ -1,0 +1,204 @@
+#include "scan/binary.h"
+
+#include <string.h>
+
+#include "formats/ar.h"
+#include "formats/cubin.h"
+#include "formats/file_type.h"
+#include "formats/ptx.h"
+#include "scan/code_sets.h"
+#include "scan/device_code.h"
+#include "scan/kernels.h"
+#include "scan/library_version.h"
+#include "tables/driver_symbols.h"
+#include "tables/libraries.h"
+
+enum { MAX_PTX_FILE_BYTES = 512 << 20 };
+
+// An error made in scratch memory, made to last.
+static const Error *kept(Arena *arena, const Error *error)
+{
+    return error ? error_new(arena, error->code, "%s", error->message) : NULL;
+}
+
+static BinaryKind kind_of(const Elf *elf, const ElfDynamic *dynamic)
+{
+    if (elf->header.e_type == ET_REL)
+        return BINARY_OBJECT;
+    bool is_program = elf->header.e_type == ET_EXEC ||
+                      elf_dynamic_tag(dynamic, DT_FLAGS_1) & DF_1_PIE ||
+                      (elf_segment_of_type(elf, PT_INTERP) && !dynamic->soname);
+    return is_program ? BINARY_PROGRAM : BINARY_SHARED_LIBRARY;
+}
+
+static void read_links(Arena *arena, const ElfDynamic *dynamic, Binary *binary)
+{
+    binary->soname = str_copy(arena, dynamic->soname);
+    EACH (needed, &dynamic->needed) {
+        PUSH(arena, &binary->needed, str_copy(arena, *needed));
+        binary->uses_gpu_library |= library_name(*needed).info != NULL;
+    }
+    EACH (need, &dynamic->version_needs)
+        if (!need->weak && str_starts(need->name, "GLIBC_"))
+            binary->glibc =
+                version_max(binary->glibc, version_parse(need->name + strlen("GLIBC_")));
+}
+
+static void read_imports(CodeScan *scan, const ElfSymbols *symbols, const ElfDynamic *dynamic)
+{
+    Binary *binary = scan->binary;
+    EACH (symbol, symbols) {
+        if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
+            continue;
+        const char *name = elf_string(symbols->names, symbol->st_name);
+        bool is_gpu_function = is_gpu_library_function(name);
+        binary->uses_gpu_library |=
+            is_gpu_function || (scan->names_gpu_library && str_equal(name, "dlopen"));
+        // libcuda has no symbol versions, so a versioned import comes from a stand-in for it.
+        if (is_gpu_function && !elf_symbol_is_versioned(dynamic, symbol) &&
+            driver_symbol_level(name).count)
+            PUSH(scan->arena, &binary->driver_imports, str_copy(scan->arena, name));
+    }
+}
+
+static const Error *open_host_elf(Arena *arena, Source bytes, Elf *elf, ElfDynamic *dynamic)
+{
+    TRY(elf_open(arena, bytes, elf));
+    if (elf_cpu(elf) == CPU_NONE)
+        return error_new(arena, ERROR_UNSUPPORTED,
+                         "is an ELF file for machine type %u; gpuvet reads x86-64 and aarch64",
+                         elf->header.e_machine);
+    if (elf->header.e_type == ET_CORE)
+        return error_new(arena, ERROR_NOT_A_BINARY, "is a core dump");
+    if (!elf->sections.count && !elf->segments.count)
+        return error_new(arena, ERROR_DAMAGED, "is damaged: it has no sections and no segments");
+    return elf_dynamic_read(arena, elf, dynamic);
+}
+
+// A whole file, or one member of a static library.
+static const Error *read_host_elf(CodeScan *scan, Source bytes)
+{
+    Binary *binary = scan->binary;
+    SCRATCH(scratch, scan->arena);
+    Elf elf = {0};
+    ElfDynamic dynamic = {0};
+    TRY(kept(scan->arena, open_host_elf(scratch, bytes, &elf, &dynamic)));
+    binary->cpu = elf_cpu(&elf);
+    if (!scan->member) {
+        binary->kind = kind_of(&elf, &dynamic);
+        read_links(scan->arena, &dynamic, binary);
+        binary->library = identify_library(scan->arena, binary, &elf, &dynamic);
+    }
+    scan->has_cudart_marker = false;
+    TRY(scan_host_elf(scan, &elf, &dynamic));
+    ElfSymbols symbols =
+        elf.header.e_type == ET_REL ? elf_static_symbols(scratch, &elf) : dynamic.symbols;
+    read_imports(scan, &symbols, &dynamic);
+    // The marker is also in the shared runtime.
+    if (scan->has_cudart_marker && (scan->member || !str_equal(binary->library.name, "cudart"))) {
+        binary->has_static_cudart = true;
+        binary->static_cudart = cudart_version(scratch, &elf);
+    }
+    return NULL;
+}
+
+static const Error *read_cubin(CodeScan *scan, Source bytes)
+{
+    SCRATCH(scratch, scan->arena);
+    Cubin cubin;
+    TRY(kept(scan->arena, cubin_open(scratch, bytes, &cubin)));
+    scan_add_bare(scan, NULL, bytes, (CodeForm){.target = cubin.target});
+    return NULL;
+}
+
+static const Error *read_elf(CodeScan *scan, Source bytes)
+{
+    if (!is_cubin(bytes))
+        return read_host_elf(scan, bytes);
+    if (!scan->member)
+        scan->binary->kind = BINARY_CUBIN;
+    return read_cubin(scan, bytes);
+}
+
+static const Error *read_static_library(CodeScan *scan, Source file)
+{
+    Arena *arena = scan->arena;
+    ArMembers members = {0};
+    TRY(ar_members(arena, file, &members));
+    scan->binary->kind = BINARY_STATIC_LIBRARY;
+    scan->binary->library = identify_library(arena, scan->binary, NULL, NULL);
+    const Error *foreign = NULL;
+    EACH (member, &members) {
+        FileSignature signature = file_signature(arena, member->bytes, false);
+        scan->member = member->name;
+        if (signature.type == FILE_ELF)
+            TRY(error_about(arena, member->name, read_elf(scan, member->bytes)));
+        else if (signature.type == FILE_FATBIN)
+            TRY(error_about(arena, member->name, scan_fatbins(scan, NULL, member->bytes)));
+        else if (signature.type == FILE_FOREIGN && !foreign)
+            foreign = error_new(arena, ERROR_UNSUPPORTED, "holds %s; gpuvet reads Linux binaries",
+                                signature.description);
+    }
+    return scan->binary->cpu || scan->binary->containers.count ? NULL : foreign;
+}
+
+static const Error *read_ptx(CodeScan *scan, Source file)
+{
+    SCRATCH(scratch, scan->arena);
+    if (file.size > MAX_PTX_FILE_BYTES)
+        return error_new(scan->arena, ERROR_LIMIT, "is PTX of more than %d MiB",
+                         MAX_PTX_FILE_BYTES >> 20);
+    const char *text = source_load(scratch, file, 0, file.size);
+    CodeForm form;
+    if (!text || !ptx_read_header(text, &form) || !ptx_is_complete(text))
+        return error_new(scan->arena, ERROR_DAMAGED, "is cut short: the PTX stops in a function");
+    scan->binary->kind = BINARY_PTX;
+    scan_add_bare(scan, NULL, file, form);
+    Version toolkit = version_cut(toolkit_of_banner(text), 2);
+    if (toolkit.count)
+        PUSH(scan->arena, &scan->binary->toolkits, toolkit);
+    return NULL;
+}
+
+static const Error *read_by_type(CodeScan *scan, Source file, bool may_be_ptx)
+{
+    Arena *arena = scan->arena;
+    FileSignature signature = file_signature(arena, file, may_be_ptx);
+    switch (signature.type) {
+    case FILE_ELF:
+        return read_elf(scan, file);
+    case FILE_AR:
+        return read_static_library(scan, file);
+    case FILE_FATBIN:
+        scan->binary->kind = BINARY_FATBIN;
+        return scan_fatbins(scan, NULL, file);
+    case FILE_PTX:
+        return read_ptx(scan, file);
+    case FILE_FOREIGN:
+        return error_new(arena, ERROR_UNSUPPORTED, "is %s; gpuvet reads Linux binaries",
+                         signature.description);
+    case FILE_BROKEN:
+        return error_new(arena, ERROR_DAMAGED, "is %s", signature.description);
+    case FILE_LINKER_SCRIPT:
+        return error_new(arena, ERROR_NOT_A_BINARY, "is a linker script, not the library itself");
+    default:
+        return error_new(arena, ERROR_UNKNOWN_KIND,
+                         "is not an ELF file, static library, fatbin, cubin or PTX");
+    }
+}
+
+const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    TRY(source_open(arena, scratch, binary->path, &file));
+    binary->size = file.size;
+    const Error *error =
+        read_by_type(&(CodeScan){.arena = arena, .binary = binary}, file, may_be_ptx);
+    if (!error) {
+        binary->code_sets = code_sets_of(arena, binary);
+        sample_toolkits(arena, file, binary);
+    }
+    TRY(source_failure(arena, file));
+    return error;
+}

@@ -1,0 +1,9 @@
+// Reads the facts of one file.
+#pragma once
+
+#include "base/error.h"
+#include "model/binary.h"
+
+// `binary` comes with its path and name set. An error's message does not name the file.
+// `may_be_ptx` costs a larger first read, so a folder's files are not all asked.
+const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary);

@@ -1,0 +1,154 @@
+#include "scan/code_sets.h"
+
+#include <string.h>
+
+#include "base/map.h"
+
+enum { MAX_FORMS = 4096 }; // as many as one container can hold
+
+static int compare_forms(const void *left, const void *right)
+{
+    const CodeForm *a = left, *b = right;
+    int order = target_compare(a->target, b->target);
+    if (order == 0)
+        order = version_compare(a->ptx_isa, b->ptx_isa);
+    return order ? order : (int)a->compression - (int)b->compression;
+}
+
+// LTO-IR is left out: it is an input of a linker, and the driver never loads it.
+static void add_forms(Arena *arena, CodeSet *set, const Container *container)
+{
+    EACH (entry, &container->entries)
+        if (entry->form.target.kind != CODE_LTO_IR && set->forms.count < MAX_FORMS)
+            PUSH(arena, &set->forms, entry->form);
+}
+
+static void sort_forms(CodeSet *set)
+{
+    SORT(&set->forms, compare_forms);
+    size_t kept = 0;
+    EACH (form, &set->forms)
+        if (kept == 0 || compare_forms(form, &set->forms.items[kept - 1]) != 0)
+            set->forms.items[kept++] = *form;
+    set->forms.count = kept;
+}
+
+static const Entry *find_target(const Container *container, Target target)
+{
+    EACH (entry, &container->entries)
+        if (target_compare(entry->form.target, target) == 0)
+            return entry;
+    return NULL;
+}
+
+// A device link keeps only cubins. For another GPU the driver links its inputs again, which it
+// can do from the PTX that all of them have.
+static CodeSet ptx_shared_by_relocatable(Arena *arena, const Binary *binary)
+{
+    CodeSet shared = {0};
+    bool is_first = true;
+    EACH (container, &binary->containers) {
+        if (!container->relocatable)
+            continue;
+        if (is_first)
+            add_forms(arena, &shared, container);
+        is_first = false;
+        size_t kept = 0;
+        EACH (form, &shared.forms) {
+            const Entry *match =
+                form->target.kind == CODE_PTX ? find_target(container, form->target) : NULL;
+            if (match)
+                shared.forms.items[kept++] =
+                    compare_forms(form, &match->form) > 0 ? *form : match->form;
+        }
+        shared.forms.count = kept;
+    }
+    return shared;
+}
+
+// Formatted by hand: there is one key for each container, and a file can have 100,000.
+static void write_key(Text *key, const CodeSet *set)
+{
+    key->length = 0;
+    EACH (form, &set->forms) {
+        const uint32_t fields[] = {
+            form->target.kind, form->target.arch,     (uint8_t)form->target.suffix,
+            form->compression, form->ptx_isa.part[0], form->ptx_isa.part[1]};
+        char digits[3 * COUNT(fields)];
+        for (size_t i = 0; i < sizeof digits; i++)
+            digits[i] = (char)('0' + (fields[i / 3] >> (6 * (i % 3)) & 63));
+        text_add_bytes(key, digits, sizeof digits);
+    }
+}
+
+// Code that a program loads by hand. It chooses among the pieces, so one that fits is enough.
+static CodeSets bare_code_set(Arena *arena, const Binary *binary)
+{
+    CodeSet set = {0};
+    EACH (container, &binary->containers) {
+        if (container->bare) {
+            add_forms(arena, &set, container);
+            sort_forms(&set);
+            PUSH(arena, &set.containers, container);
+        }
+    }
+    CodeSets sets = {0};
+    if (set.forms.count)
+        PUSH(arena, &sets, set);
+    return sets;
+}
+
+static bool has_device_link(const Binary *binary)
+{
+    EACH (container, &binary->containers)
+        if (container->device_linked)
+            return true;
+    return false;
+}
+
+typedef struct {
+    Arena *arena, *scratch;
+    VEC(CodeSet *) sets;
+    Map by_key;
+    Text key;
+} Sorter;
+
+// `current` holds the container's forms, sorted.
+static void file_under_forms(Sorter *sorter, const CodeSet *current, const Container *container)
+{
+    write_key(&sorter->key, current);
+    CodeSet *set = map_get(&sorter->by_key, sorter->key.chars);
+    if (!set) {
+        set = NEW(sorter->scratch, CodeSet);
+        EACH (form, &current->forms)
+            PUSH(sorter->arena, &set->forms, *form);
+        map_put(sorter->scratch, &sorter->by_key, str_copy(sorter->scratch, sorter->key.chars),
+                set);
+        PUSH(sorter->scratch, &sorter->sets, set);
+    }
+    PUSH(sorter->arena, &set->containers, container);
+}
+
+CodeSets code_sets_of(Arena *arena, const Binary *binary)
+{
+    SCRATCH(scratch, arena);
+    Sorter sorter = {arena, scratch, .key.arena = scratch};
+    CodeSet current = {0}, lent = ptx_shared_by_relocatable(scratch, binary);
+    bool is_linked = has_device_link(binary);
+    EACH (container, &binary->containers) {
+        if (container->bare || (container->relocatable && is_linked))
+            continue;
+        current.forms.count = 0;
+        add_forms(scratch, &current, container);
+        for (size_t i = 0; container->device_linked && i < lent.forms.count; i++)
+            PUSH(scratch, &current.forms, lent.forms.items[i]);
+        sort_forms(&current);
+        if (current.forms.count)
+            file_under_forms(&sorter, &current, container);
+    }
+    CodeSets sets = {0};
+    EACH (set, &sorter.sets)
+        PUSH(arena, &sets, **set);
+    // Beside fatbins, or in NVIDIA's libraries, bare pieces are special cases for some GPUs.
+    return sets.count || binary->library.name ? sets : bare_code_set(arena, binary);
+}

@@ -1,0 +1,215 @@
+#include "scan/device_code.h"
+
+#include <string.h>
+
+#include "formats/cubin.h"
+#include "formats/fatbin.h"
+#include "formats/ptx.h"
+#include "io/search.h"
+#include "tables/libraries.h"
+
+// Of entries and embedded sections, false starts included. The most seen is 100,000.
+enum { MAX_HEADERS = 4 << 20 };
+
+enum { FOUND_FATBIN, FOUND_ELF, FOUND_PTX, FOUND_CUDART, FOUND_LIBCU, FOUND_LIBNV };
+
+static const Needle needles[] = {
+    [FOUND_FATBIN] = NEEDLE(FATBIN_MAGIC), [FOUND_ELF] = NEEDLE("\177ELF"),
+    [FOUND_PTX] = NEEDLE(".version"),      [FOUND_CUDART] = NEEDLE("/cudart.shm."),
+    [FOUND_LIBCU] = NEEDLE("libcu"),       [FOUND_LIBNV] = NEEDLE("libnv"),
+};
+
+static const Error *check_limit(const CodeScan *scan)
+{
+    if (scan->headers_read <= MAX_HEADERS)
+        return NULL;
+    return error_new(scan->arena, ERROR_LIMIT, "has more than %d pieces of device code",
+                     MAX_HEADERS);
+}
+
+// Copies what `container` points at, which may be scratch memory.
+static void add_container(CodeScan *scan, const char *section, Container container)
+{
+    Arena *arena = scan->arena;
+    size_t count = scan->binary->containers.count;
+    const char *previous = count ? scan->binary->containers.items[count - 1].section : NULL;
+    container.section = str_equal(previous, section) ? previous : str_copy(arena, section);
+    container.member = scan->member;
+    container.relocatable |= str_equal(section, "__nv_relfatbin");
+    container.entries.capacity = container.entries.count;
+    container.entries.items =
+        arena_copy(arena, container.entries.items, container.entries.count * sizeof(Entry));
+    PUSH(arena, &scan->binary->containers, container);
+}
+
+void scan_add_bare(CodeScan *scan, const char *section, Source bytes, CodeForm form)
+{
+    Entry entry = {form, false, bytes.start, bytes.size, bytes.size};
+    add_container(scan, section,
+                  (Container){bytes.start, bytes.size, .entries = {&entry, 1, 1}, .bare = true});
+}
+
+// On success `size` is how many bytes the container takes.
+static const Error *take_fatbin(CodeScan *scan, const char *section, Source bytes, uint64_t *size)
+{
+    SCRATCH(scratch, scan->arena);
+    Container container;
+    const Error *error = fatbin_read(scratch, bytes, &container);
+    scan->headers_read += container.entries.count + 1;
+    if (error)
+        return error_new(scan->arena, error->code, "%s", error->message);
+    add_container(scan, section, container);
+    *size = container.size;
+    return NULL;
+}
+
+static Source skip_zeros(Source bytes)
+{
+    char block[64];
+    for (size_t zeros = sizeof block; zeros == sizeof block; bytes = source_from(bytes, zeros)) {
+        size_t length = MIN(bytes.size, sizeof block);
+        if (!source_read(bytes, 0, length, block))
+            break;
+        for (zeros = 0; zeros < length && !block[zeros];)
+            zeros++;
+    }
+    return bytes;
+}
+
+const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes)
+{
+    uint64_t size = 0;
+    for (bytes = skip_zeros(bytes); bytes.size; bytes = skip_zeros(source_from(bytes, size))) {
+        TRY(take_fatbin(scan, section, bytes, &size));
+        TRY(check_limit(scan));
+    }
+    return NULL;
+}
+
+// The take_ functions below return how many bytes they took, or 0 for a false start.
+
+static uint64_t take_cubin(CodeScan *scan, const char *section, Source bytes)
+{
+    if (!is_cubin(bytes))
+        return 0;
+    SCRATCH(scratch, scan->arena);
+    Cubin cubin;
+    bool whole = !cubin_open(scratch, bytes, &cubin) && cubin.elf.sections.count;
+    scan->headers_read += 1 + (cubin.elf.header.e_shnum + cubin.elf.header.e_phnum) / 16U;
+    if (!whole)
+        return 0;
+    scan_add_bare(scan, section, source_slice(bytes, 0, cubin.elf.extent),
+                  (CodeForm){.target = cubin.target});
+    return cubin.elf.extent;
+}
+
+static uint64_t take_ptx(CodeScan *scan, const char *section, Source bytes)
+{
+    // Text ends at a NUL or, where strings are packed without one, at the next piece of PTX.
+    static const Needle ends[] = {NEEDLE("\0"), NEEDLE(".version ")};
+    char head[256];
+    CodeForm form;
+    if (!ptx_read_header(source_peek_text(bytes, 0, head, sizeof head), &form))
+        return 0;
+    SCRATCH(scratch, scan->arena);
+    Search search = search_begin(scratch, source_from(bytes, 1), ends, COUNT(ends));
+    uint64_t size = search_next(&search) ? 1 + search.found_at : bytes.size;
+    scan->headers_read += 16;
+    scan_add_bare(scan, section, source_slice(bytes, 0, size), form);
+    return size;
+}
+
+static bool names_gpu_library(Source bytes)
+{
+    char name[48];
+    source_peek_text(bytes, 0, name, sizeof name);
+    name[strcspn(name, " \n")] = '\0';
+    return strstr(name, ".so") && library_name(name).info;
+}
+
+static uint64_t take_found(CodeScan *scan, const char *section, Source bytes, size_t found)
+{
+    uint64_t size = 0;
+    switch (found) {
+    case FOUND_FATBIN:
+        return take_fatbin(scan, section, bytes, &size) ? 0 : size;
+    case FOUND_ELF:
+        return take_cubin(scan, section, bytes);
+    case FOUND_PTX:
+        return take_ptx(scan, section, bytes);
+    case FOUND_CUDART:
+        scan->has_cudart_marker = true;
+        return 0;
+    default:
+        scan->names_gpu_library = scan->names_gpu_library || names_gpu_library(bytes);
+        return 0;
+    }
+}
+
+static const Error *search_data(CodeScan *scan, const ElfRegion *region)
+{
+    SCRATCH(scratch, scan->arena);
+    Search search = search_begin(scratch, region->bytes, needles, COUNT(needles));
+    while (search_next(&search)) {
+        uint64_t taken =
+            take_found(scan, region->section, source_from(region->bytes, search.found_at),
+                       search.found_needle);
+        search.position = MAX(search.position, search.found_at + taken);
+        TRY(check_limit(scan));
+    }
+    return NULL;
+}
+
+static void mark_linked_at(CodeScan *scan, Source bytes)
+{
+    EACH (container, &scan->binary->containers)
+        if (bytes.size && container->offset == bytes.start)
+            container->device_linked = true;
+}
+
+// Only its registration wrapper tells the output of a device link from any other container.
+static void mark_device_linked(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic)
+{
+    enum { MAX_LINKS = 64 };
+    static const Needle wrapper = NEEDLE(FATBIN_LINKED_WRAPPER);
+    SCRATCH(scratch, scan->arena);
+    int links = 0;
+    EACH (segment, &elf->segments) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (!(segment->p_flags & PF_W) && elf->header.e_type != ET_EXEC)
+            continue; // elsewhere a pointer has to be relocated, so it lies in writable memory
+        Search search = search_begin(scratch, elf_segment_bytes(elf, segment), &wrapper, 1);
+        while (links < MAX_LINKS && search_next(&search)) {
+            uint64_t pointer_at = segment->p_vaddr + search.found_at + wrapper.length;
+            mark_linked_at(scan, elf_bytes_at(elf, elf_pointer_at(elf, dynamic, pointer_at)));
+            links++;
+        }
+    }
+}
+
+static bool has_relocatable(const Binary *binary)
+{
+    EACH (container, &binary->containers)
+        if (container->relocatable)
+            return true;
+    return false;
+}
+
+const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic)
+{
+    SCRATCH(scratch, scan->arena);
+    ElfRegions regions = elf_data_regions(scratch, elf);
+    EACH (region, &regions) {
+        const char *section = region->section;
+        if (str_equal(section, ".nv_fatbin") || str_equal(section, "__nv_relfatbin"))
+            TRY(scan_fatbins(scan, section, region->bytes));
+        else if (str_equal(section, ".hip_fatbin"))
+            scan->binary->has_amd_code = true;
+        else if (!str_equal(section, ".eh_frame"))
+            TRY(search_data(scan, region));
+    }
+    if (elf->segments.count && has_relocatable(scan->binary))
+        mark_device_linked(scan, elf, dynamic);
+    return NULL;
+}

@@ -1,0 +1,19 @@
+// Finds the device code in a file, and the traces of GPU libraries in its data.
+#pragma once
+
+#include "formats/elf_dynamic.h"
+#include "model/binary.h"
+
+typedef struct {
+    Arena *arena;
+    Binary *binary;     // receives the containers
+    const char *member; // of a static library, while one is read
+    bool has_cudart_marker, names_gpu_library;
+    uint64_t headers_read;
+} CodeScan;
+
+// A section or file that holds nothing but fatbin containers.
+const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes);
+const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic);
+// A cubin or PTX text with no fatbin around it.
+void scan_add_bare(CodeScan *scan, const char *section, Source bytes, CodeForm form);

@@ -1,0 +1,190 @@
+#include "scan/kernels.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "formats/cubin.h"
+#include "formats/demangle.h"
+#include "formats/fatbin.h"
+#include "formats/ptx.h"
+
+enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256, MAX_SAMPLE_BYTES = 32 << 20 };
+
+// Mangled, and in `arena`. False if the payload cannot be decoded.
+static bool read_kernel_names(Arena *arena, Source file, const Entry *entry, Strings *names)
+{
+    Source payload;
+    CodeKind kind = entry->form.target.kind;
+    if ((kind != CODE_CUBIN && kind != CODE_PTX) || !fatbin_payload(arena, file, entry, &payload))
+        return false;
+    if (kind == CODE_PTX) {
+        const char *text =
+            payload.size <= MAX_PTX_BYTES ? source_load(arena, payload, 0, payload.size) : NULL;
+        if (text)
+            *names = ptx_kernel_names(arena, text);
+        return text != NULL;
+    }
+    Cubin cubin;
+    if (!is_cubin(payload) || cubin_open(arena, payload, &cubin))
+        return false;
+    *names = cubin_kernel_names(arena, &cubin);
+    return true;
+}
+
+static const Entry *smallest_cubin(const CodeSet *set)
+{
+    const Entry *smallest = NULL;
+    EACH (container, &set->containers)
+        EACH (entry, &(*container)->entries)
+            if (entry->form.target.kind == CODE_CUBIN &&
+                (!smallest || entry->plain_size < smallest->plain_size))
+                smallest = entry;
+    return smallest;
+}
+
+static Version toolkit_of(Arena *arena, Source file, const Entry *entry)
+{
+    SCRATCH(scratch, arena);
+    Source payload;
+    Cubin cubin;
+    bool is_dear =
+        entry->form.compression != COMPRESSION_NONE && entry->plain_size > MAX_SAMPLE_BYTES;
+    if (is_dear || !fatbin_payload(scratch, file, entry, &payload) || !is_cubin(payload) ||
+        cubin_open(scratch, payload, &cubin))
+        return (Version){0};
+    return version_cut(cubin.toolkit, 2);
+}
+
+static int compare_versions(const void *a, const void *b)
+{
+    return version_compare(*(const Version *)a, *(const Version *)b);
+}
+
+void sample_toolkits(Arena *arena, Source file, Binary *binary)
+{
+    for (size_t i = 0; i < MIN(binary->code_sets.count, MAX_SAMPLED_SETS); i++) {
+        CodeSet *set = &binary->code_sets.items[i];
+        const Entry *sample = smallest_cubin(set);
+        if (sample)
+            set->toolkit = toolkit_of(arena, file, sample);
+        bool is_new = set->toolkit.count;
+        EACH (known, &binary->toolkits)
+            is_new &= version_compare(*known, set->toolkit) != 0;
+        if (is_new)
+            PUSH(arena, &binary->toolkits, set->toolkit);
+    }
+    SORT(&binary->toolkits, compare_versions);
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+    const Kernel *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(a->mangled_name, b->mangled_name);
+}
+
+static void list_entry(Arena *arena, Source file, const Entry *entry, Map *places, Kernels *kernels)
+{
+    SCRATCH(scratch, arena);
+    Strings names = {0};
+    read_kernel_names(scratch, file, entry, &names);
+    EACH (name, &names) {
+        const size_t *place = map_get(places, *name);
+        if (!place) {
+            const char *mangled = str_copy(arena, *name);
+            place = arena_copy(arena, &kernels->count, sizeof kernels->count);
+            map_put(arena, places, mangled, place);
+            PUSH(arena, kernels, {.name = demangle(arena, mangled), .mangled_name = mangled});
+        }
+        targets_add(arena, &kernels->items[*place].targets, entry->form.target);
+    }
+}
+
+const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    Map places = {0}; // mangled name -> its place in `kernels`
+    *kernels = (Kernels){0};
+    TRY(source_open(arena, scratch, binary->path, &file));
+    EACH (container, &binary->containers)
+        EACH (entry, &container->entries)
+            list_entry(arena, file, entry, &places, kernels);
+    SORT(kernels, compare_kernels);
+    return source_failure(arena, file);
+}
+
+typedef struct {
+    Arena *arena;
+    Map answers; // a set's address -> whether it has kernels
+} Memory;
+
+static bool entry_may_have_kernels(Arena *arena, Source file, const Entry *entry)
+{
+    SCRATCH(scratch, arena);
+    Strings names;
+    return entry->form.target.kind != CODE_LTO_IR &&
+           (!read_kernel_names(scratch, file, entry, &names) || names.count);
+}
+
+// Every entry counts: a unit may have kernels for some archs only.
+static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    if (source_open(scratch, scratch, binary->path, &file))
+        return true;
+    EACH (container, &set->containers)
+        EACH (entry, &(*container)->entries)
+            if (entry_may_have_kernels(scratch, file, entry))
+                return true;
+    return false;
+}
+
+static bool has_kernels(void *context, const Binary *binary, const CodeSet *set)
+{
+    Memory *memory = context;
+    const char *key = str_format(memory->arena, "%p", (const void *)set);
+    const bool *answer = map_get(&memory->answers, key);
+    if (!answer) {
+        bool found = find_a_kernel(memory->arena, binary, set);
+        answer = arena_copy(memory->arena, &found, sizeof found);
+        map_put(memory->arena, &memory->answers, key, answer);
+    }
+    return *answer;
+}
+
+// The first entry that has kernels speaks for its container.
+static void name_container(Arena *arena, Source file, const Container *container, size_t most,
+                           Strings *names)
+{
+    EACH (entry, &container->entries) {
+        SCRATCH(scratch, arena);
+        Strings mangled = {0};
+        read_kernel_names(scratch, file, entry, &mangled);
+        strings_sort(&mangled);
+        for (size_t i = 0; i < mangled.count && names->count < most; i++)
+            strings_add_new(arena, names, demangle(arena, mangled.items[i]));
+        if (mangled.count)
+            return;
+    }
+}
+
+static void name_kernels(void *context, const Binary *binary, const CodeSet *set, size_t most,
+                         Strings *names)
+{
+    Arena *arena = ((Memory *)context)->arena;
+    SCRATCH(scratch, arena);
+    Source file;
+    if (source_open(scratch, scratch, binary->path, &file))
+        return;
+    for (size_t i = 0; i < set->containers.count && names->count < most; i++)
+        name_container(arena, file, set->containers.items[i], most, names);
+}
+
+DearFacts dear_facts_from_files(Arena *arena)
+{
+    Memory *memory = NEW(arena, Memory);
+    memory->arena = arena;
+    return (DearFacts){memory, has_kernels, name_kernels};
+}

@@ -1,0 +1,29 @@
+// NVIDIA's compute capabilities.
+#pragma once
+
+#include "base/version.h"
+#include "model/target.h"
+
+typedef struct {
+    Arch arch;
+    const char *generation;
+    const char *examples;     // NULL if no product is known
+    Version first_toolkit;    // that compiles for it
+    Version last_toolkit;     // not known: still current
+    unsigned first_branch;    // no older driver supports it
+    unsigned last_branch;     // 0: still current
+    unsigned sure_branch;     // if set, the branches below this one are unconfirmed
+    bool tegra;               // outside the promise that a cubin serves higher minors
+    Version joins_major_from; // the CUDA level at which that promise was extended to it
+} ArchInfo;
+
+typedef VEC(const ArchInfo) ArchInfos;
+
+// In rising order.
+ArchInfos arch_infos(void);
+// NULL for an arch that the table lacks.
+const ArchInfo *arch_info(Arch arch);
+// Today's number for a chip that was renumbered.
+Arch arch_canonical(Arch arch);
+// Whether an arch that the table lacks could be a later GPU, rather than a slip of the hand.
+bool arch_may_be_new(Arch arch);

@@ -1,0 +1,26 @@
+// CUDA releases, and the drivers that go with them.
+#pragma once
+
+#include "model/machine.h"
+
+typedef struct {
+    Version cuda;
+    Version driver;        // the Linux driver that first had this CUDA level
+    Version lowest_driver; // that starts its programs, by minor version compatibility
+    Version ptx_isa;
+} CudaRelease;
+
+const CudaRelease *cuda_release_oldest(void);
+const CudaRelease *cuda_release_newest(void);
+// These return NULL when the table has no such row.
+// A bare major gives its newest release.
+const CudaRelease *cuda_release_find(Version cuda);
+// The first release that reads this PTX.
+const CudaRelease *cuda_release_for_ptx(Version ptx_isa);
+// The first release whose driver reads zstd-compressed code.
+const CudaRelease *cuda_release_for_zstd(void);
+
+// These fill in what the table says of a driver. Its level is not known if there is no such driver.
+Driver driver_of_version(Version version);
+Driver driver_of_cuda(Version cuda);
+bool driver_is_beyond_tables(const Driver *driver);

@@ -1,0 +1,193 @@
+#include "tables/libraries.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "tables/archs.h"
+#include "tables/cuda_releases.h"
+
+#define TOOLKIT_BANNER "Cuda compilation tools, release "
+#define CUDNN_CHECKS                                                                               \
+    "cudnnGetVersion cudnnOpsVersionCheck cudnnCnnVersionCheck cudnnAdvVersionCheck "              \
+    "cudnnOpsTrainVersionCheck cudnnCnnInferVersionCheck cudnnCnnTrainVersionCheck "               \
+    "cudnnAdvInferVersionCheck cudnnAdvTrainVersionCheck"
+#define CUDNN_CORE "libcudnn_graph libcudnn_ops_infer"
+#define TENSORRT_CORE "libnvinfer libnvinfer_lean"
+
+// The first row that matches wins. Sources: docs/tables.md.
+static const LibraryInfo libraries[] = {
+    {"libcuda", "driver", "the CUDA driver", PROBE_TEXT, "libnvidia-gpucomp.so.", NULL, false,
+     "cu"},
+    {"libcudart", "cudart", "the CUDA runtime", PROBE_CUDA_VERSION, NULL, NULL, true, "cuda"},
+    {"libcublas", "cublas", "cuBLAS", PROBE_GETTER, "cublasGetVersion_v2", "libcublasLt", true,
+     "cublas"},
+    {"libcublasLt", "cublaslt", "cuBLASLt", PROBE_GETTER, "cublasLtGetVersion", NULL, true, NULL},
+    {"libnvblas", "nvblas", "NVBLAS", .companions = "libcublasLt"},
+    {"libcufft", "cufft", "cuFFT", PROBE_GETTER, "cufftGetVersion", .api_prefix = "cufft"},
+    {"libcufftw", "cufftw", "cuFFTW", .companions = "libcufft"},
+    {"libcurand", "curand", "cuRAND", PROBE_GETTER, "curandGetVersion", .api_prefix = "curand"},
+    {"libcusolver", "cusolver", "cuSOLVER", PROBE_GETTER, "cusolverGetVersion",
+     .api_prefix = "cusolver"},
+    {"libcusolverMg", "cusolvermg", "cuSOLVERMg", .companions = "libcusolver"},
+    {"libcusparse", "cusparse", "cuSPARSE", PROBE_GETTER, "cusparseGetVersion",
+     .api_prefix = "cusparse"},
+    {"libcupti", "cupti", "CUPTI", .api_prefix = "cupti"},
+    {"libnvrtc", "nvrtc", "NVRTC", PROBE_TEXT, TOOLKIT_BANNER, NULL, true, "nvrtc"},
+    {"libnvrtc.alt", "nvrtc", "NVRTC", PROBE_TEXT, TOOLKIT_BANNER, NULL, true, NULL},
+    {"libnvrtc-builtins*", "nvrtc-builtins", "NVRTC's built-ins", .probe = PROBE_NONE},
+    {"libnvJitLink", "nvjitlink", "nvJitLink", PROBE_TEXT, TOOLKIT_BANNER, NULL, true, NULL},
+    {"libcudnn", "cudnn", "cuDNN", PROBE_GETTER, "cudnnGetVersion", CUDNN_CORE, false, "cudnn"},
+    {"libcudnn_*", "cudnn", "cuDNN", PROBE_GETTER, CUDNN_CHECKS, CUDNN_CORE, false, NULL},
+    {"libnccl", "nccl", "NCCL", PROBE_GETTER, "ncclGetVersion", .api_prefix = "nccl"},
+    {"libnvinfer*", "tensorrt", "TensorRT", PROBE_GETTER, "getInferLibVersion",
+     .companions = TENSORRT_CORE},
+    {"libnvonnxparser", "tensorrt", "TensorRT", .companions = TENSORRT_CORE},
+    {"libnvparsers", "tensorrt", "TensorRT", .companions = TENSORRT_CORE},
+    {"libcusparseLt", "cusparselt", "cuSPARSELt", .probe = PROBE_NONE},
+    {"libcutensor*", "cutensor", "cuTENSOR", .probe = PROBE_NONE},
+    {"libcudss*", "cudss", "cuDSS", .probe = PROBE_NONE},
+    {"libcufile*", "cufile", "cuFile", .probe = PROBE_NONE},
+    {"libcufftMp", "cufftmp", "cuFFTMp", .probe = PROBE_NONE},
+    {"libcustatevec", "custatevec", "cuStateVec", .probe = PROBE_NONE},
+    {"libcudadevrt", "cudadevrt", "the CUDA device runtime", .probe = PROBE_NONE},
+    {"libnvshmem_*", "nvshmem", "NVSHMEM", .probe = PROBE_NONE},
+    {"libnvjpeg*", "nvjpeg", "nvJPEG", .probe = PROBE_NONE},
+    {"libnvcomp", "nvcomp", "nvCOMP", .probe = PROBE_NONE},
+    {"libnvgraph", "nvgraph", "nvGRAPH", .probe = PROBE_NONE},
+    {"libnpp[cis]*", "npp", "NPP", .probe = PROBE_NONE},
+    {"libnvperf_*", "nvperf", "the Nsight Perf SDK", .probe = PROBE_NONE},
+};
+
+#define CUDNN_SYMPTOM "\"CUDNN_STATUS_ARCH_MISMATCH\" or \"CUDNN_STATUS_EXECUTION_FAILED\""
+#define TENSORRT_SYMPTOM "\"Target GPU SM ... is not supported by this TensorRT release\""
+#define CUDNN_LAST "use cuDNN 9.10.2, the last release for Maxwell, Pascal and Volta"
+
+// The first row that matches wins.
+static const GpuRefusal refusals[] = {
+    {"cudnn", V2(9, 11), V2(9, 11), 70, 70, true, CUDNN_LAST, CUDNN_SYMPTOM},
+    {"cudnn", V2(9, 11), {0}, 50, 72, false, CUDNN_LAST, CUDNN_SYMPTOM},
+    {"cudnn", V1(9), {0}, 30, 37, false, "use cuDNN 8 for CUDA 11 or older", CUDNN_SYMPTOM},
+    {"tensorrt",
+     V2(8, 6),
+     {0},
+     30,
+     53,
+     false,
+     "use TensorRT 8.5, the last release for Kepler and Maxwell",
+     TENSORRT_SYMPTOM},
+    {"tensorrt",
+     V1(10),
+     {0},
+     60,
+     62,
+     false,
+     "use TensorRT 8.6, the last release for Pascal",
+     TENSORRT_SYMPTOM},
+    {"tensorrt",
+     V2(10, 5),
+     {0},
+     70,
+     72,
+     false,
+     "use TensorRT 10.4, the last release for Volta",
+     TENSORRT_SYMPTOM},
+    {"tensorrt", V1(1), V2(10, 7), 100, 299, false, "use TensorRT 10.8 or later", TENSORRT_SYMPTOM},
+    {"tensorrt", V1(1), V2(7, 0), 80, 99, false, "use a later TensorRT", TENSORRT_SYMPTOM},
+};
+
+static void drop_suffix(char *stem, const char *pattern, size_t length)
+{
+    size_t stem_length = strlen(stem);
+    if (stem_length > length && fnmatch(pattern, stem + stem_length - length, 0) == 0)
+        stem[stem_length - length] = '\0';
+}
+
+LibraryName library_name(const char *file_name)
+{
+    LibraryName name = {0};
+    const char *end = strstr(file_name, ".so");
+    if (end && end[3] == '.')
+        name.version = version_scan(end + 4, NULL);
+    else if (!end && str_ends(file_name, ".a"))
+        end = file_name + strlen(file_name) - 2;
+    char stem[64] = "";
+    if (!end || (size_t)(end - file_name) >= sizeof stem)
+        return name;
+    memcpy(stem, file_name, (size_t)(end - file_name));
+    drop_suffix(stem, "-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", 9);
+    drop_suffix(stem, "_static", 7);
+    EACH_ROW (info, libraries)
+        if (!name.info && fnmatch(info->stem, stem, 0) == 0)
+            name.info = info;
+    return name;
+}
+
+Version library_name_cuda(LibraryName name)
+{
+    if (!name.info || !name.info->soname_gives_cuda)
+        return (Version){0};
+    // Every CUDA 11 has libcudart.so.11.0, and CUDA 10.1 and 10.2 share libcublas.so.10.
+    if (name.version.part[0] >= 11)
+        return version_cut(name.version, 1);
+    return name.version.count == 1 ? (Version)V2(name.version.part[0], 1)
+                                   : version_cut(name.version, 2);
+}
+
+bool is_gpu_library_function(const char *symbol)
+{
+    EACH_ROW (info, libraries)
+        if (info->api_prefix && symbol[0] == info->api_prefix[0] &&
+            str_starts(symbol, info->api_prefix) &&
+            isupper((unsigned char)symbol[strlen(info->api_prefix)]))
+            return true;
+    return false;
+}
+
+bool library_works_without_kernels(const char *library)
+{
+    static const char *names[] = {"cupti", "nvperf", "cufile", "cudadevrt"};
+    return library && strings_contain(&(Strings){names, COUNT(names), 0}, library);
+}
+
+Version library_version_unpack(uint32_t packed, Version soname_version)
+{
+    enum { HIGHEST_PATCH = 31 }; // keeps out buffer sizes: 8192 is not cuDNN 8.1.92
+    uint32_t major = soname_version.part[0];
+    // Up to CUDA 10.0, the toolkit's libraries had its version, in their sonames too.
+    Version cuda = cuda_version_unpack(packed);
+    if (soname_version.count == 2 && version_compare(cuda, soname_version) == 0)
+        return cuda;
+    // Most libraries moved the major from the thousands to the ten thousands at some release.
+    uint32_t scale = packed / 10000 == major ? 10000 : 1000;
+    if (!major || packed / scale != major || packed % 100 > HIGHEST_PATCH)
+        return (Version){0};
+    return (Version)V3(major, packed % scale / 100, packed % 100);
+}
+
+Version cuda_version_unpack(uint32_t packed)
+{
+    Version cuda = V2(packed / 1000, packed % 1000 / 10);
+    Version newest = cuda_release_newest()->cuda;
+    bool could_be_later = version_compare(cuda, newest) > 0 && cuda.part[1] < 10 &&
+                          cuda.part[0] <= newest.part[0] + 1;
+    return packed % 10 == 0 && (cuda_release_find(cuda) || could_be_later) ? cuda : (Version){0};
+}
+
+// A version that is known only in part counts if every release that it may stand for does.
+static bool within(Version version, Version first, Version last)
+{
+    int to_last = version_compare_shared(version, last);
+    return version_compare(version, first) >= 0 &&
+           (!last.count || to_last < 0 || (to_last == 0 && version.count >= last.count));
+}
+
+const GpuRefusal *library_refusal(const char *library, Version version, Arch arch)
+{
+    arch = arch_canonical(arch);
+    EACH_ROW (refusal, refusals)
+        if (str_equal(refusal->library, library) && arch >= refusal->lowest &&
+            arch <= refusal->highest && within(version, refusal->first, refusal->last))
+            return refusal;
+    return NULL;
+}

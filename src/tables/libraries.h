@@ -1,0 +1,52 @@
+// NVIDIA's libraries: how to know them, where their versions are, and which GPUs they refuse.
+#pragma once
+
+#include "base/version.h"
+#include "model/target.h"
+
+typedef enum {
+    PROBE_NONE,
+    PROBE_GETTER,       // a constant in one of the exported functions in `clue`
+    PROBE_CUDA_VERSION, // a constant in an unnamed function, as in cudart
+    PROBE_TEXT,         // digits after the text `clue`
+} VersionProbe;
+
+typedef struct {
+    const char *stem; // a glob for the soname up to ".so"
+    const char *name, *title;
+    VersionProbe probe;
+    const char *clue;
+    const char *companions; // stems of the libraries that hold its version, if it has none
+    bool soname_gives_cuda;
+    const char *api_prefix; // of its functions, before a capital
+} LibraryInfo;
+
+// A soname or file name, taken apart.
+typedef struct {
+    const LibraryInfo *info; // NULL if it is not one of NVIDIA's
+    Version version;         // the digits after ".so."
+} LibraryName;
+
+// Knows "libcublas_static.a", and the "libcudnn-463fd6d5.so.8" of a repaired wheel.
+LibraryName library_name(const char *file_name);
+// The CUDA release that a soname implies: the major alone from 11 on, or not known.
+Version library_name_cuda(LibraryName name);
+bool is_gpu_library_function(const char *symbol);
+// Its kernels serve only a side feature, such as profiling, so they decide nothing.
+bool library_works_without_kernels(const char *library);
+// Unpacks what a version function returns. Not known unless it agrees with the soname.
+Version library_version_unpack(uint32_t packed, Version soname_version);
+// Unpacks 12040 as 12.4. Not known unless it could be a CUDA release.
+Version cuda_version_unpack(uint32_t packed);
+
+// Releases of a library that refuse some GPUs, whatever code they hold.
+typedef struct {
+    const char *library;
+    Version first, last; // both included; `last` not known: no end
+    Arch lowest, highest;
+    bool unconfirmed;
+    const char *advice, *symptom;
+} GpuRefusal;
+
+// NULL if that release is not known to refuse that arch.
+const GpuRefusal *library_refusal(const char *library, Version version, Arch arch);

@@ -1,0 +1,32 @@
+// GPU products and the cloud instances that have them.
+#pragma once
+
+#include "model/target.h"
+
+// Stands for the arch of a name that was given to several chips.
+enum { ARCH_AMBIGUOUS = 0 };
+
+typedef struct {
+    Arch arch;
+    const char *names;          // separated by commas
+    unsigned documented_branch; // if later than the first driver of its generation
+} ProductRow;
+
+typedef struct {
+    const char *provider;
+    const char *patterns; // lower-case globs, separated by spaces
+    const char *product;  // NULL if the GPU is chosen apart from the instance type
+} InstanceRow;
+
+typedef VEC(const ProductRow) ProductRows;
+typedef VEC(const InstanceRow) InstanceRows;
+
+ProductRows product_rows(void);
+InstanceRows instance_rows(void);
+
+// A lower-case word that says nothing of the chip, such as "geforce".
+bool is_noise_word(const char *word);
+// One that people often leave out, but that can tell two products apart, such as "quadro".
+bool is_brand_word(const char *word);
+// One that starts the name of another maker's GPU.
+bool is_amd_word(const char *word);

@@ -1,0 +1,173 @@
+#include "tables/rule_texts.h"
+
+#define DEVICE_CODE "Device code"
+#define DRIVER "Driver"
+#define LOADING "Loading"
+#define PACKAGES "Packages"
+#define NO_IMAGE "\"no kernel image is available for execution on the device\""
+
+static const RuleText texts[RULE_COUNT] = {
+    [RULE_NO_KERNEL_IMAGE] =
+        {"no-kernel-image", DEVICE_CODE, "the software has no code for this GPU",
+         "Machine code runs on its own generation only, from its minor version up, and a target "
+         "that ends in `a` runs on that one GPU. Plain PTX can be compiled for any later GPU. This "
+         "file has neither for the GPU. Start-up checks such as torch.cuda.is_available() still "
+         "pass.",
+         NO_IMAGE ", at the first kernel",
+         "install or make a build that has code for this GPU; a newer driver will not help"},
+    [RULE_KERNELS_MISSING] =
+        {"kernels-missing", DEVICE_CODE, "some kernels have no code for this GPU",
+         "The driver chooses code for each source file's container on its own, so a library can "
+         "list a GPU and still lack it in places. Libraries also keep kernels for other GPUs on "
+         "purpose; a gap that looks like that is only a warning or a note, unless --strict is "
+         "given.",
+         NO_IMAGE ", when one of these kernels is called",
+         "build every source file for this GPU, or avoid the features that use these kernels"},
+    [RULE_NEEDS_JIT] =
+        {"needs-jit", DEVICE_CODE, "the driver must compile PTX at first use",
+         "There is no machine code for this GPU, but there is PTX that the driver can compile. "
+         "That "
+         "can take minutes, and the result is kept in ~/.nv/ComputeCache while there is room.",
+         "a long pause at the first kernels",
+         "use a build that has machine code for this GPU, or keep the cache between runs"},
+    [RULE_NO_GPU_CODE] =
+        {"no-gpu-code", DEVICE_CODE, "this is a CPU-only build",
+         "Nothing here holds device code, is a GPU library, or links or opens one. Package indexes "
+         "often serve a CPU build under the same name and version as the GPU one.",
+         "the work stays on the CPU, or \"not compiled with CUDA enabled\"",
+         "install the GPU build, or check the file that holds the kernels"},
+    [RULE_LIBRARY_DROPPED_GPU] =
+        {"library-dropped-gpu", DEVICE_CODE, "this release of an NVIDIA library refuses this GPU",
+         "cuDNN and TensorRT support a stated range of GPUs in each release, whatever code the "
+         "file "
+         "still holds. Rebuilding the caller does not help.",
+         "\"not supported by this TensorRT release\", or \"CUDNN_STATUS_ARCH_MISMATCH\"",
+         "use a release of the library that supports this GPU"},
+    [RULE_NO_GPU] =
+        {"no-gpu", DRIVER, "the machine has no GPU that CUDA can use",
+         "There is no NVIDIA GPU, no driver is loaded, or the GPUs are hidden from the process by "
+         "CUDA_VISIBLE_DEVICES or by its container.",
+         "\"no CUDA-capable device is detected\"",
+         "see whether `nvidia-smi -L` lists a GPU; to check for another machine, pass --gpu"},
+    [RULE_DRIVER_TOO_OLD] =
+        {"driver-too-old", DRIVER, "the driver is older than this CUDA release allows",
+         "From CUDA 11 on, a build starts on any driver of its CUDA major: 450 for CUDA 11, 525 "
+         "for "
+         "12 and 580 for 13. It need not match the CUDA version that nvidia-smi shows. A runtime "
+         "that is linked statically counts too, and a system toolkit changes nothing.",
+         "\"CUDA driver version is insufficient for CUDA runtime version\", at the first CUDA call",
+         "install a newer driver, or a build for an older CUDA major"},
+    [RULE_DRIVER_LACKS_GPU] =
+        {"driver-lacks-gpu", DRIVER, "this driver does not support this GPU",
+         "A GPU needs a driver at least as new as itself, and old GPUs are dropped: 470 is the "
+         "last "
+         "branch for Kepler, and 580 for Maxwell, Pascal and Volta.",
+         "\"No devices were found\" from nvidia-smi, and \"no CUDA-capable device is detected\"",
+         "install a driver branch that supports the GPU"},
+    [RULE_PTX_TOO_NEW] =
+        {"ptx-too-new", DRIVER, "the driver cannot compile this PTX",
+         "Where a container has no machine code for the GPU, the driver compiles its PTX, and it "
+         "reads only the PTX of its own CUDA level and older. So a build that starts on a driver "
+         "can still fail there in a few kernels.",
+         "\"the provided PTX was compiled with an unsupported toolchain\", at the first such "
+         "kernel",
+         "install a newer driver, or a build that has machine code for this GPU"},
+    [RULE_COMPRESSION_TOO_NEW] =
+        {"compression-too-new", DRIVER, "the driver cannot decompress this code",
+         "nvcc's --compress-mode=size and =balance use zstd, which drivers read from 550 (CUDA "
+         "12.4) on. The code is there for the GPU, so the error looks like a missing target.",
+         "\"device kernel image is invalid\", at the first kernel",
+         "install driver 550 or later, or rebuild with --compress-mode=speed"},
+    [RULE_DRIVER_SYMBOL_MISSING] =
+        {"driver-symbol-missing", DRIVER, "the file calls a function that this driver lacks",
+         "A file that links libcuda directly needs each function to exist when it loads, and "
+         "drivers gain functions at every CUDA level.",
+         "\"undefined symbol: cu...\", when it loads",
+         "install a newer driver, or a build for an older CUDA"},
+    [RULE_DRIVER_STUB] =
+        {"driver-stub", DRIVER, "the toolkit's stub libcuda loads in place of the driver",
+         "The toolkit has an empty libcuda in lib64/stubs, to link against on machines with no "
+         "driver. It has the real one's name, and every call to it fails with error 34.",
+         "\"CUDA driver is a stub library\"",
+         "take the stubs folder off LD_LIBRARY_PATH and out of the file's search path"},
+    [RULE_DRIVER_MISMATCH] =
+        {"driver-mismatch", DRIVER, "libcuda and the kernel module are from different drivers",
+         "This follows a driver upgrade with no reboot, or a cuda-compat package that is older "
+         "than the host's driver (error 803) or is used on a GeForce (error 804).",
+         "\"Driver/library version mismatch\", or error 803 or 804",
+         "reboot after a driver upgrade; otherwise take the compat folder off the search path"},
+    [RULE_LIBRARY_MISSING] =
+        {"library-missing", LOADING, "the loader cannot find a library",
+         "The library is not installed, is installed for another CUDA major, or lies in a folder "
+         "that the loader does not search. A link to another major's file does not help.",
+         "\"cannot open shared object file: No such file or directory\"",
+         "install the library, or put its folder on LD_LIBRARY_PATH"},
+    [RULE_SYMBOL_MISSING] =
+        {"symbol-missing", LOADING, "the copy of a library that loads lacks a function",
+         "An older copy comes first on the search path, or the file was built against another "
+         "release of the library, as happens to PyTorch extensions.",
+         "\"undefined symbol\", when it loads",
+         "install matching releases, or take the older copy's folder off LD_LIBRARY_PATH"},
+    [RULE_SYMBOL_VERSION_MISSING] =
+        {"symbol-version-missing", LOADING, "glibc or libstdc++ is too old for the file",
+         "The file was built on a newer system than it runs on, or conda's older libstdc++ loads "
+         "ahead of the system's.",
+         "\"version `GLIBC_...' not found\", when it loads",
+         "use a build for an older system, or update the library"},
+    [RULE_WRONG_CPU] =
+        {"wrong-cpu", LOADING, "the file is built for another CPU",
+         "The loader passes over a library for another CPU in silence, so it reports a file that "
+         "exists as missing.",
+         "\"cannot open shared object file\" for a file that exists, or \"Exec format error\"",
+         "install the build for this CPU"},
+    [RULE_EXECUTABLE_STACK] =
+        {"executable-stack", LOADING, "the library asks for an executable stack",
+         "From 2.41 on, glibc refuses to open such a library in a running program. The request is "
+         "nearly always an accident of the build.",
+         "\"cannot enable executable stack as shared object requires\"",
+         "install a later build, or run `patchelf --clear-execstack` on the file"},
+    [RULE_FILE_DAMAGED] =
+        {"file-damaged", LOADING, "a file is empty, cut short or unreadable",
+         "An interrupted download or a full disk leaves such files behind. What the file would "
+         "have held is not known, so it is never taken to have no GPU code.",
+         "\"file too short\", \"invalid ELF header\" or \"Bus error\", when it loads",
+         "download or install the file again"},
+    [RULE_CUDNN_TOO_OLD] =
+        {"cudnn-too-old", PACKAGES, "the cuDNN that loads is older than the one built against",
+         "PyTorch, TensorFlow and JAX ask for the same major and at least the same minor.",
+         "\"cuDNN version incompatibility\", or \"Loaded runtime CuDNN library\"",
+         "install a newer cuDNN, or take the older copy's folder off LD_LIBRARY_PATH"},
+    [RULE_CUDNN_MIXED] =
+        {"cudnn-mixed", PACKAGES, "cuDNN's parts come from different releases",
+         "libcudnn opens its parts by name at run time, and each may be found in another folder. "
+         "They must all be of one version.",
+         "\"CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH\", at the first convolution",
+         "remove the other cuDNN, or take its folder off LD_LIBRARY_PATH"},
+    [RULE_PACKAGE_OVERLAP] =
+        {"package-overlap", PACKAGES, "two packages own one file",
+         "nvidia-nccl-cu11 and -cu12, or onnxruntime and onnxruntime-gpu, install to the same "
+         "paths, and the last one wins. Removing one deletes the shared files.",
+         "\"undefined symbol\", or \"CUDAExecutionProvider is not in available provider names\"",
+         "uninstall both packages, and then install the one that is wanted"},
+    [RULE_IMAGE_REQUIREMENT] =
+        {"image-requirement", PACKAGES, "the container runtime refuses the image",
+         "NVIDIA_REQUIRE_CUDA in an image names the drivers that it accepts. It is often stricter "
+         "than the software in the image.",
+         "\"requirement error: unsatisfied condition\", before the container starts",
+         "use a newer driver or an older base image, or set NVIDIA_DISABLE_REQUIRE=1"},
+};
+
+const RuleText *rule_text(Rule rule)
+{
+    return &texts[rule];
+}
+
+bool rule_from_id(Arena *arena, const char *id, Rule *rule)
+{
+    Strings words = str_split(arena, str_lower(arena, id), "-_ \t\r\n");
+    const char *wanted = str_join(arena, &words, "-");
+    for (*rule = 0; *rule < RULE_COUNT; (*rule)++)
+        if (str_equal(texts[*rule].id, wanted))
+            return true;
+    return false;
+}
