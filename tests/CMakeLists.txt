@@ -1,0 +1,27 @@
+gpuvet_require(cmocka libcmocka-dev libcmocka-devel)
+find_package(Threads REQUIRED)
+
+# One program for each file of C tests.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/built/")
+  target_link_libraries(${name} PRIVATE gpuvet_static PkgConfig::cmocka PkgConfig::jansson
+                                        Threads::Threads)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+target_link_options(test_out_of_memory PRIVATE "LINKER:--wrap=malloc,--wrap=calloc")
+
+# One pytest run for each file of command-line tests, so that they run side by side.
+set(GPUVET_PYTHON python3 CACHE STRING "A Python that has pytest")
+file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source IN LISTS command_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME cli_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${GPUVET_PYTHON} -B -m pytest ${source}
+                   --basetemp=${CMAKE_CURRENT_BINARY_DIR}/scratch-${name})
+  set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT
+                       "GPUVET=$<TARGET_FILE:gpuvet>;PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
+endforeach()

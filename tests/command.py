@@ -1,0 +1,67 @@
+"""Runs the gpuvet command for the tests."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+GPUVET = os.environ.get("GPUVET", str(ROOT / "build" / "gpuvet"))
+FIXTURES = ROOT / "tests" / "fixtures" / "built"
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+STATUS_OF = {"runs": 0, "jit": 0, "partial": 1, "fails": 1, "cpu-only": 1, "unknown": 3}
+SANITIZER_STATUS = 99
+
+
+def run(*arguments, env=None, prefix=(), **options):
+    """Only `env` reaches the command, so that this machine's settings change nothing."""
+    sanitizers = dict.fromkeys(["ASAN_OPTIONS", "UBSAN_OPTIONS"], f"exitcode={SANITIZER_STATUS}")
+    process = subprocess.run(
+        [*prefix, GPUVET, *map(os.fspath, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env={**sanitizers, **(env or {})},
+        **options,
+    )
+    assert process.returncode in (0, 1, 2, 3), process.stderr
+    return process
+
+
+def document(*arguments, **options):
+    process = run(*arguments, "--json", **options)
+    assert process.returncode != 2, process.stderr
+    parsed = json.loads(process.stdout)
+    assert parsed["schema"] == 1
+    if "verdict" in parsed:
+        assert process.returncode == STATUS_OF[parsed["verdict"]]
+    return parsed
+
+
+def refusal(*arguments, **options):
+    """The message of a command that must end with status 2."""
+    process = run(*arguments, **options)
+    assert (process.returncode, process.stdout) == (2, "")
+    return process.stderr
+
+
+def inspect_file(path, *options):
+    (file,) = document("inspect", path, *options)["files"]
+    return file
+
+
+def check(path, gpu, driver=None, *options):
+    """The one result for the file or folder itself, without what it links."""
+    options += ("--driver", driver) if driver else ()
+    (result,) = document("check", path, "--no-deps", "--gpu", gpu, *options)["results"]
+    return result
+
+
+def errors(result):
+    return [f for f in result["findings"] if f["severity"] == "error" and not f["ignored"]]
+
+
+def outcome(result):
+    """The verdict, and then the rule of each error."""
+    return " ".join([result["verdict"], *sorted(finding["rule"] for finding in errors(result))])

@@ -1,0 +1,130 @@
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpuvet.h"
+#include "testing.h"
+
+static const char *const library[] = {FIXTURES "libkernels.so", NULL};
+
+static const char *text_at(const gpuvet_value *object, const char *key)
+{
+    return gpuvet_value_string(gpuvet_value_member(object, key));
+}
+
+static void expect_error(gpuvet_error *error, gpuvet_error_code code, const char *words)
+{
+    assert_non_null(error);
+    assert_int_equal(gpuvet_error_get_code(error), code);
+    assert_non_null(strstr(gpuvet_error_get_message(error), words));
+    gpuvet_error_free(error);
+}
+
+static void result_owns_its_strings_and_can_be_walked(void **state)
+{
+    (void)state;
+    char path[] = FIXTURES "lz4.fatbin", gpu[] = "GTX 1080 Ti";
+    gpuvet_check_options options = {.size = sizeof options, .paths = LIST(path), .gpus = LIST(gpu)};
+    gpuvet_result *result;
+    assert_null(gpuvet_check(&options, &result));
+    memset(path, 'x', sizeof path - 1);
+    memset(gpu, 'x', sizeof gpu - 1);
+
+    const gpuvet_value *root = gpuvet_result_root(result);
+    const gpuvet_value *first = gpuvet_value_item(gpuvet_value_member(root, "results"), 0);
+    assert_int_equal(gpuvet_value_integer(gpuvet_value_member(root, "schema")), 1);
+    assert_string_equal(text_at(root, "verdict"), "fails");
+    assert_string_equal(text_at(gpuvet_value_member(first, "gpu"), "arch"), "sm_61");
+    assert_int_equal(gpuvet_value_count(gpuvet_value_member(first, "findings")), 1);
+    assert_string_equal(gpuvet_value_key(gpuvet_value_member(first, "gpu"), 1), "arch");
+    assert_null(gpuvet_value_key(root, 99));
+    assert_null(gpuvet_value_member(first, "min_driver"));
+    assert_null(text_at(gpuvet_value_item(gpuvet_value_member(root, "absent"), 3), "any"));
+
+    char *text;
+    assert_null(gpuvet_result_render(result, GPUVET_FORMAT_COLOR_TEXT, &text));
+    assert_non_null(strstr(text, "\033[1;31mfails\033[0m on GTX 1080 Ti"));
+    assert_non_null(strstr(text, "lz4.fatbin"));
+    free(text);
+    expect_error(gpuvet_result_render(result, (gpuvet_format)99, &text), GPUVET_ERROR_USAGE,
+                 "format");
+    gpuvet_result_free(result);
+}
+
+static void options_may_be_older_or_newer(void **state)
+{
+    (void)state;
+    gpuvet_result *result;
+    gpuvet_check_options older = {.size = offsetof(gpuvet_check_options, driver),
+                                  .paths = library,
+                                  .gpus = LIST("A100"),
+                                  .driver = "never read"};
+    assert_null(gpuvet_check(&older, &result));
+    gpuvet_result_free(result);
+
+    struct {
+        gpuvet_inspect_options known;
+        uint64_t added;
+    } newer = {{.size = sizeof newer, .paths = library}, 0};
+    assert_null(gpuvet_inspect(&newer.known, &result));
+    gpuvet_result_free(result);
+    newer.added = 1;
+    expect_error(gpuvet_inspect(&newer.known, &result), GPUVET_ERROR_USAGE, "later libgpuvet");
+    assert_null(result);
+    newer.added = 0;
+    newer.known.flags = 1U << 30;
+    expect_error(gpuvet_inspect(&newer.known, &result), GPUVET_ERROR_USAGE, "later libgpuvet");
+    expect_error(gpuvet_inspect(NULL, &result), GPUVET_ERROR_USAGE, "size");
+}
+
+static void errors_have_codes(void **state)
+{
+    (void)state;
+    gpuvet_result *result;
+    gpuvet_inspect_options options = {.size = sizeof options, .paths = LIST(FIXTURES "absent")};
+    expect_error(gpuvet_inspect(&options, &result), GPUVET_ERROR_UNREADABLE, "absent");
+    options.paths = LIST(FIXTURES "../make.sh");
+    expect_error(gpuvet_inspect(&options, &result), GPUVET_ERROR_UNSUPPORTED, "make.sh");
+}
+
+static void *inspect_as_json(void *unused)
+{
+    (void)unused;
+    gpuvet_inspect_options options = {
+        .size = sizeof options, .flags = GPUVET_INSPECT_KERNELS, .paths = LIST(FIXTURES)};
+    gpuvet_result *result;
+    char *text = NULL;
+    gpuvet_error_free(gpuvet_inspect(&options, &result));
+    gpuvet_error_free(gpuvet_result_render(result, GPUVET_FORMAT_JSON, &text));
+    gpuvet_result_free(result);
+    return text;
+}
+
+static void threads_get_the_same_answer(void **state)
+{
+    (void)state;
+    enum { THREADS = 4 };
+    char *expected = inspect_as_json(NULL);
+    assert_non_null(expected);
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, inspect_as_json, NULL), 0);
+    for (int i = 0; i < THREADS; i++) {
+        void *text;
+        pthread_join(threads[i], &text);
+        assert_string_equal(text, expected);
+        free(text);
+    }
+    free(expected);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(result_owns_its_strings_and_can_be_walked),
+        cmocka_unit_test(options_may_be_older_or_newer),
+        cmocka_unit_test(errors_have_codes),
+        cmocka_unit_test(threads_get_the_same_answer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,131 @@
+// Seeded property tests of the byte readers.
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "gpuvet.h"
+#include "io/search.h"
+#include "testing.h"
+
+static const char *const fixtures[] = {
+    FIXTURES "libkernels.so",
+    FIXTURES "libdevice_linked.so",
+    FIXTURES "kernels.o",
+    FIXTURES "made-up-nccl-aarch64.so",
+    FIXTURES "lz4.fatbin",
+    FIXTURES "zstd.fatbin",
+    FIXTURES "cuda12-sm_90a.cubin",
+    FIXTURES "cuda13-sm_100f.cubin",
+    FIXTURES "cuda12-compute_80.ptx",
+};
+
+typedef struct {
+    uint8_t bytes[64 * 1024];
+    size_t size;
+} File;
+
+static void load(const char *path, File *file)
+{
+    FILE *stream = fopen(path, "rb");
+    assert_non_null(stream);
+    file->size = fread(file->bytes, 1, sizeof file->bytes, stream);
+    fclose(stream);
+}
+
+// 0 if it was read.
+static int inspect_bytes(const uint8_t *bytes, size_t size)
+{
+    char path[32];
+    int descriptor = memfd_create("input", 0);
+    assert_int_equal(write(descriptor, bytes, size), size);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    gpuvet_inspect_options options = {
+        .size = sizeof options, .flags = GPUVET_INSPECT_KERNELS, .paths = LIST(path)};
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_inspect(&options, &result);
+    int code = error ? (int)gpuvet_error_get_code(error) : 0;
+    gpuvet_error_free(error);
+    gpuvet_result_free(result);
+    close(descriptor);
+    return code;
+}
+
+static void every_cut_of_a_binary_is_refused(void **state)
+{
+    (void)state;
+    static File file;
+    uint64_t seed = 1;
+    EACH_ROW (path, fixtures) {
+        load(*path, &file);
+        assert_int_equal(inspect_bytes(file.bytes, file.size), 0);
+        for (int round = 0; round < 200 && !str_ends(*path, ".ptx"); round++)
+            assert_int_equal(inspect_bytes(file.bytes, next_random(&seed) % file.size),
+                             GPUVET_ERROR_DAMAGED);
+    }
+}
+
+static void changed_bytes_give_a_result_or_a_refusal(void **state)
+{
+    (void)state;
+    static File file;
+    uint64_t seed = 2;
+    size_t read = 0, refused = 0;
+    EACH_ROW (path, fixtures) {
+        for (int round = 0; round < 250; round++) {
+            load(*path, &file);
+            for (uint32_t changes = 1 + next_random(&seed) % 16; changes; changes--) {
+                // Headers lie at the two ends.
+                size_t distance = next_random(&seed) % (round % 2 ? file.size : 1024);
+                file.bytes[changes % 2 ? distance : file.size - 1 - distance] =
+                    (uint8_t)(next_random(&seed) % 3 ? next_random(&seed) : 0xFF);
+            }
+            int code = inspect_bytes(file.bytes, file.size);
+            assert_true(code == 0 || (code >= GPUVET_ERROR_DAMAGED && code <= GPUVET_ERROR_LIMIT));
+            *(code ? &refused : &read) += 1;
+        }
+    }
+    assert_true(read > 100 && refused > 100);
+}
+
+static void compare_with_a_plain_search(void *arena)
+{
+    static const Needle needles[] = {NEEDLE("abcabca"), NEEDLE("bbbbb"), NEEDLE("c\0\0\0")};
+    static char bytes[300 * 1024];
+    uint64_t seed = 3;
+    for (size_t size = 0; size <= sizeof bytes; size = size * 3 + 1) {
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = "abc"[next_random(&seed) % 4];
+        Search search = search_begin(arena, source_of_memory(bytes, size), needles, COUNT(needles));
+        for (size_t at = 0; at < size; at++) {
+            EACH_ROW (needle, needles) {
+                if (at + needle->length > size ||
+                    memcmp(bytes + at, needle->bytes, needle->length) != 0)
+                    continue;
+                assert_true(search_next(&search));
+                assert_int_equal(search.found_at, at);
+                assert_int_equal(search.found_needle, needle - needles);
+            }
+        }
+        assert_false(search_next(&search));
+    }
+}
+
+static void search_finds_what_a_plain_search_does(void **state)
+{
+    (void)state;
+    Arena *arena = arena_create();
+    assert_true(arena_run(arena, compare_with_a_plain_search, arena));
+    arena_destroy(arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_cut_of_a_binary_is_refused),
+        cmocka_unit_test(changed_bytes_give_a_result_or_a_refusal),
+        cmocka_unit_test(search_finds_what_a_plain_search_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,112 @@
+"""Real packages, fetched by name into a cache outside the checkout.
+
+`python3 tools/packages.py [NAME...]` fetches ahead of time; the tests fetch on demand.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("GPUVET_REAL_DIR", Path.home() / ".cache" / "gpuvet-real"))
+
+# Each set is one folder. Dependencies are left out unless they are listed.
+CONDA = {
+    "cuda-9.2": ["cudatoolkit=9.2.148=h33e3169_13"],
+    "cudnn-7": ["cudnn=7.6.5.32=h01f27c4_1"],
+    "cuda-11.8": [
+        "cudatoolkit=11.8.0=h4ba93d1_13",
+        "cudnn=8.9.7.29=hbc23b4c_3",
+        "nccl=2.27.3.1=h03a54cd_0",
+    ],
+    "cudnn-9-cuda-11": ["libcudnn=9.10.1.4=h7d33bf5_0"],
+    "cuda-12.9": [
+        "cuda-cudart=12.9.79",
+        "cuda-cudart_linux-64=12.9.79",
+        "cuda-nvrtc=12.9.86",
+        "libcublas=12.9.2.10=h676940d_0",
+        "libcudnn=9.10.2.21=hf7e9902_0",
+        "libcufft=11.4.1.4=hecca717_1",
+        "libcurand=10.3.10.19",
+        "libcusolver=11.7.5.82",
+        "libcusparse=12.5.10.65",
+        "libnvjitlink=12.9.86",
+        "nccl=2.26.5.1=ha44e49d_0",
+    ],
+    "torch-2.10-cuda-12.9": ["libtorch=2.10.0=cuda129_mkl_hd6d2a1f_303"],
+    "torch-2.10-cuda-13.0": ["libtorch=2.10.0=cuda130_mkl_hb2e6204_303"],
+    "tensorflow-2.14": ["tensorflow-base=2.14.0=cuda118py311h0476658_0"],
+    "onnxruntime-1.30": ["onnxruntime=1.30.0=py314hed3df5e_202_cuda129"],
+    "cupy-14": ["cupy-core=14.0.1=py314hf9e62a7_0"],
+    "tools-12.9": ["cuda-nvcc-tools=12.9.86"],
+    "tools-13.2": ["cuda-nvcc-tools=13.2.51", "cuda-cuobjdump=13.2.51"],
+    "compat-12.9": ["cuda-compat-impl=575.57.08"],
+    "compat-13.2": ["cuda-compat-impl=595.45.04"],
+}
+
+PYPI = {
+    "cuda-13.0": [
+        "nvidia-cublas==13.1.0.3",
+        "nvidia-cuda-cupti==13.0.85",
+        "nvidia-cuda-nvrtc==13.0.88",
+        "nvidia-cuda-runtime==13.0.96",
+        "nvidia-cudnn-cu13==9.19.0.56",
+        "nvidia-cufft==12.0.0.61",
+        "nvidia-curand==10.4.0.35",
+        "nvidia-cusolver==12.0.4.66",
+        "nvidia-cusparse==12.6.3.3",
+        "nvidia-nccl-cu13==2.28.9",
+        "nvidia-nvjitlink==13.0.88",
+    ],
+    "tools-13.5": ["nvidia-cuda-nvcc==13.5.37", "nvidia-cuda-runtime==13.5.*"],
+    "tensorrt-8": ["tensorrt==8.5.3.1"],
+    # PyPI has the full TensorRT 10 only as a stub that downloads it; these runtimes are whole.
+    "tensorrt-10": [
+        "tensorrt-lean-cu12-libs==10.16.1.11",
+        "tensorrt-dispatch-cu12-libs==10.16.1.11",
+    ],
+}
+
+PYPI_AARCH64 = {
+    "cuda-13.0-aarch64": [spec for spec in PYPI["cuda-13.0"] if "cupti" not in spec],
+}
+
+
+def conda_install(prefix: Path, specs: list[str], *options: str) -> None:
+    root = CACHE / f"mamba-{prefix.name}"
+    command = ["micromamba", "create", "-q", "-y", "--no-rc", "-r", str(root), "-p", str(prefix)]
+    command += ["--override-channels", "-c", "conda-forge", *options, *specs]
+    subprocess.run(command, check=True, env={**os.environ, "CONDA_OVERRIDE_CUDA": "13.0"})
+    shutil.rmtree(root)  # the downloaded archives; the prefix keeps its own hard links
+
+
+def pip_install(target: Path, specs: list[str], cpu: str) -> None:
+    command = [sys.executable, "-m", "pip", "install", "-q", "--no-cache-dir", "--no-deps"]
+    command += ["--root-user-action=ignore"]
+    command += ["--only-binary=:all:", "--python-version=3.10", "--target", str(target)]
+    command += [f"--platform=manylinux_2_{minor}_{cpu}" for minor in range(17, 35)]
+    subprocess.run([*command, f"--platform=manylinux2014_{cpu}", *specs], check=True)
+
+
+def fetch(name: str) -> Path:
+    """The folder that holds the set `name`."""
+    folder = CACHE / name
+    complete = CACHE / f"{name}.complete"
+    if complete.exists():
+        return folder
+    shutil.rmtree(folder, ignore_errors=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    if name in CONDA:
+        conda_install(folder, CONDA[name], "--no-deps")
+    elif name in PYPI:
+        pip_install(folder, PYPI[name], "x86_64")
+    else:
+        pip_install(folder, PYPI_AARCH64[name], "aarch64")
+    complete.touch()
+    return folder
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:] or [*CONDA, *PYPI, *PYPI_AARCH64]:
+        print(fetch(wanted), flush=True)
