@@ -19,13 +19,18 @@ static char *reserve(Text *text, size_t extra)
 
 void text_add_list(Text *text, const char *format, va_list arguments)
 {
-    va_list measured;
-    va_copy(measured, arguments);
-    int length = vsnprintf(NULL, 0, format, measured); // NOLINT(clang-analyzer-valist.*)
-    va_end(measured);
+    char usual[256]; // so that most text is formatted only once
+    va_list first_try;
+    va_copy(first_try, arguments);
+    int length =
+        vsnprintf(usual, sizeof usual, format, first_try); // NOLINT(clang-analyzer-valist.*)
+    va_end(first_try);
     if (length < 0)
         arena_out_of_memory(text->arena);
-    vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, arguments);
+    if ((size_t)length < sizeof usual)
+        text_add_bytes(text, usual, (size_t)length);
+    else
+        vsnprintf(reserve(text, (size_t)length), (size_t)length + 1, format, arguments);
 }
 
 void text_add(Text *text, const char *format, ...)

@@ -5,12 +5,16 @@
 
 enum {
     WINDOW_SIZE = 128 * 1024, // stays in the second-level cache between the read and the search
-    LANE_COUNT = 16,
-    OVERLAP = SEARCH_MAX_NEEDLE_LENGTH + LANE_COUNT,
+    BLOCK_SIZE = 128,
+    OVERLAP = SEARCH_MAX_NEEDLE_LENGTH + BLOCK_SIZE,
 };
 
-// The compiler maps this type to SSE2 or NEON.
-typedef int8_t Lanes __attribute__((vector_size(LANE_COUNT)));
+// Twice as fast where the CPU has it, and searching is most of the time spent on cuBLASLt.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(GPUVET_SANITIZED)
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
 
 Search search_begin(Arena *arena, Source source, const Needle *needles, size_t needle_count)
 {
@@ -34,34 +38,32 @@ static bool fill_window(Search *search)
     return source_read(search->source, search->position, available, search->window);
 }
 
-static Lanes load_lanes(const uint8_t *bytes)
+// Skips the blocks in which no position has a needle's first byte and, a little after it, the one
+// that belongs there, and marks such positions in the first block that has any. The inner loops
+// have fixed lengths and no branches, so that they are vectorised.
+ALSO_FOR_AVX2 static size_t next_promising_block(const Search *search, size_t from, size_t end,
+                                                 uint8_t *restrict marks)
 {
-    Lanes lanes;
-    memcpy(&lanes, bytes, sizeof lanes);
-    return lanes;
-}
-
-// Skips the blocks in which no position has both the first and the last byte of a needle.
-static size_t next_promising_block(const Search *search, size_t from, size_t end)
-{
-    // Spare slots repeat a needle: a loop of fixed length is unrolled, and stays in registers.
-    Lanes first[SEARCH_MAX_NEEDLES], last[SEARCH_MAX_NEEDLES];
-    size_t last_at[SEARCH_MAX_NEEDLES];
+    size_t distance = SEARCH_MAX_NEEDLE_LENGTH;
+    for (size_t i = 0; i < search->needle_count; i++)
+        distance = MIN(distance, search->needles[i].length - 1);
+    uint8_t first[SEARCH_MAX_NEEDLES], later[SEARCH_MAX_NEEDLES];
     for (size_t i = 0; i < SEARCH_MAX_NEEDLES; i++) {
         const Needle *needle = &search->needles[i < search->needle_count ? i : 0];
-        last_at[i] = needle->length - 1;
-        first[i] = (Lanes){0} + (int8_t)needle->bytes[0];
-        last[i] = (Lanes){0} + (int8_t)needle->bytes[last_at[i]];
+        first[i] = (uint8_t)needle->bytes[0];
+        later[i] = (uint8_t)needle->bytes[distance];
     }
-    for (; from < end; from += LANE_COUNT) {
-        const uint8_t *block = search->window + from;
-        Lanes here = load_lanes(block), hits = {0};
-#pragma GCC unroll 8
-        for (size_t i = 0; i < SEARCH_MAX_NEEDLES; i++)
-            hits |= (here == first[i]) & (load_lanes(block + last_at[i]) == last[i]);
-        uint64_t halves[2];
-        memcpy(halves, &hits, sizeof halves);
-        if (halves[0] | halves[1])
+    for (; from < end; from += BLOCK_SIZE) {
+        const uint8_t *here = search->window + from, *ahead = here + distance;
+        uint8_t hits = 0;
+        for (size_t at = 0; at < BLOCK_SIZE; at++) {
+            uint8_t mark = 0;
+            for (size_t i = 0; i < SEARCH_MAX_NEEDLES; i++)
+                mark |= (uint8_t)(-(here[at] == first[i]) & -(ahead[at] == later[i]));
+            marks[at] = mark;
+            hits |= mark;
+        }
+        if (hits)
             break;
     }
     return from;
@@ -87,10 +89,13 @@ static bool matches_at(Search *search, size_t index)
 static bool search_window(Search *search)
 {
     size_t end = search->window_end - search->window_start;
-    for (size_t index = search->position - search->window_start; index < end;) {
-        index = next_promising_block(search, index, end);
-        for (size_t block_end = MIN(index + LANE_COUNT, end); index < block_end; index++)
-            if (matches_at(search, index))
+    uint8_t marks[BLOCK_SIZE];
+    size_t block = search->position - search->window_start;
+    for (; (block = next_promising_block(search, block, end, marks)) < end; block += BLOCK_SIZE) {
+        const uint8_t *stop = marks + MIN(end - block, BLOCK_SIZE);
+        for (const uint8_t *mark = marks; (mark = memchr(mark, 0xFF, (size_t)(stop - mark)));
+             mark++)
+            if (matches_at(search, block + (size_t)(mark - marks)))
                 return true;
     }
     search->position = search->window_end;

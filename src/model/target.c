@@ -7,16 +7,29 @@ const char *arch_name(Arena *arena, Arch arch)
     return target_name(arena, (Target){CODE_CUBIN, arch, 0});
 }
 
-const char *target_name(Arena *arena, Target target)
+// Without printf: a large library needs a hundred thousand of these.
+static void add_name(Text *text, Target target)
 {
     static const char *const prefixes[] = {
-        [CODE_CUBIN] = "sm",
-        [CODE_PTX] = "compute",
-        [CODE_LTO_IR] = "lto",
-        [CODE_UNKNOWN] = "unknown",
+        [CODE_CUBIN] = "sm_",
+        [CODE_PTX] = "compute_",
+        [CODE_LTO_IR] = "lto_",
+        [CODE_UNKNOWN] = "unknown_",
     };
-    const char suffix[] = {target.suffix, '\0'};
-    return str_format(arena, "%s_%u%s", prefixes[target.kind], target.arch, suffix);
+    char digits[10], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + target.arch % 10);
+    while (target.arch /= 10);
+    text_add_bytes(text, prefixes[target.kind], strlen(prefixes[target.kind]));
+    text_add_bytes(text, first, (size_t)(digits + sizeof digits - first));
+    text_add_bytes(text, &target.suffix, target.suffix ? 1 : 0);
+}
+
+const char *target_name(Arena *arena, Target target)
+{
+    Text text = {.arena = arena};
+    add_name(&text, target);
+    return text.chars;
 }
 
 const char *target_scan_arch(const char *text, Target *target)
@@ -57,7 +70,9 @@ void targets_add(Arena *arena, Targets *targets, Target target)
 const char *targets_text(Arena *arena, const Targets *targets)
 {
     Text text = {.arena = arena};
-    EACH (target, targets)
-        text_add(&text, "%s%s", text.length ? " " : "", target_name(arena, *target));
+    EACH (target, targets) {
+        text_add_bytes(&text, " ", text.length ? 1 : 0);
+        add_name(&text, *target);
+    }
     return text_string(&text);
 }

@@ -138,7 +138,7 @@ static Coverage judge_by_shape(const Trial *trial, const Fates *fates, const Fat
         if (breadth(fate->set) == shape.widest)
             PUSH(trial->arena, &lost_baseline, *fate);
     if (lost_baseline.count == baseline && count_containers(lost) * 2 >= total)
-        return (Coverage){.cover = COVER_NONE};
+        return (Coverage){COVER_NONE, lost_baseline};
     if (lost_baseline.count)
         return (Coverage){COVER_PARTIAL, lost_baseline};
     if (shape.dispatches)
@@ -159,7 +159,7 @@ Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool 
     if (lost.count == 0)
         return (Coverage){.cover = COVER_ENOUGH};
     if (lost.count == fates->count)
-        return (Coverage){.cover = COVER_NONE};
+        return (Coverage){COVER_NONE, lost};
     Coverage coverage = judge_by_shape(trial, fates, &lost);
     if (strict && inexcusable.count && coverage.cover != COVER_NONE)
         return (Coverage){COVER_PARTIAL, inexcusable};

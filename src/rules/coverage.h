@@ -17,7 +17,7 @@ typedef VEC(Fate) Fates;
 
 typedef struct {
     Cover cover;
-    Fates to_blame; // for a partial cover: the sets that should have loaded
+    Fates to_blame; // the sets that should have loaded
 } Coverage;
 
 Fates fates_of(Arena *arena, const CodeSets *sets, Socket socket);

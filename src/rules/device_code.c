@@ -196,12 +196,21 @@ static bool has_kernels(const Trial *trial, const Binary *binary, const Fate *fa
 }
 
 static bool any_has_kernels(const Trial *trial, const Binary *binary, const Fates *fates,
-                            Answer fits)
+                            Answer least)
 {
     EACH (fate, fates)
-        if (fate->choice.fits == fits && has_kernels(trial, binary, fate))
+        if (fate->choice.fits >= least && has_kernels(trial, binary, fate))
             return true;
     return false;
+}
+
+// For NVIDIA's libraries, which have thousands of empty containers, one kernel is proof enough.
+static bool verdict_rests_on_kernels(const Trial *trial, const Binary *binary, const Fates *fates)
+{
+    Coverage coverage = coverage_in(trial, binary, fates, ANSWER_YES);
+    return coverage.cover == COVER_ENOUGH
+               ? any_has_kernels(trial, binary, fates, ANSWER_YES)
+               : any_has_kernels(trial, binary, &coverage.to_blame, ANSWER_NO);
 }
 
 // A container with no kernels is never needed. Telling takes a decompression, so it is done only
@@ -218,9 +227,7 @@ static Fates drop_empty(const Trial *trial, const Binary *binary, Fates fates)
         return fates;
     if (fitting == 0)
         return any_has_kernels(trial, binary, &fates, ANSWER_NO) ? fates : (Fates){0};
-    if (binary->library.name &&
-        coverage_in(trial, binary, &fates, ANSWER_YES).cover == COVER_ENOUGH &&
-        any_has_kernels(trial, binary, &fates, ANSWER_YES))
+    if (binary->library.name && verdict_rests_on_kernels(trial, binary, &fates))
         return fates;
     Fates kept = {0};
     EACH (fate, &fates)

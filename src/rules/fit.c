@@ -26,7 +26,7 @@ Answer target_fits(Target target, Version toolkit, Socket socket)
         return ANSWER_YES;
     // Plain PTX goes by its own number: compute_101 also compiles for sm_103.
     if (target.kind == CODE_PTX && !target.suffix)
-        return target.arch < gpu ? ANSWER_YES : ANSWER_NO;
+        return target.arch < arch_as_numbered(gpu, socket.driver_level) ? ANSWER_YES : ANSWER_NO;
     if (target.suffix == 'a' || arch_major(code) != arch_major(gpu) || code > gpu)
         return ANSWER_NO;
     const ArchInfo *code_info = arch_info(code);

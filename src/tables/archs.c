@@ -47,9 +47,16 @@ const ArchInfo *arch_info(Arch arch)
     return NULL;
 }
 
+enum { THOR_IN_CUDA_12 = 101, THOR = 110 };
+
 Arch arch_canonical(Arch arch)
 {
-    return arch == 101 ? 110 : arch; // Thor, in CUDA 12 and in CUDA 13
+    return arch == THOR_IN_CUDA_12 ? THOR : arch;
+}
+
+Arch arch_as_numbered(Arch arch, Version driver_level)
+{
+    return arch == THOR && driver_level.part[0] == 12 ? THOR_IN_CUDA_12 : arch;
 }
 
 bool arch_may_be_new(Arch arch)

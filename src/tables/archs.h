@@ -25,5 +25,7 @@ ArchInfos arch_infos(void);
 const ArchInfo *arch_info(Arch arch);
 // Today's number for a chip that was renumbered.
 Arch arch_canonical(Arch arch);
+// The number that a driver of this CUDA level gives it; today's if the level is not known.
+Arch arch_as_numbered(Arch arch, Version driver_level);
 // Whether an arch that the table lacks could be a later GPU, rather than a slip of the hand.
 bool arch_may_be_new(Arch arch);
