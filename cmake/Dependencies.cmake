@@ -1,6 +1,7 @@
 # Finds the libraries that gpuvet is built on, and lists them in gpuvet_dependencies.
 
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 
 function(gpuvet_require module debian_package fedora_package)
   pkg_check_modules(${module} QUIET IMPORTED_TARGET GLOBAL ${module})
@@ -13,6 +14,7 @@ endfunction()
 gpuvet_require(jansson libjansson-dev jansson-devel)
 gpuvet_require(liblz4 liblz4-dev lz4-devel)
 gpuvet_require(libzstd libzstd-dev libzstd-devel)
+gpuvet_require(nettle nettle-dev nettle-devel)
 
 # Only the demangler is taken from it, which keeps libstdc++ out of the program.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
@@ -22,4 +24,5 @@ if(NOT IS_ABSOLUTE "${demangler}")
                       "or libstdc++-static (Fedora, RHEL).")
 endif()
 
-set(gpuvet_dependencies PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd ${demangler})
+set(gpuvet_dependencies PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
+                        PkgConfig::nettle Threads::Threads ${demangler})

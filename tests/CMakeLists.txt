@@ -1,5 +1,4 @@
 gpuvet_require(cmocka libcmocka-dev libcmocka-devel)
-find_package(Threads REQUIRED)
 
 # One program for each file of C tests.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)

@@ -27,3 +27,8 @@ const Error *error_about(Arena *arena, const char *subject, const Error *error)
 {
     return error ? error_new(arena, error->code, "%s: %s", subject, error->message) : NULL;
 }
+
+const Error *error_copy(Arena *arena, const Error *error)
+{
+    return error ? error_new(arena, error->code, "%s", error->message) : NULL;
+}

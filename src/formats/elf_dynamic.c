@@ -1,6 +1,7 @@
 #include "formats/elf_dynamic.h"
 
-enum { MAX_TAGS = 1 << 16, MAX_SYMBOLS = 1 << 23, MAX_VERSIONS = 1 << 15 };
+enum { MAX_TAGS = 1 << 14, MAX_SYMBOLS = 1 << 23, MAX_VERSIONS = 1 << 15 };
+enum { NAME_BYTES = 1024, SEARCH_PATH_BYTES = 64 * 1024 };
 
 static const Error *malformed(Arena *arena, const char *what)
 {
@@ -15,7 +16,7 @@ uint64_t elf_dynamic_tag(const ElfDynamic *dynamic, int64_t tag)
     return 0;
 }
 
-static Source table_at(const Elf *elf, const ElfDynamic *dynamic, int64_t tag)
+Source elf_dynamic_table(const Elf *elf, const ElfDynamic *dynamic, int64_t tag)
 {
     uint64_t address = elf_dynamic_tag(dynamic, tag);
     return address ? elf_bytes_at(elf, address) : source_slice(elf->source, 0, 0);
@@ -50,9 +51,9 @@ static uint64_t count_symbols(Arena *arena, const Elf *elf, const ElfDynamic *dy
     if (section)
         return section->header.sh_size / sizeof(Elf64_Sym);
     uint32_t chain_count;
-    if (source_read(table_at(elf, dynamic, DT_HASH), 4, sizeof chain_count, &chain_count))
+    if (source_read(elf_dynamic_table(elf, dynamic, DT_HASH), 4, sizeof chain_count, &chain_count))
         return chain_count;
-    uint64_t count = count_by_gnu_hash(arena, table_at(elf, dynamic, DT_GNU_HASH));
+    uint64_t count = count_by_gnu_hash(arena, elf_dynamic_table(elf, dynamic, DT_GNU_HASH));
     uint64_t start = elf_dynamic_tag(dynamic, DT_SYMTAB), end = elf_dynamic_tag(dynamic, DT_STRTAB);
     // GNU ld, the one linker that can leave the count out, puts the names right after them.
     return count || end < start ? count : (end - start) / sizeof(Elf64_Sym);
@@ -63,13 +64,13 @@ static const Error *read_symbols(Arena *arena, const Elf *elf, ElfDynamic *dynam
     uint64_t count = count_symbols(arena, elf, dynamic);
     if (count > MAX_SYMBOLS)
         return error_new(arena, ERROR_LIMIT, "has more than %d dynamic symbols", MAX_SYMBOLS);
-    dynamic->symbols.items =
-        source_load(arena, table_at(elf, dynamic, DT_SYMTAB), 0, count * sizeof(Elf64_Sym));
+    dynamic->symbols.items = source_load(arena, elf_dynamic_table(elf, dynamic, DT_SYMTAB), 0,
+                                         count * sizeof(Elf64_Sym));
     if (!dynamic->symbols.items)
         return malformed(arena, "dynamic symbol table");
     dynamic->symbols.count = count;
     dynamic->symbol_versions =
-        source_load(arena, table_at(elf, dynamic, DT_VERSYM), 0, count * sizeof(uint16_t));
+        source_load(arena, elf_dynamic_table(elf, dynamic, DT_VERSYM), 0, count * sizeof(uint16_t));
     return NULL;
 }
 
@@ -92,7 +93,7 @@ static bool read_needs_of_file(Arena *arena, Source table, const Elf64_Verneed *
 
 static const Error *read_version_needs(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
 {
-    Source table = table_at(elf, dynamic, DT_VERNEED);
+    Source table = elf_dynamic_table(elf, dynamic, DT_VERNEED);
     uint64_t count = MIN(elf_dynamic_tag(dynamic, DT_VERNEEDNUM), MAX_VERSIONS);
     for (uint64_t i = 0; i < count; i++) {
         Elf64_Verneed need;
@@ -106,7 +107,44 @@ static const Error *read_version_needs(Arena *arena, const Elf *elf, ElfDynamic 
     return NULL;
 }
 
-const Error *elf_dynamic_read(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
+static Source string_table(const Elf *elf, const ElfDynamic *dynamic)
+{
+    return source_slice(elf_dynamic_table(elf, dynamic, DT_STRTAB), 0,
+                        elf_dynamic_tag(dynamic, DT_STRSZ));
+}
+
+// Search paths can be long: some build tools give every dependency a folder of its own.
+static const char *read_name(Arena *arena, Source names, uint64_t offset, bool is_search_path)
+{
+    char name[NAME_BYTES];
+    if (!is_search_path)
+        return str_copy(arena, source_peek_text(names, offset, name, sizeof name));
+    SCRATCH(scratch, arena);
+    return str_copy(arena, source_peek_text(names, offset, arena_buffer(scratch, SEARCH_PATH_BYTES),
+                                            SEARCH_PATH_BYTES));
+}
+
+static const Error *read_names(Arena *arena, Source names, ElfDynamic *dynamic)
+{
+    const Elf64_Dyn *last[DT_NUM] = {0};
+    if (!names.size)
+        return malformed(arena, "dynamic string table");
+    EACH (entry, &dynamic->tags) {
+        if (entry->d_tag == DT_NEEDED)
+            PUSH(arena, &dynamic->needed, read_name(arena, names, entry->d_un.d_val, false));
+        else if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
+            last[entry->d_tag] = entry;
+    }
+    if (last[DT_SONAME])
+        dynamic->soname = read_name(arena, names, last[DT_SONAME]->d_un.d_val, false);
+    if (last[DT_RUNPATH])
+        dynamic->runpath = read_name(arena, names, last[DT_RUNPATH]->d_un.d_val, true);
+    else if (last[DT_RPATH]) // the loader ignores it beside a RUNPATH
+        dynamic->rpath = read_name(arena, names, last[DT_RPATH]->d_un.d_val, true);
+    return NULL;
+}
+
+const Error *elf_dynamic_read_links(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
 {
     *dynamic = (ElfDynamic){0};
     const Elf64_Phdr *segment = elf_segment_of_type(elf, PT_DYNAMIC);
@@ -119,18 +157,17 @@ const Error *elf_dynamic_read(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
         return malformed(arena, "dynamic section");
     while (dynamic->tags.count < room && dynamic->tags.items[dynamic->tags.count].d_tag != DT_NULL)
         dynamic->tags.count++;
+    return read_names(arena, string_table(elf, dynamic), dynamic);
+}
 
-    ElfStrings names = elf_load_strings(arena, source_slice(table_at(elf, dynamic, DT_STRTAB), 0,
-                                                            elf_dynamic_tag(dynamic, DT_STRSZ)));
-    if (!names.size)
+const Error *elf_dynamic_read(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
+{
+    TRY(elf_dynamic_read_links(arena, elf, dynamic));
+    if (!dynamic->tags.count)
+        return NULL;
+    dynamic->symbols.names = elf_load_strings(arena, string_table(elf, dynamic));
+    if (!dynamic->symbols.names.size)
         return malformed(arena, "dynamic string table");
-    dynamic->symbols.names = names;
-    EACH (entry, &dynamic->tags) {
-        if (entry->d_tag == DT_NEEDED)
-            PUSH(arena, &dynamic->needed, elf_string(names, entry->d_un.d_val));
-        else if (entry->d_tag == DT_SONAME)
-            dynamic->soname = elf_string(names, entry->d_un.d_val);
-    }
     TRY(read_symbols(arena, elf, dynamic));
     return read_version_needs(arena, elf, dynamic);
 }
@@ -150,22 +187,36 @@ Source elf_function_bytes(const Elf *elf, const ElfDynamic *dynamic, const char 
     return source_slice(elf->source, 0, 0);
 }
 
+ElfRelocations elf_relocations(const Elf *elf, const ElfDynamic *dynamic, int64_t table_tag,
+                               int64_t size_tag)
+{
+    Source table = elf_dynamic_table(elf, dynamic, table_tag);
+    return (ElfRelocations){.rest = source_slice(table, 0, elf_dynamic_tag(dynamic, size_tag))};
+}
+
+const Elf64_Rela *elf_next_relocation(ElfRelocations *relocations)
+{
+    if (relocations->next == relocations->count) {
+        size_t count = MIN(relocations->rest.size / sizeof(Elf64_Rela), COUNT(relocations->batch));
+        if (!count ||
+            !source_read(relocations->rest, 0, count * sizeof(Elf64_Rela), relocations->batch))
+            return NULL;
+        relocations->rest = source_from(relocations->rest, count * sizeof(Elf64_Rela));
+        relocations->next = 0;
+        relocations->count = count;
+    }
+    return &relocations->batch[relocations->next++];
+}
+
 uint64_t elf_pointer_at(const Elf *elf, const ElfDynamic *dynamic, uint64_t address)
 {
     uint64_t pointer = 0;
     if (source_read(elf_bytes_at(elf, address), 0, sizeof pointer, &pointer) && pointer)
         return pointer;
     // lld leaves the place empty, and keeps the value only in the relocation.
-    Source table =
-        source_slice(table_at(elf, dynamic, DT_RELA), 0, elf_dynamic_tag(dynamic, DT_RELASZ));
-    Elf64_Rela batch[256];
-    for (; table.size >= sizeof *batch; table = source_from(table, sizeof batch)) {
-        size_t count = MIN(table.size / sizeof *batch, COUNT(batch));
-        if (!source_read(table, 0, count * sizeof *batch, batch))
-            break;
-        for (size_t i = 0; i < count; i++)
-            if (batch[i].r_offset == address)
-                return (uint64_t)batch[i].r_addend;
-    }
+    ElfRelocations relocations = elf_relocations(elf, dynamic, DT_RELA, DT_RELASZ);
+    for (const Elf64_Rela *next; (next = elf_next_relocation(&relocations));)
+        if (next->r_offset == address)
+            return (uint64_t)next->r_addend;
     return 0;
 }

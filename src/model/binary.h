@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/code.h"
+#include "model/package.h"
 
 typedef enum {
     BINARY_SHARED_LIBRARY,
@@ -31,8 +32,9 @@ typedef struct {
 } LibraryIdentity;
 
 typedef struct {
-    const char *path; // opens the file
-    const char *name; // shown to people: as typed, or relative to the folder that was typed
+    const char *path;       // opens the file
+    const char *name;       // shown to people: as typed, or relative to the folder that was typed
+    const Package *package; // NULL if none owns it
     BinaryKind kind;
     Cpu cpu;
     uint64_t size;

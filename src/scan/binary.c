@@ -15,13 +15,7 @@
 
 enum { MAX_PTX_FILE_BYTES = 512 << 20 };
 
-// An error made in scratch memory, made to last.
-static const Error *kept(Arena *arena, const Error *error)
-{
-    return error ? error_new(arena, error->code, "%s", error->message) : NULL;
-}
-
-static BinaryKind kind_of(const Elf *elf, const ElfDynamic *dynamic)
+BinaryKind host_elf_kind(const Elf *elf, const ElfDynamic *dynamic)
 {
     if (elf->header.e_type == ET_REL)
         return BINARY_OBJECT;
@@ -51,7 +45,7 @@ static void read_imports(CodeScan *scan, const ElfSymbols *symbols, const ElfDyn
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
             continue;
         const char *name = elf_string(symbols->names, symbol->st_name);
-        bool is_gpu_function = is_gpu_library_function(name);
+        bool is_gpu_function = library_of_function(name) != NULL;
         binary->uses_gpu_library |=
             is_gpu_function || (scan->names_gpu_library && str_equal(name, "dlopen"));
         // libcuda has no symbol versions, so a versioned import comes from a stand-in for it.
@@ -76,37 +70,43 @@ static const Error *open_host_elf(Arena *arena, Source bytes, Elf *elf, ElfDynam
 }
 
 // A whole file, or one member of a static library.
-static const Error *read_host_elf(CodeScan *scan, Source bytes)
+static const Error *read_opened(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic)
 {
     Binary *binary = scan->binary;
     SCRATCH(scratch, scan->arena);
-    Elf elf = {0};
-    ElfDynamic dynamic = {0};
-    TRY(kept(scan->arena, open_host_elf(scratch, bytes, &elf, &dynamic)));
-    binary->cpu = elf_cpu(&elf);
+    binary->cpu = elf_cpu(elf);
     if (!scan->member) {
-        binary->kind = kind_of(&elf, &dynamic);
-        read_links(scan->arena, &dynamic, binary);
-        binary->library = identify_library(scan->arena, binary, &elf, &dynamic);
+        binary->kind = host_elf_kind(elf, dynamic);
+        read_links(scan->arena, dynamic, binary);
+        binary->library = identify_library(scan->arena, binary, elf, dynamic);
     }
     scan->has_cudart_marker = false;
-    TRY(scan_host_elf(scan, &elf, &dynamic));
+    TRY(scan_host_elf(scan, elf, dynamic));
     ElfSymbols symbols =
-        elf.header.e_type == ET_REL ? elf_static_symbols(scratch, &elf) : dynamic.symbols;
-    read_imports(scan, &symbols, &dynamic);
+        elf->header.e_type == ET_REL ? elf_static_symbols(scratch, elf) : dynamic->symbols;
+    read_imports(scan, &symbols, dynamic);
     // The marker is also in the shared runtime.
     if (scan->has_cudart_marker && (scan->member || !str_equal(binary->library.name, "cudart"))) {
         binary->has_static_cudart = true;
-        binary->static_cudart = cudart_version(scratch, &elf);
+        binary->static_cudart = cudart_version(scratch, elf);
     }
     return NULL;
+}
+
+static const Error *read_host_elf(CodeScan *scan, Source bytes)
+{
+    SCRATCH(scratch, scan->arena);
+    Elf elf = {0};
+    ElfDynamic dynamic = {0};
+    TRY(error_copy(scan->arena, open_host_elf(scratch, bytes, &elf, &dynamic)));
+    return read_opened(scan, &elf, &dynamic);
 }
 
 static const Error *read_cubin(CodeScan *scan, Source bytes)
 {
     SCRATCH(scratch, scan->arena);
     Cubin cubin;
-    TRY(kept(scan->arena, cubin_open(scratch, bytes, &cubin)));
+    TRY(error_copy(scan->arena, cubin_open(scratch, bytes, &cubin)));
     scan_add_bare(scan, NULL, bytes, (CodeForm){.target = cubin.target});
     return NULL;
 }
@@ -187,18 +187,29 @@ static const Error *read_by_type(CodeScan *scan, Source file, bool may_be_ptx)
     }
 }
 
-const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary)
+static const Error *finish(Arena *arena, Source file, Binary *binary, const Error *error)
 {
-    SCRATCH(scratch, arena);
-    Source file;
-    TRY(source_open(arena, scratch, binary->path, &file));
     binary->size = file.size;
-    const Error *error =
-        read_by_type(&(CodeScan){.arena = arena, .binary = binary}, file, may_be_ptx);
     if (!error) {
         binary->code_sets = code_sets_of(arena, binary);
         sample_toolkits(arena, file, binary);
     }
     TRY(source_failure(arena, file));
     return error;
+}
+
+const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    TRY(source_open(arena, scratch, binary->path, &file));
+    CodeScan scan = {.arena = arena, .binary = binary};
+    return finish(arena, file, binary, read_by_type(&scan, file, may_be_ptx));
+}
+
+const Error *binary_read_opened(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
+                                Binary *binary)
+{
+    CodeScan scan = {.arena = arena, .binary = binary};
+    return finish(arena, elf->source, binary, read_opened(&scan, elf, dynamic));
 }

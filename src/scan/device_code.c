@@ -57,7 +57,7 @@ static const Error *take_fatbin(CodeScan *scan, const char *section, Source byte
     const Error *error = fatbin_read(scratch, bytes, &container);
     scan->headers_read += container.entries.count + 1;
     if (error)
-        return error_new(scan->arena, error->code, "%s", error->message);
+        return error_copy(scan->arena, error);
     add_container(scan, section, container);
     *size = container.size;
     return NULL;

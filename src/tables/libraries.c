@@ -134,14 +134,27 @@ Version library_name_cuda(LibraryName name)
                                    : version_cut(name.version, 2);
 }
 
-bool is_gpu_library_function(const char *symbol)
+const LibraryInfo *library_of_function(const char *symbol)
 {
     EACH_ROW (info, libraries)
         if (info->api_prefix && symbol[0] == info->api_prefix[0] &&
             str_starts(symbol, info->api_prefix) &&
             isupper((unsigned char)symbol[strlen(info->api_prefix)]))
-            return true;
-    return false;
+            return info;
+    return NULL;
+}
+
+bool driver_library_has(const char *soname, const char *symbol)
+{
+    const char *functions = str_starts(soname, "libcuda.")        ? "cu[A-Z]*"
+                            : str_starts(soname, "libnvidia-ml.") ? "nvml*"
+                                                                  : "@(cuvid|[Nn]v|optix)*";
+    return fnmatch(functions, symbol, FNM_EXTMATCH) == 0;
+}
+
+bool is_driver_library(const char *soname)
+{
+    return fnmatch("lib@(cuda|nvcuvid|nvoptix|nvidia-*).so*", soname, FNM_EXTMATCH) == 0;
 }
 
 bool library_works_without_kernels(const char *library)

@@ -31,7 +31,12 @@ typedef struct {
 LibraryName library_name(const char *file_name);
 // The CUDA release that a soname implies: the major alone from 11 on, or not known.
 Version library_name_cuda(LibraryName name);
-bool is_gpu_library_function(const char *symbol);
+// NULL unless it is named like a function of one of them.
+const LibraryInfo *library_of_function(const char *symbol);
+// libcuda, NVML and the others that come with the driver, not with the software.
+bool is_driver_library(const char *soname);
+// By its name alone; the Driver rules know which driver first had it.
+bool driver_library_has(const char *soname, const char *symbol);
 // Its kernels serve only a side feature, such as profiling, so they decide nothing.
 bool library_works_without_kernels(const char *library);
 // Unpacks what a version function returns. Not known unless it agrees with the soname.

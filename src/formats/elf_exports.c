@@ -1,0 +1,137 @@
+#include "formats/elf_exports.h"
+
+#include <string.h>
+
+enum { VERSION_HIDDEN = 0x8000, VERSION_INDEX = 0x7FFF, FIRST_VERSION = 2 };
+
+static uint32_t gnu_hash(const char *name)
+{
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (unsigned char)*name;
+    return hash;
+}
+
+static void read_versions(Arena *arena, const Elf *elf, ElfExports *exports)
+{
+    const ElfDynamic *dynamic = &exports->dynamic;
+    Source table = elf_dynamic_table(elf, dynamic, DT_VERDEF);
+    Elf64_Verdef version = {.vd_next = 1};
+    Elf64_Verdaux name;
+    for (int i = 0;
+         i < VERSION_INDEX && version.vd_next && source_read(table, 0, sizeof version, &version);
+         i++) {
+        size_t index = version.vd_ndx & VERSION_INDEX;
+        while (exports->versions.count <= index)
+            PUSH(arena, &exports->versions, NULL);
+        if (!(version.vd_flags & VER_FLG_BASE) &&
+            source_read(table, version.vd_aux, sizeof name, &name))
+            exports->versions.items[index] = elf_string(dynamic->symbols.names, name.vda_name);
+        table = source_from(table, version.vd_next);
+    }
+}
+
+// The Bloom filter is passed over: comparing hashes along a chain is quick enough.
+static bool read_hash_table(Arena *arena, Source table, ElfExports *exports)
+{
+    uint32_t header[4];
+    size_t count = exports->dynamic.symbols.count;
+    if (!source_read(table, 0, sizeof header, header) || !header[0] ||
+        header[0] > 8 * (uint64_t)count + 8 || header[1] > count)
+        return false;
+    uint64_t buckets_at = sizeof header + 8 * (uint64_t)header[2], size = 4 * (uint64_t)header[0];
+    exports->hash.bucket_count = header[0];
+    exports->hash.first_hashed = header[1];
+    exports->hash.buckets = source_load(arena, table, buckets_at, size);
+    exports->hash.chains = source_load(arena, table, buckets_at + size, 4 * (count - header[1]));
+    return exports->hash.buckets && exports->hash.chains;
+}
+
+const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
+{
+    *exports = (ElfExports){0};
+    TRY(elf_dynamic_read(arena, elf, &exports->dynamic));
+    read_versions(arena, elf, exports);
+    if (read_hash_table(arena, elf_dynamic_table(elf, &exports->dynamic, DT_GNU_HASH), exports))
+        return NULL;
+    exports->hash.bucket_count = 0;
+    EACH (symbol, &exports->dynamic.symbols) {
+        const char *name = elf_string(exports->dynamic.symbols.names, symbol->st_name);
+        Namesake *namesake = NEW(arena, Namesake);
+        *namesake = (Namesake){symbol, map_get(&exports->by_name, name)};
+        map_put(arena, &exports->by_name, name, namesake);
+    }
+    return NULL;
+}
+
+ElfImport elf_import_named(const char *name)
+{
+    return (ElfImport){name, gnu_hash(name), NULL};
+}
+
+ElfImport elf_import_of(const ElfDynamic *dynamic, const Elf64_Sym *symbol)
+{
+    ElfImport import = elf_import_named(elf_string(dynamic->symbols.names, symbol->st_name));
+    if (elf_symbol_is_versioned(dynamic, symbol))
+        EACH (need, &dynamic->version_needs)
+            if (need->index ==
+                (dynamic->symbol_versions[symbol - dynamic->symbols.items] & VERSION_INDEX))
+                import.version = need;
+    return import;
+}
+
+static bool satisfies(const ElfExports *exports, const Elf64_Sym *symbol, const ElfImport *import)
+{
+    const ElfDynamic *dynamic = &exports->dynamic;
+    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+        strcmp(elf_string(dynamic->symbols.names, symbol->st_name), import->name) != 0)
+        return false;
+    unsigned mark =
+        dynamic->symbol_versions ? dynamic->symbol_versions[symbol - dynamic->symbols.items] : 0;
+    unsigned index = mark & VERSION_INDEX;
+    const char *version = index < exports->versions.count ? exports->versions.items[index] : NULL;
+    if (!import->version)
+        return !(mark & VERSION_HIDDEN) || index <= FIRST_VERSION;
+    return version ? str_equal(version, import->version->name) : !(mark & VERSION_HIDDEN);
+}
+
+bool elf_exports_symbol(const ElfExports *exports, const ElfImport *import)
+{
+    if (!exports->hash.bucket_count) {
+        const Namesake *namesake = map_get(&exports->by_name, import->name);
+        while (namesake && !satisfies(exports, namesake->symbol, import))
+            namesake = namesake->next;
+        return namesake != NULL;
+    }
+    const ElfSymbols *symbols = &exports->dynamic.symbols;
+    size_t index = exports->hash.buckets[import->hash % exports->hash.bucket_count];
+    for (; index && index >= exports->hash.first_hashed && index < symbols->count; index++) {
+        uint32_t hash = exports->hash.chains[index - exports->hash.first_hashed];
+        if ((hash | 1) == (import->hash | 1) && satisfies(exports, &symbols->items[index], import))
+            return true;
+        if (hash & 1) // the end of the chain
+            break;
+    }
+    return false;
+}
+
+bool elf_exports_version(const ElfExports *exports, const char *version)
+{
+    EACH (defined, &exports->versions)
+        if (str_equal(*defined, version))
+            return true;
+    return exports->versions.count == 0;
+}
+
+const bool *elf_relocated_symbols(Arena *arena, const Elf *elf, const ElfDynamic *dynamic)
+{
+    static const int64_t tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
+    bool *used = NEW_ARRAY(arena, bool, dynamic->symbols.count);
+    EACH_ROW (tags, tables) {
+        ElfRelocations relocations = elf_relocations(elf, dynamic, (*tags)[0], (*tags)[1]);
+        for (const Elf64_Rela *next; (next = elf_next_relocation(&relocations));)
+            if (ELF64_R_SYM(next->r_info) < dynamic->symbols.count)
+                used[ELF64_R_SYM(next->r_info)] = true;
+    }
+    return used;
+}

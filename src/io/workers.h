@@ -1,0 +1,11 @@
+// Spreads independent jobs over the cores.
+#pragma once
+
+#include "io/host.h"
+
+// A job may read anything, but may allocate only in the arena that it is given, which lives as
+// long as the caller's.
+typedef void Job(Arena *arena, void *context, size_t index);
+
+// Runs job 0 to `count` - 1, and reports progress to the host, which may be NULL.
+void run_jobs(Arena *arena, const Host *host, Job *job, void *context, size_t count);

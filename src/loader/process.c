@@ -1,0 +1,264 @@
+#include "loader/process.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "loader/stub.h"
+#include "loader/symbols.h"
+#include "tables/libraries.h"
+
+enum { MAX_PRELOAD_FILE_BYTES = 64 * 1024 };
+
+const LoadedFile *process_loaded(const Process *process, const char *name)
+{
+    const LoadedFile *file = NULL;
+    for (; process && !file; process = process->parent)
+        file = map_get(&process->by_name, name);
+    return file;
+}
+
+// The first file to take a name keeps it.
+static void remember(Process *process, const char *name, const LoadedFile *file)
+{
+    if (name && !process_loaded(process, name))
+        map_put(process->loader->arena, &process->by_name, name, file);
+}
+
+LoadFault *process_fault(Process *process, LoadFault fault)
+{
+    LoadFault *kept = arena_copy(process->loader->arena, &fault, sizeof fault);
+    PUSH(process->loader->arena, &process->faults, kept);
+    return kept;
+}
+
+static Found search(Process *process, const char *name, const LoadedFile *asker)
+{
+    const Preloads *preloads = &process->preloads;
+    Loader *loader = process->loader;
+    Found preloaded = {0};
+    if (preloads->folders.count && !strchr(name, '/') &&
+        (!preloads->serves || preloads->serves(preloads->context, name)))
+        preloaded = loader_search_folders(loader, name, &preloads->folders, VIA_PACKAGE);
+    // A package loads the libraries that it uses itself; what those need is left to the loader.
+    bool is_own_need =
+        !asker || !asker->binary->soname || !library_name(asker->binary->soname).info;
+    if (preloaded.file && preloads->go_first && is_own_need)
+        return preloaded;
+    Found found = loader_search(loader, name, asker ? asker : process->program, process->program);
+    return found.file || !preloaded.file ? found : preloaded;
+}
+
+bool process_can_find(Process *process, const char *name, const LoadedFile *opener)
+{
+    return process_loaded(process, name) || search(process, name, opener).file;
+}
+
+static void report_unloadable(Process *process, const Found *found, const LoadedFile *asker,
+                              Need need)
+{
+    const CachedFile *bad = found->file ? found->file : found->passed_over;
+    LoadFault fault = {FAULT_MISSING, need, found->place.name, asker,
+                       .bad_file = bad ? &bad->binary : NULL};
+    if (bad) {
+        bool is_other_cpu = !found->file && (bad->is_foreign || !bad->error);
+        fault.kind = is_other_cpu ? FAULT_WRONG_CPU : FAULT_DAMAGED;
+        fault.detail = is_other_cpu ? cpu_name(process->loader->cpu) : bad->error->message;
+    }
+    process_fault(process, fault);
+}
+
+static LoadedFile *add_loaded(Process *process, const Found *found, const LoadedFile *asker)
+{
+    Arena *arena = process->loader->arena;
+    LoadedFile *file = arena_copy(arena, &found->place, sizeof *file);
+    file->requester = asker;
+    PUSH(arena, &process->loaded, file);
+    if (found->file) {
+        file->binary = &found->file->binary;
+        remember(process, file->binary->path, file);
+        remember(process, file->binary->soname, file);
+    }
+    return file;
+}
+
+// One call of dlopen(), or the start of the program.
+typedef struct {
+    Process *process;
+    Need need;
+    VEC(LoadedFile *) fresh;
+    bool lacks_libraries;
+} Load;
+
+// The driver's libraries belong to the machine that is asked about, not to this one. Only a stub
+// that the search would find first stands in their way.
+static const LoadedFile *load_driver(Load *load, Found found, const LoadedFile *asker)
+{
+    Process *process = load->process;
+    if (found.file && process->loader->checks_symbols &&
+        is_driver_stub(process->loader->files, found.file)) {
+        LoadedFile *stub = arena_copy(process->loader->arena, &found.place, sizeof *stub);
+        stub->binary = &found.file->binary;
+        process_fault(process, (LoadFault){FAULT_STUB, NEED_ESSENTIAL, stub->name, asker, stub,
+                                           .bad_file = NULL});
+    }
+    return add_loaded(process, &(Found){.place = {.name = found.place.name, .via = VIA_DRIVER}},
+                      asker);
+}
+
+static const LoadedFile *load_found(Load *load, const Found *found, const LoadedFile *asker)
+{
+    Process *process = load->process;
+    if (found->file && process->loader->checks_symbols)
+        file_cache_scan(process->loader->files, found->file);
+    if (!found->file || found->file->error) {
+        report_unloadable(process, found, asker, load->need);
+        load->lacks_libraries = true;
+        return NULL;
+    }
+    const LoadedFile *same = process_loaded(process, found->file->binary.path);
+    if (same)
+        return same;
+    LoadedFile *file = add_loaded(process, found, asker);
+    PUSH(process->loader->arena, &load->fresh, file);
+    if (file->via == VIA_PACKAGE && process->preloads.helper)
+        process_fault(process, (LoadFault){FAULT_NEEDS_PRELOAD, load->need, file->name, asker, file,
+                                           .detail = process->preloads.helper});
+    return file;
+}
+
+static const LoadedFile *load_one(Load *load, const char *name, const LoadedFile *asker)
+{
+    const LoadedFile *file = process_loaded(load->process, name);
+    if (file)
+        return file;
+    Found found = search(load->process, name, asker);
+    file =
+        is_driver_library(name) ? load_driver(load, found, asker) : load_found(load, &found, asker);
+    if (file)
+        remember(load->process, name, file);
+    return file;
+}
+
+// Breadth first: `fresh` grows as it is walked.
+static void load_needs(Load *load)
+{
+    for (size_t i = 0; i < load->fresh.count; i++) {
+        LoadedFile *file = load->fresh.items[i];
+        EACH (name, &cached_file_of(file->binary)->links.needed)
+            PUSH(load->process->loader->arena, &file->edges,
+                 {*name, load_one(load, *name, file), false});
+    }
+}
+
+LoadedFiles load_closure(Arena *arena, const LoadedFile *root)
+{
+    LoadedFiles closure = {0};
+    Map seen = {0};
+    PUSH(arena, &closure, root);
+    map_add(arena, &seen, root->path ? root->path : root->name);
+    for (size_t i = 0; i < closure.count; i++)
+        EACH (edge, &closure.items[i]->edges)
+            if (edge->file && !edge->at_run_time &&
+                map_add(arena, &seen, edge->file->path ? edge->file->path : edge->file->name))
+                PUSH(arena, &closure, edge->file);
+    return closure;
+}
+
+static void make_global(Process *process, const LoadedFiles *files)
+{
+    EACH (file, files) {
+        bool is_new = true;
+        EACH (known, &process->global_scope)
+            is_new &= *known != *file;
+        if (is_new)
+            PUSH(process->loader->arena, &process->global_scope, *file);
+    }
+}
+
+static void finish(Load *load, const LoadedFiles *local_scope)
+{
+    Process *process = load->process;
+    LoadedFiles fresh = {(const LoadedFile **)load->fresh.items, load->fresh.count, 0};
+    if (process->loader->checks_symbols && !load->lacks_libraries && !process->lacks_libraries)
+        bind_symbols(process, &fresh, local_scope, load->need);
+    process->lacks_libraries |= load->lacks_libraries && load->need == NEED_ESSENTIAL;
+}
+
+// A library in LD_PRELOAD that cannot be loaded costs only a warning.
+static void load_preloads(Load *load)
+{
+    Process *process = load->process;
+    Arena *arena = process->loader->arena;
+    const Host *host = process->loader->files->host;
+    const char *variable = host_variable(host, "LD_PRELOAD");
+    const char *file = host_read_text(arena, host, "/etc/ld.so.preload", MAX_PRELOAD_FILE_BYTES);
+    Strings names = str_split(
+        arena, str_format(arena, "%s %s", variable ? variable : "", file ? file : ""), ": \t\n");
+    EACH (name, &names) {
+        Found found = search(process, *name, process->program);
+        if (found.file && !found.file->error)
+            load_one(load, *name, process->program);
+    }
+}
+
+Process *process_start(Loader *loader, const char *program)
+{
+    static const char *const any_program[] = {"libc.so.6", "libm.so.6", "libpthread.so.0",
+                                              "libdl.so.2", "librt.so.1"};
+    Process *process = NEW(loader->arena, Process);
+    process->loader = loader;
+    Load load = {process, NEED_ESSENTIAL, {0}, false};
+    // A program's own $ORIGIN is that of the file behind any links.
+    const char *real = program ? host_real_path(loader->arena, loader->files->host, program) : NULL;
+    if (program)
+        process->program = load_one(&load, real ? real : program, NULL);
+    load_preloads(&load);
+    EACH_ROW (name, any_program)
+        if (!program && process_can_find(process, *name, NULL))
+            load_one(&load, *name, NULL);
+    load_needs(&load);
+    make_global(process, &process->loaded);
+    finish(&load, &(LoadedFiles){0});
+    return process;
+}
+
+Process *process_fork(const Process *parent)
+{
+    Process *child = arena_copy(parent->loader->arena, parent, sizeof *parent);
+    child->parent = parent;
+    child->by_name = (Map){0};
+    // With no room left, the first addition to each list copies it.
+    child->loaded.capacity = child->loaded.count;
+    child->global_scope.capacity = child->global_scope.count;
+    child->faults.capacity = child->faults.count;
+    return child;
+}
+
+static void check_stack(const Load *load)
+{
+    const LoadedFile *program = load->process->program;
+    if (program && cached_file_of(program->binary)->wants_executable_stack)
+        return;
+    EACH (file, &load->fresh)
+        if (cached_file_of((*file)->binary)->wants_executable_stack)
+            process_fault(load->process,
+                          (LoadFault){FAULT_EXECUTABLE_STACK, load->need, (*file)->name,
+                                      (*file)->requester, *file, .bad_file = NULL});
+}
+
+const LoadedFile *process_open(Process *process, Opening opening)
+{
+    Load load = {process, opening.need, {0}, false};
+    const LoadedFile *root = load_one(&load, opening.name, opening.opener);
+    if (load.fresh.count)
+        load.fresh.items[0]->opened_at_run_time = true;
+    load_needs(&load);
+    check_stack(&load);
+    SCRATCH(scratch, process->loader->arena);
+    bool needs_scope = root && (opening.global || process->loader->checks_symbols);
+    LoadedFiles scope = needs_scope ? load_closure(scratch, root) : (LoadedFiles){0};
+    finish(&load, &scope);
+    if (opening.global)
+        make_global(process, &scope);
+    return root;
+}

@@ -1,0 +1,46 @@
+// A process as the loader builds it, with nothing run: which files are in it, and what went wrong.
+#pragma once
+
+#include "loader/search.h"
+
+// Folders in which a package's own code finds libraries, and loads them by their paths.
+typedef struct {
+    Strings folders;
+    bool go_first; // rather than only when the loader finds nothing
+    bool (*serves)(const void *context, const char *name); // NULL: every library
+    const void *context;
+    const char *helper; // if set, it happens only when the user calls this function
+} Preloads;
+
+typedef struct Process {
+    Loader *loader;
+    const struct Process *parent;
+    const LoadedFile *program; // NULL if it is not known
+    Map by_name;               // names, paths and files that were loaded since the fork
+    LoadedFiles loaded, global_scope;
+    LoadFaults faults;
+    Preloads preloads;
+    bool lacks_libraries; // so missing symbols would only be echoes of that
+} Process;
+
+typedef struct {
+    const char *name;
+    const LoadedFile *opener; // NULL: the program
+    Need need;
+    bool global; // RTLD_GLOBAL
+} Opening;
+
+// Loads a program, LD_PRELOAD, and what they need. With no program, one that has only libc.
+Process *process_start(Loader *loader, const char *program);
+// A copy, in which more can be loaded.
+Process *process_fork(const Process *parent);
+// dlopen(). NULL if the file itself does not load. What does load stays, even after a fault.
+const LoadedFile *process_open(Process *process, Opening opening);
+// Whether dlopen() would find a file by that name.
+bool process_can_find(Process *process, const char *name, const LoadedFile *opener);
+// By soname or by a name that asked for it.
+const LoadedFile *process_loaded(const Process *process, const char *name);
+LoadFault *process_fault(Process *process, LoadFault fault);
+
+// A file and all that it needs, breadth first. Files that it opens at run time are left out.
+LoadedFiles load_closure(Arena *arena, const LoadedFile *root);

@@ -1,0 +1,179 @@
+#include "loader/search.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/path.h"
+
+LdCache host_ld_cache(Arena *arena, const Host *host)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    const char *path = host_outer_path(scratch, host, "/etc/ld.so.cache");
+    return path && !source_open(scratch, scratch, path, &file) ? ld_cache_read(arena, file)
+                                                               : (LdCache){0};
+}
+
+// They are built into the loader: Debian's has a folder for each CPU, and others have lib64.
+static Strings system_folders(Arena *arena, const Host *host, Cpu cpu)
+{
+    const char *multiarch = str_format(arena, "/lib/%s-linux-gnu", cpu_name(cpu));
+    const char *in_usr = str_format(arena, "/usr%s", multiarch);
+    bool is_debian =
+        host_has_folder(arena, host, multiarch) || host_has_folder(arena, host, in_usr);
+    return str_split(arena,
+                     is_debian ? str_format(arena, "%s:%s:/lib:/usr/lib", multiarch, in_usr)
+                               : "/lib64:/usr/lib64",
+                     ":");
+}
+
+Loader loader_create(FileCache *files, Cpu cpu)
+{
+    Arena *arena = files->arena;
+    Loader loader = {arena, files, cpu, host_variable(files->host, "LD_LIBRARY_PATH"),
+                     .system_folders = system_folders(arena, files->host, cpu)};
+    LdCache cache = host_ld_cache(arena, files->host);
+    EACH (entry, &cache)
+        if (entry->cpu == cpu && !map_get(&loader.cache, entry->name))
+            map_put(arena, &loader.cache, entry->name, entry->path);
+    return loader;
+}
+
+Strings split_search_path(Arena *arena, const char *path, const char *separators)
+{
+    Strings entries = {0};
+    for (const char *at = path && *path ? path : NULL; at;) {
+        size_t length = strcspn(at, separators);
+        PUSH(arena, &entries, length ? str_slice(arena, at, length) : ".");
+        at = at[length] ? at + length + 1 : NULL;
+    }
+    return entries;
+}
+
+// The length of "$NAME" or "${NAME}" at the start of `text`, or 0.
+static size_t token_length(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    if (text[1] == '{')
+        return str_starts(text + 2, name) && text[2 + length] == '}' ? length + 3 : 0;
+    if (!str_starts(text + 1, name))
+        return 0;
+    return isalnum((unsigned char)text[1 + length]) || text[1 + length] == '_' ? 0 : length + 1;
+}
+
+// $ORIGIN is the folder where the owner was found, with links not followed.
+static const char *expand(Arena *arena, const Loader *loader, const char *entry,
+                          const LoadedFile *owner)
+{
+    if (!strchr(entry, '$'))
+        return entry;
+    const char *const tokens[][2] = {
+        {"ORIGIN", owner ? path_folder(arena, owner->path) : "."},
+        {"LIB", loader->system_folders.items[0] + 1},
+        {"PLATFORM", cpu_name(loader->cpu)},
+    };
+    Text expanded = {.arena = arena};
+    while (*entry) {
+        size_t length = 0;
+        for (size_t i = 0; *entry == '$' && i < COUNT(tokens) && !length; i++)
+            if ((length = token_length(entry, tokens[i][0])))
+                text_add(&expanded, "%s", tokens[i][1]);
+        text_add_bytes(&expanded, entry, length ? 0 : 1);
+        entry += MAX(length, 1);
+    }
+    return text_string(&expanded);
+}
+
+typedef struct {
+    Loader *loader;
+    Arena *scratch;
+    Found found;
+} Hunt;
+
+// A file for another CPU is passed over in silence, and so is one that may not be read.
+// A damaged one ends the search.
+static bool try_path(Hunt *hunt, const char *path, Via via)
+{
+    CachedFile *file = file_cache_get(hunt->loader->files, path);
+    if (!file)
+        return false;
+    if (file->is_foreign || (file->binary.cpu && file->binary.cpu != hunt->loader->cpu) ||
+        (file->error && file->error->code == ERROR_UNREADABLE)) {
+        hunt->found.passed_over = hunt->found.passed_over ? hunt->found.passed_over : file;
+        return false;
+    }
+    hunt->found.file = file;
+    hunt->found.place.path = str_copy(hunt->loader->arena, path);
+    hunt->found.place.via = via;
+    return true;
+}
+
+static bool try_folders(Hunt *hunt, const Strings *folders, Via via, const LoadedFile *owner)
+{
+    EACH (entry, folders) {
+        const char *folder = expand(hunt->scratch, hunt->loader, *entry, owner);
+        if (try_path(hunt, path_join(hunt->scratch, folder, hunt->found.place.name), via)) {
+            hunt->found.place.folder = str_copy(hunt->loader->arena, *entry);
+            hunt->found.place.folder_from = via == VIA_RPATH || via == VIA_RUNPATH ? owner : NULL;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool try_own_path(Hunt *hunt, const LoadedFile *owner, Via via)
+{
+    const ElfDynamic *links = &cached_file_of(owner->binary)->links;
+    Strings folders =
+        split_search_path(hunt->scratch, via == VIA_RPATH ? links->rpath : links->runpath, ":");
+    return try_folders(hunt, &folders, via, owner);
+}
+
+static bool try_rpaths(Hunt *hunt, const LoadedFile *asker, const LoadedFile *program)
+{
+    if (asker && cached_file_of(asker->binary)->links.runpath)
+        return false;
+    for (const LoadedFile *owner = asker; owner;
+         owner = owner->opened_at_run_time ? NULL : owner->requester)
+        if (try_own_path(hunt, owner, VIA_RPATH))
+            return true;
+    return program && try_own_path(hunt, program, VIA_RPATH);
+}
+
+static bool try_system(Hunt *hunt, const LoadedFile *asker)
+{
+    const Loader *loader = hunt->loader;
+    bool shuns_system =
+        asker && elf_dynamic_tag(&cached_file_of(asker->binary)->links, DT_FLAGS_1) & DF_1_NODEFLIB;
+    const char *cached = map_get(&loader->cache, hunt->found.place.name);
+    EACH (folder, &loader->system_folders)
+        if (cached && shuns_system && path_below(*folder, cached))
+            cached = NULL;
+    return (cached && try_path(hunt, cached, VIA_CACHE)) ||
+           (!shuns_system && try_folders(hunt, &loader->system_folders, VIA_SYSTEM_FOLDER, NULL));
+}
+
+Found loader_search(Loader *loader, const char *name, const LoadedFile *asker,
+                    const LoadedFile *program)
+{
+    SCRATCH(scratch, loader->arena);
+    Hunt hunt = {loader, scratch, {.place.name = name}};
+    if (strchr(name, '/')) {
+        try_path(&hunt, expand(scratch, loader, name, asker), VIA_PATH);
+        return hunt.found;
+    }
+    Strings library_path = split_search_path(scratch, loader->library_path, ":;");
+    if (!try_rpaths(&hunt, asker, program) &&
+        !try_folders(&hunt, &library_path, VIA_LIBRARY_PATH, program) &&
+        !(asker && try_own_path(&hunt, asker, VIA_RUNPATH)))
+        try_system(&hunt, asker);
+    return hunt.found;
+}
+
+Found loader_search_folders(Loader *loader, const char *name, const Strings *folders, Via via)
+{
+    SCRATCH(scratch, loader->arena);
+    Hunt hunt = {loader, scratch, {.place.name = name}};
+    try_folders(&hunt, folders, via, NULL);
+    return hunt.found;
+}

@@ -1,0 +1,36 @@
+// Where glibc's loader looks for a library, in its order. docs/environments.md spells it out.
+#pragma once
+
+#include "formats/ld_cache.h"
+#include "model/load.h"
+#include "scan/file_cache.h"
+
+// One system's loader.
+typedef struct {
+    Arena *arena;
+    FileCache *files;
+    Cpu cpu;
+    const char *library_path; // LD_LIBRARY_PATH; may be NULL
+    Map cache;                // name -> path, from ld.so.cache
+    Strings system_folders;
+    bool checks_symbols; // without it, only the quick facts of each file are read
+} Loader;
+
+// Takes LD_LIBRARY_PATH from the cache's host. Does not check symbols until that is set.
+Loader loader_create(FileCache *files, Cpu cpu);
+// The whole of the host's /etc/ld.so.cache.
+LdCache host_ld_cache(Arena *arena, const Host *host);
+// The entries of a search path. An empty one means the current folder.
+Strings split_search_path(Arena *arena, const char *path, const char *separators);
+
+typedef struct {
+    LoadedFile place;              // name, path, via and folder
+    CachedFile *file;              // NULL if there is none; it may be damaged
+    const CachedFile *passed_over; // a copy for another CPU
+} Found;
+
+// `asker` and `program` may be NULL. An asker that was opened at run time inherits no RPATH.
+Found loader_search(Loader *loader, const char *name, const LoadedFile *asker,
+                    const LoadedFile *program);
+// Tries only these folders.
+Found loader_search_folders(Loader *loader, const char *name, const Strings *folders, Via via);

@@ -1,0 +1,75 @@
+// What the dynamic loader would do.
+#pragma once
+
+#include "model/binary.h"
+
+// Why this copy of a library won.
+typedef enum {
+    VIA_PATH, // it was asked for by its path
+    VIA_RPATH,
+    VIA_LIBRARY_PATH,
+    VIA_RUNPATH,
+    VIA_CACHE,
+    VIA_SYSTEM_FOLDER,
+    VIA_PACKAGE, // the package's own code finds it and loads it first
+    VIA_DRIVER,  // the machine's driver brings it, so there is no file to read
+} Via;
+
+typedef struct LoadedFile LoadedFile;
+
+typedef struct {
+    const char *name;
+    const LoadedFile *file; // NULL if it does not load
+    bool at_run_time;       // opened by name, so that `ldd` does not show it
+} LoadEdge;
+
+struct LoadedFile {
+    const char *name; // that first asked for it
+    const char *path; // as it was found, links not followed; NULL for VIA_DRIVER
+    Via via;
+    const char *folder;            // the entry of the search path that gave it
+    const LoadedFile *folder_from; // whose RPATH or RUNPATH that is
+    const LoadedFile *requester;   // NULL for a program, and for a file that a package opens
+    const Binary *binary;          // NULL for VIA_DRIVER
+    bool opened_at_run_time;
+    VEC(LoadEdge) edges;
+};
+
+typedef VEC(const LoadedFile *) LoadedFiles;
+
+// What is lost if a file does not load.
+typedef enum { NEED_OPTIONAL, NEED_FEATURE, NEED_ESSENTIAL } Need;
+
+typedef enum {
+    FAULT_MISSING,
+    FAULT_DAMAGED,
+    FAULT_WRONG_CPU,
+    FAULT_VERSION,
+    FAULT_SYMBOL,
+    FAULT_STUB,
+    FAULT_EXECUTABLE_STACK, // a fault only from glibc 2.41 on
+    FAULT_CUDNN_MIXED,
+    FAULT_CUDNN_OLD,
+    FAULT_NEEDS_PRELOAD, // it loads only after the user calls the package's helper
+} FaultKind;
+
+typedef struct {
+    FaultKind kind;
+    Need need;
+    const char *name;            // of the library that was asked for
+    const LoadedFile *requester; // may be NULL
+    const LoadedFile *culprit;   // the copy that loaded and is wrong; NULL if that is not known
+    const Binary *bad_file;      // that was found and cannot load
+    const char *detail;          // the damage, the version that is lacking, or the helper's name
+    Strings symbols;
+    const char *copy_elsewhere; // of a missing library, where the loader does not look
+    // An LD_LIBRARY_PATH under which this fault goes and no other comes, or NULL.
+    const char *better_library_path;
+    const char *dropped_folder; // if that path is today's less one entry
+} LoadFault;
+
+typedef VEC(LoadFault *) LoadFaults;
+
+const char *via_name(Via via);
+// "LD_LIBRARY_PATH entry /opt/lib", "RPATH of libx.so"
+const char *via_text(Arena *arena, const LoadedFile *file);

@@ -1,0 +1,26 @@
+#include "model/package.h"
+
+#include <string.h>
+
+const char *installer_name(Installer installer)
+{
+    static const char *const names[] = {[INSTALLER_PIP] = "pip",
+                                        [INSTALLER_UV] = "uv",
+                                        [INSTALLER_CONDA] = "conda",
+                                        [INSTALLER_PIXI] = "pixi"};
+    return names[installer];
+}
+
+const char *package_label(Arena *arena, const Package *package)
+{
+    return package->version ? str_format(arena, "%s %s", package->name, package->version)
+                            : package->name;
+}
+
+const char *package_key(Arena *arena, const char *name_or_requirement)
+{
+    char *name = str_lower(arena, name_or_requirement);
+    name[strcspn(name, " \t[(<>=!~;@")] = '\0';
+    Strings words = str_split(arena, name, "-_.");
+    return str_join(arena, &words, "-");
+}

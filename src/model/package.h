@@ -1,0 +1,27 @@
+// An installed distribution: a wheel's or a conda package's files.
+#pragma once
+
+#include "base/text.h"
+#include "base/version.h"
+
+typedef enum { INSTALLER_PIP, INSTALLER_UV, INSTALLER_CONDA, INSTALLER_PIXI } Installer;
+
+// What a framework records about its own build.
+typedef struct {
+    const char *framework; // its import name; NULL if the package is not one
+    bool is_cpu_only;
+    Version cuda, cudnn;
+} BuildRecord;
+
+typedef struct {
+    const char *name, *version; // the version is NULL for files that no record lists
+    Installer installer;
+    Strings requirements; // as its record spells them
+    BuildRecord build;
+} Package;
+
+const char *installer_name(Installer installer);
+// "torch 2.5.1"
+const char *package_label(Arena *arena, const Package *package);
+// Lower case, with "-" for runs of "-", "_" and ".", and cut before any version or extra.
+const char *package_key(Arena *arena, const char *name_or_requirement);

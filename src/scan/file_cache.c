@@ -1,0 +1,129 @@
+#include "scan/file_cache.h"
+
+#include "formats/file_type.h"
+#include "io/folder.h"
+#include "io/workers.h"
+#include "scan/binary.h"
+#include "scan/library_version.h"
+#include "tables/libraries.h"
+
+static bool wants_executable_stack(const Elf *elf)
+{
+    const Elf64_Phdr *stack = elf_segment_of_type(elf, PT_GNU_STACK);
+    return stack ? stack->p_flags & PF_X : elf_cpu(elf) == CPU_X86_64;
+}
+
+static const Error *read_links(Arena *arena, Arena *scratch, CachedFile *file)
+{
+    Source bytes;
+    Elf elf;
+    TRY(source_open(scratch, scratch, file->binary.path, &bytes));
+    file->binary.size = bytes.size;
+    FileSignature signature = file_signature(scratch, bytes, false);
+    if (signature.type != FILE_ELF)
+        return error_new(scratch, ERROR_DAMAGED, "is %s",
+                         signature.description ? signature.description : "not an ELF file");
+    const Error *error = elf_open(scratch, bytes, &elf);
+    file->is_foreign = error ? error->code == ERROR_UNSUPPORTED : elf_cpu(&elf) == CPU_NONE;
+    if (error || file->is_foreign)
+        return error ? error : error_new(scratch, ERROR_UNSUPPORTED, "is for another CPU");
+    file->binary.cpu = elf_cpu(&elf);
+    TRY(elf_dynamic_read_links(arena, &elf, &file->links));
+    file->binary.kind = host_elf_kind(&elf, &file->links);
+    file->binary.soname = file->links.soname;
+    file->has_fatbin =
+        elf_section_named(&elf, ".nv_fatbin") || elf_section_named(&elf, ".hip_fatbin");
+    file->wants_executable_stack = wants_executable_stack(&elf);
+    return NULL;
+}
+
+static CachedFile *add_file(FileCache *cache, const char *inner_path, const char *outer_path)
+{
+    SCRATCH(scratch, cache->arena);
+    CachedFile *file = NEW(cache->arena, CachedFile);
+    file->inner_path = file->binary.name = inner_path;
+    file->binary.path = str_copy(cache->arena, outer_path);
+    file->error = error_copy(cache->arena, read_links(cache->arena, scratch, file));
+    if (cache->label)
+        cache->label(cache->label_context, inner_path, &file->binary);
+    return file;
+}
+
+CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
+{
+    static const char absent;
+    void *known = map_get(&cache->by_path, inner_path);
+    if (known)
+        return known == &absent ? NULL : known;
+    Arena *arena = cache->arena;
+    inner_path = str_copy(arena, inner_path);
+    const char *outer_path = host_outer_path(arena, cache->host, inner_path);
+    const char *identity =
+        outer_path && is_file(outer_path) ? file_identity(arena, outer_path) : NULL;
+    CachedFile *file = identity ? map_get(&cache->by_identity, identity) : NULL;
+    if (identity && !file) {
+        file = add_file(cache, inner_path, outer_path);
+        map_put(arena, &cache->by_identity, identity, file);
+    }
+    map_put(arena, &cache->by_path, inner_path, file ? (const void *)file : &absent);
+    return file;
+}
+
+static const Error *read_exports(Arena *arena, CachedFile *file)
+{
+    SCRATCH(scratch, arena);
+    Source bytes;
+    Elf elf;
+    ElfExports *exports = NEW(arena, ElfExports);
+    TRY(source_open(arena, scratch, file->binary.path, &bytes));
+    TRY(error_copy(arena, elf_open(scratch, bytes, &elf)));
+    TRY(elf_exports_read(arena, &elf, exports));
+    TRY(binary_read_opened(arena, &elf, &exports->dynamic, &file->binary));
+    file->exports = exports;
+    return NULL;
+}
+
+static void scan_job(Arena *arena, void *files, size_t index)
+{
+    CachedFile *file = ((CachedFile **)files)[index];
+    file->error = read_exports(arena, file);
+}
+
+// True the first time, for a file that can be read.
+static bool claim(CachedFile *file)
+{
+    bool is_due = !file->is_scanned && !file->error;
+    file->is_scanned = true;
+    return is_due;
+}
+
+void file_cache_scan(FileCache *cache, CachedFile *file)
+{
+    if (claim(file))
+        scan_job(cache->arena, &file, 0);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    uint64_t a = (*(CachedFile *const *)left)->binary.size,
+             b = (*(CachedFile *const *)right)->binary.size;
+    return (a < b) - (a > b);
+}
+
+void file_cache_scan_all(FileCache *cache, const CachedFiles *files)
+{
+    CachedFiles due = {0};
+    EACH (file, files)
+        if (claim(*file))
+            PUSH(cache->arena, &due, *file);
+    SORT(&due, largest_first); // so that no worker is left alone with a long job
+    run_jobs(cache->arena, cache->host, scan_job, due.items, due.count);
+}
+
+bool shows_gpu_use(const CachedFile *file)
+{
+    EACH (needed, &file->links.needed)
+        if (library_name(*needed).info)
+            return true;
+    return file->has_fatbin || (file->links.soname && library_name(file->links.soname).info);
+}

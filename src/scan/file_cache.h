@@ -1,0 +1,45 @@
+// The ELF files of one system, each read once, and only as deeply as someone asks.
+#pragma once
+
+#include "formats/elf_exports.h"
+#include "io/host.h"
+#include "model/binary.h"
+
+typedef struct {
+    Binary binary; // its path, name, package, kind, CPU and soname at once; the rest when scanned
+    const char *inner_path;
+    const Error *error; // why it cannot be loaded or scanned
+    bool is_foreign;    // an ELF file for a CPU that gpuvet does not read
+    ElfDynamic links;   // no symbols
+    bool has_fatbin;    // in a section of its own
+    bool wants_executable_stack;
+
+    bool is_scanned;
+    const ElfExports *exports; // set by the scan, unless there is an error
+} CachedFile;
+
+typedef VEC(CachedFile *) CachedFiles;
+
+typedef struct {
+    Arena *arena;
+    const Host *host;
+    Map by_path, by_identity;
+    // Gives a file that is met for the first time its shown name and its package. May be NULL.
+    void (*label)(void *context, const char *inner_path, Binary *binary);
+    void *label_context;
+} FileCache;
+
+// NULL if there is no regular file. Every name of one file gives the same pointer.
+CachedFile *file_cache_get(FileCache *cache, const char *inner_path);
+// Reads its device code, version and symbols, if that has not been done.
+void file_cache_scan(FileCache *cache, CachedFile *file);
+// The same for many, on all cores.
+void file_cache_scan_all(FileCache *cache, const CachedFiles *files);
+// From the quick facts alone: it has device code, or is or links one of NVIDIA's libraries.
+bool shows_gpu_use(const CachedFile *file);
+
+// Every Binary that the cache gives out is the start of a CachedFile.
+static inline CachedFile *cached_file_of(const Binary *binary)
+{
+    return (CachedFile *)binary;
+}
