@@ -38,6 +38,9 @@ int run_command(const Command *command, int argc, char **argv);
 // The last value given, "" for an option that takes none, or NULL.
 const char *option_value(const Arguments *arguments, int option);
 
+// This process's system, or the one under `root`. It shows progress on a terminal.
+gpuvet_host host_at(const char *root);
+
 // Prints "gpuvet: ..." on standard error, and returns STATUS_USAGE.
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Prints the error if there is one, and otherwise the result. Frees both.

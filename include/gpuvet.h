@@ -97,11 +97,12 @@ enum {
 typedef struct {
     size_t size;
     uint64_t flags;
-    const char *const *paths;
+    const char *const *paths;  /* NULL means the host's active venv or conda environment */
     const char *const *gpus;   /* "H100", "8.6", "aws:p5" */
     const char *driver;        /* "570", "570.86.15" or "12.8"; NULL allows any */
     const char *min_driver;    /* the same, but raised to each GPU's first driver */
     const char *const *ignore; /* "RULE" or "RULE:GLOB" */
+    const gpuvet_host *host;
 } gpuvet_check_options;
 
 gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);
@@ -109,14 +110,16 @@ gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **
 /* inspect: what was this built with, and which GPUs does it cover? */
 
 enum {
-    GPUVET_INSPECT_KERNELS = 1 << 0,   /* list each kernel, which decompresses all the code */
-    GPUVET_INSPECT_CONTAINERS = 1 << 1 /* list each container */
+    GPUVET_INSPECT_KERNELS = 1 << 0,    /* list each kernel, which decompresses all the code */
+    GPUVET_INSPECT_CONTAINERS = 1 << 1, /* list each container */
+    GPUVET_INSPECT_TREE = 1 << 2        /* show which copy of each library would load, and why */
 };
 
 typedef struct {
     size_t size;
     uint64_t flags;
     const char *const *paths;
+    const gpuvet_host *host;
 } gpuvet_inspect_options;
 
 gpuvet_error *gpuvet_inspect(const gpuvet_inspect_options *options, gpuvet_result **result);

@@ -17,6 +17,7 @@ SANITIZER_STATUS = 99
 def run(*arguments, env=None, prefix=(), **options):
     """Only `env` reaches the command, so that this machine's settings change nothing."""
     sanitizers = dict.fromkeys(["ASAN_OPTIONS", "UBSAN_OPTIONS"], f"exitcode={SANITIZER_STATUS}")
+    sanitizers["ASAN_OPTIONS"] += ":verify_asan_link_order=0"  # some tests set LD_PRELOAD
     process = subprocess.run(
         [*prefix, GPUVET, *map(os.fspath, arguments)],
         capture_output=True,

@@ -1,9 +1,10 @@
 #include "report/check.h"
 
 #include "api/call.h"
+#include "loader/predict.h"
 #include "machine/named.h"
 #include "rules/judge.h"
-#include "scan/inventory.h"
+#include "scan/environment.h"
 #include "scan/kernels.h"
 
 static const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy)
@@ -33,8 +34,15 @@ static const Error *check(const void *given, gpuvet_result *result)
     Policy policy = {.facts = &facts};
     TRY(read_policy(arena, &options, &policy));
     Strings paths = take_list(arena, options.paths);
+    Host host;
+    TRY(take_host(arena, options.host, &host));
+    if (!paths.count && active_environment(&host))
+        PUSH(arena, &paths, active_environment(&host));
     if (!paths.count)
-        return error_new(arena, ERROR_USAGE, "name a file or folder to check");
+        return error_new(
+            arena, ERROR_USAGE,
+            "name a file, folder or environment to check; no venv or conda environment is active");
+    Prediction prediction = {&host, .follows_loader = !(options.flags & GPUVET_CHECK_NO_DEPS)};
     Machine *machine = NEW(arena, Machine);
     MachineNames names = {take_list(arena, options.gpus), options.driver, options.min_driver};
     TRY(machine_from_names(arena, &names, machine));
@@ -42,7 +50,7 @@ static const Error *check(const void *given, gpuvet_result *result)
     Judgements *judgements = NEW(arena, Judgements);
     EACH (path, &paths) {
         Inventory *inventory = NEW(arena, Inventory);
-        TRY(inventory_read(arena, *path, inventory));
+        TRY(predict(arena, &prediction, *path, inventory));
         EACH (gpu, &machine->gpus)
             PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));
     }

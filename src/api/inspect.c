@@ -1,8 +1,8 @@
 #include "report/inspect.h"
 
 #include "api/call.h"
+#include "loader/predict.h"
 #include "rules/survey.h"
-#include "scan/inventory.h"
 #include "scan/kernels.h"
 
 static const Error *add_kernels(Arena *arena, Inspection *inspection)
@@ -25,18 +25,23 @@ static const Error *inspect(const void *given, gpuvet_result *result)
     Arena *arena = result->arena;
     gpuvet_inspect_options options = {0};
     TRY(take_options(arena, given, &options, sizeof options));
-    TRY(check_flags(arena, options.flags, GPUVET_INSPECT_KERNELS | GPUVET_INSPECT_CONTAINERS));
+    TRY(check_flags(arena, options.flags,
+                    GPUVET_INSPECT_KERNELS | GPUVET_INSPECT_CONTAINERS | GPUVET_INSPECT_TREE));
     Strings paths = take_list(arena, options.paths);
     if (!paths.count)
         return error_new(arena, ERROR_USAGE, "name a file or folder to inspect");
 
+    Host host;
+    TRY(take_host(arena, options.host, &host));
+    Prediction prediction = {&host, options.flags & GPUVET_INSPECT_TREE, .lists_every_file = true};
     DearFacts facts = dear_facts_from_files(arena);
     Inspections *inspections = NEW(arena, Inspections);
     EACH (path, &paths) {
         Inventory *inventory = NEW(arena, Inventory);
-        TRY(inventory_read(arena, *path, inventory));
+        TRY(predict(arena, &prediction, *path, inventory));
         Inspection inspection = survey(arena, &facts, inventory);
         inspection.list_containers = options.flags & GPUVET_INSPECT_CONTAINERS;
+        inspection.shows_tree = options.flags & GPUVET_INSPECT_TREE;
         if (options.flags & GPUVET_INSPECT_KERNELS)
             TRY(add_kernels(arena, &inspection));
         PUSH(arena, inspections, inspection);

@@ -20,7 +20,10 @@ const char *path_folder(Arena *arena, const char *path)
 
 const char *path_join(Arena *arena, const char *folder, const char *name)
 {
-    return str_format(arena, "%s%s%s", folder, str_ends(folder, "/") ? "" : "/", name);
+    char *path = arena_buffer(arena, strlen(folder) + strlen(name) + 2),
+         *end = stpcpy(path, folder);
+    stpcpy(stpcpy(end, str_ends(folder, "/") ? "" : "/"), name);
+    return path;
 }
 
 const char *path_below(const char *folder, const char *path)

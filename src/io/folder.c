@@ -55,25 +55,26 @@ const Error *folder_list(Arena *arena, const char *path, Nodes *nodes)
     return NULL;
 }
 
-static const Error *walk(Arena *arena, const char *path, int depth, Nodes *nodes)
+static const Error *walk(Arena *arena, const char *path, const char *skipped, int depth,
+                         Nodes *nodes)
 {
     if (depth > FOLDER_MAX_DEPTH)
         return error_new(arena, ERROR_LIMIT, "lies more than %d folders deep", FOLDER_MAX_DEPTH);
     Nodes children;
     TRY(folder_list(arena, path, &children));
     EACH (child, &children) {
-        if (child->kind == NODE_FOLDER)
-            child->error = walk(arena, child->path, depth + 1, nodes);
+        if (child->kind == NODE_FOLDER && !str_equal(path_name(child->path), skipped))
+            child->error = walk(arena, child->path, skipped, depth + 1, nodes);
         if (child->kind != NODE_FOLDER || child->error)
             PUSH(arena, nodes, *child);
     }
     return NULL;
 }
 
-const Error *folder_walk(Arena *arena, const char *path, Nodes *nodes)
+const Error *folder_walk(Arena *arena, const char *path, const char *skipped, Nodes *nodes)
 {
     *nodes = (Nodes){0};
-    return walk(arena, path, 0, nodes);
+    return walk(arena, path, skipped, 0, nodes);
 }
 
 bool is_folder(const char *path)

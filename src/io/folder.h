@@ -18,7 +18,8 @@ typedef VEC(Node) Nodes;
 // Sorted by name, so that results do not depend on the file system.
 const Error *folder_list(Arena *arena, const char *path, Nodes *nodes);
 // Everything below `path` but the folders that could be listed. Links are not followed.
-const Error *folder_walk(Arena *arena, const char *path, Nodes *nodes);
+// Folders named `skipped` are left out; it may be NULL.
+const Error *folder_walk(Arena *arena, const char *path, const char *skipped, Nodes *nodes);
 
 // These follow links.
 bool is_folder(const char *path);

@@ -77,6 +77,12 @@ const char *host_real_path(Arena *arena, const Host *host, const char *inner)
     return str_equal(outer, host->root) ? "/" : outer + strlen(host->root);
 }
 
+const char *host_real_folder(Arena *arena, const Host *host, const char *inner)
+{
+    const char *folder = host_real_path(arena, host, path_folder(arena, inner));
+    return folder ? path_join(arena, folder, path_name(inner)) : inner;
+}
+
 const char *host_inner_path(Arena *arena, const Host *host, const char *typed)
 {
     char here[PATH_MAX];
@@ -114,9 +120,25 @@ Strings host_list(Arena *arena, const Host *host, const char *folder, const char
     if (!outer || folder_list(scratch, outer, &nodes))
         return paths;
     EACH (node, &nodes)
-        if (fnmatch(glob, path_name(node->path), 0) == 0)
+        if (fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0)
             PUSH(arena, &paths, path_join(arena, folder, path_name(node->path)));
     return paths;
+}
+
+Strings host_glob(Arena *arena, const Host *host, const char *folder, const char *glob)
+{
+    Strings matches = {0}, parts = str_split(arena, glob, "/");
+    PUSH(arena, &matches, folder);
+    EACH (part, &parts) {
+        Strings parents = matches;
+        matches = (Strings){0};
+        EACH (parent, &parents) {
+            Strings children = host_list(arena, host, *parent, *part);
+            EACH (child, &children)
+                PUSH(arena, &matches, *child);
+        }
+    }
+    return matches;
 }
 
 char *host_read_text(Arena *arena, const Host *host, const char *inner, size_t most)

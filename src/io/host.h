@@ -19,6 +19,8 @@ const char *host_variable(const Host *host, const char *name);
 
 // The inner path with every link followed, none of them out of the root. NULL if nothing is there.
 const char *host_real_path(Arena *arena, const Host *host, const char *inner);
+// The same for all but its last part, which may be a link or be absent. Never NULL.
+const char *host_real_folder(Arena *arena, const Host *host, const char *inner);
 // The outer path that opens `inner`. It may be NULL if nothing is there.
 const char *host_outer_path(Arena *arena, const Host *host, const char *inner);
 // For a path that a user typed: absolute, and without the root if it was typed with it.
@@ -28,5 +30,7 @@ bool host_has_file(Arena *arena, const Host *host, const char *inner);
 bool host_has_folder(Arena *arena, const Host *host, const char *inner);
 // The inner paths in a folder whose names match a glob, sorted. Empty if it cannot be listed.
 Strings host_list(Arena *arena, const Host *host, const char *folder, const char *glob);
+// The same for a glob of several parts, which may use ksh's @(a|b).
+Strings host_glob(Arena *arena, const Host *host, const char *folder, const char *glob);
 // NULL if it cannot be read, or is larger than `most`.
 char *host_read_text(Arena *arena, const Host *host, const char *inner, size_t most);

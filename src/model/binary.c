@@ -45,6 +45,14 @@ Version binary_toolkit(const Binary *binary)
     return count ? binary->toolkits.items[count - 1] : binary->static_cudart;
 }
 
+bool binary_has_fatbin(const Binary *binary)
+{
+    EACH (container, &binary->containers)
+        if (!container->bare)
+            return true;
+    return false;
+}
+
 bool binary_uses_gpu(const Binary *binary)
 {
     return binary->containers.count || binary->has_amd_code || binary->library.name ||

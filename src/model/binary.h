@@ -35,6 +35,8 @@ typedef struct {
     const char *path;       // opens the file
     const char *name;       // shown to people: as typed, or relative to the folder that was typed
     const Package *package; // NULL if none owns it
+    VEC(const Package *) rivals; // packages that installed another file at the same path
+    bool owner_is_sure;          // with rivals: the bytes are those of `package`
     BinaryKind kind;
     Cpu cpu;
     uint64_t size;
@@ -62,4 +64,5 @@ const char *version_source_name(VersionSource source);
 const char *library_version_text(Arena *arena, const LibraryIdentity *library);
 // The newest toolkit that left a trace in it.
 Version binary_toolkit(const Binary *binary);
+bool binary_has_fatbin(const Binary *binary);
 bool binary_uses_gpu(const Binary *binary);

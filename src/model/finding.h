@@ -54,9 +54,10 @@ typedef struct {
     Verdict effect;
     // Findings of one rule with the same cause are merged. NULL: it stands alone.
     const char *cause;
-    size_t weight;    // the heaviest of merged findings speaks for them
-    Strings files;    // the first is the one that the message speaks of
-    const char *path; // of that first file
+    size_t weight;          // the heaviest of merged findings speaks for them
+    Strings files;          // the first is the one that the message speaks of
+    const char *path;       // of that first file
+    const Package *package; // that owns it
     const char *message, *symptom, *fix;
     VEC(Evidence) evidence;
     Strings kernels; // some of those that are lost
@@ -73,6 +74,13 @@ typedef struct {
     const char *reason;
 } Floor;
 
+typedef struct {
+    const Package *package;
+    Verdict verdict;
+} PackageVerdict;
+
+typedef VEC(PackageVerdict) PackageVerdicts;
+
 // One input, on one GPU of one machine.
 typedef struct {
     const Inventory *inventory;
@@ -81,6 +89,7 @@ typedef struct {
     Driver driver;
     Verdict verdict;
     Floor min_driver; // not known when no driver would help
+    PackageVerdicts packages;
     Findings findings;
 } Judgement;
 

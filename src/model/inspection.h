@@ -10,7 +10,7 @@ typedef struct {
     Floor min_driver, min_glibc;
     Findings findings; // the files that could not be read
     Map kernels;       // path -> Kernels, if they were asked for
-    bool list_containers;
+    bool list_containers, shows_tree;
 } Inspection;
 
 typedef VEC(Inspection) Inspections;

@@ -3,7 +3,7 @@
 bool inventory_uses_gpu(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points)
-        if (binary_uses_gpu(entry->binary))
+        if (entry->uses_gpu)
             return true;
     return false;
 }

@@ -2,28 +2,48 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/binary.h"
+#include "model/load.h"
 
 // A file in a folder that may matter, and could not be read.
 typedef struct {
     const char *path, *name;
     const Error *error;
     bool is_dangling_link;
+    bool is_aside; // nothing that is judged would load it
 } UnreadFile;
+
+typedef VEC(UnreadFile) UnreadFiles;
 
 // A file from which judging starts.
 typedef struct {
     const Binary *binary;
+    const Package *package; // whose verdict it counts towards; may be NULL
+    bool uses_gpu;
     // Entry points with the same text here are alternatives, of which one is chosen at run time.
     const char *variant_group;
+    bool is_optional; // its package uses it only on the GPUs that it fits
+
+    // Empty unless the loader has been followed.
+    LoadedFiles roots;  // what is opened for it, in order
+    LoadedFiles loaded; // the whole process, once it has loaded
+    LoadFaults faults;
 } EntryPoint;
+
+typedef VEC(EntryPoint) EntryPoints;
+typedef VEC(const Package *) Packages;
 
 typedef struct {
     const char *input;
     bool is_folder;
-    VEC(const Binary *) binaries;
-    VEC(EntryPoint) entry_points;
-    VEC(UnreadFile) unread;
+    bool is_environment;
+    VEC(Binary *) binaries;
+    EntryPoints entry_points;
+    UnreadFiles unread;
+
+    Packages packages;       // all that are installed
+    Packages cpu_frameworks; // those of them that are CPU-only builds of a framework
+    Installer installer;
+    Version glibc; // of the system that it is installed on, if the loader has been followed
 } Inventory;
 
 bool inventory_uses_gpu(const Inventory *inventory);

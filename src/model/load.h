@@ -41,7 +41,7 @@ typedef VEC(const LoadedFile *) LoadedFiles;
 typedef enum { NEED_OPTIONAL, NEED_FEATURE, NEED_ESSENTIAL } Need;
 
 typedef enum {
-    FAULT_MISSING,
+    FAULT_MISSING, // from here to FAULT_SYMBOL, dlopen() fails
     FAULT_DAMAGED,
     FAULT_WRONG_CPU,
     FAULT_VERSION,
@@ -63,6 +63,8 @@ typedef struct {
     const char *detail;          // the damage, the version that is lacking, or the helper's name
     Strings symbols;
     const char *copy_elsewhere; // of a missing library, where the loader does not look
+    const char *other_release;  // the name of an installed one that differs in its digits
+    const Package *lost_by;     // whose record lists the missing file
     // An LD_LIBRARY_PATH under which this fault goes and no other comes, or NULL.
     const char *better_library_path;
     const char *dropped_folder; // if that path is today's less one entry

@@ -17,6 +17,12 @@ const char *package_label(Arena *arena, const Package *package)
                             : package->name;
 }
 
+const char *package_spec(Arena *arena, const Package *package)
+{
+    bool is_pinned = package->version && package->installer != INSTALLER_PIXI;
+    return is_pinned ? str_format(arena, "%s==%s", package->name, package->version) : package->name;
+}
+
 const char *package_key(Arena *arena, const char *name_or_requirement)
 {
     char *name = str_lower(arena, name_or_requirement);

@@ -23,5 +23,7 @@ typedef struct {
 const char *installer_name(Installer installer);
 // "torch 2.5.1"
 const char *package_label(Arena *arena, const Package *package);
+// "torch==2.5.1", as its installer takes it.
+const char *package_spec(Arena *arena, const Package *package);
 // Lower case, with "-" for runs of "-", "_" and ".", and cut before any version or extra.
 const char *package_key(Arena *arena, const char *name_or_requirement);

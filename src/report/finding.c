@@ -29,11 +29,11 @@ void write_finding(Page *page, const Finding *finding, const char *where)
              rule_text(finding->rule)->id);
     page_line(page, ": %s", finding->message);
     page_field(page, "on", where);
-    if (finding->ignored)
-        return;
     if (finding->files.count)
         page_field(page, finding->files.count > 1 ? "files" : "file",
                    str_join_some(page->arena, &finding->files, MAX_SHOWN_FILES));
+    if (finding->ignored || finding->severity == SEVERITY_NOTE) // the JSON has the rest
+        return;
     EACH (evidence, &finding->evidence)
         page_field(page, evidence->label, evidence->text);
     write_kernels(page, &finding->kernels,
@@ -50,7 +50,7 @@ static void put_finding(Json item, const Finding *finding)
     put_string(item, "rule", rule_text(finding->rule)->id);
     put_string(item, "severity", severity_name(finding->severity));
     put_bool(item, "ignored", finding->ignored);
-    put_string(item, "package", NULL);
+    put_string(item, "package", finding->package ? finding->package->name : NULL);
     put_string(item, "file", finding->files.count ? finding->files.items[0] : NULL);
     put_strings(item, "files", &finding->files);
     put_string(item, "message", finding->message);
@@ -77,4 +77,25 @@ const char *floor_cause(Arena *arena, const Floor *floor)
     if (floor->file && floor->reason)
         return str_format(arena, "%s: %s", floor->file, floor->reason);
     return floor->file ? floor->file : floor->reason;
+}
+
+void write_packages(Page *page, const PackageVerdicts *packages, size_t indent)
+{
+    EACH (item, packages) {
+        page_tab(page, indent);
+        page_verdict(page, item->verdict);
+        page_tab(page, indent + 10);
+        page_line(page, "%s", package_label(page->arena, item->package));
+    }
+}
+
+void put_packages(Json parent, const PackageVerdicts *packages)
+{
+    Json list = put_list(parent, "packages");
+    EACH (item, packages) {
+        Json object = put_object(list, NULL);
+        put_string(object, "name", item->package->name);
+        put_string(object, "version", item->package->version);
+        put_string(object, "verdict", verdict_name(item->verdict));
+    }
 }

@@ -9,3 +9,6 @@ void write_finding(Page *page, const Finding *finding, const char *where);
 void put_findings(Json parent, const Findings *findings);
 // "libx.so: CUDA 12.9"
 const char *floor_cause(Arena *arena, const Floor *floor);
+// A line for each package.
+void write_packages(Page *page, const PackageVerdicts *packages, size_t indent);
+void put_packages(Json parent, const PackageVerdicts *packages);

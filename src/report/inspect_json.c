@@ -1,6 +1,7 @@
 #include "report/code_summary.h"
 #include "report/finding.h"
 #include "report/inspect.h"
+#include "report/tree.h"
 
 static void put_targets(Json parent, const Targets *targets)
 {
@@ -88,6 +89,7 @@ static void put_origin(Json file, const Binary *binary)
 static void put_file(Json file, const Inspection *inspection, const Binary *binary)
 {
     put_string(file, "path", binary->path);
+    put_string(file, "package", binary->package ? binary->package->name : NULL);
     put_string(file, "kind", binary_kind_name(binary->kind));
     put_string(file, "cpu", cpu_name(binary->cpu));
     put_string(file, "soname", binary->soname);
@@ -118,6 +120,35 @@ static void put_gpus(Json list, const Inspection *inspection)
     }
 }
 
+static void put_package(Json item, const Package *package)
+{
+    put_string(item, "name", package->name);
+    put_string(item, "version", package->version);
+    put_string(item, "installer", installer_name(package->installer));
+    put_strings(item, "requires", &package->requirements);
+    if (!package->build.framework) {
+        put_string(item, "build", NULL);
+        return;
+    }
+    Json build = put_object(item, "build");
+    put_bool(build, "cpu_only", package->build.is_cpu_only);
+    put_version(build, "cuda", package->build.cuda);
+    put_version(build, "cudnn", package->build.cudnn);
+}
+
+static void put_environments(Json document, const Inspections *inspections)
+{
+    Json packages = put_list(document, "packages");
+    EACH (inspection, inspections)
+        EACH (package, &inspection->inventory->packages)
+            put_package(put_object(packages, NULL), *package);
+    if (!inspections->items[0].shows_tree)
+        return;
+    Json tree = put_list(document, "tree");
+    EACH (inspection, inspections)
+        put_tree(tree, inspection->inventory);
+}
+
 void put_inspect(Json document, const Inspections *inspections)
 {
     Floor driver = {0}, glibc = {0};
@@ -138,5 +169,6 @@ void put_inspect(Json document, const Inspections *inspections)
         EACH (binary, &inspection->inventory->binaries)
             put_file(put_object(files, NULL), inspection, *binary);
     }
+    put_environments(document, inspections);
     put_findings(document, &findings);
 }

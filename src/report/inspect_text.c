@@ -3,6 +3,7 @@
 #include "report/code_summary.h"
 #include "report/finding.h"
 #include "report/inspect.h"
+#include "report/tree.h"
 #include "tables/archs.h"
 
 enum { MAX_SHOWN_MIXES = 6, COLUMN = PAGE_FIELD_COLUMN + 2 };
@@ -126,6 +127,7 @@ static void write_binary(Page *page, const Inspection *inspection, const Binary 
     page_line(page, ": %s%s%s, %s", binary->cpu ? cpu_name(binary->cpu) : "",
               binary->cpu ? " " : "", binary_kind_name(binary->kind),
               size_text(arena, binary->size));
+    page_field(page, "from", binary->package ? package_label(arena, binary->package) : NULL);
     write_origin(page, binary);
     SectionSummaries sections = summarise_code(arena, binary);
     EACH (section, &sections)
@@ -190,23 +192,49 @@ static void write_floor(Page *page, const char *label, const char *version, cons
         page_line(page, "%-15s%-11s(%s)", label, version, floor_cause(page->arena, floor));
 }
 
+static void write_frameworks(Page *page, const Inventory *inventory)
+{
+    Arena *arena = page->arena;
+    EACH (package, &inventory->packages) {
+        const BuildRecord *build = &(*package)->build;
+        if (!build->framework)
+            continue;
+        page_add(page, STYLE_PLAIN, "  %s: a %s build", package_label(arena, *package),
+                 build->is_cpu_only ? "CPU-only" : "GPU");
+        if (build->cuda.count)
+            page_add(page, STYLE_PLAIN, ", for CUDA %s", version_text(arena, build->cuda));
+        if (build->cudnn.count)
+            page_add(page, STYLE_PLAIN, ", with cuDNN %s", version_text(arena, build->cudnn));
+        page_end_line(page);
+    }
+}
+
+static void write_files(Page *page, const Inspection *inspection)
+{
+    const Inventory *inventory = inspection->inventory;
+    size_t shown = 0;
+    EACH (binary, &inventory->binaries) {
+        if (inventory->is_folder && !binary_uses_gpu(*binary))
+            continue;
+        write_binary(page, inspection, *binary);
+        shown++;
+    }
+    if (!inventory->is_folder)
+        return;
+    page_add(page, STYLE_BOLD, "%s", inventory->input);
+    page_line(page, ": %zu of the %zu binaries read have to do with GPUs", shown,
+              inventory->binaries.count);
+    write_frameworks(page, inventory);
+    page_end_line(page);
+}
+
 static void write_input(Page *page, const Inspection *inspection)
 {
     Arena *arena = page->arena;
-    const Inventory *inventory = inspection->inventory;
-    size_t passed_over = 0;
-    EACH (binary, &inventory->binaries) {
-        if (inventory->is_folder && !binary_uses_gpu(*binary))
-            passed_over++;
-        else
-            write_binary(page, inspection, *binary);
-    }
-    if (inventory->is_folder) {
-        page_add(page, STYLE_BOLD, "%s", inventory->input);
-        page_line(page, ": %zu of the %zu binaries read have to do with GPUs",
-                  inventory->binaries.count - passed_over, inventory->binaries.count);
-        page_end_line(page);
-    }
+    if (inspection->shows_tree)
+        write_tree(page, inspection->inventory);
+    else
+        write_files(page, inspection);
     if (inspection->gpus.count)
         write_gpus(page, &inspection->gpus);
     write_floor(page, "lowest driver", driver_version_text(arena, inspection->min_driver.version),

@@ -56,6 +56,11 @@ static bool spans_majors(const CodeSet *set)
     return newest_cubin_major(set) > arch_major(set->forms.items[0].target.arch);
 }
 
+bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu)
+{
+    return is_for_chosen_gpus(set) || (begins_above(set, gpu) && !spans_majors(set));
+}
+
 static bool reaches_major(const CodeSet *set, unsigned major)
 {
     EACH (form, &set->forms)

@@ -26,3 +26,5 @@ Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool 
 size_t count_containers(const Fates *fates);
 // Only `a` or `f` targets: the author chose the GPUs.
 bool is_for_chosen_gpus(const CodeSet *set);
+// That, or machine code of one generation that is newer than this GPU.
+bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu);

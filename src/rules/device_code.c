@@ -108,7 +108,7 @@ static void report_tolerated(const Trial *trial, const Binary *binary, const Fat
                               share_of_containers(trial, &lost, fates));
     finding->severity = SEVERITY_NOTE;
     EACH (fate, &lost)
-        if (!is_for_chosen_gpus(fate->set))
+        if (!is_plainly_for_other_gpus(fate->set, trial->arch->arch))
             finding->severity = SEVERITY_WARNING;
     finding->fix = "nothing, unless the program calls these kernels on this GPU";
     add_lost_kernels(trial, finding, binary, &lost);
@@ -270,11 +270,16 @@ static Cover judge_coverage(const Trial *trial, const Binary *binary, const Fate
     return coverage.cover;
 }
 
+bool kernels_decide(const Binary *binary, bool is_entry)
+{
+    KernelRole role = library_kernel_role(binary->library.name);
+    return role == KERNELS_ESSENTIAL || (role == KERNELS_ONE_FEATURE && is_entry);
+}
+
 void judge_device_code(const Trial *trial, const Binary *binary, bool driver_starts_it,
                        Outcome *outcome)
 {
-    if (judge_refusal(trial, binary, outcome) ||
-        library_works_without_kernels(binary->library.name))
+    if (judge_refusal(trial, binary, outcome))
         return;
     judge_unreadable_code(trial, binary, outcome);
     Socket socket = {trial->arch, trial->driver.cuda};

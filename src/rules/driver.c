@@ -75,6 +75,8 @@ static Dependence runtime_of(const Trial *trial, const Binary *binary)
         depend(&highest, binary_toolkit(binary), "a static CUDA runtime");
     if (str_equal(binary->library.name, "cudart") && binary->library.source == VERSION_FROM_BYTES)
         depend(&highest, binary->library.version, "the CUDA runtime itself");
+    if (binary->package && !binary->library.name)
+        depend(&highest, binary->package->build.cuda, "that release in its build record");
     if (binary->soname)
         depend(&highest, library_name_cuda(library_name(binary->soname)),
                str_format(trial->arena, "the soname %s", binary->soname));

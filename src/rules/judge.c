@@ -1,8 +1,9 @@
 #include "rules/judge.h"
 
 #include "base/map.h"
-#include "rules/device_code.h"
 #include "rules/driver.h"
+#include "rules/entries.h"
+#include "rules/packages.h"
 #include "rules/unread.h"
 #include "tables/cuda_releases.h"
 
@@ -24,67 +25,13 @@ static Driver newest_driver_for(const ArchInfo *arch)
     return newest;
 }
 
-// Marks the waived findings, and returns the verdict of the rest.
-static Verdict settle(const Policy *policy, Findings *findings)
-{
-    Verdict verdict = VERDICT_RUNS;
-    EACH (finding, findings) {
-        finding->ignored = is_waived(&policy->waivers, finding);
-        verdict = finding->ignored ? verdict : MAX(verdict, finding->effect);
-    }
-    return verdict;
-}
-
-static Outcome judge_file(const Trial *trial, const Binary *binary)
-{
-    Outcome outcome = {0};
-    judge_driver_imports(trial, binary, &outcome);
-    bool starts = judge_runtime(trial, binary, &outcome);
-    judge_device_code(trial, binary, starts, &outcome);
-    return outcome;
-}
-
-typedef struct {
-    Outcome outcome;
-    Verdict verdict;
-} Candidate;
-
-static bool is_better(const Candidate *a, const Candidate *b)
-{
-    if (a->verdict != b->verdict)
-        return a->verdict < b->verdict;
-    return version_compare(a->outcome.min_driver.version, b->outcome.min_driver.version) < 0;
-}
-
-// Of alternatives, only the one that does best counts.
-static void judge_entry_points(const Trial *trial, const Policy *policy, const Inventory *inventory,
-                               Outcome *outcome)
-{
-    Map best_of_group = {0};
-    VEC(Candidate *) counted = {0};
-    EACH (entry, &inventory->entry_points) {
-        Candidate *candidate = NEW(trial->arena, Candidate);
-        candidate->outcome = judge_file(trial, entry->binary);
-        candidate->verdict = settle(policy, &candidate->outcome.findings);
-        Candidate *best =
-            entry->variant_group ? map_get(&best_of_group, entry->variant_group) : NULL;
-        if (!best) {
-            PUSH(trial->arena, &counted, candidate);
-            if (entry->variant_group)
-                map_put(trial->arena, &best_of_group, entry->variant_group, candidate);
-        } else if (is_better(candidate, best)) {
-            *best = *candidate;
-        }
-    }
-    EACH (candidate, &counted)
-        outcome_absorb(trial->arena, outcome, &(*candidate)->outcome);
-}
-
 static void report_cpu_only(const Trial *trial, const Inventory *inventory, Outcome *outcome)
 {
     const Binary *file = inventory->is_folder ? NULL : inventory->binaries.items[0];
     report(trial, outcome, RULE_NO_GPU_CODE, VERDICT_CPU_ONLY, file,
-           "%s holds no GPU code, and uses no GPU library", inventory->input);
+           inventory->is_environment ? "no package in %s can use a GPU"
+                                     : "%s holds no GPU code, and uses no GPU library",
+           inventory->input);
 }
 
 static void report_new_gpu(const Trial *trial, Outcome *outcome)
@@ -98,18 +45,54 @@ static void report_new_gpu(const Trial *trial, Outcome *outcome)
                    "needs its own, or plain PTX";
 }
 
-static Outcome apply_rules(const Trial *trial, const Policy *policy, const Inventory *inventory)
+// A file that cannot load, or be read, may be the one that would have used the GPU.
+static bool may_hide_gpu_use(const Inventory *inventory)
+{
+    EACH (entry, &inventory->entry_points)
+        EACH (fault, &entry->faults)
+            if ((*fault)->kind <= FAULT_SYMBOL)
+                return true;
+    return false;
+}
+
+static bool has_doubt(const Findings *findings)
+{
+    EACH (finding, findings)
+        if (finding->effect != VERDICT_RUNS)
+            return true;
+    return false;
+}
+
+// What is wrong with the machine is wrong for every package on it.
+static void judge_software(const Trial *trial, const Policy *policy, const Inventory *inventory,
+                           Outcome *outcome, PackageVerdicts *packages)
+{
+    Outcome machine = {0};
+    if (trial->arch) {
+        judge_gpu_support(trial, &machine);
+        judge_entry_points(trial, &policy->waivers, inventory, outcome, packages);
+    } else {
+        report_new_gpu(trial, &machine);
+    }
+    Verdict shared = settle(&policy->waivers, &machine.findings);
+    EACH (item, packages)
+        item->verdict = MAX(item->verdict, shared);
+    outcome_absorb(trial->arena, outcome, &machine);
+}
+
+static Outcome apply_rules(const Trial *trial, const Policy *policy, const Inventory *inventory,
+                           PackageVerdicts *packages)
 {
     Outcome outcome = {0};
+    bool uses_gpu = inventory_uses_gpu(inventory);
     judge_unread_files(trial, inventory, &outcome);
-    if (!inventory_uses_gpu(inventory)) {
-        if (!inventory->unread.count)
-            report_cpu_only(trial, inventory, &outcome);
-    } else if (!trial->arch) {
-        report_new_gpu(trial, &outcome);
-    } else {
-        judge_entry_points(trial, policy, inventory, &outcome);
-        judge_gpu_support(trial, &outcome);
+    if (uses_gpu || may_hide_gpu_use(inventory))
+        judge_software(trial, policy, inventory, &outcome, packages);
+    else if (!inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
+        report_cpu_only(trial, inventory, &outcome);
+    EACH (package, &inventory->cpu_frameworks) {
+        judge_cpu_framework(trial, *package, uses_gpu, &outcome);
+        PUSH(trial->arena, packages, {*package, VERDICT_CPU_ONLY});
     }
     return outcome;
 }
@@ -152,6 +135,7 @@ static Findings merge(Arena *arena, const Findings *findings)
         EACH (finding, &causes)
             if ((int)(*finding)->severity == severity)
                 PUSH(arena, &merged, **finding);
+    drop_echoed_overlaps(&merged);
     return merged;
 }
 
@@ -173,8 +157,8 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
                    *gpu,  arch_info(gpu->arch), judgement.driver};
     if (!trial.driver.cuda.count)
         trial.driver = newest_driver_for(trial.arch);
-    Outcome outcome = apply_rules(&trial, policy, inventory);
-    judgement.verdict = settle(policy, &outcome.findings);
+    Outcome outcome = apply_rules(&trial, policy, inventory, &judgement.packages);
+    judgement.verdict = settle(&policy->waivers, &outcome.findings);
     if (some_driver_would_do(&trial, &outcome))
         judgement.min_driver = outcome.min_driver;
     judgement.findings = merge(arena, &outcome.findings);

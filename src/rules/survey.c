@@ -11,6 +11,18 @@ static Floor lowest_glibc(const Inventory *inventory)
     return floor;
 }
 
+// Whether it loads here is another question than which GPUs it covers.
+static const Inventory *without_load_faults(Arena *arena, const Inventory *inventory)
+{
+    Inventory *copy = arena_copy(arena, inventory, sizeof *inventory);
+    copy->entry_points = (EntryPoints){0};
+    EACH (entry, &inventory->entry_points) {
+        PUSH(arena, &copy->entry_points, *entry);
+        copy->entry_points.items[copy->entry_points.count - 1].faults = (LoadFaults){0};
+    }
+    return copy;
+}
+
 // The lowest driver on which it works on some GPU, or failing that, does anything at all.
 static Floor lowest_driver(const Judgements *gpus)
 {
@@ -31,7 +43,7 @@ static Floor lowest_driver(const Judgements *gpus)
 static bool tells_gpus_apart(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points)
-        if (entry->binary->code_sets.count)
+        if (entry->binary->code_sets.count || inventory->is_environment)
             return true;
     return false;
 }
@@ -43,11 +55,12 @@ Inspection survey(Arena *arena, const DearFacts *facts, const Inventory *invento
     // The table is about the files that were read; the others are listed beside it.
     Policy policy = {.facts = facts, .brief = true};
     PUSH(arena, &policy.waivers, {.rule = RULE_FILE_DAMAGED});
+    const Inventory *loading = without_load_faults(arena, inventory);
     ArchInfos archs = arch_infos();
     EACH (arch, &archs)
         if (arch->examples)
             PUSH(arena, &inspection.gpus,
-                 judge(arena, &policy, inventory, &any_driver, &(Gpu){.arch = arch->arch}));
+                 judge(arena, &policy, loading, &any_driver, &(Gpu){.arch = arch->arch}));
     inspection.min_driver = lowest_driver(&inspection.gpus);
     Outcome unread = {0};
     judge_unread_files(&(Trial){.arena = arena}, inventory, &unread);

@@ -35,7 +35,9 @@ Finding *report(const Trial *trial, Outcome *outcome, Rule rule, Verdict effect,
     };
     if (binary) {
         finding.path = binary->path;
-        finding.weight = binary->size;
+        finding.package = binary->package;
+        // The user chose their own software, and NVIDIA's libraries only came with it.
+        finding.weight = binary->size + (binary->library.name ? 0 : SIZE_MAX / 2);
         PUSH(trial->arena, &finding.files, binary->name);
     }
     PUSH(trial->arena, &outcome->findings, finding);
@@ -52,7 +54,7 @@ const char *subject_of(const Trial *trial, const Binary *binary)
     const char *version = library_version_text(trial->arena, &binary->library);
     if (binary->library.name && version)
         return str_format(trial->arena, "%s %s", binary->library.title, version);
-    return path_name(binary->name);
+    return binary->package ? package_label(trial->arena, binary->package) : path_name(binary->name);
 }
 
 Answer driver_has_level(const Trial *trial, Version cuda)

@@ -16,6 +16,9 @@ typedef struct {
     Gpu gpu;
     const ArchInfo *arch; // NULL for a GPU that is newer than the tables
     Driver driver;        // if any is allowed, the newest that supports the GPU
+    bool is_live;         // the machine is the one that the files are on
+    Cpu cpu;              // these two only if the machine states them
+    Version glibc;
 } Trial;
 
 // What the rules found for one file, or for several.
@@ -29,7 +32,7 @@ void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part);
 Finding *report(const Trial *trial, Outcome *outcome, Rule rule, Verdict effect,
                 const Binary *binary, const char *format, ...) PRINTF_LIKE(6, 7);
 void add_evidence(const Trial *trial, Finding *finding, const char *label, const char *text);
-// "cuDNN 9.10.2", or the file's name.
+// "cuDNN 9.10.2", "torch 2.5.1", or the file's name.
 const char *subject_of(const Trial *trial, const Binary *binary);
 
 Answer driver_has_level(const Trial *trial, Version cuda);

@@ -2,6 +2,8 @@
 
 static Verdict effect_of(const Inventory *inventory, const UnreadFile *file)
 {
+    if (file->is_aside)
+        return VERDICT_RUNS;
     if (file->error->code == ERROR_DAMAGED || file->error->code == ERROR_UNKNOWN_KIND)
         return VERDICT_FAILS;
     // Beside real GPU code, a build for another system or a stale link is no reason for doubt.
@@ -9,9 +11,20 @@ static Verdict effect_of(const Inventory *inventory, const UnreadFile *file)
     return is_aside && inventory->entry_points.count ? VERDICT_RUNS : VERDICT_UNKNOWN;
 }
 
+static bool is_a_load_fault(const Inventory *inventory, const UnreadFile *file)
+{
+    EACH (entry, &inventory->entry_points)
+        EACH (fault, &entry->faults)
+            if ((*fault)->kind == FAULT_DAMAGED && str_equal((*fault)->bad_file->name, file->name))
+                return true;
+    return false;
+}
+
 void judge_unread_files(const Trial *trial, const Inventory *inventory, Outcome *outcome)
 {
     EACH (file, &inventory->unread) {
+        if (is_a_load_fault(inventory, file))
+            continue;
         Verdict effect = effect_of(inventory, file);
         Finding *finding =
             report(trial, outcome, RULE_FILE_DAMAGED, effect, NULL, "%s: %s", file->name,

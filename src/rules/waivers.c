@@ -24,11 +24,22 @@ static bool matches_path(const char *glob, const char *path)
     return false;
 }
 
-bool is_waived(const Waivers *waivers, const Finding *finding)
+static bool is_waived(const Waiver *waiver, const Finding *finding)
 {
-    EACH (waiver, waivers)
-        if (waiver->rule == finding->rule &&
-            (!waiver->glob || matches_path(waiver->glob, finding->path)))
-            return true;
-    return false;
+    const char *glob = waiver->glob;
+    return waiver->rule == finding->rule &&
+           (!glob || matches_path(glob, finding->path) ||
+            (finding->files.count && matches_path(glob, finding->files.items[0])) ||
+            (finding->package && fnmatch(glob, finding->package->name, FNM_CASEFOLD) == 0));
+}
+
+Verdict settle(const Waivers *waivers, Findings *findings)
+{
+    Verdict verdict = VERDICT_RUNS;
+    EACH (finding, findings) {
+        EACH (waiver, waivers)
+            finding->ignored |= is_waived(waiver, finding);
+        verdict = finding->ignored ? verdict : MAX(verdict, finding->effect);
+    }
+    return verdict;
 }

@@ -12,4 +12,5 @@ typedef VEC(Waiver) Waivers;
 
 // "RULE" or "RULE:GLOB"
 const Error *waiver_parse(Arena *arena, const char *text, Waiver *waiver);
-bool is_waived(const Waivers *waivers, const Finding *finding);
+// Marks the waived findings, and returns the verdict of the rest.
+Verdict settle(const Waivers *waivers, Findings *findings);

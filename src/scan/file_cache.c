@@ -69,6 +69,16 @@ CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
     return file;
 }
 
+CachedFile *file_cache_adopt(FileCache *cache, const char *inner_path, const Binary *binary)
+{
+    CachedFile *file = file_cache_get(cache, inner_path);
+    if (file && !file->is_adopted) {
+        file->binary = *binary;
+        file->is_adopted = true;
+    }
+    return file;
+}
+
 static const Error *read_exports(Arena *arena, CachedFile *file)
 {
     SCRATCH(scratch, arena);
@@ -78,7 +88,8 @@ static const Error *read_exports(Arena *arena, CachedFile *file)
     TRY(source_open(arena, scratch, file->binary.path, &bytes));
     TRY(error_copy(arena, elf_open(scratch, bytes, &elf)));
     TRY(elf_exports_read(arena, &elf, exports));
-    TRY(binary_read_opened(arena, &elf, &exports->dynamic, &file->binary));
+    if (!file->is_adopted)
+        TRY(binary_read_opened(arena, &elf, &exports->dynamic, &file->binary));
     file->exports = exports;
     return NULL;
 }
@@ -125,5 +136,6 @@ bool shows_gpu_use(const CachedFile *file)
     EACH (needed, &file->links.needed)
         if (library_name(*needed).info)
             return true;
-    return file->has_fatbin || (file->links.soname && library_name(file->links.soname).info);
+    return file->has_fatbin || file->binary.has_static_cudart || binary_has_fatbin(&file->binary) ||
+           (file->links.soname && library_name(file->links.soname).info);
 }

@@ -15,6 +15,7 @@ typedef struct {
     bool wants_executable_stack;
 
     bool is_scanned;
+    bool is_adopted;           // so only its symbols are left to read
     const ElfExports *exports; // set by the scan, unless there is an error
 } CachedFile;
 
@@ -31,11 +32,14 @@ typedef struct {
 
 // NULL if there is no regular file. Every name of one file gives the same pointer.
 CachedFile *file_cache_get(FileCache *cache, const char *inner_path);
+// The same, taking over the facts of a file that has been read already.
+CachedFile *file_cache_adopt(FileCache *cache, const char *inner_path, const Binary *binary);
 // Reads its device code, version and symbols, if that has not been done.
 void file_cache_scan(FileCache *cache, CachedFile *file);
 // The same for many, on all cores.
 void file_cache_scan_all(FileCache *cache, const CachedFiles *files);
-// From the quick facts alone: it has device code, or is or links one of NVIDIA's libraries.
+// It has fatbins or a runtime, or is or links one of NVIDIA's libraries. Naming one in a string is
+// not enough, as many CPU libraries do. Before a scan, this goes by the quick facts alone.
 bool shows_gpu_use(const CachedFile *file);
 
 // Every Binary that the cache gives out is the start of a CachedFile.

@@ -79,6 +79,16 @@ static Version text_version(Arena *arena, const Elf *elf, const char *before)
     return (Version){0};
 }
 
+Version version_after_text(Arena *arena, const char *path, const char *text)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    Elf elf;
+    if (source_open(scratch, scratch, path, &file) || elf_open(scratch, file, &elf))
+        return (Version){0};
+    return text_version(scratch, &elf, text);
+}
+
 static Version version_in_bytes(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
                                 LibraryName name)
 {

@@ -157,10 +157,13 @@ bool is_driver_library(const char *soname)
     return fnmatch("lib@(cuda|nvcuvid|nvoptix|nvidia-*).so*", soname, FNM_EXTMATCH) == 0;
 }
 
-bool library_works_without_kernels(const char *library)
+KernelRole library_kernel_role(const char *library)
 {
-    static const char *names[] = {"cupti", "nvperf", "cufile", "cudadevrt"};
-    return library && strings_contain(&(Strings){names, COUNT(names), 0}, library);
+    if (library && fnmatch("@(cupti|nvperf|cufile|cudadevrt)", library, FNM_EXTMATCH) == 0)
+        return KERNELS_INCIDENTAL;
+    if (library && fnmatch("@(cusparselt|nvshmem|cudss|cutensor)", library, FNM_EXTMATCH) == 0)
+        return KERNELS_ONE_FEATURE;
+    return KERNELS_ESSENTIAL;
 }
 
 Version library_version_unpack(uint32_t packed, Version soname_version)

@@ -37,8 +37,15 @@ const LibraryInfo *library_of_function(const char *symbol);
 bool is_driver_library(const char *soname);
 // By its name alone; the Driver rules know which driver first had it.
 bool driver_library_has(const char *soname, const char *symbol);
-// Its kernels serve only a side feature, such as profiling, so they decide nothing.
-bool library_works_without_kernels(const char *library);
+
+typedef enum {
+    KERNELS_ESSENTIAL,
+    KERNELS_ONE_FEATURE, // frameworks link it for a feature that they use only where it works
+    KERNELS_INCIDENTAL,  // the library itself works without them
+} KernelRole;
+
+// `library` is NULL for a file that is not NVIDIA's.
+KernelRole library_kernel_role(const char *library);
 // Unpacks what a version function returns. Not known unless it agrees with the soname.
 Version library_version_unpack(uint32_t packed, Version soname_version);
 // Unpacks 12040 as 12.4. Not known unless it could be a CUDA release.

@@ -1,0 +1,230 @@
+#include "loader/entry_points.h"
+
+#include "base/path.h"
+#include "loader/framework_import.h"
+#include "loader/package_files.h"
+#include "scan/installed.h"
+#include "scan/variants.h"
+#include "tables/libraries.h"
+
+Plan plan_for_environment(Environment *environment)
+{
+    Arena *arena = environment->arena;
+    Plan plan = {arena, environment->interpreter, read_frameworks(environment),
+                 .is_plain_folder = false};
+    Map seen = {0};
+    EACH (file, &environment->site_files) {
+        const char *folder = path_folder(arena, file->path);
+        if (!str_starts(path_name(file->path), "lib") || !map_add(arena, &seen, folder))
+            continue;
+        PUSH(arena, &plan.library_folders, folder);
+        if (is_wheel_library_folder(path_below(file->folder, file->path)))
+            PUSH(arena, &plan.wheel_folders, folder);
+    }
+    return plan;
+}
+
+PlannedEntry plan_file(const Plan *plan, Environment *environment, const CachedFile *file)
+{
+    const Package *package = file->binary.package;
+    const char *text = python_text_for(environment, file->inner_path);
+    return (PlannedEntry){
+        .entry = {&file->binary, package, .uses_gpu = true},
+        .path = file->inner_path,
+        .need = NEED_ESSENTIAL,
+        .imports = frameworks_before(plan, file, text),
+        .python_text = text,
+    };
+}
+
+typedef struct {
+    Plan *plan;
+    Environment *environment;
+    Rehearsal rehearsal;
+    const char *scope;
+    Map reached; // paths of the files that some entry loads
+} Chooser;
+
+static bool in_scope(const Chooser *chooser, const char *path)
+{
+    return !chooser->scope || path_below(chooser->scope, path);
+}
+
+static bool links_gpu_framework(const Plan *plan, const CachedFile *file)
+{
+    EACH (needed, &file->links.needed)
+        if (is_framework_gpu_library(*needed))
+            return true;
+    EACH (installed, &plan->frameworks)
+        if (!installed->package->build.is_cpu_only && links_framework(file, installed->framework))
+            return true;
+    return false;
+}
+
+// Loads it for the quick facts alone, and tells whether anything that it needs uses a GPU.
+static bool reaches_gpu(Chooser *chooser, const PlannedEntry *planned)
+{
+    Arena *arena = chooser->plan->arena;
+    SCRATCH(scratch, arena);
+    const CachedFile *own = cached_file_of(planned->entry.binary);
+    EntryPoint entry = rehearse_entry(&chooser->rehearsal, planned);
+    bool found = shows_gpu_use(own) || links_gpu_framework(chooser->plan, own);
+    EACH (root, &entry.roots) {
+        LoadedFiles closure = load_closure(scratch, *root);
+        EACH (file, &closure)
+            found |= (*file)->binary && shows_gpu_use(cached_file_of((*file)->binary));
+    }
+    EACH (file, &entry.loaded)
+        if ((*file)->binary && (*file)->binary != planned->entry.binary)
+            map_add(arena, &chooser->reached, (*file)->binary->path);
+    // What a damaged file would have used is not known, but its package's record may tell.
+    return found || (own->error && requires_gpu_package(arena, planned->entry.package));
+}
+
+static void add_entry(Chooser *chooser, PlannedEntry planned)
+{
+    planned.entry.variant_group = variant_group_of(chooser->plan->arena, planned.entry.binary);
+    planned.entry.is_optional = is_optional_module(planned.entry.binary->name);
+    if (planned.entry.is_optional)
+        planned.need = NEED_OPTIONAL;
+    PUSH(chooser->plan->arena, &chooser->plan->entries, planned);
+}
+
+static PlannedEntry planned_for(const Chooser *chooser, const CachedFile *file)
+{
+    return plan_file(chooser->plan, chooser->environment, file);
+}
+
+// Its import is one entry. Its other modules are loaded only when their features are used.
+static void add_framework(Chooser *chooser, const PackageFiles *files,
+                          const InstalledFramework *installed)
+{
+    Plan *plan = chooser->plan;
+    const char *path = framework_main_file(plan->arena, chooser->environment->host, installed);
+    const CachedFile *main_file =
+        path ? file_cache_get(chooser->rehearsal.loader->files, path) : NULL;
+    if (!main_file || !in_scope(chooser, path))
+        return;
+    PlannedEntry import = {.entry = {&main_file->binary, installed->package, .uses_gpu = true},
+                           .imports = 1U << (installed - plan->frameworks.items)};
+    PUSH(plan->arena, &plan->entries, import);
+    reaches_gpu(chooser, &import);
+    EACH (module, &files->modules) {
+        if (*module == main_file || !shows_gpu_use(*module) ||
+            map_get(&chooser->reached, (*module)->binary.path))
+            continue;
+        PlannedEntry planned = planned_for(chooser, *module);
+        planned.need = NEED_OPTIONAL;
+        add_entry(chooser, planned);
+    }
+}
+
+// Returns whether the package uses a GPU through its modules.
+static bool add_modules(Chooser *chooser, const PackageFiles *files)
+{
+    bool uses_gpu = false, shows_itself = false;
+    EACH (module, &files->modules) {
+        PlannedEntry planned = planned_for(chooser, *module);
+        uses_gpu |= reaches_gpu(chooser, &planned);
+        shows_itself |= shows_gpu_use(*module);
+    }
+    for (size_t i = 0; uses_gpu && i < files->modules.count; i++) {
+        const CachedFile *module = files->modules.items[i];
+        PlannedEntry planned = planned_for(chooser, module);
+        // Beside the GPU module, others are often for formats or services that may be absent.
+        if (shows_itself && !shows_gpu_use(module) && !module->error &&
+            !text_names_file(chooser->plan->arena, planned.python_text, module->inner_path))
+            planned.need = NEED_OPTIONAL;
+        add_entry(chooser, planned);
+    }
+    return uses_gpu;
+}
+
+// A library that no module needs is opened with ctypes, or by nothing.
+static void add_opened_libraries(Chooser *chooser, const PackageFiles *files, bool has_gpu_module)
+{
+    Arena *arena = chooser->plan->arena;
+    VEC(PlannedEntry) candidates = {0};
+    EACH (library, &files->libraries) {
+        const char *soname = (*library)->links.soname;
+        if (map_get(&chooser->reached, (*library)->binary.path) ||
+            (soname && library_name(soname).info))
+            continue;
+        PlannedEntry planned = planned_for(chooser, *library);
+        if (reaches_gpu(chooser, &planned))
+            PUSH(arena, &candidates, planned);
+    }
+    size_t before = chooser->plan->entries.count;
+    for (int guessing = 0; guessing <= !has_gpu_module && chooser->plan->entries.count == before;
+         guessing++) {
+        EACH (planned, &candidates) {
+            const Binary *binary = planned->entry.binary;
+            if (!map_get(&chooser->reached, binary->path) &&
+                (guessing || variant_group_of(arena, binary) ||
+                 is_named_nearby(chooser->environment, planned->path)))
+                add_entry(chooser, *planned);
+        }
+    }
+}
+
+static void add_programs(Chooser *chooser, const PackageFiles *files)
+{
+    EACH (program, &files->programs) {
+        PlannedEntry planned = planned_for(chooser, *program);
+        if (reaches_gpu(chooser, &planned))
+            add_entry(chooser, planned);
+    }
+}
+
+static void add_package(Chooser *chooser, const PackageFiles *files)
+{
+    if (files->package->build.framework) {
+        EACH (installed, &chooser->plan->frameworks)
+            if (installed->package == files->package && !files->package->build.is_cpu_only)
+                add_framework(chooser, files, installed);
+        return;
+    }
+    bool has_gpu_module = add_modules(chooser, files);
+    if (is_vendor_package(package_key(chooser->plan->arena, files->package->name)))
+        return;
+    add_opened_libraries(chooser, files, has_gpu_module);
+    add_programs(chooser, files);
+}
+
+// Before an environment is called CPU-only, look where GPU use is less likely or dearer to see:
+// in conda's libraries and plug-ins, and in the data of modules.
+static void add_last_resorts(Chooser *chooser, const PackagesFiles *all)
+{
+    Arena *arena = chooser->plan->arena;
+    CachedFiles candidates = {0};
+    Map seen = {0};
+    EACH (files, all) {
+        if (is_vendor_package(package_key(arena, files->package->name)) ||
+            files->package->build.framework)
+            continue;
+        EACH (module, &files->modules)
+            PUSH(arena, &candidates, *module);
+        EACH (path, &files->other_libraries) {
+            CachedFile *library = file_cache_get(chooser->rehearsal.loader->files, *path);
+            if (library && library->has_fatbin && map_add(arena, &seen, library->binary.path))
+                PUSH(arena, &candidates, library);
+        }
+    }
+    file_cache_scan_all(chooser->rehearsal.loader->files, &candidates);
+    EACH (file, &candidates)
+        if (shows_gpu_use(*file))
+            add_entry(chooser, planned_for(chooser, *file));
+}
+
+void plan_add_packages(Plan *plan, Environment *environment, Loader *loader, const char *scope)
+{
+    Chooser chooser = {plan, environment, {plan, loader, {0}}, scope, {0}};
+    PackagesFiles all = sort_package_files(environment, loader->files, scope);
+    // Frameworks first, so that what they load is known to be reached.
+    for (int others = 0; others <= 1; others++)
+        EACH (files, &all)
+            if ((files->package->build.framework == NULL) == others)
+                add_package(&chooser, files);
+    if (!plan->entries.count)
+        add_last_resorts(&chooser, &all);
+}

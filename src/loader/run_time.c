@@ -1,0 +1,159 @@
+#include "loader/run_time.h"
+
+#include "loader/symbols.h"
+#include "tables/libraries.h"
+#include "tables/suppliers.h"
+
+static bool is_cudnn_front(const LoadedFile *file)
+{
+    const LibraryInfo *info =
+        file->binary && file->binary->soname ? library_name(file->binary->soname).info : NULL;
+    return info && str_equal(info->stem, "libcudnn");
+}
+
+static bool calls_dlopen(const LoadedFile *file)
+{
+    const ElfSymbols *symbols = &exports_of(file)->dynamic.symbols;
+    EACH (symbol, symbols)
+        if (symbol->st_shndx == SHN_UNDEF &&
+            str_equal(elf_string(symbols->names, symbol->st_name), "dlopen"))
+            return true;
+    return false;
+}
+
+static const LoadedFile *open_from(Process *process, Opening opening)
+{
+    const LoadedFile *file = process_open(process, opening);
+    if (opening.opener) // this process made the opener, so no other has seen its edges yet
+        PUSH(process->loader->arena, &((LoadedFile *)opening.opener)->edges,
+             {opening.name, file, true});
+    return file;
+}
+
+// cuDNN 9 tries .so.9.10.2, .so.9.10, .so.9 and .so, each along the whole search path.
+static const char *part_name(Process *process, const LoadedFile *front, const char *stem)
+{
+    Arena *arena = process->loader->arena;
+    Version version = front->binary->library.version;
+    for (int count = (int)MIN(version.count, 3); version.part[0] >= 9 && count >= 0; count--) {
+        const char *name =
+            count ? str_format(arena, "%s.so.%s", stem,
+                               version_text(arena, version_cut(version, (uint32_t)count)))
+                  : str_format(arena, "%s.so", stem);
+        if (process_can_find(process, name, front))
+            return name;
+    }
+    return str_format(arena, "%s.so.%u", stem, version.part[0]);
+}
+
+static Version whole_version(const LoadedFile *file)
+{
+    Version version = file->binary->library.version;
+    return version.count >= 3 ? version : (Version){0};
+}
+
+// A part that is not of the version that most of them have, or NULL.
+static const LoadedFile *odd_part(const LoadedFiles *parts, Version *usual)
+{
+    size_t most = 0;
+    EACH (part, parts) {
+        size_t same = 0;
+        EACH (other, parts)
+            same += whole_version(*part).count &&
+                    version_compare(whole_version(*part), whole_version(*other)) == 0;
+        if (same > most) {
+            most = same;
+            *usual = whole_version(*part);
+        }
+    }
+    EACH (part, parts)
+        if (whole_version(*part).count && version_compare(whole_version(*part), *usual) != 0)
+            return *part;
+    return NULL;
+}
+
+// Parts of two releases also lack each other's symbols, which is the same fault over again.
+static void drop_symbol_faults(Process *process, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < process->faults.count; i++)
+        if (process->faults.items[i]->kind != FAULT_SYMBOL)
+            process->faults.items[kept++] = process->faults.items[i];
+    process->faults.count = kept;
+}
+
+static void open_cudnn_parts(Process *process, const LoadedFile *front, Need need)
+{
+    Arena *arena = process->loader->arena;
+    file_cache_scan(process->loader->files, cached_file_of(front->binary));
+    if (!exports_of(front) || !calls_dlopen(front))
+        return;
+    LoadedFiles loaded = {0};
+    size_t first_fault = process->faults.count;
+    CudnnParts parts = cudnn_parts(front->binary->library.version.part[0]);
+    EACH (part, &parts) {
+        const char *name = part_name(process, front, part->stem);
+        const LoadedFile *file = NULL;
+        if (!part->optional || process_can_find(process, name, front))
+            file = open_from(process, (Opening){name, front, need, false});
+        if (file)
+            PUSH(arena, &loaded, file);
+    }
+    Version usual = {0};
+    const LoadedFile *odd = process->loader->checks_symbols ? odd_part(&loaded, &usual) : NULL;
+    if (!odd)
+        return;
+    drop_symbol_faults(process, first_fault);
+    process_fault(process, (LoadFault){FAULT_CUDNN_MIXED, need, odd->name, front, odd,
+                                       .detail = version_text(arena, usual)});
+}
+
+// What these files open is not helped by the package's own preloading.
+static void follow(Process *process, size_t first, Need need)
+{
+    Preloads preloads = process->preloads;
+    process->preloads = (Preloads){0};
+    for (size_t i = first; i < process->loaded.count; i++) {
+        const LoadedFile *file = process->loaded.items[i];
+        if (is_cudnn_front(file))
+            open_cudnn_parts(process, file, MIN(need, NEED_FEATURE));
+        bool is_runtime = file->binary && (file->binary->has_static_cudart ||
+                                           str_equal(file->binary->library.name, "cudart"));
+        if (is_runtime && !process_loaded(process, "libcuda.so.1"))
+            open_from(process, (Opening){"libcuda.so.1", file, need, false});
+    }
+    process->preloads = preloads;
+}
+
+const LoadedFile *open_and_follow(Process *process, Opening opening)
+{
+    size_t first = process->loaded.count;
+    const LoadedFile *file = open_from(process, opening);
+    follow(process, first, opening.need);
+    return file;
+}
+
+Process *start_and_follow(Loader *loader, const char *program)
+{
+    Process *process = process_start(loader, program);
+    follow(process, 0, NEED_ESSENTIAL);
+    return process;
+}
+
+void check_cudnn_release(Process *process, const LoadedFile *user, Version built_with)
+{
+    EACH (front, &process->loaded) {
+        if (!is_cudnn_front(*front))
+            continue;
+        const LoadedFile *speaker = *front; // or its first part, which answers cudnnGetVersion
+        EACH (edge, &(*front)->edges)
+            if (edge->at_run_time && edge->file && edge->file->binary && speaker == *front)
+                speaker = edge->file;
+        Version found = whole_version(speaker);
+        if (found.part[0] == built_with.part[0] && found.part[1] < built_with.part[1])
+            process_fault(process,
+                          (LoadFault){FAULT_CUDNN_OLD, NEED_FEATURE, (*front)->name, user, speaker,
+                                      .detail = version_text(process->loader->arena, built_with)});
+        return;
+    }
+}

@@ -1,0 +1,67 @@
+#include "rules/fault_group.h"
+
+#include "base/path.h"
+#include "tables/suppliers.h"
+
+Finding *report_group(const FaultGroup *group, Rule rule, const Binary *binary, const char *message)
+{
+    static const Verdict effects[] = {[NEED_OPTIONAL] = VERDICT_RUNS,
+                                      [NEED_FEATURE] = VERDICT_PARTIAL,
+                                      [NEED_ESSENTIAL] = VERDICT_FAILS};
+    return report(group->trial, group->outcome, rule, effects[group->need], binary, "%s%s", message,
+                  group->need == NEED_OPTIONAL ? "; only some features need that" : "");
+}
+
+const char *asker_of(const FaultGroup *group)
+{
+    const LoadedFile *asker = group->first->requester;
+    return asker ? subject_of(group->trial, asker->binary) : "the program";
+}
+
+const Binary *user_of(const LoadedFile *file)
+{
+    while (file && file->binary->library.name && file->requester)
+        file = file->requester;
+    return file ? file->binary : NULL;
+}
+
+void add_culprit(const FaultGroup *group, Finding *finding)
+{
+    Arena *arena = group->trial->arena;
+    const LoadedFile *culprit = group->first->culprit;
+    const Package *package = culprit->binary->package;
+    add_evidence(group->trial, finding, "loads",
+                 str_format(arena, "%s (%s%s%s)", path_collapse(arena, culprit->path),
+                            via_text(arena, culprit), package ? "; from " : "",
+                            package ? package_label(arena, package) : ""));
+    if (group->first->requester)
+        add_evidence(group->trial, finding, "for", group->first->requester->binary->name);
+}
+
+const char *path_advice(const FaultGroup *group)
+{
+    Arena *arena = group->trial->arena;
+    const char *path = group->first->better_library_path, *dropped = group->first->dropped_folder;
+    EACH (fault, &group->faults)
+        if (!path || !str_equal((*fault)->better_library_path, path))
+            return NULL;
+    const char *command =
+        *path ? str_format(arena, "export LD_LIBRARY_PATH=%s", str_shell_word(arena, path))
+              : "unset LD_LIBRARY_PATH";
+    return dropped ? str_format(arena, "take %s off LD_LIBRARY_PATH: %s", dropped, command)
+                   : command;
+}
+
+Installer installer_for(const FaultGroup *group, const Package *package)
+{
+    return package ? package->installer : group->inventory->installer;
+}
+
+const char *reinstall_advice(const FaultGroup *group, const Package *package)
+{
+    Arena *arena = group->trial->arena;
+    if (!package || !package->version)
+        return NULL;
+    const char *spec = package_spec(arena, package);
+    return install_command(arena, package->installer, &(Strings){&spec, 1, 1}, true);
+}

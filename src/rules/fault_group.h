@@ -1,0 +1,28 @@
+// Load faults that have one root cause, and what every finding about them shares.
+#pragma once
+
+#include "rules/trial.h"
+
+typedef struct {
+    const Trial *trial;
+    const Inventory *inventory;
+    LoadFaults faults;
+    const LoadFault *first;
+    Need need; // the highest
+    Outcome *outcome;
+} FaultGroup;
+
+// Starts a finding about `binary`, which may be NULL, with the effect that the need gives it.
+Finding *report_group(const FaultGroup *group, Rule rule, const Binary *binary,
+                      const char *message);
+// Who asked for the library: "torch 2.5.1", a file's name, or "the program".
+const char *asker_of(const FaultGroup *group);
+// The first file on the way to this one that is not one of NVIDIA's libraries. May be NULL.
+const Binary *user_of(const LoadedFile *file);
+// Says where the culprit is, whose it is, and what put it first.
+void add_culprit(const FaultGroup *group, Finding *finding);
+// The change of LD_LIBRARY_PATH that the model has borne out for every fault, or NULL.
+const char *path_advice(const FaultGroup *group);
+Installer installer_for(const FaultGroup *group, const Package *package);
+// Advice to paste, or NULL if no package owns the file.
+const char *reinstall_advice(const FaultGroup *group, const Package *package);

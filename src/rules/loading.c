@@ -1,0 +1,263 @@
+#include "rules/loading.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "base/path.h"
+#include "rules/missing.h"
+#include "rules/packages.h"
+#include "tables/suppliers.h"
+
+static bool is_glibc_version(const LoadFault *fault)
+{
+    return fault->kind == FAULT_VERSION && str_starts(fault->detail, "GLIBC_");
+}
+
+static bool applies(const Trial *trial, const Inventory *inventory, const LoadFault *fault)
+{
+    static const Version refuses_executable_stacks = V2(2, 41);
+    if (fault->kind == FAULT_EXECUTABLE_STACK)
+        return version_compare(trial->glibc.count ? trial->glibc : inventory->glibc,
+                               refuses_executable_stacks) >= 0;
+    return !is_glibc_version(fault) || !trial->glibc.count; // a stated glibc replaces this system's
+}
+
+static const char *owner_key(const Binary *binary)
+{
+    return binary->package ? binary->package->name : binary->path;
+}
+
+static const char *cause_of(Arena *arena, const LoadFault *fault)
+{
+    switch (fault->kind) {
+    case FAULT_MISSING:
+        return missing_cause(arena, fault);
+    case FAULT_DAMAGED:
+        return fault->bad_file->path;
+    case FAULT_WRONG_CPU:
+        return owner_key(fault->bad_file);
+    case FAULT_CUDNN_MIXED:
+    case FAULT_NEEDS_PRELOAD:
+        return fault->detail;
+    default:
+        return fault->culprit ? fault->culprit->binary->path : owner_key(fault->requester->binary);
+    }
+}
+
+static void report_damaged(const FaultGroup *group)
+{
+    const Binary *file = group->first->bad_file;
+    Finding *finding =
+        report_group(group, RULE_FILE_DAMAGED, file,
+                     str_format(group->trial->arena, "%s: %s", file->name, group->first->detail));
+    const char *advice =
+        path_advice(group) ? path_advice(group) : reinstall_advice(group, file->package);
+    finding->fix = advice ? advice : finding->fix;
+}
+
+static const char *wrong_cpu_message(Arena *arena, const Binary *file, const char *wanted)
+{
+    return str_format(arena, "%s is built for %s, not for %s", path_name(file->name),
+                      file->cpu ? cpu_name(file->cpu) : "another CPU", wanted);
+}
+
+static void report_wrong_cpu(const FaultGroup *group)
+{
+    const Binary *file = group->first->bad_file;
+    Finding *finding =
+        report_group(group, RULE_WRONG_CPU, file,
+                     wrong_cpu_message(group->trial->arena, file, group->first->detail));
+    if (reinstall_advice(group, file->package))
+        finding->fix = reinstall_advice(group, file->package);
+}
+
+static const char *upgrade_command(const FaultGroup *group, const Binary *library)
+{
+    const Package *package = library->package;
+    if (!package || !package->version)
+        return str_format(group->trial->arena, "install a newer %s", path_name(library->name));
+    return upgrade_package_command(group->trial->arena, package->installer, package->name);
+}
+
+static void report_version(const FaultGroup *group)
+{
+    Arena *arena = group->trial->arena;
+    FaultGroup worst = *group;
+    EACH (fault, &group->faults) // the highest version says it all
+        if (strverscmp((*fault)->detail, worst.first->detail) > 0)
+            worst.first = *fault;
+    const LoadFault *fault = worst.first;
+    Finding *finding = report_group(&worst, RULE_SYMBOL_VERSION_MISSING, fault->requester->binary,
+                                    str_format(arena, "%s needs version %s, which this %s lacks",
+                                               asker_of(&worst), fault->detail, fault->name));
+    add_culprit(&worst, finding);
+    finding->symptom =
+        str_format(arena, "\"version `%s' not found\", when it loads", fault->detail);
+    if (path_advice(group))
+        finding->fix = path_advice(group);
+    else if (is_glibc_version(fault))
+        finding->fix = "use a build for an older system, or build it on this one; glibc cannot be "
+                       "upgraded alone";
+    else
+        finding->fix = upgrade_command(group, fault->culprit->binary);
+}
+
+static const char *mismatch_advice(const FaultGroup *group)
+{
+    Arena *arena = group->trial->arena;
+    const LoadFault *fault = group->first;
+    bool is_torch = strstr(fault->detail, "c10::") || strstr(fault->detail, "at::") ||
+                    strstr(fault->detail, "torch::");
+    EACH (package, &group->inventory->packages) {
+        if (!is_torch || !str_equal((*package)->build.framework, "torch"))
+            continue;
+        bool has_old_strings = strstr(fault->detail, "std::string") != NULL;
+        return str_format(
+            arena, "install or make a build of %s for %s%s", asker_of(group),
+            package_label(arena, *package),
+            has_old_strings ? "; this one uses the old C++ ABI (_GLIBCXX_USE_CXX11_ABI=0)" : "");
+    }
+    return str_format(
+        arena, "install the releases of its libraries that %s was built against, or build it again",
+        asker_of(group));
+}
+
+static void report_symbols(const FaultGroup *group)
+{
+    const Trial *trial = group->trial;
+    Arena *arena = trial->arena;
+    const LoadFault *fault = group->first;
+    Map distinct = {0};
+    EACH (each, &group->faults)
+        EACH (symbol, &(*each)->symbols)
+            map_add(arena, &distinct, *symbol);
+    const char *what = distinct.count > 1
+                           ? str_format(arena, "%s and %s", fault->detail,
+                                        str_counted(arena, distinct.count - 1, "other symbol"))
+                           : fault->detail;
+    const Binary *guilty = fault->culprit ? fault->culprit->binary : fault->requester->binary;
+    const char *message =
+        fault->culprit
+            ? str_format(arena, "%s needs %s, which %s lacks", asker_of(group), what,
+                         guilty->library.name ? subject_of(trial, guilty) : path_name(guilty->name))
+            : str_format(arena, "%s needs %s, which no library that loads has", asker_of(group),
+                         what);
+    Finding *finding = report_group(group, RULE_SYMBOL_MISSING, guilty, message);
+    finding->symptom =
+        str_format(arena, "\"undefined symbol: %s\", when it loads", fault->symbols.items[0]);
+    if (fault->culprit)
+        add_culprit(group, finding);
+    if (group->need == NEED_OPTIONAL)
+        finding->severity = SEVERITY_NOTE;
+    finding->fix = path_advice(group) ? path_advice(group)
+                   : fault->culprit   ? upgrade_command(group, guilty)
+                                      : mismatch_advice(group);
+    if (!path_advice(group))
+        blame_overlap(trial, finding, fault);
+}
+
+static void report_stub(const FaultGroup *group)
+{
+    const LoadedFile *stub = group->first->culprit;
+    // A build machine often has the stub on its path, and says nothing about the named one.
+    bool is_only_here =
+        !group->trial->is_live && stub->via != VIA_RPATH && stub->via != VIA_RUNPATH;
+    Finding *finding = report(
+        group->trial, group->outcome, RULE_DRIVER_STUB, is_only_here ? VERDICT_RUNS : VERDICT_FAILS,
+        stub->binary, "%s is the toolkit's stub, and %s in place of the driver", stub->path,
+        is_only_here ? "with this machine's search path it would load" : "loads");
+    add_culprit(group, finding);
+    if (path_advice(group))
+        finding->fix = path_advice(group);
+}
+
+static void report_stack(const FaultGroup *group)
+{
+    Arena *arena = group->trial->arena;
+    const Binary *file = group->first->culprit->binary;
+    Finding *finding = report_group(
+        group, RULE_EXECUTABLE_STACK, file,
+        str_format(arena, "%s asks for an executable stack, which glibc refuses from 2.41 on",
+                   path_name(file->name)));
+    finding->fix = str_format(arena, "install a later build, or run: patchelf --clear-execstack %s",
+                              str_shell_word(arena, group->first->culprit->path));
+}
+
+static void report_cudnn(const FaultGroup *group)
+{
+    Arena *arena = group->trial->arena;
+    const LoadFault *fault = group->first;
+    const Binary *file = fault->culprit->binary;
+    const char *found = version_text(arena, file->library.version);
+    bool is_mixed = fault->kind == FAULT_CUDNN_MIXED;
+    const char *message =
+        is_mixed ? str_format(arena, "%s is from cuDNN %s, but the other parts are from %s",
+                              path_name(file->name), found, fault->detail)
+                 : str_format(arena, "%s was built with cuDNN %s, but cuDNN %s loads",
+                              asker_of(group), fault->detail, found);
+    Finding *finding =
+        report_group(group, is_mixed ? RULE_CUDNN_MIXED : RULE_CUDNN_TOO_OLD, file, message);
+    add_culprit(group, finding);
+    if (path_advice(group))
+        finding->fix = path_advice(group);
+    else if (is_mixed && !file->package)
+        finding->fix =
+            str_format(arena, "remove the other cuDNN in %s, or install one that has this part too",
+                       path_folder(arena, fault->culprit->path));
+    else if (file->package && file->package->version)
+        finding->fix =
+            is_mixed ? reinstall_advice(group, file->package) : upgrade_command(group, file);
+}
+
+void judge_load_faults(const Trial *trial, const Inventory *inventory, const LoadFaults *faults,
+                       Outcome *outcome)
+{
+    static void (*const reporters[])(const FaultGroup *) = {
+        [FAULT_MISSING] = report_missing,        [FAULT_DAMAGED] = report_damaged,
+        [FAULT_WRONG_CPU] = report_wrong_cpu,    [FAULT_VERSION] = report_version,
+        [FAULT_SYMBOL] = report_symbols,         [FAULT_STUB] = report_stub,
+        [FAULT_EXECUTABLE_STACK] = report_stack, [FAULT_CUDNN_MIXED] = report_cudnn,
+        [FAULT_CUDNN_OLD] = report_cudnn,        [FAULT_NEEDS_PRELOAD] = report_needs_preload,
+    };
+    Arena *arena = trial->arena;
+    VEC(FaultGroup *) groups = {0};
+    Map by_cause = {0};
+    EACH (fault, faults) {
+        if (!applies(trial, inventory, *fault))
+            continue;
+        const char *key = str_format(arena, "%d %d %s", (*fault)->kind,
+                                     (*fault)->need == NEED_OPTIONAL, cause_of(arena, *fault));
+        FaultGroup *group = map_get(&by_cause, key);
+        if (!group) {
+            group = NEW(arena, FaultGroup);
+            *group = (FaultGroup){trial, inventory, .first = *fault, .outcome = outcome};
+            map_put(arena, &by_cause, key, group);
+            PUSH(arena, &groups, group);
+        }
+        group->need = MAX(group->need, (*fault)->need);
+        PUSH(arena, &group->faults, *fault);
+    }
+    EACH (group, &groups)
+        reporters[(*group)->first->kind](*group);
+}
+
+void judge_platform(const Trial *trial, const Binary *binary, Outcome *outcome)
+{
+    Arena *arena = trial->arena;
+    if (trial->cpu && binary->cpu && binary->cpu != trial->cpu) {
+        report(trial, outcome, RULE_WRONG_CPU, VERDICT_FAILS, binary, "%s",
+               wrong_cpu_message(arena, binary, cpu_name(trial->cpu)))
+            ->cause = "";
+    } else if (trial->glibc.count && version_compare(binary->glibc, trial->glibc) > 0) {
+        const char *needed = version_text(arena, binary->glibc);
+        Finding *finding =
+            report(trial, outcome, RULE_SYMBOL_VERSION_MISSING, VERDICT_FAILS, binary,
+                   "%s needs glibc %s, and the machine has %s", subject_of(trial, binary), needed,
+                   version_text(arena, trial->glibc));
+        finding->cause = "glibc";
+        finding->weight = (size_t)binary->glibc.part[0] << 16 | binary->glibc.part[1];
+        finding->symptom =
+            str_format(arena, "\"version `GLIBC_%s' not found\", when it loads", needed);
+        finding->fix = "use a build for an older system, or build it on that one";
+    }
+}

@@ -1,0 +1,131 @@
+#include "rules/missing.h"
+
+#include "base/path.h"
+#include "tables/frameworks.h"
+#include "tables/libraries.h"
+#include "tables/suppliers.h"
+
+enum { MAX_NAMED = 8 };
+
+const char *missing_cause(Arena *arena, const LoadFault *fault)
+{
+    if (fault->lost_by)
+        return str_format(arena, "lost by %s", fault->lost_by->name);
+    if (fault->copy_elsewhere)
+        return "out of reach";
+    if (is_framework_gpu_library(fault->name))
+        return "a framework's";
+    return library_name(fault->name).info ? "NVIDIA's" : fault->name;
+}
+
+static Strings names_of(const FaultGroup *group)
+{
+    Strings names = {0};
+    EACH (fault, &group->faults)
+        strings_add_new(group->trial->arena, &names, path_name((*fault)->name));
+    return names;
+}
+
+// The CUDA release that the files on the way to the missing library were built for.
+static Version cuda_wanted(const FaultGroup *group, const LoadFault *fault)
+{
+    for (const LoadedFile *file = fault->requester; file; file = file->requester) {
+        const Binary *binary = file->binary;
+        if (binary->package && binary->package->build.cuda.count)
+            return binary->package->build.cuda;
+        EACH (needed, &binary->needed)
+            if (library_name_cuda(library_name(*needed)).count)
+                return library_name_cuda(library_name(*needed));
+        if (binary_toolkit(binary).count)
+            return binary_toolkit(binary);
+    }
+    EACH (package, &group->inventory->packages)
+        if ((*package)->build.cuda.count)
+            return (*package)->build.cuda;
+    return (Version){0};
+}
+
+// NULL unless every library has a known supplier.
+static const char *install_advice(const FaultGroup *group, const Binary *user)
+{
+    Arena *arena = group->trial->arena;
+    Installer installer = installer_for(group, user ? user->package : NULL);
+    Strings packages = {0};
+    EACH (fault, &group->faults) {
+        const char *supplier =
+            supplier_of(arena, (*fault)->name, cuda_wanted(group, *fault), installer);
+        if (!supplier)
+            return NULL;
+        strings_add_new(arena, &packages, supplier);
+    }
+    return install_command(arena, installer, &packages, false);
+}
+
+static const char *absent_advice(const FaultGroup *group, const Binary *user)
+{
+    Arena *arena = group->trial->arena;
+    const LoadFault *fault = group->first;
+    const char *install = group->inventory->packages.count ? install_advice(group, user) : NULL;
+    if (is_framework_gpu_library(fault->name))
+        return "install a CUDA build of torch, of the release that this was built for";
+    if (fault->other_release && user)
+        return str_format(
+            arena, "install a build of %s that uses %s%s%s",
+            user->package ? user->package->name : path_name(user->name), fault->other_release,
+            install ? "; or else: " : "; a link to it will not do", install ? install : "");
+    return install ? install
+                   : str_format(arena, "install %s, or put its folder on LD_LIBRARY_PATH",
+                                path_name(fault->name));
+}
+
+void report_missing(const FaultGroup *group)
+{
+    const Trial *trial = group->trial;
+    Arena *arena = trial->arena;
+    const LoadFault *fault = group->first;
+    Strings names = names_of(group);
+    const char *verb = names.count > 1 ? "are" : "is";
+    const char *state = fault->lost_by          ? str_format(arena, "gone from the package %s",
+                                                             package_label(arena, fault->lost_by))
+                        : fault->copy_elsewhere ? "installed, but not where the loader looks"
+                                                : "absent";
+    Finding *finding = report_group(
+        group, RULE_LIBRARY_MISSING, fault->requester ? fault->requester->binary : NULL,
+        str_format(arena, "%s needs %s, which %s %s", asker_of(group),
+                   str_join_some(arena, &names, MAX_NAMED), verb, state));
+    finding->symptom = str_format(
+        arena, "\"%s: cannot open shared object file: No such file or directory\"", fault->name);
+    const LibraryInfo *library = library_name(fault->name).info;
+    if (group->need == NEED_OPTIONAL &&
+        (!library || library_kernel_role(library->name) != KERNELS_ESSENTIAL))
+        finding->severity = SEVERITY_NOTE;
+    if (fault->copy_elsewhere)
+        add_evidence(trial, finding, "found", fault->copy_elsewhere);
+    else if (fault->other_release && !fault->lost_by)
+        add_evidence(trial, finding, "found",
+                     str_format(arena, "only %s, of another release", fault->other_release));
+    if (fault->lost_by)
+        finding->fix = reinstall_advice(group, fault->lost_by);
+    else if (path_advice(group))
+        finding->fix = path_advice(group);
+    else if (fault->copy_elsewhere)
+        finding->fix = "putting that folder on LD_LIBRARY_PATH would not be enough, or would break "
+                       "something else; install matching packages";
+    else
+        finding->fix = absent_advice(group, user_of(fault->requester));
+}
+
+void report_needs_preload(const FaultGroup *group)
+{
+    Arena *arena = group->trial->arena;
+    Strings names = names_of(group);
+    const LoadFault *fault = group->first;
+    Finding *finding =
+        report(group->trial, group->outcome, RULE_LIBRARY_MISSING, VERDICT_RUNS,
+               user_of(fault->requester), "%s finds %s only after a call of %s", asker_of(group),
+               str_join_some(arena, &names, MAX_NAMED), fault->detail);
+    finding->symptom =
+        str_format(arena, "\"%s: cannot open shared object file\", and the work stays on the CPU",
+                   fault->name);
+    finding->fix = str_format(arena, "call %s before the first use of the GPU", fault->detail);
+}

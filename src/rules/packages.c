@@ -1,0 +1,92 @@
+#include "rules/packages.h"
+
+#include "base/path.h"
+#include "tables/frameworks.h"
+#include "tables/suppliers.h"
+
+static Strings owners_of(Arena *arena, const Binary *binary)
+{
+    Strings names = {0};
+    PUSH(arena, &names, binary->package->name);
+    EACH (rival, &binary->rivals)
+        strings_add_new(arena, &names, (*rival)->name);
+    strings_sort(&names);
+    return names;
+}
+
+// Removing one of the packages deletes the shared files, so all go and one comes back.
+static void describe_overlap(const Trial *trial, Finding *finding, const Binary *binary,
+                             const Package *wanted)
+{
+    Arena *arena = trial->arena;
+    Strings owners = owners_of(arena, binary);
+    const char *spec = package_spec(arena, wanted);
+    finding->cause = str_join(arena, &owners, " ");
+    finding->message =
+        str_format(arena, "%s both install %s, and the copy there is %s",
+                   str_join(arena, &owners, " and "), path_name(binary->name),
+                   binary->owner_is_sure
+                       ? str_format(arena, "that of %s", package_label(arena, binary->package))
+                       : "neither's");
+    finding->fix =
+        str_format(arena, "%s && %s", uninstall_command(arena, wanted->installer, &owners),
+                   install_command(arena, wanted->installer, &(Strings){&spec, 1, 1}, true));
+}
+
+void judge_overlap(const Trial *trial, const Binary *binary, const EntryPoint *entry,
+                   Outcome *outcome)
+{
+    if (!binary->rivals.count)
+        return;
+    bool is_replaced = entry && entry->package && entry->package->build.framework &&
+                       entry->package != binary->package;
+    Finding *finding = report(trial, outcome, RULE_PACKAGE_OVERLAP,
+                              is_replaced ? VERDICT_FAILS : VERDICT_RUNS, binary, "%s", "");
+    describe_overlap(trial, finding, binary, is_replaced ? entry->package : binary->package);
+}
+
+void blame_overlap(const Trial *trial, Finding *finding, const LoadFault *fault)
+{
+    const Binary *overwritten =
+        fault->culprit && fault->culprit->binary->rivals.count ? fault->culprit->binary : NULL;
+    EACH (edge, &fault->requester->edges)
+        if (!fault->culprit && edge->file && edge->file->binary && edge->file->binary->rivals.count)
+            overwritten = edge->file->binary;
+    if (!overwritten)
+        return;
+    add_evidence(trial, finding, "so", finding->message);
+    finding->rule = RULE_PACKAGE_OVERLAP;
+    finding->files.items[0] = overwritten->name;
+    finding->path = overwritten->path;
+    finding->package = overwritten->package;
+    describe_overlap(trial, finding, overwritten, overwritten->rivals.items[0]);
+}
+
+void drop_echoed_overlaps(Findings *findings)
+{
+    size_t kept = 0;
+    EACH (finding, findings) {
+        bool is_echo = false;
+        for (size_t i = 0; finding->rule == RULE_PACKAGE_OVERLAP && i < kept; i++)
+            is_echo |= findings->items[i].rule == finding->rule &&
+                       findings->items[i].severity > finding->severity &&
+                       str_equal(findings->items[i].cause, finding->cause);
+        if (!is_echo)
+            findings->items[kept++] = *finding;
+    }
+    findings->count = kept;
+}
+
+void judge_cpu_framework(const Trial *trial, const Package *package, bool beside_gpu_package,
+                         Outcome *outcome)
+{
+    Finding *finding = report(trial, outcome, RULE_NO_GPU_CODE,
+                              beside_gpu_package ? VERDICT_RUNS : VERDICT_CPU_ONLY, NULL,
+                              "%s is a CPU-only build", package_label(trial->arena, package));
+    finding->package = package;
+    const char *advice = framework_named(package->build.framework)->gpu_advice;
+    if (package->installer == INSTALLER_CONDA || package->installer == INSTALLER_PIXI)
+        finding->fix = "install conda's CUDA build of it, whose build string begins with cuda";
+    else if (advice)
+        finding->fix = advice;
+}

@@ -1,0 +1,47 @@
+// A Python or conda environment: where it is, and what is installed in it.
+// All its paths are inner ones, with no links in their folders.
+#pragma once
+
+#include "base/map.h"
+#include "io/host.h"
+#include "model/inventory.h"
+
+// A shared object that Python could import, or a package could open.
+typedef struct {
+    const char *path;
+    const char *folder;   // the entry of sys.path that it is under
+    const char *added_by; // the .pth file of an editable install
+} SiteFile;
+
+typedef VEC(SiteFile) SiteFiles;
+
+// A package's claim to a file.
+typedef struct Claim {
+    Package *package;
+    const char *hash, *size; // NULL for a conda package
+    const struct Claim *next;
+} Claim;
+
+typedef struct {
+    Arena *arena;
+    const Host *host;
+    const char *prefix;      // NULL for a site-packages folder that stands alone
+    const char *interpreter; // NULL if there is none
+    Strings site_folders;
+    Installer installer;
+
+    VEC(Package *) packages;
+    Map claims;      // path -> Claim, for shared objects and programs
+    Strings claimed; // the same paths, in order
+    SiteFiles site_files;
+    Map site_file_at, package_by_key;
+    Map init_texts; // a package's folder -> its __init__.py, once it has been read
+    UnreadFiles unread;
+} Environment;
+
+// Finds the environment that `path` is, or is in. False if there is none.
+bool environment_locate(Arena *arena, const Host *host, const char *path, Environment *environment);
+// Whether `path` is the environment itself or one of its site-packages, not something in them.
+bool environment_is_whole(const Environment *environment, const char *path);
+// The venv or conda environment that the host's variables name, or NULL.
+const char *active_environment(const Host *host);

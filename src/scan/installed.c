@@ -1,0 +1,259 @@
+#include "scan/installed.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "formats/conda_record.h"
+#include "formats/python_records.h"
+#include "io/digest.h"
+#include "io/workers.h"
+#include "scan/site_files.h"
+
+enum { MAX_RECORD_BYTES = 64 << 20 };
+
+// One dist-info folder or conda-meta file, as a worker reads it.
+typedef struct {
+    const char *path;
+    Package package;
+    RecordRows rows; // with whole paths
+    UnreadFiles unread;
+} Record;
+
+typedef struct {
+    Environment *environment;
+    VEC(Record) records;
+    SiteWalk walk;
+} Reading;
+
+static bool may_be_loaded(const char *path)
+{
+    return strstr(path_name(path), ".so") || str_starts(path, "bin/") || strstr(path, "../bin/") ||
+           str_ends(path, ".pth");
+}
+
+static char *read_part(Arena *arena, Arena *scratch, const Host *host, Record *record,
+                       const char *path)
+{
+    char *text = NULL;
+    const char *outer = host_outer_path(scratch, host, path);
+    const Error *error = outer ? read_text_file(scratch, outer, MAX_RECORD_BYTES, &text)
+                               : error_new(scratch, ERROR_UNREADABLE, "is missing");
+    if (error)
+        PUSH(arena, &record->unread, {str_copy(arena, path), .error = error_copy(arena, error)});
+    return error ? NULL : text;
+}
+
+static void read_conda_record(Arena *arena, const Environment *environment, Record *record)
+{
+    SCRATCH(scratch, arena);
+    Strings files = {0};
+    const char *text = read_part(arena, scratch, environment->host, record, record->path);
+    const Error *error =
+        text ? conda_record_read(arena, text, may_be_loaded, &record->package, &files) : NULL;
+    if (error)
+        PUSH(arena, &record->unread, {record->path, .error = error});
+    record->package.installer = environment->installer;
+    EACH (file, &files)
+        PUSH(arena, &record->rows, {.path = path_join(arena, environment->prefix, *file)});
+}
+
+// The folder's own name, NAME-VERSION.dist-info, serves when METADATA does not.
+static void read_metadata(Arena *arena, const char *text, Record *record)
+{
+    const char *folder = path_name(record->path);
+    Strings parts =
+        str_split(arena, str_slice(arena, folder, (size_t)(strrchr(folder, '.') - folder)), "-");
+    Strings names = metadata_values(arena, text, "Name"),
+            versions = metadata_values(arena, text, "Version");
+    record->package.name = names.count ? names.items[0] : parts.count ? parts.items[0] : NULL;
+    record->package.version = versions.count    ? versions.items[0]
+                              : parts.count > 1 ? parts.items[1]
+                                                : NULL;
+    record->package.requirements = metadata_values(arena, text, "Requires-Dist");
+}
+
+static Installer installer_of(Arena *arena, const Environment *environment, const char *folder)
+{
+    const char *name =
+        host_read_text(arena, environment->host, path_join(arena, folder, "INSTALLER"), 64);
+    if (name && str_starts(name, "pip"))
+        return INSTALLER_PIP;
+    return name && str_starts(name, "uv") && environment->installer != INSTALLER_PIXI
+               ? INSTALLER_UV
+               : environment->installer;
+}
+
+static void read_dist_info(Arena *arena, const Environment *environment, Record *record)
+{
+    SCRATCH(scratch, arena);
+    const Host *host = environment->host;
+    bool is_egg = str_ends(record->path, ".egg-info"); // these list no files
+    const char *metadata = host_read_text(
+        scratch, host, path_join(scratch, record->path, is_egg ? "PKG-INFO" : "METADATA"),
+        MAX_RECORD_BYTES);
+    read_metadata(arena, metadata ? metadata : "", record);
+    record->package.installer = installer_of(scratch, environment, record->path);
+    const char *list = path_join(arena, record->path, "RECORD"),
+               *site = path_folder(scratch, record->path);
+    // Debian and conda remove RECORD, so that pip leaves their packages alone.
+    char *text =
+        host_real_path(scratch, host, list) ? read_part(arena, scratch, host, record, list) : NULL;
+    if (text && !record_rows(arena, text, may_be_loaded, &record->rows))
+        PUSH(arena, &record->unread,
+             {list, .error = error_new(arena, ERROR_DAMAGED,
+                                       "has lines that are not rows of path, hash and size")});
+    EACH (row, &record->rows)
+        row->path = path_collapse(arena, row->path[0] == '/' ? row->path
+                                                             : path_join(scratch, site, row->path));
+}
+
+// The walk is the longest job, so it goes first.
+static void read_job(Arena *arena, void *context, size_t index)
+{
+    Reading *reading = context;
+    if (index == 0) {
+        reading->walk = walk_site_folders(arena, reading->environment);
+        return;
+    }
+    Record *record = &reading->records.items[index - 1];
+    if (str_ends(record->path, ".json"))
+        read_conda_record(arena, reading->environment, record);
+    else
+        read_dist_info(arena, reading->environment, record);
+}
+
+static void add_records(Reading *reading, const char *folder, const char *glob)
+{
+    Arena *arena = reading->environment->arena;
+    Strings paths = host_glob(arena, reading->environment->host, folder, glob);
+    EACH (path, &paths)
+        PUSH(arena, &reading->records, {.path = *path});
+}
+
+// The latest claim stands first, so a wheel's record comes before conda's for the same file.
+static void register_record(Environment *environment, Record *record)
+{
+    Arena *arena = environment->arena;
+    EACH (file, &record->unread)
+        PUSH(arena, &environment->unread, *file);
+    if (!record->package.name)
+        return;
+    PUSH(arena, &environment->packages, &record->package);
+    map_put(arena, &environment->package_by_key, package_key(arena, record->package.name),
+            &record->package);
+    EACH (row, &record->rows) {
+        Claim claim = {&record->package, row->hash, row->size,
+                       map_get(&environment->claims, row->path)};
+        if (!claim.next)
+            PUSH(arena, &environment->claimed, row->path);
+        map_put(arena, &environment->claims, row->path, arena_copy(arena, &claim, sizeof claim));
+    }
+}
+
+const char *environment_shown_name(const Environment *environment, const char *path)
+{
+    EACH (folder, &environment->site_folders)
+        if (path_below(*folder, path))
+            return path_below(*folder, path);
+    const char *in_prefix = environment->prefix ? path_below(environment->prefix, path) : NULL;
+    return in_prefix ? in_prefix : path;
+}
+
+void environment_read(Environment *environment)
+{
+    Arena *arena = environment->arena;
+    Reading reading = {environment};
+    if (environment->prefix)
+        add_records(&reading, environment->prefix, "conda-meta/*.json");
+    EACH (folder, &environment->site_folders)
+        add_records(&reading, *folder, "*.@(dist|egg)-info");
+    run_jobs(arena, environment->host, read_job, &reading, 1 + reading.records.count);
+    EACH (record, &reading.records)
+        register_record(environment, record);
+    EACH (file, &reading.walk.unread)
+        PUSH(arena, &environment->unread, *file);
+    EACH (file, &environment->unread) {
+        file->name = environment_shown_name(environment, file->path);
+        file->is_aside = true;
+    }
+    EACH (file, &reading.walk.files) {
+        PUSH(arena, &environment->site_files, *file);
+        map_put(arena, &environment->site_file_at, file->path, file);
+    }
+}
+
+Package *environment_package(Environment *environment, const char *name)
+{
+    Arena *arena = environment->arena;
+    Package *package = map_get(&environment->package_by_key, package_key(arena, name));
+    if (!package) {
+        package = NEW(arena, Package);
+        *package = (Package){.name = name, .installer = environment->installer};
+        PUSH(arena, &environment->packages, package);
+        map_put(arena, &environment->package_by_key, package_key(arena, name), package);
+    }
+    return package;
+}
+
+Package *environment_owner(Environment *environment, const char *path)
+{
+    const Claim *claim = map_get(&environment->claims, path);
+    const SiteFile *file = map_get(&environment->site_file_at, path);
+    if (!claim && file && file->added_by)
+        claim = map_get(&environment->claims, file->added_by);
+    if (claim || !file)
+        return claim ? claim->package : NULL;
+    const char *top = path_below(file->folder, file->path);
+    return environment_package(environment, str_slice(environment->arena, top, strcspn(top, "/.")));
+}
+
+// The size usually tells whose copy is there; only if it does not is the file hashed.
+static const Claim *claim_on_disk(Arena *arena, const Claim *claims, const Binary *binary)
+{
+    SCRATCH(scratch, arena);
+    const char *size = str_format(scratch, "%ju", (uintmax_t)binary->size);
+    const Claim *match = NULL;
+    size_t matches = 0;
+    for (const Claim *claim = claims; claim; claim = claim->next) {
+        if (claim->hash && (!*claim->size || str_equal(claim->size, size))) {
+            match = claim;
+            matches++;
+        }
+    }
+    Source file;
+    if (matches < 2 || source_open(scratch, scratch, binary->path, &file))
+        return match;
+    const char *hash = record_hash(scratch, file);
+    for (match = claims; match && !(hash && str_equal(match->hash, hash));)
+        match = match->next;
+    return match;
+}
+
+static void find_rivals(Environment *environment, const Claim *claims, Binary *binary)
+{
+    bool is_contested = false;
+    for (const Claim *claim = claims; claim; claim = claim->next)
+        is_contested |= claim->hash && claim->package != claims->package &&
+                        !str_equal(claim->hash, claims->hash);
+    if (!is_contested)
+        return;
+    const Claim *winner = claim_on_disk(environment->arena, claims, binary);
+    binary->owner_is_sure = winner != NULL;
+    binary->package = (winner ? winner : claims)->package;
+    for (const Claim *claim = claims; claim; claim = claim->next)
+        if (claim->hash && claim->package != binary->package)
+            PUSH(environment->arena, &binary->rivals, claim->package);
+}
+
+void environment_label(void *context, const char *inner_path, Binary *binary)
+{
+    Environment *environment = context;
+    Arena *arena = environment->arena;
+    const char *path = host_real_folder(arena, environment->host, inner_path);
+    binary->name = environment_shown_name(environment, path);
+    binary->package = environment_owner(environment, path);
+    const char *real = binary->package ? NULL : host_real_path(arena, environment->host, path);
+    if (real)
+        binary->package = environment_owner(environment, real);
+    find_rivals(environment, map_get(&environment->claims, real ? real : path), binary);
+}

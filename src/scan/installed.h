@@ -1,0 +1,15 @@
+// Reads what is installed in an environment.
+#pragma once
+
+#include "scan/environment.h"
+
+// Fills in its packages, their claims, its site files, and what could not be read.
+void environment_read(Environment *environment);
+// Gives a binary its shown name and its owners. `context` is the Environment.
+void environment_label(void *context, const char *inner_path, Binary *binary);
+// NULL if the file is in no package's record and not in site-packages.
+Package *environment_owner(Environment *environment, const char *path);
+// The package of that name, which is made if there is none.
+Package *environment_package(Environment *environment, const char *name);
+// Relative to site-packages or to the prefix, if it is in one.
+const char *environment_shown_name(const Environment *environment, const char *path);

@@ -1,0 +1,25 @@
+// The sonames of NVIDIA's libraries in each CUDA release, and the packages that supply them.
+#pragma once
+
+#include "model/package.h"
+
+// "libcufft" and 12 give "libcufft.so.11". NULL if that is not known.
+const char *soname_for_cuda(Arena *arena, const char *stem, Version cuda);
+// The package to install for a soname. `cuda` decides where the soname does not; it may be
+// unknown. NULL if there is no such package, or no way to tell.
+const char *supplier_of(Arena *arena, const char *soname, Version cuda, Installer installer);
+// The command that installs these packages, or reinstalls them.
+const char *install_command(Arena *arena, Installer installer, const Strings *packages, bool again);
+const char *upgrade_package_command(Arena *arena, Installer installer, const char *package);
+const char *uninstall_command(Arena *arena, Installer installer, const Strings *packages);
+
+// The libraries that libcudnn opens, such as "libcudnn_ops". The first holds its version.
+typedef struct {
+    const char *stem;
+    bool optional; // only some releases have it
+} CudnnPart;
+
+typedef VEC(const CudnnPart) CudnnParts;
+
+// None before cuDNN 8.
+CudnnParts cudnn_parts(unsigned major);

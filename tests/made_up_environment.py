@@ -1,0 +1,105 @@
+"""Builds small environments whose "Python" is a real program, so that ld.so can be the oracle."""
+
+import base64
+import hashlib
+import json
+import os
+import subprocess
+
+import made_up
+from command import document
+
+# Opens each argument as Python opens a module ("+" before it: RTLD_GLOBAL), then lists the process.
+HOST_SOURCE = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+int PyModule_Create2(void) { return 0; }
+static int show(struct dl_phdr_info *info, size_t size, void *data)
+{
+    return puts(info->dlpi_name) < 0;
+}
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        int global = argv[i][0] == '+';
+        if (!dlopen(argv[i] + global, RTLD_NOW | (global ? RTLD_GLOBAL : 0)))
+            return fputs(dlerror(), stderr), 1;
+    }
+    return dl_iterate_phdr(show, NULL);
+}
+"""
+
+
+def rpath(*folders):
+    return [f"-Wl,--disable-new-dtags,-rpath,{':'.join(map(str, folders))}"]
+
+
+def runpath(*folders):
+    return [f"-Wl,--enable-new-dtags,-rpath,{':'.join(map(str, folders))}"]
+
+
+def defines(*names):
+    return "".join(made_up.getter_source(name, 0) for name in names)
+
+
+def make_foreign(path):
+    data = bytearray(path.read_bytes())
+    data[18] = {62: 183, 183: 62}[data[18]]
+    path.write_bytes(data)
+
+
+class Environment:
+    def __init__(self, prefix, settings="home = /usr/bin\n", python_flags=()):
+        self.prefix = prefix
+        self.site = prefix / "lib" / "python3.12" / "site-packages"
+        self.site.mkdir(parents=True)
+        self.python = made_up.compile_c(
+            prefix / "bin" / "python", HOST_SOURCE, "-rdynamic", "-ldl", *python_flags
+        )
+        if settings:
+            made_up.write(prefix / "pyvenv.cfg", settings)
+
+    def library(self, name, *items, **options):
+        return made_up.library(self.site / name, *items, **options)
+
+    def text(self, name, text):
+        return made_up.write(self.site / name, text)
+
+    def record(self, name, version, *files, requires=(), installer="pip"):
+        """Makes a distribution of the files as they are now."""
+        info = f"{name.replace('-', '_')}-{version}.dist-info"
+        rows = []
+        for file in files:
+            data = file.read_bytes()
+            digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+            rows.append(f"{os.path.relpath(file, self.site)},sha256={digest},{len(data)}\r\n")
+        headers = [
+            f"Name: {name}",
+            f"Version: {version}",
+            *(f"Requires-Dist: {r}" for r in requires),
+        ]
+        self.text(f"{info}/METADATA", "\n".join(headers) + "\n\nName: not a header\n")
+        self.text(f"{info}/INSTALLER", f"{installer}\n")
+        return self.text(f"{info}/RECORD", "".join(rows) + f"{info}/RECORD,,\r\n")
+
+    def conda_record(self, name, version, *files):
+        listed = [str(file.relative_to(self.prefix)) for file in files]
+        record = {"name": name, "version": version, "depends": ["python"], "files": listed}
+        made_up.write(self.prefix / "conda-meta" / f"{name}-{version}-0.json", json.dumps(record))
+
+    def wheel_library(self, part, soname, version="12.9", **options):
+        path = self.library(f"nvidia/{part}/lib/{soname}", **options)
+        self.record(f"nvidia-{part.replace('_', '-')}-cu12", version, path)
+        return path
+
+    def load(self, *files, env=None):
+        """The loader's complaint, or "" if the files load."""
+        command = [self.python, *map(str, files)]
+        return subprocess.run(command, capture_output=True, text=True, env=env or {}).stderr
+
+    def check(self, *options, path=None, gpu="A100", env=None):
+        arguments = ("check", path or self.prefix, "--gpu", gpu, "--driver", "580", *options)
+        (result,) = document(*arguments, env=env)["results"]
+        return result
