@@ -53,6 +53,25 @@ static const Error *add_gpus(Arena *arena, const char *list, Machine *machine)
     return NULL;
 }
 
+static const Error *read_system(Arena *arena, const MachineNames *names, Machine *machine)
+{
+    if (names->glibc) {
+        machine->glibc = version_parse(str_trim(arena, names->glibc));
+        if (machine->glibc.count < 2 || machine->glibc.part[0] != 2)
+            return error_new(arena, ERROR_USAGE,
+                             "unknown glibc '%s'. Give a version such as 2.28, as `ldd --version` "
+                             "prints it",
+                             names->glibc);
+    }
+    if (names->cpu) {
+        machine->cpu = cpu_from_name(str_trim(arena, names->cpu));
+        if (machine->cpu == CPU_NONE)
+            return error_new(arena, ERROR_USAGE, "unknown CPU '%s'. Candidates: x86_64, aarch64",
+                             names->cpu);
+    }
+    return NULL;
+}
+
 const Error *machine_from_names(Arena *arena, const MachineNames *names, Machine *machine)
 {
     *machine = (Machine){.driver_is_minimum = names->min_driver != NULL};
@@ -60,8 +79,9 @@ const Error *machine_from_names(Arena *arena, const MachineNames *names, Machine
         return error_new(arena, ERROR_USAGE, "give --driver or --min-driver, not both");
     EACH (list, &names->gpus)
         TRY(add_gpus(arena, *list, machine));
-    if (!machine->gpus.count)
+    if (names->gpus.count && !machine->gpus.count)
         return error_new(arena, ERROR_USAGE, "name a GPU to check against, as in --gpu A100");
+    TRY(read_system(arena, names, machine));
     const char *driver = names->driver ? names->driver : names->min_driver;
     return driver ? driver_from_name(arena, driver, &machine->driver) : NULL;
 }

@@ -1,5 +1,15 @@
 #include "model/machine.h"
 
+#include <string.h>
+#include <strings.h>
+
+#include "base/path.h"
+
+const char *const jit_mode_names[] = {"as-needed", "forced", "forbidden"};
+const char *const driver_status_names[] = {"works",      "absent", "finds-no-gpu", "stub",
+                                           "mismatched", "fails",  "hangs",        "crashes"};
+const char *const platform_names[] = {"linux", "wsl", "jetson"};
+
 const char *driver_version_text(Arena *arena, Version version)
 {
     Text text = {.arena = arena};
@@ -8,19 +18,73 @@ const char *driver_version_text(Arena *arena, Version version)
     return text.chars;
 }
 
+Version driver_number(const Driver *driver)
+{
+    return driver->follows_level ? driver->reported : driver->version;
+}
+
+Version libcuda_file_version(const char *path)
+{
+    static const char stem[] = "libcuda.so.";
+    if (!path || !str_starts(path_name(path), stem))
+        return (Version){0};
+    Version version = version_parse(path_name(path) + strlen(stem));
+    return version.part[0] >= 100 ? version : (Version){0}; // Jetson and WSL have libcuda.so.1.1
+}
+
 const char *driver_label(Arena *arena, const Driver *driver)
 {
     const char *cuda = version_text(arena, driver->cuda);
     if (!cuda)
         return "any driver";
-    if (!driver->version.count)
+    const char *number = driver_version_text(arena, driver_number(driver));
+    if (!number)
         return str_format(arena, "a CUDA %s driver", cuda);
-    return str_format(arena, "driver %s (CUDA %s%s)", driver_version_text(arena, driver->version),
-                      cuda, driver->cuda_is_floor ? " or later" : "");
+    return str_format(arena, "driver %s (CUDA %s%s)", number, cuda,
+                      driver->cuda_is_floor ? " or later" : "");
+}
+
+const char *gpu_arch_name(Arena *arena, const Gpu *gpu)
+{
+    return gpu->arch ? arch_name(arena, gpu->arch) : NULL;
 }
 
 const char *gpu_label(Arena *arena, const Gpu *gpu)
 {
-    const char *arch = arch_name(arena, gpu->arch);
-    return gpu->name ? str_format(arena, "%s (%s)", gpu->name, arch) : arch;
+    const char *arch = gpu_arch_name(arena, gpu);
+    if (!gpu->name)
+        return arch ? arch : "an unnamed GPU";
+    return str_format(arena, "%s (%s)", gpu->name, arch ? arch : "arch not known");
+}
+
+const char *gpus_label(Arena *arena, const Gpus *gpus)
+{
+    Strings runs = {0};
+    size_t count = 0;
+    EACH (gpu, gpus) {
+        count++;
+        if (gpu + 1 < gpus->items + gpus->count && gpu[1].arch == gpu->arch &&
+            str_equal(gpu[1].name, gpu->name))
+            continue;
+        const char *label = gpu_label(arena, gpu);
+        PUSH(arena, &runs, count > 1 ? str_format(arena, "%zu x %s", count, label) : label);
+        count = 0;
+    }
+    return str_join(arena, &runs, ", ");
+}
+
+Cpu cpu_from_name(const char *name)
+{
+    static const struct {
+        const char *name;
+        Cpu cpu;
+    } names[] = {{"x86_64", CPU_X86_64},
+                 {"x86-64", CPU_X86_64},
+                 {"amd64", CPU_X86_64},
+                 {"aarch64", CPU_AARCH64},
+                 {"arm64", CPU_AARCH64}};
+    EACH_ROW (row, names)
+        if (name && strcasecmp(name, row->name) == 0)
+            return row->cpu;
+    return CPU_NONE;
 }

@@ -2,30 +2,102 @@
 #pragma once
 
 #include "base/version.h"
+#include "model/binary.h"
 #include "model/target.h"
 
+enum { MAX_GPUS = 256, MAX_MACHINES = 100 * 1000, MAX_CLUSTER_GPUS = 1000 * 1000 };
+
 typedef struct {
-    const char *name; // NULL when only the arch is known
-    Arch arch;
+    const char *name;           // NULL when only the arch is known
+    Arch arch;                  // 0: not known
     unsigned documented_branch; // if this product is documented later than its generation
+    const char *uuid, *pci_bus_id;
+    unsigned pci_device; // 0: not known
+    bool is_listed;      // by the machine's own driver, which therefore supports it
+    bool is_hidden;      // the process cannot use it
+    bool has_mig_on;
+    bool is_tentative; // read from text that may not have been about a GPU at all
 } Gpu;
+
+typedef VEC(Gpu) Gpus;
+
+typedef enum { JIT_AS_NEEDED, JIT_FORCED, JIT_FORBIDDEN, JIT_MODE_COUNT } JitMode;
 
 typedef struct {
     Version version;    // missing parts mean the newest release that has the rest
     Version cuda;       // its CUDA level; not known: any driver is allowed
     bool cuda_is_floor; // the level may be higher than `cuda`
+    // On a Jetson or with cuda-compat, the machine's own number says nothing of what libcuda can
+    // do. Then `version` is the branch that goes with `cuda`, and the number is in `reported`.
+    bool follows_level;
+    Version reported;
+    JitMode jit;
 } Driver;
+
+typedef enum {
+    DRIVER_WORKS,
+    DRIVER_ABSENT,
+    DRIVER_FINDS_NO_GPU,
+    DRIVER_IS_STUB,
+    DRIVER_MISMATCHED,
+    DRIVER_FAILS, // with an error that says no more
+    DRIVER_HANGS,
+    DRIVER_CRASHES,
+    DRIVER_STATUS_COUNT,
+} DriverStatus;
+
+typedef enum { PLATFORM_LINUX, PLATFORM_WSL, PLATFORM_JETSON, PLATFORM_COUNT } Platform;
+
+// What came of starting the driver.
+typedef struct {
+    DriverStatus status;
+    unsigned error;              // from cuInit
+    const char *library;         // the libcuda that answered
+    const char *visible_devices; // CUDA_VISIBLE_DEVICES
+    bool nvml_is_mismatched;
+} DriverState;
 
 typedef struct {
     const char *name; // NULL for one that is made of options
-    VEC(Gpu) gpus;
+    Gpus gpus;        // one for each physical GPU; in a kind, one for each distinct GPU to judge
     Driver driver;
     bool driver_is_minimum; // a GPU that needs a newer driver is judged on its first
+    DriverState state;
+    Platform platform;
+    Version glibc;       // not known: not given
+    Cpu cpu;             // CPU_NONE: not given
+    const char *libcuda; // the path that the loader gave the live probe, else NULL
+    bool is_live;
+    bool gpus_are_untold; // its description says nothing of GPUs, so it may have some
+    bool is_cpu_node;     // a scheduler lists it, with no GPU
+
+    // Set in a kind, which stands for all the machines that are alike.
+    Strings members;
+    Gpus hidden;
+    bool has_no_gpu;           // to judge, so the one item of `gpus` is a blank
+    size_t cpu_nodes_left_out; // of the whole check
 } Machine;
+
+typedef VEC(Machine) Machines;
 
 // With the leading zeros that NVIDIA writes: "535.54.03". NULL when not known.
 const char *driver_version_text(Arena *arena, Version version);
+// The number that the machine's owner knows it by.
+Version driver_number(const Driver *driver);
+// From a name such as libcuda.so.570.86.15. Not known for any other.
+Version libcuda_file_version(const char *path);
 // "driver 570.124 (CUDA 12.8)", or "any driver"
 const char *driver_label(Arena *arena, const Driver *driver);
 // "RTX 5090 (sm_120)", or "sm_120"
 const char *gpu_label(Arena *arena, const Gpu *gpu);
+// "2 x A100 (sm_80), T4 (sm_75)"
+const char *gpus_label(Arena *arena, const Gpus *gpus);
+// NULL when not known.
+const char *gpu_arch_name(Arena *arena, const Gpu *gpu);
+// Takes the names of uname, Debian and Kubernetes. CPU_NONE for any other, or for NULL.
+Cpu cpu_from_name(const char *name);
+
+// The words of a saved machine. The first of each is the default, and is not written.
+extern const char *const jit_mode_names[JIT_MODE_COUNT];
+extern const char *const driver_status_names[DRIVER_STATUS_COUNT];
+extern const char *const platform_names[PLATFORM_COUNT];

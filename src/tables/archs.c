@@ -56,3 +56,9 @@ bool arch_may_be_new(Arch arch)
 {
     return arch >= 100 && arch < 300;
 }
+
+bool arch_needs_arm(Arch arch)
+{
+    const ArchInfo *info = arch_info(arch);
+    return info && (info->tegra || info->arch == 121);
+}

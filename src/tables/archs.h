@@ -27,3 +27,5 @@ const ArchInfo *arch_info(Arch arch);
 Arch arch_canonical(Arch arch);
 // Whether an arch that the table lacks could be a later GPU, rather than a slip of the hand.
 bool arch_may_be_new(Arch arch);
+// Whether the GPU comes only on a chip or board with an Arm CPU.
+bool arch_needs_arm(Arch arch);

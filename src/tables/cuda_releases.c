@@ -96,3 +96,14 @@ bool driver_is_beyond_tables(const Driver *driver)
     return driver->version.part[0] > newest->driver.part[0] ||
            version_compare(driver->cuda, newest->cuda) > 0;
 }
+
+Driver driver_as_reported(Version version, Version cuda)
+{
+    Driver by_number = version.count ? driver_of_version(version) : (Driver){0};
+    if (!cuda.count)
+        return by_number;
+    Version branch = driver_of_cuda(cuda).version;
+    if (version.count && (!branch.count || version_compare(by_number.cuda, cuda) == 0))
+        return (Driver){.version = version, .cuda = cuda};
+    return (Driver){.version = branch, .cuda = cuda, .follows_level = true, .reported = version};
+}

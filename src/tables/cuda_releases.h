@@ -24,3 +24,5 @@ const CudaRelease *cuda_release_for_zstd(void);
 Driver driver_of_version(Version version);
 Driver driver_of_cuda(Version cuda);
 bool driver_is_beyond_tables(const Driver *driver);
+// From what a machine says of itself; either may be unknown. Where they disagree, the level wins.
+Driver driver_as_reported(Version version, Version cuda);

@@ -1,5 +1,8 @@
 #include "tables/products.h"
 
+#include <string.h>
+#include <strings.h>
+
 // A name matches the start of what is typed, and the longest match wins, so endings that keep
 // the chip (Ti, SUPER, Laptop GPU, SXM4-80GB) need no rows. Sources: docs/tables.md.
 static const ProductRow products[] = {
@@ -118,6 +121,25 @@ static const InstanceRow instances[] = {
     {"azure", "nd*_mi300x_v5", "MI300X"},
 };
 
+// From pci.ids and the README of open-gpu-kernel-modules 595.45.04. Rubin's ids are unconfirmed.
+static const struct {
+    unsigned first, last;
+    Arch arch;
+} pci_ranges[] = {
+    {0x15F0, 0x15FF, 60},  {0x1B00, 0x1D7F, 61},  {0x1D80, 0x1DFF, 70},  {0x1E00, 0x1FFF, 75},
+    {0x2080, 0x20FF, 80},  {0x2180, 0x21FF, 75},  {0x2200, 0x223F, 86},  {0x2300, 0x23FF, 90},
+    {0x2400, 0x25FF, 86},  {0x2680, 0x28FF, 89},  {0x2900, 0x297F, 100}, {0x2B00, 0x2B00, 110},
+    {0x2B80, 0x2DFF, 120}, {0x2E12, 0x2E12, 121}, {0x2F00, 0x2F7F, 120}, {0x3180, 0x31FF, 103},
+};
+
+Arch arch_of_pci_device(unsigned device)
+{
+    EACH_ROW (range, pci_ranges)
+        if (device >= range->first && device <= range->last)
+            return range->arch;
+    return 0;
+}
+
 ProductRows product_rows(void)
 {
     return (ProductRows){products, COUNT(products), 0};
@@ -145,6 +167,17 @@ bool is_amd_word(const char *word)
     static const char *const prefixes[] = {"amd", "radeon", "instinct", "gfx", "mi", "rx"};
     EACH_ROW (prefix, prefixes)
         if (str_starts(word, *prefix))
+            return true;
+    return false;
+}
+
+bool starts_like_gpu_name(const char *text)
+{
+    static const char *const prefixes[] = {"NVIDIA ", "GeForce ", "Tesla ", "Quadro ",
+                                           "GRID ",   "TITAN ",   "RTX ",   "A100",
+                                           "Orin",    "Xavier",   "GH200",  "Graphics Device"};
+    EACH_ROW (prefix, prefixes)
+        if (strncasecmp(text, *prefix, strlen(*prefix)) == 0)
             return true;
     return false;
 }

@@ -23,6 +23,8 @@ typedef VEC(const InstanceRow) InstanceRows;
 
 ProductRows product_rows(void);
 InstanceRows instance_rows(void);
+// For a display device of PCI vendor 0x10de. 0 for an id outside the known ranges.
+Arch arch_of_pci_device(unsigned device);
 
 // A lower-case word that says nothing of the chip, such as "geforce".
 bool is_noise_word(const char *word);
@@ -30,3 +32,5 @@ bool is_noise_word(const char *word);
 bool is_brand_word(const char *word);
 // One that starts the name of another maker's GPU.
 bool is_amd_word(const char *word);
+// Whether a text starts as the names that drivers give do.
+bool starts_like_gpu_name(const char *text);
