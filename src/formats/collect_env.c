@@ -1,0 +1,55 @@
+// PyTorch's and vLLM's collect_env. Its GPUs are lines of nvidia-smi -L, which smi_list.c reads.
+// The CUDA versions in it are those of the build and of nvcc, never the driver's level.
+#include <string.h>
+
+#include "formats/paste.h"
+#include "formats/tool_output.h"
+
+static bool is_heading(Arena *arena, const char *line)
+{
+    (void)arena;
+    return str_starts(line, "Collecting environment information");
+}
+
+// "Ubuntu 22.04.4 LTS (x86_64)"
+static Cpu cpu_of_system(Arena *arena, const char *system)
+{
+    const char *bracket = strrchr(system, '(');
+    return cpu_from_name(bracket ? str_slice(arena, bracket + 1, strcspn(bracket + 1, ")")) : NULL);
+}
+
+// Bug reports have lines such as "OS:" of their own.
+static bool is_report(const Strings *lines)
+{
+    EACH (line, lines)
+        if (line_value(*line, "GPU models and configuration"))
+            return true;
+    return false;
+}
+
+static const Error *read_report(Arena *arena, const Strings *lines, Machine *machine)
+{
+    if (!is_report(lines))
+        return NULL;
+    EACH (line, lines) {
+        const char *value;
+        if ((value = line_value(*line, "Nvidia driver version")))
+            machine->driver.version =
+                version_max(scan_driver_version(value), machine->driver.version);
+        else if ((value = line_value(*line, "Libc version")) && str_starts(value, "glibc-"))
+            machine->glibc = version_scan(value + strlen("glibc-"), NULL);
+        else if ((value = line_value(*line, "OS")) && !machine->cpu)
+            machine->cpu = cpu_of_system(arena, value);
+        else if ((value = line_value(*line, "Architecture")) && !machine->cpu)
+            machine->cpu = cpu_from_name(value);
+        if (!(value = line_value(*line, "GPU models and configuration")))
+            continue;
+        if (strstr(value, "gfx") || strstr(value, "AMD"))
+            return error_new(arena, ERROR_UNSUPPORTED,
+                             "describes an AMD GPU; gpuvet judges only NVIDIA's");
+        machine->gpus_are_untold = true; // unless a list follows
+    }
+    return NULL;
+}
+
+const ToolOutput collect_env_output = {is_heading, read_report};

@@ -1,0 +1,58 @@
+#include "formats/machine_json.h"
+
+#include <string.h>
+
+#define INTERLEAVED "; if tasks wrote into each other's lines, collect with `srun --label`"
+
+static void release(void *document)
+{
+    json_decref(document);
+}
+
+static bool starts_known_document(const char *brace)
+{
+    const char *key = brace + 1 + strspn(brace + 1, " \t\n");
+    return str_starts(key, "\"schema\"") || str_starts(key, "\"machines\"") ||
+           str_starts(key, "\"apiVersion\"") || str_starts(key, "\"items\"");
+}
+
+static const Error *read_document(Arena *arena, json_t *document, size_t *gpu_count,
+                                  Machines *machines)
+{
+    SCRATCH(scratch, arena);
+    arena_defer(scratch, release, document);
+    if (json_object_get(document, "machines"))
+        return saved_machines_read(arena, document, machines);
+    return kubernetes_read(arena, document, gpu_count, machines);
+}
+
+static size_t count_of(const char *text, const char *end, const char *wanted)
+{
+    size_t count = 0;
+    for (; (text = memmem(text, (size_t)(end - text), wanted, strlen(wanted))); text++)
+        count++;
+    return count;
+}
+
+const Error *machine_json_read(Arena *arena, const char *text, Machines *machines)
+{
+    const char *end = strchr(text, '\0');
+    size_t before = machines->count, gpu_count = 0;
+    for (const char *at = text; (at = strchr(at, '{'));) {
+        json_error_t error;
+        json_t *document = json_loadb(at, (size_t)(end - at), JSON_DISABLE_EOF_CHECK, &error);
+        if (document)
+            TRY(read_document(arena, document, &gpu_count, machines));
+        else if (!error.text[0] || json_error_code(&error) == json_error_out_of_memory)
+            arena_out_of_memory(arena);
+        else if (starts_known_document(at))
+            return error_new(arena, ERROR_DAMAGED,
+                             "the JSON from line %zu on is cut short or malformed (%s)" INTERLEAVED,
+                             count_of(text, at, "\n") + 1, error.text);
+        at += MIN(MAX(error.position, 1), end - at);
+    }
+    // A node that went missing in silence would pass every check.
+    if (machines->count > before && count_of(text, end, "\"gpus\":") > machines->count - before)
+        return error_new(arena, ERROR_DAMAGED, "holds a piece of a saved machine" INTERLEAVED);
+    return NULL;
+}

@@ -1,0 +1,22 @@
+// Machines in JSON: those that `gpuvet machine --json` saved, and the nodes of Kubernetes.
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "model/machine.h"
+
+// Reads every such document in the text, whatever stands between them.
+const Error *machine_json_read(Arena *arena, const char *text, Machines *machines);
+
+// These read one document, and copy what they keep.
+const Error *saved_machines_read(Arena *arena, const json_t *document, Machines *machines);
+// `gpu_count` runs over all the documents of a text.
+const Error *kubernetes_read(Arena *arena, const json_t *document, size_t *gpu_count,
+                             Machines *machines);
+
+// NULL unless the member is a string.
+static inline const char *json_text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}

@@ -1,0 +1,206 @@
+#include "formats/paste.h"
+
+#include <iconv.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/map.h"
+
+#define DIGITS "0123456789"
+#define BLANKS " \t"
+
+enum { MAX_LABEL_LENGTH = 253, NVIDIA_VENDOR = 0x10DE };
+
+// PowerShell saves a command's output as UTF-16.
+static const Error *from_utf16(Arena *arena, const Text *bytes, const char **text)
+{
+    size_t left = bytes->length, room = 2 * left;
+    char *in = bytes->chars, *out = arena_array(arena, room + 1, 1);
+    *text = out;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return error_new(arena, ERROR_UNSUPPORTED, "is UTF-16; save it as UTF-8");
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    return left ? error_new(arena, ERROR_DAMAGED, "is not valid UTF-16") : NULL;
+}
+
+// How many bytes at `at` stand for the plainer `*plain`.
+static size_t replacement(const char *at, const char **plain)
+{
+    static const char *const pairs[][2] = {
+        {"\r\n", "\n"},   {"\r", "\n"},    {"\uFEFF", ""},    {"\u200B", ""},
+        {"\u00A0", " "},  {"\u202F", " "}, {"\u2026", "..."}, {"\u201C", "\""},
+        {"\u201D", "\""}, {"\u2013", "-"}, {"\u2502", "|"},
+    };
+    *plain = "";
+    if (str_starts(at, "\033[")) {
+        size_t length = 2 + strspn(at + 2, DIGITS ";?");
+        return length + (at[length] != '\0');
+    }
+    EACH_ROW (pair, pairs)
+        if (str_starts(at, (*pair)[0])) {
+            *plain = (*pair)[1];
+            return strlen((*pair)[0]);
+        }
+    return 0;
+}
+
+const Error *paste_clean(Arena *arena, const Text *bytes, const char **text)
+{
+    const char *at = text_string(bytes);
+    if (str_starts(at, "\xFF\xFE") || str_starts(at, "\xFE\xFF"))
+        TRY(from_utf16(arena, bytes, &at));
+    else if (strlen(at) != bytes->length)
+        return error_new(arena, ERROR_UNSUPPORTED, "is not UTF-8 text");
+    char *out = arena_buffer(arena, strlen(at) + 1); // no replacement is longer than its original
+    *text = out;
+    while (*at) {
+        size_t plain_length = strcspn(at, "\r\033\xC2\xE2\xEF");
+        out = mempcpy(out, at, plain_length);
+        at += plain_length;
+        const char *plain;
+        size_t replaced = replacement(at, &plain);
+        if (replaced)
+            out = stpcpy(out, plain);
+        else if (*at)
+            *out++ = *at++;
+        at += replaced;
+    }
+    *out = '\0';
+    return NULL;
+}
+
+// 0 if the line has no label. A label has a digit, which tells it from the key of a value.
+static size_t label_length(const char *line)
+{
+    size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz._-");
+    if (!strspn(line + length, DIGITS))
+        return 0;
+    length = strspn(line, "abcdefghijklmnopqrstuvwxyz._-" DIGITS);
+    bool is_label = line[length] == ':' && strchr(" \n", line[length + 1]);
+    return is_label && length <= MAX_LABEL_LENGTH ? length : 0;
+}
+
+static const char *next_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    return end + (*end != '\0');
+}
+
+static bool is_mostly_labelled(const char *text)
+{
+    size_t labelled = 0, others = 0;
+    for (const char *line = text; *line; line = next_line(line)) {
+        line += strspn(line, BLANKS);
+        if (label_length(line))
+            labelled++;
+        else
+            others += *line != '\n' && !str_starts(line, "srun: ") && !str_starts(line, "```");
+    }
+    return labelled > others;
+}
+
+LabelledTexts paste_by_label(Arena *arena, const char *text)
+{
+    LabelledTexts parts = {0};
+    if (!is_mostly_labelled(text)) {
+        PUSH(arena, &parts, NEW(arena, LabelledText));
+        parts.items[0]->text = (Text){arena, (char *)text, strlen(text), 0};
+        return parts;
+    }
+    Map by_label = {0};
+    for (const char *line = text; *line; line = next_line(line)) {
+        line += strspn(line, BLANKS);
+        size_t length = label_length(line);
+        if (!length)
+            continue;
+        const char *label = str_slice(arena, line, length);
+        LabelledText *part = map_get(&by_label, label);
+        if (!part) {
+            part = NEW(arena, LabelledText);
+            *part = (LabelledText){label, {.arena = arena}};
+            map_put(arena, &by_label, label, part);
+            PUSH(arena, &parts, part);
+        }
+        const char *rest = line + length + 1 + (line[length + 1] == ' ');
+        // srun breaks a long line anywhere, and JSON needs no line ends.
+        bool is_json = str_starts(part->text.length ? part->text.chars : rest, "{\"");
+        const char *end = is_json ? strchrnul(rest, '\n') : next_line(rest);
+        text_add_bytes(&part->text, rest, (size_t)(end - rest));
+    }
+    return parts;
+}
+
+static void squeeze(char *line)
+{
+    char *out = line;
+    for (const char *at = line; *at;) {
+        size_t blanks = strspn(at, BLANKS);
+        if (!blanks)
+            *out++ = *at++;
+        else if (at[blanks])
+            *out++ = memchr(at, '\t', blanks) ? '\t' : ' ';
+        at += blanks;
+    }
+    *out = '\0';
+}
+
+Strings paste_lines(Arena *arena, const char *text)
+{
+    Strings lines = {0};
+    for (char *rest = str_copy(arena, text), *line; (line = strsep(&rest, "\n"));) {
+        line += strspn(line, BLANKS ">#*`-");
+        squeeze(line);
+        if (*line)
+            PUSH(arena, &lines, line);
+    }
+    return lines;
+}
+
+const char *line_value(const char *line, const char *key)
+{
+    if (strncasecmp(line, key, strlen(key)) != 0)
+        return NULL;
+    const char *colon = line + strlen(key);
+    colon += strspn(colon, BLANKS "*");
+    return *colon == ':' ? colon + 1 + strspn(colon + 1, BLANKS "*") : NULL;
+}
+
+const char *line_find_value(const char *line, const char *key)
+{
+    const char *at = strcasestr(line, key);
+    return at ? line_value(at, key) : NULL;
+}
+
+Version scan_driver_version(const char *text)
+{
+    Version version = version_scan(text ? text : "", NULL);
+    return version.part[0] >= 100 && version.part[0] < 10000 ? version : (Version){0};
+}
+
+Version scan_cuda_level(const char *text)
+{
+    Version version = version_scan(text ? text : "", NULL);
+    return version.count == 2 && version.part[0] && version.part[0] < 100 ? version : (Version){0};
+}
+
+unsigned scan_pci_device(const char *text)
+{
+    unsigned long both = text ? strtoul(text, NULL, 16) : 0;
+    return (both & 0xFFFF) == NVIDIA_VENDOR && both <= UINT32_MAX ? (unsigned)(both >> 16) : 0;
+}
+
+unsigned scan_capability(const char *text)
+{
+    Version version = scan_cuda_level(text);
+    return version.part[1] < 10 ? version.part[0] * 10 + version.part[1] : 0;
+}
+
+const char *known_text(const char *text)
+{
+    bool is_unknown = !text || !*text || *text == '[' || str_equal(text, "N/A") ||
+                      str_equal(text, "Unknown") || strstr(text, "???") ||
+                      str_equal(text, "ERR!") || str_equal(text, "Unknown Error");
+    return is_unknown ? NULL : text;
+}

@@ -1,0 +1,54 @@
+// nvidia-smi -L, which collect_env also prints, without the UUIDs.
+#include <string.h>
+
+#include "base/map.h"
+#include "formats/paste.h"
+#include "formats/tool_output.h"
+#include "tables/products.h"
+
+#define UUID_MARK "(UUID:"
+
+static bool is_heading(Arena *arena, const char *line)
+{
+    (void)arena;
+    return str_starts(line, "GPU 0:") && strstr(line, UUID_MARK);
+}
+
+// "GPU 0: Tesla T4 (UUID: GPU-...)". Returns the index, or NULL for another line.
+static const char *read_gpu(Arena *arena, const char *line, Gpu *gpu)
+{
+    const char *after_key = line_value(line, "GPU models and configuration"), *colon;
+    line = after_key ? after_key : line;
+    if (!str_starts(line, "GPU") || !strspn(line + 3, " \t") ||
+        version_scan(line + 4, &colon).count != 1 || *colon != ':')
+        return NULL;
+    const char *mark = strstr(colon, UUID_MARK), *end = mark ? mark : strchr(colon, '\0');
+    *gpu = (Gpu){.name = str_trim(arena, str_slice(arena, colon + 1, (size_t)(end - colon - 1)))};
+    if (mark) {
+        Strings rest = str_split(arena, mark + strlen(UUID_MARK), " \t)");
+        gpu->uuid = rest.count ? rest.items[0] : NULL;
+    }
+    // Logs have such lines too: "GPU 0: out of memory".
+    gpu->is_tentative = !mark && !after_key && !starts_like_gpu_name(gpu->name);
+    return str_slice(arena, line + 4, (size_t)(colon - line - 4));
+}
+
+static const Error *read_list(Arena *arena, const Strings *lines, Machine *machine)
+{
+    Map indexes = {0};
+    bool is_in_list = false;
+    EACH (line, lines) {
+        Gpu gpu;
+        const char *index = read_gpu(arena, *line, &gpu);
+        is_in_list = index ? is_in_list || !gpu.is_tentative
+                           : line_value(*line, "GPU models and configuration") ||
+                                 (is_in_list && str_starts(*line, "MIG"));
+        if (!index || !is_in_list || !map_add(arena, &indexes, index))
+            continue;
+        gpu.is_tentative = false;
+        PUSH(arena, &machine->gpus, gpu);
+    }
+    return NULL;
+}
+
+const ToolOutput smi_list_output = {is_heading, read_list};

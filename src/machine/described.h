@@ -1,0 +1,9 @@
+// Machines that files describe: saved ones, pasted tool output, and a scheduler's nodes.
+#pragma once
+
+#include "base/error.h"
+#include "model/machine.h"
+
+// Each path is a file, a pipe, a folder of files, or "-". One that describes no machine is an
+// error.
+const Error *machines_from_files(Arena *arena, const Strings *paths, Machines *machines);
