@@ -3,13 +3,16 @@
 
 #include "cli.h"
 
-enum { GPU, DRIVER, MIN_DRIVER, STRICT, FAIL_ON, IGNORE, NO_DEPS, FORMAT };
+enum { GPU, DRIVER, MIN_DRIVER, GLIBC, CPU, ON, STRICT, FAIL_ON, IGNORE, NO_DEPS, FORMAT };
 
 static const Option options[] = {
     [GPU] = {"gpu", "NAME",
              "H100, \"RTX 5090\", 8.6, sm_86 or aws:p5; repeat it, or list with , or ;"},
     [DRIVER] = {"driver", "VERSION", "570, 570.86.15 or a CUDA level (12.8); default: any driver"},
     [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
+    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
+    [CPU] = {"cpu", "CPU", "x86_64 or aarch64"},
+    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it"},
     [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
     [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX"},
     [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
@@ -55,6 +58,10 @@ static int run(const Arguments *arguments)
         .driver = option_value(arguments, DRIVER),
         .min_driver = option_value(arguments, MIN_DRIVER),
         .ignore = arguments->values[IGNORE],
+        .on = arguments->values[ON],
+        .glibc = option_value(arguments, GLIBC),
+        .cpu = option_value(arguments, CPU),
+        .host = &(gpuvet_host){.size = sizeof(gpuvet_host), .driver_timeout_ms = DRIVER_TIMEOUT_MS},
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);
@@ -66,6 +73,7 @@ const Command check_command = {
     "PATH...",
     "Will this run on that machine? If not, why, and what fixes it?",
     options,
+    "With neither --gpu nor --on, the machine is this one.\n"
     "Exit status: 0 runs or jit; 1 partial, fails or cpu-only; 2 wrong usage or an unreadable "
     "PATH;\n"
     "3 unknown.",

@@ -1,0 +1,81 @@
+#include "machine/choose.h"
+
+#include "machine/described.h"
+#include "machine/kinds.h"
+#include "machine/live.h"
+
+static void override_gpus(Arena *arena, const Gpus *named, Machine *machine)
+{
+    Gpus gpus = {0};
+    EACH (gpu, named) {
+        PUSH(arena, &gpus, *gpu);
+        // Naming a GPU that the driver lists, or whose name was cut off, makes it no less listed.
+        EACH (own, &machine->gpus)
+            gpus.items[gpus.count - 1].is_listed |=
+                own->is_listed && (own->arch == gpu->arch || (!own->arch && named->count == 1));
+    }
+    machine->gpus = gpus;
+    machine->gpus_are_untold = false;
+    if (machine->state.status == DRIVER_FINDS_NO_GPU || machine->state.status == DRIVER_ABSENT)
+        machine->state = (DriverState){0};
+}
+
+// Another driver takes the faults of this one away, and its word on which GPUs are supported.
+static void override_driver(const Machine *named, Machine *machine)
+{
+    JitMode jit = machine->driver.jit;
+    machine->driver = named->driver;
+    machine->driver.jit = jit;
+    machine->driver_is_minimum = named->driver_is_minimum;
+    machine->state = (DriverState){.visible_devices = machine->state.visible_devices};
+    machine->libcuda = NULL;
+    EACH (gpu, &machine->gpus)
+        gpu->is_listed = false;
+}
+
+static void override(Arena *arena, const Machine *named, Machine *machine)
+{
+    if (named->gpus.count)
+        override_gpus(arena, &named->gpus, machine);
+    if (named->driver.cuda.count)
+        override_driver(named, machine);
+    machine->glibc = named->glibc.count ? named->glibc : machine->glibc;
+    machine->cpu = named->cpu ? named->cpu : machine->cpu;
+}
+
+// A cluster's login and control nodes are no fault of the software, unless there are no others.
+static size_t leave_out_cpu_nodes(Machines *machines)
+{
+    size_t kept = 0, all = machines->count;
+    EACH (machine, machines)
+        if (!machine->is_cpu_node)
+            machines->items[kept++] = *machine;
+    machines->count = kept ? kept : all;
+    return all - machines->count;
+}
+
+const Error *machines_to_judge(Arena *arena, const Host *host, const MachineNames *names,
+                               const Strings *files, Machines *kinds)
+{
+    Machine named;
+    Machines machines = {0};
+    TRY(machine_from_names(arena, names, &named));
+    if (files->count) {
+        TRY(machines_from_files(arena, files, &machines));
+    } else if (named.gpus.count) {
+        PUSH(arena, &machines, {0});
+    } else {
+        Host here = *host;
+        here.root = NULL;
+        LiveMachine live;
+        TRY(live_machine_probe(arena, &here, &live));
+        PUSH(arena, &machines, live.machine);
+    }
+    size_t left_out = leave_out_cpu_nodes(&machines);
+    EACH (machine, &machines) {
+        override(arena, &named, machine);
+        machine->cpu_nodes_left_out = left_out;
+    }
+    *kinds = machine_kinds(arena, &machines);
+    return NULL;
+}

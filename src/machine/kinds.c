@@ -1,0 +1,87 @@
+#include "machine/kinds.h"
+
+#include <string.h>
+
+#include "base/map.h"
+
+static Gpus distinct_gpus(Arena *arena, const Gpus *gpus, bool hidden)
+{
+    Gpus distinct = {0};
+    EACH (gpu, gpus) {
+        bool is_new = gpu->is_hidden == hidden;
+        EACH (other, &distinct)
+            is_new = is_new && !(other->arch == gpu->arch && str_equal(other->name, gpu->name));
+        if (is_new)
+            PUSH(arena, &distinct, *gpu);
+    }
+    return distinct;
+}
+
+static void add_version(Text *key, Version version)
+{
+    text_add(key, "%u:%u.%u.%u.%u ", version.count, version.part[0], version.part[1],
+             version.part[2], version.part[3]);
+}
+
+// With its length, so that no name can pass for other fields.
+static void add_string(Text *key, const char *string)
+{
+    text_add(key, "%zu:%s ", string ? strlen(string) : 0, string ? string : "");
+}
+
+static void add_gpus(Text *key, const Gpus *gpus)
+{
+    text_add(key, "%zu ", gpus->count);
+    EACH (gpu, gpus) {
+        text_add(key, "%u %d %d ", gpu->arch, gpu->is_listed, gpu->has_mig_on);
+        add_string(key, gpu->name);
+    }
+}
+
+// Everything that a rule reads.
+static const char *key_of(Arena *arena, const Machine *kind)
+{
+    Text key = {.arena = arena};
+    const DriverState *state = &kind->state;
+    text_add(&key, "%d %d %d %d %d %d %u %d ", kind->cpu, kind->platform, kind->gpus_are_untold,
+             kind->driver.jit, kind->driver.cuda_is_floor, state->status, state->error,
+             state->nvml_is_mismatched);
+    add_version(&key, driver_number(&kind->driver));
+    add_version(&key, kind->driver.cuda);
+    add_version(&key, kind->glibc);
+    add_string(&key, state->library);
+    add_gpus(&key, &kind->gpus);
+    if (!kind->gpus.count) {
+        add_string(&key, state->visible_devices);
+        add_gpus(&key, &kind->hidden);
+    }
+    return key.chars;
+}
+
+Machines machine_kinds(Arena *arena, const Machines *machines)
+{
+    SCRATCH(scratch, arena);
+    VEC(Machine *) found = {0};
+    Map by_key = {0};
+    EACH (machine, machines) {
+        Machine alike = *machine;
+        alike.gpus = distinct_gpus(arena, &machine->gpus, false);
+        alike.hidden = distinct_gpus(arena, &machine->gpus, true);
+        const char *key = key_of(scratch, &alike);
+        Machine *kind = map_get(&by_key, key);
+        if (!kind) {
+            kind = arena_copy(scratch, &alike, sizeof alike);
+            map_put(scratch, &by_key, key, kind);
+            PUSH(scratch, &found, kind);
+        }
+        PUSH(arena, &kind->members, machine->name);
+    }
+    Machines kinds = {0};
+    EACH (kind, &found) {
+        (*kind)->has_no_gpu = !(*kind)->gpus.count;
+        if ((*kind)->has_no_gpu)
+            PUSH(arena, &(*kind)->gpus, {0});
+        PUSH(arena, &kinds, **kind);
+    }
+    return kinds;
+}

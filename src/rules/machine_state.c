@@ -1,0 +1,229 @@
+#include "rules/machine_state.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "rules/survey.h"
+#include "tables/cuda_releases.h"
+
+enum { SYSTEM_NOT_READY = 802, MISMATCH = 803, COMPAT_REFUSED = 804 };
+
+#define OTHER_MACHINE "to check for another machine, pass --gpu, as in --gpu A100"
+
+static MachineFault no_gpu(const char *message, const char *fix)
+{
+    return (MachineFault){RULE_NO_GPU, VERDICT_FAILS, message, NULL, fix};
+}
+
+static const char *subject(const Machine *kind)
+{
+    return kind->is_live ? "this machine" : "the machine";
+}
+
+static const char *off_the_path(Arena *arena, const Machine *kind, const char *unnamed)
+{
+    const char *library = kind->state.library;
+    return str_format(arena, "take %s off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d",
+                      library ? path_folder(arena, library) : unnamed);
+}
+
+static MachineFault absent_driver(Arena *arena, const Machine *kind)
+{
+    if (kind->platform == PLATFORM_WSL)
+        return no_gpu("libcuda.so.1 cannot be loaded under WSL",
+                      "install NVIDIA's driver on Windows, never a Linux one inside WSL, and see "
+                      "that /usr/lib/wsl/lib is on the library path; " OTHER_MACHINE);
+    if (kind->platform == PLATFORM_JETSON)
+        return no_gpu("libcuda.so.1 cannot be loaded on this Jetson",
+                      "install JetPack, or start the container with --runtime nvidia");
+    const char *module = driver_version_text(arena, driver_number(&kind->driver));
+    if (module)
+        return no_gpu(
+            str_format(arena, "kernel module %s is loaded, but libcuda.so.1 cannot be", module),
+            "install the driver's libraries, or start the container with --gpus all");
+    if (kind->has_no_gpu)
+        return no_gpu(str_format(arena, "%s has no NVIDIA GPU and no driver", subject(kind)),
+                      OTHER_MACHINE);
+    return no_gpu(str_format(arena, "%s has an NVIDIA GPU, but no driver", subject(kind)),
+                  "install NVIDIA's driver; to see which would do, pass --gpu");
+}
+
+static MachineFault unseen_gpus(Arena *arena, const Machine *kind)
+{
+    const char *visible = kind->state.visible_devices;
+    if (kind->hidden.count && visible)
+        return no_gpu(str_format(arena, "CUDA_VISIBLE_DEVICES=%s hides every GPU: %s",
+                                 str_shell_word(arena, visible), gpus_label(arena, &kind->hidden)),
+                      "unset it, list each GPU in it once, or ask the scheduler for a GPU");
+    if (kind->hidden.count && kind->hidden.items[0].has_mig_on)
+        return no_gpu(str_format(arena, "%s is in MIG mode, and no instance of it can be used",
+                                 gpus_label(arena, &kind->hidden)),
+                      "create one with `nvidia-smi mig -cgi PROFILE -C`, or turn MIG off");
+    if (!kind->has_no_gpu || kind->hidden.count)
+        return no_gpu(str_format(arena, "%s has an NVIDIA GPU, but CUDA finds none", subject(kind)),
+                      "see whether `nvidia-smi -L` lists it, and whether this process may open "
+                      "/dev/nvidia*");
+    if (visible)
+        return no_gpu(str_format(arena, "CUDA finds no GPU with CUDA_VISIBLE_DEVICES=%s",
+                                 str_shell_word(arena, visible)),
+                      "unset it and try again; " OTHER_MACHINE);
+    return no_gpu(str_format(arena, "%s has no NVIDIA GPU", subject(kind)), OTHER_MACHINE);
+}
+
+static MachineFault mismatch(Arena *arena, const Machine *kind)
+{
+    const DriverState *state = &kind->state;
+    const char *own = driver_version_text(arena, libcuda_file_version(state->library));
+    const char *module = driver_version_text(arena, driver_number(&kind->driver));
+    const char *library = own ? str_format(arena, "libcuda %s", own) : "the driver's library";
+    MachineFault fault = {RULE_DRIVER_MISMATCH, VERDICT_FAILS,
+                          str_format(arena, "%s does not match the loaded kernel module%s%s",
+                                     library, module ? ", " : "", module ? module : ""),
+                          "\"Driver/library version mismatch\"",
+                          "reboot, to load the module that came with it; if that does not help, "
+                          "reinstall the driver"};
+    if (state->error == MISMATCH)
+        fault.symptom = "\"system has unsupported display driver / cuda driver combination\" (803)";
+    if (state->error == COMPAT_REFUSED) {
+        fault.message = str_format(arena, "%s, and this GPU does not allow forward compatibility",
+                                   fault.message);
+        fault.symptom = "\"forward compatibility was attempted on non supported HW\" (804)";
+    }
+    if (kind->platform == PLATFORM_WSL) {
+        fault.message = "a Linux libcuda loads in place of the one that WSL supplies";
+        fault.symptom = "\"no CUDA-capable device is detected\", although nvidia-smi works";
+        fault.fix = "put /usr/lib/wsl/lib first on LD_LIBRARY_PATH, and remove the Linux driver";
+    } else if (state->library && strstr(state->library, "compat")) {
+        fault.fix = off_the_path(arena, kind, NULL);
+    }
+    return fault;
+}
+
+static MachineFault failing_driver(Arena *arena, const Machine *kind)
+{
+    unsigned error = kind->state.error;
+    MachineFault fault = no_gpu(
+        error ? str_format(arena, "the driver does not start: cuInit gives error %u", error)
+              : "nvidia-smi cannot reach the driver",
+        error == SYSTEM_NOT_READY
+            ? "on a machine with NVSwitch, start nvidia-fabricmanager, of the driver's version"
+            : "see whether the kernel module is loaded, and what `dmesg | grep NVRM` "
+              "says; " OTHER_MACHINE);
+    fault.symptom = error == SYSTEM_NOT_READY ? "\"system not yet initialized\""
+                                              : "an error at the first CUDA call";
+    return fault;
+}
+
+MachineFault machine_fault(Arena *arena, const Machine *kind)
+{
+    switch (kind->state.status) {
+    case DRIVER_ABSENT:
+        return absent_driver(arena, kind);
+    case DRIVER_FINDS_NO_GPU:
+        return unseen_gpus(arena, kind);
+    case DRIVER_IS_STUB:
+        return (MachineFault){RULE_DRIVER_STUB, VERDICT_FAILS,
+                              "the libcuda that loads is the toolkit's stub, not a driver", NULL,
+                              off_the_path(arena, kind, "the stubs folder")};
+    case DRIVER_MISMATCHED:
+        return mismatch(arena, kind);
+    case DRIVER_FAILS:
+        return failing_driver(arena, kind);
+    case DRIVER_HANGS: // or is only slow, as with many GPUs and no persistence mode
+        return (MachineFault){RULE_NO_GPU, VERDICT_UNKNOWN,
+                              "the driver did not answer in time, so it may hang",
+                              "a program that stalls at its first CUDA call",
+                              "try again; if `nvidia-smi` is slow too, turn on persistence mode, "
+                              "and look for Xid errors in `dmesg`"};
+    case DRIVER_CRASHES:
+        return (MachineFault){RULE_NO_GPU, VERDICT_FAILS, "the driver crashed when it was started",
+                              "a crash at the first CUDA call", "reinstall the driver"};
+    default:
+        return kind->has_no_gpu && !kind->gpus_are_untold ? unseen_gpus(arena, kind)
+                                                          : (MachineFault){0};
+    }
+}
+
+// With no GPU to judge, the reverse question is the one that can still be answered.
+static void add_coverage(const Trial *trial, const Inventory *inventory, Finding *finding)
+{
+    Arena *arena = trial->arena;
+    Inspection inspection = survey(arena, trial->facts, inventory);
+    static const struct {
+        Verdict verdict;
+        const char *label;
+    } rows[] = {{VERDICT_RUNS, "covers"}, {VERDICT_JIT, "by JIT"}, {VERDICT_PARTIAL, "in part"}};
+    EACH_ROW (row, rows) {
+        Strings gpus = {0};
+        EACH (gpu, &inspection.gpus)
+            if (gpu->verdict == row->verdict)
+                PUSH(arena, &gpus,
+                     str_format(arena, "%s (%s)", arch_name(arena, gpu->gpu.arch),
+                                arch_info(gpu->gpu.arch)->examples));
+        if (gpus.count)
+            add_evidence(trial, finding, row->label, str_join(arena, &gpus, ", "));
+    }
+}
+
+static Finding *report_unknown_gpu(const Trial *trial, const Machine *kind, Outcome *outcome)
+{
+    const char *name = trial->gpu.name, *why;
+    if (kind->has_no_gpu)
+        why = "the description names no GPU";
+    else if (!name)
+        why = "the model of the GPU is not given";
+    else if (str_ends(name, "..."))
+        why = str_format(trial->arena, "the name '%s' is cut off, and may be that of several GPUs",
+                         name);
+    else
+        why = str_format(trial->arena, "'%s' is not the name of one known GPU", name);
+    Finding *finding =
+        report(trial, outcome, RULE_NO_KERNEL_IMAGE, VERDICT_UNKNOWN, NULL, "cannot tell: %s", why);
+    finding->symptom = NULL;
+    // Not --query-gpu=compute_cap, which driver 470 refuses.
+    finding->fix = "run `nvidia-smi -L` or `gpuvet machine --json` there and pass that to --on, "
+                   "or name the GPU with --gpu";
+    return finding;
+}
+
+static void report_nvml_mismatch(const Trial *trial, Outcome *outcome)
+{
+    Finding *finding = report(trial, outcome, RULE_DRIVER_MISMATCH, VERDICT_RUNS, NULL,
+                              "CUDA starts, but NVML does not match the loaded kernel module");
+    finding->symptom = "\"Driver/library version mismatch\", from nvidia-smi and NCCL";
+    finding->fix = "reboot, to load the module that came with it";
+}
+
+// The rules would take a driver with no known level for "any driver".
+static void judge_ancient_driver(const Trial *trial, const Driver *driver, Outcome *outcome)
+{
+    const CudaRelease *oldest = cuda_release_oldest();
+    if ((!driver->version.count && !driver->cuda.count) ||
+        version_compare(driver->cuda, oldest->cuda) >= 0)
+        return;
+    report(trial, outcome, RULE_DRIVER_TOO_OLD, VERDICT_UNKNOWN, NULL,
+           "the driver is older than gpuvet's tables, which begin at %u (CUDA %s)",
+           oldest->driver.part[0], version_text(trial->arena, oldest->cuda));
+}
+
+void judge_machine_state(const Trial *trial, const Machine *kind, const Inventory *inventory,
+                         Outcome *outcome)
+{
+    MachineFault fault = machine_fault(trial->arena, kind);
+    if (!fault.message && kind->state.nvml_is_mismatched)
+        report_nvml_mismatch(trial, outcome);
+    judge_ancient_driver(trial, &kind->driver, outcome);
+    Finding *finding = NULL;
+    if (fault.message) {
+        finding = report(trial, outcome, fault.rule, fault.effect, NULL, "%s", fault.message);
+        finding->symptom = fault.symptom ? fault.symptom : finding->symptom;
+        finding->fix = fault.fix;
+        if (kind->state.library)
+            add_evidence(trial, finding, "libcuda", kind->state.library);
+    }
+    bool is_explained = fault.message && kind->has_no_gpu && !kind->gpus_are_untold;
+    if (!trial->gpu.arch && !is_explained)
+        finding = report_unknown_gpu(trial, kind, outcome);
+    if (!trial->gpu.arch && !trial->brief && finding)
+        add_coverage(trial, inventory, finding);
+}

@@ -1,0 +1,20 @@
+// The rules about a machine itself, whatever runs on it: no-gpu, driver-stub and driver-mismatch.
+#pragma once
+
+#include "rules/trial.h"
+
+typedef struct {
+    Rule rule;
+    Verdict effect;
+    const char *message; // NULL: there is no fault
+    const char *symptom; // NULL: the rule's own
+    const char *fix;
+} MachineFault;
+
+// Why CUDA cannot be used on a kind of machine (machine/kinds.h).
+MachineFault machine_fault(Arena *arena, const Machine *kind);
+
+// Reports that fault, or that the trial's GPU has no known arch. With none (gpu.arch is 0), no
+// rule about device code or drivers can be applied.
+void judge_machine_state(const Trial *trial, const Machine *kind, const Inventory *inventory,
+                         Outcome *outcome);
