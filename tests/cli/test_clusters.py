@@ -1,0 +1,181 @@
+"""Many machines at once. The listings here are made up, in the layout of the real tools."""
+
+import json
+
+import pytest
+
+import made_up
+from command import document, outcome, refusal, run
+
+V100 = {"name": "Tesla V100-SXM2-32GB", "arch": "sm_70"}
+A100 = {"name": "NVIDIA A100-SXM4-80GB", "arch": "sm_80"}
+H100 = {"name": "NVIDIA H100 80GB HBM3", "arch": "sm_90"}
+
+
+def line(name, *gpus, driver="570.86.15"):
+    machine = {"name": name, "driver": driver, "gpus": gpus}
+    return json.dumps({"schema": 1, "machines": [machine]}, separators=(",", ":")) + "\n"
+
+
+FLEET = [line("v1", V100), line("a1", A100, A100), line("v2", V100), line("m1", A100, H100)]
+
+
+@pytest.fixture
+def check(tmp_path):
+    code = made_up.fatbin(tmp_path / "code.fatbin", "sm_70 sm_80")
+    return ("check", code, "--no-deps")
+
+
+def verdicts(*arguments, **options):
+    results = document(*arguments, **options)["results"]
+    return sorted((r["machine"], r["gpu"]["arch"], outcome(r)) for r in results)
+
+
+def listed(text):
+    machines = document("machine", "-", input=text)["machines"]
+    return {m["name"]: [gpu["arch"] for gpu in m["gpus"]] for m in machines}
+
+
+def broken_by_srun(texts, labelled):
+    """Each task's output in pieces of 64 bytes, taking turns."""
+    return "".join(
+        f"{task:2}: {piece.rstrip(chr(10))}\n" if labelled else piece
+        for start in range(0, max(map(len, texts)), 64)
+        for task, text in enumerate(texts)
+        if (piece := text[start : start + 64])
+    )
+
+
+def test_every_way_to_collect_gives_each_node_its_results(check, tmp_path):
+    expected = [
+        ("a1", "sm_80", "runs"),
+        ("m1", "sm_80", "runs"),
+        ("m1", "sm_90", "fails no-kernel-image"),
+        ("v1", "sm_70", "runs"),
+        ("v2", "sm_70", "runs"),
+    ]
+    documents = [json.loads(text) for text in FLEET]
+    for text in (
+        "srun: job 7 queued and waiting for resources\n" + "".join(FLEET),
+        "srun: job 7 has been allocated resources\n" + broken_by_srun(FLEET, labelled=True),
+        "".join(json.dumps(one, indent=2, sort_keys=True) for one in documents),
+        json.dumps(documents),
+    ):
+        assert verdicts(*check, "--on", "-", input=text) == expected
+    files = [made_up.write(tmp_path / "fleet" / str(n), text) for n, text in enumerate(FLEET)]
+    made_up.write(tmp_path / "fleet" / ".DS_Store", b"\0")
+    assert verdicts(*check, "--on", tmp_path / "fleet") == expected
+    assert verdicts(*check, *(f"--on={file}" for file in files)) == expected
+
+
+def test_no_node_is_lost_in_silence(check, tmp_path):
+    for text in (broken_by_srun(FLEET, labelled=False), FLEET[0][5:] + FLEET[1]):
+        assert "srun --label" in refusal(*check, "--on", "-", input=text)
+    text = f"0: {FLEET[0]}1: slurmstepd: error: execve(): gpuvet: No such file or directory\n"
+    assert "the output of 1: describes no machine" in refusal(*check, "--on", "-", input=text)
+    made_up.write(tmp_path / "fleet" / "good", FLEET[0])
+    made_up.write(tmp_path / "fleet" / "died", "")
+    assert "died: is empty" in refusal(*check, "--on", tmp_path / "fleet")
+
+
+def test_what_breaks_if_the_driver_is_upgraded(check):
+    assert verdicts(*check, "--on", "-", "--driver", "590", input="".join(FLEET[:3])) == [
+        ("a1", "sm_80", "runs"),
+        ("v1", "sm_70", "fails driver-lacks-gpu"),
+        ("v2", "sm_70", "fails driver-lacks-gpu"),
+    ]
+
+
+def test_the_report_is_grouped_by_kind(check):
+    fleet = [line(f"h{n}", H100) for n in range(500)] + [line("old", H100, driver="535.54.03")]
+    text = run(*check, "--on", "-", input="".join(fleet + FLEET[:1])).stdout
+    assert text.startswith("fails in 501 of 502 checks")
+    assert "500 machines: h0, h1" in text
+    assert text.count("error[no-kernel-image]") == 1
+    assert text.count("\n") < 20
+
+
+def test_the_output_of_pdsh_is_sorted_by_host():
+    text = "n1: GPU 0: Tesla T4 (UUID: GPU-a)\nn2: GPU 0: NVIDIA L4 (UUID: GPU-b)\n"
+    text += "n1: GPU 1: Tesla T4 (UUID: GPU-c)\n"
+    assert listed(text) == {"n1": ["sm_75", "sm_75"], "n2": ["sm_89"]}
+
+
+GRES = {
+    "typed": ("gpu:a100:2(S:0,1),shard:8", ["sm_80"] * 2),
+    "detected": ("gpu:tesla_v100-sxm2-32gb:no_consume:1", ["sm_70"]),
+    "mixed": ("gpu:2080ti:1(IDX:0),gpu:l40s:1", ["sm_75", "sm_89"]),
+    "mig": ("gpu:a100_3g.20gb:2", ["sm_80"]),
+    "untyped": ("gpu:2", [None] * 2),
+    "free-text": ("gpu:tesla:1", [None]),
+    "login": ("(null)", []),
+}
+
+
+@pytest.mark.parametrize("gap", ["\n   ", " "])
+def test_scontrol(check, gap):
+    text = "".join(
+        f"NodeName={name} Arch=x86_64{gap}Gres={gres}{gap}Reason=swap NodeName=x Gres=gpu:9\n"
+        for name, (gres, _) in GRES.items()
+    )
+    assert listed(text) == {name: archs for name, (_, archs) in GRES.items()}
+    by_node = {node: verdict for node, _, verdict in verdicts(*check, "--on", "-", input=text)}
+    assert (by_node["typed"], by_node["untyped"]) == ("runs", "unknown")
+    assert "login" not in by_node
+    assert "1 node with no GPU" in run(*check, "--on", "-", input=text).stdout
+
+
+def test_a_cluster_with_no_gpu_fails(check):
+    text = "NodeName=login Gres=(null)\n"
+    assert verdicts(*check, "--on", "-", input=text) == [("login", None, "fails no-gpu")]
+    assert "more than 256" in refusal("machine", "-", input="NodeName=n Gres=gpu:1K\n")
+
+
+def node(name, labels, capacity=None, provider=None):
+    return {
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {"kubernetes.io/arch": "arm64", **labels}},
+        "spec": {"providerID": provider},
+        "status": {"capacity": {"nvidia.com/gpu": capacity} if capacity else {}},
+    }
+
+
+def discovered(**labels):
+    return {f"nvidia.com/{key.replace('_', '.')}": value for key, value in labels.items()}
+
+
+def test_kubernetes():
+    instance_type = "node.kubernetes.io/instance-type"
+    new = discovered(gpu_product="Later", gpu_count="2", gpu_compute_major="9")
+    new |= discovered(gpu_compute_minor="0")
+    new["nvidia.com/cuda.driver-version.full"] = "550.107.02"
+    new["nvidia.com/cuda.runtime-version.full"] = "12.4"
+    old = discovered(gpu_product="Tesla-T4-SHARED", gpu_count="1", cuda_driver_major="535")
+    old |= discovered(cuda_driver_minor="54", cuda_driver_rev="03")
+    items = [
+        node("new", new),
+        node("old", old, capacity="4"),
+        node("mig", discovered(gpu_product="A100-SXM4-40GB-MIG-1g.5gb", gpu_count="7")),
+        node("gke", {"cloud.google.com/gke-accelerator": "nvidia-l4"}, capacity="1"),
+        node("eks", {instance_type: "g5.xlarge"}, provider="aws:///zone/i-1"),
+        node("bare", {}, capacity="1"),
+        node("control", {instance_type: "m5.large"}, provider="aws:///zone/i-2"),
+    ]
+    text = json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}, indent=4)
+    assert listed(text) == {
+        "new": ["sm_90"] * 2,
+        "old": ["sm_75"],
+        "mig": ["sm_80"],
+        "gke": ["sm_89"],
+        "eks": ["sm_86"],
+        "bare": [None],
+        "control": [],
+    }
+    machines = document("machine", "-", input=text)["machines"]
+    assert [(m["driver"], m["cuda"], m["cpu"]) for m in machines[:2]] == [
+        ("550.107.02", "12.4", "aarch64"),
+        ("535.54.03", "12.2", "aarch64"),
+    ]
+    assert listed(json.dumps(items[1])) == {"old": ["sm_75"]}
+    pods = json.dumps({"apiVersion": "v1", "items": [{"kind": "Pod", "metadata": {}}]})
+    assert "describes no machine" in refusal("machine", "-", input=pods)

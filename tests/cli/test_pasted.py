@@ -1,0 +1,271 @@
+"""What people paste. The texts here are made up, in the layout of the real tools."""
+
+import json
+import re
+
+import pytest
+
+import made_up
+from command import ROOT, SHARED_DATA, document, outcome, refusal, run
+
+
+def table(*names, driver="535.54.03", cuda="12.2"):
+    rule = "+" + "-" * 70 + "+\n"
+    rows = "".join(
+        f"|   {index}  {name:<20}  Off  | 00000000:0{index}:00.0 Off |        0 |\n"
+        "| N/A   34C    P0    25W / 250W |   0MiB / 16160MiB |  0%  Default |\n"
+        for index, name in enumerate(names)
+    )
+    heading = f"| NVIDIA-SMI 530.47   Driver Version: {driver}   CUDA Version: {cuda} |\n"
+    return rule + heading + rule + rows + rule + "|    0   N/A  N/A   22   G   python   N/A |\n"
+
+
+LIST = "GPU 0: Tesla T4 (UUID: GPU-aa)\nGPU 1: NVIDIA A30 (UUID: GPU-bb)\n  MIG 1g.6gb Device 0:\n"
+QUERY = """==============NVSMI LOG==============
+
+Timestamp                 : Mon Jan  1 00:00:00 2024
+Driver Version            : 535.54.03
+CUDA Version              : 12.2
+
+Attached GPUs             : 2
+GPU 00000000:01:00.0
+    Product Name          : Tesla T4
+    GPU UUID              : GPU-aa
+GPU 00000000:02:00.0
+    Product Name          : Graphics Device
+    PCI
+        Device Id         : 0x20B710DE
+"""
+XML = """<?xml version="1.0" ?>
+<!DOCTYPE nvidia_smi_log SYSTEM "nvsmi_device_v12.dtd">
+<nvidia_smi_log>
+  <driver_version>535.54.03</driver_version><cuda_version>12.2</cuda_version>
+  <gpu id="1"><product_name>Tesla T4</product_name></gpu>
+  <gpu id="2"><product_name>NVIDIA A30</product_name><mig><uuid>MIG-cc</uuid></mig></gpu>
+</nvidia_smi_log>
+"""
+CSV = """memory.total [MiB], driver_version, name
+15360 MiB, 535.54.03, Tesla T4
+24576 MiB, 535.54.03, NVIDIA A30
+"""
+DEVICE_QUERY = """Device 0: "Tesla T4"
+  CUDA Driver Version / Runtime Version          12.2 / 11.8
+  CUDA Capability Major/Minor version number:    7.5
+Device 1: "Prototype"
+  CUDA Driver Version / Runtime Version          12.2 / 11.8
+  CUDA Capability Major/Minor version number:    8.0
+"""
+VLLM = """Collecting environment information...
+OS                           : Ubuntu 22.04.5 LTS (aarch64)
+Libc version                 : glibc-2.35
+CUDA used to build PyTorch   : 12.8
+CUDA runtime version         : 12.8.93
+GPU models and configuration :
+GPU 0: Tesla T4
+GPU 1: NVIDIA A30
+
+Nvidia driver version        : 535.54.03
+"""
+PROC = "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  535.54.03  Release Build\n"
+BOTH = ["sm_75", "sm_80"]
+
+FORMS = {
+    "table": (table("Tesla T4", "NVIDIA A30"), "535.54.03", "12.2", BOTH),
+    "list": (LIST, None, None, BOTH),
+    "query": (QUERY, "535.54.03", "12.2", BOTH),
+    "xml": (XML, "535.54.03", "12.2", BOTH),
+    "csv": (CSV, "535.54.03", "12.2", BOTH),
+    "bare csv": (CSV.split("\n", 1)[1], "535.54.03", "12.2", BOTH),
+    "spreadsheet": ('"compute_cap";"driver_version"\n7,5;595,8\n8;595,8\n', "595.80", "13.2", BOTH),
+    "csv in a loop": ("index, name\n" + "0, Tesla T4\n1, NVIDIA A30\n" * 3, None, None, BOTH),
+    "deviceQuery": (DEVICE_QUERY, None, "12.2", BOTH),
+    "collect_env": (VLLM, "535.54.03", "12.2", BOTH),
+    "proc": (PROC, "535.54.03", "12.2", []),
+    "table, then list": (table("Tesla T4", "NVIDIA A3...") + LIST, "535.54.03", "12.2", BOTH),
+    "table in a loop": (table("Tesla T4", "NVIDIA A30") * 3, "535.54.03", "12.2", BOTH),
+}
+
+BEFORE = 'Hi, it fails.\nCUDA version: 11.1\nOS: Plan 9\n{"lr": 0.1}\nGPU 0: out of memory\n'
+MANGLINGS = {
+    "clean": lambda text: text.encode(),
+    "bug report": lambda text: f"{BEFORE}```text\n{text}```\nThanks, everyone\n".encode(),
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "collapsed": lambda text: re.sub(r"(?m)^ ", "", re.sub(r"[ \t]+", " ", text)).encode(),
+    "quoted": lambda text: re.sub(r"(?m)^", "> ", text).encode(),
+    "web page": lambda text: text.replace(" ", "\u00a0").replace("...", "\u2026").encode(),
+    "colours": lambda text: re.sub(r"(?m)^", "\033[0;32m", text).encode(),
+}
+
+# The readings of machines.tsv. Where that gives no CUDA level, it is the one of the driver.
+REAL = {
+    "smi-470-truncated-geforce-unknown.txt": ("470.63.01", "11.4", [None]),
+    "smi-wsl-531-rtx3070.txt": ("531.68", "12.1", ["sm_86"]),
+    "smi-540-jetson-orin-driver-na.txt": (None, "12.2", ["sm_87"]),
+    "smi-565-8xh100.txt": ("565.57.01", "12.7", ["sm_90"] * 8),
+    "smi-580-dgx-spark-gb10.txt": ("580.95.05", "13.0", ["sm_121"]),
+    "smi-590-h100-mig.txt": ("590.48.01", "13.1", ["sm_90"]),
+    "smi-610-kmd-umd-header.txt": ("610.57.04", "13.3", ["sm_75"]),
+    "smi-610-windows-wddm.txt": ("610.62", "13.3", ["sm_75"]),
+    "smi-L-h100-mig.txt": (None, None, ["sm_90"]),
+    "smi-L-mixed-titanv-ada.txt": (None, None, ["sm_70", "sm_89"]),
+    "smi-csv-202-columns-l40s-595.csv": ("595.80", "13.2", ["sm_89"]),
+    "smi-q-610.txt": ("610.57.04", "13.3", ["sm_75"]),
+    "smi-version-610.txt": ("610.57.04", "13.3", []),
+    "smi-xml-418-graphics-device.xml": ("418.43", "10.1", ["sm_75"]),
+    "smi-xml-535-a100-mig.xml": ("535.54.03", "12.2", ["sm_80"]),
+    "smi-xml-595-rtx4000-sff-ada.xml": ("595.84", "13.2", ["sm_89"]),
+    "devicequery-2xh100nvl.txt": (None, "12.4", ["sm_90"] * 2),
+    "torch-collect-env-455.txt": ("455.32.00", "11.1", ["sm_75"]),
+    "proc-version-proprietary-550.txt": ("550.90.07", "12.4", []),
+}
+
+
+def readings(path):
+    machines = document("machine", path)["machines"]
+    return [(m["driver"], m["cuda"], [gpu["arch"] for gpu in m["gpus"]]) for m in machines]
+
+
+def readings_when_mangled(folder, text):
+    paths = [made_up.write(folder / name, mangle(text)) for name, mangle in MANGLINGS.items()]
+    return {path.name: readings(path) for path in paths}
+
+
+def check_on(tmp_path, text, *options, entries="sm_70 sm_80"):
+    code = made_up.fatbin(tmp_path / "code.fatbin", entries)
+    return document("check", code, "--on", "-", *options, input=text)["results"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_however_it_is_pasted(tmp_path, form):
+    text, *expected = FORMS[form]
+    assert readings_when_mangled(tmp_path, text) == dict.fromkeys(MANGLINGS, [tuple(expected)])
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_pastes(tmp_path, name):
+    path = SHARED_DATA / "machines" / name
+    if not path.exists():
+        pytest.skip("the real samples are not here")
+    assert readings_when_mangled(tmp_path, path.read_text()) == dict.fromkeys(
+        MANGLINGS, [REAL[name]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "arch"),
+    [
+        ("Tesla V100-SXM2...", "sm_70"),
+        ("NVIDIA A100 80G...", "sm_80"),
+        ("GeForce GTX 108...", "sm_61"),
+        ("GeForce RTX 208...", "sm_75"),
+        ("NVIDIA GeForce RTX 4070 ...", "sm_89"),
+        ("NVIDIA RTX 6000 Ada Gene...", "sm_89"),
+        ("NVIDIA RTX 5000 Ad...", "sm_89"),
+        ("NVIDIA RTX PRO 6000 Blac...", "sm_120"),
+        ("NVIDIA RTX A20...", "sm_86"),
+        ("Quadro RTX 400...", "sm_75"),
+        ("NVIDIA GeForce RTX 3050 T...", "sm_86"),
+        ("NVIDIA GeForce RTX 3050 ...", None),  # the RTX 3050 A is 8.9
+        ("GeForce RTX 20...", None),  # the RTX 2050 is 8.6
+        ("GeForce GTX TIT...", None),
+        ("NVIDIA TITAN X ...", None),
+        ("NVIDIA A10...", None),
+        ("NVIDIA RTX 6000...", None),
+        ("NVIDIA GeForce ...", None),
+        ("...", None),
+    ],
+)
+def test_a_cut_name_counts_only_if_its_candidates_agree(tmp_path, name, arch):
+    assert readings(made_up.write(tmp_path / "paste", table(name)))[0][2] == [arch]
+
+
+def test_what_a_paste_leaves_open_is_unknown_until_an_option_fills_it_in(tmp_path):
+    for text in (table("NVIDIA GeForce ..."), PROC):
+        (result,) = check_on(tmp_path, text)
+        assert result["verdict"] == "unknown"
+        assert "nvidia-smi -L" in result["findings"][0]["fix"]
+        (filled,) = check_on(tmp_path, text, "--gpu", "Titan V")
+        assert (filled["verdict"], filled["driver"]) == ("runs", result["driver"])
+
+
+def test_a_level_alone_still_limits_the_software(tmp_path):
+    verdicts = [outcome(r) for r in check_on(tmp_path, DEVICE_QUERY, entries="compute_75@8.7")]
+    assert verdicts == ["fails ptx-too-new"] * 2
+    library = made_up.library(tmp_path / "libx.so", "sm_75 sm_80", links=["libcudart.so.13"])
+    report = document("check", library, "--no-deps", "--on", "-", input=DEVICE_QUERY)
+    assert outcome(report["results"][0]) == "fails driver-too-old"
+
+
+def test_a_driver_older_than_the_tables_is_not_any_driver(tmp_path):
+    text = table("Tesla K80", driver="352.99", cuda="")
+    (result,) = check_on(tmp_path, text, entries="compute_35@7.0")
+    assert result["verdict"] == "unknown"
+
+
+def test_two_machines_in_one_text_stay_apart(tmp_path):
+    text = table("Tesla T4") + table("NVIDIA A30", driver="570.26", cuda="12.8")
+    assert readings(made_up.write(tmp_path / "paste", text)) == [
+        ("535.54.03", "12.2", ["sm_75"]),
+        ("570.26", "12.8", ["sm_80"]),
+    ]
+
+
+def test_a_quoted_heading_is_no_second_machine(tmp_path):
+    quotation = "It says NVIDIA-SMI 535 Driver Version: 535 CUDA Version: 12.2, you see\n"
+    paste = made_up.write(tmp_path / "paste", quotation + table("Tesla T4") + quotation)
+    assert readings(paste) == [("535.54.03", "12.2", ["sm_75"])]
+
+
+def test_collect_env_gives_the_system():
+    (machine,) = document("machine", "-", input=VLLM)["machines"]
+    assert (machine["cpu"], machine["glibc"]) == ("aarch64", "2.35")
+
+
+def test_a_pasted_failure_is_a_finding(tmp_path):
+    mismatch = "Failed to initialize NVML: Driver/library version mismatch\n"
+    assert outcome(*check_on(tmp_path, PROC + mismatch)) == "fails driver-mismatch"
+    assert outcome(*check_on(tmp_path, "No devices were found\n")) == "fails no-gpu"
+
+
+def test_a_machine_of_schema_1_always_opens(tmp_path):
+    path = ROOT / "tests" / "fixtures" / "machines" / "schema-1.json"
+    saved = json.loads(path.read_text())["machines"]
+    assert document("machine", path)["machines"] == saved
+    results = check_on(tmp_path, path.read_text(), entries="sm_80 sm_90")
+    assert [outcome(r) for r in results] == ["runs", "fails driver-mismatch", "unknown"]
+
+
+def saved(**machine):
+    return json.dumps({"schema": 1, "machines": [{"gpus": [], **machine}]})
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "is empty. Accepted"),
+        ("NVIDIA drivers are great, really\nGPU 0: out of memory\n", "no machine. Accepted"),
+        ("name, age\nAda, 36\nR2D2, 40\n", "no machine. Accepted"),
+        ('{"schema": 1, "machines": []}', "no machine. Accepted"),
+        ('{"schema": 2, "machines": [{"gpus": {}}]}', "schema 2.*update.*Accepted"),
+        ('{"schema": 1, "machines": [{"gpus": [', "cut short"),
+        ("\x7fELF\0\0", "not UTF-8 text"),
+        (saved(driver=570), '"driver"'),
+        (saved(cuda="new"), '"cuda"'),
+        (saved(gpus=[{"arch": "8.0"}]), '"arch"'),
+        (saved(gpus=None), '"gpus"'),
+        (saved(gpus=[{"arch": "sm_80"}] * 257), "more than 256 GPUs"),
+        (XML[:-30], "cut short"),
+        ("<nvidia_smi_log>" + "<a>" * 100, "64 elements deep"),
+        (CSV + "1 MiB, 570.26, NVIDIA A30\n", "535.54.03 and 570.26"),
+        ("GPU models and configuration: AMD Instinct MI250X (gfx90a)\n", "AMD"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_input_names_its_cause(text, words):
+    assert re.search(f"standard input: .*{words}", refusal("machine", "-", input=text))
+
+
+def test_a_name_cannot_control_the_terminal():
+    text = run("machine", "-", input=saved(name="a\033[2Jb", gpus=[{"name": "x\ay"}])).stdout
+    assert "\033" not in text and "\a" not in text
