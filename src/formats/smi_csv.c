@@ -46,10 +46,19 @@ static Strings cells_of(Arena *arena, const char *line, const char *separator)
     return cells;
 }
 
+// "Driver Version" is driver_version, as someone retyped it.
+static bool is_title(const char *typed, const char *title)
+{
+    for (; *typed && *title; typed++, title++)
+        if (strncasecmp(typed, title, 1) != 0 && !(*typed == ' ' && strchr("_.", *title)))
+            return false;
+    return *typed == *title;
+}
+
 static Field field_of(const char *title)
 {
     EACH_ROW (row, titles)
-        if (strcasecmp(title, row->title) == 0)
+        if (is_title(title, row->title))
             return row->field;
     return FIELD_COUNT;
 }

@@ -185,7 +185,9 @@ Arch arch_from_cut_name(Arena *arena, const char *start)
     Name cut = name_of(arena, start);
     bool ends_in_word = *start && !strchr(" -_(", start[strlen(start) - 1]);
     Name whole = cut;
-    whole.model.count -= ends_in_word && whole.model.count;
+    if (!cut.model.items)
+        return 0;
+    whole.model.count -= ends_in_word;
     // The candidates: the best product that it names in full, and all that it may be the start of.
     const Product *first = best_match(&products, &whole);
     if (first && first->row->arch == ARCH_AMBIGUOUS && cut.model.count > first->name.model.count)

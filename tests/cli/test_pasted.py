@@ -75,6 +75,7 @@ FORMS = {
     "query": (QUERY, "535.54.03", "12.2", BOTH),
     "xml": (XML, "535.54.03", "12.2", BOTH),
     "csv": (CSV, "535.54.03", "12.2", BOTH),
+    "retyped csv": (CSV.replace("driver_version", "Driver Version"), "535.54.03", "12.2", BOTH),
     "bare csv": (CSV.split("\n", 1)[1], "535.54.03", "12.2", BOTH),
     "spreadsheet": ('"compute_cap";"driver_version"\n7,5;595,8\n8;595,8\n', "595.80", "13.2", BOTH),
     "csv in a loop": ("index, name\n" + "0, Tesla T4\n1, NVIDIA A30\n" * 3, None, None, BOTH),

@@ -104,8 +104,8 @@ static void put_file(const char *root, const char *name, const char *text)
 
 static int make_root(void **state)
 {
-    *state = mkdtemp(strdup("root-XXXXXX"));
-    return !*state;
+    *state = strdup("root-XXXXXX");
+    return !mkdtemp(*state);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
