@@ -8,6 +8,7 @@
 
 enum { STATUS_OK = 0, STATUS_PROBLEM = 1, STATUS_USAGE = 2, STATUS_UNKNOWN = 3 };
 enum { MAX_OPTIONS = 24 };
+enum { DRIVER_TIMEOUT_MS = 8000 }; // so that a command ends within 10 seconds
 
 typedef struct {
     const char *name;
@@ -32,6 +33,7 @@ struct Arguments {
 };
 
 extern const Command check_command, inspect_command, explain_command;
+extern const Command devices_command, machine_command;
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
 int run_command(const Command *command, int argc, char **argv);

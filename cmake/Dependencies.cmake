@@ -10,6 +10,7 @@ function(gpuvet_require module debian_package fedora_package)
   endif()
 endfunction()
 
+gpuvet_require(expat libexpat1-dev expat-devel)
 gpuvet_require(jansson libjansson-dev jansson-devel)
 gpuvet_require(liblz4 liblz4-dev lz4-devel)
 gpuvet_require(libzstd libzstd-dev libzstd-devel)
@@ -23,3 +24,4 @@ if(NOT IS_ABSOLUTE "${demangler}")
 endif()
 
 set(gpuvet_dependencies PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd ${demangler})
+list(APPEND gpuvet_dependencies PkgConfig::expat ${CMAKE_DL_LIBS})

@@ -85,6 +85,10 @@ typedef struct {
     /* Called now and then during a long scan, on the calling thread. */
     void (*progress)(void *data, size_t done, size_t total);
     void *progress_data;
+    /* For questions that call the GPU driver. With 0 it is loaded into this process, where it stays
+     * and reads this process's variables. Otherwise it runs in forked children, which get
+     * `environment` and this long to answer, so that a hang or crash becomes part of the result. */
+    uint64_t driver_timeout_ms;
 } gpuvet_host;
 
 /* check: will this run on that machine? */
@@ -102,6 +106,11 @@ typedef struct {
     const char *driver;        /* "570", "570.86.15" or "12.8"; NULL allows any */
     const char *min_driver;    /* the same, but raised to each GPU's first driver */
     const char *const *ignore; /* "RULE" or "RULE:GLOB" */
+    /* Files as for gpuvet_machine. With neither these nor `gpus`, the machine is this one. */
+    const char *const *on;
+    const char *glibc; /* "2.28" */
+    const char *cpu;   /* "x86_64" or "aarch64" */
+    const gpuvet_host *host;
 } gpuvet_check_options;
 
 gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);
@@ -120,6 +129,45 @@ typedef struct {
 } gpuvet_inspect_options;
 
 gpuvet_error *gpuvet_inspect(const gpuvet_inspect_options *options, gpuvet_result **result);
+
+/* machine: describe this machine, or those in some files, in the form that `on` takes. */
+
+enum { GPUVET_MACHINE_REDACT = 1 << 0 /* leave out host names and UUIDs */ };
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    /* Saved machines, pasted tool output, folders of them, or "-" for standard input. */
+    const char *const *files;
+    const gpuvet_host *host;
+} gpuvet_machine_options;
+
+gpuvet_error *gpuvet_machine(const gpuvet_machine_options *options, gpuvet_result **result);
+
+/* devices: which devices does this process see? One that is not there has the type "UNKNOWN". */
+
+/* From the n of "GPU:n" to CUDA ordinals. It must not change while another thread uses it. */
+typedef struct gpuvet_device_map gpuvet_device_map;
+
+gpuvet_device_map *gpuvet_device_map_new(void); /* empty, or NULL if there is no memory */
+/* It is an error to give one logical id two ordinals. */
+gpuvet_error *gpuvet_device_map_insert(gpuvet_device_map *map, uint32_t logical_id,
+                                       uint32_t ordinal);
+void gpuvet_device_map_reset(gpuvet_device_map *map);
+void gpuvet_device_map_free(gpuvet_device_map *map); /* takes NULL too */
+
+enum { GPUVET_DEVICES_BY_ORDINAL = 1 << 0 /* only the GPU with this `ordinal` */ };
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    const char *name;             /* only "CPU", "/device:GPU:1" or "cuda:1"; NULL lists all */
+    const gpuvet_device_map *map; /* for `name`; NULL takes each id as its own ordinal */
+    uint64_t ordinal;
+    const gpuvet_host *host;
+} gpuvet_devices_options;
+
+gpuvet_error *gpuvet_devices(const gpuvet_devices_options *options, gpuvet_result **result);
 
 /* explain: what does this rule id, or this run-time error, mean? NULL lists every rule. */
 

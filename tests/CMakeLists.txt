@@ -25,3 +25,13 @@ foreach(source IN LISTS command_tests)
   set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT
                        "GPUVET=$<TARGET_FILE:gpuvet>;PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 endforeach()
+
+# Both of the driver's libraries, with made-up GPUs.
+foreach(library cuda nvidia-ml)
+  add_library(mock_${library} SHARED mock/driver.c)
+  set_target_properties(mock_${library} PROPERTIES OUTPUT_NAME ${library} VERSION 570.86.15 SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY mock C_VISIBILITY_PRESET default)
+  target_compile_options(mock_${library} PRIVATE -Wno-missing-prototypes)
+  add_dependencies(test_devices mock_${library})
+endforeach()
+target_compile_definitions(test_devices PRIVATE MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock/")

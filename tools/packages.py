@@ -59,6 +59,7 @@ PYPI = {
         "nvidia-nccl-cu13==2.28.9",
         "nvidia-nvjitlink==13.0.88",
     ],
+    "headers-13.0": ["nvidia-cuda-runtime==13.0.96", "nvidia-nvml-dev==13.0.87"],
     "tools-13.5": ["nvidia-cuda-nvcc==13.5.37", "nvidia-cuda-runtime==13.5.*"],
     "tensorrt-8": ["tensorrt==8.5.3.1"],
     # PyPI has the full TensorRT 10 only as a stub that downloads it; these runtimes are whole.

@@ -83,6 +83,7 @@ const Error *take_host(Arena *arena, const gpuvet_host *given, Host *host)
             take_list(arena, own.environment ? own.environment : (const char *const *)environ),
         .progress = own.progress,
         .progress_data = own.progress_data,
+        .driver_timeout_ms = own.driver_timeout_ms,
     };
     return own.root ? error_about(arena, own.root, host_set_root(arena, host, own.root)) : NULL;
 }

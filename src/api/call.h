@@ -10,6 +10,7 @@
 struct gpuvet_result {
     Arena *arena; // owns the rest, and this struct too
     Json document;
+    bool is_one_line; // as JSON
     const void *answer;
     void (*write_text)(Page *page, const void *answer);
 };

@@ -1,7 +1,7 @@
 #include "report/check.h"
 
 #include "api/call.h"
-#include "machine/named.h"
+#include "machine/choose.h"
 #include "rules/judge.h"
 #include "scan/inventory.h"
 #include "scan/kernels.h"
@@ -35,16 +35,21 @@ static const Error *check(const void *given, gpuvet_result *result)
     Strings paths = take_list(arena, options.paths);
     if (!paths.count)
         return error_new(arena, ERROR_USAGE, "name a file or folder to check");
-    Machine *machine = NEW(arena, Machine);
-    MachineNames names = {take_list(arena, options.gpus), options.driver, options.min_driver};
-    TRY(machine_from_names(arena, &names, machine));
+    Host host;
+    TRY(take_host(arena, options.host, &host));
+    MachineNames names = {take_list(arena, options.gpus), options.driver, options.min_driver,
+                          options.glibc, options.cpu};
+    Strings on = take_list(arena, options.on);
+    Machines kinds;
+    TRY(machines_to_judge(arena, &host, &names, &on, &kinds));
 
     Judgements *judgements = NEW(arena, Judgements);
     EACH (path, &paths) {
         Inventory *inventory = NEW(arena, Inventory);
         TRY(inventory_read(arena, *path, inventory));
-        EACH (gpu, &machine->gpus)
-            PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));
+        EACH (machine, &kinds)
+            EACH (gpu, &machine->gpus)
+                PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));
     }
     put_check(result->document, judgements);
     result->answer = judgements;

@@ -27,9 +27,10 @@ static char *render_text(const gpuvet_result *result, bool colour)
 // Not json_dumps(), whose memory comes from an allocator that the host program may have replaced.
 static char *render_json(const gpuvet_result *result)
 {
-    size_t length = json_dumpb(result->document.value, NULL, 0, JSON_INDENT(2));
+    size_t layout = result->is_one_line ? JSON_COMPACT : JSON_INDENT(2);
+    size_t length = json_dumpb(result->document.value, NULL, 0, layout);
     char *text = length ? malloc(length + sizeof "\n") : NULL;
-    if (text && json_dumpb(result->document.value, text, length, JSON_INDENT(2)) == length) {
+    if (text && json_dumpb(result->document.value, text, length, layout) == length) {
         memcpy(text + length, "\n", sizeof "\n");
         return text;
     }

@@ -4,6 +4,8 @@
 // begins with the root, can be opened. With no root the two are the same.
 #pragma once
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 typedef struct {
@@ -11,6 +13,7 @@ typedef struct {
     Strings environment;
     void (*progress)(void *data, size_t done, size_t total);
     void *progress_data;
+    uint64_t driver_timeout_ms; // 0: call the driver in this process
 } Host;
 
 const Error *host_set_root(Arena *arena, Host *host, const char *folder);

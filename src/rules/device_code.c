@@ -270,7 +270,7 @@ void judge_device_code(const Trial *trial, const Binary *binary, bool driver_sta
         library_works_without_kernels(binary->library.name))
         return;
     judge_unreadable_code(trial, binary, outcome);
-    Socket socket = {trial->arch, trial->driver.cuda};
+    Socket socket = {trial->arch, trial->driver.cuda, trial->driver.jit};
     Fates fates = drop_empty(trial, binary, fates_of(trial->arena, &binary->code_sets, socket));
     if (judge_coverage(trial, binary, &fates, outcome) == COVER_NONE)
         return;

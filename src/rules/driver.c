@@ -31,6 +31,8 @@ void judge_gpu_support(const Trial *trial, Outcome *outcome)
     floor_raise(&outcome->min_driver, (Floor){V1(sure), NULL,
                                               str_format(arena, "the first driver for %s",
                                                          gpu_label(arena, &trial->gpu))});
+    if (trial->gpu.is_listed)
+        return;
     if (arch->last_branch && (is_beyond || branch > arch->last_branch))
         report_lacking(
             trial, VERDICT_FAILS,

@@ -47,6 +47,8 @@ Choice choose_form(const CodeSet *set, Socket socket)
 {
     Choice best = {ANSWER_NO, NULL};
     EACH (form, &set->forms) {
+        if (socket.jit == (form->target.kind == CODE_CUBIN ? JIT_FORCED : JIT_FORBIDDEN))
+            continue;
         Answer fits = target_fits(form->target, set->toolkit, socket);
         if (fits > best.fits ||
             (fits == best.fits && best.form && is_preferred(form->target, best.form->target)))

@@ -7,6 +7,7 @@
 typedef struct {
     const ArchInfo *arch;
     Version driver_level;
+    JitMode jit;
 } Socket;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "rules/device_code.h"
 #include "rules/driver.h"
+#include "rules/jit_settings.h"
+#include "rules/machine_state.h"
 #include "rules/unread.h"
 #include "tables/cuda_releases.h"
 
@@ -106,7 +108,8 @@ static Outcome apply_rules(const Trial *trial, const Policy *policy, const Inven
         if (!inventory->unread.count)
             report_cpu_only(trial, inventory, &outcome);
     } else if (!trial->arch) {
-        report_new_gpu(trial, &outcome);
+        if (trial->gpu.arch) // else judge_machine_state() says why there is none
+            report_new_gpu(trial, &outcome);
     } else {
         judge_entry_points(trial, policy, inventory, &outcome);
         judge_gpu_support(trial, &outcome);
@@ -173,10 +176,18 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
                    *gpu,  arch_info(gpu->arch), judgement.driver};
     if (!trial.driver.cuda.count)
         trial.driver = newest_driver_for(trial.arch);
+    trial.driver.jit = machine->driver.jit;
     Outcome outcome = apply_rules(&trial, policy, inventory);
+    judge_machine_state(&trial, machine, inventory, &outcome);
     judgement.verdict = settle(policy, &outcome.findings);
     if (some_driver_would_do(&trial, &outcome))
         judgement.min_driver = outcome.min_driver;
     judgement.findings = merge(arena, &outcome.findings);
+    if (machine->driver.jit != JIT_AS_NEEDED) {
+        Machine unset = *machine;
+        unset.driver.jit = JIT_AS_NEEDED;
+        Judgement usual = judge(arena, policy, inventory, &unset, gpu);
+        blame_jit_setting(arena, &judgement, &usual);
+    }
     return judgement;
 }
