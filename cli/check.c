@@ -3,17 +3,21 @@
 
 #include "cli.h"
 
-enum { GPU, DRIVER, MIN_DRIVER, STRICT, FAIL_ON, IGNORE, NO_DEPS, FORMAT };
+enum { GPU, DRIVER, MIN_DRIVER, GLIBC, CPU, ON, STRICT, FAIL_ON, IGNORE, NO_DEPS, ROOT, FORMAT };
 
 static const Option options[] = {
     [GPU] = {"gpu", "NAME",
              "H100, \"RTX 5090\", 8.6, sm_86 or aws:p5; repeat it, or list with , or ;"},
     [DRIVER] = {"driver", "VERSION", "570, 570.86.15 or a CUDA level (12.8); default: any driver"},
     [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
+    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
+    [CPU] = {"cpu", "CPU", "x86_64 or aarch64"},
+    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it"},
     [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
     [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX"},
     [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
     [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
+    [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot"},
     [FORMAT] = {"format", "FORMAT", "text or json"},
     {0},
 };
@@ -46,6 +50,7 @@ static int run(const Arguments *arguments)
     bool json = arguments->json || (format && strcasecmp(format, "json") == 0);
     if (format && strcasecmp(format, "json") != 0 && strcasecmp(format, "text") != 0)
         return complain("--format takes 'text' or 'json'");
+    gpuvet_host host = host_at(option_value(arguments, ROOT));
     gpuvet_check_options request = {
         .size = sizeof request,
         .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
@@ -55,6 +60,10 @@ static int run(const Arguments *arguments)
         .driver = option_value(arguments, DRIVER),
         .min_driver = option_value(arguments, MIN_DRIVER),
         .ignore = arguments->values[IGNORE],
+        .on = arguments->values[ON],
+        .glibc = option_value(arguments, GLIBC),
+        .cpu = option_value(arguments, CPU),
+        .host = &host,
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);
@@ -63,9 +72,11 @@ static int run(const Arguments *arguments)
 
 const Command check_command = {
     "check",
-    "PATH...",
+    "[PATH...]",
     "Will this run on that machine? If not, why, and what fixes it?",
     options,
+    "With no PATH, the active venv or conda environment is checked.\n"
+    "With neither --gpu nor --on, the machine is this one.\n"
     "Exit status: 0 runs or jit; 1 partial, fails or cpu-only; 2 wrong usage or an unreadable "
     "PATH;\n"
     "3 unknown.",

@@ -18,6 +18,6 @@ static void draw_progress(void *unused, size_t done, size_t total)
 gpuvet_host host_at(const char *root)
 {
     return (gpuvet_host){.size = sizeof(gpuvet_host),
-                         .root = root,
+                         .root = root, .driver_timeout_ms = DRIVER_TIMEOUT_MS,
                          .progress = isatty(STDERR_FILENO) ? draw_progress : NULL};
 }

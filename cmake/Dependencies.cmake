@@ -11,6 +11,7 @@ function(gpuvet_require module debian_package fedora_package)
   endif()
 endfunction()
 
+gpuvet_require(expat libexpat1-dev expat-devel)
 gpuvet_require(jansson libjansson-dev jansson-devel)
 gpuvet_require(liblz4 liblz4-dev lz4-devel)
 gpuvet_require(libzstd libzstd-dev libzstd-devel)
@@ -24,5 +25,5 @@ if(NOT IS_ABSOLUTE "${demangler}")
                       "or libstdc++-static (Fedora, RHEL).")
 endif()
 
-set(gpuvet_dependencies PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
-                        PkgConfig::nettle Threads::Threads ${demangler})
+set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
+                        PkgConfig::nettle Threads::Threads ${CMAKE_DL_LIBS} ${demangler})

@@ -2,7 +2,7 @@
 
 #include "api/call.h"
 #include "loader/predict.h"
-#include "machine/named.h"
+#include "machine/choose.h"
 #include "rules/judge.h"
 #include "scan/environment.h"
 #include "scan/kernels.h"
@@ -25,34 +25,51 @@ static void write_text(Page *page, const void *judgements)
     write_check(page, judgements);
 }
 
+static const Error *read_paths(Arena *arena, const gpuvet_check_options *options, const Host *host, Strings *paths)
+{
+    *paths = take_list(arena, options->paths);
+    if (!paths->count && active_environment(host))
+        PUSH(arena, paths, active_environment(host));
+    if (paths->count)
+        return NULL;
+    return error_new(arena, ERROR_USAGE, "name a file, folder or environment to check; no venv or conda environment is active");
+}
+
+static const Error *read_machines(Arena *arena, const gpuvet_check_options *options, const Host *host, Machines *kinds)
+{
+    MachineNames names = {take_list(arena, options->gpus), options->driver, options->min_driver, options->glibc, options->cpu};
+    Strings on = take_list(arena, options->on);
+    TRY(machines_to_judge(arena, host, &names, &on, kinds));
+    // Under a root, the software runs on this machine's GPUs with the root's own glibc.
+    EACH (kind, kinds)
+        if (kind->is_live && host->root && !options->glibc)
+            kind->glibc = (Version){0};
+    return NULL;
+}
+
 static const Error *check(const void *given, gpuvet_result *result)
 {
     Arena *arena = result->arena;
     gpuvet_check_options options = {0};
-    TRY(take_options(arena, given, &options, sizeof options));
     DearFacts facts = dear_facts_from_files(arena);
     Policy policy = {.facts = &facts};
-    TRY(read_policy(arena, &options, &policy));
-    Strings paths = take_list(arena, options.paths);
     Host host;
+    Strings paths;
+    Machines kinds;
+    TRY(take_options(arena, given, &options, sizeof options));
+    TRY(read_policy(arena, &options, &policy));
     TRY(take_host(arena, options.host, &host));
-    if (!paths.count && active_environment(&host))
-        PUSH(arena, &paths, active_environment(&host));
-    if (!paths.count)
-        return error_new(
-            arena, ERROR_USAGE,
-            "name a file, folder or environment to check; no venv or conda environment is active");
-    Prediction prediction = {&host, .follows_loader = !(options.flags & GPUVET_CHECK_NO_DEPS)};
-    Machine *machine = NEW(arena, Machine);
-    MachineNames names = {take_list(arena, options.gpus), options.driver, options.min_driver};
-    TRY(machine_from_names(arena, &names, machine));
+    TRY(read_paths(arena, &options, &host, &paths));
+    TRY(read_machines(arena, &options, &host, &kinds));
 
+    Prediction prediction = {&host, .follows_loader = !(options.flags & GPUVET_CHECK_NO_DEPS)};
     Judgements *judgements = NEW(arena, Judgements);
     EACH (path, &paths) {
         Inventory *inventory = NEW(arena, Inventory);
         TRY(predict(arena, &prediction, *path, inventory));
-        EACH (gpu, &machine->gpus)
-            PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));
+        EACH (machine, &kinds)
+            EACH (gpu, &machine->gpus)
+                PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));
     }
     put_check(result->document, judgements);
     result->answer = judgements;

@@ -64,10 +64,12 @@ static FileResult *judge_file(const Bench *bench, const Binary *binary, const En
     const Trial *trial = bench->trial;
     FileResult *result = NEW(trial->arena, FileResult);
     Outcome *outcome = &result->outcome;
-    judge_driver_imports(trial, binary, outcome);
-    bool starts = judge_runtime(trial, binary, outcome);
-    if (kernels_decide(binary, entry != NULL))
-        judge_device_code(trial, binary, starts, outcome);
+    if (trial->arch) { // without a known GPU, only whether it loads can be judged
+        judge_driver_imports(trial, binary, outcome);
+        bool starts = judge_runtime(trial, binary, outcome);
+        if (kernels_decide(binary, entry != NULL))
+            judge_device_code(trial, binary, starts, outcome);
+    }
     if (entry && is_picked_by_gpu(bench->inventory, entry))
         make_notes(outcome);
     if (!is_system) // a machine that states its platform brings its own system libraries

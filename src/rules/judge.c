@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "rules/driver.h"
 #include "rules/entries.h"
+#include "rules/jit_settings.h"
+#include "rules/machine_state.h"
 #include "rules/packages.h"
 #include "rules/unread.h"
 #include "tables/cuda_releases.h"
@@ -64,16 +66,14 @@ static bool has_doubt(const Findings *findings)
 }
 
 // What is wrong with the machine is wrong for every package on it.
-static void judge_software(const Trial *trial, const Policy *policy, const Inventory *inventory,
-                           Outcome *outcome, PackageVerdicts *packages)
+static void judge_machine(const Trial *trial, const Policy *policy, const Inventory *inventory, Outcome *outcome, PackageVerdicts *packages)
 {
     Outcome machine = {0};
-    if (trial->arch) {
+    if (trial->arch && inventory_uses_gpu(inventory))
         judge_gpu_support(trial, &machine);
-        judge_entry_points(trial, &policy->waivers, inventory, outcome, packages);
-    } else {
+    else if (trial->gpu.arch && inventory_uses_gpu(inventory))
         report_new_gpu(trial, &machine);
-    }
+    judge_machine_state(trial, trial->machine, inventory, &machine);
     Verdict shared = settle(&policy->waivers, &machine.findings);
     EACH (item, packages)
         item->verdict = MAX(item->verdict, shared);
@@ -87,9 +87,10 @@ static Outcome apply_rules(const Trial *trial, const Policy *policy, const Inven
     bool uses_gpu = inventory_uses_gpu(inventory);
     judge_unread_files(trial, inventory, &outcome);
     if (uses_gpu || may_hide_gpu_use(inventory))
-        judge_software(trial, policy, inventory, &outcome, packages);
+        judge_entry_points(trial, &policy->waivers, inventory, &outcome, packages);
     else if (!inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
         report_cpu_only(trial, inventory, &outcome);
+    judge_machine(trial, policy, inventory, &outcome, packages);
     EACH (package, &inventory->cpu_frameworks) {
         judge_cpu_framework(trial, *package, uses_gpu, &outcome);
         PUSH(trial->arena, packages, {*package, VERDICT_CPU_ONLY});
@@ -154,13 +155,20 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
     Judgement judgement = {inventory, machine, *gpu, driver_for(machine, gpu),
                            .verdict = VERDICT_RUNS};
     Trial trial = {arena, policy->facts,        policy->strict,  policy->brief,
-                   *gpu,  arch_info(gpu->arch), judgement.driver};
+                   *gpu,  arch_info(gpu->arch), judgement.driver, machine};
     if (!trial.driver.cuda.count)
         trial.driver = newest_driver_for(trial.arch);
+    trial.driver.jit = machine->driver.jit;
     Outcome outcome = apply_rules(&trial, policy, inventory, &judgement.packages);
     judgement.verdict = settle(&policy->waivers, &outcome.findings);
     if (some_driver_would_do(&trial, &outcome))
         judgement.min_driver = outcome.min_driver;
     judgement.findings = merge(arena, &outcome.findings);
+    if (machine->driver.jit != JIT_AS_NEEDED) {
+        Machine unset = *machine;
+        unset.driver.jit = JIT_AS_NEEDED;
+        Judgement usual = judge(arena, policy, inventory, &unset, gpu);
+        blame_jit_setting(arena, &judgement, &usual);
+    }
     return judgement;
 }

@@ -17,9 +17,11 @@ static bool applies(const Trial *trial, const Inventory *inventory, const LoadFa
 {
     static const Version refuses_executable_stacks = V2(2, 41);
     if (fault->kind == FAULT_EXECUTABLE_STACK)
-        return version_compare(trial->glibc.count ? trial->glibc : inventory->glibc,
+        return version_compare(trial->machine->glibc.count ? trial->machine->glibc : inventory->glibc,
                                refuses_executable_stacks) >= 0;
-    return !is_glibc_version(fault) || !trial->glibc.count; // a stated glibc replaces this system's
+    if (fault->kind == FAULT_STUB) // unless the probe has met it too
+        return !trial->machine->is_live || trial->machine->state.status != DRIVER_IS_STUB;
+    return !is_glibc_version(fault) || !trial->machine->glibc.count; // a stated glibc replaces this system's
 }
 
 static const char *owner_key(const Binary *binary)
@@ -161,7 +163,7 @@ static void report_stub(const FaultGroup *group)
     const LoadedFile *stub = group->first->culprit;
     // A build machine often has the stub on its path, and says nothing about the named one.
     bool is_only_here =
-        !group->trial->is_live && stub->via != VIA_RPATH && stub->via != VIA_RUNPATH;
+        !group->trial->machine->is_live && stub->via != VIA_RPATH && stub->via != VIA_RUNPATH;
     Finding *finding = report(
         group->trial, group->outcome, RULE_DRIVER_STUB, is_only_here ? VERDICT_RUNS : VERDICT_FAILS,
         stub->binary, "%s is the toolkit's stub, and %s in place of the driver", stub->path,
@@ -244,16 +246,16 @@ void judge_load_faults(const Trial *trial, const Inventory *inventory, const Loa
 void judge_platform(const Trial *trial, const Binary *binary, Outcome *outcome)
 {
     Arena *arena = trial->arena;
-    if (trial->cpu && binary->cpu && binary->cpu != trial->cpu) {
+    if (trial->machine->cpu && binary->cpu && binary->cpu != trial->machine->cpu) {
         report(trial, outcome, RULE_WRONG_CPU, VERDICT_FAILS, binary, "%s",
-               wrong_cpu_message(arena, binary, cpu_name(trial->cpu)))
+               wrong_cpu_message(arena, binary, cpu_name(trial->machine->cpu)))
             ->cause = "";
-    } else if (trial->glibc.count && version_compare(binary->glibc, trial->glibc) > 0) {
+    } else if (trial->machine->glibc.count && version_compare(binary->glibc, trial->machine->glibc) > 0) {
         const char *needed = version_text(arena, binary->glibc);
         Finding *finding =
             report(trial, outcome, RULE_SYMBOL_VERSION_MISSING, VERDICT_FAILS, binary,
                    "%s needs glibc %s, and the machine has %s", subject_of(trial, binary), needed,
-                   version_text(arena, trial->glibc));
+                   version_text(arena, trial->machine->glibc));
         finding->cause = "glibc";
         finding->weight = (size_t)binary->glibc.part[0] << 16 | binary->glibc.part[1];
         finding->symptom =

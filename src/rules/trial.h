@@ -16,9 +16,7 @@ typedef struct {
     Gpu gpu;
     const ArchInfo *arch; // NULL for a GPU that is newer than the tables
     Driver driver;        // if any is allowed, the newest that supports the GPU
-    bool is_live;         // the machine is the one that the files are on
-    Cpu cpu;              // these two only if the machine states them
-    Version glibc;
+    const Machine *machine;
 } Trial;
 
 // What the rules found for one file, or for several.

@@ -29,3 +29,5 @@ Arch arch_canonical(Arch arch);
 Arch arch_as_numbered(Arch arch, Version driver_level);
 // Whether an arch that the table lacks could be a later GPU, rather than a slip of the hand.
 bool arch_may_be_new(Arch arch);
+// Whether the GPU comes only on a chip or board with an Arm CPU.
+bool arch_needs_arm(Arch arch);
