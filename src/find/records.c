@@ -1,0 +1,129 @@
+#include "find/records.h"
+
+#include <fnmatch.h>
+#include <jansson.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "tables/components.h"
+
+enum { MAX_VERSION_JSON_BYTES = 1 << 20 };
+
+static void add_record(Arena *arena, Origin *origin, const char *given_name, const char *version)
+{
+    char *name = str_lower(arena, given_name);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    Record record = {name, .version = version_cut(version_scan(version, NULL), 3)};
+    for (char *at = name; !record.cuda.count && (at = strstr(at, "_cu")); at++) {
+        const char *end;
+        record.cuda = version_scan(at + strlen("_cu"), &end);
+        if (record.cuda.count)
+            memmove(at, end, strlen(end) + 1);
+    }
+    if (record.version.count)
+        PUSH(arena, &origin->records, record);
+}
+
+// NAME-VERSION.dist-info, and NAME-VERSION-BUILD.json. The file's name is all that is read.
+static void add_named_records(Finder *finder, Origin *origin, const char *folder,
+                              const char *ending)
+{
+    EACH (file, finder_list(finder, folder)) {
+        if (!str_ends(*file, ending))
+            continue;
+        char *name = str_copy(finder->arena, *file), *dash;
+        name[strlen(name) - strlen(ending)] = '\0';
+        if (str_equal(ending, ".json") && (dash = strrchr(name, '-')))
+            *dash = '\0';
+        if ((dash = strrchr(name, '-'))) {
+            *dash = '\0';
+            add_record(finder->arena, origin, name, dash + 1);
+        }
+    }
+}
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+// A toolkit's version.json: {"cuda_nvcc": {"version": "12.4.131"}, ...}
+static void add_toolkit_records(Finder *finder, Origin *origin, const char *prefix)
+{
+    SCRATCH(scratch, finder->arena);
+    const char *name,
+        *text = host_read_text(scratch, finder->host, path_join(scratch, prefix, "version.json"),
+                               MAX_VERSION_JSON_BYTES);
+    json_t *part, *parts = text ? json_loads(text, 0, NULL) : NULL;
+    arena_defer(scratch, release_json, parts);
+    json_object_foreach(parts, name, part)
+    {
+        const char *version = json_string_value(json_object_get(part, "version"));
+        if (version)
+            add_record(finder->arena, origin, name, version);
+    }
+}
+
+// NULL unless the prefix is where a wheel puts its files.
+static const char *site_packages_of(Finder *finder, const char *prefix)
+{
+    const char *site = path_folder(finder->arena, prefix);
+    if (str_equal(path_name(site), "nvidia"))
+        site = path_folder(finder->arena, site);
+    else if (!str_starts(path_name(prefix), "tensorrt"))
+        return NULL;
+    EACH (name, finder_list(finder, site))
+        if (str_ends(*name, ".dist-info"))
+            return site;
+    return str_ends(site, "-packages") ? site : NULL;
+}
+
+static const char *plain_source(Finder *finder, const char *prefix)
+{
+    if (str_equal(prefix, "/usr") || str_equal(prefix, "/") || path_below("/usr/lib", prefix))
+        return str_starts(prefix, "/usr/lib/wsl") ? "wsl" : "system";
+    return finder_expand(finder, prefix, "bin/nvcc version.json version.txt nvvm include/cuda.h")
+                   ->count
+               ? "toolkit"
+               : "folder";
+}
+
+const Origin *origin_of(Finder *finder, const char *prefix)
+{
+    Arena *arena = finder->arena;
+    const char *site = site_packages_of(finder, prefix), *home = site ? site : prefix;
+    const char *key = str_format(arena, "%d%s", site != NULL, home);
+    Origin *origin = map_get(&finder->records, key);
+    if (origin)
+        return origin;
+    origin = NEW(arena, Origin);
+    origin->home = home;
+    map_put(arena, &finder->records, key, origin);
+    if (site) {
+        origin->source = "pip";
+        add_named_records(finder, origin, site, ".dist-info");
+    } else if (finder_expand(finder, prefix, "conda-meta")->count) {
+        origin->source = "conda";
+        add_named_records(finder, origin, path_join(arena, prefix, "conda-meta"), ".json");
+    } else {
+        origin->source = plain_source(finder, prefix);
+        add_toolkit_records(finder, origin, prefix);
+    }
+    return origin;
+}
+
+const Record *origin_record(const Origin *origin, Component component, Version major)
+{
+    const Record *found = NULL;
+    EACH (record, &origin->records) {
+        if (version_compare_shared(record->version, major) != 0 ||
+            fnmatch(component_info(component)->packages, record->name, FNM_EXTMATCH) != 0)
+            continue;
+        if (found && (version_compare(found->version, record->version) != 0 ||
+                      version_compare(found->cuda, record->cuda) != 0))
+            return NULL;
+        found = record;
+    }
+    return found;
+}

@@ -1,0 +1,192 @@
+#include "find/ties.h"
+
+#include <errno.h>
+
+#include "base/path.h"
+#include "scan/library_version.h"
+#include "tables/components.h"
+#include "tables/libraries.h"
+
+Linker *linker_create(Arena *arena, const Host *host)
+{
+    Linker *linker = NEW(arena, Linker);
+    linker->files = (FileCache){.arena = arena, .host = host};
+    return linker;
+}
+
+Loader *linker_loader(Linker *linker, Cpu cpu)
+{
+    if (!linker->processes[cpu]) {
+        Loader *loader = NEW(linker->files.arena, Loader);
+        *loader = loader_create(&linker->files, cpu);
+        linker->processes[cpu] = process_start(loader, NULL);
+    }
+    return linker->processes[cpu]->loader;
+}
+
+static LibraryName name_of(const CachedFile *file)
+{
+    return library_name(file->links.soname ? file->links.soname : path_name(file->inner_path));
+}
+
+static Component component_of(LibraryName name)
+{
+    return name.info ? component_named(name.info->name) : COMPONENT_COUNT;
+}
+
+static bool is_toolkit_part(LibraryName name)
+{
+    return component_of(name) != COMPONENT_COUNT && component_info(component_of(name))->in_toolkit;
+}
+
+// The tie that a soname implies. Its version is not known if there is none.
+static Tie tie_of_name(LibraryName name)
+{
+    Component component = component_of(name);
+    if (component == COMPONENT_CUDNN)
+        return (Tie){COMPONENT_CUDNN, .version = version_cut(name.version, 1)};
+    // Up to CUDA 10.0 every part of the toolkit had its version; libcublas.so.10 is 10.1 or 10.2.
+    bool has_cudas =
+        is_toolkit_part(name) && (name.info->soname_gives_cuda || name.version.count == 2 ||
+                                  component_info(component)->has_cuda_version);
+    return (Tie){COMPONENT_CUDA, .version = has_cudas
+                                                ? cuda_series(name.version)
+                                                : component_soname_cuda(component, name.version)};
+}
+
+static void add_tie(Arena *arena, Ties *ties, Tie tie, const char *file, const char *soname)
+{
+    tie.file = file;
+    tie.soname = soname;
+    if (tie.version.count)
+        PUSH(arena, &ties->known, tie);
+}
+
+static Version static_runtime(Linker *linker, CachedFile *file)
+{
+    SCRATCH(scratch, linker->files.arena);
+    Source bytes;
+    Elf elf;
+    Version version = {0};
+    // The components' kernels come with a runtime at the end of the code, where it is quickly
+    // found. Any other file is scanned, to learn whether it has one at all.
+    if (file->has_fatbin && component_of(name_of(file)) != COMPONENT_COUNT &&
+        !source_open(scratch, scratch, file->binary.path, &bytes) &&
+        !elf_open(scratch, bytes, &elf))
+        version = cudart_version(scratch, &elf);
+    if (version.count)
+        return version;
+    file_cache_scan(&linker->files, file);
+    return file->binary.static_cudart;
+}
+
+// libcudnn only opens its parts, so it is they that hold the runtime.
+static Version companion_runtime(Linker *linker, const char *path, LibraryName name)
+{
+    Arena *arena = linker->files.arena;
+    Version version = {0};
+    Strings stems =
+        str_split(arena, name.info && name.info->companions ? name.info->companions : "", " ");
+    for (size_t i = 0; i < stems.count && !version.count; i++) {
+        CachedFile *part = file_cache_get(&linker->files,
+                                          str_format(arena, "%s/%s.so.%u", path_folder(arena, path),
+                                                     stems.items[i], name.version.part[0]));
+        if (part && !part->error)
+            version = static_runtime(linker, part);
+    }
+    return version;
+}
+
+static void add_static_runtime(Linker *linker, const LoadedFile *loaded, Ties *ties)
+{
+    CachedFile *file = cached_file_of(loaded->binary);
+    Version version = static_runtime(linker, file);
+    if (!version.count)
+        version = companion_runtime(linker, loaded->path, name_of(file));
+    if (!version.count && file->binary.has_static_cudart)
+        ties->unknown_runtime = loaded->path;
+    add_tie(linker->files.arena, ties, (Tie){COMPONENT_CUDA, .version = cuda_series(version)},
+            loaded->path, NULL);
+}
+
+// It travels with the library, rather than being whichever copy this machine happens to have.
+static bool is_bundled(const LoadedFile *file)
+{
+    return file->via != VIA_CACHE && file->via != VIA_SYSTEM_FOLDER &&
+           file->via != VIA_LIBRARY_PATH;
+}
+
+// Returns the files that were reached. The machine's own toolkit is not followed: the CUDA that is
+// asked about would bring another libcusparse.so.12, with other links.
+static LoadedFiles follow_links(Arena *arena, const LoadedFile *root, Ties *ties)
+{
+    LoadedFiles files = {0};
+    Map seen = {0};
+    PUSH(arena, &files, root);
+    map_add(arena, &seen, root->path);
+    for (size_t i = 0; i < files.count; i++) {
+        const LoadedFile *file = files.items[i];
+        EACH (edge, &file->edges) {
+            LibraryName name = library_name(path_name(edge->name));
+            add_tie(arena, ties, tie_of_name(name), file->path, edge->name);
+            if (!edge->file && !name.info)
+                strings_add_new(arena, &ties->unread, edge->name);
+            if (edge->file && edge->file->binary &&
+                (is_bundled(edge->file) || !is_toolkit_part(name)) &&
+                map_add(arena, &seen, edge->file->path))
+                PUSH(arena, &files, edge->file);
+        }
+    }
+    return files;
+}
+
+// What lies beside a library counts as found: tarballs leave that to LD_LIBRARY_PATH.
+static const LoadedFile *load(Linker *linker, const char *path, Cpu cpu)
+{
+    Arena *arena = linker->files.arena;
+    linker_loader(linker, cpu);
+    Process *process = process_fork(linker->processes[cpu]);
+    PUSH(arena, &process->preloads.folders, path_folder(arena, path));
+    return process_open(process, (Opening){.name = path});
+}
+
+Ties read_ties(Linker *linker, const char *inner_path, Version recorded_cuda)
+{
+    Arena *arena = linker->files.arena;
+    Ties ties = {0};
+    CachedFile *file = file_cache_get(&linker->files, inner_path);
+    const LoadedFile *root =
+        file && !file->error ? load(linker, inner_path, file->binary.cpu) : NULL;
+    if (!root || !root->binary) {
+        PUSH(arena, &ties.unread, inner_path);
+        return ties;
+    }
+    add_tie(arena, &ties, tie_of_name(name_of(file)), inner_path, NULL);
+    add_tie(arena, &ties, (Tie){COMPONENT_CUDA, .version = recorded_cuda}, inner_path, NULL);
+    LoadedFiles files = follow_links(arena, root, &ties);
+    // One of NVIDIA's libraries is built for a single CUDA, so the first sign of it is enough.
+    if (name_of(file).info && tied_version(&ties, COMPONENT_CUDA).count)
+        return ties;
+    add_static_runtime(linker, root, &ties);
+    for (size_t i = 1; i < files.count; i++) {
+        const CachedFile *linked = cached_file_of(files.items[i]->binary);
+        if (is_bundled(files.items[i]) && shows_gpu_use(linked) &&
+            !is_toolkit_part(name_of(linked)))
+            add_static_runtime(linker, files.items[i], &ties);
+    }
+    return ties;
+}
+
+const Error *read_ties_of_typed(Linker *linker, const char *typed, Ties *ties)
+{
+    Arena *arena = linker->files.arena;
+    const Host *host = linker->files.host;
+    const char *inner = host_inner_path(arena, host, typed);
+    const CachedFile *file = file_cache_get(&linker->files, inner);
+    if (!file)
+        return error_about(
+            arena, typed,
+            error_from_errno(arena, host_has_folder(arena, host, inner) ? EISDIR : ENOENT));
+    *ties = read_ties(linker, inner, (Version){0});
+    return error_about(arena, typed, file->error);
+}
