@@ -1,0 +1,67 @@
+#include "rules/stack.h"
+
+#include "base/path.h"
+#include "tables/components.h"
+
+static void add_finding(Arena *arena, StackCheck *check, const char *file, Finding finding)
+{
+    finding.rule = RULE_LIBRARY_MISSING;
+    finding.severity = finding.effect == VERDICT_FAILS ? SEVERITY_ERROR : SEVERITY_WARNING;
+    finding.path = file;
+    PUSH(arena, &finding.files, file);
+    PUSH(arena, &check->findings, finding);
+    check->verdict = MAX(check->verdict, finding.effect);
+}
+
+static void add_misfit(Arena *arena, StackCheck *check, const Tie *tie)
+{
+    const char *title = component_info(tie->component)->title;
+    const char *own = version_text(arena, tie->version);
+    const char *asked = version_text(arena, stack_version(check->stack, tie->component));
+    Finding finding = {
+        .effect = VERDICT_FAILS,
+        .message = str_format(arena, "%s is built for %s %s, and %s was asked for",
+                              path_name(tie->file), title, own, asked),
+        .fix =
+            str_format(arena, "use a build for %s %s, or install %s %s", title, asked, title, own),
+    };
+    if (tie->soname) {
+        PUSH(arena, &finding.evidence, {"links", tie->soname});
+        finding.symptom =
+            str_format(arena, "\"%s: cannot open shared object file: No such file or directory\"",
+                       tie->soname);
+    }
+    add_finding(arena, check, tie->file, finding);
+}
+
+static void add_doubts(Arena *arena, StackCheck *check)
+{
+    const Ties *ties = &check->ties;
+    if (ties->unread.count)
+        add_finding(
+            arena, check, check->input,
+            (Finding){.effect = VERDICT_UNKNOWN,
+                      .message = str_format(
+                          arena, "what %s links is not known, because it is missing or damaged",
+                          str_join_some(arena, &ties->unread, 3)),
+                      .fix = "put its folder on LD_LIBRARY_PATH, and check again"});
+    if (ties->unknown_runtime && check->stack.cuda.count)
+        add_finding(arena, check, ties->unknown_runtime,
+                    (Finding){.effect = VERDICT_UNKNOWN,
+                              .message = "the version of its static CUDA runtime does not show",
+                              .fix = "look up which CUDA it was built with"});
+}
+
+StackCheck judge_stack(Arena *arena, const char *input, const Ties *ties, Stack stack)
+{
+    StackCheck check = {input, stack, *ties, .verdict = VERDICT_RUNS};
+    bool is_reported[COMPONENT_COUNT] = {0};
+    EACH (tie, &ties->known)
+        if (!tie_fits(tie, stack) && !is_reported[tie->component]) {
+            is_reported[tie->component] = true;
+            add_misfit(arena, &check, tie);
+        }
+    if (!check.findings.count)
+        add_doubts(arena, &check);
+    return check;
+}
