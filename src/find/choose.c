@@ -87,32 +87,43 @@ static Set build_set(const Choice *choice, const Install *cuda, Version cuda_ver
     return set;
 }
 
+// The first copy that could win, whatever the others are.
+static const Install *first_viable(const Choice *choice, Component component)
+{
+    EACH (copy, &choice->discovery->copies[component])
+        if (fits(*copy, choice->request->stack))
+            return *copy;
+    return NULL;
+}
+
 // With nothing named, a whole set has each component that is installed and could win at all.
 static bool is_due(const Choice *choice, Component component)
 {
-    if (request_names_any(choice->request))
-        return choice->request->named[component];
-    EACH (copy, &choice->discovery->copies[component])
-        if (fits(*copy, choice->request->stack))
-            return true;
-    return false;
+    return request_names_any(choice->request) ? choice->request->named[component]
+                                              : first_viable(choice, component) != NULL;
 }
 
 typedef struct {
     bool due[COMPONENT_COUNT];
+    const Install *set_by_user[COMPONENT_COUNT]; // the first in order, if a setting names it
     Set best;
-    size_t fewest_gaps;
+    size_t lowest_cost;
 } Contest;
 
-// Only a set with fewer gaps displaces an earlier one.
+// A gap is worse than having no CUDA, which is worse than overruling settings. Of sets that cost
+// the same, the earlier stays.
 static void enter(Contest *contest, Set set)
 {
-    size_t gaps = 0;
-    EACH_COMPONENT (component)
-        gaps += contest->due[component] && !set.winners[component];
-    if (gaps < contest->fewest_gaps) {
+    enum { OVERRULED = 1, NO_CUDA = COMPONENT_COUNT, GAP = 2 * COMPONENT_COUNT };
+    size_t cost = set.winners[COMPONENT_CUDA] ? 0 : NO_CUDA;
+    EACH_COMPONENT (component) {
+        const Install *winner = set.winners[component], *named = contest->set_by_user[component];
+        if (contest->due[component])
+            cost += !winner ? GAP : named && named->rank != winner->rank ? OVERRULED : 0;
+    }
+    if (cost < contest->lowest_cost) {
         contest->best = set;
-        contest->fewest_gaps = gaps;
+        contest->lowest_cost = cost;
     }
 }
 
@@ -120,9 +131,9 @@ static void try_cuda(const Choice *choice, Contest *contest, const Install *cuda
 {
     Stack stack = {version, choice->request->stack.cudnn};
     EACH (cudnn, &choice->discovery->copies[COMPONENT_CUDNN])
-        if (contest->fewest_gaps && fits(*cudnn, stack))
+        if (contest->lowest_cost && fits(*cudnn, stack))
             enter(contest, build_set(choice, cuda, version, *cudnn));
-    if (contest->fewest_gaps)
+    if (contest->lowest_cost)
         enter(contest, build_set(choice, cuda, version, NULL));
 }
 
@@ -136,15 +147,20 @@ static void try_without_cuda(const Choice *choice, Contest *contest)
             if (!asked.count && contest->due[component] && !(*copy)->fault && built_for.count)
                 try_cuda(choice, contest, NULL, built_for);
         }
-    if (asked.count || contest->fewest_gaps == SIZE_MAX)
+    if (asked.count || contest->lowest_cost == SIZE_MAX)
         try_cuda(choice, contest, NULL, asked);
 }
 
 static Set best_set(const Choice *choice)
 {
-    Contest contest = {.fewest_gaps = SIZE_MAX};
-    EACH_COMPONENT (component)
+    Contest contest = {.lowest_cost = SIZE_MAX};
+    EACH_COMPONENT (component) {
+        const Install *first = first_viable(choice, component);
+        bool follows_cuda = component != COMPONENT_CUDA && component_info(component)->in_toolkit;
         contest.due[component] = is_due(choice, component);
+        contest.set_by_user[component] =
+            first && first->is_explicit && !follows_cuda ? first : NULL;
+    }
     EACH (cuda, &choice->discovery->copies[COMPONENT_CUDA]) {
         if (!fits(*cuda, choice->request->stack))
             continue;
@@ -153,7 +169,7 @@ static Set best_set(const Choice *choice)
         if ((*cuda)->is_explicit && !request_names_any(choice->request))
             break;
     }
-    if (!contest.due[COMPONENT_CUDA] || contest.fewest_gaps == SIZE_MAX)
+    if (!contest.due[COMPONENT_CUDA] || contest.lowest_cost == SIZE_MAX)
         try_without_cuda(choice, &contest);
     return contest.best;
 }
@@ -189,7 +205,7 @@ static const char *reason_of(const Choice *choice, const Set *set, const Install
     if (!is_before_winner)
         return "another copy comes first";
     return component == COMPONENT_CUDA || component == COMPONENT_CUDNN
-               ? "the other components have no copies that fit it"
+               ? "the other winners do not fit it"
                : "the chosen CUDA has its own";
 }
 
@@ -198,15 +214,12 @@ static void note_gap(const Choice *choice, const Set *set, Component component)
     Arena *arena = choice->arena;
     Discovery *discovery = choice->discovery;
     const char *title = component_info(component)->title;
-    bool could_win = false;
-    EACH (copy, &discovery->copies[component])
-        could_win |= fits(*copy, choice->request->stack);
     const char *message = str_format(
         arena, discovery->copies[component].count ? "no copy of %s fits" : "%s was not found",
         title);
     if (choice->request->named[component])
         PUSH(arena, &discovery->misses, {component, message});
-    if (could_win && is_due(choice, component))
+    if (first_viable(choice, component) && is_due(choice, component))
         PUSH(arena, &discovery->conflicts,
              str_format(arena, "%s the rest of the set%s%s", message,
                         set->stack.cuda.count ? ", which is for CUDA " : "",

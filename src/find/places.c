@@ -130,7 +130,8 @@ static void add_children(Route *route, const char *folder, Map *seen, Strings *c
                      "@(lib|lib64|include|bin|share|targets|stubs|proc|sys|dev|*.dist-info)"))
             continue;
         const char *path = path_join(route->arena, folder, *name);
-        if (!host_has_folder(route->arena, route->finder->host, path))
+        bool dangles = map_get(&route->finder->links, path) && !finder_resolve(route->finder, path);
+        if (dangles || !host_has_folder(route->arena, route->finder->host, path))
             continue;
         if (seen->count >= MAX_FOLDERS_BELOW) {
             finder_pass_over(route->finder, folder,
@@ -223,7 +224,8 @@ static ComponentSet add_component_variables(Route *route)
 
 static void add_tensorflow_places(Route *route)
 {
-    static const char *const bases[] = {"/usr/local/cuda", "/usr", "/usr/local/cudnn"};
+    static const char *const bases[] = {"/usr/local/cuda", "/usr/local/cuda-*", "/usr",
+                                        "/usr/local/cudnn"};
     ComponentSet rest = EVERYTHING & ~add_component_variables(route);
     if (add_variable(route, "TF_CUDA_PATHS", ",", rest))
         return;
@@ -231,7 +233,8 @@ static void add_tensorflow_places(Route *route)
     begin(route, "usual place", rest);
     const char *version = host_variable(route->finder->host, "TF_CUDA_VERSION");
     if (version && *version)
-        add_glob(route, str_format(route->arena, "/usr/local/cuda-%s", version));
+        add_glob(route, str_format(route->arena, "/usr/local/cuda-%s%s", version,
+                                   strchr(version, '.') ? "" : ".*"));
     EACH_ROW (base, bases)
         add_glob(route, *base);
     add_loader_cache(route, rest);

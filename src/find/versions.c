@@ -10,6 +10,9 @@
 
 #define FROM_RECORD "package record"
 
+// Versions stand near the top, and cuda.h is a megabyte. The second size is the limit.
+static const size_t header_reads[] = {16 * 1024, 1024 * 1024};
+
 static bool open_inner(Finder *finder, Arena *scratch, const char *path, Source *bytes)
 {
     const char *outer = host_outer_path(scratch, finder->host, path);
@@ -107,9 +110,23 @@ void read_nvcc_facts(Finder *finder, Install *install)
     if (!install->version.count)
         EACH (wrapped, finder_expand(finder, install->prefix, install_layout.wrapped_nvcc))
             set_version(install, nvcc_banner_version(finder, *wrapped), from_bytes);
-    if (install->version.count)
-        PUSH(finder->arena, &install->ties.known,
-             {COMPONENT_CUDA, cuda_series(install->version), install->library, NULL});
+    // TensorFlow's build takes only the nvcc of the very same release.
+    Version cuda = finder->request->as_tensorflow ? version_cut(install->version, 2)
+                                                  : cuda_series(install->version);
+    if (cuda.count)
+        PUSH(finder->arena, &install->ties.known, {COMPONENT_CUDA, cuda, install->library, NULL});
+}
+
+static Version macro_version(Arena *arena, Source header, size_t most, const Strings *names)
+{
+    Map macros = c_header_macros(arena, header, most);
+    Version version = {0};
+    uint32_t number;
+    while (version.count < names->count &&
+           c_header_number(&macros, names->items[version.count], &number))
+        version.part[version.count++] = number;
+    uint32_t packed = version.part[0];
+    return names->count == 1 && packed ? (Version)V2(packed / 1000, packed % 1000 / 10) : version;
 }
 
 // False if the header cannot be read.
@@ -123,14 +140,10 @@ static bool read_header(Finder *finder, const char *path, const ComponentInfo *i
         return false;
     }
     Strings names = str_split(scratch, info->macros, " ");
-    Map macros = names.count ? c_header_macros(scratch, bytes) : (Map){0};
-    uint32_t number;
     *version = (Version){0};
-    while (version->count < names.count &&
-           c_header_number(&macros, names.items[version->count], &number))
-        version->part[version->count++] = number;
-    if (names.count == 1 && version->count)
-        *version = (Version)V2(number / 1000, number % 1000 / 10);
+    EACH_ROW (most, header_reads)
+        if (version->count < names.count)
+            *version = macro_version(scratch, bytes, *most, &names);
     return true;
 }
 

@@ -54,10 +54,10 @@ static size_t depth_after(size_t depth, const char *directive, const char *first
     return depth;
 }
 
-Map c_header_macros(Arena *arena, Source file)
+Map c_header_macros(Arena *arena, Source file, size_t most)
 {
     Map macros = {0};
-    size_t size = MIN(file.size, C_HEADER_MAX_BYTES), dead_depth = 0;
+    size_t size = MIN(file.size, most), dead_depth = 0;
     char *text = source_load(arena, file, 0, size), *lines, *words;
     if (!text)
         return macros;

@@ -135,8 +135,8 @@ def test_packed_tensorrt_version_and_no_headers(tmp_path):
 
 
 def test_the_documented_order(tmp_path):
-    variables = ["CUDNN_INSTALL_PATH", "CUDAToolkit_ROOT", "CUDA_PATH", "CUDA_HOME", "TF_CUDA_PATHS"]
-    variables += ["VIRTUAL_ENV", "CONDA_PREFIX"]
+    variables = ["CUDNN_INSTALL_PATH", "CUDAToolkit_ROOT", "CUDA_PATH", "CUDA_HOME"]
+    variables += ["TF_CUDA_PATHS", "VIRTUAL_ENV", "CONDA_PREFIX"]
     env = {name: f"/{name}" for name in variables}
     env |= {"PATH": "/on-path/bin", "LD_LIBRARY_PATH": "/linked/lib"}
     order = ["/preferred", *(env[name] for name in variables), "/on-path", "/linked"]
@@ -200,6 +200,7 @@ HEADERS = {
     "brackets": CLEAN.replace(" 11", " ( 11U ) /* minor */"),
     "commented": "/*\n#define NV_TENSORRT_MINOR 3\n*/\n// #define NV_TENSORRT_PATCH 9\n" + CLEAN,
     "dead": "#if 0\n#ifdef X\n#endif\n#define NV_TENSORRT_MINOR 3\n#else\n" + CLEAN + "#endif\n",
+    "long": "// licence\n" * 9000 + CLEAN,
     "indirect": "#define TRT_MAJOR_ENTERPRISE 10\n" + INDIRECT,
 }
 
@@ -227,6 +228,14 @@ def test_cuda_gives_way_so_that_the_set_fits(two_cudas):
     assert winners(two_cudas, "cuda", "cudnn") == {"cuda": "11.8", "cudnn": "8.9.7"}
     assert winners(two_cudas) == {"cuda": "11.8", "cudart": "11.8.89", "cudnn": "8.9.7"}
     assert winners(two_cudas, CUDA_HOME="/usr/local/cuda-12.4")["cuda"] == "12.4"
+
+
+def test_cuda_gives_way_to_a_setting(two_cudas):
+    make.cudnn(two_cudas / "usr", "9.1.0", 12040)
+    assert winners(two_cudas, "cuda", "cudnn") == {"cuda": "12.4", "cudnn": "9.1.0"}
+    setting = {"CUDNN_INSTALL_PATH": "/opt/cudnn-x"}
+    assert winners(two_cudas, "cuda", "cudnn", **setting) == {"cuda": "11.8", "cudnn": "8.9.7"}
+    assert winners(two_cudas, "cuda=12", "cudnn", **setting)["cudnn"] == "9.1.0"
 
 
 def test_a_miss_gives_places_and_reasons(two_cudas):

@@ -48,12 +48,15 @@ def test_tensorflow_keys(tmp_path):
     (tmp_path / target[1:] / "include/nvml.h").unlink()
     (tmp_path / "usr/local/cuda").unlink()
     del expected["nvml_header_dir"]
-    assert tensorflow(tmp_path, *everything, TF_CUDA_VERSION="12.4") == expected
+    for version in ("12.4", "12", ""):
+        assert tensorflow(tmp_path, *everything, TF_CUDA_VERSION=version) == expected
     assert "11 was asked for" in tensorflow(
         tmp_path, "cuda", CUDA_TOOLKIT_PATH=home, TF_CUBLAS_VERSION="11"
     )
     shutil.rmtree(tmp_path / home[1:] / "nvvm")
     assert "libdevice" in tensorflow(tmp_path, "cuda", TF_CUDA_PATHS=home)
+    make.nvcc(tmp_path / home[1:] / "bin", "12.1.105")
+    assert "built for CUDA 12.1, and 12.4 was chosen" in tensorflow(tmp_path, "cuda")
 
 
 def test_tensorflow_on_debian(tmp_path):
