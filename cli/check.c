@@ -3,7 +3,7 @@
 
 #include "cli.h"
 
-enum { GPU, DRIVER, MIN_DRIVER, STRICT, FAIL_ON, IGNORE, NO_DEPS, FORMAT };
+enum { GPU, DRIVER, MIN_DRIVER, STRICT, FAIL_ON, IGNORE, NO_DEPS, FOR, FORMAT };
 
 static const Option options[] = {
     [GPU] = {"gpu", "NAME",
@@ -14,6 +14,7 @@ static const Option options[] = {
     [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX"},
     [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
     [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
+    [FOR] = {"for", "cuda=X,cudnn=Y", "only: is this library compatible with those versions?"},
     [FORMAT] = {"format", "FORMAT", "text or json"},
     {0},
 };
@@ -55,6 +56,7 @@ static int run(const Arguments *arguments)
         .driver = option_value(arguments, DRIVER),
         .min_driver = option_value(arguments, MIN_DRIVER),
         .ignore = arguments->values[IGNORE],
+        .compatible_with = option_value(arguments, FOR),
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);

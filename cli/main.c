@@ -3,7 +3,8 @@
 
 #include "cli.h"
 
-static const Command *const commands[] = {&check_command, &inspect_command, &explain_command, NULL};
+static const Command *const commands[] = {&check_command, &inspect_command, &find_command,
+                                          &explain_command, NULL};
 
 static void print_usage(FILE *out)
 {

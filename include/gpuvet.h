@@ -55,7 +55,11 @@ typedef struct gpuvet_result gpuvet_result;
 typedef enum {
     GPUVET_FORMAT_TEXT = 0, /* for people; its wording may change */
     GPUVET_FORMAT_COLOR_TEXT = 1,
-    GPUVET_FORMAT_JSON = 2
+    GPUVET_FORMAT_JSON = 2,
+    /* Only for a result of gpuvet_find() in which nothing is missing: */
+    GPUVET_FORMAT_SHELL = 3,
+    GPUVET_FORMAT_CMAKE = 4,
+    GPUVET_FORMAT_TENSORFLOW = 5 /* needs GPUVET_FIND_AS_TENSORFLOW */
 } gpuvet_format;
 
 /* Sets `text` to a string that the caller releases with free(). */
@@ -102,6 +106,9 @@ typedef struct {
     const char *driver;        /* "570", "570.86.15" or "12.8"; NULL allows any */
     const char *min_driver;    /* the same, but raised to each GPU's first driver */
     const char *const *ignore; /* "RULE" or "RULE:GLOB" */
+    const gpuvet_host *host;
+    /* "cuda=12,cudnn=9": ask only whether each path is a library that fits those versions. */
+    const char *compatible_with;
 } gpuvet_check_options;
 
 gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);
@@ -120,6 +127,25 @@ typedef struct {
 } gpuvet_inspect_options;
 
 gpuvet_error *gpuvet_inspect(const gpuvet_inspect_options *options, gpuvet_result **result);
+
+/* find: which CUDA, cuDNN, NCCL and TensorRT are installed, and which copies win? */
+
+enum {
+    GPUVET_FIND_AS_TENSORFLOW = 1 << 0 /* search as TensorFlow's find_cuda_config.py does */
+};
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    const gpuvet_host *host;
+    const char *const *components; /* "cudnn", "cudnn=9", "nccl>=2.20"; NULL means all */
+    const char *compatible_with;   /* "cuda=12,cudnn=9": the newest copies that fit these */
+    const char *const *paths;      /* look only under these folders */
+    const char *const *prefer;     /* look under these first */
+} gpuvet_find_options;
+
+/* A component that is absent is no error: the result lists it under "missing". */
+gpuvet_error *gpuvet_find(const gpuvet_find_options *options, gpuvet_result **result);
 
 /* explain: what does this rule id, or this run-time error, mean? NULL lists every rule. */
 

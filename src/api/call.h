@@ -7,11 +7,15 @@
 #include "report/json.h"
 #include "report/page.h"
 
+typedef void Writer(Page *page, const void *answer);
+
 struct gpuvet_result {
     Arena *arena; // owns the rest, and this struct too
     Json document;
     const void *answer;
-    void (*write_text)(Page *page, const void *answer);
+    Writer *write_text;
+    // For formats that only some answers have. It may be NULL, and may return NULL.
+    Writer *(*writer_for)(const void *answer, gpuvet_format format);
 };
 
 // Fills in the answer, the document and `write_text`.

@@ -1,6 +1,7 @@
 #include "report/check.h"
 
 #include "api/call.h"
+#include "api/check_for.h"
 #include "machine/named.h"
 #include "rules/judge.h"
 #include "scan/inventory.h"
@@ -33,6 +34,8 @@ static const Error *check(const void *given, gpuvet_result *result)
     Policy policy = {.facts = &facts};
     TRY(read_policy(arena, &options, &policy));
     Strings paths = take_list(arena, options.paths);
+    if (options.compatible_with)
+        return check_for(options.host, &paths, options.compatible_with, result);
     if (!paths.count)
         return error_new(arena, ERROR_USAGE, "name a file or folder to check");
     Machine *machine = NEW(arena, Machine);

@@ -5,19 +5,20 @@
 typedef struct {
     Page page;
     const gpuvet_result *result;
+    Writer *write;
 } Rendering;
 
 static void write_page(void *context)
 {
     Rendering *rendering = context;
-    rendering->result->write_text(&rendering->page, rendering->result->answer);
+    rendering->write(&rendering->page, rendering->result->answer);
 }
 
 // In an arena of its own, since other threads may be reading the same result.
-static char *render_text(const gpuvet_result *result, bool colour)
+static char *render_text(const gpuvet_result *result, Writer *write, bool colour)
 {
     Arena *arena = arena_create();
-    Rendering rendering = {{.arena = arena, .text.arena = arena, .colour = colour}, result};
+    Rendering rendering = {{.arena = arena, .text.arena = arena, .colour = colour}, result, write};
     bool written = arena && arena_run(arena, write_page, &rendering);
     char *text = written ? strdup(text_string(&rendering.page.text)) : NULL;
     arena_destroy(arena);
@@ -37,15 +38,24 @@ static char *render_json(const gpuvet_result *result)
     return NULL;
 }
 
+static Writer *writer_of(const gpuvet_result *result, gpuvet_format format)
+{
+    if ((unsigned)format <= GPUVET_FORMAT_JSON)
+        return result->write_text;
+    return result->writer_for ? result->writer_for(result->answer, format) : NULL;
+}
+
 gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format format, char **text)
 {
     if (text)
         *text = NULL;
-    if (!result || !text || (unsigned)format > GPUVET_FORMAT_JSON)
-        return public_error(GPUVET_ERROR_USAGE,
-                            "rendering takes a result, a known format and a place for the text");
+    if (!result || !text || !writer_of(result, format))
+        return public_error(
+            GPUVET_ERROR_USAGE,
+            "rendering takes a result, a format that it has and a place for the text");
     *text = format == GPUVET_FORMAT_JSON ? render_json(result)
-                                         : render_text(result, format == GPUVET_FORMAT_COLOR_TEXT);
+                                         : render_text(result, writer_of(result, format),
+                                                       format == GPUVET_FORMAT_COLOR_TEXT);
     return *text ? NULL : out_of_memory_error();
 }
 
