@@ -3,7 +3,21 @@
 
 #include "cli.h"
 
-enum { GPU, DRIVER, MIN_DRIVER, GLIBC, CPU, ON, STRICT, FAIL_ON, IGNORE, NO_DEPS, ROOT, FORMAT };
+enum {
+    GPU,
+    DRIVER,
+    MIN_DRIVER,
+    GLIBC,
+    CPU,
+    ON,
+    STRICT,
+    FAIL_ON,
+    IGNORE,
+    NO_DEPS,
+    FOR,
+    ROOT,
+    FORMAT
+};
 
 static const Option options[] = {
     [GPU] = {"gpu", "NAME",
@@ -18,6 +32,7 @@ static const Option options[] = {
     [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
     [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
     [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot"},
+    [FOR] = {"for", "cuda=X,cudnn=Y", "only: is this library compatible with those versions?"},
     [FORMAT] = {"format", "FORMAT", "text or json"},
     {0},
 };
@@ -64,6 +79,7 @@ static int run(const Arguments *arguments)
         .glibc = option_value(arguments, GLIBC),
         .cpu = option_value(arguments, CPU),
         .host = &host,
+        .compatible_with = option_value(arguments, FOR),
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);

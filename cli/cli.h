@@ -8,7 +8,6 @@
 
 enum { STATUS_OK = 0, STATUS_PROBLEM = 1, STATUS_USAGE = 2, STATUS_UNKNOWN = 3 };
 enum { MAX_OPTIONS = 24 };
-enum { DRIVER_TIMEOUT_MS = 8000 }; // so that a command ends within 10 seconds
 
 typedef struct {
     const char *name;
@@ -32,8 +31,8 @@ struct Arguments {
     bool json, help;
 };
 
-extern const Command check_command, inspect_command, explain_command;
-extern const Command devices_command, machine_command;
+extern const Command check_command, inspect_command, find_command, devices_command, machine_command,
+    explain_command;
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
 int run_command(const Command *command, int argc, char **argv);

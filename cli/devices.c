@@ -9,10 +9,11 @@ static int run(const Arguments *arguments)
     const char *name = arguments->operands[0];
     if (name && arguments->operands[1])
         return complain("name one device, or none to list them all");
+    gpuvet_host host = host_at(NULL);
     gpuvet_devices_options request = {
         .size = sizeof request,
         .name = name,
-        .host = &(gpuvet_host){.size = sizeof(gpuvet_host), .driver_timeout_ms = DRIVER_TIMEOUT_MS},
+        .host = &host,
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_devices(&request, &result);

@@ -2,6 +2,8 @@
 
 #include "cli.h"
 
+enum { DRIVER_TIMEOUT_MS = 8000 }; // so that a command ends within 10 seconds
+
 // Most scans end before a person would notice, so the line is drawn only for many files.
 static void draw_progress(void *unused, size_t done, size_t total)
 {
@@ -18,6 +20,7 @@ static void draw_progress(void *unused, size_t done, size_t total)
 gpuvet_host host_at(const char *root)
 {
     return (gpuvet_host){.size = sizeof(gpuvet_host),
-                         .root = root, .driver_timeout_ms = DRIVER_TIMEOUT_MS,
+                         .root = root,
+                         .driver_timeout_ms = DRIVER_TIMEOUT_MS,
                          .progress = isatty(STDERR_FILENO) ? draw_progress : NULL};
 }

@@ -9,11 +9,12 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
+    gpuvet_host host = host_at(NULL);
     gpuvet_machine_options request = {
         .size = sizeof request,
         .flags = option_value(arguments, REDACT) ? GPUVET_MACHINE_REDACT : 0U,
         .files = arguments->operands,
-        .host = &(gpuvet_host){.size = sizeof(gpuvet_host), .driver_timeout_ms = DRIVER_TIMEOUT_MS},
+        .host = &host,
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_machine(&request, &result);

@@ -1,6 +1,7 @@
 #include "report/check.h"
 
 #include "api/call.h"
+#include "api/check_for.h"
 #include "loader/predict.h"
 #include "machine/choose.h"
 #include "rules/judge.h"
@@ -25,19 +26,24 @@ static void write_text(Page *page, const void *judgements)
     write_check(page, judgements);
 }
 
-static const Error *read_paths(Arena *arena, const gpuvet_check_options *options, const Host *host, Strings *paths)
+static const Error *read_paths(Arena *arena, const gpuvet_check_options *options, const Host *host,
+                               Strings *paths)
 {
     *paths = take_list(arena, options->paths);
     if (!paths->count && active_environment(host))
         PUSH(arena, paths, active_environment(host));
     if (paths->count)
         return NULL;
-    return error_new(arena, ERROR_USAGE, "name a file, folder or environment to check; no venv or conda environment is active");
+    return error_new(
+        arena, ERROR_USAGE,
+        "name a file, folder or environment to check; no venv or conda environment is active");
 }
 
-static const Error *read_machines(Arena *arena, const gpuvet_check_options *options, const Host *host, Machines *kinds)
+static const Error *read_machines(Arena *arena, const gpuvet_check_options *options,
+                                  const Host *host, Machines *kinds)
 {
-    MachineNames names = {take_list(arena, options->gpus), options->driver, options->min_driver, options->glibc, options->cpu};
+    MachineNames names = {take_list(arena, options->gpus), options->driver, options->min_driver,
+                          options->glibc, options->cpu};
     Strings on = take_list(arena, options->on);
     TRY(machines_to_judge(arena, host, &names, &on, kinds));
     // Under a root, the software runs on this machine's GPUs with the root's own glibc.
@@ -60,6 +66,8 @@ static const Error *check(const void *given, gpuvet_result *result)
     TRY(read_policy(arena, &options, &policy));
     TRY(take_host(arena, options.host, &host));
     TRY(read_paths(arena, &options, &host, &paths));
+    if (options.compatible_with)
+        return check_for(options.host, &paths, options.compatible_with, result);
     TRY(read_machines(arena, &options, &host, &kinds));
 
     Prediction prediction = {&host, .follows_loader = !(options.flags & GPUVET_CHECK_NO_DEPS)};

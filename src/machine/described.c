@@ -102,7 +102,7 @@ static const Error *read_folder(Reading *reading, const char *path)
 {
     Arena *arena = reading->arena;
     Nodes nodes;
-    TRY(error_about(arena, path, folder_walk(arena, path, &nodes)));
+    TRY(error_about(arena, path, folder_walk(arena, path, NULL, &nodes)));
     size_t before = reading->machines->count;
     EACH (node, &nodes) {
         const char *below = path_below(path, node->path);

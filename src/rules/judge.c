@@ -66,7 +66,8 @@ static bool has_doubt(const Findings *findings)
 }
 
 // What is wrong with the machine is wrong for every package on it.
-static void judge_machine(const Trial *trial, const Policy *policy, const Inventory *inventory, Outcome *outcome, PackageVerdicts *packages)
+static void judge_machine(const Trial *trial, const Policy *policy, const Inventory *inventory,
+                          Outcome *outcome, PackageVerdicts *packages)
 {
     Outcome machine = {0};
     if (trial->arch && inventory_uses_gpu(inventory))
@@ -154,7 +155,7 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
 {
     Judgement judgement = {inventory, machine, *gpu, driver_for(machine, gpu),
                            .verdict = VERDICT_RUNS};
-    Trial trial = {arena, policy->facts,        policy->strict,  policy->brief,
+    Trial trial = {arena, policy->facts,        policy->strict,   policy->brief,
                    *gpu,  arch_info(gpu->arch), judgement.driver, machine};
     if (!trial.driver.cuda.count)
         trial.driver = newest_driver_for(trial.arch);

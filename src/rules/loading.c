@@ -17,11 +17,13 @@ static bool applies(const Trial *trial, const Inventory *inventory, const LoadFa
 {
     static const Version refuses_executable_stacks = V2(2, 41);
     if (fault->kind == FAULT_EXECUTABLE_STACK)
-        return version_compare(trial->machine->glibc.count ? trial->machine->glibc : inventory->glibc,
+        return version_compare(trial->machine->glibc.count ? trial->machine->glibc
+                                                           : inventory->glibc,
                                refuses_executable_stacks) >= 0;
     if (fault->kind == FAULT_STUB) // unless the probe has met it too
         return !trial->machine->is_live || trial->machine->state.status != DRIVER_IS_STUB;
-    return !is_glibc_version(fault) || !trial->machine->glibc.count; // a stated glibc replaces this system's
+    return !is_glibc_version(fault) ||
+           !trial->machine->glibc.count; // a stated glibc replaces this system's
 }
 
 static const char *owner_key(const Binary *binary)
@@ -250,7 +252,8 @@ void judge_platform(const Trial *trial, const Binary *binary, Outcome *outcome)
         report(trial, outcome, RULE_WRONG_CPU, VERDICT_FAILS, binary, "%s",
                wrong_cpu_message(arena, binary, cpu_name(trial->machine->cpu)))
             ->cause = "";
-    } else if (trial->machine->glibc.count && version_compare(binary->glibc, trial->machine->glibc) > 0) {
+    } else if (trial->machine->glibc.count &&
+               version_compare(binary->glibc, trial->machine->glibc) > 0) {
         const char *needed = version_text(arena, binary->glibc);
         Finding *finding =
             report(trial, outcome, RULE_SYMBOL_VERSION_MISSING, VERDICT_FAILS, binary,
