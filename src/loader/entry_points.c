@@ -24,12 +24,23 @@ Plan plan_for_environment(Environment *environment)
     return plan;
 }
 
+static bool links_gpu_framework(const Plan *plan, const CachedFile *file)
+{
+    EACH (needed, &file->links.needed)
+        if (is_framework_gpu_library(*needed))
+            return true;
+    EACH (installed, &plan->frameworks)
+        if (!installed->package->build.is_cpu_only && links_framework(file, installed->framework))
+            return true;
+    return false;
+}
+
 PlannedEntry plan_file(const Plan *plan, Environment *environment, const CachedFile *file)
 {
     const Package *package = file->binary.package;
     const char *text = python_text_for(environment, file->inner_path);
     return (PlannedEntry){
-        .entry = {&file->binary, package, .uses_gpu = true},
+        .entry = {&file->binary, package, shows_gpu_use(file) || links_gpu_framework(plan, file)},
         .path = file->inner_path,
         .need = NEED_ESSENTIAL,
         .imports = frameworks_before(plan, file, text),
@@ -50,17 +61,6 @@ static bool in_scope(const Chooser *chooser, const char *path)
     return !chooser->scope || path_below(chooser->scope, path);
 }
 
-static bool links_gpu_framework(const Plan *plan, const CachedFile *file)
-{
-    EACH (needed, &file->links.needed)
-        if (is_framework_gpu_library(*needed))
-            return true;
-    EACH (installed, &plan->frameworks)
-        if (!installed->package->build.is_cpu_only && links_framework(file, installed->framework))
-            return true;
-    return false;
-}
-
 // Loads it for the quick facts alone, and tells whether anything that it needs uses a GPU.
 static bool reaches_gpu(Chooser *chooser, const PlannedEntry *planned)
 {
@@ -68,7 +68,7 @@ static bool reaches_gpu(Chooser *chooser, const PlannedEntry *planned)
     SCRATCH(scratch, arena);
     const CachedFile *own = cached_file_of(planned->entry.binary);
     EntryPoint entry = rehearse_entry(&chooser->rehearsal, planned);
-    bool found = shows_gpu_use(own) || links_gpu_framework(chooser->plan, own);
+    bool found = planned->entry.uses_gpu;
     EACH (root, &entry.roots) {
         LoadedFiles closure = load_closure(scratch, *root);
         EACH (file, &closure)
@@ -83,6 +83,7 @@ static bool reaches_gpu(Chooser *chooser, const PlannedEntry *planned)
 
 static void add_entry(Chooser *chooser, PlannedEntry planned)
 {
+    planned.entry.uses_gpu = true; // its package does
     planned.entry.variant_group = variant_group_of(chooser->plan->arena, planned.entry.binary);
     planned.entry.is_optional = is_optional_module(planned.entry.binary->name);
     if (planned.entry.is_optional)

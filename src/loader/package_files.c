@@ -84,18 +84,12 @@ PackagesFiles sort_package_files(Environment *environment, FileCache *files, con
     return all;
 }
 
-static const char *top_folder(Arena *arena, const SiteFile *file)
-{
-    const char *relative = path_below(file->folder, file->path);
-    return path_join(arena, file->folder, str_slice(arena, relative, strcspn(relative, "/")));
-}
-
 const char *python_text_for(Environment *environment, const char *path)
 {
     const SiteFile *file = map_get(&environment->site_file_at, path);
     if (!file)
         return "";
-    const char *top = top_folder(environment->arena, file);
+    const char *top = site_file_top(environment->arena, file);
     const char *text = map_get(&environment->init_texts, top);
     if (!text) {
         text = read_python_source(environment->arena, environment->host,

@@ -154,7 +154,9 @@ static PlannedEntry plan_plain_entry(const Input *input, const EntryPoint *entry
     PlannedEntry planned = {.path = file->inner_path, .need = NEED_ESSENTIAL};
     if (input->environment)
         planned = plan_file(&input->plan, input->environment, file);
+    bool links_gpu_framework = planned.entry.uses_gpu;
     planned.entry = *entry;
+    planned.entry.uses_gpu |= links_gpu_framework;
     planned.entry.binary = &file->binary;
     return planned;
 }

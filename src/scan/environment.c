@@ -121,3 +121,9 @@ bool environment_is_whole(const Environment *environment, const char *path)
     return str_equal(environment->prefix, path) ||
            strings_contain(&environment->site_folders, path);
 }
+
+const char *site_file_top(Arena *arena, const SiteFile *file)
+{
+    const char *relative = path_below(file->folder, file->path);
+    return path_join(arena, file->folder, str_slice(arena, relative, strcspn(relative, "/")));
+}

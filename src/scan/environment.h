@@ -34,7 +34,7 @@ typedef struct {
     Map claims;      // path -> Claim, for shared objects and programs
     Strings claimed; // the same paths, in order
     SiteFiles site_files;
-    Map site_file_at, package_by_key;
+    Map site_file_at, package_by_key, folder_owners;
     Map init_texts; // a package's folder -> its __init__.py, once it has been read
     UnreadFiles unread;
 } Environment;
@@ -45,3 +45,5 @@ bool environment_locate(Arena *arena, const Host *host, const char *path, Enviro
 bool environment_is_whole(const Environment *environment, const char *path);
 // The venv or conda environment that the host's variables name, or NULL.
 const char *active_environment(const Host *host);
+// The top package that holds it, or the file itself if it lies directly on sys.path.
+const char *site_file_top(Arena *arena, const SiteFile *file);

@@ -179,6 +179,9 @@ void environment_read(Environment *environment)
     EACH (file, &reading.walk.files) {
         PUSH(arena, &environment->site_files, *file);
         map_put(arena, &environment->site_file_at, file->path, file);
+        const Claim *claim = map_get(&environment->claims, file->path);
+        if (claim && !map_get(&environment->folder_owners, site_file_top(arena, file)))
+            map_put(arena, &environment->folder_owners, site_file_top(arena, file), claim->package);
     }
 }
 
@@ -203,8 +206,12 @@ Package *environment_owner(Environment *environment, const char *path)
         claim = map_get(&environment->claims, file->added_by);
     if (claim || !file)
         return claim ? claim->package : NULL;
-    const char *top = path_below(file->folder, file->path);
-    return environment_package(environment, str_slice(environment->arena, top, strcspn(top, "/.")));
+    // A file that no record lists goes with its neighbours, or else by its folder's name.
+    const char *top = site_file_top(environment->arena, file), *name = path_name(top);
+    Package *neighbour = map_get(&environment->folder_owners, top);
+    return neighbour ? neighbour
+                     : environment_package(environment,
+                                           str_slice(environment->arena, name, strcspn(name, ".")));
 }
 
 // The size usually tells whose copy is there; only if it does not is the file hashed.

@@ -133,8 +133,9 @@ static Version file_name_version(const char *path)
 {
     char real[PATH_MAX];
     Version version = library_name(path_name(realpath(path, real) ? real : path)).version;
+    bool is_year = version.part[0] >= 2000; // as in libcupti.so.2022.3.0, whose version is 11.8
     bool is_whole = version.count >= 3 || (version.count == 2 && version.part[0] >= 100);
-    return is_whole ? version_cut(version, 3) : (Version){0};
+    return is_whole && !is_year ? version_cut(version, 3) : (Version){0};
 }
 
 static LibraryIdentity identity(LibraryName name, Version version, VersionSource source)
