@@ -41,8 +41,35 @@ CONDA = {
     "cupy-14": ["cupy-core=14.0.1=py314hf9e62a7_0"],
     "tools-12.9": ["cuda-nvcc-tools=12.9.86"],
     "tools-13.2": ["cuda-nvcc-tools=13.2.51", "cuda-cuobjdump=13.2.51"],
+    "cudnn-9.8": ["cudnn=9.8.0.87"],
+    "nvjitlink-12.4": ["libnvjitlink=12.4.127"],
+    "stub-12.9": ["cuda-driver-dev_linux-64=12.9.79"],
     "compat-12.9": ["cuda-compat-impl=575.57.08"],
     "compat-13.2": ["cuda-compat-impl=595.45.04"],
+}
+
+# Whole environments, with their dependencies. The tests discard the large ones that they use once.
+ENVIRONMENTS = {
+    "torch-environment": [
+        "python=3.13",
+        "pytorch=2.10.0=cuda129_mkl*",
+        "libcudnn=9.10.2.21",
+        "nccl=2.32.3",
+    ],
+    "old-torch-environment": [
+        "python=3.8",
+        "pytorch=1.11.0=cuda112*",
+        "cudatoolkit=11.8",
+        "cudnn=8.9.7",
+    ],
+    "tensorflow-environment": [
+        "python=3.11",
+        "tensorflow=2.14.0=cuda118*",
+        "cudatoolkit=11.8",
+        "cudnn=8.9.7",
+        "nccl=2.27.3",
+    ],
+    "old-libstdcxx-environment": ["python=3.8", "libstdcxx-ng=9.5"],
 }
 
 PYPI = {
@@ -100,12 +127,19 @@ def fetch(name: str) -> Path:
     CACHE.mkdir(parents=True, exist_ok=True)
     if name in CONDA:
         conda_install(folder, CONDA[name], "--no-deps")
+    elif name in ENVIRONMENTS:
+        conda_install(folder, ENVIRONMENTS[name])
     elif name in PYPI:
         pip_install(folder, PYPI[name], "x86_64")
     else:
         pip_install(folder, PYPI_AARCH64[name], "aarch64")
     complete.touch()
     return folder
+
+
+def discard(name: str) -> None:
+    (CACHE / f"{name}.complete").unlink(missing_ok=True)
+    shutil.rmtree(CACHE / name, ignore_errors=True)
 
 
 if __name__ == "__main__":

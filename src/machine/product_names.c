@@ -157,10 +157,16 @@ const Error *gpu_from_product(Arena *arena, const char *text, Gpu *gpu)
     if (!match && typed.model.count && is_amd_word(typed.model.items[0]))
         return error_new(arena, ERROR_USAGE, "'%s' is an AMD GPU; gpuvet judges only NVIDIA's",
                          text);
+    const char *others = candidates(arena, &products, &typed);
+    if (match && !*others)
+        return error_new(arena, ERROR_USAGE,
+                         "ambiguous GPU '%s': several chips were sold under that name. Give its "
+                         "compute capability, as in --gpu 3.5; deviceQuery prints it",
+                         text);
     return error_new(arena, ERROR_USAGE,
                      "%s GPU '%s'.%s Name a product (H100), a compute capability (8.6) or an "
                      "instance type (aws:p5); `nvidia-smi -L` prints the full name",
-                     match ? "ambiguous" : "unknown", text, candidates(arena, &products, &typed));
+                     match ? "ambiguous" : "unknown", text, others);
 }
 
 // How many of the product's words the cut name has in full, or -1 if the two differ.

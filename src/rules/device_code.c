@@ -192,6 +192,10 @@ static bool judge_refusal(const Trial *trial, const Binary *binary, Outcome *out
 
 static bool has_kernels(const Trial *trial, const Binary *binary, const Fate *fate)
 {
+    // Relocatable code with no kernels holds device functions, which others' kernels will call.
+    bool awaits_link = binary->kind == BINARY_OBJECT || binary->kind == BINARY_STATIC_LIBRARY;
+    if (awaits_link && fate->set->containers.items[0]->relocatable)
+        return true;
     return trial->facts->has_kernels(trial->facts->context, binary, fate->set);
 }
 

@@ -163,12 +163,14 @@ static void count_files(Arena *arena, const Candidate *candidate, Outcome *outco
 static void count_package(Arena *arena, const Candidate *candidate, PackageVerdicts *packages)
 {
     const Package *package = candidate->entry->package;
-    // A package's entries stand together.
-    if (package && (!packages->count || packages->items[packages->count - 1].package != package))
-        PUSH(arena, packages, {package, VERDICT_RUNS});
-    EACH (item, packages)
-        if (item->package == package)
+    EACH (item, packages) {
+        if (item->package == package) {
             item->verdict = MAX(item->verdict, candidate->verdict);
+            return;
+        }
+    }
+    if (package)
+        PUSH(arena, packages, {package, candidate->verdict});
 }
 
 void judge_entry_points(const Trial *trial, const Waivers *waivers, const Inventory *inventory,

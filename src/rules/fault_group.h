@@ -10,6 +10,7 @@ typedef struct {
     const LoadFault *first;
     Need need; // the highest
     Outcome *outcome;
+    const char *cause;
 } FaultGroup;
 
 // Starts a finding about `binary`, which may be NULL, with the effect that the need gives it.

@@ -101,16 +101,18 @@ static Outcome apply_rules(const Trial *trial, const Policy *policy, const Inven
 
 static void merge_into(Arena *arena, Finding *kept, Finding other)
 {
+    enum { MAX_COMPARED_FILES = 64 }; // only faults repeat a file, and they have few
+    const char *file = other.files.count ? other.files.items[0] : NULL;
+    if (!file || (kept->files.count < MAX_COMPARED_FILES && strings_contain(&kept->files, file)))
+        return;
+    Strings files = kept->files;
+    PUSH(arena, &files, file);
     if (other.weight > kept->weight) {
-        Finding lighter = *kept;
-        Strings files = lighter.files;
         *kept = other;
-        kept->files = files;
-        PUSH(arena, &kept->files, files.items[0]);
-        kept->files.items[0] = other.files.items[0];
-    } else if (other.files.count) {
-        PUSH(arena, &kept->files, other.files.items[0]);
+        files.items[files.count - 1] = files.items[0];
+        files.items[0] = file;
     }
+    kept->files = files;
 }
 
 // One finding for each root cause, the worst first.

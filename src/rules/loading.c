@@ -229,20 +229,28 @@ void judge_load_faults(const Trial *trial, const Inventory *inventory, const Loa
     EACH (fault, faults) {
         if (!applies(trial, inventory, *fault))
             continue;
-        const char *key = str_format(arena, "%d %d %s", (*fault)->kind,
-                                     (*fault)->need == NEED_OPTIONAL, cause_of(arena, *fault));
+        // Apart for each package at first, since a waiver may name one; equal causes merge later.
+        const Binary *user = user_of((*fault)->requester);
+        const char *cause = str_format(arena, "%d %d %s", (*fault)->kind,
+                                       (*fault)->need == NEED_OPTIONAL, cause_of(arena, *fault));
+        const char *key =
+            str_format(arena, "%s\n%s", cause, user && user->package ? user->package->name : "");
         FaultGroup *group = map_get(&by_cause, key);
         if (!group) {
             group = NEW(arena, FaultGroup);
-            *group = (FaultGroup){trial, inventory, .first = *fault, .outcome = outcome};
+            *group =
+                (FaultGroup){trial, inventory, .first = *fault, .outcome = outcome, .cause = cause};
             map_put(arena, &by_cause, key, group);
             PUSH(arena, &groups, group);
         }
         group->need = MAX(group->need, (*fault)->need);
         PUSH(arena, &group->faults, *fault);
     }
-    EACH (group, &groups)
+    EACH (group, &groups) {
         reporters[(*group)->first->kind](*group);
+        Finding *finding = &outcome->findings.items[outcome->findings.count - 1];
+        finding->cause = finding->cause ? finding->cause : (*group)->cause;
+    }
 }
 
 void judge_platform(const Trial *trial, const Binary *binary, Outcome *outcome)

@@ -15,7 +15,7 @@ const char *missing_cause(Arena *arena, const LoadFault *fault)
         return "out of reach";
     if (is_framework_gpu_library(fault->name))
         return "a framework's";
-    return library_name(fault->name).info ? "NVIDIA's" : fault->name;
+    return library_name(fault->name).info ? "NVIDIA's" : "others";
 }
 
 static Strings names_of(const FaultGroup *group)
@@ -73,6 +73,8 @@ static const char *absent_advice(const FaultGroup *group, const Binary *user)
             arena, "install a build of %s that uses %s%s%s",
             user->package ? user->package->name : path_name(user->name), fault->other_release,
             install ? "; or else: " : "; a link to it will not do", install ? install : "");
+    if (names_of(group).count > 1 && !install)
+        return "install the packages that supply these, or put their folders on LD_LIBRARY_PATH";
     return install ? install
                    : str_format(arena, "install %s, or put its folder on LD_LIBRARY_PATH",
                                 path_name(fault->name));
@@ -95,6 +97,8 @@ void report_missing(const FaultGroup *group)
                    str_join_some(arena, &names, MAX_NAMED), verb, state));
     finding->symptom = str_format(
         arena, "\"%s: cannot open shared object file: No such file or directory\"", fault->name);
+    strings_sort(&names);
+    finding->cause = str_format(arena, "%s %s", group->cause, str_join(arena, &names, " "));
     const LibraryInfo *library = library_name(fault->name).info;
     if (group->need == NEED_OPTIONAL &&
         (!library || library_kernel_role(library->name) != KERNELS_ESSENTIAL))

@@ -287,3 +287,12 @@ def test_properties_of_random_libraries(fatbin, seed):
             path, arch, lowest = before["input"], before["gpu"]["arch"], before["min_driver"]
             assert check(path, arch, lowest)["verdict"] == before["verdict"]
             assert check(path, arch, str(int(lowest[:3]) - 1))["verdict"] not in ("runs", "jit")
+
+
+def test_device_functions_that_await_a_link_count(tmp_path):
+    source = made_up.section_source("__nv_relfatbin", made_up.container("sm_75", kernels=[]))
+    path = made_up.compile_c(tmp_path / "functions.o", source, "-c")
+    assert [outcome(check(path, gpu)) for gpu in ("T4", "A100")] == [
+        "runs",
+        "fails no-kernel-image",
+    ]

@@ -417,3 +417,24 @@ def test_clutter_is_reported_and_the_scan_goes_on(env):
         "demo-1.0.dist-info/RECORD",
         "piped-1.dist-info/RECORD",
     }
+
+
+def test_a_waiver_for_one_package_leaves_the_other(env):
+    for name in ("first", "second"):
+        add_module(env, links=["libcudart.so.11.0"], name=name)
+    assert sorted(only_error(env.check())["files"]) == ["first/_C.abi3.so", "second/_C.abi3.so"]
+    for waived, other in (("first", "second"), ("second", "first")):
+        result = env.check("--ignore", f"library-missing:{waived}")
+        assert (only_error(result)["package"], verdicts(result)) == (
+            other,
+            {waived: "runs", other: "fails"},
+        )
+
+
+def test_each_package_is_blamed_only_for_what_it_lacks(env):
+    add_module(env, links=["libcudart.so.11.0"], name="first")
+    add_module(env, links=["libcufft.so.10"], name="second")
+    assert [finding["message"] for finding in errors(env.check())] == [
+        "first 1.0 needs libcudart.so.11.0, which is absent",
+        "second 1.0 needs libcufft.so.10, which is absent",
+    ]

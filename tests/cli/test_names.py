@@ -99,7 +99,7 @@ def test_gpu_names(arch):
     [
         ("RTX 6000", ["ambiguous", "Quadro RTX 6000", "RTX 6000 Ada", "RTX PRO 6000", "RTX A6000"]),
         ("TITAN X", ["ambiguous", "GTX TITAN X", "TITAN X (Pascal)"]),
-        ("GT 730", ["ambiguous"]),
+        ("GT 730", ["ambiguous", "several chips"]),
         ("RTX A6000 Ada", ["RTX A6000"]),
         ("A100 H100", ["A100", "H100"]),
         ("H1000", ["unknown"]),
