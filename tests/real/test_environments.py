@@ -174,7 +174,7 @@ def test_tensorflow_with_and_without_cusolver(scratch):
     discard("tensorflow-environment")
     opens_all = (
         "import ctypes, tensorflow as tf\n"
-        "library = ctypes.CDLL(tf.__path__[0] + '/libtensorflow_framework.so.2')\n"
+        "library = ctypes.CDLL(tf.sysconfig.get_lib() + '/libtensorflow_framework.so.2')\n"
         "status = ctypes.c_size_t()\n"  # the function returns a status, which is 0 when all is well
         "library._ZN3tsl8internal9DsoLoader22TryDlopenCUDALibrariesEv(ctypes.byref(status))\n"
         "assert status.value == 0"
@@ -268,7 +268,11 @@ def test_cudnn_9_with_one_older_part(venv, scratch):
         venv.take("nvidia-cudnn-cu12", "9.10.2", "cudnn", *cudnn_files("cuda-12.9", 9)),
     )
     odd = link(real("cudnn-9.8", "libcudnn_cnn.so.9"), scratch / "old" / "libcudnn_cnn.so.9")
-    code = "import demo, ctypes; assert ctypes.CDLL(demo._C.__file__).cudnnCnnVersionCheck() == {}"
+    code = (
+        "import demo, ctypes; cudnn = ctypes.CDLL(demo._C.__file__)\n"
+        "cudnn.cudnnGetVersion(), cudnn.cudnnOpsVersionCheck()\n"
+        "assert cudnn.cudnnCnnVersionCheck() == {}"
+    )
     variables = {"LD_LIBRARY_PATH": str(odd.parent)}
     assert_healthy(venv, code.format(0))
     assert venv.run(code.format(1002), variables) == ""
@@ -317,7 +321,7 @@ FRESH = {
     "tensorflow": (
         "tensorflow[and-cuda]",
         "import ctypes, tensorflow as tf\n"
-        "library = ctypes.CDLL(tf.__path__[0] + '/libtensorflow_framework.so.2')\n"
+        "library = ctypes.CDLL(tf.sysconfig.get_lib() + '/libtensorflow_framework.so.2')\n"
         "assert library.cusolverGetProperty(0, ctypes.byref(ctypes.c_int())) == 0",
         "libcusolver.so",
     ),
@@ -335,7 +339,7 @@ FRESH = {
         ),
         None,
     ),
-    "cupy": ("cupy-cuda12x[ctk]", "import cupy, cupy.cuda.cufft", None),
+    "cupy": ("cupy-cuda12x[ctk]", "from cupy.cuda import cufft", None),
 }
 
 
@@ -354,7 +358,8 @@ def test_fresh_pip_install(scratch, name):
         if name == "onnxruntime"
         else {}
     )
-    assert "status" not in env.run(code, variables)
+    printed = env.run(code, variables)
+    assert "status" not in printed, printed
     result = env.check(env=variables)
     print(name, result["packages"], [(f["severity"], f["rule"]) for f in result["findings"]])
     assert outcome(result) == "runs"
