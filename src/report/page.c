@@ -16,14 +16,20 @@ static void add_text(Page *page, Style style, const char *text)
     page->column += strlen(text);
 }
 
-void page_add(Page *page, Style style, const char *format, ...)
+PRINTF_LIKE(3, 0)
+static void add_formatted(Page *page, Style style, const char *format, va_list arguments)
 {
     Text text = {.arena = page->arena};
+    text_add_list(&text, format, arguments);
+    add_text(page, style, text_string(&text));
+}
+
+void page_add(Page *page, Style style, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&text, format, arguments);
+    add_formatted(page, style, format, arguments);
     va_end(arguments);
-    add_text(page, style, text_string(&text));
 }
 
 void page_end_line(Page *page)
@@ -34,12 +40,10 @@ void page_end_line(Page *page)
 
 void page_line(Page *page, const char *format, ...)
 {
-    Text text = {.arena = page->arena};
     va_list arguments;
     va_start(arguments, format);
-    text_add_list(&text, format, arguments);
+    add_formatted(page, STYLE_PLAIN, format, arguments);
     va_end(arguments);
-    add_text(page, STYLE_PLAIN, text_string(&text));
     page_end_line(page);
 }
 
