@@ -37,6 +37,11 @@ static bool goes_before(const Choice *choice, const Install *a, const Install *b
     int newer = version_compare(a->version, b->version);
     if (a->is_preferred != b->is_preferred)
         return a->is_preferred;
+    // Asked for CUDA 12.4, take that before 12.9, though both fit.
+    bool a_is_asked = version_compare_shared(a->version, asked.cuda) == 0;
+    if (a->component == COMPONENT_CUDA &&
+        a_is_asked != (version_compare_shared(b->version, asked.cuda) == 0))
+        return a_is_asked;
     if (newer && (asked.cuda.count || asked.cudnn.count) && a->component != COMPONENT_DRIVER)
         return newer > 0;
     return a->rank != b->rank ? a->rank < b->rank : newer > 0;
@@ -120,6 +125,11 @@ static void enter(Contest *contest, Set set)
         const Install *winner = set.winners[component], *named = contest->set_by_user[component];
         if (contest->due[component])
             cost += !winner ? GAP : named && named->rank != winner->rank ? OVERRULED : 0;
+        // A part of another release fits, but its own release is better, if that is there.
+        const Install *cuda = set.winners[COMPONENT_CUDA];
+        if (contest->due[component] && winner && cuda && component_info(component)->in_toolkit &&
+            !winner->is_preferred)
+            cost += str_equal(winner->home, cuda->home) ? 0 : OVERRULED;
     }
     if (cost < contest->lowest_cost) {
         contest->best = set;
@@ -186,7 +196,7 @@ static const char *misfit_reason(const Choice *choice, const Tie *tie, Stack cho
             was_asked = true;
         }
     return str_format(arena, "built for %s %s, and %s was %s",
-                      component_info(tie->component)->title, version_text(arena, tie->version),
+                      component_info(tie->component)->title, tie_text(arena, tie),
                       version_text(arena, wanted), was_asked ? "asked for" : "chosen");
 }
 
@@ -226,6 +236,18 @@ static void note_gap(const Choice *choice, const Set *set, Component component)
                         set->stack.cuda.count ? version_text(arena, set->stack.cuda) : ""));
 }
 
+// A setting that gives way must not do so in silence.
+static void note_overruled(const Choice *choice, const Set *set, Component component)
+{
+    const Install *first = first_viable(choice, component), *winner = set->winners[component];
+    bool follows_cuda = component != COMPONENT_CUDA && component_info(component)->in_toolkit;
+    if (first && first->is_explicit && !follows_cuda && first->rank != winner->rank &&
+        is_due(choice, component))
+        PUSH(choice->arena, &choice->discovery->conflicts,
+             str_format(choice->arena, "your settings name the %s in %s, but %s",
+                        component_info(component)->title, first->home, first->reason));
+}
+
 void choose_winners(Arena *arena, const FindRequest *request, Discovery *discovery)
 {
     Choice choice = {arena, request, discovery};
@@ -245,6 +267,8 @@ void choose_winners(Arena *arena, const FindRequest *request, Discovery *discove
         }
         if (!set.winners[component])
             note_gap(&choice, &set, component);
+        else
+            note_overruled(&choice, &set, component);
     }
     if (!set.winners[COMPONENT_CUDA] && discovery->copies[COMPONENT_CUDA].count &&
         !request->named[COMPONENT_CUDA] && !request->stack.cuda.count && set.stack.cuda.count)

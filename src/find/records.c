@@ -57,8 +57,7 @@ static void add_toolkit_records(Finder *finder, Origin *origin, const char *pref
                                MAX_VERSION_JSON_BYTES);
     json_t *part, *parts = text ? json_loads(text, 0, NULL) : NULL;
     arena_defer(scratch, release_json, parts);
-    json_object_foreach(parts, name, part)
-    {
+    json_object_foreach (parts, name, part) {
         const char *version = json_string_value(json_object_get(part, "version"));
         if (version)
             add_record(finder->arena, origin, name, version);

@@ -49,9 +49,10 @@ static Tie tie_of_name(LibraryName name)
     bool has_cudas =
         is_toolkit_part(name) && (name.info->soname_gives_cuda || name.version.count == 2 ||
                                   component_info(component)->has_cuda_version);
-    return (Tie){COMPONENT_CUDA, .version = has_cudas
-                                                ? cuda_series(name.version)
-                                                : component_soname_cuda(component, name.version)};
+    Tie tie = {.component = COMPONENT_CUDA};
+    tie.version = has_cudas ? cuda_series(name.version)
+                            : component_soname_cuda(component, name.version, &tie.up_to);
+    return tie;
 }
 
 static void add_tie(Arena *arena, Ties *ties, Tie tie, const char *file, const char *soname)

@@ -66,9 +66,19 @@ static size_t count_gpus(const json_t *labels, const json_t *status)
     if (product && strstr(product, "-MIG-"))
         return 1; // the label counts slices too
     const char *count = json_text_at(labels, "nvidia.com/gpu.count");
-    count = count ? count : json_text_at(json_object_get(status, "capacity"), "nvidia.com/gpu");
-    size_t present = str_equal(json_text_at(labels, "nvidia.com/gpu.present"), "true");
-    return MAX(count ? strtoul(count, NULL, 10) : 0, present);
+    if (count)
+        return strtoul(count, NULL, 10);
+    json_t *capacity = json_object_get(status, "capacity");
+    const char *whole = json_text_at(capacity, "nvidia.com/gpu"), *resource;
+    size_t listed = whole ? strtoul(whole, NULL, 10) : 0;
+    bool is_present =
+        str_equal(json_text_at(labels, "nvidia.com/gpu.present"), "true") ||
+        str_equal(json_text_at(labels, "feature.node.kubernetes.io/pci-10de.present"), "true");
+    const json_t *amount;
+    json_object_foreach (capacity, resource, amount)
+        is_present |=
+            str_starts(resource, "nvidia.com/") && !str_equal(json_string_value(amount), "0");
+    return listed && listed <= MAX_GPUS ? listed : is_present;
 }
 
 static const Error *read_node(Arena *arena, const json_t *item, size_t *gpu_count,

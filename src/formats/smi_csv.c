@@ -96,7 +96,7 @@ static const char *as_decimal(Arena *arena, const char *cell)
     char *comma = strchr(number, ',');
     if (comma)
         *comma = '.';
-    return number;
+    return version_parse(number).count ? number : ""; // prose after the table is no number
 }
 
 static Version driver_of_cell(Arena *arena, const char *cell)

@@ -39,6 +39,21 @@ static void read_gpu(Arena *arena, const char *cell, const char *next_cell, Mach
           .pci_bus_id = known_text(place.items[0])});
 }
 
+// A GPU in MIG mode is unusable until it has an instance. Which GPUs are in that mode matters
+// only if all are.
+static void note_empty_mig(const Strings *lines, Machine *machine)
+{
+    size_t enabled = 0;
+    bool has_no_instance = false;
+    EACH (line, lines) {
+        enabled += strstr(*line, " Enabled |") != NULL;
+        has_no_instance |= strstr(*line, "No MIG devices found") != NULL;
+    }
+    if (has_no_instance && enabled >= machine->gpus.count)
+        EACH (gpu, &machine->gpus)
+            gpu->has_mig_on = gpu->is_hidden = true;
+}
+
 static const Error *read_table(Arena *arena, const Strings *lines, Machine *machine)
 {
     EACH (line, lines) {
@@ -49,6 +64,7 @@ static const Error *read_table(Arena *arena, const Strings *lines, Machine *mach
         for (size_t i = 0; i + 1 < cells.count; i++)
             read_gpu(arena, cells.items[i], cells.items[i + 1], machine);
     }
+    note_empty_mig(lines, machine);
     return NULL;
 }
 

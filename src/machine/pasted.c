@@ -70,6 +70,15 @@ static void keep(Arena *arena, const Machine *machine, Machines *found)
         PUSH(arena, found, *machine);
 }
 
+static const Error *check_same_driver(Arena *arena, Version known, Version other)
+{
+    if (!known.count || !other.count || known.part[0] == other.part[0])
+        return NULL;
+    return error_new(arena, ERROR_DAMAGED,
+                     "has output for the drivers %s and %s; give each machine its own file",
+                     driver_version_text(arena, known), driver_version_text(arena, other));
+}
+
 static const Error *read_section(Arena *arena, Map *names, const Strings *lines, Machines *found)
 {
     Machine machine = {0};
@@ -78,9 +87,11 @@ static const Error *read_section(Arena *arena, Map *names, const Strings *lines,
         TRY((*output)->read(arena, lines, &part));
         if (part.gpus.count > MAX_GPUS)
             return error_new(arena, ERROR_LIMIT, "lists more than %d GPUs", MAX_GPUS);
+        TRY(check_same_driver(arena, machine.driver.version, part.driver.version));
         absorb(arena, names, &machine, part);
     }
-    if (!machine.gpus.count)
+    // /proc still lists the GPUs when nvidia-smi fails, but only a working one gives the level.
+    if (!machine.gpus.count || !machine.driver.cuda.count)
         machine.state.status = smi_read_failure(lines);
     if (!says_something(&machine)) {
         Machine part = {0};
@@ -103,7 +114,9 @@ static unsigned headings_of(Arena *arena, const char *line)
     unsigned headings = 0;
     for (unsigned i = 0; i < COUNT(outputs); i++)
         headings |= (unsigned)outputs[i]->is_heading(arena, line) << i;
-    return headings;
+    // A collect_env report is often pasted without its first line.
+    return headings | (unsigned)(line_value(line, "GPU models and configuration") != NULL)
+                          << COUNT(outputs);
 }
 
 const Error *machines_from_paste(Arena *arena, Map *names, const char *text, Machines *machines)

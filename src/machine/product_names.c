@@ -22,6 +22,14 @@ typedef VEC(Product) Products;
 
 static void add_word(Arena *arena, Name *name, const char *word)
 {
+    // Slurm sites run words together: "rtxa6000", "titanv", "rtx6000ada".
+    size_t cut = str_starts(word, "rtxa") ? 3 : str_starts(word, "titan") ? 5 : 0;
+    cut = !cut && strlen(word) > 3 && str_ends(word, "ada") ? strlen(word) - 3 : cut;
+    if (cut && word[cut]) {
+        add_word(arena, name, str_slice(arena, word, cut));
+        add_word(arena, name, word + cut);
+        return;
+    }
     size_t letters = strcspn(word, "0123456789");
     const char *head = str_slice(arena, word, letters);
     if (word[letters] && is_brand_word(head)) { // "rtx4090"

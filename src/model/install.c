@@ -22,9 +22,18 @@ Version stack_version(Stack stack, Component component)
     return component == COMPONENT_CUDA ? stack.cuda : stack.cudnn;
 }
 
+const char *tie_text(Arena *arena, const Tie *tie)
+{
+    const char *first = version_text(arena, tie->version);
+    return tie->up_to.count ? str_format(arena, "%s to %s", first, version_text(arena, tie->up_to))
+                            : first;
+}
+
 bool tie_fits(const Tie *tie, Stack stack)
 {
-    return version_compare_shared(tie->version, stack_version(stack, tie->component)) == 0;
+    Version asked = stack_version(stack, tie->component);
+    return version_compare_shared(tie->version, asked) <= 0 &&
+           version_compare_shared(tie->up_to.count ? tie->up_to : tie->version, asked) >= 0;
 }
 
 const Tie *first_misfit(const Ties *ties, Stack stack)
@@ -38,7 +47,7 @@ const Tie *first_misfit(const Ties *ties, Stack stack)
 Version tied_version(const Ties *ties, Component component)
 {
     EACH (tie, &ties->known)
-        if (tie->component == component)
+        if (tie->component == component && !tie->up_to.count)
             return tie->version;
     return (Version){0};
 }

@@ -39,6 +39,7 @@ typedef struct {
     Version version;     // only the digits that matter
     const char *file;    // the library itself, or one that it links
     const char *soname;  // that this file links; NULL if the tie is the file's own
+    Version up_to;       // if it fits several CUDA majors, the last; `version` is the first
 } Tie;
 
 typedef struct {
@@ -102,6 +103,8 @@ bool condition_holds(const Condition *condition, Version version);
 // From CUDA 11 on, a library that was built with one release works with all of its major.
 Version cuda_series(Version cuda);
 Version stack_version(Stack stack, Component component);
+// "12", or "11 to 12"
+const char *tie_text(Arena *arena, const Tie *tie);
 bool tie_fits(const Tie *tie, Stack stack);
 // NULL if all of them fit.
 const Tie *first_misfit(const Ties *ties, Stack stack);

@@ -16,7 +16,7 @@ static void add_finding(Arena *arena, StackCheck *check, const char *file, Findi
 static void add_misfit(Arena *arena, StackCheck *check, const Tie *tie)
 {
     const char *title = component_info(tie->component)->title;
-    const char *own = version_text(arena, tie->version);
+    const char *own = tie_text(arena, tie);
     const char *asked = version_text(arena, stack_version(check->stack, tie->component));
     Finding finding = {
         .effect = VERDICT_FAILS,

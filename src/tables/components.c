@@ -95,21 +95,29 @@ Component component_named(const char *name)
     return COMPONENT_COUNT;
 }
 
-Version component_soname_cuda(Component component, Version soname_version)
+Version component_soname_cuda(Component component, Version soname_version, Version *last)
 {
-    // From CUDA 12, cuFFT neither links a runtime nor holds one, so its soname is the only sign.
     static const struct {
         Component component;
         uint32_t soname;
-        Version cuda;
+        Version first, last;
     } sonames[] = {
+        {COMPONENT_CUFFT, 10, V1(10), V1(11)},
         {COMPONENT_CUFFT, 11, V1(12)},
         {COMPONENT_CUFFT, 12, V1(13)},
+        {COMPONENT_CUSOLVER, 10, V1(10), V1(11)},
+        {COMPONENT_CUSOLVER, 11, V1(11), V1(12)},
         {COMPONENT_CUSOLVER, 12, V1(13)},
+        {COMPONENT_CUSPARSE, 10, V1(10)},
+        {COMPONENT_CUSPARSE, 11, V1(11)},
+        {COMPONENT_CUSPARSE, 12, V1(12), V1(13)},
     };
-    EACH_ROW (row, sonames)
-        if (row->component == component && row->soname == soname_version.part[0])
-            return row->cuda;
+    EACH_ROW (row, sonames) {
+        if (row->component == component && row->soname == soname_version.part[0]) {
+            *last = row->last;
+            return row->first;
+        }
+    }
     return (Version){0};
 }
 

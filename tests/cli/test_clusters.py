@@ -159,6 +159,8 @@ def test_kubernetes():
         node("gke", {"cloud.google.com/gke-accelerator": "nvidia-l4"}, capacity="1"),
         node("eks", {instance_type: "g5.xlarge"}, provider="aws:///zone/i-1"),
         node("bare", {}, capacity="1"),
+        node("shared", {}, capacity="384"),
+        node("sliced", {}) | {"status": {"capacity": {"nvidia.com/mig-1g.5gb": "7"}}},
         node("control", {instance_type: "m5.large"}, provider="aws:///zone/i-2"),
     ]
     text = json.dumps({"apiVersion": "v1", "items": items, "kind": "List"}, indent=4)
@@ -169,6 +171,8 @@ def test_kubernetes():
         "gke": ["sm_89"],
         "eks": ["sm_86"],
         "bare": [None],
+        "shared": [None],
+        "sliced": [None],
         "control": [],
     }
     machines = document("machine", "-", input=text)["machines"]

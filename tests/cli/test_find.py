@@ -236,6 +236,16 @@ def test_cuda_gives_way_to_a_setting(two_cudas):
     setting = {"CUDNN_INSTALL_PATH": "/opt/cudnn-x"}
     assert winners(two_cudas, "cuda", "cudnn", **setting) == {"cuda": "11.8", "cudnn": "8.9.7"}
     assert winners(two_cudas, "cuda=12", "cudnn", **setting)["cudnn"] == "9.1.0"
+    (conflict,) = document("find", "--root", two_cudas, "cuda=12", "cudnn", env=setting)[
+        "conflicts"
+    ]
+    assert "your settings name the cuDNN in /opt/cudnn-x" in conflict
+
+
+def test_the_release_asked_for_goes_before_a_newer_one(two_cudas):
+    make.runtime(two_cudas / "usr/local/cuda-12.1", "12.1.105")
+    assert winners(two_cudas, "cuda", "cudart=12.1") == {"cuda": "12.1", "cudart": "12.1.105"}
+    assert winners(two_cudas, "cuda", "--for", "cuda=12.1") == {"cuda": "12.1"}
 
 
 def test_a_miss_gives_places_and_reasons(two_cudas):

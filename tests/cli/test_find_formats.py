@@ -132,6 +132,8 @@ def check_for(path, versions):
         (["libcudart.so.10.1"], "cuda=10", "cuda=10.2"),
         (["libcublas.so.10"], "cuda=10.2", "cuda=11"),
         (["libcufft.so.11"], "cuda=12.4", "cuda=11"),
+        (["libcusparse.so.12"], "cuda=13", "cuda=11.8"),
+        (["libcusolver.so.11"], "cuda=12", "cuda=13"),
         (["libcudart.so.12", "libcudnn.so.9"], "cuda=12,cudnn=9.1", "cuda=12,cudnn=8"),
     ],
 )

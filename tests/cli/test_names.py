@@ -18,6 +18,7 @@ NAMES = {
         "Tesla V100-SXM2-16GB",
         "V100S-PCIE-32GB",
         "TITAN V",
+        "titanv",
         "aws:p3.8xlarge",
         "azure:Standard_NC6s_v3",
     ],
@@ -45,6 +46,7 @@ NAMES = {
         "compute_86",
         "8.6+PTX",
         "RTX A6000",
+        "rtxa6000",
         "A4000",
         "A1000",
         "A10G",
@@ -55,6 +57,7 @@ NAMES = {
     89: [
         "NVIDIA GeForce RTX 4090",
         "rtx4090",
+        "rtx6000ada",
         "4090",
         "RTX 4090 D",
         "RTX 6000 Ada Generation",

@@ -270,3 +270,59 @@ def test_bad_input_names_its_cause(text, words):
 def test_a_name_cannot_control_the_terminal():
     text = run("machine", "-", input=saved(name="a\033[2Jb", gpus=[{"name": "x\ay"}])).stdout
     assert "\033" not in text and "\a" not in text
+
+
+def report(gpu, driver):
+    return f"GPU models and configuration: GPU 0: {gpu}\nNvidia driver version: {driver}\n"
+
+
+def read(text):
+    machines = document("machine", "-", input=text)["machines"]
+    return [(machine["driver"], [gpu["arch"] for gpu in machine["gpus"]]) for machine in machines]
+
+
+def checked(text):
+    (result,) = document("check", ROOT / "examples/saxpy.fatbin", "--on", "-", input=text)[
+        "results"
+    ]
+    return outcome(result)
+
+
+def test_two_reports_stay_two_machines():
+    first, second = report("NVIDIA A100", "580.65.06"), report("Tesla V100", "535.54.03")
+    assert read(f"{first}and on the other node:\n{second}") == [
+        ("580.65.06", ["sm_80"]),
+        ("535.54.03", ["sm_70"]),
+    ]
+    assert "its own file" in refusal(
+        "machine", "-", input=table("NVIDIA A100", driver="580.65.06") + second
+    )
+
+
+def test_a_failure_counts_although_proc_lists_the_gpu():
+    text = (
+        "Failed to initialize NVML: Driver/library version mismatch\n"
+        "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.90.07  Fri May 31 2024\n"
+        "Model: \t\t NVIDIA A30\nIRQ: 1\nGPU UUID: \t GPU-aa\nBus Location: \t 0000:01:00.0\n"
+    )
+    assert checked(text) == "fails driver-mismatch"
+
+
+@pytest.mark.parametrize(
+    ("rows", "prose", "driver"),
+    [
+        ("name, driver_version\nNVIDIA A100, 535.104.05", "Thanks, 100 times", "535.104.05"),
+        ("driver_version, name\n535.104.05, NVIDIA A100", "2025-01-07 ERROR, no", "535.104.05"),
+        ("name, compute_cap\nNVIDIA A100, 8.0", "My CUDA is old, 6.1 maybe", None),
+    ],
+)
+def test_prose_after_a_csv_is_no_row(rows, prose, driver):
+    assert read(f"{rows}\n\n{prose}\n") == [(driver, ["sm_80"])]
+
+
+def test_mig_on_with_no_instance():
+    mode = "|                    |                 |              Enabled |\n"
+    assert checked(table("NVIDIA A100") + mode) == "runs"
+    assert checked(table("NVIDIA A100") + mode + "|  No MIG devices found    |\n") == "fails no-gpu"
+    two = table("NVIDIA A100", "NVIDIA A100") + mode + "|  No MIG devices found    |\n"
+    assert checked(two) == "runs"
