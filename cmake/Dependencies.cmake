@@ -13,7 +13,9 @@ endfunction()
 
 gpuvet_require(expat libexpat1-dev expat-devel)
 gpuvet_require(jansson libjansson-dev jansson-devel)
+gpuvet_require(libarchive libarchive-dev libarchive-devel)
 gpuvet_require(liblz4 liblz4-dev lz4-devel)
+gpuvet_require(libzip libzip-dev libzip-devel)
 gpuvet_require(libzstd libzstd-dev libzstd-devel)
 gpuvet_require(nettle nettle-dev nettle-devel)
 
@@ -26,4 +28,5 @@ if(NOT IS_ABSOLUTE "${demangler}")
 endif()
 
 set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
+                        PkgConfig::libarchive PkgConfig::libzip
                         PkgConfig::nettle Threads::Threads ${CMAKE_DL_LIBS} ${demangler})

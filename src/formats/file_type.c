@@ -9,7 +9,7 @@
 enum { PTX_HEADER_BYTES = 64 * 1024 };
 
 #define MACOS "a macOS (Mach-O) binary"
-#define PACKED(what) what ", which must be unpacked first"
+#define PACKED(what) what ", which is opened only when it is named itself"
 
 // The first row that matches wins.
 static const struct {

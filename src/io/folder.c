@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "io/files.h"
 
 static void close_folder(void *folder)
 {
@@ -31,6 +32,11 @@ static int compare_nodes(const void *a, const void *b)
     return strcmp(((const Node *)a)->path, ((const Node *)b)->path);
 }
 
+void nodes_sort(Nodes *nodes)
+{
+    SORT(nodes, compare_nodes);
+}
+
 const Error *folder_list(Arena *arena, const char *path, Nodes *nodes)
 {
     SCRATCH(scratch, arena);
@@ -51,30 +57,13 @@ const Error *folder_list(Arena *arena, const char *path, Nodes *nodes)
     }
     if (errno)
         return error_from_errno(arena, errno);
-    SORT(nodes, compare_nodes);
-    return NULL;
-}
-
-static const Error *walk(Arena *arena, const char *path, const char *skipped, int depth,
-                         Nodes *nodes)
-{
-    if (depth > FOLDER_MAX_DEPTH)
-        return error_new(arena, ERROR_LIMIT, "lies more than %d folders deep", FOLDER_MAX_DEPTH);
-    Nodes children;
-    TRY(folder_list(arena, path, &children));
-    EACH (child, &children) {
-        if (child->kind == NODE_FOLDER && !str_equal(path_name(child->path), skipped))
-            child->error = walk(arena, child->path, skipped, depth + 1, nodes);
-        if (child->kind != NODE_FOLDER || child->error)
-            PUSH(arena, nodes, *child);
-    }
+    nodes_sort(nodes);
     return NULL;
 }
 
 const Error *folder_walk(Arena *arena, const char *path, const char *skipped, Nodes *nodes)
 {
-    *nodes = (Nodes){0};
-    return walk(arena, path, skipped, 0, nodes);
+    return outer_walk(arena, NULL, path, skipped, nodes);
 }
 
 bool is_folder(const char *path)

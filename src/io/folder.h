@@ -15,6 +15,7 @@ typedef struct {
 
 typedef VEC(Node) Nodes;
 
+void nodes_sort(Nodes *nodes);
 // Sorted by name, so that results do not depend on the file system.
 const Error *folder_list(Arena *arena, const char *path, Nodes *nodes);
 // Everything below `path` but the folders that could be listed. Links are not followed.

@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "io/folder.h"
-#include "io/source.h"
+#include "io/files.h"
 
 enum { MAX_LINKS = 40 }; // as in Linux
 
@@ -32,10 +31,23 @@ const char *host_variable(const Host *host, const char *name)
     return NULL;
 }
 
-// realpath(), but an absolute link and ".." stop at the root. Returns an outer path.
-static const char *resolve_in_root(Arena *arena, const char *root, const char *rest)
+// readlink(), in the tree first. `outer` has no links in its folders.
+static ssize_t read_link(const Host *host, const char *outer, char target[PATH_MAX])
 {
-    const char *done = root;
+    const Member *member =
+        host->tree ? tree_find(host->tree, outer + (host->root ? strlen(host->root) : 0)) : NULL;
+    if (!member && (!host->tree || host->tree->is_overlay))
+        return readlink(outer, target, PATH_MAX);
+    errno = !member || member->kind == NODE_OTHER ? ENOENT : EINVAL;
+    if (!member || member->kind != NODE_LINK)
+        return -1;
+    return stpncpy(target, member->target, PATH_MAX) - target;
+}
+
+// realpath(), but an absolute link and ".." stop at the root. Returns an outer path.
+static const char *resolve_in_root(Arena *arena, const Host *host, const char *rest)
+{
+    const char *root = host->root ? host->root : "/", *done = root;
     for (int links = 0; *(rest += strspn(rest, "/"));) {
         const char *name = str_slice(arena, rest, strcspn(rest, "/"));
         rest += strlen(name);
@@ -45,7 +57,7 @@ static const char *resolve_in_root(Arena *arena, const char *root, const char *r
             continue;
         const char *next = path_join(arena, done, name);
         char target[PATH_MAX];
-        ssize_t length = readlink(next, target, sizeof target);
+        ssize_t length = read_link(host, next, target);
         if (length <= 0 ? errno != EINVAL : ++links > MAX_LINKS)
             return NULL;
         if (length <= 0) {
@@ -60,20 +72,22 @@ static const char *resolve_in_root(Arena *arena, const char *root, const char *r
 
 const char *host_outer_path(Arena *arena, const Host *host, const char *inner)
 {
-    if (!host->root)
+    if (!host->root && !host->tree)
         return inner;
     SCRATCH(scratch, arena);
-    return str_copy(arena, resolve_in_root(scratch, host->root, inner));
+    if (!host->root && host->tree->is_overlay && inner[0] != '/')
+        inner = host_inner_path(scratch, host, inner);
+    return str_copy(arena, resolve_in_root(scratch, host, inner));
 }
 
 const char *host_real_path(Arena *arena, const Host *host, const char *inner)
 {
     char real[PATH_MAX];
-    if (!host->root)
+    if (!host->root && !host->tree)
         return str_copy(arena, realpath(inner, real));
     const char *outer = host_outer_path(arena, host, inner);
-    if (!outer)
-        return NULL;
+    if (!outer || !host->root)
+        return outer;
     return str_equal(outer, host->root) ? "/" : outer + strlen(host->root);
 }
 
@@ -102,13 +116,13 @@ const char *host_inner_path(Arena *arena, const Host *host, const char *typed)
 bool host_has_file(Arena *arena, const Host *host, const char *inner)
 {
     const char *outer = host_outer_path(arena, host, inner);
-    return outer && is_file(outer);
+    return outer && outer_is_file(arena, host, outer);
 }
 
 bool host_has_folder(Arena *arena, const Host *host, const char *inner)
 {
     const char *outer = host_outer_path(arena, host, inner);
-    return outer && is_folder(outer);
+    return outer && outer_is_folder(arena, host, outer);
 }
 
 Strings host_list(Arena *arena, const Host *host, const char *folder, const char *glob)
@@ -117,7 +131,7 @@ Strings host_list(Arena *arena, const Host *host, const char *folder, const char
     Strings paths = {0};
     Nodes nodes;
     const char *outer = host_outer_path(scratch, host, folder);
-    if (!outer || folder_list(scratch, outer, &nodes))
+    if (!outer || outer_list(scratch, host, outer, &nodes))
         return paths;
     EACH (node, &nodes)
         if (fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0)
@@ -145,5 +159,5 @@ char *host_read_text(Arena *arena, const Host *host, const char *inner, size_t m
 {
     char *text = NULL;
     const char *outer = host_outer_path(arena, host, inner);
-    return outer && !read_text_file(arena, outer, most, &text) ? text : NULL;
+    return outer && !outer_read_text(arena, host, outer, most, &text) ? text : NULL;
 }

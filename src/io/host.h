@@ -6,14 +6,15 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "io/tree.h"
 
-typedef struct {
+typedef struct Host {
     const char *root; // NULL for this system; otherwise absolute, with no links in it
     Strings environment;
     void (*progress)(void *data, size_t done, size_t total);
     void *progress_data;
     uint64_t driver_timeout_ms; // 0: call the driver in this process
+    const Tree *tree;           // if set, outer paths open only through io/files.h
 } Host;
 
 const Error *host_set_root(Arena *arena, Host *host, const char *folder);

@@ -12,9 +12,18 @@ struct OpenFile {
     bool shrank;
 };
 
-static void close_file(void *file)
+static void close_file(void *descriptor)
 {
-    close(((OpenFile *)file)->descriptor);
+    close((int)(intptr_t)descriptor);
+}
+
+// The descriptor is handed over first, so that it is closed even if no memory is left.
+Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size)
+{
+    arena_defer(owner, close_file, (void *)(intptr_t)descriptor); // NOLINT(performance-*)
+    OpenFile *file = NEW(owner, OpenFile);
+    file->descriptor = descriptor;
+    return (Source){.file = file, .size = size};
 }
 
 const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *source)
@@ -26,12 +35,10 @@ const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *s
     if (!S_ISREG(status.st_mode))
         return error_new(arena, ERROR_UNREADABLE, "is a %s, not a regular file",
                          S_ISDIR(status.st_mode) ? "folder" : "pipe, socket or device");
-    OpenFile *file = NEW(owner, OpenFile);
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file->descriptor < 0)
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0)
         return error_from_errno(arena, errno);
-    arena_defer(owner, close_file, file);
-    *source = (Source){.file = file, .size = (uint64_t)status.st_size};
+    *source = source_of_descriptor(owner, descriptor, (uint64_t)status.st_size);
     return NULL;
 }
 
@@ -103,16 +110,21 @@ const char *source_peek_text(Source source, uint64_t offset, char *buffer, size_
     return buffer;
 }
 
+const Error *source_load_text(Arena *arena, Source file, size_t most, char **text)
+{
+    if (file.size > most)
+        return error_new(arena, ERROR_LIMIT, "is larger than %zu bytes", most);
+    *text = source_load(arena, file, 0, file.size);
+    return source_failure(arena, file);
+}
+
 const Error *read_text_file(Arena *arena, const char *path, size_t most, char **text)
 {
     SCRATCH(scratch, arena);
     Source file = {0};
     *text = NULL;
     TRY(source_open(arena, scratch, path, &file));
-    if (file.size > most)
-        return error_new(arena, ERROR_LIMIT, "is larger than %zu bytes", most);
-    *text = source_load(arena, file, 0, file.size);
-    return source_failure(arena, file);
+    return source_load_text(arena, file, most, text);
 }
 
 const Error *source_failure(Arena *arena, Source source)

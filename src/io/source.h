@@ -20,6 +20,8 @@ typedef struct {
 
 // Opens a regular file, which stays open as long as `owner`. Errors are made in `arena`.
 const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *source);
+// Takes over an open file, which is closed with `owner`.
+Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size);
 Source source_of_memory(const void *bytes, size_t size);
 
 bool source_holds(Source source, uint64_t offset, uint64_t size);
@@ -35,6 +37,7 @@ void *source_load(Arena *arena, Source source, uint64_t offset, uint64_t size);
 const char *source_peek_text(Source source, uint64_t offset, char *buffer, size_t size);
 
 // A whole file of at most `most` bytes, with a NUL after it. For records, headers and settings.
+const Error *source_load_text(Arena *arena, Source file, size_t most, char **text);
 const Error *read_text_file(Arena *arena, const char *path, size_t most, char **text);
 
 // Set once any read has failed for a reason other than its range. A parser takes a failed read

@@ -94,8 +94,8 @@ static void check_cudnn(Process *process, const InstalledFramework *installed)
         return;
     Version *built_with = &installed->package->build.cudnn;
     if (!built_with->count)
-        *built_with = version_after_text(process->loader->arena, user->binary->path,
-                                         framework->cudnn_check.text);
+        *built_with =
+            version_after_text(process->loader->arena, user->binary, framework->cudnn_check.text);
     const char *skip =
         host_variable(process->loader->files->host, framework->cudnn_check.skip_variable);
     if (!str_equal(skip, "1"))

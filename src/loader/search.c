@@ -4,14 +4,15 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "io/files.h"
 
 LdCache host_ld_cache(Arena *arena, const Host *host)
 {
     SCRATCH(scratch, arena);
     Source file;
     const char *path = host_outer_path(scratch, host, "/etc/ld.so.cache");
-    return path && !source_open(scratch, scratch, path, &file) ? ld_cache_read(arena, file)
-                                                               : (LdCache){0};
+    return path && !outer_open(scratch, scratch, host, path, &file) ? ld_cache_read(arena, file)
+                                                                    : (LdCache){0};
 }
 
 // They are built into the loader: Debian's has a folder for each CPU, and others have lib64.

@@ -1,6 +1,7 @@
 #include "loader/stub.h"
 
 #include "formats/host_code.h"
+#include "io/files.h"
 
 enum { STUB_STATUS = 34, MAX_STUB_BYTES = 1 << 20, MAX_STUB_FUNCTION_BYTES = 32 };
 
@@ -12,7 +13,7 @@ bool is_driver_stub(FileCache *files, const CachedFile *file)
     Elf elf;
     ElfDynamic dynamic;
     if (file->binary.size > MAX_STUB_BYTES ||
-        source_open(scratch, scratch, file->binary.path, &bytes) ||
+        outer_open(scratch, scratch, file->binary.host, file->binary.path, &bytes) ||
         elf_open(scratch, bytes, &elf) || elf_dynamic_read(scratch, &elf, &dynamic))
         return false;
     Source code = elf_function_bytes(&elf, &dynamic, "cuInit");

@@ -1,6 +1,7 @@
 #include "loader/symbols.h"
 
 #include "formats/demangle.h"
+#include "io/files.h"
 #include "tables/libraries.h"
 
 const ElfExports *exports_of(const LoadedFile *file)
@@ -57,7 +58,8 @@ static const bool *relocated_symbols(Arena *arena, const LoadedFile *file)
 {
     Source bytes;
     Elf elf;
-    if (source_open(arena, arena, file->binary->path, &bytes) || elf_open(arena, bytes, &elf))
+    if (outer_open(arena, arena, file->binary->host, file->binary->path, &bytes) ||
+        elf_open(arena, bytes, &elf))
         return NULL;
     return elf_relocated_symbols(arena, &elf, &exports_of(file)->dynamic);
 }

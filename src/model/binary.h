@@ -32,9 +32,10 @@ typedef struct {
 } LibraryIdentity;
 
 typedef struct {
-    const char *path;       // opens the file
-    const char *name;       // shown to people: as typed, or relative to the folder that was typed
-    const Package *package; // NULL if none owns it
+    const char *path;        // opens the file,
+    const struct Host *host; // through this if it may be in an archive; only while it is judged
+    const char *name;        // shown to people: as typed, or relative to the folder that was typed
+    const Package *package;  // NULL if none owns it
     VEC(const Package *) rivals; // packages that installed another file at the same path
     bool owner_is_sure;          // with rivals: the bytes are those of `package`
     BinaryKind kind;

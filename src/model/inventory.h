@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/load.h"
+#include "model/shipment.h"
 
 // A file in a folder that may matter, and could not be read.
 typedef struct {
@@ -36,6 +37,10 @@ typedef struct {
     const char *input;
     bool is_folder;
     bool is_environment;
+    Shipment shipment;
+    // Where its files are, as an outer path, for scan/inventory.h. The host is NULL for the disk.
+    const struct Host *host;
+    const char *top;
     VEC(Binary *) binaries;
     EntryPoints entry_points;
     UnreadFiles unread;

@@ -6,6 +6,7 @@
 #include "formats/cubin.h"
 #include "formats/file_type.h"
 #include "formats/ptx.h"
+#include "io/files.h"
 #include "scan/code_sets.h"
 #include "scan/device_code.h"
 #include "scan/kernels.h"
@@ -202,7 +203,7 @@ const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary)
 {
     SCRATCH(scratch, arena);
     Source file;
-    TRY(source_open(arena, scratch, binary->path, &file));
+    TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
     CodeScan scan = {.arena = arena, .binary = binary};
     return finish(arena, file, binary, read_by_type(&scan, file, may_be_ptx));
 }

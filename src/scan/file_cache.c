@@ -1,7 +1,7 @@
 #include "scan/file_cache.h"
 
 #include "formats/file_type.h"
-#include "io/folder.h"
+#include "io/files.h"
 #include "io/workers.h"
 #include "scan/binary.h"
 #include "scan/library_version.h"
@@ -17,7 +17,7 @@ static const Error *read_links(Arena *arena, Arena *scratch, CachedFile *file)
 {
     Source bytes;
     Elf elf;
-    TRY(source_open(scratch, scratch, file->binary.path, &bytes));
+    TRY(outer_open(scratch, scratch, file->binary.host, file->binary.path, &bytes));
     file->binary.size = bytes.size;
     FileSignature signature = file_signature(scratch, bytes, false);
     if (signature.type != FILE_ELF)
@@ -43,6 +43,7 @@ static CachedFile *add_file(FileCache *cache, const char *inner_path, const char
     CachedFile *file = NEW(cache->arena, CachedFile);
     file->inner_path = file->binary.name = inner_path;
     file->binary.path = str_copy(cache->arena, outer_path);
+    file->binary.host = host_if_needed(cache->host);
     file->error = error_copy(cache->arena, read_links(cache->arena, scratch, file));
     if (cache->label)
         cache->label(cache->label_context, inner_path, &file->binary);
@@ -58,8 +59,9 @@ CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
     Arena *arena = cache->arena;
     inner_path = str_copy(arena, inner_path);
     const char *outer_path = host_outer_path(arena, cache->host, inner_path);
-    const char *identity =
-        outer_path && is_file(outer_path) ? file_identity(arena, outer_path) : NULL;
+    const char *identity = outer_path && outer_is_file(arena, cache->host, outer_path)
+                               ? outer_identity(arena, cache->host, outer_path)
+                               : NULL;
     CachedFile *file = identity ? map_get(&cache->by_identity, identity) : NULL;
     if (identity && !file) {
         file = add_file(cache, inner_path, outer_path);
@@ -85,7 +87,7 @@ static const Error *read_exports(Arena *arena, CachedFile *file)
     Source bytes;
     Elf elf;
     ElfExports *exports = NEW(arena, ElfExports);
-    TRY(source_open(arena, scratch, file->binary.path, &bytes));
+    TRY(outer_open(arena, scratch, file->binary.host, file->binary.path, &bytes));
     TRY(error_copy(arena, elf_open(scratch, bytes, &elf)));
     TRY(elf_exports_read(arena, &elf, exports));
     if (!file->is_adopted)

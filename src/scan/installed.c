@@ -6,6 +6,7 @@
 #include "formats/conda_record.h"
 #include "formats/python_records.h"
 #include "io/digest.h"
+#include "io/files.h"
 #include "io/workers.h"
 #include "scan/site_files.h"
 
@@ -36,7 +37,7 @@ static char *read_part(Arena *arena, Arena *scratch, const Host *host, Record *r
 {
     char *text = NULL;
     const char *outer = host_outer_path(scratch, host, path);
-    const Error *error = outer ? read_text_file(scratch, outer, MAX_RECORD_BYTES, &text)
+    const Error *error = outer ? outer_read_text(scratch, host, outer, MAX_RECORD_BYTES, &text)
                                : error_new(scratch, ERROR_UNREADABLE, "is missing");
     if (error)
         PUSH(arena, &record->unread, {str_copy(arena, path), .error = error_copy(arena, error)});
@@ -228,7 +229,7 @@ static const Claim *claim_on_disk(Arena *arena, const Claim *claims, const Binar
         }
     }
     Source file;
-    if (matches < 2 || source_open(scratch, scratch, binary->path, &file))
+    if (matches < 2 || outer_open(scratch, scratch, binary->host, binary->path, &file))
         return match;
     const char *hash = record_hash(scratch, file);
     for (match = claims; match && !(hash && str_equal(match->hash, hash));)

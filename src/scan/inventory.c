@@ -4,9 +4,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "archive/archive.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "io/folder.h"
+#include "io/files.h"
 #include "io/workers.h"
 #include "scan/binary.h"
 #include "scan/variants.h"
@@ -24,7 +25,7 @@ static bool named_like_a_foreign_binary(const char *path)
 }
 
 // Most files in a folder are not binaries, and nothing is wrong with them.
-static bool is_worth_reporting(const Binary *binary, const Error *error)
+static bool is_worth_reporting(Arena *arena, const Binary *binary, const Error *error)
 {
     if (error->code == ERROR_NOT_A_BINARY)
         return false;
@@ -32,7 +33,7 @@ static bool is_worth_reporting(const Binary *binary, const Error *error)
         return named_like_a_binary(binary->name) || named_like_a_foreign_binary(binary->name);
     bool began_like_a_binary = error->code != ERROR_UNKNOWN_KIND && binary->size > 8;
     return began_like_a_binary || named_like_a_binary(binary->name) ||
-           (error->code == ERROR_UNREADABLE && is_file(binary->path));
+           (error->code == ERROR_UNREADABLE && outer_is_file(arena, binary->host, binary->path));
 }
 
 // One file of a folder, as a worker reads it.
@@ -41,6 +42,7 @@ typedef struct {
     bool is_dangling_link;
     Binary *binary;
     const Error *error; // set only if it is worth reporting
+    const Host *host;
 } Slot;
 
 typedef VEC(Slot) Slots;
@@ -50,13 +52,13 @@ static void read_slot(Arena *arena, void *slots, size_t index)
     Slot *slot = &((Slot *)slots)[index];
     if (slot->error)
         return;
-    Binary binary = {.path = slot->path, .name = slot->name};
+    Binary binary = {.path = slot->path, .host = slot->host, .name = slot->name};
     const Error *error = slot->is_dangling_link
                              ? error_from_errno(arena, ENOENT)
                              : binary_read(arena, named_like_a_binary(slot->name), &binary);
     if (!error)
         slot->binary = arena_copy(arena, &binary, sizeof binary);
-    else if (is_worth_reporting(&binary, error))
+    else if (is_worth_reporting(arena, &binary, error))
         slot->error = error;
 }
 
@@ -72,11 +74,12 @@ static Slots slots_of(Arena *arena, const Host *host, const char *folder, const 
             const char *path = links && host->root
                                    ? host_outer_path(arena, host, node->path + strlen(host->root))
                                    : node->path;
-            const char *identity = path ? file_identity(arena, path) : NULL;
-            if (!identity || (map_add(arena, &seen, identity) && !(links && is_folder(path))))
+            const char *identity = path ? outer_identity(arena, host, path) : NULL;
+            if (!identity ||
+                (map_add(arena, &seen, identity) && !(links && outer_is_folder(arena, host, path))))
                 PUSH(arena, &slots,
                      {path ? path : node->path, path_below(folder, node->path), links && !identity,
-                      NULL, node->error});
+                      NULL, node->error, host_if_needed(host)});
         }
     }
     return slots;
@@ -86,7 +89,7 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
                                 Inventory *inventory)
 {
     Nodes nodes;
-    TRY(folder_walk(arena, folder, NULL, &nodes));
+    TRY(outer_walk(arena, host, folder, NULL, &nodes));
     Slots slots = slots_of(arena, host, folder, &nodes);
     run_jobs(arena, host, read_slot, slots.items, slots.count);
     EACH (slot, &slots) {
@@ -102,19 +105,40 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
     return NULL;
 }
 
-const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory)
+const Error *inventory_read_at(Arena *arena, const Host *host, const char *top,
+                               Inventory *inventory)
 {
-    const char *outer =
-        host->root ? host_outer_path(arena, host, host_inner_path(arena, host, path)) : path;
+    const char *path = inventory->input;
+    const char *outer = host->root || host->tree ? host_outer_path(arena, host, top) : path;
     if (!outer)
         return error_about(arena, path, error_from_errno(arena, ENOENT));
-    *inventory = (Inventory){.input = path, .is_folder = is_folder(outer)};
+    inventory->is_folder = outer_is_folder(arena, host, outer);
+    inventory->host = host_if_needed(host);
+    inventory->top = outer;
     if (inventory->is_folder)
         return error_about(arena, path, read_folder(arena, host, outer, inventory));
     Binary *binary = NEW(arena, Binary);
-    *binary = (Binary){.path = outer, .name = path};
+    *binary = (Binary){.path = outer, .host = inventory->host, .name = path};
     TRY(error_about(arena, path, binary_read(arena, true, binary)));
     PUSH(arena, &inventory->binaries, binary);
     PUSH(arena, &inventory->entry_points, {binary, .uses_gpu = binary_uses_gpu(binary)});
     return NULL;
+}
+
+const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory)
+{
+    Archive archive;
+    TRY(error_about(arena, path, archive_open(arena, host, path, CPU_NONE, &archive)));
+    *inventory = (Inventory){.input = path, .shipment.kind = archive.kind};
+    const char *top = host_inner_path(arena, host, path);
+    if (archive.kind)
+        host = archive_mount(arena, host, path, &archive, &top);
+    return inventory_read_at(arena, host, top, inventory);
+}
+
+char *inventory_text(Arena *arena, const Inventory *inventory, const char *glob, size_t most)
+{
+    const Host *host = inventory->host ? inventory->host : &(Host){0};
+    Strings matches = host_glob(arena, host, inventory->top, glob);
+    return matches.count ? host_read_text(arena, host, matches.items[0], most) : NULL;
 }

@@ -1,4 +1,4 @@
-// Reads a file, or every file of a folder, each on its own.
+// Reads a file, or every file of a folder or archive, each on its own.
 #pragma once
 
 #include "io/host.h"
@@ -7,3 +7,9 @@
 // `path` is as the user typed it, and an error names it. Within a folder, a file that cannot be
 // read is recorded instead.
 const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory);
+// The same for an inner path, with no archive opened. `inventory` comes with its input set.
+const Error *inventory_read_at(Arena *arena, const Host *host, const char *top,
+                               Inventory *inventory);
+// The first file of a folder or archive that matches a glob such as "*.dist-info/METADATA".
+// NULL if there is none, or it is larger than `most`.
+char *inventory_text(Arena *arena, const Inventory *inventory, const char *glob, size_t most);

@@ -7,6 +7,7 @@
 #include "formats/demangle.h"
 #include "formats/fatbin.h"
 #include "formats/ptx.h"
+#include "io/files.h"
 
 enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256, MAX_SAMPLE_BYTES = 32 << 20 };
 
@@ -106,7 +107,7 @@ const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
     Source file;
     Map places = {0}; // mangled name -> its place in `kernels`
     *kernels = (Kernels){0};
-    TRY(source_open(arena, scratch, binary->path, &file));
+    TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
     EACH (container, &binary->containers)
         EACH (entry, &container->entries)
             list_entry(arena, file, entry, &places, kernels);
@@ -132,7 +133,7 @@ static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set
 {
     SCRATCH(scratch, arena);
     Source file;
-    if (source_open(scratch, scratch, binary->path, &file))
+    if (outer_open(scratch, scratch, binary->host, binary->path, &file))
         return true;
     EACH (container, &set->containers)
         EACH (entry, &(*container)->entries)
@@ -176,7 +177,7 @@ static void name_kernels(void *context, const Binary *binary, const CodeSet *set
     Arena *arena = ((Memory *)context)->arena;
     SCRATCH(scratch, arena);
     Source file;
-    if (source_open(scratch, scratch, binary->path, &file))
+    if (outer_open(scratch, scratch, binary->host, binary->path, &file))
         return;
     for (size_t i = 0; i < set->containers.count && names->count < most; i++)
         name_container(arena, file, set->containers.items[i], most, names);

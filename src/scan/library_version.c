@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "formats/host_code.h"
 #include "formats/ptx.h"
+#include "io/files.h"
 #include "io/search.h"
 #include "tables/libraries.h"
 
@@ -79,12 +80,13 @@ static Version text_version(Arena *arena, const Elf *elf, const char *before)
     return (Version){0};
 }
 
-Version version_after_text(Arena *arena, const char *path, const char *text)
+Version version_after_text(Arena *arena, const Binary *binary, const char *text)
 {
     SCRATCH(scratch, arena);
     Source file;
     Elf elf;
-    if (source_open(scratch, scratch, path, &file) || elf_open(scratch, file, &elf))
+    if (outer_open(scratch, scratch, binary->host, binary->path, &file) ||
+        elf_open(scratch, file, &elf))
         return (Version){0};
     return text_version(scratch, &elf, text);
 }
@@ -104,35 +106,36 @@ static Version version_in_bytes(Arena *arena, const Elf *elf, const ElfDynamic *
     }
 }
 
-static Version version_in_file(Arena *arena, const char *path)
+static Version version_in_file(Arena *arena, const Host *host, const char *path)
 {
     SCRATCH(scratch, arena);
     Source file;
     Elf elf;
     ElfDynamic dynamic;
-    if (source_open(scratch, scratch, path, &file) || elf_open(scratch, file, &elf) ||
+    if (outer_open(scratch, scratch, host, path, &file) || elf_open(scratch, file, &elf) ||
         elf_dynamic_read(scratch, &elf, &dynamic))
         return (Version){0};
     return version_in_bytes(scratch, &elf, &dynamic, library_name(path_name(path)));
 }
 
-static Version companion_version(Arena *arena, const char *path, LibraryName name)
+static Version companion_version(Arena *arena, const Binary *binary, LibraryName name)
 {
     Version version = {0};
     if (!name.info->companions || !name.version.count)
         return version;
     Strings stems = str_split(arena, name.info->companions, " ");
     for (size_t i = 0; i < stems.count && !version.count; i++)
-        version = version_in_file(arena, str_format(arena, "%s/%s.so.%u", path_folder(arena, path),
-                                                    stems.items[i], name.version.part[0]));
+        version = version_in_file(arena, binary->host,
+                                  str_format(arena, "%s/%s.so.%u", path_folder(arena, binary->path),
+                                             stems.items[i], name.version.part[0]));
     return version;
 }
 
 // conda and system packages keep the whole version in the name of the file behind the links.
-static Version file_name_version(const char *path)
+static Version file_name_version(Arena *arena, const Binary *binary)
 {
-    char real[PATH_MAX];
-    Version version = library_name(path_name(realpath(path, real) ? real : path)).version;
+    const char *real = outer_real_path(arena, binary->host, binary->path);
+    Version version = library_name(path_name(real ? real : binary->path)).version;
     bool is_year = version.part[0] >= 2000; // as in libcupti.so.2022.3.0, whose version is 11.8
     bool is_whole = version.count >= 3 || (version.count == 2 && version.part[0] >= 100);
     return is_whole && !is_year ? version_cut(version, 3) : (Version){0};
@@ -154,10 +157,10 @@ LibraryIdentity identify_library(Arena *arena, const Binary *binary, const Elf *
     Version version = elf ? version_in_bytes(scratch, elf, dynamic, name) : (Version){0};
     if (version.count)
         return identity(name, version, VERSION_FROM_BYTES);
-    version = file_name_version(binary->path);
+    version = file_name_version(scratch, binary);
     if (version.count)
         return identity(name, version, VERSION_FROM_FILE_NAME);
-    version = companion_version(scratch, binary->path, name);
+    version = companion_version(scratch, binary, name);
     if (version.count)
         return identity(name, version, VERSION_FROM_COMPANION);
     // The driver's soname always ends in 1.

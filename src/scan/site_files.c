@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "io/folder.h"
+#include "io/files.h"
 
 enum { MAX_PATH_FILE_BYTES = 1 << 20 };
 
@@ -28,8 +28,8 @@ static void walk_top(Walker *walker, const char *top, SiteFile place)
     const char *outer = host_outer_path(scratch, walker->host, top);
     Nodes nodes = {0};
     const Error *error = NULL;
-    if (outer && is_folder(outer))
-        error = folder_walk(scratch, outer, "__pycache__", &nodes);
+    if (outer && outer_is_folder(scratch, walker->host, outer))
+        error = outer_walk(scratch, walker->host, outer, "__pycache__", &nodes);
     else if (is_shared_object(top))
         PUSH(arena, &walker->found.files, {str_copy(arena, top), place.folder, place.added_by});
     if (error)

@@ -1,0 +1,164 @@
+#include "archive/archive.h"
+
+#include <string.h>
+
+#include "archive/place.h"
+#include "archive/record.h"
+#include "archive/tar.h"
+#include "archive/zip.h"
+#include "base/path.h"
+#include "io/files.h"
+#include "io/search.h"
+
+static ShipmentKind wrapping_of(Source file)
+{
+    static const struct {
+        size_t offset;
+        Needle magic;
+        ShipmentKind kind;
+    } rows[] = {
+        {0, NEEDLE("\177ELF"), SHIPMENT_NONE}, {0, NEEDLE("PK\3\4"), SHIPMENT_ZIP},
+        {0, NEEDLE("PK\5\6"), SHIPMENT_ZIP},   {0, NEEDLE("!<arch>\ndebian-binary"), SHIPMENT_DEB},
+        {0, NEEDLE("\x1F\x8B"), SHIPMENT_TAR}, {0, NEEDLE("BZh"), SHIPMENT_TAR},
+        {0, NEEDLE("\3757zXZ"), SHIPMENT_TAR}, {0, NEEDLE("\x28\xB5\x2F\xFD"), SHIPMENT_TAR},
+        {257, NEEDLE("ustar"), SHIPMENT_TAR},
+    };
+    char head[32];
+    EACH_ROW (row, rows)
+        if (source_read(file, row->offset, row->magic.length, head) &&
+            memcmp(head, row->magic.bytes, row->magic.length) == 0)
+            return row->kind;
+    return SHIPMENT_NONE;
+}
+
+static const Error *unpack_part(Unpacking *unpacking, const Listing *wrapper, const char *glob,
+                                Listing *members)
+{
+    const Listed *part = listed_like(wrapper, glob);
+    if (!part)
+        return error_new(unpacking->arena, ERROR_DAMAGED, "is cut short: it has no %s", glob);
+    return error_about(unpacking->arena, part->name,
+                       tar_unpack(unpacking, part->bytes, false, members));
+}
+
+// Leaves what conda would: the files outside info/, and a record of them in conda-meta.
+static const Error *install_as_conda(Arena *arena, Listing *members)
+{
+    const Listed *index = listed_like(members, "info/index.json");
+    if (!index)
+        return error_new(arena, ERROR_DAMAGED, "is damaged: it has no info/index.json");
+    json_t *record = NULL;
+    TRY(error_about(arena, index->name, record_parse(arena, index->bytes, &record)));
+    const char *name = record_string(record, "name");
+    if (!name)
+        return error_new(arena, ERROR_DAMAGED, "%s: names no package", index->name);
+    json_t *files = json_array();
+    if (json_object_set_new(record, "files", files) != 0)
+        arena_out_of_memory(arena);
+    Listing installed = {0};
+    EACH (item, members) {
+        const char *path = path_tidy(arena, item->name);
+        if (str_equal(path, "info") || path_below("info", path))
+            continue;
+        PUSH(arena, &installed, *item);
+        if (json_array_append_new(files, json_string(str_utf8(arena, path))) != 0)
+            arena_out_of_memory(arena);
+    }
+    size_t size = json_dumpb(record, NULL, 0, JSON_COMPACT);
+    char *text = arena_buffer(arena, size);
+    if (!size || json_dumpb(record, text, size, JSON_COMPACT) != size)
+        arena_out_of_memory(arena);
+    PUSH(arena, &installed,
+         {str_format(arena, "conda-meta/%s.json", path_name(name)), NODE_FILE, NULL,
+          source_of_memory(text, size)});
+    *members = installed;
+    return NULL;
+}
+
+static const Error *open_zip(Unpacking *unpacking, const char *outer, Archive *archive)
+{
+    Listing listing = {0};
+    TRY(zip_unpack(unpacking, outer, &listing));
+    if (listed_like(&listing, "metadata.json") && listed_like(&listing, "pkg-*.tar.zst")) {
+        archive->kind = SHIPMENT_CONDA;
+        TRY(unpack_part(unpacking, &listing, "info-*.tar.zst", &archive->members));
+        TRY(unpack_part(unpacking, &listing, "pkg-*.tar.zst", &archive->members));
+        return install_as_conda(unpacking->arena, &archive->members);
+    }
+    archive->members = listing;
+    if (!listed_like(&listing, "*.dist-info/WHEEL"))
+        return NULL;
+    archive->kind = SHIPMENT_WHEEL;
+    EACH (item, &archive->members)
+        if (item->kind == NODE_LINK) // installers write its target as the text of a file
+            *item = (Listed){item->name, NODE_FILE, NULL, item->bytes};
+    return NULL;
+}
+
+static const Error *open_tar(Unpacking *unpacking, Source file, Cpu cpu, Archive *archive)
+{
+    Arena *arena = unpacking->arena;
+    TRY(tar_unpack(unpacking, file, true, &archive->members));
+    if (listed_like(&archive->members, "info/index.json")) {
+        archive->kind = SHIPMENT_CONDA;
+        return install_as_conda(arena, &archive->members);
+    }
+    if (!listed_like(&archive->members, "oci-layout") &&
+        !listed_like(&archive->members, "manifest.json"))
+        return NULL;
+    Tree *tree = tree_create(arena);
+    place_all(arena, tree, "/", &archive->members);
+    Host store = {.tree = tree};
+    if (!is_image_folder(arena, &store, "/"))
+        return NULL;
+    archive->kind = SHIPMENT_IMAGE;
+    return image_unpack(unpacking, &store, "/", cpu, &archive->image);
+}
+
+static const Error *open_deb(Unpacking *unpacking, Source file, Archive *archive)
+{
+    Listing parts = {0};
+    TRY(tar_unpack(unpacking, file, true, &parts));
+    return unpack_part(unpacking, &parts, "data.tar*", &archive->members);
+}
+
+const Error *archive_open(Arena *arena, const Host *host, const char *path, Cpu cpu,
+                          Archive *archive)
+{
+    *archive = (Archive){0};
+    Unpacking unpacking = {arena, host, spool_prepare(arena, host)};
+    const char *inner = host_inner_path(arena, host, path);
+    const char *outer = host->tree ? NULL : host_outer_path(arena, host, inner);
+    if (outer && is_image_folder(arena, host, inner)) {
+        archive->kind = SHIPMENT_IMAGE;
+        return image_unpack(&unpacking, host, inner, cpu, &archive->image);
+    }
+    Arena *owner = arena_child(arena);
+    Source file;
+    if (outer && !source_open(owner, owner, outer, &file))
+        archive->kind = wrapping_of(file);
+    if (!archive->kind) { // whoever reads it next says what is wrong with it
+        arena_destroy(owner);
+        return NULL;
+    }
+    if (archive->kind == SHIPMENT_ZIP)
+        return open_zip(&unpacking, outer, archive);
+    return archive->kind == SHIPMENT_DEB ? open_deb(&unpacking, file, archive)
+                                         : open_tar(&unpacking, file, cpu, archive);
+}
+
+const Host *archive_mount(Arena *arena, const Host *host, const char *path, const Archive *archive,
+                          const char **top)
+{
+    Tree *tree = archive->image.tree;
+    *top = tree ? "/" : path_collapse(arena, host_inner_path(arena, host, path));
+    if (!tree) {
+        tree = tree_create(arena);
+        place_all(arena, tree, *top, &archive->members);
+    }
+    Host mounted = {.environment = archive->image.environment,
+                    .progress = host->progress,
+                    .progress_data = host->progress_data,
+                    .tree = tree};
+    return arena_copy(arena, &mounted, sizeof mounted);
+}

@@ -1,0 +1,43 @@
+#include "archive/listing.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+
+const Error *too_many_members(Arena *arena)
+{
+    return error_new(arena, ERROR_LIMIT, "has more than %d members", ARCHIVE_MAX_MEMBERS);
+}
+
+const Error *admit_member(Unpacking *unpacking, const char *name, uint64_t size)
+{
+    Arena *arena = unpacking->arena;
+    size_t depth = 0;
+    for (const char *slash = name; (slash = strchr(slash, '/')); slash++)
+        depth++;
+    if (strlen(name) >= PATH_MAX || depth > FOLDER_MAX_DEPTH)
+        return error_new(arena, ERROR_LIMIT,
+                         "has a member whose name is over %d bytes long or %d folders deep",
+                         PATH_MAX - 1, FOLDER_MAX_DEPTH);
+    if (size > (uint64_t)ARCHIVE_MAX_MEMBER_GIB << 30)
+        return error_new(arena, ERROR_LIMIT, "%s: is larger than %d GiB", name,
+                         ARCHIVE_MAX_MEMBER_GIB);
+    unpacking->bytes += size;
+    if (unpacking->bytes > (uint64_t)ARCHIVE_MAX_TOTAL_GIB << 30)
+        return error_new(arena, ERROR_LIMIT, "unpacks to more than %d GiB", ARCHIVE_MAX_TOTAL_GIB);
+    return ++unpacking->members > ARCHIVE_MAX_MEMBERS ? too_many_members(arena) : NULL;
+}
+
+void report_bytes(const Host *host, uint64_t done, uint64_t total)
+{
+    if (host->progress)
+        host->progress(host->progress_data, done >> 20, total >> 20);
+}
+
+const Listed *listed_like(const Listing *listing, const char *glob)
+{
+    EACH (item, listing)
+        if (fnmatch(glob, item->name + (str_starts(item->name, "./") ? 2 : 0), FNM_PATHNAME) == 0)
+            return item;
+    return NULL;
+}

@@ -1,0 +1,36 @@
+// What the readers of zip and tar have in common: their result, and the limits on it.
+#pragma once
+
+#include "io/spool.h"
+
+enum {
+    ARCHIVE_MAX_MEMBERS = 2 * 1000 * 1000,
+    ARCHIVE_MAX_MEMBER_GIB = 32,
+    ARCHIVE_MAX_TOTAL_GIB = 256,
+    ARCHIVE_MAX_RECORD_BYTES = 16 << 20, // of a manifest or an index
+};
+
+typedef struct {
+    const char *name; // as the archive spells it
+    NodeKind kind;
+    const char *target; // of a link; in a file, the member that it is a hard link to
+    Source bytes;
+} Listed;
+
+typedef VEC(Listed) Listing;
+
+// One input, with all the archives within it.
+typedef struct {
+    Arena *arena;
+    const Host *host; // is told of progress
+    Spool spool;
+    uint64_t members, bytes;
+} Unpacking;
+
+// Counts a member by what its header says, so that nothing beyond a limit is unpacked.
+const Error *admit_member(Unpacking *unpacking, const char *name, uint64_t size);
+const Error *too_many_members(Arena *arena);
+// In MiB. `done` == `total` ends it.
+void report_bytes(const Host *host, uint64_t done, uint64_t total);
+// The first whose name, less any "./", matches; or NULL.
+const Listed *listed_like(const Listing *listing, const char *glob);

@@ -1,0 +1,147 @@
+#include "archive/tar.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+
+enum { BLOCK_SIZE = 64 << 10 };
+
+typedef struct {
+    Unpacking *unpacking;
+    struct archive *archive;
+    Source file;
+    uint64_t position;
+    void *block;
+} Reader;
+
+static void free_archive(void *archive)
+{
+    archive_read_free(archive);
+}
+
+static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
+{
+    Reader *reader = context;
+    size_t size = MIN(reader->file.size - reader->position, BLOCK_SIZE);
+    if (!source_read(reader->file, reader->position, size, reader->block)) {
+        archive_set_error(archive, EIO, "it cannot be read");
+        return -1;
+    }
+    report_bytes(reader->unpacking->host, reader->position, reader->file.size);
+    reader->position += size;
+    *block = reader->block;
+    return (la_ssize_t)size;
+}
+
+static la_int64_t skip_bytes(struct archive *archive, void *context, la_int64_t wanted)
+{
+    (void)archive;
+    Reader *reader = context;
+    uint64_t size = MIN(reader->file.size - reader->position, (uint64_t)wanted);
+    reader->position += size;
+    return (la_int64_t)size;
+}
+
+static const Error *failure(const Reader *reader)
+{
+    Arena *arena = reader->unpacking->arena;
+    TRY(source_failure(arena, reader->file));
+    const char *cause = archive_error_string(reader->archive);
+    return error_new(arena, ERROR_DAMAGED, "is cut short, damaged or no tar file: %s",
+                     cause ? cause : "it ends too soon");
+}
+
+static const Error *open_reader(Arena *owner, Reader *reader)
+{
+    static int (*const supported[])(struct archive *) = {
+        archive_read_support_format_tar,  archive_read_support_format_ar,
+        archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+        archive_read_support_filter_xz,   archive_read_support_filter_zstd,
+    };
+    reader->archive = archive_read_new();
+    if (!reader->archive)
+        arena_out_of_memory(owner);
+    arena_defer(owner, free_archive, reader->archive);
+    EACH_ROW (support, supported)
+        if ((*support)(reader->archive) != ARCHIVE_OK) // it would start an outside program
+            return failure(reader);
+    if (archive_read_open2(reader->archive, reader, NULL, read_block, skip_bytes, NULL))
+        return failure(reader);
+    if (archive_filter_count(reader->archive) > 2)
+        return error_new(reader->unpacking->arena, ERROR_LIMIT, "is compressed more than once");
+    return NULL;
+}
+
+static const Error *read_data(Reader *reader, struct archive_entry *entry, Source *bytes)
+{
+    Arena *arena = reader->unpacking->arena;
+    uint64_t size = (uint64_t)archive_entry_size(entry);
+    if (archive_filter_count(reader->archive) == 1 && !archive_entry_sparse_count(entry)) {
+        *bytes =
+            source_slice(reader->file, (uint64_t)archive_filter_bytes(reader->archive, 0), size);
+        return bytes->size == size ? NULL : error_new(arena, ERROR_DAMAGED, "is cut short");
+    }
+    Spool *spool = &reader->unpacking->spool;
+    TRY(spool_reserve(arena, spool, size, bytes));
+    for (;;) {
+        const void *block;
+        size_t length;
+        la_int64_t offset;
+        int status = archive_read_data_block(reader->archive, &block, &length, &offset);
+        if (status != ARCHIVE_OK)
+            return status == ARCHIVE_EOF ? NULL : failure(reader);
+        TRY(spool_write(arena, spool, *bytes, (uint64_t)offset, block, length));
+    }
+}
+
+static const Error *read_member(Reader *reader, struct archive_entry *entry, Listing *listing)
+{
+    Arena *arena = reader->unpacking->arena;
+    Listed item = {str_copy(arena, archive_entry_pathname(entry)), NODE_OTHER};
+    if (!item.name)
+        return error_new(arena, ERROR_DAMAGED, "is damaged: a member has no name");
+    TRY(admit_member(reader->unpacking, item.name, (uint64_t)archive_entry_size(entry)));
+    if (archive_entry_hardlink(entry)) {
+        item.kind = NODE_FILE;
+        item.target = str_copy(arena, archive_entry_hardlink(entry));
+    } else if (archive_entry_filetype(entry) == AE_IFLNK) {
+        item.kind = NODE_LINK;
+        item.target = str_copy(arena, archive_entry_symlink(entry));
+    } else if (archive_entry_filetype(entry) == AE_IFDIR) {
+        item.kind = NODE_FOLDER;
+    } else if (archive_entry_filetype(entry) == AE_IFREG) {
+        item.kind = NODE_FILE;
+        TRY(error_about(arena, item.name, read_data(reader, entry, &item.bytes)));
+    }
+    PUSH(arena, listing, item);
+    return NULL;
+}
+
+static const Error *read_members(Reader *reader, bool is_download, Listing *listing)
+{
+    struct archive *archive = reader->archive;
+    struct archive_entry *entry;
+    for (int status; (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
+        // A warning is for a name that the locale cannot spell; its bytes are kept.
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return failure(reader);
+        TRY(read_member(reader, entry, listing));
+    }
+    bool is_tar = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    if (is_download && is_tar &&
+        archive_read_header_position(archive) == archive_filter_bytes(archive, 0))
+        return error_new(reader->unpacking->arena, ERROR_DAMAGED,
+                         "is cut short: the tar file has no closing blocks");
+    return NULL;
+}
+
+const Error *tar_unpack(Unpacking *unpacking, Source file, bool is_download, Listing *listing)
+{
+    SCRATCH(scratch, unpacking->arena);
+    Reader *reader = NEW(scratch, Reader);
+    *reader = (Reader){unpacking, .file = file, .block = arena_buffer(scratch, BLOCK_SIZE)};
+    const Error *error = open_reader(scratch, reader);
+    error = error ? error : read_members(reader, is_download, listing);
+    report_bytes(unpacking->host, file.size, file.size);
+    return error ? error : spool_settle(unpacking->arena, &unpacking->spool);
+}

@@ -1,0 +1,189 @@
+#include "archive/zip.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <zip.h>
+
+#include "io/workers.h"
+
+enum { BLOCK_SIZE = 256 << 10, LEAST_BATCH_BYTES = 8 << 20, BATCHES = 16 };
+
+// Members for one job. A zip_t serves one thread, and is too dear to open for each small member.
+typedef struct {
+    VEC(size_t) indexes;
+    uint64_t bytes;
+    const Error *error;
+} Batch;
+
+typedef struct {
+    const Unpacking *unpacking;
+    const char *path;
+    const Listing *listing;
+    VEC(Batch) batches;
+    pthread_t caller;
+    uint64_t total;
+    atomic_uint_fast64_t done;
+    atomic_bool failed;
+} Inflation;
+
+static void discard_zip(void *zip)
+{
+    zip_discard(zip);
+}
+
+static void close_member(void *file)
+{
+    zip_fclose(file);
+}
+
+static const Error *zip_failure(Arena *arena, zip_error_t *error)
+{
+    switch (zip_error_code_zip(error)) {
+    case ZIP_ER_MEMORY:
+        arena_out_of_memory(arena);
+    case ZIP_ER_NOZIP:
+        return error_new(arena, ERROR_DAMAGED, "is cut short: the zip file has no directory");
+    case ZIP_ER_CRC:
+        return error_new(arena, ERROR_DAMAGED, "is damaged: its checksum is wrong");
+    case ZIP_ER_COMPNOTSUPP:
+        return error_new(arena, ERROR_UNSUPPORTED, "has a compression that gpuvet does not read");
+    default:
+        return error_new(arena, ERROR_DAMAGED, "is damaged: %s", zip_error_strerror(error));
+    }
+}
+
+static const Error *open_zip(Arena *arena, Arena *owner, const char *path, zip_t **zip)
+{
+    int code = 0;
+    *zip = zip_open(path, ZIP_RDONLY, &code);
+    if (*zip) {
+        arena_defer(owner, discard_zip, *zip);
+        return NULL;
+    }
+    zip_error_t *error = NEW(owner, zip_error_t);
+    zip_error_init_with_code(error, code);
+    arena_defer(owner, (void (*)(void *))zip_error_fini, error);
+    return zip_failure(arena, error);
+}
+
+static NodeKind kind_of(zip_t *zip, const zip_stat_t *status)
+{
+    zip_uint8_t system = 0;
+    zip_uint32_t attributes = 0;
+    zip_file_get_external_attributes(zip, status->index, 0, &system, &attributes);
+    if (system == ZIP_OPSYS_UNIX && S_ISLNK(attributes >> 16) && status->size < PATH_MAX)
+        return NODE_LINK;
+    return str_ends(status->name, "/") ? NODE_FOLDER : NODE_FILE;
+}
+
+static const Error *list_members(Unpacking *unpacking, const char *path, Listing *listing)
+{
+    Arena *arena = unpacking->arena;
+    SCRATCH(scratch, arena);
+    zip_t *zip;
+    TRY(open_zip(arena, scratch, path, &zip));
+    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(zip, 0);
+    if (count > ARCHIVE_MAX_MEMBERS)
+        return too_many_members(arena);
+    for (zip_uint64_t i = 0; i < count; i++) {
+        zip_stat_t status;
+        if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &status) != 0)
+            return zip_failure(arena, zip_get_error(zip));
+        TRY(admit_member(unpacking, status.name, status.size));
+        if (status.encryption_method != ZIP_EM_NONE)
+            return error_new(arena, ERROR_UNSUPPORTED, "%s: is encrypted", status.name);
+        Listed item = {.name = str_copy(arena, status.name), .kind = kind_of(zip, &status)};
+        TRY(spool_reserve(arena, &unpacking->spool, status.size, &item.bytes));
+        PUSH(arena, listing, item);
+    }
+    return NULL;
+}
+
+static const Error *inflate_member(Arena *arena, Inflation *inflation, zip_t *zip, size_t index,
+                                   void *block)
+{
+    SCRATCH(scratch, arena);
+    Source room = inflation->listing->items[index].bytes;
+    zip_file_t *file = zip_fopen_index(zip, index, 0);
+    if (!file)
+        return zip_failure(arena, zip_get_error(zip));
+    arena_defer(scratch, close_member, file);
+    uint64_t offset = 0;
+    for (zip_int64_t count; (count = zip_fread(file, block, BLOCK_SIZE)) != 0;) {
+        if (count < 0)
+            return zip_failure(arena, zip_file_get_error(file));
+        if (inflation->failed)
+            return NULL;
+        TRY(spool_write(arena, &inflation->unpacking->spool, room, offset, block, (size_t)count));
+        offset += (uint64_t)count;
+        inflation->done += (uint64_t)count;
+        if (pthread_equal(pthread_self(), inflation->caller))
+            report_bytes(inflation->unpacking->host, inflation->done, inflation->total);
+    }
+    return offset == room.size
+               ? NULL
+               : error_new(arena, ERROR_DAMAGED, "is damaged: it is shorter than its header says");
+}
+
+static const Error *inflate_batch(Arena *arena, Inflation *inflation, const Batch *batch)
+{
+    SCRATCH(scratch, arena);
+    zip_t *zip;
+    TRY(open_zip(arena, scratch, inflation->path, &zip));
+    void *block = arena_buffer(scratch, BLOCK_SIZE);
+    EACH (index, &batch->indexes)
+        TRY(error_about(arena, inflation->listing->items[*index].name,
+                        inflate_member(arena, inflation, zip, *index, block)));
+    return NULL;
+}
+
+static void inflate_job(Arena *arena, void *context, size_t index)
+{
+    Inflation *inflation = context;
+    Batch *batch = &inflation->batches.items[index];
+    batch->error = inflation->failed ? NULL : inflate_batch(arena, inflation, batch);
+    if (batch->error)
+        inflation->failed = true;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    uint64_t a = ((const Batch *)left)->bytes, b = ((const Batch *)right)->bytes;
+    return (a < b) - (a > b);
+}
+
+static void make_batches(Arena *arena, Inflation *inflation)
+{
+    const Listing *listing = inflation->listing;
+    EACH (item, listing)
+        inflation->total += item->bytes.size;
+    uint64_t enough = MAX(inflation->total / BATCHES, LEAST_BATCH_BYTES);
+    Batch *batch = NULL;
+    EACH (item, listing) {
+        if (!batch || batch->bytes + item->bytes.size > enough) {
+            PUSH(arena, &inflation->batches, {.bytes = 0});
+            batch = &inflation->batches.items[inflation->batches.count - 1];
+        }
+        PUSH(arena, &batch->indexes, (size_t)(item - listing->items));
+        batch->bytes += item->bytes.size;
+    }
+    SORT(&inflation->batches, largest_first);
+}
+
+const Error *zip_unpack(Unpacking *unpacking, const char *path, Listing *listing)
+{
+    Arena *arena = unpacking->arena;
+    TRY(list_members(unpacking, path, listing));
+    Inflation inflation = {unpacking, path, listing, .caller = pthread_self()};
+    make_batches(arena, &inflation);
+    run_jobs(arena, NULL, inflate_job, &inflation, inflation.batches.count);
+    report_bytes(unpacking->host, inflation.total, inflation.total);
+    EACH (batch, &inflation.batches)
+        TRY(batch->error);
+    EACH (item, listing)
+        if (item->kind == NODE_LINK)
+            item->target = source_load(arena, item->bytes, 0, item->bytes.size);
+    return NULL;
+}

@@ -1,0 +1,126 @@
+#include "io/files.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/path.h"
+
+// One of the two is set, or neither if nothing is there.
+typedef struct {
+    const Member *member;
+    const char *on_disk;
+} Place;
+
+static const char *inner_of(const Host *host, const char *outer)
+{
+    return outer + (host->root ? strlen(host->root) : 0);
+}
+
+static Place locate(Arena *arena, const Host *host, const char *outer)
+{
+    if (!host || !host->tree)
+        return (Place){.on_disk = outer};
+    const char *real = host_outer_path(arena, host, inner_of(host, outer));
+    const Member *member = real ? tree_find(host->tree, inner_of(host, real)) : NULL;
+    return (Place){member, member || !host->tree->is_overlay ? NULL : real};
+}
+
+const Error *outer_open(Arena *arena, Arena *owner, const Host *host, const char *outer,
+                        Source *source)
+{
+    Place place = locate(owner, host, outer);
+    if (place.on_disk)
+        return source_open(arena, owner, place.on_disk, source);
+    if (!place.member || place.member->kind != NODE_FILE)
+        return error_from_errno(arena, place.member ? EISDIR : ENOENT);
+    *source = place.member->bytes;
+    return NULL;
+}
+
+const Error *outer_read_text(Arena *arena, const Host *host, const char *outer, size_t most,
+                             char **text)
+{
+    SCRATCH(scratch, arena);
+    Source file = {0};
+    *text = NULL;
+    TRY(outer_open(arena, scratch, host, outer, &file));
+    return source_load_text(arena, file, most, text);
+}
+
+const Error *outer_list(Arena *arena, const Host *host, const char *outer, Nodes *nodes)
+{
+    Place place = locate(arena, host, outer);
+    if (place.on_disk)
+        return folder_list(arena, place.on_disk, nodes);
+    *nodes = (Nodes){0};
+    if (!place.member || place.member->kind != NODE_FOLDER)
+        return error_from_errno(arena, place.member ? ENOTDIR : ENOENT);
+    const Map *children = &place.member->children;
+    Nodes beneath = {0};
+    if (host->tree->is_overlay) // the folder may well be only in the tree
+        folder_list(arena, outer, &beneath);
+    EACH (node, &beneath)
+        if (!map_get(children, path_name(node->path)))
+            PUSH(arena, nodes, *node);
+    for (size_t i = 0; i < children->capacity; i++) {
+        const Member *child = children->slots[i].value;
+        if (child && child->kind != NODE_OTHER)
+            PUSH(arena, nodes, {path_join(arena, outer, path_name(child->path)), child->kind});
+    }
+    nodes_sort(nodes);
+    return NULL;
+}
+
+static const Error *walk(Arena *arena, const Host *host, const char *path, const char *skipped,
+                         int depth, Nodes *nodes)
+{
+    if (depth > FOLDER_MAX_DEPTH)
+        return error_new(arena, ERROR_LIMIT, "lies more than %d folders deep", FOLDER_MAX_DEPTH);
+    Nodes children;
+    TRY(outer_list(arena, host, path, &children));
+    EACH (child, &children) {
+        if (child->kind == NODE_FOLDER && !str_equal(path_name(child->path), skipped))
+            child->error = walk(arena, host, child->path, skipped, depth + 1, nodes);
+        if (child->kind != NODE_FOLDER || child->error)
+            PUSH(arena, nodes, *child);
+    }
+    return NULL;
+}
+
+const Error *outer_walk(Arena *arena, const Host *host, const char *outer, const char *skipped,
+                        Nodes *nodes)
+{
+    *nodes = (Nodes){0};
+    return walk(arena, host, outer, skipped, 0, nodes);
+}
+
+bool outer_is_file(Arena *arena, const Host *host, const char *outer)
+{
+    Place place = locate(arena, host, outer);
+    return place.on_disk ? is_file(place.on_disk) : place.member && place.member->kind == NODE_FILE;
+}
+
+bool outer_is_folder(Arena *arena, const Host *host, const char *outer)
+{
+    Place place = locate(arena, host, outer);
+    return place.on_disk ? is_folder(place.on_disk)
+                         : place.member && place.member->kind == NODE_FOLDER;
+}
+
+const char *outer_identity(Arena *arena, const Host *host, const char *outer)
+{
+    Place place = locate(arena, host, outer);
+    if (!place.member)
+        return place.on_disk ? file_identity(arena, place.on_disk) : NULL;
+    return str_format(
+        arena, "%p",
+        (const void *)(place.member->original ? place.member->original : place.member));
+}
+
+const char *outer_real_path(Arena *arena, const Host *host, const char *outer)
+{
+    char real[PATH_MAX];
+    return host && host->tree ? host_outer_path(arena, host, inner_of(host, outer))
+                              : str_copy(arena, realpath(outer, real));
+}

@@ -1,0 +1,28 @@
+// Opens and lists by outer path, whether the file is on disk or in the host's tree.
+// A NULL host means the disk. Links are followed, as by the functions that these stand for.
+#pragma once
+
+#include "io/host.h"
+
+// As source_open().
+const Error *outer_open(Arena *arena, Arena *owner, const Host *host, const char *outer,
+                        Source *source);
+// As read_text_file().
+const Error *outer_read_text(Arena *arena, const Host *host, const char *outer, size_t most,
+                             char **text);
+// As folder_list() and folder_walk().
+const Error *outer_list(Arena *arena, const Host *host, const char *outer, Nodes *nodes);
+const Error *outer_walk(Arena *arena, const Host *host, const char *outer, const char *skipped,
+                        Nodes *nodes);
+bool outer_is_file(Arena *arena, const Host *host, const char *outer);
+bool outer_is_folder(Arena *arena, const Host *host, const char *outer);
+// As file_identity().
+const char *outer_identity(Arena *arena, const Host *host, const char *outer);
+// With no links in it. NULL if nothing is there.
+const char *outer_real_path(Arena *arena, const Host *host, const char *outer);
+
+// What a Binary keeps in order to be opened again.
+static inline const Host *host_if_needed(const Host *host)
+{
+    return host->tree ? host : NULL;
+}

@@ -1,0 +1,22 @@
+// A file with no name, which holds what is unpacked and goes with the process at the latest.
+#pragma once
+
+#include "io/host.h"
+
+typedef struct {
+    Arena *owner;
+    const char *folder;
+    int descriptor;
+    Source all; // has no file until room is first asked for
+    uint64_t used;
+} Spool;
+
+// In the host's $TMPDIR, or else /var/tmp, since /tmp is often memory.
+Spool spool_prepare(Arena *owner, const Host *host);
+// Sets aside `size` bytes, which read as zeros until they are written.
+const Error *spool_reserve(Arena *arena, Spool *spool, uint64_t size, Source *room);
+// Several threads may write at once.
+const Error *spool_write(Arena *arena, const Spool *spool, Source room, uint64_t offset,
+                         const void *bytes, size_t size);
+// To be called between the last write and the first read.
+const Error *spool_settle(Arena *arena, const Spool *spool);

@@ -1,0 +1,26 @@
+// A file tree in memory: the members of an archive, under names that never reach a disk.
+#pragma once
+
+#include "base/map.h"
+#include "io/folder.h"
+#include "io/source.h"
+
+typedef struct Member {
+    const char *path;
+    NodeKind kind;                 // NODE_OTHER: removed, which also hides a file on disk
+    const char *target;            // of a link
+    Source bytes;                  // of a file
+    const struct Member *original; // of a hard link
+    Map children;                  // name -> Member
+} Member;
+
+typedef struct {
+    Member root;
+    bool is_overlay; // what it lacks is looked for on disk
+} Tree;
+
+Tree *tree_create(Arena *arena);
+// By an absolute path with no links in its folders. NULL if the tree says nothing of it.
+const Member *tree_find(const Tree *tree, const char *path);
+// Replaces whatever had that name.
+Member *tree_add(Arena *arena, Member *folder, const char *name, NodeKind kind);

@@ -1,0 +1,43 @@
+// What is known of an input that came as a package, an archive or an image.
+#pragma once
+
+#include "model/binary.h"
+
+typedef enum {
+    SHIPMENT_NONE,
+    SHIPMENT_ZIP,
+    SHIPMENT_TAR,
+    SHIPMENT_DEB,
+    SHIPMENT_WHEEL,
+    SHIPMENT_CONDA,
+    SHIPMENT_IMAGE,
+} ShipmentKind;
+
+// A library that a package leaves to others.
+typedef struct {
+    const char *library;
+    const char *supplier; // NULL if it is not known
+    const Binary *user;   // one of the files that need it
+} Requirement;
+
+typedef VEC(Requirement) Requirements;
+
+// A real libcuda in an image, as cuda-compat installs it.
+typedef struct {
+    const char *path; // NULL if there is none that could load
+    Version version;
+    VEC(unsigned)
+    branches;              // of the kernel modules that it says it serves; empty if it does not say
+    const char *forced_by; // the image's setting that puts it before the machine's; or NULL
+} CompatDriver;
+
+typedef struct {
+    ShipmentKind kind;
+    Requirements requirements;
+    Version promised_glibc; // by a wheel's platform tags
+    const char *platform_tag;
+
+    Strings environment; // of an image
+    CompatDriver compat;
+    bool has_other_platforms;
+} Shipment;
