@@ -18,6 +18,7 @@ gpuvet_require(liblz4 liblz4-dev lz4-devel)
 gpuvet_require(libzip libzip-dev libzip-devel)
 gpuvet_require(libzstd libzstd-dev libzstd-devel)
 gpuvet_require(nettle nettle-dev nettle-devel)
+gpuvet_require(zlib zlib1g-dev zlib-devel)
 
 # Only the demangler is taken from it, which keeps libstdc++ out of the program.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
@@ -28,5 +29,5 @@ if(NOT IS_ABSOLUTE "${demangler}")
 endif()
 
 set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
-                        PkgConfig::libarchive PkgConfig::libzip
+                        PkgConfig::libarchive PkgConfig::libzip PkgConfig::zlib
                         PkgConfig::nettle Threads::Threads ${CMAKE_DL_LIBS} ${demangler})

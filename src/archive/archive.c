@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "archive/gzip.h"
 #include "archive/place.h"
 #include "archive/record.h"
 #include "archive/tar.h"
@@ -19,7 +20,7 @@ static ShipmentKind wrapping_of(Source file)
     } rows[] = {
         {0, NEEDLE("\177ELF"), SHIPMENT_NONE}, {0, NEEDLE("PK\3\4"), SHIPMENT_ZIP},
         {0, NEEDLE("PK\5\6"), SHIPMENT_ZIP},   {0, NEEDLE("!<arch>\ndebian-binary"), SHIPMENT_DEB},
-        {0, NEEDLE("\x1F\x8B"), SHIPMENT_TAR}, {0, NEEDLE("BZh"), SHIPMENT_TAR},
+        {0, NEEDLE(GZIP_MAGIC), SHIPMENT_TAR}, {0, NEEDLE("BZh"), SHIPMENT_TAR},
         {0, NEEDLE("\3757zXZ"), SHIPMENT_TAR}, {0, NEEDLE("\x28\xB5\x2F\xFD"), SHIPMENT_TAR},
         {257, NEEDLE("ustar"), SHIPMENT_TAR},
     };
@@ -122,23 +123,23 @@ static const Error *open_deb(Unpacking *unpacking, Source file, Archive *archive
     return unpack_part(unpacking, &parts, "data.tar*", &archive->members);
 }
 
-const Error *archive_open(Arena *arena, const Host *host, const char *path, Cpu cpu,
+const Error *archive_open(Arena *arena, Arena *owner, const Host *host, const char *path, Cpu cpu,
                           Archive *archive)
 {
     *archive = (Archive){0};
-    Unpacking unpacking = {arena, host, spool_prepare(arena, host)};
+    Unpacking unpacking = {arena, host, spool_prepare(owner, host)};
     const char *inner = host_inner_path(arena, host, path);
     const char *outer = host->tree ? NULL : host_outer_path(arena, host, inner);
     if (outer && is_image_folder(arena, host, inner)) {
         archive->kind = SHIPMENT_IMAGE;
         return image_unpack(&unpacking, host, inner, cpu, &archive->image);
     }
-    Arena *owner = arena_child(arena);
+    Arena *opened = arena_child(owner);
     Source file;
-    if (outer && !source_open(owner, owner, outer, &file))
+    if (outer && !source_open(opened, opened, outer, &file))
         archive->kind = wrapping_of(file);
     if (!archive->kind) { // whoever reads it next says what is wrong with it
-        arena_destroy(owner);
+        arena_destroy(opened);
         return NULL;
     }
     if (archive->kind == SHIPMENT_ZIP)

@@ -178,7 +178,7 @@ static const Error *apply_layer(Unpacking *unpacking, const Store *store, const 
     const char *name = variant->layers.items[index];
     Source bytes = {0};
     Listing listing = {0};
-    TRY(open_part(store, arena, name, &bytes));
+    TRY(open_part(store, unpacking->spool.owner, name, &bytes));
     // Docker's own layout has plain layers, whose checksums are in the configuration.
     const char *sum = json_string_value(json_array_get(
         json_object_get(json_object_get(variant->config, "rootfs"), "diff_ids"), index));

@@ -4,14 +4,18 @@
 #include <archive_entry.h>
 #include <errno.h>
 
-enum { BLOCK_SIZE = 64 << 10 };
+#include "archive/gzip.h"
+
+enum { BLOCK_SIZE = 64 << 10, TAR_BLOCK_SIZE = 512 };
 
 typedef struct {
     Unpacking *unpacking;
     struct archive *archive;
     Source file;
-    uint64_t position;
+    Gzip *gzip; // NULL for any other file
+    uint64_t position, end_of_members;
     void *block;
+    const char *damage; // of the gzip stream, which libarchive would report in its own words
 } Reader;
 
 static void free_archive(void *archive)
@@ -33,6 +37,29 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     return (la_ssize_t)size;
 }
 
+static la_ssize_t read_gzip_block(struct archive *archive, void *context, const void **block)
+{
+    Reader *reader = context;
+    size_t size = BLOCK_SIZE;
+    const char *damage = gzip_read(reader->gzip, reader->block, &size);
+    if (damage) {
+        archive_set_error(archive, EIO, "%s", damage);
+        reader->damage = damage;
+        return -1;
+    }
+    report_bytes(reader->unpacking->host, gzip_position(reader->gzip), reader->file.size);
+    *block = reader->block;
+    return (la_ssize_t)size;
+}
+
+// Beyond the tar's closing blocks, since the checksum of a compressed file comes last.
+#define READ_TO_THE_END "tar:read_concatenated_archives"
+
+static int count_compressions(const Reader *reader)
+{
+    return archive_filter_count(reader->archive) - 1 + (reader->gzip != NULL);
+}
+
 static la_int64_t skip_bytes(struct archive *archive, void *context, la_int64_t wanted)
 {
     (void)archive;
@@ -46,7 +73,7 @@ static const Error *failure(const Reader *reader)
 {
     Arena *arena = reader->unpacking->arena;
     TRY(source_failure(arena, reader->file));
-    const char *cause = archive_error_string(reader->archive);
+    const char *cause = reader->damage ? reader->damage : archive_error_string(reader->archive);
     return error_new(arena, ERROR_DAMAGED, "is cut short, damaged or no tar file: %s",
                      cause ? cause : "it ends too soon");
 }
@@ -54,9 +81,9 @@ static const Error *failure(const Reader *reader)
 static const Error *open_reader(Arena *owner, Reader *reader)
 {
     static int (*const supported[])(struct archive *) = {
-        archive_read_support_format_tar,  archive_read_support_format_ar,
-        archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-        archive_read_support_filter_xz,   archive_read_support_filter_zstd,
+        archive_read_support_format_tar,   archive_read_support_format_ar,
+        archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+        archive_read_support_filter_zstd,
     };
     reader->archive = archive_read_new();
     if (!reader->archive)
@@ -65,9 +92,13 @@ static const Error *open_reader(Arena *owner, Reader *reader)
     EACH_ROW (support, supported)
         if ((*support)(reader->archive) != ARCHIVE_OK) // it would start an outside program
             return failure(reader);
-    if (archive_read_open2(reader->archive, reader, NULL, read_block, skip_bytes, NULL))
+    reader->gzip = gzip_begin(owner, reader->file);
+    if (archive_read_set_options(reader->archive, READ_TO_THE_END) != ARCHIVE_OK ||
+        archive_read_open2(reader->archive, reader, NULL,
+                           reader->gzip ? read_gzip_block : read_block,
+                           reader->gzip ? NULL : skip_bytes, NULL) != ARCHIVE_OK)
         return failure(reader);
-    if (archive_filter_count(reader->archive) > 2)
+    if (count_compressions(reader) > 1)
         return error_new(reader->unpacking->arena, ERROR_LIMIT, "is compressed more than once");
     return NULL;
 }
@@ -76,7 +107,7 @@ static const Error *read_data(Reader *reader, struct archive_entry *entry, Sourc
 {
     Arena *arena = reader->unpacking->arena;
     uint64_t size = (uint64_t)archive_entry_size(entry);
-    if (archive_filter_count(reader->archive) == 1 && !archive_entry_sparse_count(entry)) {
+    if (!count_compressions(reader) && !archive_entry_sparse_count(entry)) {
         *bytes =
             source_slice(reader->file, (uint64_t)archive_filter_bytes(reader->archive, 0), size);
         return bytes->size == size ? NULL : error_new(arena, ERROR_DAMAGED, "is cut short");
@@ -125,11 +156,15 @@ static const Error *read_members(Reader *reader, bool is_download, Listing *list
         // A warning is for a name that the locale cannot spell; its bytes are kept.
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return failure(reader);
+        reader->end_of_members =
+            (uint64_t)archive_filter_bytes(archive, 0) + (uint64_t)archive_entry_size(entry);
         TRY(read_member(reader, entry, listing));
     }
     bool is_tar = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
-    if (is_download && is_tar &&
-        archive_read_header_position(archive) == archive_filter_bytes(archive, 0))
+    if (reader->damage)
+        return failure(reader);
+    if (is_download && is_tar && !count_compressions(reader) &&
+        !source_holds(reader->file, reader->end_of_members, TAR_BLOCK_SIZE))
         return error_new(reader->unpacking->arena, ERROR_DAMAGED,
                          "is cut short: the tar file has no closing blocks");
     return NULL;

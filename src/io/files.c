@@ -34,7 +34,7 @@ const Error *outer_open(Arena *arena, Arena *owner, const Host *host, const char
         return source_open(arena, owner, place.on_disk, source);
     if (!place.member || place.member->kind != NODE_FILE)
         return error_from_errno(arena, place.member ? EISDIR : ENOENT);
-    *source = place.member->bytes;
+    *source = source_as_file(place.member->bytes);
     return NULL;
 }
 

@@ -47,6 +47,13 @@ Source source_of_memory(const void *bytes, size_t size)
     return (Source){.memory = bytes, .size = size};
 }
 
+Source source_as_file(Source source)
+{
+    source.origin += source.start;
+    source.start = 0;
+    return source;
+}
+
 bool source_holds(Source source, uint64_t offset, uint64_t size)
 {
     return offset <= source.size && size <= source.size - offset;
@@ -87,9 +94,9 @@ bool source_read(Source source, uint64_t offset, size_t size, void *into)
     if (!source_holds(source, offset, size))
         return false;
     if (source.file)
-        return read_file(source.file, source.start + offset, size, into);
+        return read_file(source.file, source.origin + source.start + offset, size, into);
     if (size)
-        memcpy(into, source.memory + source.start + offset, size);
+        memcpy(into, source.memory + source.origin + source.start + offset, size);
     return true;
 }
 

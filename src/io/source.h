@@ -15,7 +15,8 @@ typedef struct OpenFile OpenFile;
 typedef struct {
     OpenFile *file; // NULL for memory
     const uint8_t *memory;
-    uint64_t start, size;
+    uint64_t start, size; // `start` is from the start of the file, or of the archive's member
+    uint64_t origin;      // where that member begins
 } Source;
 
 // Opens a regular file, which stays open as long as `owner`. Errors are made in `arena`.
@@ -23,6 +24,9 @@ const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *s
 // Takes over an open file, which is closed with `owner`.
 Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size);
 Source source_of_memory(const void *bytes, size_t size);
+
+// The same bytes, as a file of their own.
+Source source_as_file(Source source);
 
 bool source_holds(Source source, uint64_t offset, uint64_t size);
 // An empty source if the range does not lie within `source`.

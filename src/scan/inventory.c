@@ -128,7 +128,7 @@ const Error *inventory_read_at(Arena *arena, const Host *host, const char *top,
 const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory)
 {
     Archive archive;
-    TRY(error_about(arena, path, archive_open(arena, host, path, CPU_NONE, &archive)));
+    TRY(error_about(arena, path, archive_open(arena, arena, host, path, CPU_NONE, &archive)));
     *inventory = (Inventory){.input = path, .shipment.kind = archive.kind};
     const char *top = host_inner_path(arena, host, path);
     if (archive.kind)
