@@ -31,7 +31,8 @@ const Command inspect_command = {
     "PATH...",
     "What was this built with, which GPUs does it cover, what does it need?",
     options,
-    "A PATH is a shared library, program, .o, .a, .fatbin, .cubin, .ptx, folder or environment.\n"
+    "A PATH is a shared library, program, .o, .a, .fatbin, .cubin, .ptx, folder, environment,\n"
+    "wheel, conda package, zip, tar, .deb or container image.\n"
     "Nothing is run or loaded.",
     run,
 };

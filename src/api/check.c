@@ -2,7 +2,7 @@
 
 #include "api/call.h"
 #include "api/check_for.h"
-#include "loader/predict.h"
+#include "loader/input.h"
 #include "machine/choose.h"
 #include "rules/judge.h"
 #include "scan/environment.h"
@@ -74,7 +74,7 @@ static const Error *check(const void *given, gpuvet_result *result)
     Judgements *judgements = NEW(arena, Judgements);
     EACH (path, &paths) {
         Inventory *inventory = NEW(arena, Inventory);
-        TRY(predict(arena, &prediction, *path, inventory));
+        TRY(predict_input(arena, arena, &prediction, *path, CPU_NONE, inventory));
         EACH (machine, &kinds)
             EACH (gpu, &machine->gpus)
                 PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));

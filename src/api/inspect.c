@@ -1,7 +1,7 @@
 #include "report/inspect.h"
 
 #include "api/call.h"
-#include "loader/predict.h"
+#include "loader/input.h"
 #include "rules/survey.h"
 #include "scan/kernels.h"
 
@@ -38,7 +38,8 @@ static const Error *inspect(const void *given, gpuvet_result *result)
     Inspections *inspections = NEW(arena, Inspections);
     EACH (path, &paths) {
         Inventory *inventory = NEW(arena, Inventory);
-        TRY(predict(arena, &prediction, *path, inventory));
+        SCRATCH(spool, arena);
+        TRY(predict_input(arena, spool, &prediction, *path, CPU_NONE, inventory));
         Inspection inspection = survey(arena, &facts, inventory);
         inspection.list_containers = options.flags & GPUVET_INSPECT_CONTAINERS;
         inspection.shows_tree = options.flags & GPUVET_INSPECT_TREE;

@@ -10,12 +10,6 @@
 #include "scan/installed.h"
 #include "scan/inventory.h"
 
-#ifdef __aarch64__
-#define NATIVE_CPU CPU_AARCH64
-#else
-#define NATIVE_CPU CPU_X86_64
-#endif
-
 typedef struct {
     Arena *arena;
     const Prediction *prediction;
@@ -177,7 +171,9 @@ static void follow_plain_entries(Input *input)
 {
     Arena *arena = input->arena;
     Inventory *inventory = input->inventory;
-    Cpu first = CPU_NONE;
+    // An image may hold stray files for another CPU, so an entry point knows best.
+    Cpu first =
+        inventory->entry_points.count ? inventory->entry_points.items[0].binary->cpu : CPU_NONE;
     EACH (binary, &inventory->binaries) {
         const CachedFile *file = adopt(input, *binary);
         first = first || !file ? first : file->binary.cpu;
@@ -208,8 +204,8 @@ static void follow_plain_entries(Input *input)
 
 static const Error *read_every_file(const Input *input)
 {
-    Inventory *inventory = input->inventory, plain;
-    TRY(inventory_read(input->arena, input->prediction->host, inventory->input, &plain));
+    Inventory *inventory = input->inventory, plain = {.input = inventory->input};
+    TRY(inventory_read_at(input->arena, input->prediction->host, input->path, &plain));
     inventory->binaries = plain.binaries;
     // An environment with nothing to import is still worth describing by its files.
     if (!inventory->is_environment || !inventory->entry_points.count) {
@@ -222,19 +218,32 @@ static const Error *read_every_file(const Input *input)
     return NULL;
 }
 
-const Error *predict(Arena *arena, const Prediction *prediction, const char *path,
-                     Inventory *inventory)
+static Input input_for(Arena *arena, const Prediction *prediction, Inventory *inventory)
 {
-    const Host *host = prediction->host;
-    const char *inner = host_inner_path(arena, host, path);
-    *inventory = (Inventory){.input = path, .is_folder = host_has_folder(arena, host, inner)};
     Input input = {arena, prediction, .files = NEW(arena, FileCache), .plan.arena = arena,
                    .inventory = inventory};
-    *input.files = (FileCache){.arena = arena, .host = host};
+    *input.files = (FileCache){.arena = arena, .host = prediction->host};
+    return input;
+}
+
+void follow_entry_points(Arena *arena, const Prediction *prediction, const char *folder,
+                         Inventory *inventory)
+{
+    Input input = input_for(arena, prediction, inventory);
+    input.path = folder;
+    follow_plain_entries(&input);
+}
+
+const Error *predict_at(Arena *arena, const Prediction *prediction, const char *inner,
+                        Inventory *inventory)
+{
+    const Host *host = prediction->host;
+    inventory->is_folder = host_has_folder(arena, host, inner);
+    Input input = input_for(arena, prediction, inventory);
     input.path = inventory->is_folder ? host_real_path(arena, host, inner)
                                       : host_real_folder(arena, host, inner);
     if (!input.path)
-        return error_about(arena, path, error_from_errno(arena, ENOENT));
+        return error_about(arena, inventory->input, error_from_errno(arena, ENOENT));
     Environment *environment = NEW(arena, Environment);
     if ((inventory->is_folder || prediction->follows_loader) &&
         environment_locate(arena, host, input.path, environment)) {

@@ -12,6 +12,16 @@ typedef struct {
     bool lists_every_file; // of an environment too, and not only what would load
 } Prediction;
 
-// An error names the path.
-const Error *predict(Arena *arena, const Prediction *prediction, const char *path,
-                     Inventory *inventory);
+#ifdef __aarch64__
+#define NATIVE_CPU CPU_AARCH64
+#else
+#define NATIVE_CPU CPU_X86_64
+#endif
+
+// For a file, folder or environment, by its inner path. `inventory` comes with its input set,
+// which an error names.
+const Error *predict_at(Arena *arena, const Prediction *prediction, const char *inner,
+                        Inventory *inventory);
+// Loads the entry points of an inventory that was read from `folder`.
+void follow_entry_points(Arena *arena, const Prediction *prediction, const char *folder,
+                         Inventory *inventory);

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "io/files.h"
+#include "loader/ld_conf.h"
 
 LdCache host_ld_cache(Arena *arena, const Host *host)
 {
@@ -28,11 +29,30 @@ static Strings system_folders(Arena *arena, const Host *host, Cpu cpu)
                      ":");
 }
 
+// As ldconfig would list them, which the container runtime runs once it has added the driver.
+static void cache_configured_folders(Loader *loader)
+{
+    Arena *arena = loader->arena;
+    Strings folders = configured_library_folders(arena, loader->files->host);
+    EACH (folder, &folders) {
+        Strings paths = host_list(arena, loader->files->host, *folder, "@(lib|ld-)*.so*");
+        EACH (path, &paths) {
+            const CachedFile *file = map_get(&loader->cache, path_name(*path))
+                                         ? NULL
+                                         : file_cache_get(loader->files, *path);
+            if (file && file->binary.cpu == loader->cpu)
+                map_put(arena, &loader->cache, path_name(*path), *path);
+        }
+    }
+}
+
 Loader loader_create(FileCache *files, Cpu cpu)
 {
     Arena *arena = files->arena;
     Loader loader = {arena, files, cpu, host_variable(files->host, "LD_LIBRARY_PATH"),
                      .system_folders = system_folders(arena, files->host, cpu)};
+    if (files->host->tree && !files->host->tree->is_overlay)
+        cache_configured_folders(&loader);
     LdCache cache = host_ld_cache(arena, files->host);
     EACH (entry, &cache)
         if (entry->cpu == cpu && !map_get(&loader.cache, entry->name))

@@ -1,9 +1,73 @@
 #include "model/inventory.h"
 
+#include <string.h>
+
+#include "base/map.h"
+#include "base/path.h"
+
 bool inventory_uses_gpu(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points)
         if (entry->uses_gpu)
             return true;
     return false;
+}
+
+static int compare_requirements(const void *a, const void *b)
+{
+    return strcmp(((const Requirement *)a)->library, ((const Requirement *)b)->library);
+}
+
+Requirements inventory_needs(Arena *arena, const Inventory *inventory)
+{
+    Map known = {0};
+    EACH (binary, &inventory->binaries) {
+        map_add(arena, &known, path_name((*binary)->name));
+        if ((*binary)->soname)
+            map_add(arena, &known, (*binary)->soname);
+    }
+    Requirements needs = {0};
+    EACH (binary, &inventory->binaries)
+        EACH (needed, &(*binary)->needed)
+            if (map_add(arena, &known, *needed))
+                PUSH(arena, &needs, {*needed, NULL, *binary});
+    SORT(&needs, compare_requirements);
+    return needs;
+}
+
+static void add_sizes(Arena *arena, const Binary *binary, Map *counted, TargetSizes *sizes)
+{
+    if (!binary || !map_add(arena, counted, binary->path))
+        return;
+    EACH (container, &binary->containers) {
+        EACH (entry, &container->entries) {
+            size_t i = 0;
+            while (i < sizes->count && target_compare(sizes->items[i].target, entry->form.target))
+                i++;
+            if (i == sizes->count)
+                PUSH(arena, sizes, {entry->form.target, 0});
+            sizes->items[i].bytes += entry->stored_size;
+        }
+    }
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    return target_compare(((const TargetSize *)a)->target, ((const TargetSize *)b)->target);
+}
+
+TargetSizes inventory_code_sizes(Arena *arena, const Inventory *inventory)
+{
+    TargetSizes sizes = {0};
+    Map counted = {0};
+    EACH (binary, &inventory->binaries)
+        add_sizes(arena, *binary, &counted, &sizes);
+    for (size_t i = 0; !inventory->binaries.count && i < inventory->entry_points.count; i++) {
+        const EntryPoint *entry = &inventory->entry_points.items[i];
+        add_sizes(arena, entry->binary, &counted, &sizes);
+        EACH (file, &entry->loaded)
+            add_sizes(arena, (*file)->binary, &counted, &sizes);
+    }
+    SORT(&sizes, compare_sizes);
+    return sizes;
 }

@@ -52,3 +52,15 @@ typedef struct {
 } Inventory;
 
 bool inventory_uses_gpu(const Inventory *inventory);
+// The libraries that its binaries link and that none of them is, sorted, with no suppliers.
+Requirements inventory_needs(Arena *arena, const Inventory *inventory);
+
+typedef struct {
+    Target target;
+    uint64_t bytes; // as stored
+} TargetSize;
+
+typedef VEC(TargetSize) TargetSizes;
+
+// Of every file that was read; in an environment that was only judged, of those that load.
+TargetSizes inventory_code_sizes(Arena *arena, const Inventory *inventory);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "report/finding.h"
+#include "report/requirements.h"
 
 enum { MAX_SHOWN_PLACES = 8, MAX_SHOWN_MEMBERS = 4 };
 
@@ -12,7 +13,7 @@ static const char *lowest_driver(Arena *arena, const Judgement *judgement)
     return driver_version_text(arena, judgement->min_driver.version);
 }
 
-static const char *gpu_text(Arena *arena, const Judgement *judgement)
+const char *gpu_text(Arena *arena, const Judgement *judgement)
 {
     const Machine *kind = judgement->machine;
     if (kind->has_no_gpu)
@@ -102,7 +103,8 @@ static void write_table(Page *page, const Judgements *judgements)
         write_row(page, judgement, gpu_width);
         if (names_machines)
             write_members(page, judgement->machine);
-        write_packages(page, &judgement->packages, 12);
+        if (judgement->inventory->is_environment || !judgement->inventory->shipment.kind)
+            write_packages(page, &judgement->packages, 12);
     }
 }
 
@@ -153,6 +155,14 @@ static void write_causes(Page *page, const Judgements *judgements)
                           : NULL);
 }
 
+void write_check_details(Page *page, const Judgements *judgements)
+{
+    write_causes(page, judgements);
+    EACH (judgement, judgements)
+        if (judgement == judgements->items || judgement[-1].inventory != judgement->inventory)
+            write_requirements(page, judgement->inventory);
+}
+
 void write_check(Page *page, const Judgements *judgements)
 {
     if (judgements->count == 1 && !has_several_machines(judgements))
@@ -164,7 +174,7 @@ void write_check(Page *page, const Judgements *judgements)
         page_end_line(page);
         page_line(page, "Left out: %s with no GPU.", str_counted(page->arena, left_out, "node"));
     }
-    write_causes(page, judgements);
+    write_check_details(page, judgements);
 }
 
 static void put_result(Json result, const Judgement *judgement)
@@ -180,6 +190,7 @@ static void put_result(Json result, const Judgement *judgement)
     put_string(result, "verdict", verdict_name(judgement->verdict));
     put_string(result, "min_driver", lowest_driver(arena, judgement));
     put_packages(result, &judgement->packages);
+    put_requirements(put_list(result, "requirements"), judgement->inventory);
     put_findings(result, &judgement->findings);
 }
 

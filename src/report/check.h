@@ -6,3 +6,6 @@
 
 void write_check(Page *page, const Judgements *judgements);
 void put_check(Json document, const Judgements *judgements);
+// What follows the verdicts: each cause once, and what each package leaves to others.
+void write_check_details(Page *page, const Judgements *judgements);
+const char *gpu_text(Arena *arena, const Judgement *judgement);

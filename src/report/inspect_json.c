@@ -1,6 +1,7 @@
 #include "report/code_summary.h"
 #include "report/finding.h"
 #include "report/inspect.h"
+#include "report/requirements.h"
 #include "report/tree.h"
 
 static void put_targets(Json parent, const Targets *targets)
@@ -142,6 +143,9 @@ static void put_environments(Json document, const Inspections *inspections)
     EACH (inspection, inspections)
         EACH (package, &inspection->inventory->packages)
             put_package(put_object(packages, NULL), *package);
+    Json requirements = put_list(document, "requirements");
+    EACH (inspection, inspections)
+        put_requirements(requirements, inspection->inventory);
     if (!inspections->items[0].shows_tree)
         return;
     Json tree = put_list(document, "tree");

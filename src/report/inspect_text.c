@@ -3,20 +3,12 @@
 #include "report/code_summary.h"
 #include "report/finding.h"
 #include "report/inspect.h"
+#include "report/requirements.h"
+#include "report/sizes.h"
 #include "report/tree.h"
 #include "tables/archs.h"
 
 enum { MAX_SHOWN_MIXES = 6, COLUMN = PAGE_FIELD_COLUMN + 2 };
-
-static const char *size_text(Arena *arena, uint64_t bytes)
-{
-    static const char *const units[] = {"KiB", "MiB", "GiB"};
-    if (bytes < 1024)
-        return str_format(arena, "%" PRIu64 " B", bytes);
-    size_t unit = bytes >> 30 ? 2 : bytes >> 20 ? 1 : 0;
-    uint64_t tenths = (bytes >> (10 * unit)) * 10 / 1024; // not %f, which follows the locale
-    return str_format(arena, "%" PRIu64 ".%" PRIu64 " %s", tenths / 10, tenths % 10, units[unit]);
-}
 
 static void write_wrapped_field(Page *page, const char *label, const char *text)
 {
@@ -241,6 +233,7 @@ static void write_input(Page *page, const Inspection *inspection)
                 &inspection->min_driver);
     write_floor(page, "lowest glibc", version_text(arena, inspection->min_glibc.version),
                 &inspection->min_glibc);
+    write_requirements(page, inspection->inventory);
     EACH (finding, &inspection->findings)
         write_finding(page, finding, NULL);
 }

@@ -1,0 +1,56 @@
+#include "loader/input.h"
+
+#include <errno.h>
+
+#include "loader/image_input.h"
+#include "loader/overlay.h"
+#include "loader/package_input.h"
+
+const Error *predict_input(Arena *arena, Arena *spool_owner, const Prediction *prediction,
+                           const char *path, Cpu cpu, Inventory *inventory)
+{
+    const Host *host = prediction->host;
+    Archive archive;
+    TRY(error_about(
+        arena, path,
+        archive_open(arena, spool_owner, host, path, cpu ? cpu : NATIVE_CPU, &archive)));
+    *inventory = (Inventory){.input = path, .shipment.kind = archive.kind};
+    if (!archive.kind)
+        return predict_at(arena, prediction, host_inner_path(arena, host, path), inventory);
+    const char *top;
+    Prediction inside = *prediction;
+    inside.host = archive_mount(arena, host, path, &archive, &top);
+    inventory->shipment.has_other_platforms = archive.image.has_other_platforms;
+    return archive.kind == SHIPMENT_IMAGE ? predict_image(arena, &inside, inventory)
+                                          : predict_package(arena, inside.host, top, inventory);
+}
+
+const Error *predict_into(Arena *arena, Arena *spool_owner, const Prediction *prediction,
+                          const Strings *paths, const char *into, Inventory *inventory)
+{
+    const Host *host = prediction->host;
+    const char *inner = host_real_path(arena, host, host_inner_path(arena, host, into));
+    if (!inner)
+        return error_about(arena, into, error_from_errno(arena, ENOENT));
+    Tree *tree = tree_create(arena);
+    tree->is_overlay = true;
+    Host *installed = arena_copy(arena, host, sizeof *host);
+    installed->tree = tree;
+    Environment environment;
+    if (!environment_locate(arena, installed, inner, &environment) ||
+        !environment_is_whole(&environment, inner))
+        return error_new(arena, ERROR_USAGE,
+                         "%s: is not a venv, conda environment or site-packages", into);
+    EACH (path, paths) {
+        Archive archive;
+        if (!host_real_path(arena, host, host_inner_path(arena, host, *path)))
+            return error_about(arena, *path, error_from_errno(arena, ENOENT));
+        TRY(error_about(arena, *path,
+                        archive_open(arena, spool_owner, host, *path, CPU_NONE, &archive)));
+        TRY(error_about(arena, *path, overlay_package(&environment, tree, &archive)));
+    }
+    Prediction after = *prediction;
+    after.host = installed;
+    *inventory = (Inventory){.input = str_join(arena, paths, " ")};
+    return predict_at(arena, &after, inner, inventory);
+}

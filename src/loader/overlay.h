@@ -1,0 +1,8 @@
+// Lays packages over an environment as installing them would, with nothing written to it.
+#pragma once
+
+#include "archive/archive.h"
+#include "scan/environment.h"
+
+// The environment's host has `tree` as its overlay. A release that is there already goes first.
+const Error *overlay_package(const Environment *environment, Tree *tree, const Archive *archive);
