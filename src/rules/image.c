@@ -1,0 +1,139 @@
+#include "rules/image.h"
+
+#include <string.h>
+
+#include "rules/image_gate.h"
+#include "tables/brands.h"
+#include "tables/cuda_releases.h"
+
+typedef enum {
+    COMPAT_UNUSED,
+    COMPAT_WORKS,
+    COMPAT_TOO_OLD,
+    COMPAT_WRONG_BRANCH,
+    COMPAT_WRONG_GPU,
+    COMPAT_GPU_UNSURE,
+} CompatFate;
+
+static CompatFate compat_fate(const Trial *trial, const CompatDriver *compat)
+{
+    Version machine = driver_number(&trial->driver);
+    if (!compat->path || !trial->machine->driver.cuda.count || !machine.count ||
+        trial->driver.follows_level)
+        return COMPAT_UNUSED;
+    int order = version_compare_shared(compat->version, machine);
+    if (order <= 0)
+        return order < 0 && compat->forced_by ? COMPAT_TOO_OLD : COMPAT_UNUSED;
+    // With no list, the runtime compares branches alone.
+    bool serves =
+        !compat->branches.count && (compat->forced_by || compat->version.part[0] > machine.part[0]);
+    EACH (branch, &compat->branches)
+        serves |= *branch == machine.part[0];
+    if (!serves)
+        return compat->forced_by ? COMPAT_WRONG_BRANCH : COMPAT_UNUSED;
+    Brands brands = brands_of(&trial->gpu);
+    if (!brands.may_refuse_compat)
+        return COMPAT_WORKS;
+    return brands.may_take_compat ? COMPAT_GPU_UNSURE : COMPAT_WRONG_GPU;
+}
+
+Trial trial_inside(const Trial *trial, const Inventory *inventory)
+{
+    Trial inside = *trial;
+    if (inventory->shipment.kind != SHIPMENT_IMAGE)
+        return inside;
+    Machine *machine = arena_copy(trial->arena, trial->machine, sizeof *machine);
+    machine->glibc = (Version){0};
+    inside.machine = machine;
+    const CompatDriver *compat = &inventory->shipment.compat;
+    CompatFate fate = compat_fate(trial, compat);
+    Driver newer = compat->path ? driver_of_version(compat->version) : (Driver){0};
+    if ((fate == COMPAT_WORKS || fate == COMPAT_GPU_UNSURE) && newer.cuda.count) {
+        newer.jit = trial->driver.jit;
+        inside.driver = newer;
+    }
+    return inside;
+}
+
+static void judge_compat(const Trial *trial, const CompatDriver *compat, Outcome *outcome)
+{
+    static const struct {
+        Verdict effect;
+        const char *why, *symptom;
+    } rows[] = {
+#define MISMATCH "\"system has unsupported display driver / cuda driver combination\" (803)"
+#define UNSUPPORTED "\"forward compatibility was attempted on non supported HW\" (804)"
+        [COMPAT_WORKS] = {VERDICT_RUNS, "and the contents are judged with it", NULL},
+        [COMPAT_TOO_OLD] = {VERDICT_FAILS, "which is newer", MISMATCH},
+        [COMPAT_WRONG_BRANCH] = {VERDICT_FAILS, "whose branch it does not serve", MISMATCH},
+        [COMPAT_WRONG_GPU] = {VERDICT_FAILS, "and refuses GeForce and Titan cards", UNSUPPORTED},
+        [COMPAT_GPU_UNSURE] = {VERDICT_UNKNOWN,
+                               "and whether it takes this GPU depends on the exact product",
+                               UNSUPPORTED},
+    };
+    Arena *arena = trial->arena;
+    CompatFate fate = compat_fate(trial, compat);
+    if (fate == COMPAT_UNUSED)
+        return;
+    Finding *finding =
+        report(trial, outcome, RULE_DRIVER_MISMATCH, rows[fate].effect, NULL,
+               "the image's libcuda %s loads in place of driver %s, %s",
+               driver_version_text(arena, compat->version),
+               driver_version_text(arena, driver_number(&trial->driver)), rows[fate].why);
+    finding->path = compat->path;
+    PUSH(arena, &finding->files, compat->path);
+    add_evidence(trial, finding, "put by",
+                 compat->forced_by ? compat->forced_by : "the container runtime");
+    finding->symptom = rows[fate].symptom;
+    finding->fix =
+        compat->forced_by
+            ? str_format(arena, "take its folder out of the image's %s", compat->forced_by)
+            : "remove cuda-compat from the image, or install a driver at least as new";
+    if (fate == COMPAT_WORKS) {
+        finding->severity = SEVERITY_NOTE;
+        finding->fix = "nothing";
+    }
+}
+
+static void judge_gate(const Trial *trial, const Shipment *image, bool names_driver,
+                       const char *contents, Outcome *outcome)
+{
+    Gate gate = image_gate(trial, &image->environment);
+    if (!gate.variable || (gate.admits == ANSWER_YES && names_driver))
+        return;
+    int first = (int)strcspn(gate.expression, " ");
+    // With any driver allowed, the trial has the newest, and one that is unsure is a later one.
+    if (!names_driver && gate.admits != ANSWER_NO) {
+        Finding *note =
+            report(trial, outcome, RULE_IMAGE_REQUIREMENT, VERDICT_RUNS, NULL,
+                   "the container runtime asks for %.*s%s, whatever the contents need", first,
+                   gate.expression, gate.expression[first] ? " or a listed branch" : "");
+        note->severity = SEVERITY_NOTE;
+        return;
+    }
+    Finding *finding =
+        report(trial, outcome, RULE_IMAGE_REQUIREMENT, effect_if_sure(gate.admits, VERDICT_FAILS),
+               NULL, "the container runtime %s the image on %s: %s asks for %.*s%s",
+               gate.admits == ANSWER_NO ? "refuses" : "may refuse",
+               driver_label(trial->arena, &trial->driver), gate.variable, first, gate.expression,
+               !gate.expression[first]    ? ""
+               : gate.admits == ANSWER_NO ? ", and no alternative holds"
+                                          : ", and the alternatives depend on the GPU's brand");
+    add_evidence(trial, finding, "contents", contents);
+}
+
+void judge_image(const Trial *trial, const Waivers *waivers, const Inventory *inventory,
+                 Outcome *outcome)
+{
+    Arena *arena = trial->arena;
+    if (inventory->shipment.kind != SHIPMENT_IMAGE)
+        return;
+    bool names_driver = trial->machine->driver.cuda.count;
+    judge_compat(trial, &inventory->shipment.compat, outcome);
+    const char *lowest = driver_version_text(arena, outcome->min_driver.version);
+    const char *contents =
+        str_format(arena, "%s, with the check turned off%s%s",
+                   verdict_name(settle(waivers, &outcome->findings)),
+                   lowest ? "; their lowest driver is " : "", lowest ? lowest : "");
+    judge_gate(trial, &inventory->shipment, names_driver, contents, outcome);
+}

@@ -1,0 +1,128 @@
+#include "rules/image_gate.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "tables/brands.h"
+
+#define PREFIX "NVIDIA_REQUIRE_"
+
+// NULL if it is not set.
+static const char *value_of(const Strings *environment, const char *name)
+{
+    const char *value = NULL;
+    EACH (setting, environment)
+        if (str_starts(*setting, name) && (*setting)[strlen(name)] == '=')
+            value = *setting + strlen(name) + 1;
+    return value;
+}
+
+static bool order_fits(int order, const char *relation)
+{
+    if (str_equal(relation, "!="))
+        return order != 0;
+    return strchr(relation, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
+}
+
+// A driver that is given without all its parts is the newest release that has the rest.
+static Version newest_release(Version driver)
+{
+    if (driver.count < 3)
+        driver.part[driver.count++] = UINT32_MAX;
+    return driver;
+}
+
+// The runtime stops at a condition that it cannot read, which `is_malformed` reports.
+static Answer condition_holds(const Trial *trial, const char *brand, const char *condition,
+                              bool *is_malformed)
+{
+    Arena *arena = trial->arena;
+    const char *key = str_slice(arena, condition, strcspn(condition, "<>=!"));
+    const char *rest = condition + strlen(key);
+    const char *relation = str_slice(arena, rest, strspn(rest, "<>=!"));
+    const char *value = rest + strlen(relation);
+    Version wanted = version_parse(value);
+    bool is_brand = str_equal(key, "brand");
+    *is_malformed = fnmatch(is_brand ? "?(!)=" : "@(=|!=|[<>]?(=))", relation, FNM_EXTMATCH) != 0 ||
+                    fnmatch("@(brand|cuda|driver|arch)", key, FNM_EXTMATCH) != 0 ||
+                    (!is_brand && !wanted.count);
+    if (*is_malformed)
+        return ANSWER_NO;
+    if (is_brand)
+        return order_fits(strcmp(brand, value), relation) ? ANSWER_YES : ANSWER_NO;
+    Arch arch = trial->gpu.arch;
+    Version own = str_equal(key, "cuda") ? trial->driver.cuda
+                  : str_equal(key, "driver")
+                      ? driver_number(&trial->driver)
+                      : (Version){arch ? 2 : 0, {arch_major(arch), arch % 10}};
+    if (!own.count)
+        return ANSWER_UNSURE;
+    int order = version_compare(str_equal(key, "driver") ? newest_release(own) : own, wanted);
+    if (str_equal(key, "cuda") && trial->driver.cuda_is_floor && order < 0)
+        return ANSWER_UNSURE;
+    return order_fits(order, relation) ? ANSWER_YES : ANSWER_NO;
+}
+
+// Spaces separate alternatives, and commas the conditions of one.
+static Answer holds_for_brand(const Trial *trial, const char *brand, const char *expression)
+{
+    Strings alternatives = str_split(trial->arena, expression, " ");
+    Answer best = alternatives.count ? ANSWER_NO : ANSWER_YES;
+    for (size_t i = 0; i < alternatives.count && best != ANSWER_YES; i++) {
+        Strings conditions = str_split(trial->arena, alternatives.items[i], ",");
+        Answer all = ANSWER_YES;
+        for (size_t n = 0; n < conditions.count && all != ANSWER_NO; n++) {
+            bool is_malformed;
+            Answer one = condition_holds(trial, brand, conditions.items[n], &is_malformed);
+            if (is_malformed)
+                return best;
+            all = MIN(all, one);
+        }
+        best = MAX(best, all);
+    }
+    return best;
+}
+
+// Sure only if every brand that the GPU may report agrees.
+static Answer holds(const Trial *trial, const char *expression)
+{
+    SCRATCH(scratch, trial->arena);
+    Trial brief = *trial;
+    brief.arena = scratch;
+    Strings brands = str_split(scratch, brands_of(&trial->gpu).names, " ");
+    Answer least = ANSWER_YES, most = ANSWER_NO;
+    EACH (brand, &brands) {
+        Answer answer = holds_for_brand(&brief, *brand, str_lower(scratch, expression));
+        least = MIN(least, answer);
+        most = MAX(most, answer);
+    }
+    return least == most ? least : ANSWER_UNSURE;
+}
+
+static void consider(const Trial *trial, Gate *gate, const char *variable, const char *expression)
+{
+    Answer answer = holds(trial, expression);
+    if (answer < gate->admits || !gate->variable)
+        *gate = (Gate){answer, variable, expression};
+}
+
+Gate image_gate(const Trial *trial, const Strings *environment)
+{
+    Arena *arena = trial->arena;
+    Gate gate = {.admits = ANSWER_YES};
+    const char *disabled = value_of(environment, "NVIDIA_DISABLE_REQUIRE");
+    if (disabled && fnmatch("@(1|t|T|true|True|TRUE)", disabled, FNM_EXTMATCH) == 0)
+        return gate;
+    EACH (setting, environment) {
+        const char *equals = strchr(*setting, '=');
+        if (equals && str_starts(*setting, PREFIX) && !str_starts(*setting, PREFIX "JETPACK"))
+            consider(trial, &gate, str_slice(arena, *setting, (size_t)(equals - *setting)),
+                     equals + 1);
+    }
+    const char *implied = value_of(environment, "CUDA_VERSION");
+    Version cuda = implied ? version_cut(version_scan(implied, NULL), 2) : (Version){0};
+    if (cuda.count && !value_of(environment, PREFIX "CUDA"))
+        consider(trial, &gate, "CUDA_VERSION",
+                 str_format(arena, "cuda>=%s", version_text(arena, cuda)));
+    return gate;
+}

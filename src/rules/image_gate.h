@@ -1,0 +1,11 @@
+// NVIDIA_REQUIRE_*: whether the container runtime lets an image start at all.
+#pragma once
+
+#include "rules/trial.h"
+
+typedef struct {
+    Answer admits;
+    const char *variable, *expression; // the one that decides; NULL if the image has none
+} Gate;
+
+Gate image_gate(const Trial *trial, const Strings *environment);

@@ -1,0 +1,94 @@
+#include "rules/shipment.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "tables/libraries.h"
+#include "tables/requirements.h"
+
+// One that shuts out this major while none allows it, or NULL. Extras are the user's choice.
+static const char *contrary_requirement(Arena *arena, const Package *package, unsigned major)
+{
+    const char *contrary = NULL;
+    EACH (text, &package->requirements) {
+        CudaMajors majors = requirement_cuda_majors(arena, *text);
+        if (majors.lowest <= major && major <= majors.highest)
+            return NULL;
+        if (majors.lowest && !contrary && !strstr(*text, "extra"))
+            contrary = *text;
+    }
+    return contrary;
+}
+
+// A package with a build for each major is right to ask for any one of them.
+static void judge_cuda_major(const Trial *trial, const Inventory *inventory, Outcome *outcome)
+{
+    const Requirement *unmet = NULL;
+    const char *contrary = NULL;
+    EACH (need, &inventory->shipment.requirements) {
+        unsigned major = library_name_cuda(library_name(need->library)).part[0];
+        if (!major || !need->user->package)
+            continue;
+        contrary = contrary_requirement(trial->arena, need->user->package, major);
+        if (!contrary)
+            return;
+        unmet = need;
+    }
+    if (!unmet)
+        return;
+    Finding *finding = report(trial, outcome, RULE_LIBRARY_MISSING, VERDICT_RUNS, unmet->user,
+                              "%s links %s, but its metadata asks for another CUDA major",
+                              subject_of(trial, unmet->user), unmet->library);
+    add_evidence(trial, finding, "asks", contrary);
+    finding->fix = str_format(trial->arena, "require %s of CUDA %u instead", unmet->supplier,
+                              library_name_cuda(library_name(unmet->library)).part[0]);
+}
+
+static void judge_bundled_driver(const Trial *trial, const Inventory *inventory, Outcome *outcome)
+{
+    EACH (item, &inventory->binaries) {
+        const Binary *binary = *item;
+        if (!binary->soname ||
+            !str_equal(library_name(binary->soname).info ? library_name(binary->soname).info->stem
+                                                         : NULL,
+                       "libcuda") ||
+            strstr(binary->name, "stubs/") || strstr(binary->name, "compat/"))
+            continue;
+        Finding *finding = report(trial, outcome, RULE_DRIVER_MISMATCH, VERDICT_RUNS, binary,
+                                  "%s bundles %s, which must come from the machine's own driver",
+                                  path_name(inventory->input), path_name(binary->name));
+        finding->cause = "bundled";
+        finding->fix = "leave it out; with auditwheel, pass --exclude libcuda.so.1";
+    }
+}
+
+static void judge_platform_tag(const Trial *trial, const Inventory *inventory, Outcome *outcome)
+{
+    const Shipment *shipment = &inventory->shipment;
+    const Binary *newest = NULL;
+    EACH (binary, &inventory->binaries)
+        if (version_compare((*binary)->glibc, newest ? newest->glibc : shipment->promised_glibc) >
+            0)
+            newest = *binary;
+    if (!shipment->platform_tag || !newest)
+        return;
+    Arena *arena = trial->arena;
+    const char *needed = version_text(arena, newest->glibc);
+    Finding *finding =
+        report(trial, outcome, RULE_SYMBOL_VERSION_MISSING, VERDICT_RUNS, newest,
+               "%s needs glibc %s, but its tag %s promises %s", subject_of(trial, newest), needed,
+               shipment->platform_tag, version_text(arena, shipment->promised_glibc));
+    finding->symptom =
+        str_format(arena, "\"version `GLIBC_%s' not found\", on a system that installs it", needed);
+    finding->fix = str_format(arena, "tag it manylinux_%u_%u, or build it on an older system",
+                              newest->glibc.part[0], newest->glibc.part[1]);
+}
+
+void judge_shipment(const Trial *trial, const Inventory *inventory, Outcome *outcome)
+{
+    if (inventory->shipment.kind != SHIPMENT_WHEEL && inventory->shipment.kind != SHIPMENT_CONDA)
+        return;
+    judge_cuda_major(trial, inventory, outcome);
+    judge_bundled_driver(trial, inventory, outcome);
+    judge_platform_tag(trial, inventory, outcome);
+}

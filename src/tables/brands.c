@@ -1,0 +1,35 @@
+#include "tables/brands.h"
+
+#include <fnmatch.h>
+
+// One product reports different brands under different drivers, so each row lists them all.
+#define DATA_CENTRE "tesla nvidia"
+#define WORKSTATION "quadro quadrortx nvidia nvidiartx"
+#define GEFORCE "geforce geforcertx"
+#define TITAN "titan titanrtx"
+
+// The first row that matches wins. NVIDIA allows cuda-compat on some workstation cards only.
+static const struct {
+    const char *glob;
+    Brands brands;
+} rows[] = {
+    {"*TITAN*", {TITAN " geforce", false, true}},
+    {"*Quadro*", {WORKSTATION, true, true}},
+    {"*@(GeForce|GTX|RTX?( )[2-5]0[5-9]0)*", {GEFORCE, false, true}},
+    {"*RTX*", {WORKSTATION, true, true}},
+    {"?(* )@(Tesla|K80|P4|P40|[PV]100|T4|A2|A[134]0|A16|A[18]00|L4|L[24]0|?(G)H[128]00|H20|"
+     "?(G)B[123]00)?([GS])?([ -]*)",
+     {DATA_CENTRE, true, false}},
+};
+
+Brands brands_of(const Gpu *gpu)
+{
+    EACH_ROW (row, rows)
+        if (gpu->name && fnmatch(row->glob, gpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return row->brands;
+    static const Arch only_in_data_centres[] = {37, 90, 100, 103};
+    EACH_ROW (arch, only_in_data_centres)
+        if (gpu->arch == *arch)
+            return (Brands){DATA_CENTRE, true, false};
+    return (Brands){DATA_CENTRE " " WORKSTATION " " GEFORCE " " TITAN, true, true};
+}
