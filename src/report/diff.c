@@ -1,0 +1,126 @@
+#include "report/diff.h"
+
+#include "report/finding.h"
+#include "report/sizes.h"
+#include "tables/archs.h"
+
+static void write_gpus(Page *page, const Comparison *comparison)
+{
+    static const struct {
+        Change change;
+        const char *label;
+        Style style;
+    } rows[] = {{CHANGE_LOST, "lost", STYLE_BAD},
+                {CHANGE_TO_JIT, "now JIT", STYLE_DOUBT},
+                {CHANGE_GAINED, "gained", STYLE_GOOD},
+                {CHANGE_OTHER, "changed", STYLE_PLAIN}};
+    EACH_ROW (row, rows) {
+        EACH (gpu, &comparison->gpus) {
+            if (gpu->change != row->change)
+                continue;
+            page_tab(page, 2);
+            page_add(page, row->style, "%s", row->label);
+            page_tab(page, PAGE_FIELD_COLUMN);
+            page_line(page, "%-8s%-25s%s -> %s", arch_name(page->arena, gpu->arch),
+                      arch_info(gpu->arch)->examples, verdict_name(gpu->old),
+                      verdict_name(gpu->new));
+        }
+    }
+}
+
+static void write_floor(Page *page, const char *label, const char *old, const char *new,
+                        const Floor *floor)
+{
+    Arena *arena = page->arena;
+    if (str_equal(old, new))
+        page_field(page, label, old ? str_format(arena, "%s or later, as before", old) : NULL);
+    else
+        page_field(page, label,
+                   str_format(arena, "%s -> %s", old ? old : "none",
+                              new ? str_format(arena, "%s (%s)", new, floor_cause(arena, floor))
+                                  : "none"));
+}
+
+static void write_sizes(Page *page, const Comparison *comparison)
+{
+    Arena *arena = page->arena;
+    if (!comparison->sizes.count)
+        return;
+    page_end_line(page);
+    page_add(page, STYLE_BOLD, "  %-13s %11s %11s %12s", "target", "old", "new", "change");
+    page_end_line(page);
+    EACH (size, &comparison->sizes) {
+        uint64_t gap = MAX(size->old, size->new) - MIN(size->old, size->new);
+        page_line(page, "  %-13s %11s %11s %12s", target_name(arena, size->target),
+                  size->old ? size_text(arena, size->old) : "-",
+                  size->new ? size_text(arena, size->new) : "-",
+                  gap ? str_format(arena, "%c%s", size->new > size->old ? '+' : '-',
+                                   size_text(arena, gap))
+                      : "none");
+    }
+}
+
+void write_diff(Page *page, const Comparison *comparison)
+{
+    Arena *arena = page->arena;
+    const Inspection *old = &comparison->old, *new = &comparison->new;
+    page_add(page, comparison->support_lost ? STYLE_BAD : STYLE_GOOD, "%s",
+             comparison->support_lost ? "support was lost" : "no support was lost");
+    page_line(page, " from %s to %s", old->inventory->input, new->inventory->input);
+    page_end_line(page);
+    write_gpus(page, comparison);
+    write_floor(page, "driver", driver_version_text(arena, old->min_driver.version),
+                driver_version_text(arena, new->min_driver.version), &new->min_driver);
+    write_floor(page, "glibc", version_text(arena, old->min_glibc.version),
+                version_text(arena, new->min_glibc.version), &new->min_glibc);
+    if (comparison->needs_added.count)
+        page_field(page, "needs", str_join(arena, &comparison->needs_added, " "));
+    if (comparison->needs_removed.count)
+        page_field(page, "drops", str_join(arena, &comparison->needs_removed, " "));
+    write_sizes(page, comparison);
+    EACH (finding, &old->findings)
+        write_finding(page, finding, old->inventory->input);
+    EACH (finding, &new->findings)
+        write_finding(page, finding, new->inventory->input);
+}
+
+static void put_changed(Json document, const char *key, const Comparison *comparison, Change change)
+{
+    Json list = put_list(document, key);
+    EACH (gpu, &comparison->gpus)
+        if (gpu->change == change)
+            put_string(list, NULL, arch_name(list.arena, gpu->arch));
+}
+
+static void put_pair(Json parent, const char *old, const char *new)
+{
+    put_string(parent, "old", old);
+    put_string(parent, "new", new);
+}
+
+void put_diff(Json document, const Comparison *comparison)
+{
+    Arena *arena = document.arena;
+    const Inspection *old = &comparison->old, *new = &comparison->new;
+    put_bool(document, "support_lost", comparison->support_lost);
+    put_changed(document, "lost", comparison, CHANGE_LOST);
+    put_changed(document, "gained", comparison, CHANGE_GAINED);
+    put_changed(document, "now_jit", comparison, CHANGE_TO_JIT);
+    put_pair(put_object(document, "min_driver"),
+             driver_version_text(arena, old->min_driver.version),
+             driver_version_text(arena, new->min_driver.version));
+    put_pair(put_object(document, "min_glibc"), version_text(arena, old->min_glibc.version),
+             version_text(arena, new->min_glibc.version));
+    Json needed = put_object(document, "needed");
+    put_strings(needed, "added", &comparison->needs_added);
+    put_strings(needed, "removed", &comparison->needs_removed);
+    Json gpus = put_object(document, "gpus"), bytes = put_object(document, "bytes");
+    EACH (gpu, &comparison->gpus)
+        put_pair(put_object(gpus, arch_name(arena, gpu->arch)), verdict_name(gpu->old),
+                 verdict_name(gpu->new));
+    EACH (size, &comparison->sizes) {
+        Json pair = put_object(bytes, target_name(arena, size->target));
+        put_number(pair, "old", size->old);
+        put_number(pair, "new", size->new);
+    }
+}

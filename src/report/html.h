@@ -1,0 +1,6 @@
+// The result of `check`, as one page that loads nothing and has no script.
+#pragma once
+
+#include "report/page.h"
+
+void write_check_html(Page *page, const Judgements *judgements);
