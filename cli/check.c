@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -14,6 +15,7 @@ enum {
     FAIL_ON,
     IGNORE,
     NO_DEPS,
+    INTO,
     FOR,
     ROOT,
     FORMAT
@@ -31,9 +33,10 @@ static const Option options[] = {
     [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX"},
     [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
     [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
+    [INTO] = {"into", "ENV", "judge the packages together, as if installed in ENV"},
     [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot"},
     [FOR] = {"for", "cuda=X,cudnn=Y", "only: is this library compatible with those versions?"},
-    [FORMAT] = {"format", "FORMAT", "text or json"},
+    [FORMAT] = {"format", "FORMAT", "text, json, markdown or html"},
     {0},
 };
 
@@ -56,15 +59,44 @@ static int status_of(const gpuvet_value *root, bool fail_on_jit)
     return any_result_is(root, "unknown") ? STATUS_UNKNOWN : STATUS_OK;
 }
 
+static bool parse_format(const char *name, gpuvet_format *format)
+{
+    static const struct {
+        const char *name;
+        gpuvet_format format;
+    } formats[] = {{"text", GPUVET_FORMAT_TEXT},
+                   {"json", GPUVET_FORMAT_JSON},
+                   {"markdown", GPUVET_FORMAT_MARKDOWN},
+                   {"html", GPUVET_FORMAT_HTML}};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (strcasecmp(name, formats[i].name) == 0) {
+            *format = formats[i].format;
+            return true;
+        }
+    return false;
+}
+
+static int finish_report(gpuvet_result *result, gpuvet_format format, int status)
+{
+    char *text;
+    gpuvet_error *error = gpuvet_result_render(result, format, &text);
+    if (error)
+        return finish(error, result, false, status);
+    fputs(text, stdout);
+    free(text);
+    gpuvet_result_free(result);
+    return status;
+}
+
 static int run(const Arguments *arguments)
 {
     const char *fail_on = option_value(arguments, FAIL_ON),
-               *format = option_value(arguments, FORMAT);
+               *format_name = option_value(arguments, FORMAT);
     if (fail_on && strcasecmp(fail_on, "jit") != 0)
         return complain("--fail-on takes only 'jit'; worse verdicts always fail");
-    bool json = arguments->json || (format && strcasecmp(format, "json") == 0);
-    if (format && strcasecmp(format, "json") != 0 && strcasecmp(format, "text") != 0)
-        return complain("--format takes 'text' or 'json'");
+    gpuvet_format format = GPUVET_FORMAT_TEXT;
+    if (format_name && !parse_format(format_name, &format))
+        return complain("--format takes %s", options[FORMAT].help);
     gpuvet_host host = host_at(option_value(arguments, ROOT));
     gpuvet_check_options request = {
         .size = sizeof request,
@@ -80,10 +112,14 @@ static int run(const Arguments *arguments)
         .cpu = option_value(arguments, CPU),
         .host = &host,
         .compatible_with = option_value(arguments, FOR),
+        .into = option_value(arguments, INTO),
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);
-    return finish(error, result, json, status_of(gpuvet_result_root(result), fail_on != NULL));
+    int status = status_of(gpuvet_result_root(result), fail_on != NULL);
+    bool json = arguments->json || format == GPUVET_FORMAT_JSON;
+    return error || json || format == GPUVET_FORMAT_TEXT ? finish(error, result, json, status)
+                                                         : finish_report(result, format, status);
 }
 
 const Command check_command = {
@@ -91,6 +127,7 @@ const Command check_command = {
     "[PATH...]",
     "Will this run on that machine? If not, why, and what fixes it?",
     options,
+    "A PATH is a binary, folder, environment, wheel, conda package, archive or container image.\n"
     "With no PATH, the active venv or conda environment is checked.\n"
     "With neither --gpu nor --on, the machine is this one.\n"
     "Exit status: 0 runs or jit; 1 partial, fails or cpu-only; 2 wrong usage or an unreadable "

@@ -4,6 +4,8 @@
 #include "api/check_for.h"
 #include "loader/input.h"
 #include "machine/choose.h"
+#include "report/html.h"
+#include "report/markdown.h"
 #include "rules/judge.h"
 #include "scan/environment.h"
 #include "scan/kernels.h"
@@ -26,10 +28,30 @@ static void write_text(Page *page, const void *judgements)
     write_check(page, judgements);
 }
 
+static void write_markdown(Page *page, const void *judgements)
+{
+    write_check_markdown(page, judgements);
+}
+
+static void write_html(Page *page, const void *judgements)
+{
+    write_check_html(page, judgements);
+}
+
+static Writer *writer_for(const void *judgements, gpuvet_format format)
+{
+    (void)judgements;
+    if (format == GPUVET_FORMAT_MARKDOWN)
+        return write_markdown;
+    return format == GPUVET_FORMAT_HTML ? write_html : NULL;
+}
+
 static const Error *read_paths(Arena *arena, const gpuvet_check_options *options, const Host *host,
                                Strings *paths)
 {
     *paths = take_list(arena, options->paths);
+    if (!paths->count && options->into)
+        return error_new(arena, ERROR_USAGE, "name the packages to judge in %s", options->into);
     if (!paths->count && active_environment(host))
         PUSH(arena, paths, active_environment(host));
     if (paths->count)
@@ -53,6 +75,51 @@ static const Error *read_machines(Arena *arena, const gpuvet_check_options *opti
     return NULL;
 }
 
+typedef struct {
+    Arena *arena;
+    const Policy *policy;
+    const Machines *kinds;
+    Prediction prediction;
+    Judgements *judgements;
+} Checking;
+
+static void judge_on(const Checking *checking, const Inventory *inventory, const Machine *kind)
+{
+    Arena *arena = checking->arena;
+    EACH (gpu, &kind->gpus)
+        PUSH(arena, checking->judgements, judge(arena, checking->policy, inventory, kind, gpu));
+}
+
+// An input is read once; an image with several platforms, once for each CPU.
+static const Error *check_alone(const Checking *checking, const char *path)
+{
+    Arena *arena = checking->arena;
+    SCRATCH(spool, arena);
+    Inventory *by_cpu[CPU_AARCH64 + 1] = {0}, *first = NULL;
+    EACH (kind, checking->kinds) {
+        Inventory **inventory =
+            first && !first->shipment.has_other_platforms ? &first : &by_cpu[kind->cpu];
+        if (!*inventory) {
+            *inventory = NEW(arena, Inventory);
+            TRY(predict_input(arena, spool, &checking->prediction, path, kind->cpu, *inventory));
+        }
+        first = first ? first : *inventory;
+        judge_on(checking, *inventory, kind);
+    }
+    return NULL;
+}
+
+static const Error *check_into(const Checking *checking, const Strings *paths, const char *into)
+{
+    Arena *arena = checking->arena;
+    SCRATCH(spools, arena);
+    Inventory *inventory = NEW(arena, Inventory);
+    TRY(predict_into(arena, spools, &checking->prediction, paths, into, inventory));
+    EACH (kind, checking->kinds)
+        judge_on(checking, inventory, kind);
+    return NULL;
+}
+
 static const Error *check(const void *given, gpuvet_result *result)
 {
     Arena *arena = result->arena;
@@ -72,16 +139,15 @@ static const Error *check(const void *given, gpuvet_result *result)
 
     Prediction prediction = {&host, .follows_loader = !(options.flags & GPUVET_CHECK_NO_DEPS)};
     Judgements *judgements = NEW(arena, Judgements);
-    EACH (path, &paths) {
-        Inventory *inventory = NEW(arena, Inventory);
-        TRY(predict_input(arena, arena, &prediction, *path, CPU_NONE, inventory));
-        EACH (machine, &kinds)
-            EACH (gpu, &machine->gpus)
-                PUSH(arena, judgements, judge(arena, &policy, inventory, machine, gpu));
-    }
+    Checking checking = {arena, &policy, &kinds, prediction, judgements};
+    if (options.into)
+        TRY(check_into(&checking, &paths, options.into));
+    for (size_t i = 0; !options.into && i < paths.count; i++)
+        TRY(check_alone(&checking, paths.items[i]));
     put_check(result->document, judgements);
     result->answer = judgements;
     result->write_text = write_text;
+    result->writer_for = writer_for;
     return NULL;
 }
 

@@ -1,0 +1,28 @@
+#include "cli.h"
+
+static const Option options[] = {{0}};
+
+static int run(const Arguments *arguments)
+{
+    const char *const *paths = arguments->operands;
+    if (!paths[0] || !paths[1] || paths[2])
+        return complain("diff takes two paths, OLD and NEW");
+    gpuvet_host host = host_at(NULL);
+    gpuvet_diff_options request = {
+        .size = sizeof request, .old_path = paths[0], .new_path = paths[1], .host = &host};
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_diff(&request, &result);
+    bool lost =
+        gpuvet_value_integer(gpuvet_value_member(gpuvet_result_root(result), "support_lost"));
+    return finish(error, result, arguments->json, lost ? STATUS_PROBLEM : STATUS_OK);
+}
+
+const Command diff_command = {
+    "diff",
+    "OLD NEW",
+    "Which GPUs, drivers or systems did a new build gain or lose?",
+    options,
+    "OLD and NEW are anything that `inspect` takes.\n"
+    "Exit status: 1 if a GPU was lost, or the lowest driver or glibc rose.",
+    run,
+};

@@ -1,0 +1,169 @@
+import json
+import platform
+import re
+import struct
+import subprocess
+
+import pytest
+
+import made_up
+import made_up_archives as pack
+from command import check, document, errors, outcome, refusal
+from made_up_environment import Environment
+
+NATIVE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+# Shortened from NVIDIA's own images.
+REQUIRE = "cuda>=12.8 brand=tesla,driver>=535,driver<536 brand=nvidia,driver>=535,driver<536"
+
+
+def code(targets):
+    return made_up.containers(targets)
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    """A layer with a C library, and a venv whose module needs a library in /opt/lib."""
+    root = tmp_path_factory.mktemp("root")
+    environment = Environment(root / "opt/venv")
+    module = environment.library("demo/_C.so", "sm_80 sm_86", links=["libhelp.so.1"])
+    environment.record("demo", "1.0", module)
+    made_up.library(root / "opt/lib/libhelp.so.1")
+    listing = subprocess.check_output(["ldd", environment.python], text=True)
+    for path in re.findall(r"(/\S+) \(", listing):
+        with open(path, "rb") as library:
+            made_up.write(root / "usr/lib/system" / path.split("/")[-1], library.read())
+    made_up.write(root / "etc/ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n")
+    made_up.write(root / "etc/ld.so.conf.d/system.conf", "/usr/lib64\n/usr/lib/system\n")
+    return pack.files_of(root)
+
+
+def image(tmp_path, *layers, **env):
+    return pack.oci_layout(tmp_path / "image", env, **{NATIVE: layers})
+
+
+def judged(path, **options):
+    return document("check", path, "--gpu", "A100", **options)["results"][0]
+
+
+def test_layers_whiteouts_and_links(tmp_path):
+    layers = [
+        {"a/gone.fatbin": code("sm_50"), "b/old.fatbin": code("sm_52"), "c.fatbin": code("sm_60")},
+        {"a/.wh.gone.fatbin": "", "b/new.fatbin": code("sm_80"), "b/.wh..wh..opq": ""},
+        {"short": pack.link("/a"), "c.fatbin": code("sm_86")},
+        {"short/through.fatbin": code("sm_90")},
+    ]
+    layout = image(tmp_path, *layers)
+    packed = made_up.write(tmp_path / "oci", pack.tar_bytes(pack.files_of(layout)))
+    for path in (layout, packed, pack.docker_archive(tmp_path / "saved", layers)):
+        files = document("inspect", path)["files"]
+        assert {file["path"]: list(file["code"][0]["targets"]) for file in files} == {
+            "/a/through.fatbin": ["sm_90"],
+            "/b/new.fatbin": ["sm_80"],
+            "/c.fatbin": ["sm_86"],
+        }
+
+
+def test_only_the_images_own_settings_count(tmp_path, base):
+    bare = judged(image(tmp_path, base), env={"LD_LIBRARY_PATH": "/opt/lib"})
+    assert outcome(bare) == "fails library-missing"
+    result = judged(image(tmp_path, base, LD_LIBRARY_PATH="/opt/lib"))
+    assert result["packages"] == [{"name": "demo", "version": "1.0", "verdict": "runs"}]
+    configured = image(tmp_path, base, {"etc/ld.so.conf.d/own.conf": "/opt/lib # ours\n"})
+    assert outcome(judged(configured)) == "runs"
+    assert outcome(check(configured, "A100", None, "--glibc", "2.1")) == "runs"
+    assert outcome(check(configured, "T4")) == "fails no-kernel-image"
+
+
+def test_caches_and_unused_vendor_libraries_do_not_count(tmp_path):
+    layer = {
+        "root/.cache/k.fatbin": code("sm_50"),
+        "usr/lib/libcublas.so.12": made_up.library(tmp_path / "libcublas.so.12", "sm_50"),
+    }
+    assert outcome(judged(image(tmp_path, layer))) == "cpu-only no-gpu-code"
+
+
+def test_the_targets_platform_is_taken(tmp_path):
+    layers = {"amd64": [{"k.fatbin": code("sm_80")}], "arm64": [{"k.fatbin": code("sm_90")}]}
+    path = pack.oci_layout(tmp_path, **layers)
+    assert check(path, "A100", None, "--cpu", "x86_64")["verdict"] == "runs"
+    assert check(path, "A100", None, "--cpu", "aarch64")["verdict"] == "fails"
+
+
+@pytest.mark.parametrize(
+    ("env", "gpu", "driver", "verdict"),
+    [
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE}, "A100", "570", "runs"),
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE}, "A100", "550.144.03", "fails"),
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE}, "A100", "535", "runs"),
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE}, "RTX 3090", "535", "fails"),
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE}, "8.6", "535", "unknown"),
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE}, "A100", None, "runs"),
+        ({"NVIDIA_REQUIRE_CUDA": REQUIRE, "NVIDIA_DISABLE_REQUIRE": "1"}, "A100", "550", "runs"),
+        ({"NVIDIA_REQUIRE_CUDA": "cuda>=12", "NVIDIA_REQUIRE_X": "ARCH>8"}, "A100", "550", "fails"),
+        ({"NVIDIA_REQUIRE_CUDA": "cuda>=12 nonsense"}, "A100", "550", "runs"),
+        ({"NVIDIA_REQUIRE_CUDA": "nonsense cuda>=12"}, "A100", "550", "fails"),
+        ({"NVIDIA_REQUIRE_JETPACK": "csv-mounts=all"}, "A100", "550", "runs"),
+        ({"CUDA_VERSION": "12.8.1"}, "A100", "550", "fails"),
+        ({"CUDA_VERSION": "12.4.1"}, "A100", "550", "runs"),
+    ],
+)
+def test_the_runtimes_gate(tmp_path, env, gpu, driver, verdict):
+    result = check(image(tmp_path, {"k.fatbin": code("sm_80")}, **env), gpu, driver)
+    assert outcome(result) == (verdict if verdict != "fails" else "fails image-requirement")
+    for finding in errors(result):
+        (contents,) = finding["evidence"]
+        assert contents["text"].startswith("runs")
+        assert result["min_driver"] == "525.60.13"
+
+
+@pytest.fixture(scope="module")
+def compat_layer(tmp_path_factory):
+    """Code for CUDA 13, and a cuda-compat of branch 580 that serves 535 and 570."""
+    folder = tmp_path_factory.mktemp("compat")
+    text = json.dumps({"driver": [535, 570]}).encode() + b"\0\0\0\0"
+    note = struct.pack("<III", 19, len(text), 1) + b"NVIDIA Corporation\0\0" + text + bytes(3)
+    source = made_up.section_source(".note.cuda.fwd_compatibility", note)
+    return {
+        "k.fatbin": made_up.container("sm_80", toolkit=130),
+        "usr/local/cuda": pack.link("cuda-13.0"),
+        "usr/local/cuda-13.0/compat/libcuda.so.1": pack.link("libcuda.so.580.65.06"),
+        "usr/local/cuda-13.0/compat/libcuda.so.580.65.06": made_up.library(
+            folder / "libcuda.so.1", source=source
+        ),
+        "etc/ld.so.conf": "include ld.so.conf.d/*.conf",
+        "etc/ld.so.conf.d/x86_64-linux-gnu.conf": "/usr/lib/x86_64-linux-gnu",
+    }
+
+
+@pytest.mark.parametrize(
+    ("conf", "gpu", "driver", "expected", "error"),
+    [
+        (None, "A100", "535", "runs", None),
+        (None, "A100", "550", "fails driver-too-old", None),
+        (None, "A100", "590", "runs", None),
+        (None, "RTX 3060", "570", "fails driver-mismatch driver-too-old", "804"),
+        (None, "8.6", "570", "unknown", None),
+        ("00-compat.conf", "A100", "590", "fails driver-mismatch", "803"),
+        ("zz-compat.conf", "A100", "590", "runs", None),
+    ],
+)
+def test_cuda_compat(tmp_path, compat_layer, conf, gpu, driver, expected, error):
+    setting = {f"etc/ld.so.conf.d/{conf}": "/usr/local/cuda/compat"} if conf else {"empty": ""}
+    result = check(image(tmp_path, compat_layer, setting), gpu, driver)
+    assert outcome(result) == expected
+    assert not error or any(error in finding["symptom"] for finding in errors(result))
+
+
+def test_damaged_images(tmp_path):
+    layers = [{"k.fatbin": code("sm_80"), "notes": "right"}]
+    saved = pack.docker_archive(tmp_path / "saved", layers)
+    made_up.write(saved, saved.read_bytes().replace(b"right", b"wrong"))
+    assert "checksum is wrong" in refusal("inspect", saved)
+    layout = image(tmp_path, *layers)
+    (blob,) = (p for p in layout.glob("blobs/*/*") if p.read_bytes().startswith(b"\x1f\x8b"))
+    made_up.write(blob, blob.read_bytes()[:-9])
+    assert "checksum is wrong" in refusal("inspect", layout)
+    blob.unlink()
+    assert blob.name in refusal("inspect", layout)
+    made_up.write(layout / "index.json", '{"manifests": [{"digest": "sha256:../../../saved"}]}')
+    assert "digest" in refusal("inspect", layout)
