@@ -8,7 +8,7 @@
 
 #include "io/workers.h"
 
-enum { BLOCK_SIZE = 256 << 10, LEAST_BATCH_BYTES = 8 << 20, BATCHES = 16 };
+enum { BLOCK_SIZE = 2 << 20, LEAST_BATCH_BYTES = 8 << 20, BATCHES = 16 };
 
 // Members for one job. A zip_t serves one thread, and is too dear to open for each small member.
 typedef struct {
@@ -102,7 +102,7 @@ static const Error *list_members(Unpacking *unpacking, const char *path, Listing
 }
 
 static const Error *inflate_member(Arena *arena, Inflation *inflation, zip_t *zip, size_t index,
-                                   void *block)
+                                   char *const blocks[2])
 {
     SCRATCH(scratch, arena);
     Source room = inflation->listing->items[index].bytes;
@@ -110,18 +110,21 @@ static const Error *inflate_member(Arena *arena, Inflation *inflation, zip_t *zi
     if (!file)
         return zip_failure(arena, zip_get_error(zip));
     arena_defer(scratch, close_member, file);
+    LateWrite *write = late_write_create(scratch, &inflation->unpacking->spool);
     uint64_t offset = 0;
-    for (zip_int64_t count; (count = zip_fread(file, block, BLOCK_SIZE)) != 0;) {
+    int turn = 0; // one block is written while the other fills
+    for (zip_int64_t count; (count = zip_fread(file, blocks[turn], BLOCK_SIZE)) != 0; turn ^= 1) {
         if (count < 0)
             return zip_failure(arena, zip_file_get_error(file));
         if (inflation->failed)
             return NULL;
-        TRY(spool_write(arena, &inflation->unpacking->spool, room, offset, block, (size_t)count));
+        TRY(late_write_start(arena, write, room, offset, blocks[turn], (size_t)count));
         offset += (uint64_t)count;
         inflation->done += (uint64_t)count;
         if (pthread_equal(pthread_self(), inflation->caller))
             report_bytes(inflation->unpacking->host, inflation->done, inflation->total);
     }
+    TRY(late_write_wait(arena, write));
     return offset == room.size
                ? NULL
                : error_new(arena, ERROR_DAMAGED, "is damaged: it is shorter than its header says");
@@ -132,10 +135,10 @@ static const Error *inflate_batch(Arena *arena, Inflation *inflation, const Batc
     SCRATCH(scratch, arena);
     zip_t *zip;
     TRY(open_zip(arena, scratch, inflation->path, &zip));
-    void *block = arena_buffer(scratch, BLOCK_SIZE);
+    char *const blocks[] = {arena_buffer(scratch, BLOCK_SIZE), arena_buffer(scratch, BLOCK_SIZE)};
     EACH (index, &batch->indexes)
         TRY(error_about(arena, inflation->listing->items[*index].name,
-                        inflate_member(arena, inflation, zip, *index, block)));
+                        inflate_member(arena, inflation, zip, *index, blocks)));
     return NULL;
 }
 

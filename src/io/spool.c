@@ -39,19 +39,69 @@ const Error *spool_reserve(Arena *arena, Spool *spool, uint64_t size, Source *ro
     return NULL;
 }
 
-const Error *spool_write(Arena *arena, const Spool *spool, Source room, uint64_t offset,
-                         const void *bytes, size_t size)
+static void *write_all(void *context)
 {
-    if (!source_holds(room, offset, size))
-        return error_new(arena, ERROR_DAMAGED, "is damaged: it is longer than its header says");
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(spool->descriptor, (const char *)bytes + done, size - done,
-                               (off_t)(room.start + offset + done));
-        if (count < 0 && errno != EINTR)
-            return failure(arena, spool, errno);
+    LateWrite *write = context;
+    for (size_t done = 0; done < write->size && !write->failure;) {
+        ssize_t count = pwrite(write->spool->descriptor, (const char *)write->bytes + done,
+                               write->size - done, (off_t)(write->position + done));
+        write->failure = count < 0 && errno != EINTR ? errno : 0;
         done += (size_t)MAX(count, 0);
     }
     return NULL;
+}
+
+static const Error *aim(Arena *arena, LateWrite *write, Source room, uint64_t offset,
+                        const void *bytes, size_t size)
+{
+    if (!source_holds(room, offset, size))
+        return error_new(arena, ERROR_DAMAGED, "is damaged: it is longer than its header says");
+    *write = (LateWrite){write->spool, bytes, size, .position = room.start + offset};
+    return NULL;
+}
+
+static void join(void *context)
+{
+    LateWrite *write = context;
+    if (write->is_running)
+        pthread_join(write->thread, NULL);
+    write->is_running = false;
+}
+
+LateWrite *late_write_create(Arena *owner, const Spool *spool)
+{
+    LateWrite *write = NEW(owner, LateWrite);
+    write->spool = spool;
+    arena_defer(owner, join, write);
+    return write;
+}
+
+const Error *late_write_wait(Arena *arena, LateWrite *write)
+{
+    join(write);
+    return write->failure ? failure(arena, write->spool, write->failure) : NULL;
+}
+
+const Error *late_write_start(Arena *arena, LateWrite *write, Source room, uint64_t offset,
+                              const void *bytes, size_t size)
+{
+    enum { LEAST_WORTH_A_THREAD = 1 << 20 };
+    TRY(late_write_wait(arena, write));
+    TRY(aim(arena, write, room, offset, bytes, size));
+    write->is_running =
+        size >= LEAST_WORTH_A_THREAD && pthread_create(&write->thread, NULL, write_all, write) == 0;
+    if (!write->is_running)
+        write_all(write);
+    return NULL;
+}
+
+const Error *spool_write(Arena *arena, const Spool *spool, Source room, uint64_t offset,
+                         const void *bytes, size_t size)
+{
+    LateWrite write = {.spool = spool};
+    TRY(aim(arena, &write, room, offset, bytes, size));
+    write_all(&write);
+    return late_write_wait(arena, &write);
 }
 
 const Error *spool_settle(Arena *arena, const Spool *spool)

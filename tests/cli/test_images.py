@@ -70,6 +70,8 @@ def test_only_the_images_own_settings_count(tmp_path, base):
     assert result["packages"] == [{"name": "demo", "version": "1.0", "verdict": "runs"}]
     configured = image(tmp_path, base, {"etc/ld.so.conf.d/own.conf": "/opt/lib # ours\n"})
     assert outcome(judged(configured)) == "runs"
+    files = document("inspect", configured)["files"]
+    assert [file["package"] for file in files if file["code"]] == ["demo"]
     assert outcome(check(configured, "A100", None, "--glibc", "2.1")) == "runs"
     assert outcome(check(configured, "T4")) == "fails no-kernel-image"
 

@@ -74,6 +74,11 @@ def test_gzip_of_several_members(tmp_path):
     assert len(facts(path)) == 2
 
 
+def test_member_of_many_blocks(tmp_path):
+    path = pack.zip_file(tmp_path / "a.zip", {"k.fatbin": made_up.containers("sm_80") * 20_000})
+    assert document("inspect", path)["files"][0]["code"][0]["targets"] == {"sm_80": 20_000}
+
+
 def test_encrypted_member(tmp_path):
     data = bytearray(pack.zip_file(tmp_path / "a.zip", {"lib.so": KERNELS}).read_bytes())
     data[data.rindex(b"PK\1\2") + 8] |= 1
