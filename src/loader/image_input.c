@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "loader/compat.h"
+#include "scan/installed.h"
 #include "scan/inventory.h"
 #include "tables/requirements.h"
 
@@ -73,6 +74,18 @@ static void keep_outside(const Layout *layout, Inventory *inventory)
     inventory->unread.count = kept;
 }
 
+// The files were read before the environments that own them.
+static void label_files(Arena *arena, const Host *host, const char *path, Inventory *inventory)
+{
+    Environment *environment = NEW(arena, Environment);
+    if (!environment_locate(arena, host, path, environment))
+        return;
+    environment_read(environment);
+    EACH (binary, &inventory->binaries)
+        if (path_below(path, (*binary)->path))
+            (*binary)->package = environment_owner(environment, (*binary)->path);
+}
+
 static void absorb(Arena *arena, Inventory *whole, const Inventory *part)
 {
     EACH (entry, &part->entry_points) {
@@ -104,6 +117,8 @@ const Error *predict_image(Arena *arena, const Prediction *prediction, Inventory
         Inventory part = {.input = *path};
         TRY(error_about(arena, inventory->input, predict_at(arena, &of_part, *path, &part)));
         absorb(arena, inventory, &part);
+        if (prediction->lists_every_file)
+            label_files(arena, host, *path, inventory);
     }
     inventory->is_environment = true;
     inventory->shipment.environment = host->environment;

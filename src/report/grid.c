@@ -17,11 +17,31 @@ static const char *column_detail(Arena *arena, const Judgement *judgement)
                       kind->members.count ? str_join_some(arena, &kind->members, 2) : kind->name);
 }
 
-// A wheel is its one package, and needs no second row.
-static void add_rows(Arena *arena, Grid *grid, const Judgement *results)
+// NULL unless the input is one package.
+static const char *package_name(Arena *arena, const Inventory *inventory)
+{
+    bool is_package =
+        !inventory->is_environment && inventory->shipment.kind && inventory->packages.count;
+    return is_package ? package_label(arena, inventory->packages.items[0]) : NULL;
+}
+
+// Builds of one release differ only in their files' names.
+static const char *input_label(Arena *arena, const Judgements *all, size_t width,
+                               const Inventory *inventory)
+{
+    SCRATCH(scratch, arena);
+    const char *name = package_name(arena, inventory);
+    for (size_t i = 0; name && i < all->count; i += width)
+        if (all->items[i].inventory != inventory &&
+            str_equal(package_name(scratch, all->items[i].inventory), name))
+            name = NULL;
+    return name ? name : inventory->input;
+}
+
+static void add_rows(Arena *arena, Grid *grid, const Judgements *all, const Judgement *results)
 {
     const Inventory *inventory = results->inventory;
-    PUSH(arena, &grid->rows, {results, NULL, inventory->input});
+    PUSH(arena, &grid->rows, {results, NULL, input_label(arena, all, grid->width, inventory)});
     if (inventory->is_environment)
         EACH (item, &results->packages)
             PUSH(arena, &grid->rows, {results, item->package, package_label(arena, item->package)});
@@ -38,7 +58,7 @@ Grid grid_of(Arena *arena, const Judgements *judgements)
         PUSH(arena, &grid.details, column_detail(arena, all + column));
     }
     for (size_t first = 0; first + grid.width <= judgements->count; first += grid.width)
-        add_rows(arena, &grid, all + first);
+        add_rows(arena, &grid, judgements, all + first);
     return grid;
 }
 

@@ -118,14 +118,14 @@ static void write_results(Text *html, const Grid *grid, const Judgements *judgem
     }
 }
 
-static void write_bars(Text *html, const Inventory *inventory)
+static void write_bars(Text *html, const GridRow *row)
 {
     Arena *arena = html->arena;
-    TargetSizes sizes = inventory_code_sizes(arena, inventory);
+    TargetSizes sizes = inventory_code_sizes(arena, row->results->inventory);
     uint64_t largest = 1;
     EACH (size, &sizes)
         largest = MAX(largest, size->bytes);
-    text_add(html, "<div><h3>%s</h3>%s<table>\n", escaped(arena, inventory->input),
+    text_add(html, "<div><h3>%s</h3>%s<table>\n", escaped(arena, row->label),
              sizes.count ? "" : "No device code.");
     EACH (size, &sizes)
         text_add(html,
@@ -151,7 +151,7 @@ void write_check_html(Page *page, const Judgements *judgements)
     EACH (row, &grid.rows) {
         if (row->package)
             continue;
-        write_bars(html, row->results->inventory);
+        write_bars(html, row);
         write_requirements(&needs, row->results->inventory);
     }
     text_add(html, "</div>\n");
