@@ -135,7 +135,7 @@ const Error *archive_open(Arena *arena, Arena *owner, const Host *host, const ch
         return image_unpack(&unpacking, host, inner, cpu, &archive->image);
     }
     Arena *opened = arena_child(owner);
-    Source file;
+    Source file = {0};
     if (outer && !source_open(opened, opened, outer, &file))
         archive->kind = wrapping_of(file);
     if (!archive->kind) { // whoever reads it next says what is wrong with it
