@@ -31,8 +31,8 @@ struct Arguments {
     bool json, help;
 };
 
-extern const Command check_command, inspect_command, find_command, devices_command, machine_command,
-    explain_command;
+extern const Command check_command, inspect_command, diff_command, find_command, devices_command,
+    machine_command, explain_command;
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
 int run_command(const Command *command, int argc, char **argv);

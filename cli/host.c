@@ -4,17 +4,21 @@
 
 enum { DRIVER_TIMEOUT_MS = 8000 }; // so that a command ends within 10 seconds
 
-// Most scans end before a person would notice, so the line is drawn only for many files.
+// Most scans end before a person would notice, so the bar is drawn only for many files or MiB.
 static void draw_progress(void *unused, size_t done, size_t total)
 {
-    enum { FEWEST_FILES = 20, STEPS = 50 };
+    enum { FEWEST_STEPS = 20, WIDTH = 30 };
+    static size_t drawn = SIZE_MAX;
     (void)unused;
-    if (total < FEWEST_FILES)
+    size_t percent = total < FEWEST_STEPS ? drawn : done * 100 / total;
+    if (percent == drawn)
         return;
-    if (done == total)
+    drawn = percent;
+    if (done >= total)
         fputs("\r\033[K", stderr);
-    else if (total < STEPS || done % (total / STEPS) <= 1)
-        fprintf(stderr, "\rreading %zu of %zu files", done + 1, total);
+    else
+        fprintf(stderr, "\rreading [%-*.*s] %2zu%%", WIDTH, (int)(percent * WIDTH / 100),
+                "##############################", percent);
 }
 
 gpuvet_host host_at(const char *root)

@@ -4,8 +4,8 @@
 #include "cli.h"
 
 static const Command *const commands[] = {
-    &check_command,   &inspect_command, &find_command, &devices_command,
-    &machine_command, &explain_command, NULL};
+    &check_command,   &inspect_command, &diff_command,    &find_command,
+    &devices_command, &machine_command, &explain_command, NULL};
 
 static void print_usage(FILE *out)
 {

@@ -59,7 +59,10 @@ typedef enum {
     /* Only for a result of gpuvet_find() in which nothing is missing: */
     GPUVET_FORMAT_SHELL = 3,
     GPUVET_FORMAT_CMAKE = 4,
-    GPUVET_FORMAT_TENSORFLOW = 5 /* needs GPUVET_FIND_AS_TENSORFLOW */
+    GPUVET_FORMAT_TENSORFLOW = 5, /* needs GPUVET_FIND_AS_TENSORFLOW */
+    /* Only for a result of gpuvet_check() without `compatible_with`: */
+    GPUVET_FORMAT_MARKDOWN = 6,
+    GPUVET_FORMAT_HTML = 7
 } gpuvet_format;
 
 /* Sets `text` to a string that the caller releases with free(). */
@@ -117,6 +120,7 @@ typedef struct {
     /* "cuda=12,cudnn=9": ask only whether each path is a library that fits those versions. */
     const char *compatible_with;
     const gpuvet_host *host;
+    const char *into; /* an environment: judge it as if the packages in `paths` were installed */
 } gpuvet_check_options;
 
 gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);
@@ -137,6 +141,17 @@ typedef struct {
 } gpuvet_inspect_options;
 
 gpuvet_error *gpuvet_inspect(const gpuvet_inspect_options *options, gpuvet_result **result);
+
+/* diff: which GPUs, drivers or systems did a new build gain or lose? */
+
+typedef struct {
+    size_t size;
+    uint64_t flags; /* none yet */
+    const char *old_path, *new_path;
+    const gpuvet_host *host;
+} gpuvet_diff_options;
+
+gpuvet_error *gpuvet_diff(const gpuvet_diff_options *options, gpuvet_result **result);
 
 /* find: which CUDA, cuDNN, NCCL and TensorRT are installed, and which copies win? */
 

@@ -33,7 +33,8 @@ static bool is_picked_by_gpu(const Inventory *inventory, const EntryPoint *entry
 {
     if (entry->is_optional)
         return true;
-    if (!inventory->is_environment || entry->variant_group || !entry->binary->code_sets.count)
+    bool has_packages = inventory->is_environment || (inventory->shipment.kind && entry->package);
+    if (!has_packages || entry->variant_group || !entry->binary->code_sets.count)
         return false;
     bool has_general_code = false;
     EACH (other, &inventory->entry_points)

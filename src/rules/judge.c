@@ -3,9 +3,11 @@
 #include "base/map.h"
 #include "rules/driver.h"
 #include "rules/entries.h"
+#include "rules/image.h"
 #include "rules/jit_settings.h"
 #include "rules/machine_state.h"
 #include "rules/packages.h"
+#include "rules/shipment.h"
 #include "rules/unread.h"
 #include "tables/cuda_releases.h"
 
@@ -162,7 +164,10 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
     if (!trial.driver.cuda.count)
         trial.driver = newest_driver_for(trial.arch);
     trial.driver.jit = machine->driver.jit;
-    Outcome outcome = apply_rules(&trial, policy, inventory, &judgement.packages);
+    Trial inside = trial_inside(&trial, inventory);
+    Outcome outcome = apply_rules(&inside, policy, inventory, &judgement.packages);
+    judge_shipment(&trial, inventory, &outcome);
+    judge_image(&trial, &policy->waivers, inventory, &outcome);
     judgement.verdict = settle(&policy->waivers, &outcome.findings);
     if (some_driver_would_do(&trial, &outcome))
         judgement.min_driver = outcome.min_driver;

@@ -165,7 +165,8 @@ static void report_stub(const FaultGroup *group)
     const LoadedFile *stub = group->first->culprit;
     // A build machine often has the stub on its path, and says nothing about the named one.
     bool is_only_here =
-        !group->trial->machine->is_live && stub->via != VIA_RPATH && stub->via != VIA_RUNPATH;
+        !group->trial->machine->is_live && stub->via != VIA_RPATH && stub->via != VIA_RUNPATH &&
+        !(group->inventory->shipment.kind == SHIPMENT_IMAGE && stub->via == VIA_LIBRARY_PATH);
     Finding *finding = report(
         group->trial, group->outcome, RULE_DRIVER_STUB, is_only_here ? VERDICT_RUNS : VERDICT_FAILS,
         stub->binary, "%s is the toolkit's stub, and %s in place of the driver", stub->path,

@@ -1,6 +1,7 @@
 #include "rules/survey.h"
 
 #include "rules/judge.h"
+#include "rules/shipment.h"
 #include "rules/unread.h"
 
 static Floor lowest_glibc(const Inventory *inventory)
@@ -55,6 +56,7 @@ Inspection survey(Arena *arena, const DearFacts *facts, const Inventory *invento
     // The table is about the files that were read; the others are listed beside it.
     Policy policy = {.facts = facts, .brief = true};
     PUSH(arena, &policy.waivers, {.rule = RULE_FILE_DAMAGED});
+    PUSH(arena, &policy.waivers, {.rule = RULE_IMAGE_REQUIREMENT});
     const Inventory *loading = without_load_faults(arena, inventory);
     ArchInfos archs = arch_infos();
     EACH (arch, &archs)
@@ -64,6 +66,7 @@ Inspection survey(Arena *arena, const DearFacts *facts, const Inventory *invento
     inspection.min_driver = lowest_driver(&inspection.gpus);
     Outcome unread = {0};
     judge_unread_files(&(Trial){.arena = arena}, inventory, &unread);
+    judge_shipment(&(Trial){.arena = arena}, inventory, &unread);
     inspection.findings = unread.findings;
     if (!tells_gpus_apart(inventory)) {
         inspection.gpus.count = 0;
