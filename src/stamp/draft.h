@@ -1,0 +1,19 @@
+// Output that takes the place of a file only once it is complete.
+#pragma once
+
+#include "base/error.h"
+#include "model/build.h"
+
+typedef struct {
+    int descriptor;
+    const char *path, *final_path;
+} Draft;
+
+// An empty file beside `path`. Unless it is committed, it is removed when `arena` ends.
+const Error *draft_open(Arena *arena, const char *path, Draft **draft);
+// Sets errno if it fails.
+bool draft_write(const Draft *draft, const void *bytes, size_t size);
+const Error *draft_commit(Arena *arena, Draft *draft);
+
+// Leaves the file alone if it holds this text already, so that nothing is rebuilt.
+const Error *write_if_changed(Arena *arena, const char *path, const char *text, Outputs *outputs);

@@ -1,0 +1,176 @@
+#include "stamp/gather.h"
+
+#include "stamp/git.h"
+#include "tables/archs.h"
+#include "tables/components.h"
+#include "tables/cuda_releases.h"
+
+typedef struct {
+    Arena *arena;
+    const Witnesses *witnesses;
+    Stamping *stamping;
+    Discovery machine;
+} Gathering;
+
+#define WARN(gathering, ...)                                                                       \
+    PUSH((gathering)->arena, &(gathering)->stamping->warnings,                                     \
+         str_format((gathering)->arena, __VA_ARGS__))
+
+static Version installed_version(const Gathering *gathering, Component component)
+{
+    const Install *install = gathering->machine.winners[component];
+    return install ? version_cut(install->version, component == COMPONENT_CUDA ? 2 : 3)
+                   : (Version){0};
+}
+
+static bool is_used(const Gathering *gathering, Component component)
+{
+    const Witnesses *witnesses = gathering->witnesses;
+    if (witnesses->settings.has_with)
+        return witnesses->settings.with.named[component];
+    if (witnesses->traces.components[component].is_used ||
+        witnesses->record.components[component].count)
+        return true;
+    return !witnesses->traces.has_binaries && component != COMPONENT_DRIVER &&
+           installed_version(gathering, component).count;
+}
+
+// From "--with cudnn=9.1".
+static Version stated_version(const Settings *settings, Component component)
+{
+    EACH (condition, &settings->with.conditions)
+        if (condition->component == component && !condition->below && !condition->above)
+            return condition->version;
+    return (Version){0};
+}
+
+static void warn_if_other(Gathering *gathering, Component component, const char *who,
+                          Version theirs)
+{
+    Arena *arena = gathering->arena;
+    Version ours = gathering->stamping->build.components[component];
+    if (ours.count && version_compare_shared(ours, theirs) != 0)
+        WARN(gathering, "the stamp says %s %s, but %s %s", component_info(component)->title,
+             version_text(arena, ours), who, version_text(arena, theirs));
+}
+
+static const Error *settle_component(Gathering *gathering, Component component)
+{
+    const Witnesses *witnesses = gathering->witnesses;
+    const Settings *settings = &witnesses->settings;
+    const Trace *trace = &witnesses->traces.components[component];
+    const ComponentInfo *info = component_info(component);
+    Version *version = &gathering->stamping->build.components[component];
+    if (!settings->sets_component[component] && is_used(gathering, component)) {
+        Version sources[] = {trace->version, stated_version(settings, component),
+                             witnesses->record.components[component],
+                             installed_version(gathering, component)};
+        EACH_ROW (source, sources)
+            *version = version_completed(*version, *source);
+        if (!version->count && (is_main_component(component) || settings->has_with))
+            return error_new(gathering->arena, ERROR_USAGE,
+                             "the build uses %s, but neither its binaries nor this machine show "
+                             "which version; give --set %s=VERSION",
+                             info->title, info->name);
+        warn_if_other(gathering, component, "--with says", stated_version(settings, component));
+        if (is_main_component(component))
+            warn_if_other(gathering, component, "this machine has",
+                          installed_version(gathering, component));
+    }
+    warn_if_other(gathering, component, "the binaries show", trace->version);
+    if (trace->is_linked && !version->count && is_main_component(component))
+        WARN(gathering, "the stamp leaves out %s, which %s uses", info->title, trace->file);
+    return NULL;
+}
+
+// A copy that fits the binaries can give them digits, even if another copy wins.
+static const Error *search_machine(Gathering *gathering)
+{
+    Arena *arena = gathering->arena;
+    const Witnesses *witnesses = gathering->witnesses;
+    const Settings *settings = &witnesses->settings;
+    if (settings->has_with && !request_names_any(&settings->with))
+        return NULL;
+    FindRequest request = {.conditions = settings->with.conditions};
+    TRY(find_installs(arena, witnesses->host, &request, &gathering->machine));
+    EACH_COMPONENT (component) {
+        Version shown = witnesses->traces.components[component].version;
+        if (component == COMPONENT_CUDA && shown.count > 1)
+            continue;
+        EACH (copy, &gathering->machine.copies[component]) {
+            const Install **winner = &gathering->machine.winners[component];
+            if (shown.count && !(*copy)->fault &&
+                version_compare_shared((*copy)->version, shown) == 0 &&
+                (!*winner || version_compare_shared((*winner)->version, shown) != 0))
+                *winner = *copy;
+        }
+    }
+    return NULL;
+}
+
+static void settle_targets(Gathering *gathering)
+{
+    const Settings *settings = &gathering->witnesses->settings;
+    const Traces *traces = &gathering->witnesses->traces;
+    Targets *targets = &gathering->stamping->build.targets;
+    const char *found = targets_text(gathering->arena, &traces->targets);
+    const char *given =
+        targets_text(gathering->arena, settings->sets_targets ? targets : &settings->archs);
+    if (traces->has_binaries && (settings->has_archs || settings->sets_targets) &&
+        !str_equal(found, given))
+        WARN(gathering, "the targets were given as %s, but the binaries hold %s",
+             *given ? given : "none", *found ? found : "none");
+    if (!settings->sets_targets)
+        *targets = traces->targets.count ? traces->targets : settings->archs;
+}
+
+// With no binaries: what its CUDA release needs on the target that needs least.
+static Version predicted_driver(const Build *build)
+{
+    Version cuda = version_cut(build->components[COMPONENT_CUDA], 2);
+    const CudaRelease *release = cuda.count ? cuda_release_find(cuda) : NULL;
+    Version lowest = {0};
+    if (!release)
+        return lowest;
+    EACH (target, &build->targets) {
+        const ArchInfo *arch = arch_info(target->arch);
+        Version needed =
+            version_max(target->kind == CODE_PTX ? release->driver : release->lowest_driver,
+                        (Version)V1(arch ? arch->first_branch : 0));
+        if (!lowest.count || version_compare(needed, lowest) < 0)
+            lowest = needed;
+    }
+    return lowest.count ? lowest : release->lowest_driver;
+}
+
+static const Error *settle_commit(Gathering *gathering)
+{
+    const Witnesses *witnesses = gathering->witnesses;
+    Build *build = &gathering->stamping->build;
+    Build checkout = {.version = build->version, .is_tagged = TRUTH_NO};
+    TRY(read_checkout(gathering->arena, witnesses->host, witnesses->checkout, &checkout,
+                      &gathering->stamping->warnings));
+    // What git says of HEAD is not true of another commit.
+    if (witnesses->settings.sets_commit && !str_equal(build->commit, checkout.commit))
+        checkout = (Build){.commit = build->commit, .is_tagged = TRUTH_NO};
+    build->commit = checkout.commit;
+    build->is_tagged = build->is_tagged ? build->is_tagged : checkout.is_tagged;
+    build->dirty = build->dirty ? build->dirty : checkout.dirty;
+    return NULL;
+}
+
+const Error *gather_build(Arena *arena, const Witnesses *witnesses, Stamping *stamping)
+{
+    Gathering gathering = {.arena = arena, .witnesses = witnesses, .stamping = stamping};
+    Build *build = &stamping->build;
+    *build = witnesses->settings.build;
+    TRY(settle_commit(&gathering));
+    TRY(search_machine(&gathering));
+    EACH_COMPONENT (component)
+        TRY(settle_component(&gathering, component));
+    settle_targets(&gathering);
+    Version shown = witnesses->traces.min_driver;
+    if (!witnesses->settings.sets_min_driver)
+        build->min_driver = shown.count ? shown : predicted_driver(build);
+    return NULL;
+}

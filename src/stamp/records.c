@@ -1,0 +1,192 @@
+#include "stamp/records.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "formats/arch_list.h"
+#include "formats/python_records.h"
+#include "formats/stamp.h"
+#include "stamp/wheel.h"
+#include "tables/frameworks.h"
+
+static const Error *take_stamp(Arena *arena, const char *json, const char *source,
+                               Description *description)
+{
+    if (!json)
+        return NULL;
+    *description = (Description){.source = source, .is_stamp = true};
+    return stamp_parse(arena, json, &description->build);
+}
+
+const Error *describe_file(Arena *arena, const char *path, Description *description)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    const char *json;
+    TRY(source_open(arena, scratch, path, &file));
+    TRY(stamp_in_binary(arena, file, &json));
+    const char *text = json || file.size > 8 * (uint64_t)STAMP_MAX_BYTES
+                           ? NULL
+                           : source_load(scratch, file, 0, file.size);
+    if (text)
+        json = text[strspn(text, " \t\r\n")] == '{' ? text : stamp_in_code(scratch, text);
+    return take_stamp(arena, json, path, description);
+}
+
+const Error *describe_dist_info(Arena *arena, const Contents *contents, Description *description)
+{
+    if (!contents->dist_info)
+        return NULL;
+    const char *name = path_join(arena, contents->dist_info, STAMP_FILE);
+    char *json;
+    TRY(contents_read(arena, contents, name, &json));
+    return take_stamp(arena, json, name, description);
+}
+
+const Error *describe_notes(Arena *arena, const Contents *contents, Description *description)
+{
+    Strings names = contents_binary_names(arena, contents);
+    EACH (name, &names) {
+        SCRATCH(scratch, arena);
+        Source file;
+        const char *json = NULL;
+        if (!contents_open(scratch, contents, *name, &file) &&
+            !stamp_in_binary(scratch, file, &json) && json)
+            return error_about(arena, *name, take_stamp(arena, json, *name, description));
+    }
+    return NULL;
+}
+
+const Error *describe_wheel(Arena *arena, const char *path, Description *description)
+{
+    SCRATCH(scratch, arena);
+    Wheel wheel;
+    if (wheel_open(scratch, path, &wheel))
+        return NULL;
+    const char *name = path_join(arena, wheel.dist_info, STAMP_FILE);
+    char *json;
+    TRY(error_copy(arena, wheel_read(scratch, &wheel, name, &json)));
+    return take_stamp(arena, json, name, description);
+}
+
+// Frameworks' records
+
+// NULL for each of the ways in which they write "nothing".
+static const char *value_of(Arena *arena, const char *text, const char *key)
+{
+    const char *value = key ? python_value(arena, text, key) : NULL;
+    return value && fnmatch("?(None|False|[Uu]nknown|0)", value, FNM_EXTMATCH) ? value : NULL;
+}
+
+static void read_components(Arena *arena, const char *text, const RecordLayout *layout,
+                            Description *description)
+{
+    const Framework *framework = framework_named(layout->module);
+    const char *keys[COMPONENT_COUNT] = {
+        [COMPONENT_CUDA] = framework ? framework->cuda_key : NULL,
+        [COMPONENT_CUDNN] = framework ? framework->cudnn_key : NULL,
+        [COMPONENT_NCCL] = layout->nccl_key,
+        [COMPONENT_TENSORRT] = layout->tensorrt_key,
+    };
+    EACH_COMPONENT (component) {
+        const char *value = value_of(arena, text, keys[component]);
+        description->is_silent[component] =
+            !keys[component] || !python_value(arena, text, keys[component]);
+        if (value)
+            description->build.components[component] = component_version_parse(component, value);
+    }
+}
+
+static void read_targets(Arena *arena, const char *text, const RecordLayout *layout,
+                         Description *description)
+{
+    const char *key = layout->targets_key ? strstr(text, layout->targets_key) : NULL;
+    const char *list = key ? key + strcspn(key, "=,\n") : "";
+    list += strspn(list, "=, \t\r\n");
+    description->has_only_archs = layout->dialect == DIALECT_PADDLE;
+    Targets targets = {0};
+    description->lacks_targets =
+        !str_starts(list, "[]") &&
+        (*list != '[' || arch_list_parse(arena, str_slice(arena, list, strcspn(list, "]")),
+                                         layout->dialect, &targets));
+    if (!description->lacks_targets)
+        description->build.targets = targets;
+}
+
+static Version cuda_of_folders(const Contents *contents, const char *glob, const char *record)
+{
+    const char *named = strstr(record, "_cuda") ? record : NULL;
+    EACH (name, &contents->neighbours)
+        if (!named && glob && fnmatch(glob, *name, FNM_LEADING_DIR) == 0)
+            named = *name;
+    return named ? version_scan(strstr(named, "_cuda") + strlen("_cuda"), NULL) : (Version){0};
+}
+
+static void read_record(Arena *arena, const Contents *contents, const char *text,
+                        const RecordLayout *layout, Description *description)
+{
+    Build *build = &description->build;
+    const char *version = value_of(arena, text, layout->version_key);
+    build->name = contents->name ? contents->name : layout->module;
+    build->version = version ? version : contents->version;
+    build->commit = value_of(arena, text, layout->commit_key);
+    if (layout->tagged_key && python_value(arena, text, layout->tagged_key))
+        build->is_tagged = truth_of(value_of(arena, text, layout->tagged_key));
+    read_components(arena, text, layout, description);
+    read_targets(arena, text, layout, description);
+    if (layout->cuda_folders)
+        build->components[COMPONENT_CUDA] =
+            cuda_of_folders(contents, layout->cuda_folders, description->source);
+    Strings keys = str_split(arena, layout->extra_keys ? layout->extra_keys : "", " ");
+    EACH (key, &keys)
+        if (value_of(arena, text, *key))
+            build_set_extra(arena, build, *key, value_of(arena, text, *key));
+}
+
+static const RecordLayout *layout_of(const char *name)
+{
+    RecordLayouts layouts = record_layouts();
+    EACH (layout, &layouts)
+        if (fnmatch(layout->record ? layout->record : framework_named(layout->module)->record, name,
+                    FNM_EXTMATCH | FNM_PATHNAME) == 0)
+            return layout;
+    return NULL;
+}
+
+static size_t depth_of(const char *name)
+{
+    size_t depth = 0;
+    for (; *name; name++)
+        depth += *name == '/';
+    return depth;
+}
+
+// The shallowest, since a deeper one may be that of a bundled package.
+static const char *find_module(Arena *arena, const Contents *contents)
+{
+    const char *best = NULL;
+    EACH (name, &contents->names)
+        if (str_ends(*name, ".py") && (!best || depth_of(*name) < depth_of(best)) &&
+            (layout_of(*name) || contents_file_starts(arena, contents, *name, "# " STAMP_BANNER)))
+            best = *name;
+    return best;
+}
+
+const Error *describe_modules(Arena *arena, const Contents *contents, Description *description)
+{
+    const char *name = find_module(arena, contents);
+    char *text = NULL;
+    if (name)
+        TRY(contents_read(arena, contents, name, &text));
+    const char *json = text ? stamp_in_code(arena, text) : NULL;
+    const RecordLayout *layout = text ? layout_of(name) : NULL;
+    if (json) {
+        TRY(error_about(arena, name, take_stamp(arena, json, name, description)));
+    } else if (layout) {
+        *description = (Description){.source = name};
+        read_record(arena, contents, text, layout, description);
+    }
+    description->is_frameworks = layout;
+    return NULL;
+}

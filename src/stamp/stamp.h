@@ -1,0 +1,16 @@
+// Records a build in generated files or in a wheel.
+#pragma once
+
+#include "io/host.h"
+#include "stamp/traces.h"
+
+typedef struct {
+    const Host *host;
+    const char *format, *output, *wheel, *checkout, *dialect; // each may be NULL
+    Strings from, archs, with, pairs;
+    DriverFloor *driver_floor;
+    // The stamp as JSON in ASCII. That is the reports' to write.
+    const char *(*stamp_text)(Arena *arena, const Build *build, bool is_one_line);
+} StampRequest;
+
+const Error *stamp_build(Arena *arena, const StampRequest *request, Stamping *stamping);

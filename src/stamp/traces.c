@@ -1,0 +1,84 @@
+#include "stamp/traces.h"
+
+#include "tables/components.h"
+#include "tables/libraries.h"
+
+Version version_completed(Version sure, Version other)
+{
+    return other.count > sure.count && version_compare_shared(sure, other) == 0 ? other : sure;
+}
+
+// A link outweighs a name that may be only one of several that are tried. Then the newest wins.
+static void add_trace(Trace *trace, Version version, bool is_linked, const char *file)
+{
+    Version kept = trace->version;
+    if (!kept.count || version_compare_shared(kept, version) == 0)
+        kept = version_completed(kept, version);
+    else if (is_linked != trace->is_linked)
+        kept = is_linked ? version : kept;
+    else
+        kept = version_max(kept, version);
+    if (!trace->is_used || version_compare(kept, trace->version) != 0)
+        trace->file = file;
+    trace->version = kept;
+    trace->is_used = true;
+    trace->is_linked |= is_linked;
+}
+
+static void add_library(Traces *traces, LibraryName name, bool is_linked, const char *file)
+{
+    Component component = name.info ? component_named(name.info->name) : COMPONENT_COUNT;
+    if (component == COMPONENT_COUNT || component == COMPONENT_DRIVER)
+        return;
+    Version cuda = library_name_cuda(name);
+    // These sonames do not give the library's own version: every CUDA 11 has libcudart.so.11.0.
+    Version version = name.info->soname_gives_cuda ? version_cut(cuda, 1) : name.version;
+    add_trace(&traces->components[component], version, is_linked, file);
+    if (!cuda.count)
+        cuda = component_soname_cuda(component, name.version);
+    add_trace(&traces->components[COMPONENT_CUDA], cuda, is_linked && cuda.count, file);
+}
+
+static void add_own_binary(Arena *arena, Traces *traces, const Binary *binary)
+{
+    EACH (soname, &binary->needed)
+        add_library(traces, library_name(*soname), true, binary->name);
+    EACH (soname, &binary->named_libraries)
+        if (binary->uses_gpu_library)
+            add_library(traces, library_name(*soname), false, binary->name);
+    if (binary->containers.count || binary->has_static_cudart)
+        add_trace(&traces->components[COMPONENT_CUDA], version_cut(binary_toolkit(binary), 2), true,
+                  binary->name);
+    EACH (set, &binary->code_sets)
+        EACH (form, &set->forms)
+            if (form->target.kind == CODE_CUBIN || form->target.kind == CODE_PTX)
+                targets_add(arena, &traces->targets, form->target);
+}
+
+static void add_bundled_library(Traces *traces, const Binary *binary)
+{
+    Component component = component_named(binary->library.name);
+    if (component == COMPONENT_COUNT || component == COMPONENT_DRIVER)
+        return;
+    add_trace(&traces->components[component], binary->library.version, false, binary->name);
+    Trace *cuda = &traces->components[COMPONENT_CUDA];
+    if (component == COMPONENT_CUDART && cuda->is_used)
+        cuda->version = version_completed(cuda->version, version_cut(binary->library.version, 2));
+}
+
+Traces traces_of(Arena *arena, const Inventory *inventory, DriverFloor *driver_floor)
+{
+    Traces traces = {.has_binaries = inventory->binaries.count};
+    bool is_nvidias_own = true;
+    EACH (binary, &inventory->binaries)
+        is_nvidias_own &= (*binary)->library.name || !binary_uses_gpu(*binary);
+    EACH (binary, &inventory->binaries)
+        if (!(*binary)->library.name || is_nvidias_own)
+            add_own_binary(arena, &traces, *binary);
+    EACH (binary, &inventory->binaries)
+        if ((*binary)->library.name)
+            add_bundled_library(&traces, *binary);
+    if (inventory_uses_gpu(inventory))
+        traces.min_driver = driver_floor(arena, inventory);
+    return traces;
+}

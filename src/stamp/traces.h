@@ -1,0 +1,26 @@
+// What binaries show of how they were built.
+#pragma once
+
+#include "model/build.h"
+#include "model/inventory.h"
+
+typedef struct {
+    bool is_used; // linked, opened or bundled
+    bool is_linked;
+    Version version;  // with as many digits as they show
+    const char *file; // that shows it
+} Trace;
+
+typedef struct {
+    bool has_binaries;
+    Trace components[COMPONENT_COUNT];
+    Targets targets; // of the package's own code, not of the NVIDIA libraries that it bundles
+    Version min_driver;
+} Traces;
+
+// The lowest driver on which they run. That is the rules' to say.
+typedef Version DriverFloor(Arena *arena, const Inventory *inventory);
+
+Traces traces_of(Arena *arena, const Inventory *inventory, DriverFloor *driver_floor);
+// `sure`, with more digits from `other` if those that both have agree.
+Version version_completed(Version sure, Version other);
