@@ -1,0 +1,72 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli.h"
+
+enum { FORMAT, WHEEL, OUTPUT, NAME, VERSION, SOURCE, FROM, ARCHS, DIALECT, WITH, SET, QUIET };
+
+static const Option options[] = {
+    [FORMAT] = {"format", "FORMAT", "write a file: python, paddle, tensorflow, c or json"},
+    [WHEEL] = {"wheel", "FILE", "stamp a wheel, in place unless -o is given"},
+    [OUTPUT] = {"output", "FILE", "the file to write; for c, FILE.h and FILE.c", 'o'},
+    [NAME] = {"name", "NAME", "the package; a wheel supplies its own"},
+    [VERSION] = {"version", "VERSION", "its version; a wheel supplies its own"},
+    [SOURCE] = {"source", "DIR", "the git checkout; default: the current folder"},
+    [FROM] = {"from", "PATH", "built binaries, to read targets and versions from; repeatable"},
+    [ARCHS] = {"archs", "LIST",
+               "targets as the build tool spelled them, if there is no binary yet"},
+    [DIALECT] = {"dialect", "TOOL", "that tool: pytorch, cmake, tensorflow, paddle or nvcc"},
+    [WITH] = {"with", "LIST", "the components that the build used, or none"},
+    [SET] = {"set", "KEY=VALUE", "override a fact or add one; repeatable"},
+    [QUIET] = {"quiet", NULL, "print only warnings and errors"},
+    {0},
+};
+
+static int run(const Arguments *arguments)
+{
+    if (arguments->operands[0])
+        return complain("stamp takes no operands; name a wheel with --wheel, binaries with --from");
+    if (arguments->values[WHEEL][0] && arguments->values[WHEEL][1])
+        return complain("give --wheel once");
+    // libzip passes members' times through local time, which would shift those in a summer-time
+    // gap.
+    setenv("TZ", "UTC0", 1);
+    signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error, and the draft is removed
+    gpuvet_host host = host_at(NULL);
+    gpuvet_stamp_options request = {
+        .size = sizeof request,
+        .format = option_value(arguments, FORMAT),
+        .wheel = option_value(arguments, WHEEL),
+        .output = option_value(arguments, OUTPUT),
+        .name = option_value(arguments, NAME),
+        .version = option_value(arguments, VERSION),
+        .source = option_value(arguments, SOURCE),
+        .binaries = arguments->values[FROM],
+        .archs = arguments->values[ARCHS],
+        .dialect = option_value(arguments, DIALECT),
+        .components = arguments->values[WITH],
+        .settings = arguments->values[SET],
+        .host = &host,
+    };
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_stamp(&request, &result);
+    const gpuvet_value *warnings = gpuvet_value_member(gpuvet_result_root(result), "warnings");
+    for (size_t i = 0; i < gpuvet_value_count(warnings); i++)
+        complain("warning: %s", gpuvet_value_string(gpuvet_value_item(warnings, i)));
+    if (error || !option_value(arguments, QUIET))
+        return finish(error, result, arguments->json, STATUS_OK);
+    gpuvet_result_free(result);
+    return STATUS_OK;
+}
+
+const Command stamp_command = {
+    "stamp",
+    "",
+    "Record how a package was built, in a generated module or in a wheel",
+    options,
+    "Examples: gpuvet stamp --wheel dist/ops-1.0-py3-none-linux_x86_64.whl\n"
+    "          gpuvet stamp --format python -o ops/build_info.py --version 1.0 --from build/\n"
+    "Without --with, the components are those that the binaries link or open; with no binaries,\n"
+    "all that `gpuvet find` finds. A file that would not change is not rewritten.",
+    run,
+};
