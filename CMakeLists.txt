@@ -38,7 +38,7 @@ target_link_libraries(gpuvet_static PRIVATE ${gpuvet_dependencies})
 
 # The same objects again, so that nothing is compiled twice.
 add_library(gpuvet_shared SHARED $<TARGET_OBJECTS:gpuvet_static>)
-target_include_directories(gpuvet_shared PUBLIC include)
+target_include_directories(gpuvet_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(gpuvet_shared PRIVATE ${gpuvet_dependencies})
 target_link_options(gpuvet_shared PRIVATE
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/libgpuvet.map")
@@ -50,8 +50,21 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(gpuvet ${command_sources})
 target_link_libraries(gpuvet PRIVATE gpuvet_static)
 
-install(TARGETS gpuvet gpuvet_shared)
+set_target_properties(gpuvet_shared PROPERTIES EXPORT_NAME gpuvet)
+set_target_properties(gpuvet PROPERTIES EXPORT_NAME command)
+install(TARGETS gpuvet gpuvet_shared EXPORT gpuvetTargets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES include/gpuvet.h TYPE INCLUDE)
+
+# The package for find_package(gpuvet). The build folder serves as one too.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpuvet)
+configure_file(cmake/gpuvetConfig.cmake gpuvetConfig.cmake COPYONLY)
+write_basic_package_version_file(gpuvetConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+export(EXPORT gpuvetTargets NAMESPACE gpuvet:: FILE gpuvetTargets.cmake)
+install(EXPORT gpuvetTargets NAMESPACE gpuvet:: DESTINATION ${package_folder})
+install(FILES cmake/gpuvetConfig.cmake ${PROJECT_BINARY_DIR}/gpuvetConfigVersion.cmake
+        DESTINATION ${package_folder})
 
 if(GPUVET_TESTS)
   enable_testing()
