@@ -10,7 +10,8 @@ import zipfile
 from command import document
 
 GIT_SETTINGS = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-NASTY = "a'b\"c\\n\\\n\r\t*/ ??/ %s \"\"\" ''' \u00e9\u2028\U0001f600 coding: utf-7\n# gpuvet-stamp: {}\\"
+NASTY = "a'b\"c\\n\\\n\r\t*/ ??/ %s \"\"\" ''' \u00e9\u2028\U0001f600 coding: utf-7"
+NASTY += "\n# gpuvet-stamp: {}\\"
 METADATA = "Metadata-Version: 2.1\nName: ops\nVersion: 1.2.0\n"
 
 

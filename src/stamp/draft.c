@@ -30,6 +30,7 @@ static const Error *cannot_write(Arena *arena, const char *path)
 
 const Error *draft_open(Arena *arena, const char *path, Draft **opened)
 {
+    Draft *draft = *opened = NEW(arena, Draft);
     struct stat old;
     char real[PATH_MAX];
     bool exists = stat(path, &old) == 0;
@@ -38,7 +39,6 @@ const Error *draft_open(Arena *arena, const char *path, Draft **opened)
     uint64_t unique;
     if (getrandom(&unique, sizeof unique, 0) < 0 || (exists && !realpath(path, real)))
         return cannot_write(arena, path);
-    Draft *draft = *opened = NEW(arena, Draft);
     draft->descriptor = -1;
     draft->final_path = exists ? str_copy(arena, real) : path; // a link stays a link
     draft->path = str_format(arena, "%s/.gpuvet-%" PRIx64 ".tmp",
