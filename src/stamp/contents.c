@@ -177,15 +177,24 @@ Strings contents_binary_names(Arena *arena, const Contents *contents)
     return names;
 }
 
+// CMake's probes of the compiler hold code for targets that the project does not build.
+static bool is_scaffolding(const Inventory *part, const char *name)
+{
+    return part->is_folder && strstr(name, "CMakeFiles/");
+}
+
 const Error *inventory_add(Arena *arena, const Inventory *part, Inventory *whole)
 {
     EACH (file, &part->unread)
-        if (file->error->code == ERROR_LIMIT || file->error->code == ERROR_DAMAGED)
+        if ((file->error->code == ERROR_LIMIT || file->error->code == ERROR_DAMAGED) &&
+            !is_scaffolding(part, file->name))
             return error_about(arena, part->input, error_about(arena, file->name, file->error));
     EACH (binary, &part->binaries)
-        PUSH(arena, &whole->binaries, *binary);
+        if (!is_scaffolding(part, (*binary)->name))
+            PUSH(arena, &whole->binaries, *binary);
     EACH (entry, &part->entry_points)
-        PUSH(arena, &whole->entry_points, *entry);
+        if (!is_scaffolding(part, entry->binary->name))
+            PUSH(arena, &whole->entry_points, *entry);
     whole->input = part->input;
     whole->is_folder |= part->is_folder;
     return NULL;

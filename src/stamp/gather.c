@@ -67,11 +67,16 @@ static const Error *settle_component(Gathering *gathering, Component component)
                              installed_version(gathering, component)};
         EACH_ROW (source, sources)
             *version = version_completed(*version, *source);
-        if (!version->count && (is_main_component(component) || settings->has_with))
+        bool is_missed = !version->count && is_main_component(component);
+        if ((is_missed && trace->is_linked) || (!version->count && settings->has_with))
             return error_new(gathering->arena, ERROR_USAGE,
                              "the build uses %s, but neither its binaries nor this machine show "
                              "which version; give --set %s=VERSION",
                              info->title, info->name);
+        if (is_missed)
+            WARN(gathering,
+                 "the stamp leaves out %s: %s may use it, but nothing shows which version",
+                 info->title, trace->file);
         warn_if_other(gathering, component, "--with says", stated_version(settings, component));
         if (is_main_component(component))
             warn_if_other(gathering, component, "this machine has",

@@ -132,6 +132,20 @@ def test_a_library_that_is_opened_counts(tmp_path):
     assert facts(tmp_path, "--from=libops.so")["build"]["nccl"].split(".")[0] == "2"
 
 
+def test_a_name_with_no_version_is_a_warning(tmp_path):
+    source = 'void *dlopen(); void *load(void) { return dlopen("libnvinfer.so", 2); }'
+    made_up.library(tmp_path / "libops.so", source=source)
+    answer = facts(tmp_path, "--from=libops.so")
+    is_left_out = any("leaves out TensorRT" in warning for warning in answer["warnings"])
+    assert is_left_out == (not document("find", "tensorrt")["components"])
+
+
+def test_cmakes_own_probes_do_not_count(tmp_path):
+    made_up.fatbin(tmp_path / "build/CMakeFiles/probe.fatbin", "sm_52")
+    made_up.fatbin(tmp_path / "build/ops.fatbin", "sm_80")
+    assert facts(tmp_path, "--from=build")["build"]["targets"] == ["sm_80"]
+
+
 def test_own_module(tmp_path, capsys):
     head = commit(tmp_path)
     options = ["--version=1.2.3rc1", "--archs=9.0a;10.0f+PTX", *settings(cuda="12.9", cinn="1")]
