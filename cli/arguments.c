@@ -7,7 +7,8 @@ enum { FIRST_OPTION = 256, JSON_OPTION = FIRST_OPTION + MAX_OPTIONS, HELP_COLUMN
 
 static void print_option(const Option *option)
 {
-    int width = printf("  --%s %s", option->name, option->value ? option->value : "");
+    int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+    width += printf("--%s %s", option->name, option->value ? option->value : "");
     printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
 }
 
@@ -38,8 +39,14 @@ static int parse(const Command *command, int argc, char **argv, Arguments *argum
         table[i + 2] = (struct option){command->options[i].name,
                                        command->options[i].value ? required_argument : no_argument,
                                        NULL, FIRST_OPTION + i};
+    char letters[2 * MAX_OPTIONS + sizeof ":h"] = ":h", *end = letters + 2;
+    for (const Option *option = command->options; option->name; option++)
+        if (option->letter)
+            end += sprintf(end, option->value ? "%c:" : "%c", option->letter);
     opterr = 0;
-    for (int found; (found = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
+        for (int i = 0; command->options[i].name; i++)
+            found = found == command->options[i].letter ? FIRST_OPTION + i : found;
         if (found == ':')
             return complain("%s needs a value", argv[optind - 1]);
         if (found == '?' && optopt > 0 && optopt < FIRST_OPTION)

@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     const char *value; // what the help calls it; NULL for an option that takes none
     const char *help;
+    char letter; // its short form, or 0
 } Option;
 
 typedef struct Arguments Arguments;
@@ -32,7 +33,7 @@ struct Arguments {
 };
 
 extern const Command check_command, inspect_command, find_command, devices_command, machine_command,
-    explain_command;
+    stamp_command, show_command, explain_command;
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
 int run_command(const Command *command, int argc, char **argv);

@@ -3,9 +3,9 @@
 
 #include "cli.h"
 
-static const Command *const commands[] = {
-    &check_command,   &inspect_command, &find_command, &devices_command,
-    &machine_command, &explain_command, NULL};
+static const Command *const commands[] = {&check_command,   &inspect_command, &find_command,
+                                          &devices_command, &machine_command, &stamp_command,
+                                          &show_command,    &explain_command, NULL};
 
 static void print_usage(FILE *out)
 {

@@ -196,6 +196,40 @@ typedef struct {
 
 gpuvet_error *gpuvet_devices(const gpuvet_devices_options *options, gpuvet_result **result);
 
+/* stamp: record how a package was built, in generated files or in a wheel. It runs git. */
+
+typedef struct {
+    size_t size;
+    uint64_t flags;     /* none yet */
+    const char *format; /* "python", "paddle", "tensorflow", "c" or "json"; or else: */
+    const char *wheel;
+    const char *output; /* for a wheel, NULL replaces it */
+    const char *name, *version;
+    const char *source;          /* the git checkout; NULL means the current folder */
+    const char *const *binaries; /* built files, or folders of them */
+    const char *const *archs;    /* "8.0;9.0+PTX", as a build tool spells them */
+    const char *dialect; /* that tool: "pytorch", "cmake", "tensorflow", "paddle" or "nvcc" */
+    const char *const *components; /* that the build used: "cuda,cudnn", or "none" */
+    const char *const *settings;   /* "KEY=VALUE" */
+    const gpuvet_host *host;       /* with no root */
+} gpuvet_stamp_options;
+
+gpuvet_error *gpuvet_stamp(const gpuvet_stamp_options *options, gpuvet_result **result);
+
+/* show: what does a wheel, module, binary or installed package record about its build? */
+
+enum { GPUVET_SHOW_VERIFY = 1 << 0 /* list its "differences" from the binaries */ };
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    const char *path;            /* or the name of a package in the host's active environment */
+    const char *const *binaries; /* to verify with; NULL means the package's own */
+    const gpuvet_host *host;     /* with no root */
+} gpuvet_show_options;
+
+gpuvet_error *gpuvet_show(const gpuvet_show_options *options, gpuvet_result **result);
+
 /* explain: what does this rule id, or this run-time error, mean? NULL lists every rule. */
 
 gpuvet_error *gpuvet_explain(const char *text, gpuvet_result **result);

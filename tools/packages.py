@@ -73,6 +73,15 @@ PYPI_AARCH64 = {
     "cuda-13.0-aarch64": [spec for spec in PYPI["cuda-13.0"] if "cupti" not in spec],
 }
 
+# Kept as files, by project name.
+WHEELS = {
+    "jax-cuda12-plugin": "0.6.2",
+    "nvidia-cudnn-cu13": "9.19.0.56",
+    "paddlepaddle": "3.2.0",
+    "tensorflow": "2.19.0",
+    "torch": "2.10.0",
+}
+
 
 def conda_install(prefix: Path, specs: list[str], *options: str) -> None:
     root = CACHE / f"mamba-{prefix.name}"
@@ -106,6 +115,17 @@ def fetch(name: str) -> Path:
         pip_install(folder, PYPI_AARCH64[name], "aarch64")
     complete.touch()
     return folder
+
+
+def fetch_wheel(name: str) -> Path:
+    folder = CACHE / f"wheel-{name}-{WHEELS[name]}"
+    if not any(folder.glob("*.whl")):
+        command = [sys.executable, "-m", "pip", "download", "-q", "--no-cache-dir", "--no-deps"]
+        command += ["--only-binary=:all:", "--python-version=3.11", "--dest", str(folder)]
+        tags = ["1", "2014", "_2_27", "_2_28"]
+        command += [f"--platform=manylinux{tag}_x86_64" for tag in tags]
+        subprocess.run([*command, f"{name}=={WHEELS[name]}"], check=True)
+    return next(folder.glob("*.whl"))
 
 
 if __name__ == "__main__":

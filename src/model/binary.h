@@ -44,9 +44,10 @@ typedef struct {
 
     const char *soname;
     Strings needed;
-    Version glibc;          // the highest that a symbol asks for
-    Strings driver_imports; // cu* functions that must be there when it loads
-    bool uses_gpu_library;  // links one, calls one, or names one to open later
+    Version glibc;           // the highest that a symbol asks for
+    Strings driver_imports;  // cu* functions that must be there when it loads
+    bool uses_gpu_library;   // links one, calls one, or names one to open later
+    Strings named_libraries; // NVIDIA's, whose file names are in its data
     LibraryIdentity library;
     bool has_static_cudart;
     Version static_cudart;

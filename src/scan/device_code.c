@@ -11,12 +11,12 @@
 // Of entries and embedded sections, false starts included. The most seen is 100,000.
 enum { MAX_HEADERS = 4 << 20 };
 
-enum { FOUND_FATBIN, FOUND_ELF, FOUND_PTX, FOUND_CUDART, FOUND_LIBCU, FOUND_LIBNV };
+enum { FOUND_FATBIN, FOUND_ELF, FOUND_PTX, FOUND_CUDART, FOUND_LIBCU, FOUND_LIBN };
 
 static const Needle needles[] = {
     [FOUND_FATBIN] = NEEDLE(FATBIN_MAGIC), [FOUND_ELF] = NEEDLE("\177ELF"),
     [FOUND_PTX] = NEEDLE(".version"),      [FOUND_CUDART] = NEEDLE("/cudart.shm."),
-    [FOUND_LIBCU] = NEEDLE("libcu"),       [FOUND_LIBNV] = NEEDLE("libnv"),
+    [FOUND_LIBCU] = NEEDLE("libcu"),       [FOUND_LIBN] = NEEDLE("libn"),
 };
 
 static const Error *check_limit(const CodeScan *scan)
@@ -119,12 +119,18 @@ static uint64_t take_ptx(CodeScan *scan, const char *section, Source bytes)
     return size;
 }
 
-static bool names_gpu_library(Source bytes)
+static void take_library_name(CodeScan *scan, Source bytes)
 {
     char name[48];
     source_peek_text(bytes, 0, name, sizeof name);
     name[strcspn(name, " \n")] = '\0';
-    return strstr(name, ".so") && library_name(name).info;
+    enum { MOST_NAMES = 64 };
+    Strings *names = &scan->binary->named_libraries;
+    if (!strstr(name, ".so") || !library_name(name).info)
+        return;
+    scan->names_gpu_library = true;
+    if (names->count < MOST_NAMES && !strings_contain(names, name))
+        PUSH(scan->arena, names, str_copy(scan->arena, name));
 }
 
 static uint64_t take_found(CodeScan *scan, const char *section, Source bytes, size_t found)
@@ -141,7 +147,7 @@ static uint64_t take_found(CodeScan *scan, const char *section, Source bytes, si
         scan->has_cudart_marker = true;
         return 0;
     default:
-        scan->names_gpu_library = scan->names_gpu_library || names_gpu_library(bytes);
+        take_library_name(scan, bytes);
         return 0;
     }
 }
