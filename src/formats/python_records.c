@@ -75,7 +75,7 @@ const char *python_value(Arena *arena, const char *text, const char *key)
     for (const char *at = strstr(text, key); at; at = strstr(at + 1, key)) {
         const char *after = at + length;
         bool is_quoted = at - text >= 2 && strchr("'\"", at[-1]) && *after == at[-1];
-        if (is_quoted && (after[1] == ':' || (after[1] == ',' && at[-2] == '(')))
+        if (is_quoted && (after[1] == ':' || (after[1] == ',' && strchr("({", at[-2]))))
             return value_at(arena, after + 2);
     }
     return NULL;

@@ -17,5 +17,5 @@ typedef VEC(RecordRow) RecordRows;
 bool record_rows(Arena *arena, char *text, bool (*wanted)(const char *path), RecordRows *rows);
 
 // The plain value of `key = 'x'`, `key: T = None`, `('key', True)` or `"key": "x"`, without its
-// quotes. NULL if there is none. It also reads pyvenv.cfg.
+// quotes. NULL if there is none. It also reads pyvenv.cfg, and C's `{"key", "x"}`.
 const char *python_value(Arena *arena, const char *text, const char *key);

@@ -1,8 +1,11 @@
 #include "loader/entry_points.h"
 
+#include <string.h>
+
 #include "base/path.h"
 #include "loader/framework_import.h"
 #include "loader/package_files.h"
+#include "loader/python_text.h"
 #include "scan/installed.h"
 #include "scan/variants.h"
 #include "tables/libraries.h"
@@ -84,7 +87,7 @@ static bool reaches_gpu(Chooser *chooser, const PlannedEntry *planned)
 static void add_entry(Chooser *chooser, PlannedEntry planned)
 {
     planned.entry.uses_gpu = true; // its package does
-    planned.entry.variant_group = variant_group_of(chooser->plan->arena, planned.entry.binary);
+    planned.entry.variant = variant_of(chooser->plan->arena, planned.entry.binary);
     planned.entry.is_optional = is_optional_module(planned.entry.binary->name);
     if (planned.entry.is_optional)
         planned.need = NEED_OPTIONAL;
@@ -120,25 +123,68 @@ static void add_framework(Chooser *chooser, const PackageFiles *files,
     }
 }
 
+// A module that should be at `path`, and is not.
+static void add_absent_module(Chooser *chooser, const Package *package, const char *path)
+{
+    Arena *arena = chooser->plan->arena;
+    CachedFile *absent = NEW(arena, CachedFile);
+    absent->binary = (Binary){.path = path,
+                              .name = environment_shown_name(chooser->environment, path),
+                              .package = package};
+    absent->inner_path = path;
+    add_entry(chooser, planned_for(chooser, absent));
+}
+
+// Returns whether there is a GPU module that was built only for another version of Python.
+static bool add_mismatched_modules(Chooser *chooser, const PackageFiles *files)
+{
+    Arena *arena = chooser->plan->arena;
+    Strings added = {0};
+    EACH (other, &files->for_other_pythons) {
+        const char *path = (*other)->inner_path, *name = path_name(path);
+        const char *stem = str_slice(arena, path, (size_t)(name - path) + strcspn(name, ".") + 1);
+        bool has_twin = strings_contain(&added, stem);
+        EACH (module, &files->modules)
+            has_twin |= str_starts((*module)->inner_path, stem);
+        const char *platform = strchr(strstr(name, ".cpython-") + strlen(".cpython-"), '-');
+        if (has_twin || !platform || !shows_gpu_use(*other))
+            continue;
+        PUSH(arena, &added, stem);
+        add_absent_module(chooser, files->package,
+                          str_format(arena, "%s%s%s", stem,
+                                     python_tag(arena, chooser->environment) + 1, platform + 1));
+    }
+    return added.count;
+}
+
+// Beside the modules that a package is sure to import, others are often for formats or services
+// that may be absent.
+static Need need_of(const Chooser *chooser, const CachedFile *module, bool has_sure_module)
+{
+    Naming naming = naming_of(chooser->environment, module->inner_path);
+    bool is_main = module->has_fatbin || naming == NAMED_PLAINLY;
+    return is_main || !has_sure_module ? NEED_ESSENTIAL : NEED_OPTIONAL;
+}
+
 // Returns whether the package uses a GPU through its modules.
 static bool add_modules(Chooser *chooser, const PackageFiles *files)
 {
-    bool uses_gpu = false, shows_itself = false;
+    bool uses_gpu = false, has_gpu_module = false, has_sure_gpu_module = false;
     EACH (module, &files->modules) {
         PlannedEntry planned = planned_for(chooser, *module);
         uses_gpu |= reaches_gpu(chooser, &planned);
-        shows_itself |= shows_gpu_use(*module);
+        has_gpu_module |= shows_gpu_use(*module);
+        has_sure_gpu_module |=
+            shows_gpu_use(*module) && need_of(chooser, *module, true) == NEED_ESSENTIAL;
     }
     for (size_t i = 0; uses_gpu && i < files->modules.count; i++) {
         const CachedFile *module = files->modules.items[i];
         PlannedEntry planned = planned_for(chooser, module);
-        // Beside the GPU module, others are often for formats or services that may be absent.
-        if (shows_itself && !shows_gpu_use(module) && !module->error &&
-            !text_names_file(chooser->plan->arena, planned.python_text, module->inner_path))
-            planned.need = NEED_OPTIONAL;
+        planned.need =
+            need_of(chooser, module, shows_gpu_use(module) ? has_sure_gpu_module : has_gpu_module);
         add_entry(chooser, planned);
     }
-    return uses_gpu;
+    return add_mismatched_modules(chooser, files) || uses_gpu;
 }
 
 // A library that no module needs is opened with ctypes, or by nothing.
@@ -161,8 +207,8 @@ static void add_opened_libraries(Chooser *chooser, const PackageFiles *files, bo
         EACH (planned, &candidates) {
             const Binary *binary = planned->entry.binary;
             if (!map_get(&chooser->reached, binary->path) &&
-                (guessing || variant_group_of(arena, binary) ||
-                 is_named_nearby(chooser->environment, planned->path)))
+                (guessing || variant_of(arena, binary).group ||
+                 naming_of(chooser->environment, planned->path) != NAMED_NOWHERE))
                 add_entry(chooser, *planned);
         }
     }
@@ -179,42 +225,37 @@ static void add_programs(Chooser *chooser, const PackageFiles *files)
 
 static void add_package(Chooser *chooser, const PackageFiles *files)
 {
-    if (files->package->build.framework) {
-        EACH (installed, &chooser->plan->frameworks)
-            if (installed->package == files->package && !files->package->build.is_cpu_only)
-                add_framework(chooser, files, installed);
-        return;
+    Arena *arena = chooser->plan->arena;
+    const Package *package = files->package;
+    size_t before = chooser->plan->entries.count;
+    EACH (installed, &chooser->plan->frameworks)
+        if (installed->package == package && !package->build.is_cpu_only)
+            add_framework(chooser, files, installed);
+    bool has_gpu_module = !package->build.framework && add_modules(chooser, files);
+    if (!package->build.framework && !is_vendor_package(package_key(arena, package->name))) {
+        add_opened_libraries(chooser, files, has_gpu_module);
+        add_programs(chooser, files);
     }
-    bool has_gpu_module = add_modules(chooser, files);
-    if (is_vendor_package(package_key(chooser->plan->arena, files->package->name)))
-        return;
-    add_opened_libraries(chooser, files, has_gpu_module);
-    add_programs(chooser, files);
+    if (chooser->plan->entries.count > before || requires_gpu_package(arena, package))
+        EACH (path, &files->lost_modules)
+            add_absent_module(chooser, package, *path);
 }
 
-// Before an environment is called CPU-only, look where GPU use is less likely or dearer to see:
-// in conda's libraries and plug-ins, and in the data of modules.
+// Before an environment is called CPU-only, look at conda's libraries and plug-ins.
 static void add_last_resorts(Chooser *chooser, const PackagesFiles *all)
 {
     Arena *arena = chooser->plan->arena;
-    CachedFiles candidates = {0};
     Map seen = {0};
     EACH (files, all) {
         if (is_vendor_package(package_key(arena, files->package->name)) ||
             files->package->build.framework)
             continue;
-        EACH (module, &files->modules)
-            PUSH(arena, &candidates, *module);
         EACH (path, &files->other_libraries) {
-            CachedFile *library = file_cache_get(chooser->rehearsal.loader->files, *path);
+            const CachedFile *library = file_cache_get(chooser->rehearsal.loader->files, *path);
             if (library && library->has_fatbin && map_add(arena, &seen, library->binary.path))
-                PUSH(arena, &candidates, library);
+                add_entry(chooser, planned_for(chooser, library));
         }
     }
-    file_cache_scan_all(chooser->rehearsal.loader->files, &candidates);
-    EACH (file, &candidates)
-        if (shows_gpu_use(*file))
-            add_entry(chooser, planned_for(chooser, *file));
 }
 
 void plan_add_packages(Plan *plan, Environment *environment, Loader *loader, const char *scope)

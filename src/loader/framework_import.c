@@ -4,17 +4,10 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "loader/python_text.h"
 #include "loader/run_time.h"
 #include "scan/library_version.h"
 #include "tables/suppliers.h"
-
-enum { MAX_SOURCE_BYTES = 4 << 20 };
-
-const char *read_python_source(Arena *arena, const Host *host, const char *path)
-{
-    const char *text = host_read_text(arena, host, path, MAX_SOURCE_BYTES);
-    return text ? text : "";
-}
 
 static const char *step_path(Arena *arena, const Host *host, const InstalledFramework *installed,
                              const ImportStep *step)
@@ -94,8 +87,9 @@ static void check_cudnn(Process *process, const InstalledFramework *installed)
         return;
     Version *built_with = &installed->package->build.cudnn;
     if (!built_with->count)
-        *built_with =
-            version_after_text(process->loader->arena, user->binary, framework->cudnn_check.text);
+        *built_with = version_after_text(
+            process->loader->arena, user->binary,
+            str_format(process->loader->arena, "%s=", framework->cudnn_check.key));
     const char *skip =
         host_variable(process->loader->files->host, framework->cudnn_check.skip_variable);
     if (!str_equal(skip, "1"))

@@ -10,5 +10,3 @@ LoadedFiles import_framework(Process *process, const InstalledFramework *install
 // The first file that importing it opens, or NULL.
 const char *framework_main_file(Arena *arena, const Host *host,
                                 const InstalledFramework *installed);
-// "" if it cannot be read.
-const char *read_python_source(Arena *arena, const Host *host, const char *path);

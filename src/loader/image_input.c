@@ -89,8 +89,8 @@ static void label_files(Arena *arena, const Host *host, const char *path, Invent
 static void absorb(Arena *arena, Inventory *whole, const Inventory *part)
 {
     EACH (entry, &part->entry_points) {
-        if (entry->variant_group) // another environment's build is no alternative
-            entry->variant_group = path_join(arena, part->input, entry->variant_group);
+        if (entry->variant.group) // another environment's build is no alternative
+            entry->variant.group = path_join(arena, part->input, entry->variant.group);
         PUSH(arena, &whole->entry_points, *entry);
     }
     EACH (file, &part->unread)

@@ -1,14 +1,11 @@
 #include "loader/package_files.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
-#include "loader/framework_import.h"
+#include "loader/python_text.h"
 #include "scan/installed.h"
-
-enum { MAX_NEARBY_SOURCES = 500 };
 
 // "_C.abi3.so", "core.cpython-312-x86_64-linux-gnu.so", or a plain "_versions.so".
 static bool is_named_like_a_module(const char *path)
@@ -16,8 +13,24 @@ static bool is_named_like_a_module(const char *path)
     return fnmatch("@(*.@(cpython-*|abi3*|pypy*)|_*).so", path_name(path), FNM_EXTMATCH) == 0;
 }
 
+const char *python_tag(Arena *arena, const Environment *environment)
+{
+    const char *folder = environment->site_folders.count
+                             ? path_name(path_folder(arena, environment->site_folders.items[0]))
+                             : "";
+    return str_starts(folder, "python3.")
+               ? str_format(arena, ".cpython-3%s-", folder + strlen("python3."))
+               : NULL;
+}
+
+static bool is_for_another_python(const char *tag, const char *path)
+{
+    return tag && strstr(path_name(path), ".cpython-") && !strstr(path_name(path), tag);
+}
+
 typedef struct {
     Arena *arena;
+    const char *tag;
     VEC(PackageFiles *) packages;
     Map by_package;
     Map seen; // a file may have several names
@@ -48,7 +61,12 @@ static void sort_site_file(Sorter *sorter, Environment *environment, FileCache *
              {path, environment_shown_name(environment, path), error,
               !host_real_path(arena, environment->host, path), true});
     } else if (map_add(arena, &sorter->seen, file->binary.path)) {
-        PUSH(arena, is_named_like_a_module(path) ? &files->modules : &files->libraries, file);
+        bool is_module = is_named_like_a_module(path) || file->binary.is_python_module;
+        PUSH(arena,
+             is_for_another_python(sorter->tag, path) ? &files->for_other_pythons
+             : is_module                              ? &files->modules
+                                                      : &files->libraries,
+             file);
         if (file->error && !file->is_foreign)
             PUSH(arena, &environment->unread,
                  {file->binary.path, file->binary.name, file->error, false, true});
@@ -60,7 +78,10 @@ static void sort_claimed_file(Sorter *sorter, Environment *environment, FileCach
 {
     PackageFiles *files = files_of(sorter, environment_owner(environment, path));
     if (strstr(path_name(path), ".so")) {
-        PUSH(sorter->arena, &files->other_libraries, path);
+        bool is_lost = is_named_like_a_module(path) && strstr(path, "-packages/") &&
+                       !is_for_another_python(sorter->tag, path) &&
+                       !host_has_file(sorter->arena, environment->host, path);
+        PUSH(sorter->arena, is_lost ? &files->lost_modules : &files->other_libraries, path);
         return;
     }
     CachedFile *file = str_ends(path, ".pth") ? NULL : file_cache_get(cache, path);
@@ -69,67 +90,38 @@ static void sort_claimed_file(Sorter *sorter, Environment *environment, FileCach
         PUSH(sorter->arena, &files->programs, file);
 }
 
+// A static runtime or a dlopen() of the driver shows only in a file's data. What frameworks and
+// NVIDIA's libraries use is known without that.
+static void survey_site_files(Environment *environment, FileCache *cache, const char *scope)
+{
+    CachedFiles files = {0};
+    Map seen = {0};
+    EACH (site_file, &environment->site_files) {
+        CachedFile *file = !scope || path_below(scope, site_file->path)
+                               ? file_cache_get(cache, site_file->path)
+                               : NULL;
+        if (file && !shows_gpu_use(file) &&
+            !(file->binary.package && file->binary.package->build.framework) &&
+            map_add(environment->arena, &seen, file->binary.path))
+            PUSH(environment->arena, &files, file);
+    }
+    file_cache_survey_all(cache, &files);
+}
+
 PackagesFiles sort_package_files(Environment *environment, FileCache *files, const char *scope)
 {
-    Sorter sorter = {.arena = environment->arena};
+    Sorter sorter = {environment->arena, python_tag(environment->arena, environment), .seen = {0}};
+    survey_site_files(environment, files, scope);
     EACH (file, &environment->site_files)
         if (!scope || path_below(scope, file->path))
             sort_site_file(&sorter, environment, files, file->path);
     EACH (path, &environment->claimed)
-        if (!scope && !map_get(&environment->site_file_at, *path))
+        if ((!scope || path_below(scope, *path)) && !map_get(&environment->site_file_at, *path))
             sort_claimed_file(&sorter, environment, files, *path);
     PackagesFiles all = {0};
     EACH (package, &sorter.packages)
         PUSH(sorter.arena, &all, **package);
     return all;
-}
-
-const char *python_text_for(Environment *environment, const char *path)
-{
-    const SiteFile *file = map_get(&environment->site_file_at, path);
-    if (!file)
-        return "";
-    const char *top = site_file_top(environment->arena, file);
-    const char *text = map_get(&environment->init_texts, top);
-    if (!text) {
-        text = read_python_source(environment->arena, environment->host,
-                                  path_join(environment->arena, top, "__init__.py"));
-        map_put(environment->arena, &environment->init_texts, top, text);
-    }
-    return text;
-}
-
-static bool has_word(const char *text, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = length ? strstr(text, word) : NULL; at; at = strstr(at + 1, word))
-        if ((at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_')) &&
-            !(isalnum((unsigned char)at[length]) || at[length] == '_'))
-            return true;
-    return false;
-}
-
-bool text_names_file(Arena *arena, const char *python_text, const char *path)
-{
-    const char *name = path_name(path);
-    return has_word(python_text, str_slice(arena, name, strcspn(name, ".")));
-}
-
-bool is_named_nearby(Environment *environment, const char *path)
-{
-    SCRATCH(scratch, environment->arena);
-    const SiteFile *file = map_get(&environment->site_file_at, path);
-    for (const char *folder = path_folder(scratch, path); file && path_below(file->folder, folder);
-         folder = path_folder(scratch, folder)) {
-        Strings sources = host_list(scratch, environment->host, folder, "*.py");
-        for (size_t i = 0; i < MIN(sources.count, MAX_NEARBY_SOURCES); i++) {
-            SCRATCH(inner, scratch);
-            if (text_names_file(
-                    inner, read_python_source(inner, environment->host, sources.items[i]), path))
-                return true;
-        }
-    }
-    return false;
 }
 
 bool links_framework(const CachedFile *file, const Framework *framework)
@@ -140,17 +132,28 @@ bool links_framework(const CachedFile *file, const Framework *framework)
     return false;
 }
 
-// Being required is not enough: that does not say that it is imported first.
+static bool requires(Arena *arena, const Package *package, const char *name)
+{
+    for (size_t i = 0; package && i < package->requirements.count; i++)
+        if (!strstr(package->requirements.items[i], "extra") &&
+            str_equal(package_key(arena, package->requirements.items[i]), name))
+            return true;
+    return false;
+}
+
 FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file, const char *python_text)
 {
     SCRATCH(scratch, plan->arena);
     FrameworkSet set = 0;
-    for (size_t i = 0; i < plan->frameworks.count; i++) {
-        const Framework *framework = plan->frameworks.items[i].framework;
-        if (file->binary.package == plan->frameworks.items[i].package ||
-            links_framework(file, framework) ||
-            has_word(python_text, str_format(scratch, "import %s", framework->module)))
-            set |= 1U << i;
+    EACH (installed, &plan->frameworks) {
+        const Framework *framework = installed->framework;
+        // Only a framework that extensions link is counted on to have loaded anything.
+        bool is_imported =
+            framework->libraries && (requires(scratch, file->binary.package, framework->module) ||
+                                     text_imports(scratch, python_text, framework->module));
+        if (is_imported || file->binary.package == installed->package ||
+            links_framework(file, framework))
+            set |= 1U << (installed - plan->frameworks.items);
     }
     return set;
 }

@@ -1,13 +1,15 @@
-// A package's binaries by their roles, and what its Python code says about them.
+// A package's binaries, by their roles.
 #pragma once
 
 #include "loader/plan.h"
 
 typedef struct {
     const Package *package;
-    CachedFiles modules;     // that Python can import
+    CachedFiles modules; // that Python can import
+    CachedFiles for_other_pythons;
+    Strings lost_modules;    // that its record lists
     CachedFiles libraries;   // the other shared objects in site-packages
-    CachedFiles programs;    // in the environment's bin
+    CachedFiles programs;    // in a folder called bin
     Strings other_libraries; // outside site-packages; not read yet
 } PackageFiles;
 
@@ -16,12 +18,8 @@ typedef VEC(PackageFiles) PackagesFiles;
 // Only files at or below `scope`, which is NULL for all.
 PackagesFiles sort_package_files(Environment *environment, FileCache *files, const char *scope);
 
-// The __init__.py of the top package that holds `path`, or "".
-const char *python_text_for(Environment *environment, const char *path);
-bool text_names_file(Arena *arena, const char *python_text, const char *path);
-// Whether Python code in its folder, or in one above it in the package, names the file.
-bool is_named_nearby(Environment *environment, const char *path);
-
+// ".cpython-312-", as in the names of the modules that this Python imports; NULL if not known.
+const char *python_tag(Arena *arena, const Environment *environment);
 bool links_framework(const CachedFile *file, const Framework *framework);
 // The frameworks that are imported before this file is opened.
 FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file, const char *python_text);

@@ -112,7 +112,7 @@ static void choose_entries(Arena *arena, const Package *package, Inventory *inve
         if ((binary_uses_gpu(binary) || links_gpu_framework(binary)) &&
             !str_equal(binary->library.name, "driver"))
             PUSH(arena, &inventory->entry_points,
-                 {binary, package, true, variant_group_of(arena, binary),
+                 {binary, package, true, variant_of(arena, binary),
                   is_optional_module(binary->name)});
     }
 }

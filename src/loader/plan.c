@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "loader/framework_import.h"
+#include "loader/python_text.h"
 #include "loader/run_time.h"
 
 typedef struct {
@@ -72,8 +73,13 @@ static EntryPoint open_after(const Plan *plan, const Process *before, const Plan
 {
     Process *process = process_fork(before);
     EntryPoint entry = entry_of(planned, process, open_entry(plan, process, planned, false));
-    if (planned->need == NEED_OPTIONAL && failed_since(&entry.faults, before))
+    // What an optional module needs may never be loaded, so it is not judged.
+    if (planned->need == NEED_OPTIONAL && process->loader->checks_symbols)
         entry.loaded = before->loaded;
+    // A plug-in may take its symbols from the program that opens it.
+    for (size_t i = before->faults.count; plan->has_programs && i < entry.faults.count; i++)
+        if (entry.faults.items[i]->kind == FAULT_SYMBOL && !entry.faults.items[i]->culprit)
+            entry.faults.items[i]->need = NEED_OPTIONAL;
     return entry;
 }
 
@@ -102,45 +108,61 @@ static bool failed_alone(Rehearsal *rehearsal, const PlannedEntry *planned, cons
            failed_since(&entry->faults, imported(rehearsal, planned->imports)->process);
 }
 
-// The order of a package's imports is not known. A module may count on a library that another
-// has loaded, so those that failed are tried again after all that did not.
-static void retry_package(Rehearsal *rehearsal, const PlannedEntry *planned, EntryPoint *entries,
-                          size_t count)
+// Whether `other` may have been loaded by the time that `planned` is.
+static bool may_come_first(Arena *arena, const PlannedEntry *other, const PlannedEntry *planned)
 {
-    FrameworkSet imports = 0;
-    bool any_failed = false;
-    for (size_t i = 0; i < count; i++) {
-        imports |= planned[i].imports;
-        any_failed |= failed_alone(rehearsal, &planned[i], &entries[i]);
-    }
-    if (!any_failed || count == 1)
-        return;
-    Process *together = process_fork(imported(rehearsal, imports)->process);
-    for (size_t i = 0; i < count; i++) {
-        bool global = planned[i].python_text && strstr(planned[i].python_text, "RTLD_GLOBAL");
-        if (planned[i].path && !is_program(&planned[i]) && !planned[i].entry.variant_group &&
-            !failed_alone(rehearsal, &planned[i], &entries[i]))
-            open_entry(rehearsal->plan, together, &planned[i], global);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!failed_alone(rehearsal, &planned[i], &entries[i]))
+    if (!other->path || is_program(other) || other->entry.variant.group)
+        return false;
+    const char *name = other->entry.binary->name;
+    return other->entry.package == planned->entry.package ||
+           (planned->python_text &&
+            text_imports(arena, planned->python_text, str_slice(arena, name, strcspn(name, "/."))));
+}
+
+// The order of imports is not known. A module may count on a library that another has loaded, so
+// those that failed are tried again after their package's others, and after the packages it
+// imports.
+static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const bool *failed)
+{
+    const Plan *plan = rehearsal->plan;
+    FrameworkSet imports = planned->imports;
+    VEC(const PlannedEntry *) company = {0};
+    EACH (other, &plan->entries) {
+        if (failed[other - plan->entries.items] ||
+            !may_come_first(rehearsal->loader->arena, other, planned))
             continue;
-        EntryPoint again = open_after(rehearsal->plan, together, &planned[i]);
-        if (!failed_since(&again.faults, together))
-            entries[i] = again;
+        imports |= other->imports;
+        PUSH(rehearsal->loader->arena, &company, other);
     }
+    Process *together = process_fork(imported(rehearsal, imports)->process);
+    EACH (other, &company)
+        open_entry(plan, together, *other,
+                   (*other)->python_text && strstr((*other)->python_text, "RTLD_GLOBAL"));
+    return together;
 }
 
 EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
 {
     Rehearsal rehearsal = {plan, loader, {0}};
-    EntryPoints entries = {0};
-    EACH (planned, &plan->entries)
-        PUSH(loader->arena, &entries, rehearse_entry(&rehearsal, planned));
-    for (size_t first = 0, end = 0; first < entries.count; first = end) {
-        while (end < entries.count && entries.items[end].package == entries.items[first].package)
-            end++;
-        retry_package(&rehearsal, plan->entries.items + first, entries.items + first, end - first);
+    size_t count = plan->entries.count;
+    EntryPoints entries = {NEW_ARRAY(loader->arena, EntryPoint, count), count, count};
+    bool *failed = NEW_ARRAY(loader->arena, bool, count);
+    for (size_t i = 0; i < count; i++) {
+        entries.items[i] = rehearse_entry(&rehearsal, &plan->entries.items[i]);
+        failed[i] = failed_alone(&rehearsal, &plan->entries.items[i], &entries.items[i]);
+    }
+    const PlannedEntry *last = NULL;
+    const Process *together = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const PlannedEntry *planned = &plan->entries.items[i];
+        if (!failed[i])
+            continue;
+        if (!last || last->entry.package != planned->entry.package)
+            together = in_company(&rehearsal, planned, failed);
+        last = planned;
+        EntryPoint again = open_after(plan, together, planned);
+        if (!failed_since(&again.faults, together))
+            entries.items[i] = again;
     }
     return entries;
 }

@@ -12,7 +12,7 @@ typedef struct {
     const char *path; // NULL if importing the frameworks is all there is to it
     Need need;
     FrameworkSet imports;    // before it is opened
-    const char *python_text; // of its package's __init__.py; may be NULL
+    const char *python_text; // its package's top Python files; may be NULL
 } PlannedEntry;
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     Strings wheel_folders;   // of NVIDIA's wheels
     Strings library_folders; // every folder of the input that holds a library
     bool is_plain_folder;    // so its libraries may be taken to find each other
+    bool has_programs;       // in that folder
     VEC(PlannedEntry) entries;
 } Plan;
 

@@ -36,6 +36,22 @@ static Version glibc_in(const EntryPoints *entries)
     return newest;
 }
 
+// Without its dependencies, a package is still its own libraries, which conda puts in another.
+static void forget_dependencies(const Input *input, EntryPoint *entry)
+{
+    entry->faults = (LoadFaults){0};
+    if (input->prediction->lists_every_file)
+        return;
+    LoadedFiles own = {0};
+    EACH (file, &entry->loaded) {
+        const Binary *binary = (*file)->binary;
+        if (binary && binary->package &&
+            (binary->package == entry->package || !binary->library.name))
+            PUSH(input->arena, &own, *file);
+    }
+    entry->loaded = own;
+}
+
 // A first pass finds the files, so that all cores can read them before the second binds symbols.
 static EntryPoints follow_plan(const Input *input, Loader *loader)
 {
@@ -52,7 +68,7 @@ static EntryPoints follow_plan(const Input *input, Loader *loader)
         find_remedies(&input->plan, loader, input->environment, &entries);
     else
         EACH (entry, &entries)
-            entry->faults = (LoadFaults){0};
+            forget_dependencies(input, entry);
     input->inventory->glibc = glibc_in(&entries);
     return entries;
 }
@@ -177,6 +193,7 @@ static void follow_plain_entries(Input *input)
     EACH (binary, &inventory->binaries) {
         const CachedFile *file = adopt(input, *binary);
         first = first || !file ? first : file->binary.cpu;
+        input->plan.has_programs |= inventory->is_folder && (*binary)->kind == BINARY_PROGRAM;
         if (file && inventory->is_folder)
             strings_add_new(arena, &input->plan.library_folders,
                             path_folder(arena, file->inner_path));

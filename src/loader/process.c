@@ -234,18 +234,6 @@ Process *process_fork(const Process *parent)
     return child;
 }
 
-static void check_stack(const Load *load)
-{
-    const LoadedFile *program = load->process->program;
-    if (program && cached_file_of(program->binary)->wants_executable_stack)
-        return;
-    EACH (file, &load->fresh)
-        if (cached_file_of((*file)->binary)->wants_executable_stack)
-            process_fault(load->process,
-                          (LoadFault){FAULT_EXECUTABLE_STACK, load->need, (*file)->name,
-                                      (*file)->requester, *file, .bad_file = NULL});
-}
-
 const LoadedFile *process_open(Process *process, Opening opening)
 {
     Load load = {process, opening.need, {0}, false};
@@ -253,7 +241,6 @@ const LoadedFile *process_open(Process *process, Opening opening)
     if (load.fresh.count)
         load.fresh.items[0]->opened_at_run_time = true;
     load_needs(&load);
-    check_stack(&load);
     SCRATCH(scratch, process->loader->arena);
     bool needs_scope = root && (opening.global || process->loader->checks_symbols);
     LoadedFiles scope = needs_scope ? load_closure(scratch, root) : (LoadedFiles){0};

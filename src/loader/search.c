@@ -129,11 +129,23 @@ static bool try_path(Hunt *hunt, const char *path, Via via)
     return true;
 }
 
+// The loader prefers these, but which the CPU allows is not known, so they only fill a gap.
+static bool try_capability_folders(Hunt *hunt, const char *folder, Via via)
+{
+    const char *below = path_join(hunt->scratch, folder, "glibc-hwcaps");
+    Strings levels = host_list(hunt->scratch, hunt->loader->files->host, below, "*");
+    EACH (level, &levels)
+        if (try_path(hunt, path_join(hunt->scratch, *level, hunt->found.place.name), via))
+            return true;
+    return false;
+}
+
 static bool try_folders(Hunt *hunt, const Strings *folders, Via via, const LoadedFile *owner)
 {
     EACH (entry, folders) {
         const char *folder = expand(hunt->scratch, hunt->loader, *entry, owner);
-        if (try_path(hunt, path_join(hunt->scratch, folder, hunt->found.place.name), via)) {
+        if (try_path(hunt, path_join(hunt->scratch, folder, hunt->found.place.name), via) ||
+            try_capability_folders(hunt, folder, via)) {
             hunt->found.place.folder = str_copy(hunt->loader->arena, *entry);
             hunt->found.place.folder_from = via == VIA_RPATH || via == VIA_RUNPATH ? owner : NULL;
             return true;

@@ -6,7 +6,7 @@
 
 const ElfExports *exports_of(const LoadedFile *file)
 {
-    return file && file->binary ? cached_file_of(file->binary)->exports : NULL;
+    return file->binary ? cached_file_of(file->binary)->exports : NULL;
 }
 
 static bool check_versions(Process *process, const LoadedFile *file, Need need)
@@ -14,7 +14,7 @@ static bool check_versions(Process *process, const LoadedFile *file, Need need)
     bool all_there = true;
     EACH (version, &exports_of(file)->dynamic.version_needs) {
         const LoadedFile *provider = process_loaded(process, version->file);
-        if (version->weak || !exports_of(provider) ||
+        if (version->weak || !provider || !exports_of(provider) ||
             elf_exports_version(exports_of(provider), version->name))
             continue;
         process_fault(process, (LoadFault){FAULT_VERSION, need, version->file, file, provider,

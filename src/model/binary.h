@@ -49,6 +49,8 @@ typedef struct {
     bool uses_gpu_library;   // links one, calls one, or names one to open later
     Strings named_libraries; // NVIDIA's, whose file names are in its data
     LibraryIdentity library;
+    bool is_python_module; // exports a PyInit_ function
+    bool wants_executable_stack;
     bool has_static_cudart;
     Version static_cudart;
     VEC(Version) toolkits; // that built the sampled device code, in rising order

@@ -15,13 +15,18 @@ typedef struct {
 
 typedef VEC(UnreadFile) UnreadFiles;
 
+// Of the labels in one group, one is chosen at run time, with all its files.
+typedef struct {
+    const char *group; // NULL for a file that has no alternatives
+    const char *label;
+} Variant;
+
 // A file from which judging starts.
 typedef struct {
     const Binary *binary;
     const Package *package; // whose verdict it counts towards; may be NULL
     bool uses_gpu;
-    // Entry points with the same text here are alternatives, of which one is chosen at run time.
-    const char *variant_group;
+    Variant variant;
     bool is_optional; // its package uses it only on the GPUs that it fits
 
     // Empty unless the loader has been followed.

@@ -47,7 +47,6 @@ typedef enum {
     FAULT_VERSION,
     FAULT_SYMBOL,
     FAULT_STUB,
-    FAULT_EXECUTABLE_STACK, // a fault only from glibc 2.41 on
     FAULT_CUDNN_MIXED,
     FAULT_CUDNN_OLD,
     FAULT_NEEDS_PRELOAD, // it loads only after the user calls the package's helper

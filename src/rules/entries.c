@@ -34,7 +34,7 @@ static bool is_picked_by_gpu(const Inventory *inventory, const EntryPoint *entry
     if (entry->is_optional)
         return true;
     bool has_packages = inventory->is_environment || (inventory->shipment.kind && entry->package);
-    if (!has_packages || entry->variant_group || !entry->binary->code_sets.count)
+    if (!has_packages || entry->variant.group || !entry->binary->code_sets.count)
         return false;
     bool has_general_code = false;
     EACH (other, &inventory->entry_points)
@@ -58,9 +58,14 @@ static void make_notes(Outcome *outcome)
     }
 }
 
+typedef struct {
+    bool is_system;   // a machine that states its platform brings its own
+    bool is_dlopened; // it, or a library that needs it
+} Role;
+
 // `entry` is set if the file is where that entry starts.
 static FileResult *judge_file(const Bench *bench, const Binary *binary, const EntryPoint *entry,
-                              bool is_system)
+                              Role role)
 {
     const Trial *trial = bench->trial;
     FileResult *result = NEW(trial->arena, FileResult);
@@ -73,8 +78,10 @@ static FileResult *judge_file(const Bench *bench, const Binary *binary, const En
     }
     if (entry && is_picked_by_gpu(bench->inventory, entry))
         make_notes(outcome);
-    if (!is_system) // a machine that states its platform brings its own system libraries
+    if (!role.is_system)
         judge_platform(trial, binary, outcome);
+    if (role.is_dlopened)
+        judge_executable_stack(trial, bench->inventory, binary, outcome);
     judge_overlap(trial, binary, entry, outcome);
     result->verdict = settle(bench->waivers, &outcome->findings);
     return result;
@@ -87,7 +94,10 @@ static FileResult *judge_dependency(Bench *bench, const LoadedFile *file)
         bool is_system =
             !file->binary->package && (file->via == VIA_CACHE || file->via == VIA_SYSTEM_FOLDER ||
                                        file->binary->kind == BINARY_PROGRAM);
-        result = judge_file(bench, file->binary, NULL, is_system);
+        const LoadedFile *root = file;
+        while (root && !root->opened_at_run_time)
+            root = root->requester;
+        result = judge_file(bench, file->binary, NULL, (Role){is_system, root != NULL});
         map_put(bench->trial->arena, &bench->results, file->binary->path, result);
     }
     return result;
@@ -111,14 +121,28 @@ static Candidate judge_entry(Bench *bench, const EntryPoint *entry)
     return candidate;
 }
 
-static bool is_better(const Candidate *a, const Candidate *b)
+// All the entries that have one label.
+typedef struct {
+    Verdict verdict;
+    size_t faults;
+    Floor min_driver;
+} Build;
+
+static bool is_better(const Build *a, const Build *b)
 {
     if (a->verdict != b->verdict)
         return a->verdict < b->verdict;
-    // When none will do, the one that at least loads has the real cause.
-    if (a->entry->faults.count != b->entry->faults.count)
-        return a->entry->faults.count < b->entry->faults.count;
+    if (a->faults != b->faults) // when none will do, the one that at least loads has the real cause
+        return a->faults < b->faults;
     return version_compare(a->min_driver.version, b->min_driver.version) < 0;
+}
+
+static Build *build_of(Arena *arena, Map *builds, Variant variant)
+{
+    const char *key = str_format(arena, "%s\n%s", variant.group, variant.label);
+    if (!map_get(builds, key))
+        map_put(arena, builds, key, NEW(arena, Build));
+    return map_get(builds, key);
 }
 
 typedef VEC(Candidate *) Candidates;
@@ -127,20 +151,31 @@ typedef VEC(Candidate *) Candidates;
 static Candidates choose_variants(Bench *bench)
 {
     Arena *arena = bench->trial->arena;
-    Map best_of_group = {0};
-    Candidates counted = {0};
+    Candidates all = {0}, counted = {0};
+    Map builds = {0}, best_of_group = {0};
     EACH (entry, &bench->inventory->entry_points) {
         Candidate candidate = judge_entry(bench, entry);
-        Candidate *best =
-            entry->variant_group ? map_get(&best_of_group, entry->variant_group) : NULL;
-        if (best && is_better(&candidate, best))
-            *best = candidate;
-        if (best)
+        PUSH(arena, &all, arena_copy(arena, &candidate, sizeof candidate));
+        if (!entry->variant.group)
             continue;
-        best = arena_copy(arena, &candidate, sizeof candidate);
-        PUSH(arena, &counted, best);
-        if (entry->variant_group)
-            map_put(arena, &best_of_group, entry->variant_group, best);
+        Build *build = build_of(arena, &builds, entry->variant);
+        build->verdict = MAX(build->verdict, candidate.verdict);
+        build->faults += entry->faults.count;
+        floor_raise(&build->min_driver, candidate.min_driver);
+    }
+    EACH (entry, &bench->inventory->entry_points) {
+        if (!entry->variant.group)
+            continue;
+        const Build *best = map_get(&best_of_group, entry->variant.group);
+        const Build *build = build_of(arena, &builds, entry->variant);
+        if (!best || is_better(build, best))
+            map_put(arena, &best_of_group, entry->variant.group, build);
+    }
+    EACH (candidate, &all) {
+        Variant variant = (*candidate)->entry->variant;
+        if (!variant.group ||
+            map_get(&best_of_group, variant.group) == build_of(arena, &builds, variant))
+            PUSH(arena, &counted, *candidate);
     }
     return counted;
 }
@@ -181,7 +216,7 @@ void judge_entry_points(const Trial *trial, const Waivers *waivers, const Invent
     Bench bench = {trial, waivers, inventory, {0}};
     EACH (entry, &inventory->entry_points)
         map_put(arena, &bench.results, entry->binary->path,
-                judge_file(&bench, entry->binary, entry, false));
+                judge_file(&bench, entry->binary, entry, (Role){.is_dlopened = true}));
     Candidates counted = choose_variants(&bench);
     LoadFaults faults = {0};
     Map seen = {0};

@@ -13,13 +13,8 @@ static bool is_glibc_version(const LoadFault *fault)
     return fault->kind == FAULT_VERSION && str_starts(fault->detail, "GLIBC_");
 }
 
-static bool applies(const Trial *trial, const Inventory *inventory, const LoadFault *fault)
+static bool applies(const Trial *trial, const LoadFault *fault)
 {
-    static const Version refuses_executable_stacks = V2(2, 41);
-    if (fault->kind == FAULT_EXECUTABLE_STACK)
-        return version_compare(trial->machine->glibc.count ? trial->machine->glibc
-                                                           : inventory->glibc,
-                               refuses_executable_stacks) >= 0;
     if (fault->kind == FAULT_STUB) // unless the probe has met it too
         return !trial->machine->is_live || trial->machine->state.status != DRIVER_IS_STUB;
     return !is_glibc_version(fault) ||
@@ -176,18 +171,6 @@ static void report_stub(const FaultGroup *group)
         finding->fix = path_advice(group);
 }
 
-static void report_stack(const FaultGroup *group)
-{
-    Arena *arena = group->trial->arena;
-    const Binary *file = group->first->culprit->binary;
-    Finding *finding = report_group(
-        group, RULE_EXECUTABLE_STACK, file,
-        str_format(arena, "%s asks for an executable stack, which glibc refuses from 2.41 on",
-                   path_name(file->name)));
-    finding->fix = str_format(arena, "install a later build, or run: patchelf --clear-execstack %s",
-                              str_shell_word(arena, group->first->culprit->path));
-}
-
 static void report_cudnn(const FaultGroup *group)
 {
     Arena *arena = group->trial->arena;
@@ -218,17 +201,21 @@ void judge_load_faults(const Trial *trial, const Inventory *inventory, const Loa
                        Outcome *outcome)
 {
     static void (*const reporters[])(const FaultGroup *) = {
-        [FAULT_MISSING] = report_missing,        [FAULT_DAMAGED] = report_damaged,
-        [FAULT_WRONG_CPU] = report_wrong_cpu,    [FAULT_VERSION] = report_version,
-        [FAULT_SYMBOL] = report_symbols,         [FAULT_STUB] = report_stub,
-        [FAULT_EXECUTABLE_STACK] = report_stack, [FAULT_CUDNN_MIXED] = report_cudnn,
-        [FAULT_CUDNN_OLD] = report_cudnn,        [FAULT_NEEDS_PRELOAD] = report_needs_preload,
+        [FAULT_MISSING] = report_missing,
+        [FAULT_DAMAGED] = report_damaged,
+        [FAULT_WRONG_CPU] = report_wrong_cpu,
+        [FAULT_VERSION] = report_version,
+        [FAULT_SYMBOL] = report_symbols,
+        [FAULT_STUB] = report_stub,
+        [FAULT_CUDNN_MIXED] = report_cudnn,
+        [FAULT_CUDNN_OLD] = report_cudnn,
+        [FAULT_NEEDS_PRELOAD] = report_needs_preload,
     };
     Arena *arena = trial->arena;
     VEC(FaultGroup *) groups = {0};
     Map by_cause = {0};
     EACH (fault, faults) {
-        if (!applies(trial, inventory, *fault))
+        if (!applies(trial, *fault))
             continue;
         // Apart for each package at first, since a waiver may name one; equal causes merge later.
         const Binary *user = user_of((*fault)->requester);
@@ -274,4 +261,19 @@ void judge_platform(const Trial *trial, const Binary *binary, Outcome *outcome)
             str_format(arena, "\"version `GLIBC_%s' not found\", when it loads", needed);
         finding->fix = "use a build for an older system, or build it on that one";
     }
+}
+
+void judge_executable_stack(const Trial *trial, const Inventory *inventory, const Binary *binary,
+                            Outcome *outcome)
+{
+    Version glibc = trial->machine->glibc.count ? trial->machine->glibc : inventory->glibc;
+    if (!binary->wants_executable_stack || binary->kind != BINARY_SHARED_LIBRARY ||
+        version_compare(glibc, (Version)V2(2, 41)) < 0)
+        return;
+    Finding *finding = report(trial, outcome, RULE_EXECUTABLE_STACK, VERDICT_FAILS, binary,
+                              "%s asks for an executable stack, which glibc refuses from 2.41 on",
+                              path_name(binary->name));
+    finding->fix =
+        str_format(trial->arena, "install a later build, or run `patchelf --clear-execstack` on %s",
+                   str_shell_word(trial->arena, binary->name));
 }

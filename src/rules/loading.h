@@ -8,3 +8,6 @@ void judge_load_faults(const Trial *trial, const Inventory *inventory, const Loa
                        Outcome *outcome);
 // Against the CPU and glibc of a machine that states them.
 void judge_platform(const Trial *trial, const Binary *binary, Outcome *outcome);
+// For a library that is opened at run time; one that a program links is exempt.
+void judge_executable_stack(const Trial *trial, const Inventory *inventory, const Binary *binary,
+                            Outcome *outcome);

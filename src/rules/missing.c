@@ -9,6 +9,8 @@ enum { MAX_NAMED = 8 };
 
 const char *missing_cause(Arena *arena, const LoadFault *fault)
 {
+    if (!fault->requester)
+        return fault->name;
     if (fault->lost_by)
         return str_format(arena, "lost by %s", fault->lost_by->name);
     if (fault->copy_elsewhere)
@@ -80,8 +82,30 @@ static const char *absent_advice(const FaultGroup *group, const Binary *user)
                                 path_name(fault->name));
 }
 
+// The file that was to be imported is itself not there.
+static void report_missing_module(const FaultGroup *group)
+{
+    const LoadFault *fault = group->first;
+    const Binary *module = NULL;
+    EACH (entry, &group->inventory->entry_points)
+        if (str_equal(entry->binary->path, fault->name))
+            module = entry->binary;
+    Finding *finding = report_group(
+        group, RULE_LIBRARY_MISSING, module,
+        str_format(group->trial->arena, "the module %s is %s", path_name(fault->name),
+                   fault->lost_by ? "gone from its package"
+                                  : "absent, or there only for another version of Python"));
+    finding->symptom = "\"ModuleNotFoundError\" or \"ImportError\"";
+    finding->fix = module ? reinstall_advice(group, module->package) : NULL;
+    finding->fix = finding->fix ? finding->fix : "install the package again, for this Python";
+}
+
 void report_missing(const FaultGroup *group)
 {
+    if (!group->first->requester && group->first->name[0] == '/') {
+        report_missing_module(group);
+        return;
+    }
     const Trial *trial = group->trial;
     Arena *arena = trial->arena;
     const LoadFault *fault = group->first;

@@ -26,6 +26,12 @@ BinaryKind host_elf_kind(const Elf *elf, const ElfDynamic *dynamic)
     return is_program ? BINARY_PROGRAM : BINARY_SHARED_LIBRARY;
 }
 
+static bool wants_executable_stack(const Elf *elf)
+{
+    const Elf64_Phdr *stack = elf_segment_of_type(elf, PT_GNU_STACK);
+    return stack ? stack->p_flags & PF_X : elf_cpu(elf) == CPU_X86_64;
+}
+
 static void read_links(Arena *arena, const ElfDynamic *dynamic, Binary *binary)
 {
     binary->soname = str_copy(arena, dynamic->soname);
@@ -43,9 +49,11 @@ static void read_imports(CodeScan *scan, const ElfSymbols *symbols, const ElfDyn
 {
     Binary *binary = scan->binary;
     EACH (symbol, symbols) {
+        const char *name = elf_string(symbols->names, symbol->st_name);
+        binary->is_python_module |=
+            symbol->st_shndx != SHN_UNDEF && name[0] == 'P' && str_starts(name, "PyInit_");
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
             continue;
-        const char *name = elf_string(symbols->names, symbol->st_name);
         bool is_gpu_function = library_of_function(name) != NULL;
         binary->uses_gpu_library |=
             is_gpu_function || (scan->names_gpu_library && str_equal(name, "dlopen"));
@@ -78,6 +86,8 @@ static const Error *read_opened(CodeScan *scan, const Elf *elf, const ElfDynamic
     binary->cpu = elf_cpu(elf);
     if (!scan->member) {
         binary->kind = host_elf_kind(elf, dynamic);
+        binary->wants_executable_stack =
+            binary->kind != BINARY_OBJECT && wants_executable_stack(elf);
         read_links(scan->arena, dynamic, binary);
         binary->library = identify_library(scan->arena, binary, elf, dynamic);
     }

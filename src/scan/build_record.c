@@ -65,6 +65,21 @@ static Version cuda_by_names(const Package *package, const char *gpu_file)
     return (Version){0};
 }
 
+static Version cudnn_in_header(const Environment *environment, const Framework *framework,
+                               const char *top)
+{
+    Arena *arena = environment->arena;
+    const char *const folders[] = {top, environment->prefix ? environment->prefix : top};
+    EACH_ROW (folder, folders) {
+        const char *text = host_read_text(arena, environment->host,
+                                          path_join(arena, *folder, framework->cudnn_check.header),
+                                          MAX_RECORD_BYTES);
+        if (text)
+            return version_under(arena, text, framework->cudnn_check.key);
+    }
+    return (Version){0};
+}
+
 // False if it is not installed in that folder.
 static bool read_framework(Environment *environment, InstalledFramework *installed)
 {
@@ -91,6 +106,8 @@ static bool read_framework(Environment *environment, InstalledFramework *install
         .cuda = version_under(arena, text, framework->cuda_key),
         .cudnn = version_under(arena, text, framework->cudnn_key),
     };
+    if (framework->cudnn_check.header)
+        installed->package->build.cudnn = cudnn_in_header(environment, framework, top);
     if (!installed->package->build.cuda.count && !installed->package->build.is_cpu_only)
         installed->package->build.cuda = cuda_by_names(installed->package, gpu_file);
     return true;

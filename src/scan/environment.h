@@ -35,7 +35,7 @@ typedef struct {
     Strings claimed; // the same paths, in order
     SiteFiles site_files;
     Map site_file_at, package_by_key, folder_owners;
-    Map init_texts; // a package's folder -> its __init__.py, once it has been read
+    Map python_texts; // a folder -> its Python files, once they have been read
     UnreadFiles unread;
 } Environment;
 

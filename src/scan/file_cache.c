@@ -2,15 +2,22 @@
 
 #include "formats/file_type.h"
 #include "io/files.h"
+#include "io/search.h"
 #include "io/workers.h"
 #include "scan/binary.h"
 #include "scan/library_version.h"
 #include "tables/libraries.h"
 
-static bool wants_executable_stack(const Elf *elf)
+// The names of what a file needs lie near its start, so they outlast a cut.
+static bool stump_names_gpu_library(Arena *arena, Source bytes)
 {
-    const Elf64_Phdr *stack = elf_segment_of_type(elf, PT_GNU_STACK);
-    return stack ? stack->p_flags & PF_X : elf_cpu(elf) == CPU_X86_64;
+    enum { HEAD_BYTES = 4 << 20 };
+    static const Needle names[] = {NEEDLE("libcuda"),        NEEDLE("libcublas"),
+                                   NEEDLE("__cudaRegister"), NEEDLE("libtorch_cuda"),
+                                   NEEDLE("libnccl.so"),     NEEDLE("libnvrtc.so")};
+    Search search = search_begin(arena, source_slice(bytes, 0, MIN(bytes.size, HEAD_BYTES)), names,
+                                 COUNT(names));
+    return search_next(&search);
 }
 
 static const Error *read_links(Arena *arena, Arena *scratch, CachedFile *file)
@@ -24,6 +31,7 @@ static const Error *read_links(Arena *arena, Arena *scratch, CachedFile *file)
         return error_new(scratch, ERROR_DAMAGED, "is %s",
                          signature.description ? signature.description : "not an ELF file");
     const Error *error = elf_open(scratch, bytes, &elf);
+    file->stump_names_gpu_library = error && stump_names_gpu_library(scratch, bytes);
     file->is_foreign = error ? error->code == ERROR_UNSUPPORTED : elf_cpu(&elf) == CPU_NONE;
     if (error || file->is_foreign)
         return error ? error : error_new(scratch, ERROR_UNSUPPORTED, "is for another CPU");
@@ -33,7 +41,6 @@ static const Error *read_links(Arena *arena, Arena *scratch, CachedFile *file)
     file->binary.soname = file->links.soname;
     file->has_fatbin =
         elf_section_named(&elf, ".nv_fatbin") || elf_section_named(&elf, ".hip_fatbin");
-    file->wants_executable_stack = wants_executable_stack(&elf);
     return NULL;
 }
 
@@ -133,11 +140,29 @@ void file_cache_scan_all(FileCache *cache, const CachedFiles *files)
     run_jobs(cache->arena, cache->host, scan_job, due.items, due.count);
 }
 
+static void survey_job(Arena *arena, void *files, size_t index)
+{
+    CachedFile *file = ((CachedFile **)files)[index];
+    if (file->error || file->is_scanned || file->is_adopted)
+        return;
+    file->error = binary_read(arena, false, &file->binary);
+    file->is_adopted = true;
+}
+
+void file_cache_survey_all(FileCache *cache, const CachedFiles *files)
+{
+    SORT(files, largest_first);
+    run_jobs(cache->arena, cache->host, survey_job, files->items, files->count);
+}
+
 bool shows_gpu_use(const CachedFile *file)
 {
     EACH (needed, &file->links.needed)
         if (library_name(*needed).info)
             return true;
-    return file->has_fatbin || file->binary.has_static_cudart || binary_has_fatbin(&file->binary) ||
+    if (file->binary.is_python_module && file->binary.uses_gpu_library)
+        return true;
+    return file->has_fatbin || file->stump_names_gpu_library || file->binary.has_static_cudart ||
+           binary_has_fatbin(&file->binary) ||
            (file->links.soname && library_name(file->links.soname).info);
 }

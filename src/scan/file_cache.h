@@ -8,11 +8,11 @@
 typedef struct {
     Binary binary; // its path, name, package, kind, CPU and soname at once; the rest when scanned
     const char *inner_path;
-    const Error *error; // why it cannot be loaded or scanned
-    bool is_foreign;    // an ELF file for a CPU that gpuvet does not read
-    ElfDynamic links;   // no symbols
-    bool has_fatbin;    // in a section of its own
-    bool wants_executable_stack;
+    const Error *error;           // why it cannot be loaded or scanned
+    bool is_foreign;              // an ELF file for a CPU that gpuvet does not read
+    ElfDynamic links;             // no symbols
+    bool has_fatbin;              // in a section of its own
+    bool stump_names_gpu_library; // if it is damaged
 
     bool is_scanned;
     bool is_adopted;           // so only its symbols are left to read
@@ -38,8 +38,11 @@ CachedFile *file_cache_adopt(FileCache *cache, const char *inner_path, const Bin
 void file_cache_scan(FileCache *cache, CachedFile *file);
 // The same for many, on all cores.
 void file_cache_scan_all(FileCache *cache, const CachedFiles *files);
-// It has fatbins or a runtime, or is or links one of NVIDIA's libraries. Naming one in a string is
-// not enough, as many CPU libraries do. Before a scan, this goes by the quick facts alone.
+// Reads their device code and the rest, but does not keep their symbols.
+void file_cache_survey_all(FileCache *cache, const CachedFiles *files);
+// It has fatbins or a runtime, or is or links one of NVIDIA's libraries. Opening one by name counts
+// only for a Python module, as CPU libraries such as FFmpeg do that too. Before a scan or a survey,
+// this goes by the quick facts alone.
 bool shows_gpu_use(const CachedFile *file);
 
 // Every Binary that the cache gives out is the start of a CachedFile.

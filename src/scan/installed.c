@@ -1,5 +1,6 @@
 #include "scan/installed.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -28,7 +29,7 @@ typedef struct {
 
 static bool may_be_loaded(const char *path)
 {
-    return strstr(path_name(path), ".so") || str_starts(path, "bin/") || strstr(path, "../bin/") ||
+    return strstr(path_name(path), ".so") || str_starts(path, "bin/") || strstr(path, "/bin/") ||
            str_ends(path, ".pth");
 }
 
@@ -84,6 +85,14 @@ static Installer installer_of(Arena *arena, const Environment *environment, cons
                : environment->installer;
 }
 
+// An installer rewrites these rows; the record of a wheel that is only laid over does not.
+static const char *without_data_folder(const char *path)
+{
+    bool moves = strstr(path, ".data/") &&
+                 fnmatch("+([!/]).data/@(purelib|platlib)/*", path, FNM_EXTMATCH) == 0;
+    return moves ? strchr(strchr(path, '/') + 1, '/') + 1 : path;
+}
+
 static void read_dist_info(Arena *arena, const Environment *environment, Record *record)
 {
     SCRATCH(scratch, arena);
@@ -104,8 +113,9 @@ static void read_dist_info(Arena *arena, const Environment *environment, Record 
              {list, .error = error_new(arena, ERROR_DAMAGED,
                                        "has lines that are not rows of path, hash and size")});
     EACH (row, &record->rows)
-        row->path = path_collapse(arena, row->path[0] == '/' ? row->path
-                                                             : path_join(scratch, site, row->path));
+        row->path = path_collapse(
+            arena, row->path[0] == '/' ? row->path
+                                       : path_join(scratch, site, without_data_folder(row->path)));
 }
 
 // The walk is the longest job, so it goes first.

@@ -100,7 +100,7 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
             PUSH(arena, &inventory->binaries, slot->binary);
         if (slot->binary && binary_uses_gpu(slot->binary))
             PUSH(arena, &inventory->entry_points,
-                 {slot->binary, .uses_gpu = true, variant_group_of(arena, slot->binary)});
+                 {slot->binary, .uses_gpu = true, variant_of(arena, slot->binary)});
     }
     return NULL;
 }

@@ -113,7 +113,8 @@ SiteWalk walk_site_folders(Arena *arena, const Environment *environment)
         EACH (top, &tops) {
             if (str_ends(*top, ".pth"))
                 follow_path_file(&walker, environment, *top);
-            else if (!str_ends(*top, "-info") && !str_ends(*top, ".py"))
+            else if (path_name(*top)[0] != '~' && // what pip leaves when it is interrupted
+                     !str_ends(*top, "-info") && !str_ends(*top, ".py"))
                 walk_top(&walker, *top, (SiteFile){NULL, *folder, NULL});
         }
     }

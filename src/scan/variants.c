@@ -19,52 +19,56 @@ static size_t label_length(const char *text, const char *word)
     return (size_t)(end - text);
 }
 
-// Replaces each label that begins with one of two words by "#".
-static const char *blank_labels(Arena *arena, const char *name, const char *word, const char *other)
+// Replaces each label that begins with one of `words` by "#", and adds it to `labels`.
+static const char *blank(Arena *arena, const char *name, const char *words, Text *labels)
 {
+    Strings starts = str_split(arena, words, " ");
     Text blanked = {.arena = arena};
     for (const char *at = name; *at;) {
-        bool starts_word = at == name || !isalpha((unsigned char)at[-1]);
-        size_t length = starts_word ? MAX(label_length(at, word), label_length(at, other)) : 0;
+        size_t length = 0;
+        if (at == name || !isalpha((unsigned char)at[-1]))
+            EACH (start, &starts)
+                length = MAX(length, label_length(at, *start));
         text_add_bytes(&blanked, length ? "#" : at, 1);
+        text_add_bytes(labels, at, length);
         at += MAX(length, 1);
     }
     return text_string(&blanked);
 }
 
-static const char *blank_cuda(Arena *arena, const char *name)
-{
-    return blank_labels(arena, name, "cuda", "cu");
-}
+#define TOOLKITS "cuda cu rocm"
+#define ARCHS "sm compute"
 
-static const char *blank_arch(Arena *arena, const char *name)
+static const char *blank_folder(Arena *arena, const char *folder, Text *labels)
 {
-    return blank_labels(arena, name, "sm", "compute");
-}
-
-static const char *blank_folder(Arena *arena, const char *folder)
-{
-    Strings parts = str_split(arena, blank_arch(arena, blank_cuda(arena, folder)), "/");
+    Strings parts = str_split(arena, blank(arena, folder, TOOLKITS " " ARCHS, labels), "/");
     EACH (part, &parts) {
         Target target;
         const char *end = target_scan_arch(*part, &target);
-        if (end && !*end) // JIT caches name a folder by its target alone: "120a"
+        if (end && !*end) { // JIT caches name a folder by its target alone: "120a"
+            text_add(labels, "%s", *part);
             *part = "#";
+        }
     }
     return str_join(arena, &parts, "/");
 }
 
-const char *variant_group_of(Arena *arena, const Binary *binary)
+Variant variant_of(Arena *arena, const Binary *binary)
 {
-    const char *name = str_lower(arena, binary->name), *file = path_name(name);
-    const char *folder = blank_folder(arena, path_folder(arena, name));
+    Text labels = {.arena = arena};
+    const char *name = str_lower(arena, binary->name);
+    const char *folder = blank_folder(arena, path_folder(arena, name), &labels);
+    char *file = str_copy(arena, blank(arena, path_name(name), TOOLKITS, &labels));
+    // A program tries k.cubin, and then k.ptx.
+    char *extension =
+        binary->kind == BINARY_CUBIN || binary->kind == BINARY_PTX ? strrchr(file, '.') : NULL;
+    if (extension) {
+        text_add(&labels, "%s", extension);
+        *extension = '\0';
+    }
     // Each GPU may have its own kernels, under names that differ in more than the arch.
-    if (!str_equal(blank_arch(arena, file), file))
-        return path_join(arena, folder, "#");
-    char *group = str_copy(arena, path_join(arena, folder, blank_cuda(arena, file)));
-    if (binary->kind != BINARY_CUBIN && binary->kind != BINARY_PTX)
-        return strchr(group, '#') ? group : NULL;
-    if (strchr(file, '.')) // a program tries k.cubin, and then k.ptx
-        *strrchr(group, '.') = '\0';
-    return group;
+    bool names_arch = !str_equal(blank(arena, file, ARCHS, &labels), file);
+    if (!labels.length)
+        return (Variant){0};
+    return (Variant){path_join(arena, folder, names_arch ? "#" : file), labels.chars};
 }

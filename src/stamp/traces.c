@@ -34,8 +34,10 @@ static void add_library(Traces *traces, LibraryName name, bool is_linked, const 
     // These sonames do not give the library's own version: every CUDA 11 has libcudart.so.11.0.
     Version version = name.info->soname_gives_cuda ? version_cut(cuda, 1) : name.version;
     add_trace(&traces->components[component], version, is_linked, file);
-    if (!cuda.count)
-        cuda = component_soname_cuda(component, name.version);
+    if (!cuda.count) {
+        Version last = {0}, first = component_soname_cuda(component, name.version, &last);
+        cuda = last.count ? cuda : first; // a soname that two majors share says neither
+    }
     add_trace(&traces->components[COMPONENT_CUDA], cuda, is_linked && cuda.count, file);
 }
 

@@ -71,7 +71,8 @@ static const Framework rows[] = {
     {"torch", "torch/version.py", "cuda", .gpu_keys = "cuda hip xpu",
      .libraries = "lib@(c10|torch|shm)*.so", torch_steps, WHEELS_AS_FALLBACK, "torch/__init__.py",
      "_preload_cuda_deps",
-     .cudnn_check = {"libtorch_cpu.so", "CUDNN_VERSION=", "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"},
+     .cudnn_check = {"include/caffe2/core/macros.h", "CUDNN_VERSION", "libtorch_cpu.so",
+                     "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"},
      .gpu_advice =
          "reinstall torch from a CUDA index; https://pytorch.org/get-started gives the command"},
     {"tensorflow", "tensorflow/python/platform/build_info.py", "cuda_version", "cudnn_version",

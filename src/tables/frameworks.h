@@ -29,7 +29,9 @@ typedef struct {
     const char *wheels_source, *wheels_clue;
     const char *helper; // that the user must call for that
     struct {
-        const char *library, *text, *skip_variable;
+        const char *header, *key; // the header is under its folder, or conda's prefix
+        const char *library;      // that makes the check, and may have "KEY=version" in it
+        const char *skip_variable;
     } cudnn_check;          // where the cuDNN version that it insists on is written
     const char *gpu_advice; // for a CPU build
 } Framework;
@@ -47,5 +49,5 @@ bool is_optional_module(const char *path);
 bool is_wheel_library_folder(const char *path);
 // A package of NVIDIA's toolkit or libraries, which is there for others to use.
 bool is_vendor_package(const char *key);
-// Whether a package's __init__.py loads this library from wherever it is installed.
+// Whether a package's own code loads this library from wherever it is installed.
 bool text_preloads(const char *python_text, const char *soname);

@@ -93,13 +93,15 @@ static const RuleText texts[RULE_COUNT] = {
     [RULE_DRIVER_MISMATCH] =
         {"driver-mismatch", DRIVER, "libcuda and the kernel module are from different drivers",
          "This follows a driver upgrade with no reboot, or a cuda-compat package that is older "
-         "than the host's driver (error 803) or is used on a GeForce (error 804).",
+         "than the host's driver (error 803) or is used on a GeForce (error 804). A package that "
+         "bundles libcuda gets a warning.",
          "\"Driver/library version mismatch\", or error 803 or 804",
          "reboot after a driver upgrade; otherwise take the compat folder off the search path"},
     [RULE_LIBRARY_MISSING] =
         {"library-missing", LOADING, "the loader cannot find a library",
          "The library is not installed, is installed for another CUDA major, or lies in a folder "
-         "that the loader does not search. A link to another major's file does not help.",
+         "that the loader does not search. A link to another major's file does not help. A package "
+         "whose metadata asks for another major than it links gets a warning.",
          "\"cannot open shared object file: No such file or directory\"",
          "install the library, or put its folder on LD_LIBRARY_PATH"},
     [RULE_SYMBOL_MISSING] =
@@ -111,7 +113,8 @@ static const RuleText texts[RULE_COUNT] = {
     [RULE_SYMBOL_VERSION_MISSING] =
         {"symbol-version-missing", LOADING, "glibc or libstdc++ is too old for the file",
          "The file was built on a newer system than it runs on, or conda's older libstdc++ loads "
-         "ahead of the system's.",
+         "ahead of the system's. A wheel that needs a newer glibc than its tag promises gets a "
+         "warning.",
          "\"version `GLIBC_...' not found\", when it loads",
          "use a build for an older system, or update the library"},
     [RULE_WRONG_CPU] =

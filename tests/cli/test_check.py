@@ -296,3 +296,11 @@ def test_device_functions_that_await_a_link_count(tmp_path):
         "runs",
         "fails no-kernel-image",
     ]
+
+
+def test_files_with_one_label_are_not_alternatives(tmp_path):
+    made_up.library(tmp_path / "libattn_sm80.so", "sm_80")
+    made_up.library(tmp_path / "libgemm_sm90.so", "sm_90a")
+    assert outcome(check(tmp_path, "A100")) == "runs"
+    made_up.library(tmp_path / "libgemm_sm80.so", "sm_75")
+    assert outcome(check(tmp_path, "A100")) == "fails no-kernel-image"

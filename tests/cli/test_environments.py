@@ -264,7 +264,12 @@ def test_module_for_another_cpu(env):
 def test_stated_glibc_and_cpu(env):
     add_module(env, flags=["-Wl,-z,execstack"], source=calls_source("getrandom"))  # glibc 2.25
     assert outcome(env.check("--glibc", "2.40")) == "runs"
-    assert outcome(env.check("--glibc", "2.41")) == "fails executable-stack"
+    for options in ((), ("--no-deps",)):
+        for path in (env.prefix, env.site / "demo" / "_C.abi3.so"):
+            assert (
+                outcome(env.check("--glibc", "2.41", *options, path=path))
+                == "fails executable-stack"
+            )
     assert outcome(env.check("--glibc", "2.17")) == "fails symbol-version-missing"
     other = {"x86_64": "aarch64", "aarch64": "x86_64"}[os.uname().machine]
     assert outcome(env.check("--cpu", other, "--glibc", "2.40")) == "fails wrong-cpu"
@@ -316,7 +321,7 @@ def test_vendor_libraries_that_nothing_uses_do_not_count(env):
         source=made_up.section_source(".nv_fatbin", made_up.container("sm_80")),
     )
     env.library(
-        "video/_codec.abi3.so", source='const char *name = "libcuda.so.1";' + calls_source("dlopen")
+        "video/libcodec.so", source='const char *name = "libcuda.so.1";' + calls_source("dlopen")
     )
     assert outcome(env.check()) == "cpu-only no-gpu-code"
     assert outcome(env.check(path=env.site / "nvidia" / "cublas")) == "runs"
@@ -438,3 +443,90 @@ def test_each_package_is_blamed_only_for_what_it_lacks(env):
         "first 1.0 needs libcudart.so.11.0, which is absent",
         "second 1.0 needs libcufft.so.10, which is absent",
     ]
+
+
+def test_only_modules_for_this_python_count(env):
+    def module(tag, source=""):
+        name = f"multi/_C.cpython-{tag}-x86_64-linux-gnu.so"
+        return env.library(name, "sm_80", source=source)
+
+    module("313", calls_source("PyThreadState_GetUnchecked"))
+    assert "_C.cpython-312-x86_64-linux-gnu.so is absent" in only_error(env.check())["message"]
+    module("312")
+    assert env.check()["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [made_up.runtime_source(13000), 'const char *name = "libcuda.so.1";' + calls_source("dlopen")],
+)
+def test_gpu_use_that_only_a_modules_data_shows(env, source):
+    add_module(env)
+    env.library("bindings/runtime.so", source=source + defines("PyInit_runtime"))
+    verdict = "fails" if "cudart" in source else "runs"
+    assert verdicts(env.check("--driver", "570")) == {"bindings": verdict, "demo": "runs"}
+
+
+def test_modules_that_are_only_tried_or_never_named(env):
+    env.library("demo/libnew.so", links=["libcudart.so.13"])
+    add_module(env, init="from . import _C\ntry:\n    from . import _mpi\nexcept ImportError: ...")
+    env.library("demo/_mpi.abi3.so", links=["libcudart.so.12", "libmpi.so.999"])
+    env.library("demo/_unused.abi3.so", links=["libnew.so"], flags=runpath("$ORIGIN"))
+    env.library("~emo/_C.abi3.so", "sm_35")
+    assert outcome(env.check("--driver", "570")) == "runs"
+    env.library("demo/_util.abi3.so", links=["libabsent.so.1"])
+    env.text("demo/core.py", "from . import _util")
+    assert outcome(env.check()) == "fails library-missing"
+
+
+def test_module_that_counts_on_a_package_that_it_imports(env):
+    first = add_module(env)
+    second = env.library("later/_C.abi3.so", links=["libcudart.so.12"])
+    assert verdicts(env.check())["later"] == "fails"
+    env.text("later/ops.py", "from demo import thing")
+    assert (env.load(first, second), env.check()["findings"]) == ("", [])
+
+
+def test_module_that_is_cut_short_or_gone(env):
+    module = add_module(env, "sm_80")
+    other = env.library("demo/_more.abi3.so")
+    env.record("demo", "1.0", module, other)
+    other.unlink()
+    assert "_more.abi3.so is gone from its package" in only_error(env.check())["message"]
+    env.record("demo", "1.0", module)
+    module.write_bytes(module.read_bytes()[:3000])
+    assert outcome(env.check()) == "fails file-damaged"
+
+
+def test_program_inside_a_package(env):
+    source = "int main(void) {}" + made_up.section_source(".nv_fatbin", made_up.container("sm_80"))
+    env.record("server", "1", made_up.compile_c(env.site / "server" / "bin" / "serve", source))
+    assert [verdicts(env.check(gpu=gpu)) for gpu in ("A100", "H100")] == [
+        {"server": "runs"},
+        {"server": "fails"},
+    ]
+
+
+def test_no_deps_leaves_out_other_packages_vendor_libraries(env):
+    source = made_up.section_source(".nv_fatbin", made_up.container("sm_90"))
+    env.wheel_library("cublas", "libcublas.so.12", source=source)
+    add_module(env, links=["libcublas.so.12"], folders=["nvidia/cublas/lib"])
+    assert (outcome(env.check()), outcome(env.check("--no-deps"))) == (
+        "fails no-kernel-image",
+        "runs",
+    )
+
+
+def test_library_only_in_a_folder_for_newer_cpus(env):
+    env.library("demo/glibc-hwcaps/x86-64-v2/libfast.so")
+    add_module(env, links=["libfast.so"])
+    assert env.check()["findings"] == []
+
+
+def test_plug_in_takes_symbols_from_the_program_beside_it(tmp_path):
+    made_up.library(tmp_path / "lib" / "plugin.so", "sm_80", source=calls_source("from_host"))
+    assert document("check", tmp_path, "--gpu", "A100")["verdict"] == "fails"
+    made_up.compile_c(
+        tmp_path / "bin" / "host", "int main(void) {}" + defines("from_host"), "-rdynamic"
+    )
+    assert document("check", tmp_path, "--gpu", "A100")["verdict"] == "runs"

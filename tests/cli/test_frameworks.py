@@ -130,6 +130,8 @@ def test_cudnn_older_than_torch_was_built_with(env):
     assert env.check(env={"PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK": "1"})["verdict"] == "runs"
     add_cudnn(env, 91000)
     assert env.check()["verdict"] == "runs"
+    env.text("torch/include/caffe2/core/macros.h", '  {"CUDNN_VERSION", "9.11.0"}, \\\n')
+    assert outcome(env.check()) == "partial cudnn-too-old"
 
 
 @pytest.mark.parametrize("part", ["cnn", "engines_tensor_ir"])
