@@ -1,9 +1,9 @@
 #include "find/records.h"
 
 #include <fnmatch.h>
-#include <jansson.h>
 #include <string.h>
 
+#include "base/json_parse.h"
 #include "base/path.h"
 #include "tables/components.h"
 
@@ -43,11 +43,6 @@ static void add_named_records(Finder *finder, Origin *origin, const char *folder
     }
 }
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 // A toolkit's version.json: {"cuda_nvcc": {"version": "12.4.131"}, ...}
 static void add_toolkit_records(Finder *finder, Origin *origin, const char *prefix)
 {
@@ -55,8 +50,7 @@ static void add_toolkit_records(Finder *finder, Origin *origin, const char *pref
     const char *name,
         *text = host_read_text(scratch, finder->host, path_join(scratch, prefix, "version.json"),
                                MAX_VERSION_JSON_BYTES);
-    json_t *part, *parts = text ? json_loads(text, 0, NULL) : NULL;
-    arena_defer(scratch, release_json, parts);
+    json_t *part, *parts = text ? json_parse(scratch, text, 0, NULL) : NULL;
     json_object_foreach (parts, name, part) {
         const char *version = json_string_value(json_object_get(part, "version"));
         if (version)

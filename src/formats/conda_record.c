@@ -1,11 +1,6 @@
 #include "formats/conda_record.h"
 
-#include <jansson.h>
-
-static void release(void *value)
-{
-    json_decref(value);
-}
+#include "base/json_parse.h"
 
 static Strings strings_of(Arena *arena, const json_t *list, bool (*wanted)(const char *))
 {
@@ -23,8 +18,7 @@ const Error *conda_record_read(Arena *arena, const char *text, bool (*wanted)(co
 {
     SCRATCH(scratch, arena);
     json_error_t problem;
-    json_t *record = json_loads(text, 0, &problem);
-    arena_defer(scratch, release, record);
+    json_t *record = json_parse(scratch, text, 0, &problem);
     if (!record)
         return error_new(arena, ERROR_DAMAGED, "is not JSON: %s, in line %d", problem.text,
                          problem.line);

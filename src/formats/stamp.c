@@ -1,8 +1,8 @@
 #include "formats/stamp.h"
 
-#include <jansson.h>
 #include <string.h>
 
+#include "base/json_parse.h"
 #include "formats/ar.h"
 #include "formats/elf.h"
 #include "formats/file_type.h"
@@ -14,11 +14,6 @@ typedef struct {
     Arena *arena;
     const char *bad_key; // of a value of the wrong type
 } Reader;
-
-static void release(void *value)
-{
-    json_decref(value);
-}
 
 // NULL for a member that is absent or null, and for one of the wrong type, which is noted.
 static json_t *member(Reader *reader, const json_t *object, const char *key, json_type type)
@@ -93,10 +88,9 @@ const Error *stamp_parse(Arena *arena, const char *json, Build *build)
 {
     SCRATCH(scratch, arena);
     json_error_t fault;
-    json_t *root = json_loads(json, JSON_REJECT_DUPLICATES, &fault);
+    json_t *root = json_parse(scratch, json, JSON_REJECT_DUPLICATES, &fault);
     if (!root)
         return error_new(arena, ERROR_DAMAGED, "has a damaged stamp: %s", fault.text);
-    arena_defer(scratch, release, root);
     json_int_t schema = json_integer_value(json_object_get(root, "schema"));
     if (schema > STAMP_SCHEMA)
         return error_new(

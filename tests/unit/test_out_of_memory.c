@@ -1,4 +1,5 @@
 // Fails the first allocation, then the second, and so on. LeakSanitizer watches for leaks.
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -10,6 +11,14 @@
 
 static long allocations_left = -1;
 
+static bool must_fail(void)
+{
+    if (allocations_left-- != 0)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
@@ -18,12 +27,12 @@ void *__wrap_calloc(size_t count, size_t size);
 
 void *__wrap_malloc(size_t size)
 {
-    return allocations_left-- == 0 ? NULL : __real_malloc(size);
+    return must_fail() ? NULL : __real_malloc(size);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return allocations_left-- == 0 ? NULL : __real_calloc(count, size);
+    return must_fail() ? NULL : __real_calloc(count, size);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -75,12 +84,36 @@ static gpuvet_error *inspect(gpuvet_result **result)
                           result);
 }
 
+#define STAMP_FILE "out-of-memory-stamp.json"
+
+static gpuvet_error *stamp(gpuvet_result **result)
+{
+    return gpuvet_stamp(&(gpuvet_stamp_options){.size = sizeof(gpuvet_stamp_options),
+                                                .format = "json",
+                                                .output = STAMP_FILE,
+                                                .name = "ops",
+                                                .version = "1.0",
+                                                .source = "/",
+                                                .archs = LIST("8.0;9.0+PTX"),
+                                                .components = LIST("none")},
+                        result);
+}
+
+static gpuvet_error *show(gpuvet_result **result)
+{
+    return gpuvet_show(
+        &(gpuvet_show_options){.size = sizeof(gpuvet_show_options), .path = STAMP_FILE}, result);
+}
+
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
     json_set_alloc_funcs(__wrap_malloc, free);
     fail_each_allocation(check);
     fail_each_allocation(inspect);
+    fail_each_allocation(stamp);
+    fail_each_allocation(show);
+    assert_int_equal(unlink(STAMP_FILE), 0);
 }
 
 int main(void)
