@@ -1,5 +1,6 @@
 #include <getopt.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "cli.h"
 
@@ -87,4 +88,14 @@ const char *option_value(const Arguments *arguments, int option)
     for (const char **value = arguments->values[option]; *value; value++)
         last = *value;
     return last;
+}
+
+bool parse_format(const NamedFormat *formats, const char *name, gpuvet_format *format)
+{
+    for (; formats->name; formats++)
+        if (strcasecmp(name, formats->name) == 0) {
+            *format = formats->format;
+            return true;
+        }
+    return false;
 }

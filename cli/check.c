@@ -59,22 +59,13 @@ static int status_of(const gpuvet_value *root, bool fail_on_jit)
     return any_result_is(root, "unknown") ? STATUS_UNKNOWN : STATUS_OK;
 }
 
-static bool parse_format(const char *name, gpuvet_format *format)
-{
-    static const struct {
-        const char *name;
-        gpuvet_format format;
-    } formats[] = {{"text", GPUVET_FORMAT_TEXT},
-                   {"json", GPUVET_FORMAT_JSON},
-                   {"markdown", GPUVET_FORMAT_MARKDOWN},
-                   {"html", GPUVET_FORMAT_HTML}};
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (strcasecmp(name, formats[i].name) == 0) {
-            *format = formats[i].format;
-            return true;
-        }
-    return false;
-}
+static const NamedFormat formats[] = {
+    {"text", GPUVET_FORMAT_TEXT},
+    {"json", GPUVET_FORMAT_JSON},
+    {"markdown", GPUVET_FORMAT_MARKDOWN},
+    {"html", GPUVET_FORMAT_HTML},
+    {0},
+};
 
 static int finish_report(gpuvet_result *result, gpuvet_format format, int status)
 {
@@ -95,7 +86,7 @@ static int run(const Arguments *arguments)
     if (fail_on && strcasecmp(fail_on, "jit") != 0)
         return complain("--fail-on takes only 'jit'; worse verdicts always fail");
     gpuvet_format format = GPUVET_FORMAT_TEXT;
-    if (format_name && !parse_format(format_name, &format))
+    if (format_name && !parse_format(formats, format_name, &format))
         return complain("--format takes %s", options[FORMAT].help);
     gpuvet_host host = host_at(option_value(arguments, ROOT));
     gpuvet_check_options request = {

@@ -40,6 +40,14 @@ int run_command(const Command *command, int argc, char **argv);
 // The last value given, "" for an option that takes none, or NULL.
 const char *option_value(const Arguments *arguments, int option);
 
+typedef struct {
+    const char *name;
+    gpuvet_format format;
+} NamedFormat;
+
+// In any letter case. `formats` ends with a zeroed one.
+bool parse_format(const NamedFormat *formats, const char *name, gpuvet_format *format);
+
 // This process's system, or the one under `root`. It shows progress on a terminal.
 gpuvet_host host_at(const char *root);
 

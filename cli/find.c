@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli.h"
 
@@ -14,23 +13,14 @@ static const Option options[] = {
     {0},
 };
 
-static bool parse_format(const char *name, gpuvet_format *format)
-{
-    static const struct {
-        const char *name;
-        gpuvet_format format;
-    } formats[] = {{"text", GPUVET_FORMAT_TEXT},
-                   {"json", GPUVET_FORMAT_JSON},
-                   {"shell", GPUVET_FORMAT_SHELL},
-                   {"cmake", GPUVET_FORMAT_CMAKE},
-                   {"tensorflow", GPUVET_FORMAT_TENSORFLOW}};
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (strcasecmp(name, formats[i].name) == 0) {
-            *format = formats[i].format;
-            return true;
-        }
-    return false;
-}
+static const NamedFormat formats[] = {
+    {"text", GPUVET_FORMAT_TEXT},
+    {"json", GPUVET_FORMAT_JSON},
+    {"shell", GPUVET_FORMAT_SHELL},
+    {"cmake", GPUVET_FORMAT_CMAKE},
+    {"tensorflow", GPUVET_FORMAT_TENSORFLOW},
+    {0},
+};
 
 static size_t count_of(const gpuvet_result *result, const char *key)
 {
@@ -58,7 +48,7 @@ static int run(const Arguments *arguments)
 {
     gpuvet_format format = GPUVET_FORMAT_TEXT;
     const char *format_name = option_value(arguments, FORMAT);
-    if (format_name && !parse_format(format_name, &format))
+    if (format_name && !parse_format(formats, format_name, &format))
         return complain("--format takes %s", options[FORMAT].help);
     if (arguments->values[FOR][0] && arguments->values[FOR][1])
         return complain("give --for once, as in --for cuda=12,cudnn=9");
