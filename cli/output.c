@@ -23,8 +23,29 @@ static gpuvet_format text_format(void)
     return isatty(STDOUT_FILENO) && !is_plain ? GPUVET_FORMAT_COLOR_TEXT : GPUVET_FORMAT_TEXT;
 }
 
+// For the Python package, which ships with this program: the JSON and the text, or an error's code
+// and message, split by a NUL.
+static int finish_for_python(gpuvet_error *error, gpuvet_result *result, int status)
+{
+    char *json = NULL, *text = NULL;
+    error = error ? error : gpuvet_result_render(result, GPUVET_FORMAT_JSON, &json);
+    error = error ? error : gpuvet_result_render(result, GPUVET_FORMAT_TEXT, &text);
+    if (error)
+        printf("%d%c%s", gpuvet_error_get_code(error), '\0', gpuvet_error_get_message(error));
+    else
+        printf("%s%c%s", json, '\0', text);
+    status = error ? STATUS_USAGE : status;
+    free(json);
+    free(text);
+    gpuvet_error_free(error);
+    gpuvet_result_free(result);
+    return status;
+}
+
 int finish(gpuvet_error *error, gpuvet_result *result, bool json, int status)
 {
+    if (getenv("_GPUVET_FOR_PYTHON"))
+        return finish_for_python(error, result, status);
     char *text = NULL;
     if (!error)
         error = gpuvet_result_render(result, json ? GPUVET_FORMAT_JSON : text_format(), &text);

@@ -1,0 +1,149 @@
+"""One function for each command. A keyword is the option of that name.
+
+A bad verdict, an absent component or a difference is a result. An `Error` is raised only where the
+command would exit with status 2.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Literal, Optional, Union
+
+from . import results
+from ._errors import UsageError
+from ._program import ask, words
+
+Path = Union[str, "os.PathLike[str]"]
+Paths = Union[Path, Iterable[Path]]
+Names = Union[str, Iterable[str]]
+
+
+def some(what: str, given: object) -> Optional[list[str]]:
+    """An empty collection is refused: passed on, it would mean this machine, or everything."""
+    listed = words(given)
+    if given is not None and not listed:
+        raise UsageError(f"the list of {what} is empty")
+    return listed
+
+
+def check(
+    *paths: Paths,
+    gpu: Optional[Names] = None,
+    driver: Optional[str] = None,
+    min_driver: Optional[str] = None,
+    glibc: Optional[str] = None,
+    cpu: Optional[str] = None,
+    on: Optional[Paths] = None,
+    strict: bool = False,
+    no_deps: bool = False,
+    ignore: Optional[Names] = None,
+    into: Optional[Path] = None,
+    root: Optional[Path] = None,
+    for_: Optional[str] = None,
+) -> results.Check:
+    """Will this run on that machine? With neither `gpu` nor `on`, the machine is this one.
+
+    With no path, the active venv or conda environment is checked.
+    """
+    return ask(
+        results.Check,
+        "check",
+        some("paths", paths or None),
+        gpu=some("GPUs", gpu),
+        driver=driver,
+        min_driver=min_driver,
+        glibc=glibc,
+        cpu=cpu,
+        on=some("machines", on),
+        strict=bool(strict),
+        no_deps=bool(no_deps),
+        ignore=ignore,
+        into=into,
+        root=root,
+        for_=for_,
+    )
+
+
+def inspect(
+    *paths: Paths,
+    kernels: bool = False,
+    containers: bool = False,
+    tree: bool = False,
+    root: Optional[Path] = None,
+) -> results.Inspection:
+    """What was this built with, which GPUs does it cover, and what does it need?"""
+    lists = {"kernels": bool(kernels), "containers": bool(containers), "tree": bool(tree)}
+    return ask(results.Inspection, "inspect", paths, None, root=root, **lists)
+
+
+def diff(old: Path, new: Path) -> results.Diff:
+    """Which GPUs, drivers or systems did a new build gain or lose?"""
+    return ask(results.Diff, "diff", (old, new))
+
+
+def find(
+    *components: Names,
+    for_: Optional[str] = None,
+    path: Optional[Paths] = None,
+    prefer: Optional[Paths] = None,
+    root: Optional[Path] = None,
+) -> results.Installs:
+    """Which copies of these are installed, and which win? A component is like "cudnn=9"."""
+    folders = some("folders", path)
+    return ask(
+        results.Installs, "find", components, for_=for_, path=folders, prefer=prefer, root=root
+    )
+
+
+def devices(name: Optional[str] = None) -> results.Devices:
+    """Which devices does a process see here? A name is like "GPU:1"."""
+    return ask(results.Devices, "devices", name)
+
+
+def machine(*files: Paths, redact: bool = False) -> results.Machines:
+    """This machine, or those that the files describe. Save it with `to_json()`."""
+    return ask(results.Machines, "machine", some("files", files or None), redact=bool(redact))
+
+
+def stamp(
+    *,
+    format: Optional[Literal["python", "paddle", "tensorflow", "c", "json"]] = None,
+    wheel: Optional[Path] = None,
+    output: Optional[Path] = None,
+    name: Optional[str] = None,
+    version: Optional[str] = None,
+    source: Optional[Path] = None,
+    from_: Optional[Paths] = None,
+    archs: Optional[Names] = None,
+    dialect: Optional[str] = None,
+    with_: Optional[Names] = None,
+    set: Optional[Mapping[str, str]] = None,
+) -> results.Stamping:
+    """Records how a package was built, in a generated file or in a wheel."""
+    return ask(
+        results.Stamping,
+        "stamp",
+        None,
+        format=format,
+        wheel=wheel,
+        output=output,
+        name=name,
+        version=version,
+        source=source,
+        from_=some("binaries", from_),
+        archs=archs,
+        dialect=dialect,
+        with_=None if with_ is None else words(with_) or "none",
+        set=set,
+    )
+
+
+def show(path: Path, *, verify: bool = False, from_: Optional[Paths] = None) -> results.BuildRecord:
+    """What does a wheel, module, binary or installed package record about its build?"""
+    return ask(
+        results.BuildRecord, "show", path, verify=bool(verify), from_=some("binaries", from_)
+    )
+
+
+def explain(text: Optional[str] = None) -> results.Explanation:
+    """What does this rule id, or this run-time error, mean? With no text, every rule."""
+    return ask(results.Explanation, "explain", None if text is None else "-", text)

@@ -1,0 +1,45 @@
+"""The check that a library makes of itself when it is imported."""
+
+import os
+import pathlib
+import warnings
+
+from ._commands import Path, check
+from ._errors import Error, IncompatibleError, UsageError
+from .results import Judgement
+
+
+def what_to_check(path: pathlib.Path) -> pathlib.Path:
+    if path.suffix not in (".py", ".pyc"):
+        return path
+    if not any(path.parent.glob("__init__.*")):  # the folder may be all of site-packages
+        raise UsageError(f"{path} is in no package; give guard() the binary or its folder")
+    return path.parent
+
+
+def is_at_fault(result: Judgement) -> bool:
+    """A machine with no usable GPU, such as a login node, is no fault of the software's."""
+    errors = [finding for finding in result.findings if finding.severity == "error"]
+    return bool(errors) and all(finding.file for finding in errors)
+
+
+def guard(path: Path, *, warn_only: bool = False) -> None:
+    """Raises `IncompatibleError`, with the cause and the fix, if no GPU here can run the package.
+
+    Call it as `gpuvet.guard(__file__)` in `__init__.py`. It warns if only some GPUs or kernels
+    would fail. It is silent when there is no GPU or it cannot tell, and under `GPUVET_GUARD=off`.
+    """
+    if os.environ.get("GPUVET_GUARD", "").lower() == "off":
+        return
+    target = what_to_check(pathlib.Path(path))
+    try:
+        # The import reports a missing library itself, and may have loaded some in its own ways.
+        report = check(target, no_deps=True)
+    except Error:
+        return
+    if not any(map(is_at_fault, report.results)):
+        return
+    message = f"{target.name} {report}\n\nTo skip this check, set GPUVET_GUARD=off."
+    if not warn_only and all(result.verdict == "fails" for result in report.results):
+        raise IncompatibleError(message)
+    warnings.warn(message, RuntimeWarning, stacklevel=2)
