@@ -1,9 +1,12 @@
 """Runs the gpuvet command for the tests."""
 
+import functools
 import json
 import os
 import subprocess
 from pathlib import Path
+
+import jsonschema
 
 ROOT = Path(__file__).parent.parent
 GPUVET = os.environ.get("GPUVET", str(ROOT / "build" / "gpuvet"))
@@ -12,6 +15,24 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 
 STATUS_OF = {"runs": 0, "jit": 0, "partial": 1, "fails": 1, "cpu-only": 1, "unknown": 3}
 SANITIZER_STATUS = 99
+
+
+def closed(schema):
+    """The published schemas allow keys that later releases add. Ours must all be described."""
+    return {"additionalProperties": False, **schema} if "required" in schema else schema
+
+
+@functools.cache
+def validator(name):
+    text = (ROOT / "schemas" / f"{name}.json").read_text()
+    return jsonschema.Draft202012Validator(json.loads(text, object_hook=closed))
+
+
+def assert_follows_schema(name, parsed):
+    faults = [
+        f"{list(fault.path)}: {fault.message}" for fault in validator(name).iter_errors(parsed)
+    ]
+    assert not faults, faults[:5]
 
 
 def run(*arguments, env=None, prefix=(), **options):
@@ -34,7 +55,7 @@ def document(*arguments, **options):
     process = run(*arguments, "--json", **options)
     assert process.returncode != 2, process.stderr
     parsed = json.loads(process.stdout)
-    assert parsed["schema"] == 1
+    assert_follows_schema(arguments[0], parsed)
     if "verdict" in parsed:
         assert process.returncode == STATUS_OF[parsed["verdict"]]
     return parsed

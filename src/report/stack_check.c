@@ -27,7 +27,7 @@ void write_stack_checks(Page *page, const StackChecks *checks)
 
 void put_stack_checks(Json document, const StackChecks *checks)
 {
-    static const char *const machine_keys[] = {"machine", "gpu", "driver", "cuda", "min_driver"};
+    static const char *const machine_keys[] = {"machine", "driver", "cuda", "min_driver"};
     Verdict worst = VERDICT_RUNS;
     EACH (check, checks)
         worst = MAX(worst, check->verdict);
@@ -38,8 +38,12 @@ void put_stack_checks(Json document, const StackChecks *checks)
         put_string(result, "input", check->input);
         EACH_ROW (key, machine_keys)
             put_string(result, *key, NULL);
+        Json gpu = put_object(result, "gpu");
+        put_string(gpu, "name", NULL);
+        put_string(gpu, "arch", NULL);
         put_string(result, "verdict", verdict_name(check->verdict));
         put_list(result, "packages");
+        put_list(result, "requirements");
         put_findings(result, &check->findings);
     }
 }

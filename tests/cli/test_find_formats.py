@@ -121,7 +121,7 @@ def test_a_path_stays_text(tmp_path, form):
 
 def check_for(path, versions):
     (result,) = document("check", path, "--for", versions)["results"]
-    assert result["gpu"] is None
+    assert result["gpu"] == {"name": None, "arch": None}
     return result
 
 
