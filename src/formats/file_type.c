@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/bundle.h"
 #include "formats/fatbin.h"
 #include "formats/ptx.h"
 #include "io/search.h"
@@ -18,6 +19,8 @@ static const struct {
 } signatures[] = {
     {NEEDLE("\177ELF"), {FILE_ELF, NULL}},
     {NEEDLE(FATBIN_MAGIC), {FILE_FATBIN, NULL}},
+    {NEEDLE(BUNDLE_MAGIC), {FILE_BUNDLE, NULL}},
+    {NEEDLE(COMPRESSED_BUNDLE_MAGIC), {FILE_BUNDLE, NULL}},
     {NEEDLE("!<arch>\ndebian-binary"), {FILE_FOREIGN, PACKED("a Debian package")}},
     {NEEDLE("!<arch>\n"), {FILE_AR, NULL}},
     {NEEDLE("!<thin>\n"), {FILE_FOREIGN, "a thin archive, whose objects are separate files"}},

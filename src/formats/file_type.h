@@ -8,6 +8,7 @@ typedef enum {
     FILE_ELF,
     FILE_AR,
     FILE_FATBIN,
+    FILE_BUNDLE,
     FILE_PTX,
     FILE_LINKER_SCRIPT,
     FILE_FOREIGN, // may hold GPU code, in a form that we do not read

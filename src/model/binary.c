@@ -12,6 +12,8 @@ const char *binary_kind_name(BinaryKind kind)
         [BINARY_FATBIN] = "fatbin",
         [BINARY_CUBIN] = "cubin",
         [BINARY_PTX] = "ptx",
+        [BINARY_BUNDLE] = "offload bundle",
+        [BINARY_CODE_OBJECT] = "code object",
     };
     return names[kind];
 }
@@ -43,6 +45,14 @@ Version binary_toolkit(const Binary *binary)
 {
     size_t count = binary->toolkits.count;
     return count ? binary->toolkits.items[count - 1] : binary->static_cudart;
+}
+
+bool binary_has_code_for(const Binary *binary, Vendor vendor)
+{
+    EACH (set, &binary->code_sets)
+        if (code_set_vendor(set) == vendor)
+            return true;
+    return false;
 }
 
 bool binary_has_fatbin(const Binary *binary)

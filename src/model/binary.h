@@ -12,6 +12,8 @@ typedef enum {
     BINARY_FATBIN,
     BINARY_CUBIN,
     BINARY_PTX,
+    BINARY_BUNDLE,
+    BINARY_CODE_OBJECT,
 } BinaryKind;
 
 typedef enum { CPU_NONE, CPU_X86_64, CPU_AARCH64 } Cpu;
@@ -23,13 +25,20 @@ typedef enum {
     VERSION_FROM_BYTES,
 } VersionSource;
 
-// Which of NVIDIA's libraries a file is.
+// Which of NVIDIA's or AMD's libraries a file is.
 typedef struct {
     const char *name; // NULL if it is none of them
     const char *title;
     Version version;
     VersionSource source;
 } LibraryIdentity;
+
+// The kernels that rocBLAS keeps in files beside it.
+typedef struct {
+    bool are_needed;
+    const char *folder; // NULL if it was not found
+    Targets targets;
+} KernelFiles;
 
 typedef struct {
     const char *path;        // opens the file,
@@ -57,7 +66,9 @@ typedef struct {
 
     VEC(Container) containers;
     CodeSets code_sets;
-    bool has_amd_code;
+    bool has_amd_code; // in its containers or, if it has none, somewhere that is not read
+    KernelFiles kernel_files;
+    Vendors vendors; // whose GPUs it is built for; 0 if it only opens their libraries by name
 } Binary;
 
 const char *binary_kind_name(BinaryKind kind);
@@ -68,5 +79,6 @@ const char *version_source_name(VersionSource source);
 const char *library_version_text(Arena *arena, const LibraryIdentity *library);
 // The newest toolkit that left a trace in it.
 Version binary_toolkit(const Binary *binary);
+bool binary_has_code_for(const Binary *binary, Vendor vendor);
 bool binary_has_fatbin(const Binary *binary);
 bool binary_uses_gpu(const Binary *binary);

@@ -75,9 +75,10 @@ Strings target_names(Arena *arena, const Targets *targets)
 
 bool target_parse(const char *text, Target *target)
 {
-    if (!str_starts(text, "sm_") && !str_starts(text, "compute_"))
-        return false;
-    target->kind = text[0] == 's' ? CODE_CUBIN : CODE_PTX;
+    const char *end = target_scan_gfx(text, target);
+    if (end || (!str_starts(text, "sm_") && !str_starts(text, "compute_")))
+        return end && !*end;
+    *target = (Target){.kind = text[0] == 's' ? CODE_CUBIN : CODE_PTX};
     const char *rest = target_scan_arch(strchr(text, '_') + 1, target);
     return rest && !*rest;
 }

@@ -82,5 +82,5 @@ VersionParts version_parts(const char *version);
 // Reads "9.1.0", or the 90100 that the component's header defines. Not known for other text.
 Version component_version_parse(Component component, const char *text);
 Strings target_names(Arena *arena, const Targets *targets);
-// Reads "sm_90a" or "compute_120".
+// Reads "sm_90a", "compute_120" or "gfx90a:xnack-".
 bool target_parse(const char *text, Target *target);

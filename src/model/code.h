@@ -9,6 +9,7 @@ typedef enum {
     COMPRESSION_LZ4,
     COMPRESSION_ZSTD,
     COMPRESSION_LEGACY, // an early scheme that we cannot decode
+    COMPRESSION_ZLIB,
     COMPRESSION_COUNT,
 } Compression;
 
@@ -22,7 +23,9 @@ typedef struct {
 typedef struct {
     CodeForm form;
     bool obfuscated;
-    uint64_t offset; // of the payload, from the start of the file
+    // Of the payload, from the start of the file. In a compressed bundle it is from the start of
+    // the plain bundle, and the stored size is the entry's share of the whole.
+    uint64_t offset;
     uint64_t stored_size, plain_size;
 } Entry;
 
@@ -32,7 +35,7 @@ typedef struct {
     const char *section; // NULL if the file has no sections
     const char *member;  // the object in a static library
     VEC(Entry) entries;
-    bool bare;          // a cubin or PTX text with no fatbin around it
+    bool bare;          // a cubin, code object or PTX text with nothing around it
     bool relocatable;   // an input of a device link
     bool device_linked; // the output of one
 } Container;
@@ -54,5 +57,8 @@ typedef struct {
 typedef VEC(Kernel) Kernels;
 
 const char *compression_name(Compression compression);
+// 0 for one with no entries.
+Vendors container_vendor(const Container *container);
+Vendor code_set_vendor(const CodeSet *set);
 Targets container_targets(Arena *arena, const Container *container);
 Targets code_set_targets(Arena *arena, const CodeSet *set);

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "formats/ar.h"
+#include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/file_type.h"
 #include "formats/ptx.h"
@@ -11,6 +13,7 @@
 #include "scan/device_code.h"
 #include "scan/kernels.h"
 #include "scan/library_version.h"
+#include "scan/rocblas_files.h"
 #include "tables/driver_symbols.h"
 #include "tables/libraries.h"
 
@@ -38,6 +41,7 @@ static void read_links(Arena *arena, const ElfDynamic *dynamic, Binary *binary)
     EACH (needed, &dynamic->needed) {
         PUSH(arena, &binary->needed, str_copy(arena, *needed));
         binary->uses_gpu_library |= library_name(*needed).info != NULL;
+        binary->vendors |= library_vendor(*needed);
     }
     EACH (need, &dynamic->version_needs)
         if (!need->weak && str_starts(need->name, "GLIBC_"))
@@ -55,8 +59,11 @@ static void read_imports(CodeScan *scan, const ElfSymbols *symbols, const ElfDyn
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
             continue;
         bool is_gpu_function = library_of_function(name) != NULL;
+        Vendors vendor = is_gpu_function || strspn(name, "_h") ? function_vendor(name) : 0;
+        scan->called |= vendor;
+        binary->has_amd_code |= vendor && str_equal(name, "__hipRegisterFatBinary");
         binary->uses_gpu_library |=
-            is_gpu_function || (scan->names_gpu_library && str_equal(name, "dlopen"));
+            is_gpu_function || vendor || (scan->names_gpu_library && str_equal(name, "dlopen"));
         // libcuda has no symbol versions, so a versioned import comes from a stand-in for it.
         if (is_gpu_function && !elf_symbol_is_versioned(dynamic, symbol) &&
             driver_symbol_level(name).count)
@@ -96,6 +103,8 @@ static const Error *read_opened(CodeScan *scan, const Elf *elf, const ElfDynamic
     ElfSymbols symbols =
         elf->header.e_type == ET_REL ? elf_static_symbols(scratch, elf) : dynamic->symbols;
     read_imports(scan, &symbols, dynamic);
+    // Clang's newer form for an object that awaits a device link.
+    binary->has_amd_code |= scan->called & VENDOR_AMD && elf_section_named(elf, ".llvm.offloading");
     // The marker is also in the shared runtime.
     if (scan->has_cudart_marker && (scan->member || !str_equal(binary->library.name, "cudart"))) {
         binary->has_static_cudart = true;
@@ -122,8 +131,21 @@ static const Error *read_cubin(CodeScan *scan, Source bytes)
     return NULL;
 }
 
+static const Error *read_code_object(CodeScan *scan, Source bytes)
+{
+    SCRATCH(scratch, scan->arena);
+    CodeObject object;
+    TRY(error_copy(scan->arena, code_object_open(scratch, bytes, &object)));
+    scan_add_bare(scan, NULL, bytes, (CodeForm){.target = object.target});
+    if (!scan->member)
+        scan->binary->kind = BINARY_CODE_OBJECT;
+    return NULL;
+}
+
 static const Error *read_elf(CodeScan *scan, Source bytes)
 {
+    if (is_code_object(bytes))
+        return read_code_object(scan, bytes);
     if (!is_cubin(bytes))
         return read_host_elf(scan, bytes);
     if (!scan->member)
@@ -146,6 +168,8 @@ static const Error *read_static_library(CodeScan *scan, Source file)
             TRY(error_about(arena, member->name, read_elf(scan, member->bytes)));
         else if (signature.type == FILE_FATBIN)
             TRY(error_about(arena, member->name, scan_fatbins(scan, NULL, member->bytes)));
+        else if (signature.type == FILE_BUNDLE)
+            TRY(error_about(arena, member->name, scan_bundles(scan, NULL, member->bytes)));
         else if (signature.type == FILE_FOREIGN && !foreign)
             foreign = error_new(arena, ERROR_UNSUPPORTED, "holds %s; gpuvet reads Linux binaries",
                                 signature.description);
@@ -183,6 +207,9 @@ static const Error *read_by_type(CodeScan *scan, Source file, bool may_be_ptx)
     case FILE_FATBIN:
         scan->binary->kind = BINARY_FATBIN;
         return scan_fatbins(scan, NULL, file);
+    case FILE_BUNDLE:
+        scan->binary->kind = BINARY_BUNDLE;
+        return scan_bundles(scan, NULL, file);
     case FILE_PTX:
         return read_ptx(scan, file);
     case FILE_FOREIGN:
@@ -193,15 +220,35 @@ static const Error *read_by_type(CodeScan *scan, Source file, bool may_be_ptx)
     case FILE_LINKER_SCRIPT:
         return error_new(arena, ERROR_NOT_A_BINARY, "is a linker script, not the library itself");
     default:
-        return error_new(arena, ERROR_UNKNOWN_KIND,
-                         "is not an ELF file, static library, fatbin, cubin or PTX");
+        return error_new(
+            arena, ERROR_UNKNOWN_KIND,
+            "is not an ELF file, static library, fatbin, cubin, PTX or offload bundle");
     }
 }
 
-static const Error *finish(Arena *arena, Source file, Binary *binary, const Error *error)
+// The surest sign decides: a ROCm build may hold stray PTX, or call a function named like CUDA's.
+static Vendors vendors_of(const CodeScan *scan)
 {
+    const Binary *binary = scan->binary;
+    Vendors sure = binary->vendors, bare = 0;
+    EACH (container, &binary->containers)
+        *(container->bare ? &bare : &sure) |= container_vendor(container);
+    sure |=
+        (binary->has_static_cudart ? VENDOR_NVIDIA : 0) | (binary->has_amd_code ? VENDOR_AMD : 0);
+    if (binary->library.name)
+        sure |= library_vendor(binary->soname ? binary->soname : path_name(binary->path));
+    return sure ? sure : scan->called ? scan->called : bare;
+}
+
+static const Error *finish(const CodeScan *scan, Source file, const Error *error)
+{
+    Arena *arena = scan->arena;
+    Binary *binary = scan->binary;
     binary->size = file.size;
     if (!error) {
+        binary->vendors = vendors_of(scan);
+        if (str_equal(binary->library.name, "rocblas") && binary->kind == BINARY_SHARED_LIBRARY)
+            binary->kernel_files = rocblas_files_beside(arena, binary);
         binary->code_sets = code_sets_of(arena, binary);
         sample_toolkits(arena, file, binary);
     }
@@ -215,12 +262,12 @@ const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary)
     Source file;
     TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
     CodeScan scan = {.arena = arena, .binary = binary};
-    return finish(arena, file, binary, read_by_type(&scan, file, may_be_ptx));
+    return finish(&scan, file, read_by_type(&scan, file, may_be_ptx));
 }
 
 const Error *binary_read_opened(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
                                 Binary *binary)
 {
     CodeScan scan = {.arena = arena, .binary = binary};
-    return finish(arena, elf->source, binary, read_opened(&scan, elf, dynamic));
+    return finish(&scan, elf->source, read_opened(&scan, elf, dynamic));
 }

@@ -71,9 +71,15 @@ static void write_key(Text *key, const CodeSet *set)
 {
     key->length = 0;
     EACH (form, &set->forms) {
-        const uint32_t fields[] = {
-            form->target.kind, form->target.arch,     (uint8_t)form->target.suffix,
-            form->compression, form->ptx_isa.part[0], form->ptx_isa.part[1]};
+        Modes modes = form->target.modes;
+        // The key takes 18 bits of each.
+        const uint32_t fields[] = {form->target.kind | arch_major(form->target.arch) << 4,
+                                   form->target.arch,
+                                   (uint8_t)form->target.suffix |
+                                       (uint32_t)(modes.sramecc << 8 | modes.xnack << 10),
+                                   form->compression,
+                                   form->ptx_isa.part[0],
+                                   form->ptx_isa.part[1]};
         char digits[3 * COUNT(fields)];
         for (size_t i = 0; i < sizeof digits; i++)
             digits[i] = (char)('0' + (fields[i / 3] >> (6 * (i % 3)) & 63));
@@ -82,20 +88,18 @@ static void write_key(Text *key, const CodeSet *set)
 }
 
 // Code that a program loads by hand. It chooses among the pieces, so one that fits is enough.
-static CodeSets bare_code_set(Arena *arena, const Binary *binary)
+static void add_bare_set(Arena *arena, const Binary *binary, Vendor vendor, CodeSets *sets)
 {
     CodeSet set = {0};
     EACH (container, &binary->containers) {
-        if (container->bare) {
+        if (container->bare && container_vendor(container) & binary->vendors & vendor) {
             add_forms(arena, &set, container);
             sort_forms(&set);
             PUSH(arena, &set.containers, container);
         }
     }
-    CodeSets sets = {0};
     if (set.forms.count)
-        PUSH(arena, &sets, set);
-    return sets;
+        PUSH(arena, sets, set);
 }
 
 static bool has_device_link(const Binary *binary)
@@ -149,6 +153,10 @@ CodeSets code_sets_of(Arena *arena, const Binary *binary)
     CodeSets sets = {0};
     EACH (set, &sorter.sets)
         PUSH(arena, &sets, **set);
-    // Beside fatbins, or in NVIDIA's libraries, bare pieces are special cases for some GPUs.
-    return sets.count || binary->library.name ? sets : bare_code_set(arena, binary);
+    // Beside containers, or in the vendors' libraries, bare pieces are special cases for some GPUs.
+    if (!sets.count && !binary->library.name) {
+        add_bare_set(arena, binary, VENDOR_NVIDIA, &sets);
+        add_bare_set(arena, binary, VENDOR_AMD, &sets);
+    }
+    return sets;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "formats/bundle.h"
+#include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/fatbin.h"
 #include "formats/ptx.h"
@@ -10,6 +12,9 @@
 
 // Of entries and embedded sections, false starts included. The most seen is 100,000.
 enum { MAX_HEADERS = 4 << 20 };
+enum { MAX_DECOMPRESSED_GIB = 8 };
+
+enum { FATBIN_PADDING = 64, BUNDLE_ALIGNMENT = 4096 };
 
 enum { FOUND_FATBIN, FOUND_ELF, FOUND_PTX, FOUND_CUDART, FOUND_LIBCU, FOUND_LIBN };
 
@@ -21,6 +26,10 @@ static const Needle needles[] = {
 
 static const Error *check_limit(const CodeScan *scan)
 {
+    if (scan->bytes_decompressed >> 30 >= MAX_DECOMPRESSED_GIB)
+        return error_new(scan->arena, ERROR_LIMIT,
+                         "has offload bundles that take more than %d GiB of decompression to list",
+                         MAX_DECOMPRESSED_GIB);
     if (scan->headers_read <= MAX_HEADERS)
         return NULL;
     return error_new(scan->arena, ERROR_LIMIT, "has more than %d pieces of device code",
@@ -63,11 +72,25 @@ static const Error *take_fatbin(CodeScan *scan, const char *section, Source byte
     return NULL;
 }
 
-static Source skip_zeros(Source bytes)
+static const Error *take_bundle(CodeScan *scan, const char *section, Source bytes, uint64_t *size)
 {
-    char block[64];
-    for (size_t zeros = sizeof block; zeros == sizeof block; bytes = source_from(bytes, zeros)) {
-        size_t length = MIN(bytes.size, sizeof block);
+    SCRATCH(scratch, scan->arena);
+    Container container;
+    TRY(error_copy(scan->arena,
+                   bundle_read(scratch, bytes, &container, &scan->bytes_decompressed)));
+    scan->headers_read += container.entries.count + 1;
+    if (container.entries.count)
+        add_container(scan, section, container);
+    *size = container.size;
+    return NULL;
+}
+
+// `step` is the padding to expect.
+static Source skip_zeros(Source bytes, size_t step)
+{
+    char block[BUNDLE_ALIGNMENT];
+    for (size_t zeros = step; zeros == step; bytes = source_from(bytes, zeros)) {
+        size_t length = MIN(bytes.size, step);
         if (!source_read(bytes, 0, length, block))
             break;
         for (zeros = 0; zeros < length && !block[zeros];)
@@ -79,8 +102,18 @@ static Source skip_zeros(Source bytes)
 const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes)
 {
     uint64_t size = 0;
-    for (bytes = skip_zeros(bytes); bytes.size; bytes = skip_zeros(source_from(bytes, size))) {
+    while ((bytes = skip_zeros(source_from(bytes, size), FATBIN_PADDING)).size) {
         TRY(take_fatbin(scan, section, bytes, &size));
+        TRY(check_limit(scan));
+    }
+    return NULL;
+}
+
+const Error *scan_bundles(CodeScan *scan, const char *section, Source bytes)
+{
+    uint64_t size = 0;
+    while ((bytes = skip_zeros(source_from(bytes, size), BUNDLE_ALIGNMENT)).size) {
+        TRY(take_bundle(scan, section, bytes, &size));
         TRY(check_limit(scan));
     }
     return NULL;
@@ -101,6 +134,19 @@ static uint64_t take_cubin(CodeScan *scan, const char *section, Source bytes)
     scan_add_bare(scan, section, source_slice(bytes, 0, cubin.elf.extent),
                   (CodeForm){.target = cubin.target});
     return cubin.elf.extent;
+}
+
+static uint64_t take_code_object(CodeScan *scan, const char *section, Source bytes)
+{
+    SCRATCH(scratch, scan->arena);
+    CodeObject object;
+    bool whole = !code_object_open(scratch, bytes, &object) && object.elf.sections.count;
+    scan->headers_read += 1 + (object.elf.header.e_shnum + object.elf.header.e_phnum) / 16U;
+    if (!whole)
+        return 0;
+    scan_add_bare(scan, section, source_slice(bytes, 0, object.elf.extent),
+                  (CodeForm){.target = object.target});
+    return object.elf.extent;
 }
 
 static uint64_t take_ptx(CodeScan *scan, const char *section, Source bytes)
@@ -140,7 +186,7 @@ static uint64_t take_found(CodeScan *scan, const char *section, Source bytes, si
     case FOUND_FATBIN:
         return take_fatbin(scan, section, bytes, &size) ? 0 : size;
     case FOUND_ELF:
-        return take_cubin(scan, section, bytes);
+        return (is_code_object(bytes) ? take_code_object : take_cubin)(scan, section, bytes);
     case FOUND_PTX:
         return take_ptx(scan, section, bytes);
     case FOUND_CUDART:
@@ -202,16 +248,42 @@ static bool has_relocatable(const Binary *binary)
     return false;
 }
 
+// An object that awaits a device link has a section for each target, named after the target.
+static const Error *take_unlinked_bundle(CodeScan *scan, const Elf *elf)
+{
+    SCRATCH(scratch, scan->arena);
+    Container container = {.relocatable = true};
+    EACH (section, &elf->sections) {
+        CodeForm form = {0};
+        Source bytes = section->bytes;
+        if (!str_starts(section->name, BUNDLE_MAGIC) ||
+            !bundle_id_target(section->name, &form.target))
+            continue;
+        container.offset = container.size ? container.offset : bytes.start;
+        container.size += bytes.size;
+        PUSH(scratch, &container.entries, {form, false, bytes.start, bytes.size, bytes.size});
+    }
+    scan->headers_read += container.entries.count;
+    if (container.entries.count)
+        add_container(scan, BUNDLE_MAGIC, container);
+    return check_limit(scan);
+}
+
 const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic)
 {
     SCRATCH(scratch, scan->arena);
+    // kpack moves the bundles to files of their own, and blanks most of their section.
+    bool is_split = elf_section_named(elf, ".rocm_kpack_ref") != NULL;
+    scan->binary->has_amd_code |= is_split || elf_section_named(elf, ".hip_fatbin");
+    if (elf->header.e_type == ET_REL)
+        TRY(take_unlinked_bundle(scan, elf));
     ElfRegions regions = elf_data_regions(scratch, elf);
     EACH (region, &regions) {
         const char *section = region->section;
         if (str_equal(section, ".nv_fatbin") || str_equal(section, "__nv_relfatbin"))
             TRY(scan_fatbins(scan, section, region->bytes));
         else if (str_equal(section, ".hip_fatbin"))
-            scan->binary->has_amd_code = true;
+            TRY(is_split ? NULL : scan_bundles(scan, section, region->bytes));
         else if (!str_equal(section, ".eh_frame"))
             TRY(search_data(scan, region));
     }

@@ -9,11 +9,14 @@ typedef struct {
     Binary *binary;     // receives the containers
     const char *member; // of a static library, while one is read
     bool has_cudart_marker, names_gpu_library;
-    uint64_t headers_read;
+    uint64_t headers_read, bytes_decompressed;
+    Vendors called; // whose functions it imports
 } CodeScan;
 
 // A section or file that holds nothing but fatbin containers.
 const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes);
+// The same for offload bundles.
+const Error *scan_bundles(CodeScan *scan, const char *section, Source bytes);
 const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic);
-// A cubin or PTX text with no fatbin around it.
+// A cubin, code object or PTX text with no container around it.
 void scan_add_bare(CodeScan *scan, const char *section, Source bytes, CodeForm form);

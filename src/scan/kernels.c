@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "formats/bundle.h"
+#include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/demangle.h"
 #include "formats/fatbin.h"
@@ -11,11 +13,32 @@
 
 enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256, MAX_SAMPLE_BYTES = 32 << 20 };
 
-// Mangled, and in `arena`. False if the payload cannot be decoded.
+// What a container's entries are read from. Empty if it cannot be decoded.
+static Source contents_of(Arena *arena, Source file, const Container *container)
+{
+    Source contents = file;
+    bool is_bundle = container_vendor(container) == VENDOR_AMD;
+    return !is_bundle || bundle_contents(arena, file, container, &contents) ? contents
+                                                                            : (Source){0};
+}
+
+static bool read_amd_kernel_names(Arena *arena, Source payload, Strings *names)
+{
+    CodeObject object;
+    if (!is_code_object(payload) || code_object_open(arena, payload, &object))
+        return false;
+    *names = code_object_kernel_names(arena, &object);
+    return true;
+}
+
+// Mangled, and in `arena`. False if the payload cannot be decoded. `file` is from contents_of().
 static bool read_kernel_names(Arena *arena, Source file, const Entry *entry, Strings *names)
 {
     Source payload;
     CodeKind kind = entry->form.target.kind;
+    if (kind == CODE_GFX)
+        return read_amd_kernel_names(arena, source_slice(file, entry->offset, entry->plain_size),
+                                     names);
     if ((kind != CODE_CUBIN && kind != CODE_PTX) || !fatbin_payload(arena, file, entry, &payload))
         return false;
     if (kind == CODE_PTX) {
@@ -108,9 +131,12 @@ const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
     Map places = {0}; // mangled name -> its place in `kernels`
     *kernels = (Kernels){0};
     TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
-    EACH (container, &binary->containers)
+    EACH (container, &binary->containers) {
+        SCRATCH(unpacked, arena);
+        Source contents = contents_of(unpacked, file, container);
         EACH (entry, &container->entries)
-            list_entry(arena, file, entry, &places, kernels);
+            list_entry(arena, contents, entry, &places, kernels);
+    }
     SORT(kernels, compare_kernels);
     return source_failure(arena, file);
 }
@@ -135,10 +161,13 @@ static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set
     Source file;
     if (outer_open(scratch, scratch, binary->host, binary->path, &file))
         return true;
-    EACH (container, &set->containers)
+    EACH (container, &set->containers) {
+        SCRATCH(unpacked, scratch);
+        Source contents = contents_of(unpacked, file, *container);
         EACH (entry, &(*container)->entries)
-            if (entry_may_have_kernels(scratch, file, entry))
+            if (entry_may_have_kernels(scratch, contents, entry))
                 return true;
+    }
     return false;
 }
 
@@ -159,10 +188,12 @@ static bool has_kernels(void *context, const Binary *binary, const CodeSet *set)
 static void name_container(Arena *arena, Source file, const Container *container, size_t most,
                            Strings *names)
 {
+    SCRATCH(unpacked, arena);
+    Source contents = contents_of(unpacked, file, container);
     EACH (entry, &container->entries) {
         SCRATCH(scratch, arena);
         Strings mangled = {0};
-        read_kernel_names(scratch, file, entry, &mangled);
+        read_kernel_names(scratch, contents, entry, &mangled);
         strings_sort(&mangled);
         for (size_t i = 0; i < mangled.count && names->count < most; i++)
             strings_add_new(arena, names, demangle(arena, mangled.items[i]));

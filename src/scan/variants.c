@@ -19,6 +19,16 @@ static size_t label_length(const char *text, const char *word)
     return (size_t)(end - text);
 }
 
+// The same for "gfx90a", "gfx11-generic" or, as Tensile names its files, "gfx90a-xnack+".
+static size_t gfx_label_length(const char *text)
+{
+    Target target;
+    const char *end = str_starts(text, "gfx") ? target_scan_gfx(text, &target) : NULL;
+    if (end && (str_starts(end, "-xnack+") || str_starts(end, "-xnack-")))
+        end += strlen("-xnack+");
+    return end ? (size_t)(end - text) : 0;
+}
+
 // Replaces each label that begins with one of `words` by "#", and adds it to `labels`.
 static const char *blank(Arena *arena, const char *name, const char *words, Text *labels)
 {
@@ -28,7 +38,8 @@ static const char *blank(Arena *arena, const char *name, const char *words, Text
         size_t length = 0;
         if (at == name || !isalpha((unsigned char)at[-1]))
             EACH (start, &starts)
-                length = MAX(length, label_length(at, *start));
+                length = MAX(length, str_equal(*start, "gfx") ? gfx_label_length(at)
+                                                              : label_length(at, *start));
         text_add_bytes(&blanked, length ? "#" : at, 1);
         text_add_bytes(labels, at, length);
         at += MAX(length, 1);
@@ -37,7 +48,7 @@ static const char *blank(Arena *arena, const char *name, const char *words, Text
 }
 
 #define TOOLKITS "cuda cu rocm"
-#define ARCHS "sm compute"
+#define ARCHS "sm compute gfx"
 
 static const char *blank_folder(Arena *arena, const char *folder, Text *labels)
 {

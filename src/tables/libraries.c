@@ -6,6 +6,7 @@
 
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
+#include "tables/frameworks.h"
 
 #define TOOLKIT_BANNER "Cuda compilation tools, release "
 #define CUDNN_CHECKS                                                                               \
@@ -57,6 +58,38 @@ static const LibraryInfo libraries[] = {
     {"libnvgraph", "nvgraph", "nvGRAPH", .probe = PROBE_NONE},
     {"libnpp[cis]*", "npp", "NPP", .probe = PROBE_NONE},
     {"libnvperf_*", "nvperf", "the Nsight Perf SDK", .probe = PROBE_NONE},
+};
+
+// Their sonames are numbered apart from their releases, so no version is read.
+#define AMD(stem, name, title)                                                                     \
+    {                                                                                              \
+        stem, name, title, .is_amds = true                                                         \
+    }
+static const LibraryInfo amd_libraries[] = {
+    AMD("libamdhip64", "hip", "the HIP runtime"),
+    AMD("libhiprtc*", "hiprtc", "hipRTC"),
+    AMD("libhsa-runtime64", "hsa", "the HSA runtime"),
+    AMD("libamd_comgr*", "comgr", "AMD's code object manager"),
+    AMD("librocblas", "rocblas", "rocBLAS"),
+    AMD("libhipblas", "hipblas", "hipBLAS"),
+    AMD("libhipblaslt", "hipblaslt", "hipBLASLt"),
+    AMD("librocfft*", "rocfft", "rocFFT"),
+    AMD("libhipfft*", "hipfft", "hipFFT"),
+    AMD("librocrand", "rocrand", "rocRAND"),
+    AMD("libhiprand", "hiprand", "hipRAND"),
+    AMD("librocsolver", "rocsolver", "rocSOLVER"),
+    AMD("libhipsolver", "hipsolver", "hipSOLVER"),
+    AMD("librocsparse", "rocsparse", "rocSPARSE"),
+    AMD("libhipsparse", "hipsparse", "hipSPARSE"),
+    AMD("libhipsparselt", "hipsparselt", "hipSPARSELt"),
+    AMD("libhiptensor", "hiptensor", "hipTensor"),
+    AMD("libMIOpen*", "miopen", "MIOpen"),
+    AMD("libmigraphx*", "migraphx", "MIGraphX"),
+    AMD("librccl", "rccl", "RCCL"),
+    AMD("librocshmem", "rocshmem", "rocSHMEM"),
+    AMD("libaotriton*", "aotriton", "AOTriton"),
+    AMD("libroctracer64", "roctracer", "ROCTracer"),
+    AMD("librocprofiler*", "rocprofiler", "ROCProfiler"),
 };
 
 #define CUDNN_SYMPTOM "\"CUDNN_STATUS_ARCH_MISMATCH\" or \"CUDNN_STATUS_EXECUTION_FAILED\""
@@ -120,7 +153,36 @@ LibraryName library_name(const char *file_name)
     EACH_ROW (info, libraries)
         if (!name.info && fnmatch(info->stem, stem, 0) == 0)
             name.info = info;
+    bool may_be_amds = str_starts(stem, "lib") && strspn(stem + strlen("lib"), "ahmMr");
+    EACH_ROW (info, amd_libraries)
+        if (may_be_amds && !name.info && fnmatch(info->stem, stem, 0) == 0)
+            name.info = info;
     return name;
+}
+
+Vendors library_vendor(const char *soname)
+{
+    const LibraryInfo *info = library_name(soname).info;
+    if (info)
+        return info->is_amds ? VENDOR_AMD : VENDOR_NVIDIA;
+    if (!is_framework_gpu_library(soname))
+        return 0;
+    return strstr(soname, "_hip") ? VENDOR_AMD : VENDOR_NVIDIA;
+}
+
+Vendors function_vendor(const char *symbol)
+{
+    const char *name = symbol + (symbol[0] == '_' && symbol[1] == '_' ? 2 : 0);
+    if (name[0] == 'h' && str_starts(name, "hip") && isupper((unsigned char)name[3]))
+        return VENDOR_AMD;
+    const LibraryInfo *info = library_of_function(symbol);
+    return info && !str_equal(info->name, "nccl") ? VENDOR_NVIDIA : 0; // RCCL has NCCL's names
+}
+
+bool is_library_kernel_file(const char *path)
+{
+    return strstr(path, "library/") &&
+           fnmatch("?(*/)@(rocblas|hipblaslt|hipsparselt)/*", path, FNM_EXTMATCH) == 0;
 }
 
 Version library_name_cuda(LibraryName name)
@@ -162,6 +224,13 @@ KernelRole library_kernel_role(const char *library)
     if (library && fnmatch("@(cupti|nvperf|cufile|cudadevrt)", library, FNM_EXTMATCH) == 0)
         return KERNELS_INCIDENTAL;
     if (library && fnmatch("@(cusparselt|nvshmem|cudss|cutensor)", library, FNM_EXTMATCH) == 0)
+        return KERNELS_ONE_FEATURE;
+    // These of AMD's compile what they lack at run time.
+    if (library && fnmatch("@(hip|hiprtc|hsa|comgr|rocfft|miopen|migraphx|roctracer|rocprofiler)",
+                           library, FNM_EXTMATCH) == 0)
+        return KERNELS_INCIDENTAL;
+    if (library && fnmatch("@(hipblaslt|hipsparselt|hiptensor|rccl|rocshmem|aotriton)", library,
+                           FNM_EXTMATCH) == 0)
         return KERNELS_ONE_FEATURE;
     return KERNELS_ESSENTIAL;
 }

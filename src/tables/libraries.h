@@ -1,4 +1,4 @@
-// NVIDIA's libraries: how to know them, where their versions are, and which GPUs they refuse.
+// The vendors' libraries: how to know them, where their versions are, and which GPUs they refuse.
 #pragma once
 
 #include "base/version.h"
@@ -19,11 +19,12 @@ typedef struct {
     const char *companions; // stems of the libraries that hold its version, if it has none
     bool soname_gives_cuda;
     const char *api_prefix; // of its functions, before a capital
+    bool is_amds;
 } LibraryInfo;
 
 // A soname or file name, taken apart.
 typedef struct {
-    const LibraryInfo *info; // NULL if it is not one of NVIDIA's
+    const LibraryInfo *info; // NULL if it is not NVIDIA's or AMD's
     Version version;         // the digits after ".so."
 } LibraryName;
 
@@ -31,6 +32,12 @@ typedef struct {
 LibraryName library_name(const char *file_name);
 // The CUDA release that a soname implies: the major alone from 11 on, or not known.
 Version library_name_cuda(LibraryName name);
+// Whose GPUs a file is for, if it links or is this library. 0 if that does not follow.
+Vendors library_vendor(const char *soname);
+// The same for a function that it calls.
+Vendors function_vendor(const char *symbol);
+// Whether the path is that of a file of kernels that one of AMD's libraries opens.
+bool is_library_kernel_file(const char *path);
 // NULL unless it is named like a function of one of them.
 const LibraryInfo *library_of_function(const char *symbol);
 // libcuda, NVML and the others that come with the driver, not with the software.
@@ -44,7 +51,7 @@ typedef enum {
     KERNELS_INCIDENTAL,  // the library itself works without them
 } KernelRole;
 
-// `library` is NULL for a file that is not NVIDIA's.
+// `library` is NULL for a file that is not a vendor's.
 KernelRole library_kernel_role(const char *library);
 // Unpacks what a version function returns. Not known unless it agrees with the soname.
 Version library_version_unpack(uint32_t packed, Version soname_version);
