@@ -7,6 +7,7 @@
 #include "report/html.h"
 #include "report/markdown.h"
 #include "rules/judge.h"
+#include "rules/vendor.h"
 #include "scan/environment.h"
 #include "scan/kernels.h"
 
@@ -86,8 +87,10 @@ typedef struct {
 static void judge_on(const Checking *checking, const Inventory *inventory, const Machine *kind)
 {
     Arena *arena = checking->arena;
+    size_t first = checking->judgements->count;
     EACH (gpu, &kind->gpus)
         PUSH(arena, checking->judgements, judge(arena, checking->policy, inventory, kind, gpu));
+    keep_better_vendor(checking->judgements, first);
 }
 
 // An input is read once; an image with several platforms, once for each CPU.

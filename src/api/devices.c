@@ -25,7 +25,7 @@ static const char *order_advice(const Host *host, const Machine *machine)
         (visible && !strspn(visible, " 0123456789")) || machine->state.status != DRIVER_WORKS)
         return NULL;
     EACH (gpu, &machine->gpus)
-        if (!str_equal(gpu->name, machine->gpus.items[0].name))
+        if (gpu_vendor(gpu) == VENDOR_NVIDIA && !str_equal(gpu->name, machine->gpus.items[0].name))
             return "CUDA numbers these GPUs fastest first, also in CUDA_VISIBLE_DEVICES, and "
                    "nvidia-smi by PCI address. CUDA_DEVICE_ORDER=PCI_BUS_ID makes them agree.";
     return NULL;
@@ -39,8 +39,12 @@ static const Error *list_all(Arena *arena, const Host *host, DeviceList *list)
     EACH (device, &live.visible)
         PUSH(arena, &list->devices, *device);
     list->hidden = live.hidden;
-    list->reason = why_no_gpu(arena, &live.machine);
+    list->reason = live.visible.count ? NULL : why_no_gpu(arena, &live.machine);
     list->advice = order_advice(host, &live.machine);
+    bool has_both = gpus_vendors(&live.machine.gpus) == (VENDOR_NVIDIA | VENDOR_AMD);
+    if (!list->advice && has_both && live.visible.count)
+        list->advice = "A process uses the GPUs of one vendor, numbered from 0. Where CUDA sees a "
+                       "GPU the names are CUDA's, and AMD's GPUs are listed as hidden.";
     return NULL;
 }
 
@@ -60,7 +64,8 @@ static const Error *find_ordinal(Arena *arena, const Host *host, const char *nam
         list->devices.items[0].name = name;
     } else if (live.visible.count) {
         answer_unknown(arena, name,
-                       str_format(arena, "There is no CUDA device %llu: this process sees %s.",
+                       str_format(arena, "There is no %s device %llu: this process sees %s.",
+                                  str_equal(live.visible.items[0].vendor, "AMD") ? "HIP" : "CUDA",
                                   (unsigned long long)ordinal,
                                   str_counted(arena, live.visible.count, "GPU")),
                        list);

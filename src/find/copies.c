@@ -63,8 +63,12 @@ static void add_library(Finder *finder, const Place *place, Component component,
     Install *install = add_copy(finder, place, component, path);
     if (!install || !file)
         return;
-    read_library_facts(finder, install, file);
-    attach_headers(finder, install);
+    if (component == COMPONENT_ROCM) {
+        read_rocm_facts(finder, install);
+    } else {
+        read_library_facts(finder, install, file);
+        attach_headers(finder, install);
+    }
     if (component == COMPONENT_DRIVER)
         place_driver(finder, install, file);
     if (finder->cpu && file->binary.cpu != finder->cpu)

@@ -240,12 +240,34 @@ static void add_tensorflow_places(Route *route)
     add_loader_cache(route, rest);
 }
 
+// Only if ROCm is sought, so that a miss of something else does not list them.
+static void add_rocm_places(Route *route)
+{
+    static const char *const globs[] = {"/opt/rocm", "/opt/rocm/core*", "/opt/rocm?*"};
+    const FindRequest *request = route->finder->request;
+    if (request_names_any(request) && !request->named[COMPONENT_ROCM])
+        return;
+    Strings folders = folders_in(route, "PATH", ":");
+    begin(route, "PATH", only(COMPONENT_ROCM));
+    EACH (folder, &folders) {
+        const char *hipcc = host_real_path(route->arena, route->finder->host,
+                                           path_join(route->arena, *folder, "hipcc"));
+        if (hipcc)
+            add_prefix(route, path_folder(route->arena, path_folder(route->arena, hipcc)));
+        next_rank(route);
+    }
+    begin(route, "usual place", only(COMPONENT_ROCM));
+    EACH_ROW (glob, globs)
+        add_glob(route, *glob);
+}
+
 static void add_usual_places(Route *route)
 {
     static const char *const variables[][2] = {{"CUDAToolkit_ROOT", ""}, {"CUDA_PATH", ""},
                                                {"CUDA_HOME", ""},        {"TF_CUDA_PATHS", ","},
                                                {"VIRTUAL_ENV", ""},      {"CONDA_PREFIX", ""}};
     add_component_variables(route);
+    add_variable(route, "ROCM_HOME", "", only(COMPONENT_ROCM));
     for (size_t i = 0; i < COUNT(variables); i++)
         add_variable(route, variables[i][0], variables[i][1], EVERYTHING);
     route->next.is_explicit = false;
@@ -259,6 +281,7 @@ static void add_usual_places(Route *route)
     add_programs(route);
     Strings libraries = folders_in(route, "LD_LIBRARY_PATH", ":;");
     add_library_folders(route, "LD_LIBRARY_PATH", &libraries, EVERYTHING);
+    add_rocm_places(route);
     begin(route, "usual place", EVERYTHING);
     for (const char *const *glob = usual_prefixes; *glob; glob++)
         add_glob(route, *glob);

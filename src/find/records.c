@@ -64,7 +64,8 @@ static const char *site_packages_of(Finder *finder, const char *prefix)
     const char *site = path_folder(finder->arena, prefix);
     if (str_equal(path_name(site), "nvidia"))
         site = path_folder(finder->arena, site);
-    else if (!str_starts(path_name(prefix), "tensorrt"))
+    else if (!str_starts(path_name(prefix), "tensorrt") &&
+             !str_starts(path_name(prefix), "_rocm_sdk"))
         return NULL;
     EACH (name, finder_list(finder, site))
         if (str_ends(*name, ".dist-info"))
@@ -76,7 +77,8 @@ static const char *plain_source(Finder *finder, const char *prefix)
 {
     if (str_equal(prefix, "/usr") || str_equal(prefix, "/") || path_below("/usr/lib", prefix))
         return str_starts(prefix, "/usr/lib/wsl") ? "wsl" : "system";
-    return finder_expand(finder, prefix, "bin/nvcc version.json version.txt nvvm include/cuda.h")
+    return finder_expand(finder, prefix,
+                         "bin/nvcc version.json version.txt nvvm include/cuda.h .info/version")
                    ->count
                ? "toolkit"
                : "folder";

@@ -183,6 +183,36 @@ void attach_headers(Finder *finder, Install *install)
     }
 }
 
+// HIP's own number agrees with ROCm's only in its first two parts, so it is the last resort.
+void read_rocm_facts(Finder *finder, Install *install)
+{
+    enum { MAX_INFO_BYTES = 4096 };
+    Arena *arena = finder->arena;
+    const ComponentInfo *info = component_info(COMPONENT_ROCM);
+    Strings headers = headers_in(finder, install->prefix, info);
+    if (headers.count)
+        install->include_dir =
+            finder_resolve(finder, path_folder(arena, path_folder(arena, headers.items[0])));
+    const char *text = host_read_text(
+        arena, finder->host, path_join(arena, install->prefix, ".info/version"), MAX_INFO_BYTES);
+    set_version(install, version_scan(text ? str_trim(arena, text) : "", NULL), FROM_RECORD);
+    const Record *record =
+        origin_record(origin_of(finder, install->prefix), COMPONENT_ROCM, (Version){0});
+    if (!install->version.count && record)
+        set_version(install, record->version, FROM_RECORD);
+    EACH (header, finder_expand(finder, install->prefix,
+                                "include/rocm-core/rocm_version.h include/rocm_version.h")) {
+        Version version;
+        if (!install->version.count && read_header(finder, *header, info, &version))
+            set_version(install, version, "header");
+    }
+    Version hip = library_name(path_name(finder_resolve(finder, install->library))).version;
+    if (!install->version.count)
+        set_version(
+            install, version_cut(hip, 2),
+            version_source_name(hip.count > 1 ? VERSION_FROM_FILE_NAME : VERSION_FROM_SONAME));
+}
+
 void note_lone_headers(Finder *finder, const char *prefix, Component component)
 {
     Strings headers = headers_in(finder, prefix, component_info(component));

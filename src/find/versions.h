@@ -11,3 +11,6 @@ void read_nvcc_facts(Finder *finder, Install *install);
 void attach_headers(Finder *finder, Install *install);
 // Notes a prefix that has a component's headers, for a miss that found no library.
 void note_lone_headers(Finder *finder, const char *prefix, Component component);
+
+// Its version and its headers.
+void read_rocm_facts(Finder *finder, Install *install);

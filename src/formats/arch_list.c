@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/build.h"
+#include "tables/amd_archs.h"
 #include "tables/archs.h"
 
 #define SEPARATORS " \t\r\n,;[]'\"\\"
@@ -14,7 +15,7 @@ typedef struct {
     Arena *arena;
     Dialect dialect;
     Targets *targets;
-    bool is_all_dotted;
+    bool is_all_dotted, has_amd_target;
     Target last; // that a "+PTX" after a space belongs to
 } Reader;
 
@@ -29,7 +30,7 @@ static const Error *not_a_target(const Reader *reader, const char *word)
         is_open_ended_list(word)
             ? "depends on the toolkit or the machine; list the targets, or give --from"
         : str_starts(word, "gfx")
-            ? "is an AMD target, and a stamp records only NVIDIA's"
+            ? "is not an AMD target; write gfx90a, gfx90a:xnack- or gfx11-generic"
             : "is not a target; write 8.6, 8.6+PTX, 86-real, sm_86 or compute_86";
     return error_new(reader->arena, ERROR_USAGE, "'%s' %s", word, why);
 }
@@ -37,6 +38,8 @@ static const Error *not_a_target(const Reader *reader, const char *word)
 static const Error *add(Reader *reader, Target target, bool cubin, bool ptx)
 {
     Arena *arena = reader->arena;
+    if (arch_vendor(target.arch) == VENDOR_AMD)
+        return error_new(arena, ERROR_USAGE, "nvcc has no target %s", target_name(arena, target));
     target.kind = CODE_CUBIN;
     if ((!arch_info(target.arch) && !arch_may_be_new(target.arch)) ||
         (target.suffix && target.arch < (target.suffix == 'a' ? FIRST_WITH_A : FIRST_WITH_F)))
@@ -81,9 +84,22 @@ static const Error *read_number(Reader *reader, const char *word)
                    (reader->dialect == DIALECT_TENSORFLOW && !reader->is_all_dotted));
 }
 
+static const Error *add_amd(Reader *reader, Target target, const char *word)
+{
+    bool is_generic = gfx_step(target.arch) == GFX_ANY;
+    if (target.kind == CODE_GFX && !is_generic && !amd_arch(target.arch) &&
+        !amd_arch_may_be_new(target.arch))
+        return not_a_target(reader, word);
+    targets_add(reader->arena, reader->targets, target);
+    reader->has_amd_target = true;
+    return NULL;
+}
+
 static const Error *read_word(Reader *reader, const char *word)
 {
     Target target;
+    if (target_parse(word, &target) && arch_vendor(target.arch) == VENDOR_AMD)
+        return add_amd(reader, target, word);
     if (str_equal(word, "+ptx") && reader->last.arch)
         return add(reader, reader->last, false, true);
     if (target_parse(word, &target))
@@ -126,6 +142,9 @@ static const Error *read_nvcc_flags(Reader *reader, const char *text)
 static const Error *read_list(Reader *reader, const char *text)
 {
     Strings words = str_split(reader->arena, text, SEPARATORS);
+    EACH (word, &words) // hipcc's flags
+        if (fnmatch("--@(offload-arch|amdgpu-target)=*", *word, FNM_EXTMATCH) == 0)
+            *word = strchr(*word, '=') + 1;
     const char *last_as_text = "";
     reader->is_all_dotted = true;
     EACH (word, &words) {
@@ -145,13 +164,14 @@ const Error *arch_list_parse(Arena *arena, const char *text, Dialect dialect, Ta
     text = str_lower(arena, str_trim(arena, text));
     if (str_equal(text, "none"))
         return NULL;
-    if (strstr(text, "code") || strstr(text, "-arch"))
+    if (!strstr(text, "--offload-arch") && (strstr(text, "code") || strstr(text, "-arch")))
         dialect = DIALECT_NVCC;
     else if (dialect == DIALECT_ANY && (strstr(text, "-real") || strstr(text, "-virtual")))
         dialect = DIALECT_CMAKE;
     Reader reader = {.arena = arena, .dialect = dialect, .targets = targets};
     TRY(dialect == DIALECT_NVCC ? read_nvcc_flags(&reader, text) : read_list(&reader, text));
-    return reader.last.arch ? NULL
-                            : error_new(arena, ERROR_USAGE,
-                                        "the list names no target; write 'none' to mean that");
+    return reader.last.arch || reader.has_amd_target
+               ? NULL
+               : error_new(arena, ERROR_USAGE,
+                           "the list names no target; write 'none' to mean that");
 }

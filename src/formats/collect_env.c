@@ -4,6 +4,7 @@
 
 #include "formats/paste.h"
 #include "formats/tool_output.h"
+#include "tables/products.h"
 
 static bool is_heading(Arena *arena, const char *line)
 {
@@ -27,6 +28,19 @@ static bool is_report(const Strings *lines)
     return false;
 }
 
+// A ROCm build names its first GPU: "AMD Instinct MI250X (gfx90a:sramecc+:xnack-)".
+static void read_amd_gpu(Arena *arena, const char *value, Machine *machine)
+{
+    const char *bracket = strstr(value, "(gfx"), *old = strstr(value, "NoGCNArchName");
+    Target target;
+    if (!bracket || !target_scan_processor(bracket + 1, &target))
+        target = (Target){0};
+    const char *end = bracket ? bracket : old ? old : strchr(value, '\0');
+    const char *name = str_trim(arena, str_slice(arena, value, (size_t)(end - value)));
+    if (target.arch || is_amd_name(name))
+        PUSH(arena, &machine->gpus, {known_text(name), target.arch, .modes = target.modes});
+}
+
 static const Error *read_report(Arena *arena, const Strings *lines, Machine *machine)
 {
     if (!is_report(lines))
@@ -44,9 +58,7 @@ static const Error *read_report(Arena *arena, const Strings *lines, Machine *mac
             machine->cpu = cpu_from_name(value);
         if (!(value = line_value(*line, "GPU models and configuration")))
             continue;
-        if (strstr(value, "gfx") || strstr(value, "AMD"))
-            return error_new(arena, ERROR_UNSUPPORTED,
-                             "describes an AMD GPU; gpuvet judges only NVIDIA's");
+        read_amd_gpu(arena, value, machine);
         machine->gpus_are_untold = true; // unless a list follows
     }
     return NULL;

@@ -1,6 +1,7 @@
 // What `gpuvet machine --json` writes. Every later release must still read schema 1.
 #include "formats/machine_json.h"
 #include "formats/paste.h"
+#include <string.h>
 
 enum { NEWEST_SCHEMA = 1 };
 
@@ -47,18 +48,32 @@ static unsigned choice_at(Reader *reader, const json_t *object, const char *key,
     return 0;
 }
 
+// One that a GPU can be. Its arch is 0 if the key is absent.
+static Target target_at(Reader *reader, const json_t *object, const char *key)
+{
+    Target target = {0};
+    const char *text = text_at(reader, object, key);
+    if (!text)
+        return target;
+    const char *end = str_starts(text, "sm_") ? target_scan_arch(text + strlen("sm_"), &target)
+                                              : target_scan_processor(text, &target);
+    demand(reader, end && !*end, key);
+    return target;
+}
+
 static Gpu read_gpu(Reader *reader, const json_t *item)
 {
     demand(reader, json_is_object(item), "gpus");
-    Target target = {0};
-    const char *arch = text_at(reader, item, "arch");
-    const char *end = arch && str_starts(arch, "sm_") ? target_scan_arch(arch + 3, &target) : NULL;
-    demand(reader, !arch || (end && !*end), "arch");
+    Target target = target_at(reader, item, "arch"), matched = target_at(reader, item, "target");
+    demand(reader, !matched.arch || (matched.kind == CODE_GFX && target.kind == CODE_GFX),
+           "target");
     return (Gpu){.name = text_at(reader, item, "name"),
                  .arch = target.arch,
                  .uuid = text_at(reader, item, "uuid"),
                  .is_hidden = flag_at(item, "hidden"),
-                 .has_mig_on = flag_at(item, "mig")};
+                 .has_mig_on = flag_at(item, "mig"),
+                 .passed_off_as = matched.arch == target.arch ? 0 : matched.arch,
+                 .modes = matched.arch ? matched.modes : target.modes};
 }
 
 static DriverState read_state(Reader *reader, const json_t *item)

@@ -12,7 +12,8 @@ typedef struct {
 } ToolOutput;
 
 extern const ToolOutput smi_xml_output, smi_query_output, smi_table_output, smi_list_output,
-    smi_csv_output, device_query_output, collect_env_output, proc_nvidia_output;
+    smi_csv_output, device_query_output, collect_env_output, proc_nvidia_output, rocminfo_output,
+    kfd_output;
 
 // Rows of --format=csv,noheader. Prose can look like them, so this is a last resort.
 void smi_read_bare_csv(Arena *arena, const Strings *lines, Machine *machine);

@@ -12,6 +12,9 @@
 static const char *step_path(Arena *arena, const Host *host, const InstalledFramework *installed,
                              const ImportStep *step)
 {
+    Vendor vendor = installed->package->build.is_rocm ? VENDOR_AMD : VENDOR_NVIDIA;
+    if (step->only_for && step->only_for != vendor)
+        return NULL;
     Strings matches = host_glob(arena, host, installed->folder, step->what);
     if (matches.count)
         return matches.items[0];
@@ -83,7 +86,7 @@ static void check_cudnn(Process *process, const InstalledFramework *installed)
     const LoadedFile *user = framework->cudnn_check.library
                                  ? loaded_like(process, framework->cudnn_check.library)
                                  : NULL;
-    if (!user || !process->loader->checks_symbols)
+    if (!user || !process->loader->checks_symbols || installed->package->build.is_rocm)
         return;
     Version *built_with = &installed->package->build.cudnn;
     if (!built_with->count)

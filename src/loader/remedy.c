@@ -110,6 +110,9 @@ static Strings places_to_look(const Search *search, const Environment *environme
     Strings toolkits = host_glob(arena, search->loader.files->host, "/usr/local", "cuda*/lib64");
     EACH (folder, &toolkits)
         PUSH(arena, &folders, *folder);
+    Strings rocms = host_glob(arena, search->loader.files->host, "/opt", "rocm*/lib");
+    EACH (folder, &rocms)
+        PUSH(arena, &folders, *folder);
     return folders;
 }
 

@@ -1,6 +1,8 @@
 #include "loader/run_time.h"
 
+#include "io/files.h"
 #include "loader/symbols.h"
+#include "scan/rocblas_files.h"
 #include "tables/libraries.h"
 #include "tables/suppliers.h"
 
@@ -108,6 +110,19 @@ static void open_cudnn_parts(Process *process, const LoadedFile *front, Need nee
                                        .detail = version_text(arena, usual)});
 }
 
+static void find_rocblas_files(const Process *process, const LoadedFile *file)
+{
+    Arena *arena = process->loader->arena;
+    const Host *host = process->loader->files->host;
+    const char *folder = host_variable(host, "ROCBLAS_TENSILE_LIBPATH");
+    const char *outer =
+        folder ? host_outer_path(arena, host, host_inner_path(arena, host, folder)) : NULL;
+    if (folder)
+        cached_file_of(file->binary)->binary.kernel_files =
+            outer ? rocblas_files_in(arena, host_if_needed(host), outer)
+                  : (KernelFiles){.are_needed = true};
+}
+
 // What these files open is not helped by the package's own preloading.
 static void follow(Process *process, size_t first, Need need)
 {
@@ -117,6 +132,8 @@ static void follow(Process *process, size_t first, Need need)
         const LoadedFile *file = process->loaded.items[i];
         if (is_cudnn_front(file))
             open_cudnn_parts(process, file, MIN(need, NEED_FEATURE));
+        if (file->binary && file->binary->kernel_files.are_needed)
+            find_rocblas_files(process, file);
         bool is_runtime = file->binary && (file->binary->has_static_cudart ||
                                            str_equal(file->binary->library.name, "cudart"));
         if (is_runtime && !process_loaded(process, "libcuda.so.1"))

@@ -16,6 +16,7 @@ static void override_gpus(Arena *arena, const Gpus *named, Machine *machine)
     }
     machine->gpus = gpus;
     machine->gpus_are_untold = false;
+    machine->gpus_are_named = true;
     if (machine->state.status == DRIVER_FINDS_NO_GPU || machine->state.status == DRIVER_ABSENT)
         machine->state = (DriverState){0};
 }

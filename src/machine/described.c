@@ -15,7 +15,8 @@ enum { MAX_FILE_SIZE = 256 << 20, MAX_PASTE_SIZE = 16 << 20 };
 
 static const char accepted_forms[] =
     "Accepted: `gpuvet machine --json`; nvidia-smi (its table, -L, -q, -q -x or --format=csv); "
-    "deviceQuery; collect_env; /proc/driver/nvidia/version; `scontrol show nodes`; `kubectl get "
+    "deviceQuery; rocminfo; kfd's properties; collect_env; /proc/driver/nvidia/version; `scontrol "
+    "show nodes`; `kubectl get "
     "nodes -o json`; or a folder of these";
 
 typedef struct {

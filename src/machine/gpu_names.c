@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "machine/product_names.h"
+#include "tables/amd_archs.h"
 #include "tables/archs.h"
 #include "tables/products.h"
 
@@ -80,10 +81,35 @@ static const Error *gpu_from_arch(Arena *arena, const char *text, Arch arch, Gpu
                      str_join(arena, &known, ", "));
 }
 
+static const Error *gpu_from_gfx(Arena *arena, const char *text, Gpu *gpu)
+{
+    Target target;
+    const char *end = target_scan_processor(str_lower(arena, text), &target);
+    const AmdArch *arch = amd_arch(target.arch);
+    if (end && !*end && arch &&
+        ((target.modes.xnack && !arch->has_xnack) || (target.modes.sramecc && !arch->has_sramecc)))
+        return error_new(arena, ERROR_USAGE, "'%s' names a mode that %s does not have", text,
+                         arch_name(arena, arch->arch));
+    if (end && !*end && (arch || amd_arch_may_be_new(target.arch))) {
+        *gpu = (Gpu){.arch = target.arch, .modes = target.modes};
+        return NULL;
+    }
+    Strings known = {0};
+    ListedArchs listed = listed_archs(arena, VENDOR_AMD);
+    EACH (row, &listed)
+        PUSH(arena, &known, arch_name(arena, row->arch));
+    return error_new(
+        arena, ERROR_USAGE,
+        "unknown AMD processor '%s'. Name one GPU's, as in gfx90a or gfx90a:xnack+. Candidates: %s",
+        text, str_join(arena, &known, ", "));
+}
+
 const Error *gpu_from_name(Arena *arena, const char *name, Gpu *gpu)
 {
     if (strlen(name) > MAX_NAME_LENGTH)
         return error_new(arena, ERROR_USAGE, "a GPU's name has at most %d bytes", MAX_NAME_LENGTH);
+    if (str_starts(str_lower(arena, name), "gfx"))
+        return gpu_from_gfx(arena, name, gpu);
     Arch arch;
     if (arch_from_name(arena, name, &arch))
         return gpu_from_arch(arena, name, arch, gpu);

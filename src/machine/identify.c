@@ -19,6 +19,8 @@ static Gpu look_up(Arena *arena, const char *name)
         return gpu;
     if (str_ends(name, "..."))
         return (Gpu){.arch = arch_from_cut_name(scratch, str_slice(scratch, name, length - 3))};
+    if (str_starts(str_lower(scratch, name), "gfx")) // as a cluster may name its GPUs
+        return gpu_from_name(scratch, name, &gpu) ? (Gpu){0} : gpu;
     bool is_instance = strchr(name, ':') != NULL;
     if (is_instance ? gpu_from_name(scratch, name, &gpu) : gpu_from_product(scratch, name, &gpu))
         return (Gpu){0};
@@ -42,6 +44,7 @@ static void identify_gpu(Arena *arena, Map *names, Gpu *gpu)
     }
     if (!gpu->arch)
         gpu->arch = arch_of_pci_device(gpu->pci_device);
+    gpu->is_amds |= !gpu->arch && gpu->name && is_amd_name(gpu->name);
 }
 
 void machine_identify(Arena *arena, Map *names, Machine *machine)

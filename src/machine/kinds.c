@@ -10,7 +10,7 @@ static Gpus distinct_gpus(Arena *arena, const Gpus *gpus, bool hidden)
     EACH (gpu, gpus) {
         bool is_new = gpu->is_hidden == hidden;
         EACH (other, &distinct)
-            is_new = is_new && !(other->arch == gpu->arch && str_equal(other->name, gpu->name));
+            is_new = is_new && !gpus_are_alike(other, gpu);
         if (is_new)
             PUSH(arena, &distinct, *gpu);
     }
@@ -33,7 +33,8 @@ static void add_gpus(Text *key, const Gpus *gpus)
 {
     text_add(key, "%zu ", gpus->count);
     EACH (gpu, gpus) {
-        text_add(key, "%u %d %d ", gpu->arch, gpu->is_listed, gpu->has_mig_on);
+        text_add(key, "%u %d %d %u %d %d ", gpu->arch, gpu->is_listed, gpu->has_mig_on,
+                 gpu->passed_off_as, gpu->modes.sramecc, gpu->modes.xnack);
         add_string(key, gpu->name);
     }
 }

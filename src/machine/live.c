@@ -5,6 +5,7 @@
 
 #include "formats/paste.h"
 #include "io/child.h"
+#include "machine/amd_live.h"
 #include "machine/driver_calls.h"
 #include "machine/identify.h"
 #include "machine/system.h"
@@ -222,6 +223,27 @@ static void list_gpus(Arena *arena, const CudaAnswers *cuda, Physicals physicals
                  hidden_device(&machine->gpus.items[i], physicals.items[i].id));
 }
 
+// The machine's state stays that of NVIDIA's driver, unless it has nothing for that to drive.
+// CUDA and HIP each number from 0, so where CUDA sees a GPU, the names are CUDA's.
+static void add_amd_gpus(Arena *arena, const AmdGpus *amd, LiveMachine *live)
+{
+    Machine *machine = &live->machine;
+    if (amd->gpus.count && !machine->gpus.count) {
+        machine->driver = (Driver){0};
+        machine->state = (DriverState){amd->visible.count ? DRIVER_WORKS : DRIVER_FINDS_NO_GPU,
+                                       .visible_devices = amd->hiding_setting};
+    }
+    EACH (gpu, &amd->gpus)
+        PUSH(arena, &machine->gpus, *gpu);
+    bool cuda_sees_some = live->visible.count;
+    EACH (device, &amd->visible) {
+        device->name = cuda_sees_some ? NULL : device->name;
+        PUSH(arena, cuda_sees_some ? &live->hidden : &live->visible, *device);
+    }
+    EACH (device, &amd->hidden)
+        PUSH(arena, &live->hidden, *device);
+}
+
 const Error *live_machine_probe(Arena *arena, const Host *host, LiveMachine *live)
 {
     CudaAnswers *cuda = NEW(arena, CudaAnswers);
@@ -236,5 +258,7 @@ const Error *live_machine_probe(Arena *arena, const Host *host, LiveMachine *liv
     *live = (LiveMachine){.machine = system_describe(arena, host)};
     read_driver(arena, cuda, jobs[0].end, nvml, &live->machine);
     list_gpus(arena, cuda, physicals_of(arena, host, nvml), live);
+    AmdGpus amd = amd_gpus_probe(arena, host);
+    add_amd_gpus(arena, &amd, live);
     return NULL;
 }

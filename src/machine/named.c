@@ -25,7 +25,7 @@ static const Error *add_gpu(Arena *arena, const char *name, Machine *machine)
     Gpu gpu;
     TRY(gpu_from_name(arena, name, &gpu));
     EACH (known, &machine->gpus)
-        if (known->arch == gpu.arch && str_equal(known->name, gpu.name))
+        if (gpus_are_alike(known, &gpu))
             return NULL;
     PUSH(arena, &machine->gpus, gpu);
     return NULL;
@@ -37,7 +37,7 @@ static Strings split_at_spaces(Arena *arena, const char *item)
     Strings words = str_split(arena, item, " \t\r\n");
     Arch arch;
     EACH (word, &words)
-        if (!arch_from_name(arena, *word, &arch))
+        if (!arch_from_name(arena, *word, &arch) && !str_starts(str_lower(arena, *word), "gfx"))
             return str_split(arena, str_trim(arena, item), "");
     return words;
 }

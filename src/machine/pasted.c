@@ -8,6 +8,7 @@
 static const ToolOutput *const outputs[] = {
     &smi_xml_output,      &smi_query_output, &smi_table_output,   &smi_csv_output,
     &device_query_output, &smi_list_output,  &collect_env_output, &proc_nvidia_output,
+    &rocminfo_output,     &kfd_output,
 };
 
 // The list that identifies the most GPUs is the best, and of equals the longer.
@@ -29,8 +30,15 @@ static void absorb(Arena *arena, Map *names, Machine *whole, Machine part)
     whole->cpu = whole->cpu ? whole->cpu : part.cpu;
     whole->gpus_are_untold |= part.gpus_are_untold;
     machine_identify(arena, names, &part);
-    if (worth(&part.gpus) > worth(&whole->gpus))
-        whole->gpus = part.gpus;
+    // Each vendor's tools list only its own GPUs.
+    Gpus rival = {0}, others = {0};
+    EACH (gpu, &whole->gpus)
+        PUSH(arena, gpu_vendor(gpu) & gpus_vendors(&part.gpus) ? &rival : &others, *gpu);
+    if (worth(&part.gpus) <= worth(&rival))
+        return;
+    EACH (gpu, &part.gpus)
+        PUSH(arena, &others, *gpu);
+    whole->gpus = others;
 }
 
 static bool says_something(const Machine *machine)
@@ -48,7 +56,7 @@ static bool is_repeat(const Machine *a, const Machine *b)
         return false;
     for (size_t i = 0; i < a->gpus.count; i++) {
         const Gpu *one = &a->gpus.items[i], *other = &b->gpus.items[i];
-        if (one->arch != other->arch || !str_equal(one->name, other->name) ||
+        if (!gpus_are_alike(one, other) ||
             (one->uuid && other->uuid && !str_equal(one->uuid, other->uuid)))
             return false;
     }
@@ -91,7 +99,8 @@ static const Error *read_section(Arena *arena, Map *names, const Strings *lines,
         absorb(arena, names, &machine, part);
     }
     // /proc still lists the GPUs when nvidia-smi fails, but only a working one gives the level.
-    if (!machine.gpus.count || !machine.driver.cuda.count)
+    if (gpus_vendors(&machine.gpus) != VENDOR_AMD &&
+        (!machine.gpus.count || !machine.driver.cuda.count))
         machine.state.status = smi_read_failure(lines);
     if (!says_something(&machine)) {
         Machine part = {0};

@@ -48,23 +48,35 @@ static void add_word(Arena *arena, Name *name, const char *word)
         PUSH(arena, &name->model, word);
 }
 
-static Name name_of(Arena *arena, const char *text)
+static void add_amd_word(Arena *arena, Name *name, const char *word)
+{
+    word += str_starts(word, "rx") && word[2] ? 2 : 0; // "rx7900xtx"
+    size_t digits = strspn(word, "0123456789");
+    if (digits && (str_starts(word + digits, "xt") || str_equal(word + digits, "gre"))) {
+        PUSH(arena, &name->model, str_slice(arena, word, digits));
+        word += digits;
+    }
+    if (!is_amd_noise_word(word))
+        PUSH(arena, &name->model, word);
+}
+
+static Name name_of(Arena *arena, const char *text, Vendor vendor)
 {
     Name name = {0};
     Strings words = str_split(arena, str_lower(arena, text), " \t\r\n-_()[]/\"'");
     EACH (word, &words)
-        add_word(arena, &name, *word);
+        (vendor == VENDOR_AMD ? add_amd_word : add_word)(arena, &name, *word);
     return name;
 }
 
-static Products all_products(Arena *arena)
+static Products all_products(Arena *arena, Vendor vendor)
 {
     Products products = {0};
-    ProductRows rows = product_rows();
+    ProductRows rows = vendor == VENDOR_AMD ? amd_product_rows() : product_rows();
     EACH (row, &rows) {
         Strings titles = str_split(arena, row->names, ",");
         EACH (title, &titles)
-            PUSH(arena, &products, {*title, name_of(arena, *title), row});
+            PUSH(arena, &products, {*title, name_of(arena, *title, vendor), row});
     }
     return products;
 }
@@ -113,10 +125,10 @@ static bool is_contradicted(Arena *arena, const Products *products, const Name *
     for (size_t i = match->name.model.count; i < typed->model.count; i++) {
         Name rest = {.model = {typed->model.items + i, typed->model.count - i, 0}};
         const Product *other = best_match(products, &rest);
-        if (other && other->row->arch != own->arch && other->row->arch != ARCH_AMBIGUOUS)
+        if (other && other->row->arch != match->row->arch && other->row->arch != ARCH_AMBIGUOUS)
             return true;
         EACH (info, &infos)
-            if (str_equal(str_lower(arena, info->generation), rest.model.items[0]) &&
+            if (own && str_equal(str_lower(arena, info->generation), rest.model.items[0]) &&
                 !str_equal(info->generation, own->generation))
                 return true;
     }
@@ -150,10 +162,25 @@ static const char *candidates(Arena *arena, const Products *products, const Name
                       str_join_some(arena, close.count ? &close : &loose, MAX_CANDIDATES));
 }
 
+// "W7900" and "7900 XTX" name no maker. A bare number is too little to go by.
+static Vendor vendor_of_name(Arena *arena, const char *text)
+{
+    if (is_amd_name(text))
+        return VENDOR_AMD;
+    Products amds = all_products(arena, VENDOR_AMD);
+    Name as_amds = name_of(arena, text, VENDOR_AMD);
+    if (!text[strspn(text, "0123456789")] || !best_match(&amds, &as_amds))
+        return VENDOR_NVIDIA;
+    Products nvidias = all_products(arena, VENDOR_NVIDIA);
+    Name as_nvidias = name_of(arena, text, VENDOR_NVIDIA);
+    return best_match(&nvidias, &as_nvidias) ? VENDOR_NVIDIA : VENDOR_AMD;
+}
+
 const Error *gpu_from_product(Arena *arena, const char *text, Gpu *gpu)
 {
-    Products products = all_products(arena);
-    Name typed = name_of(arena, text);
+    Vendor vendor = vendor_of_name(arena, text);
+    Products products = all_products(arena, vendor);
+    Name typed = name_of(arena, text, vendor);
     const Product *match = best_match(&products, &typed);
     if (match && match->row->arch != ARCH_AMBIGUOUS &&
         !is_contradicted(arena, &products, &typed, match)) {
@@ -162,10 +189,12 @@ const Error *gpu_from_product(Arena *arena, const char *text, Gpu *gpu)
             (Gpu){says_more ? text : match->title, match->row->arch, match->row->documented_branch};
         return NULL;
     }
-    if (!match && typed.model.count && is_amd_word(typed.model.items[0]))
-        return error_new(arena, ERROR_USAGE, "'%s' is an AMD GPU; gpuvet judges only NVIDIA's",
-                         text);
     const char *others = candidates(arena, &products, &typed);
+    if (vendor == VENDOR_AMD)
+        return error_new(arena, ERROR_USAGE,
+                         "%s AMD GPU '%s'.%s Name a product (MI300X) or a processor (gfx1100), "
+                         "which `rocminfo` prints",
+                         match || !typed.model.count ? "ambiguous" : "unknown", text, others);
     if (match && !*others)
         return error_new(arena, ERROR_USAGE,
                          "ambiguous GPU '%s': several chips were sold under that name. Give its "
@@ -195,8 +224,8 @@ static int whole_words_shared(const Name *cut, bool ends_in_word, const Name *pr
 
 Arch arch_from_cut_name(Arena *arena, const char *start)
 {
-    Products products = all_products(arena);
-    Name cut = name_of(arena, start);
+    Products products = all_products(arena, VENDOR_NVIDIA);
+    Name cut = name_of(arena, start, VENDOR_NVIDIA);
     bool ends_in_word = *start && !strchr(" -_(", start[strlen(start) - 1]);
     Name whole = cut;
     if (!cut.model.items)

@@ -7,6 +7,9 @@
 // Raise it only for a change that an older reader would misread. New keys need none.
 enum { STAMP_SCHEMA = 1 };
 
+// The extra fact that marks a build for AMD's GPUs, under TensorFlow's name for it.
+#define ROCM_BUILD_KEY "is_rocm_build"
+
 typedef enum { TRUTH_UNKNOWN, TRUTH_NO, TRUTH_YES } Truth;
 
 typedef struct {

@@ -11,7 +11,7 @@ typedef struct {
     DeviceType type;
     const char *name; // "GPU:1"; NULL for one that is hidden
     const char *vendor, *model, *uuid, *pci_bus_id;
-    int physical_id; // nvidia-smi's index
+    int physical_id; // nvidia-smi's index, or an AMD GPU's place among those of the kernel
     Arch arch;
     uint64_t frequency; // MHz
     uint64_t num_cores, num_registers;

@@ -62,6 +62,7 @@ typedef struct {
     VEC(Evidence) evidence;
     Strings kernels; // some of those that are lost
     bool no_known_driver_helps;
+    bool is_about_vendor; // the software is not known to be for this maker's GPUs at all
     bool ignored;
 } Finding;
 
@@ -91,6 +92,7 @@ typedef struct {
     Floor min_driver; // not known when no driver would help
     PackageVerdicts packages;
     Findings findings;
+    const Gpu *place; // the machine's own record of the GPU, which an image's settings leave alone
 } Judgement;
 
 typedef VEC(Judgement) Judgements;

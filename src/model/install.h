@@ -22,6 +22,7 @@ typedef enum {
     COMPONENT_NCCL,
     COMPONENT_TENSORRT,
     COMPONENT_DRIVER,
+    COMPONENT_ROCM,
     COMPONENT_COUNT,
 } Component;
 

@@ -13,6 +13,42 @@ bool inventory_uses_gpu(const Inventory *inventory)
     return false;
 }
 
+static bool is_brought_by(const LoadedFile *file, const EntryPoint *entry)
+{
+    if (entry->package && entry->package->build.framework)
+        return true; // its import opens several files
+    while (file && file->binary != entry->binary)
+        file = file->requester;
+    return file != NULL;
+}
+
+Vendors entry_vendors(const EntryPoint *entry, const Binary **witness)
+{
+    *witness = entry->binary;
+    const BuildRecord *build = entry->package ? &entry->package->build : &(BuildRecord){0};
+    if (build->is_rocm || build->cuda.count)
+        return build->is_rocm ? VENDOR_AMD : VENDOR_NVIDIA;
+    Vendors vendors = entry->binary->vendors;
+    for (size_t i = 0; !entry->binary->vendors && i < entry->loaded.count; i++) {
+        const LoadedFile *file = entry->loaded.items[i];
+        Vendors own = file->binary ? file->binary->vendors : 0;
+        if (!own || !is_brought_by(file, entry))
+            continue;
+        *witness = vendors ? *witness : file->binary;
+        vendors |= own;
+    }
+    return vendors;
+}
+
+Vendors inventory_vendors(const Inventory *inventory)
+{
+    Vendors vendors = 0;
+    const Binary *witness;
+    EACH (entry, &inventory->entry_points)
+        vendors |= entry_vendors(entry, &witness);
+    return vendors;
+}
+
 static int compare_requirements(const void *a, const void *b)
 {
     return strcmp(((const Requirement *)a)->library, ((const Requirement *)b)->library);

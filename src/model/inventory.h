@@ -57,6 +57,10 @@ typedef struct {
 } Inventory;
 
 bool inventory_uses_gpu(const Inventory *inventory);
+// Whose GPUs an entry point is for, by itself and by what it brings into the process. 0 if nothing
+// shows. `witness` is set to the file that shows it.
+Vendors entry_vendors(const EntryPoint *entry, const Binary **witness);
+Vendors inventory_vendors(const Inventory *inventory);
 // The libraries that its binaries link and that none of them is, sorted, with no suppliers.
 Requirements inventory_needs(Arena *arena, const Inventory *inventory);
 

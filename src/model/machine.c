@@ -49,9 +49,42 @@ const char *gpu_arch_name(Arena *arena, const Gpu *gpu)
     return gpu->arch ? arch_name(arena, gpu->arch) : NULL;
 }
 
+Vendor gpu_vendor(const Gpu *gpu)
+{
+    return gpu->is_amds && !gpu->arch ? VENDOR_AMD : arch_vendor(gpu->arch);
+}
+
+Vendors gpus_vendors(const Gpus *gpus)
+{
+    Vendors vendors = 0;
+    EACH (gpu, gpus)
+        vendors |= gpu_vendor(gpu);
+    return vendors;
+}
+
+Target gpu_target(const Gpu *gpu)
+{
+    return (Target){gpu->arch & ARCH_AMD ? CODE_GFX : CODE_CUBIN,
+                    gpu->passed_off_as ? gpu->passed_off_as : gpu->arch, .modes = gpu->modes};
+}
+
+const char *gpu_target_name(Arena *arena, const Gpu *gpu)
+{
+    bool says_more = gpu->passed_off_as || gpu->modes.sramecc || gpu->modes.xnack;
+    return gpu->arch && says_more ? target_name(arena, gpu_target(gpu)) : NULL;
+}
+
+bool gpus_are_alike(const Gpu *a, const Gpu *b)
+{
+    return a->arch == b->arch && str_equal(a->name, b->name) &&
+           target_compare(gpu_target(a), gpu_target(b)) == 0;
+}
+
 const char *gpu_label(Arena *arena, const Gpu *gpu)
 {
-    const char *arch = gpu_arch_name(arena, gpu);
+    const char *arch = gpu_arch_name(arena, gpu), *target = gpu_target_name(arena, gpu);
+    if (target)
+        arch = gpu->passed_off_as ? str_format(arena, "%s as %s", arch, target) : target;
     if (!gpu->name)
         return arch ? arch : "an unnamed GPU";
     return str_format(arena, "%s (%s)", gpu->name, arch ? arch : "arch not known");
@@ -63,8 +96,7 @@ const char *gpus_label(Arena *arena, const Gpus *gpus)
     size_t count = 0;
     EACH (gpu, gpus) {
         count++;
-        if (gpu + 1 < gpus->items + gpus->count && gpu[1].arch == gpu->arch &&
-            str_equal(gpu[1].name, gpu->name))
+        if (gpu + 1 < gpus->items + gpus->count && gpus_are_alike(gpu, gpu + 1))
             continue;
         const char *label = gpu_label(arena, gpu);
         PUSH(arena, &runs, count > 1 ? str_format(arena, "%zu x %s", count, label) : label);

@@ -16,7 +16,11 @@ typedef struct {
     bool is_listed;      // by the machine's own driver, which therefore supports it
     bool is_hidden;      // the process cannot use it
     bool has_mig_on;
-    bool is_tentative; // read from text that may not have been about a GPU at all
+    bool is_tentative;  // read from text that may not have been about a GPU at all
+                        // Of an AMD GPU:
+    bool is_amds;       // needed only while its arch is not known
+    Arch passed_off_as; // by HSA_OVERRIDE_GFX_VERSION; or 0
+    Modes modes;
 } Gpu;
 
 typedef VEC(Gpu) Gpus;
@@ -53,7 +57,7 @@ typedef struct {
     DriverStatus status;
     unsigned error;              // from cuInit
     const char *library;         // the libcuda that answered
-    const char *visible_devices; // CUDA_VISIBLE_DEVICES
+    const char *visible_devices; // CUDA_VISIBLE_DEVICES; if AMD GPUs are hidden, NAME=VALUE
     bool nvml_is_mismatched;
 } DriverState;
 
@@ -68,6 +72,7 @@ typedef struct {
     Cpu cpu;             // CPU_NONE: not given
     const char *libcuda; // the path that the loader gave the live probe, else NULL
     bool is_live;
+    bool gpus_are_named;  // by options, so they are not in one box
     bool gpus_are_untold; // its description says nothing of GPUs, so it may have some
     bool is_cpu_node;     // a scheduler lists it, with no GPU
 
@@ -88,8 +93,16 @@ Version driver_number(const Driver *driver);
 Version libcuda_file_version(const char *path);
 // "driver 570.124 (CUDA 12.8)", or "any driver"
 const char *driver_label(Arena *arena, const Driver *driver);
-// "RTX 5090 (sm_120)", or "sm_120"
+// "RTX 5090 (sm_120)", "sm_120", or "RX 6700 XT (gfx1031 as gfx1030)"
 const char *gpu_label(Arena *arena, const Gpu *gpu);
+Vendor gpu_vendor(const Gpu *gpu);
+Vendors gpus_vendors(const Gpus *gpus);
+// What the runtime matches code against. For an AMD GPU, its modes and any override are in it.
+Target gpu_target(const Gpu *gpu);
+// The name of that, or NULL if it says no more than the arch.
+const char *gpu_target_name(Arena *arena, const Gpu *gpu);
+// Whether the two get the same verdicts, under the same name.
+bool gpus_are_alike(const Gpu *a, const Gpu *b);
 // "2 x A100 (sm_80), T4 (sm_75)"
 const char *gpus_label(Arena *arena, const Gpus *gpus);
 // NULL when not known.

@@ -10,7 +10,8 @@ typedef enum { INSTALLER_PIP, INSTALLER_UV, INSTALLER_CONDA, INSTALLER_PIXI } In
 typedef struct {
     const char *framework; // its import name; NULL if the package is not one
     bool is_cpu_only;
-    Version cuda, cudnn;
+    bool is_rocm;
+    Version cuda, cudnn, rocm;
 } BuildRecord;
 
 typedef struct {

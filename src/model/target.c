@@ -123,6 +123,12 @@ const char *target_scan_gfx(const char *text, Target *target)
     return text;
 }
 
+const char *target_scan_processor(const char *text, Target *target)
+{
+    const char *end = target_scan_gfx(text, target);
+    return target->arch != ARCH_AMD && gfx_step(target->arch) != GFX_ANY ? end : NULL;
+}
+
 int target_compare(Target a, Target b)
 {
     if (a.kind != b.kind)
@@ -145,6 +151,14 @@ void targets_add(Arena *arena, Targets *targets, Target target)
     memmove(targets->items + place + 1, targets->items + place,
             (targets->count - 1 - place) * sizeof target);
     targets->items[place] = target;
+}
+
+Vendors targets_vendors(const Targets *targets)
+{
+    Vendors vendors = 0;
+    EACH (target, targets)
+        vendors |= arch_vendor(target->arch);
+    return vendors;
 }
 
 const char *targets_text(Arena *arena, const Targets *targets)

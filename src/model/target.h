@@ -70,11 +70,14 @@ const char *target_scan_arch(const char *text, Target *target);
 
 // The same for "gfx90a:sramecc+:xnack-", "gfx10-3-generic" or "amdgcnspirv".
 const char *target_scan_gfx(const char *text, Target *target);
+// The same, but only for what a GPU can be: no generic target, and no SPIR-V.
+const char *target_scan_processor(const char *text, Target *target);
 // 0 if the numbers cannot be those of a processor.
 Arch gfx_of_numbers(uint64_t major, uint64_t minor, uint64_t step);
 // Machine code first, then by arch.
 int target_compare(Target a, Target b);
 // Keeps the list sorted and free of repeats.
 void targets_add(Arena *arena, Targets *targets, Target target);
+Vendors targets_vendors(const Targets *targets);
 // "sm_80 sm_90 compute_90"
 const char *targets_text(Arena *arena, const Targets *targets);

@@ -185,6 +185,8 @@ static void put_result(Json result, const Judgement *judgement)
     Json gpu = put_object(result, "gpu");
     put_string(gpu, "name", judgement->gpu.name);
     put_string(gpu, "arch", gpu_arch_name(arena, &judgement->gpu));
+    if (gpu_target_name(arena, &judgement->gpu))
+        put_string(gpu, "target", gpu_target_name(arena, &judgement->gpu));
     put_string(result, "driver", driver_version_text(arena, driver_number(&judgement->driver)));
     put_version(result, "cuda", judgement->driver.cuda);
     put_string(result, "verdict", verdict_name(judgement->verdict));

@@ -3,6 +3,7 @@
 #include "report/finding.h"
 #include "report/sizes.h"
 #include "tables/archs.h"
+#include <string.h>
 
 static void write_gpus(Page *page, const Comparison *comparison)
 {
@@ -22,7 +23,7 @@ static void write_gpus(Page *page, const Comparison *comparison)
             page_add(page, row->style, "%s", row->label);
             page_tab(page, PAGE_FIELD_COLUMN);
             page_line(page, "%-8s%-25s%s -> %s", arch_name(page->arena, gpu->arch),
-                      arch_info(gpu->arch)->examples, verdict_name(gpu->old),
+                      listed_arch(gpu->arch).examples, verdict_name(gpu->old),
                       verdict_name(gpu->new));
         }
     }
@@ -47,11 +48,14 @@ static void write_sizes(Page *page, const Comparison *comparison)
     if (!comparison->sizes.count)
         return;
     page_end_line(page);
-    page_add(page, STYLE_BOLD, "  %-13s %11s %11s %12s", "target", "old", "new", "change");
+    int width = TARGET_COLUMN_WIDTH;
+    EACH (size, &comparison->sizes)
+        width = MAX(width, (int)strlen(target_name(arena, size->target)));
+    page_add(page, STYLE_BOLD, "  %-*s %11s %11s %12s", width, "target", "old", "new", "change");
     page_end_line(page);
     EACH (size, &comparison->sizes) {
         uint64_t gap = MAX(size->old, size->new) - MIN(size->old, size->new);
-        page_line(page, "  %-13s %11s %11s %12s", target_name(arena, size->target),
+        page_line(page, "  %-*s %11s %11s %12s", width, target_name(arena, size->target),
                   size->old ? size_text(arena, size->old) : "-",
                   size->new ? size_text(arena, size->new) : "-",
                   gap ? str_format(arena, "%c%s", size->new > size->old ? '+' : '-',

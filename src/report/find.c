@@ -77,7 +77,7 @@ void write_find(Page *page, const Discovery *discovery)
         page_line(page, ": %s", *conflict);
     }
     if (is_empty && !discovery->misses.count)
-        page_line(page, "No CUDA, cuDNN, NCCL, TensorRT or driver was found.");
+        page_line(page, "No CUDA, cuDNN, NCCL, TensorRT, driver or ROCm was found.");
     if (is_empty || discovery->misses.count)
         write_search(page, discovery);
 }

@@ -2,14 +2,10 @@
 
 #include "report/check.h"
 
-static bool same_place(const Judgement *a, const Judgement *b)
-{
-    return a->machine == b->machine && a->gpu.arch == b->gpu.arch && a->gpu.name == b->gpu.name;
-}
-
 static const char *column_detail(Arena *arena, const Judgement *judgement)
 {
-    const char *driver = driver_label(arena, &judgement->driver);
+    bool is_amds = gpu_vendor(&judgement->gpu) == VENDOR_AMD;
+    const char *driver = is_amds ? "ROCm" : driver_label(arena, &judgement->driver);
     const Machine *kind = judgement->machine;
     if (!kind->name)
         return driver;
@@ -25,50 +21,84 @@ static const char *package_name(Arena *arena, const Inventory *inventory)
     return is_package ? package_label(arena, inventory->packages.items[0]) : NULL;
 }
 
+static bool starts_input(const Judgements *all, const Judgement *judgement)
+{
+    return judgement == all->items || judgement[-1].inventory->input != judgement->inventory->input;
+}
+
 // Builds of one release differ only in their files' names.
-static const char *input_label(Arena *arena, const Judgements *all, size_t width,
-                               const Inventory *inventory)
+static const char *input_label(Arena *arena, const Judgements *all, const Inventory *inventory)
 {
     SCRATCH(scratch, arena);
     const char *name = package_name(arena, inventory);
-    for (size_t i = 0; name && i < all->count; i += width)
-        if (all->items[i].inventory != inventory &&
-            str_equal(package_name(scratch, all->items[i].inventory), name))
+    EACH (other, all)
+        if (name && starts_input(all, other) && other->inventory != inventory &&
+            str_equal(package_name(scratch, other->inventory), name))
             name = NULL;
     return name ? name : inventory->input;
 }
 
-static void add_rows(Arena *arena, Grid *grid, const Judgements *all, const Judgement *results)
+// Returns the input's results, for the caller to fill in.
+static const Judgement **add_rows(Arena *arena, Grid *grid, const Judgements *all,
+                                  const Judgement *first)
 {
-    const Inventory *inventory = results->inventory;
-    PUSH(arena, &grid->rows, {results, NULL, input_label(arena, all, grid->width, inventory)});
-    if (inventory->is_environment)
-        EACH (item, &results->packages)
-            PUSH(arena, &grid->rows, {results, item->package, package_label(arena, item->package)});
+    const Inventory *inventory = first->inventory;
+    const Judgement **results = NEW_ARRAY(arena, const Judgement *, grid->width);
+    PUSH(arena, &grid->rows, {inventory, results, NULL, input_label(arena, all, inventory)});
+    if (!inventory->is_environment)
+        return results;
+    // A package that is for one vendor may be judged only in that one's columns.
+    Map listed = {0};
+    for (const Judgement *result = first;
+         result < all->items + all->count && result->inventory->input == inventory->input; result++)
+        EACH (item, &result->packages)
+            if (map_add(arena, &listed, item->package->name) || result == first)
+                PUSH(arena, &grid->rows,
+                     {inventory, results, item->package, package_label(arena, item->package)});
+    return results;
+}
+
+static const char *key_of(Arena *arena, const Judgement *judgement)
+{
+    return str_format(arena, "%p", (const void *)judgement->place);
+}
+
+size_t grid_column(Arena *arena, const Grid *grid, const Judgement *judgement)
+{
+    return *(const size_t *)map_get(&grid->columns, key_of(arena, judgement));
 }
 
 Grid grid_of(Arena *arena, const Judgements *judgements)
 {
-    Grid grid = {.width = 1};
-    const Judgement *all = judgements->items;
-    while (grid.width < judgements->count && !same_place(all, all + grid.width))
+    Grid grid = {0};
+    EACH (judgement, judgements) {
+        const char *key = key_of(arena, judgement);
+        if (map_get(&grid.columns, key))
+            continue;
+        map_put(arena, &grid.columns, key, arena_copy(arena, &grid.width, sizeof grid.width));
         grid.width++;
-    for (size_t column = 0; column < grid.width; column++) {
-        PUSH(arena, &grid.gpus, gpu_text(arena, all + column));
-        PUSH(arena, &grid.details, column_detail(arena, all + column));
+        Judgement as_it_stands = {.machine = judgement->machine, .gpu = *judgement->place};
+        PUSH(arena, &grid.gpus, gpu_text(arena, &as_it_stands));
+        PUSH(arena, &grid.details, column_detail(arena, judgement));
     }
-    for (size_t first = 0; first + grid.width <= judgements->count; first += grid.width)
-        add_rows(arena, &grid, judgements, all + first);
+    const Judgement **results = NULL;
+    EACH (judgement, judgements) {
+        if (!results || starts_input(judgements, judgement))
+            results = add_rows(arena, &grid, judgements, judgement);
+        results[grid_column(arena, &grid, judgement)] = judgement;
+    }
     return grid;
 }
 
 bool grid_verdict(const GridRow *row, size_t column, Verdict *verdict)
 {
-    const Judgement *result = &row->results[column];
+    const Judgement *result = row->results[column];
+    if (!result)
+        return false;
     *verdict = result->verdict;
     EACH (item, &result->packages) {
         if (row->package && str_equal(item->package->name, row->package->name) &&
-            (item->package == row->package || result->inventory != row->results->inventory)) {
+            (item->package == row->package || result->inventory != row->inventory)) {
             *verdict = item->verdict;
             return true;
         }

@@ -69,7 +69,7 @@ static void write_grid(Text *html, const Grid *grid, const Judgements *judgement
             text_add(html, "<td>");
             if (grid_verdict(row, column, &verdict))
                 text_add(html, "<a class=\"v %s\" href=\"#r%td\">%s</a>", verdict_name(verdict),
-                         row->results + column - judgements->items, verdict_name(verdict));
+                         row->results[column] - judgements->items, verdict_name(verdict));
             text_add(html, "</td>");
         }
         text_add(html, "</tr>\n");
@@ -104,13 +104,14 @@ static void write_results(Text *html, const Grid *grid, const Judgements *judgem
             if ((int)result->verdict != verdict)
                 continue;
             const char *name = verdict_name(result->verdict);
+            size_t column = grid_column(arena, grid, result);
             text_add(html,
                      "<details%s><summary><span class=\"v %s\">%s</span> %s on %s, %s</summary>"
                      "<pre id=\"r%zu\">",
                      has_opened ? "" : " open", name, name,
                      escaped(arena, result->inventory->input),
-                     escaped(arena, grid->gpus.items[i % grid->width]),
-                     escaped(arena, grid->details.items[i % grid->width]), i);
+                     escaped(arena, grid->gpus.items[column]),
+                     escaped(arena, grid->details.items[column]), i);
             write_result(html, result);
             text_add(html, "</pre></details>\n");
             has_opened = true;
@@ -121,7 +122,7 @@ static void write_results(Text *html, const Grid *grid, const Judgements *judgem
 static void write_bars(Text *html, const GridRow *row)
 {
     Arena *arena = html->arena;
-    TargetSizes sizes = inventory_code_sizes(arena, row->results->inventory);
+    TargetSizes sizes = inventory_code_sizes(arena, row->inventory);
     uint64_t largest = 1;
     EACH (size, &sizes)
         largest = MAX(largest, size->bytes);
@@ -132,7 +133,8 @@ static void write_bars(Text *html, const GridRow *row)
                  "<tr><th scope=\"row\">%s</th><td class=\"bar\"><div%s style=\"width:%u%%\"></div>"
                  "</td><td>%s</td></tr>\n",
                  target_name(arena, size->target),
-                 size->target.kind == CODE_PTX ? " class=\"ptx\"" : "",
+                 size->target.kind == CODE_PTX || size->target.kind == CODE_SPIRV ? " class=\"ptx\""
+                                                                                  : "",
                  (unsigned)(size->bytes * 100 / largest), size_text(arena, size->bytes));
     text_add(html, "</table></div>\n");
 }
@@ -152,7 +154,7 @@ void write_check_html(Page *page, const Judgements *judgements)
         if (row->package)
             continue;
         write_bars(html, row);
-        write_requirements(&needs, row->results->inventory);
+        write_requirements(&needs, row->inventory);
     }
     text_add(html, "</div>\n");
     write_results(html, &grid, judgements);

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "report/code_summary.h"
 #include "report/finding.h"
@@ -43,11 +44,11 @@ static void write_origin(Page *page, const Binary *binary)
         write_wrapped_field(page, "links", str_join(arena, &binary->needed, " "));
 }
 
-static void write_target(Page *page, const TargetSummary *target)
+static void write_target(Page *page, const TargetSummary *target, int width)
 {
     Arena *arena = page->arena;
     page_tab(page, COLUMN);
-    page_add(page, STYLE_PLAIN, "%-13s %7zu %11s  %s", target_name(arena, target->target),
+    page_add(page, STYLE_PLAIN, "%-*s %7zu %11s  %s", width, target_name(arena, target->target),
              target->entries, size_text(arena, target->stored_bytes),
              str_join(arena, &target->compressions, ", "));
     if (target->ptx_isa.count)
@@ -68,9 +69,12 @@ static void write_section(Page *page, const SectionSummary *section)
                           section->section ? " in " : "",
                           section->section ? section->section : ""));
     page_tab(page, COLUMN);
-    page_line(page, "%-13s %7s %11s  %s", "target", "entries", "size", "compression");
+    int width = TARGET_COLUMN_WIDTH;
     EACH (target, &section->targets)
-        write_target(page, target);
+        width = MAX(width, (int)strlen(target_name(arena, target->target)));
+    page_line(page, "%-*s %7s %11s  %s", width, "target", "entries", "size", "compression");
+    EACH (target, &section->targets)
+        write_target(page, target, width);
     for (size_t i = 0; section->mixes.count > 1 && i < MIN(section->mixes.count, MAX_SHOWN_MIXES);
          i++) {
         page_tab(page, COLUMN);
@@ -88,18 +92,26 @@ static void write_container(Page *page, const Container *container)
 {
     Arena *arena = page->arena;
     page_field(
-        page, container->bare ? "bare" : "fatbin",
+        page,
+        container->bare                             ? "bare"
+        : container_vendor(container) == VENDOR_AMD ? "bundle"
+                                                    : "fatbin",
         str_format(arena, "at 0x%" PRIx64 "%s%s%s%s", container->offset,
                    container->section ? " in " : "", container->section ? container->section : "",
                    container->member ? " of " : "", container->member ? container->member : ""));
+    int width = TARGET_COLUMN_WIDTH;
+    EACH (entry, &container->entries)
+        width = MAX(width, (int)strlen(target_name(arena, entry->form.target)));
     EACH (entry, &container->entries) {
         const char *compression = compression_name(entry->form.compression);
-        write_target(page, &(TargetSummary){entry->form.target,
-                                            1,
-                                            entry->stored_size,
-                                            entry->plain_size,
-                                            {&compression, 1, 1},
-                                            entry->form.ptx_isa});
+        write_target(page,
+                     &(TargetSummary){entry->form.target,
+                                      1,
+                                      entry->stored_size,
+                                      entry->plain_size,
+                                      {&compression, 1, 1},
+                                      entry->form.ptx_isa},
+                     width);
     }
 }
 
@@ -124,10 +136,15 @@ static void write_binary(Page *page, const Inspection *inspection, const Binary 
     SectionSummaries sections = summarise_code(arena, binary);
     EACH (section, &sections)
         write_section(page, section);
-    if (binary->has_amd_code || !sections.count)
-        page_field(page, "code",
-                   binary->has_amd_code ? "for AMD GPUs, which gpuvet does not read"
-                                        : "none for GPUs");
+    if (binary->has_amd_code && !binary_has_code_for(binary, VENDOR_AMD))
+        page_field(page, "code", "for AMD GPUs, in files or in a form that gpuvet does not read");
+    else if (!sections.count)
+        page_field(page, "code", "none for GPUs");
+    if (binary->kernel_files.folder)
+        write_wrapped_field(page, "files",
+                            str_format(arena, "for %s, in %s",
+                                       targets_text(arena, &binary->kernel_files.targets),
+                                       binary->kernel_files.folder));
     if (inspection->list_containers)
         EACH (container, &binary->containers)
             write_container(page, container);
@@ -140,9 +157,9 @@ static void write_binary(Page *page, const Inspection *inspection, const Binary 
 static const char *drivers_text(Arena *arena, const Judgement *gpu)
 {
     const char *lowest = driver_version_text(arena, gpu->min_driver.version);
-    unsigned last = arch_info(gpu->gpu.arch)->last_branch;
     if (!lowest || gpu->verdict == VERDICT_FAILS || arch_info(gpu->gpu.arch)->tegra)
         return NULL;
+    unsigned last = arch_info(gpu->gpu.arch)->last_branch;
     return last ? str_format(arena, "%s to %u", lowest, last)
                 : str_format(arena, "%s or later", lowest);
 }
@@ -152,17 +169,18 @@ static void write_gpus(Page *page, const Judgements *gpus)
 {
     Arena *arena = page->arena;
     Strings failing = {0};
-    page_add(page, STYLE_BOLD, "%-9s%-11s%-25s%-9s%s", "GPU", "generation", "such as", "verdict",
-             "driver");
+    bool has_drivers = gpu_vendor(&gpus->items[0].gpu) == VENDOR_NVIDIA; // which come first
+    page_add(page, STYLE_BOLD, "%-9s%-11s%-25s%s", "GPU", "generation", "such as",
+             has_drivers ? "verdict  driver" : "verdict");
     page_end_line(page);
     EACH (gpu, gpus) {
-        const ArchInfo *arch = arch_info(gpu->gpu.arch);
+        ListedArch arch = listed_arch(gpu->gpu.arch);
         if (gpu->verdict == VERDICT_FAILS) {
-            PUSH(arena, &failing, arch_name(arena, arch->arch));
+            PUSH(arena, &failing, arch_name(arena, arch.arch));
             continue;
         }
-        page_add(page, STYLE_PLAIN, "%-9s%-11s%-25s", arch_name(arena, arch->arch),
-                 arch->generation, arch->examples);
+        page_add(page, STYLE_PLAIN, "%-9s%-11s%-25s", arch_name(arena, arch.arch), arch.generation,
+                 arch.examples);
         page_verdict(page, gpu->verdict);
         if (drivers_text(arena, gpu)) {
             page_tab(page, 54);
@@ -195,6 +213,9 @@ static void write_frameworks(Page *page, const Inventory *inventory)
                  build->is_cpu_only ? "CPU-only" : "GPU");
         if (build->cuda.count)
             page_add(page, STYLE_PLAIN, ", for CUDA %s", version_text(arena, build->cuda));
+        if (build->is_rocm)
+            page_add(page, STYLE_PLAIN, ", for ROCm%s%s", build->rocm.count ? " " : "",
+                     build->rocm.count ? version_text(arena, build->rocm) : "");
         if (build->cudnn.count)
             page_add(page, STYLE_PLAIN, ", with cuDNN %s", version_text(arena, build->cudnn));
         page_end_line(page);

@@ -21,7 +21,9 @@ static void write_gpus(Page *page, const Machine *machine)
     page_field(page, "hidden", hidden.count ? gpus_label(arena, &hidden) : NULL);
     EACH (gpu, &machine->gpus)
         if (!gpu->arch) {
-            page_field(page, "", "`nvidia-smi -L` prints the full names");
+            page_field(page, "",
+                       gpu->is_amds ? "`rocminfo` prints the processors"
+                                    : "`nvidia-smi -L` prints the full names");
             break;
         }
 }
@@ -32,7 +34,8 @@ static void write_facts(Page *page, const Machine *machine)
     const DriverState *state = &machine->state;
     write_gpus(page, machine);
     const char *number = driver_version_text(arena, driver_number(&machine->driver));
-    page_field(page, "driver", number || state->status ? number : "not given");
+    bool is_amds = gpus_vendors(&machine->gpus) == VENDOR_AMD;
+    page_field(page, "driver", number || state->status || is_amds ? number : "not given");
     page_field(page, "CUDA", version_text(arena, sure_level(&machine->driver)));
     if (state->status != DRIVER_WORKS)
         page_field(page, "status",
@@ -122,6 +125,7 @@ static void put_machine(Json item, const Machine *machine)
         Json entry = put_object(gpus, NULL);
         put_string(entry, "name", gpu->name);
         put_string(entry, "arch", gpu_arch_name(arena, gpu));
+        put_if(entry, "target", gpu_target_name(arena, gpu));
         put_if(entry, "uuid", gpu->uuid);
         put_flag(entry, "hidden", gpu->is_hidden);
         put_flag(entry, "mig", gpu->has_mig_on);

@@ -35,6 +35,8 @@ static Answer reads_chosen_compression(const Trial *trial, const Fate *fate)
 
 bool loads_as_it_is(const Trial *trial, const Fate *fate)
 {
+    if (is_amd_trial(trial))
+        return fate->choice.form->target.kind == CODE_GFX;
     return fate->choice.form->target.kind == CODE_CUBIN &&
            reads_chosen_compression(trial, fate) == ANSWER_YES;
 }

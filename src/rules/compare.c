@@ -26,10 +26,9 @@ static void compare_gpus(Arena *arena, const DearFacts *facts, Comparison *compa
 {
     static const Machine any_driver = {0};
     Policy policy = {.facts = facts, .brief = true};
-    ArchInfos archs = arch_infos();
+    ListedArchs archs = listed_archs(arena, inventory_vendors(comparison->old.inventory) |
+                                                inventory_vendors(comparison->new.inventory));
     EACH (arch, &archs) {
-        if (!arch->examples)
-            continue;
         Gpu gpu = {.arch = arch->arch};
         Verdict old = judge(arena, &policy, comparison->old.inventory, &any_driver, &gpu).verdict,
                 new = judge(arena, &policy, comparison->new.inventory, &any_driver, &gpu).verdict;

@@ -1,4 +1,6 @@
 #include "rules/coverage.h"
+#include "rules/amd_fit.h"
+#include "tables/amd_archs.h"
 
 // The shape of a library's code, whatever GPU is asked about.
 typedef struct {
@@ -12,7 +14,8 @@ Fates fates_of(Arena *arena, const CodeSets *sets, Socket socket)
 {
     Fates fates = {0};
     EACH (set, sets)
-        PUSH(arena, &fates, {set, choose_form(set, socket)});
+        if (code_set_vendor(set) == arch_vendor(socket.amd.arch))
+            PUSH(arena, &fates, {set, choose_form(set, socket)});
     return fates;
 }
 
@@ -58,6 +61,11 @@ static bool spans_majors(const CodeSet *set)
 
 bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu)
 {
+    if (arch_vendor(gpu) == VENDOR_AMD) { // sorted, so these two span all the rest
+        Arch first = set->forms.items[0].target.arch;
+        Arch last = set->forms.items[set->forms.count - 1].target.arch;
+        return arch_major(first) == arch_major(last) && arch_major(first) != arch_major(gpu);
+    }
     return is_for_chosen_gpus(set) || (begins_above(set, gpu) && !spans_majors(set));
 }
 
@@ -151,6 +159,48 @@ static Coverage judge_by_shape(const Trial *trial, const Fates *fates, const Fat
     return judge_gaps(trial, lost, total, &shape);
 }
 
+// The AMD processors that a set has code for, one bit for each row of the table.
+static uint64_t processors_of(const CodeSet *set)
+{
+    uint64_t served = 0;
+    AmdArchs archs = amd_archs();
+    EACH (arch, &archs)
+        EACH (form, &set->forms)
+            if (form->target.kind == CODE_GFX &&
+                amd_processor_fits(form->target, arch->arch) == ANSWER_YES)
+                served |= UINT64_C(1) << (arch - archs.items);
+    return served;
+}
+
+// AMD's processors have no order, so the baseline and the share of containers must tell. A lost
+// set that shares no processor with those that load is their counterpart for other GPUs.
+static Coverage judge_by_amd_shape(const Trial *trial, const Fates *fates, Answer least)
+{
+    uint64_t loading = 0;
+    int widest = 0, widest_loading = 0;
+    EACH (fate, fates) {
+        uint64_t served = processors_of(fate->set);
+        widest = MAX(widest, __builtin_popcountll(served));
+        if (fate->choice.fits >= least) {
+            loading |= served;
+            widest_loading = MAX(widest_loading, __builtin_popcountll(served));
+        }
+    }
+    Fates gaps = {0}, lost_baseline = {0};
+    EACH (fate, fates) {
+        uint64_t served = fate->choice.fits < least ? processors_of(fate->set) : 0;
+        bool is_baseline = __builtin_popcountll(served) == widest;
+        if (!(served & loading) && !(is_baseline && widest > 2 * widest_loading))
+            continue;
+        PUSH(trial->arena, &gaps, *fate);
+        if (is_baseline)
+            PUSH(trial->arena, &lost_baseline, *fate);
+    }
+    if (count_containers(&gaps) * 2 > count_containers(fates))
+        return (Coverage){widest > widest_loading ? COVER_NONE : COVER_PARTIAL, gaps};
+    return (Coverage){lost_baseline.count ? COVER_PARTIAL : COVER_ENOUGH, lost_baseline};
+}
+
 Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool strict)
 {
     Fates lost = {0}, inexcusable = {0};
@@ -158,14 +208,16 @@ Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool 
         if (fate->choice.fits >= least)
             continue;
         PUSH(trial->arena, &lost, *fate);
-        if (!is_for_chosen_gpus(fate->set) && !begins_above(fate->set, trial->arch->arch))
+        if (is_amd_trial(trial) ||
+            (!is_for_chosen_gpus(fate->set) && !begins_above(fate->set, trial->arch->arch)))
             PUSH(trial->arena, &inexcusable, *fate);
     }
     if (lost.count == 0)
         return (Coverage){.cover = COVER_ENOUGH};
     if (lost.count == fates->count)
         return (Coverage){COVER_NONE, lost};
-    Coverage coverage = judge_by_shape(trial, fates, &lost);
+    Coverage coverage = is_amd_trial(trial) ? judge_by_amd_shape(trial, fates, least)
+                                            : judge_by_shape(trial, fates, &lost);
     if (strict && inexcusable.count && coverage.cover != COVER_NONE)
         return (Coverage){COVER_PARTIAL, inexcusable};
     return coverage;

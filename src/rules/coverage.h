@@ -20,6 +20,7 @@ typedef struct {
     Fates to_blame; // the sets that should have loaded
 } Coverage;
 
+// Of the sets for that GPU's vendor.
 Fates fates_of(Arena *arena, const CodeSets *sets, Socket socket);
 // A set loads if its fit is at least `least`.
 Coverage coverage_of(const Trial *trial, const Fates *fates, Answer least, bool strict);

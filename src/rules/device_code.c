@@ -1,16 +1,19 @@
 #include "rules/device_code.h"
 
+#include "rules/amd_code.h"
 #include "rules/chosen_code.h"
 #include "rules/kernel_evidence.h"
 #include "tables/libraries.h"
 
 static const char *gpu_arch(const Trial *trial)
 {
-    return arch_name(trial->arena, trial->gpu.arch);
+    return arch_name(trial->arena, gpu_target(&trial->gpu).arch);
 }
 
-static const char *rebuild_advice(const Trial *trial, const Binary *binary)
+static const char *rebuild_advice(const Trial *trial, const Binary *binary, const Fates *lost)
 {
+    if (is_amd_trial(trial))
+        return amd_rebuild_advice(trial, binary, lost);
     Arena *arena = trial->arena;
     const ArchInfo *arch = trial->arch;
     const char *toolkit = "";
@@ -34,6 +37,8 @@ static const char *rebuild_advice(const Trial *trial, const Binary *binary)
 // Why a target that looks right is not.
 static const char *near_miss(const Trial *trial, Target target)
 {
+    if (is_amd_trial(trial))
+        return amd_near_miss(trial, target);
     Arena *arena = trial->arena;
     if (arch_major(target.arch) != arch_major(trial->arch->arch) || target.arch > trial->arch->arch)
         return NULL;
@@ -76,7 +81,7 @@ static void report_no_image(const Trial *trial, const Binary *binary, const Fate
                "%s has no code for %s%s%s", subject_of(trial, binary), gpu_arch(trial),
                is_all ? "" : " in ", is_all ? "" : share_of_containers(trial, &lost, fates));
     finding->cause = "";
-    finding->fix = rebuild_advice(trial, binary);
+    finding->fix = rebuild_advice(trial, binary, &lost);
     if (is_all)
         add_evidence(trial, finding, "has", describe_targets(trial, fates));
     else
@@ -90,7 +95,7 @@ static void report_partial(const Trial *trial, const Binary *binary, const Fates
     Finding *finding = report(trial, outcome, RULE_KERNELS_MISSING, VERDICT_PARTIAL, binary,
                               "%s has no code for %s in %s", subject_of(trial, binary),
                               gpu_arch(trial), share_of_containers(trial, lost, fates));
-    finding->fix = rebuild_advice(trial, binary);
+    finding->fix = rebuild_advice(trial, binary, lost);
     add_lost_kernels(trial, finding, binary, lost);
     explain_near_miss(trial, finding, lost);
 }
@@ -108,7 +113,8 @@ static void report_tolerated(const Trial *trial, const Binary *binary, const Fat
                               share_of_containers(trial, &lost, fates));
     finding->severity = SEVERITY_NOTE;
     EACH (fate, &lost)
-        if (!is_plainly_for_other_gpus(fate->set, trial->arch->arch))
+        if (!is_plainly_for_other_gpus(fate->set,
+                                       is_amd_trial(trial) ? trial->gpu.arch : trial->arch->arch))
             finding->severity = SEVERITY_WARNING;
     finding->fix = "nothing, unless the program calls these kernels on this GPU";
     add_lost_kernels(trial, finding, binary, &lost);
@@ -122,7 +128,8 @@ static void report_unsure(const Trial *trial, const Binary *binary, const Fates 
         if (fate->choice.fits == ANSWER_UNSURE)
             target = fate->choice.form->target;
     const char *doubt =
-        target.kind == CODE_UNKNOWN
+        is_amd_trial(trial) ? amd_doubt(trial, target)
+        : target.kind == CODE_UNKNOWN
             ? "holds a kind of device code that gpuvet does not know"
             : str_format(trial->arena,
                          "relies on %s code, and it is unconfirmed that a driver loads that there",
@@ -132,18 +139,19 @@ static void report_unsure(const Trial *trial, const Binary *binary, const Fates 
                "cannot tell for %s: %s %s", gpu_arch(trial), subject_of(trial, binary), doubt);
     finding->cause = "unsure";
     finding->fix =
-        str_format(trial->arena, "try it on the GPU, or %s", rebuild_advice(trial, binary));
+        str_format(trial->arena, "try it on the GPU, or %s", rebuild_advice(trial, binary, fates));
     add_evidence(trial, finding, "has", describe_targets(trial, fates));
 }
 
-// Whether one of NVIDIA's libraries was built when this GPU was known, and so with it in mind.
+// Whether a vendor's library was built when this GPU was known, and so with it in mind.
 static bool vendor_knew_gpu(const Trial *trial, const Binary *binary)
 {
     return binary->library.name &&
-           version_compare(binary_toolkit(binary), trial->arch->first_toolkit) >= 0;
+           (is_amd_trial(trial) ||
+            version_compare(binary_toolkit(binary), trial->arch->first_toolkit) >= 0);
 }
 
-// The gaps that NVIDIA leaves for a GPU that it knew are meant.
+// The gaps that a vendor leaves for a GPU that it knew are meant.
 static Coverage coverage_in(const Trial *trial, const Binary *binary, const Fates *fates,
                             Answer least)
 {
@@ -245,17 +253,14 @@ static void judge_unreadable_code(const Trial *trial, const Binary *binary, Outc
 {
     bool only_lto = false;
     EACH (container, &binary->containers)
-        only_lto |= container->entries.count > 0;
-    if (binary->code_sets.count || binary->library.name || !(only_lto || binary->has_amd_code))
+        only_lto |= container_vendor(container) == VENDOR_NVIDIA;
+    if (binary->code_sets.count || binary->library.name || !only_lto)
         return;
-    Finding *finding = report(
-        trial, outcome, RULE_NO_KERNEL_IMAGE, VERDICT_UNKNOWN, binary,
-        binary->has_amd_code ? "%s holds AMD device code, which gpuvet does not read"
-                             : "%s holds only LTO-IR, whose targets are chosen when it is linked",
-        subject_of(trial, binary));
+    Finding *finding = report(trial, outcome, RULE_NO_KERNEL_IMAGE, VERDICT_UNKNOWN, binary,
+                              "%s holds only LTO-IR, whose targets are chosen when it is linked",
+                              subject_of(trial, binary));
     finding->symptom = NULL;
-    finding->fix = binary->has_amd_code ? "for an NVIDIA GPU, install a CUDA build"
-                                        : "check the linked program or library";
+    finding->fix = "check the linked program or library";
 }
 
 static Cover judge_coverage(const Trial *trial, const Binary *binary, const Fates *fates,
@@ -285,11 +290,16 @@ void judge_device_code(const Trial *trial, const Binary *binary, bool driver_sta
 {
     if (judge_refusal(trial, binary, outcome))
         return;
-    judge_unreadable_code(trial, binary, outcome);
-    Socket socket = {trial->arch, trial->driver.cuda, trial->driver.jit};
+    if (!is_amd_trial(trial))
+        judge_unreadable_code(trial, binary, outcome);
+    Socket socket = socket_of(trial);
     Fates fates = drop_empty(trial, binary, fates_of(trial->arena, &binary->code_sets, socket));
     if (judge_coverage(trial, binary, &fates, outcome) == COVER_NONE)
         return;
+    if (is_amd_trial(trial)) {
+        judge_amd_rest(trial, binary, &fates, outcome);
+        return;
+    }
     // NVIDIA documents its libraries for every driver of their CUDA major, although they hold
     // newer PTX and compression: they must avoid that code on the drivers that cannot read it.
     if (binary->library.name) {

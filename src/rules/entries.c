@@ -6,6 +6,9 @@
 #include "rules/driver.h"
 #include "rules/loading.h"
 #include "rules/packages.h"
+#include "rules/vendor.h"
+#include "tables/frameworks.h"
+#include "tables/libraries.h"
 
 // What the rules say of one file, which many entry points may load.
 typedef struct {
@@ -19,6 +22,7 @@ typedef struct {
     VEC(FileResult *) files;
     Verdict verdict;
     Floor min_driver;
+    Allegiance allegiance;
 } Candidate;
 
 typedef struct {
@@ -63,6 +67,12 @@ typedef struct {
     bool is_dlopened; // it, or a library that needs it
 } Role;
 
+// AMD's libraries come bundled in wheels, where one is no more asked about than if it were loaded.
+static bool is_asked_about(const Bench *bench, const Binary *binary, const EntryPoint *entry)
+{
+    return entry && !(binary->vendors == VENDOR_AMD && bench->inventory->is_folder);
+}
+
 // `entry` is set if the file is where that entry starts.
 static FileResult *judge_file(const Bench *bench, const Binary *binary, const EntryPoint *entry,
                               Role role)
@@ -75,6 +85,9 @@ static FileResult *judge_file(const Bench *bench, const Binary *binary, const En
         bool starts = judge_runtime(trial, binary, outcome);
         if (kernels_decide(binary, entry != NULL))
             judge_device_code(trial, binary, starts, outcome);
+    } else if (trial->gpu.arch & ARCH_AMD &&
+               kernels_decide(binary, is_asked_about(bench, binary, entry))) {
+        judge_device_code(trial, binary, true, outcome);
     }
     if (entry && is_picked_by_gpu(bench->inventory, entry))
         make_notes(outcome);
@@ -103,10 +116,29 @@ static FileResult *judge_dependency(Bench *bench, const LoadedFile *file)
     return result;
 }
 
+static bool is_other_vendors(Allegiance allegiance)
+{
+    return allegiance.side >= SIDE_DOUBTED;
+}
+
+// Nothing else about it matters, so that is its only finding.
+static FileResult *judge_other_vendors(const Bench *bench, Allegiance allegiance, bool is_spare)
+{
+    FileResult *result = NEW(bench->trial->arena, FileResult);
+    report_other_vendor(bench->trial, allegiance, is_spare, &result->outcome);
+    result->verdict = settle(bench->waivers, &result->outcome.findings);
+    return result;
+}
+
 static Candidate judge_entry(Bench *bench, const EntryPoint *entry)
 {
     Arena *arena = bench->trial->arena;
-    Candidate candidate = {.entry = entry};
+    Candidate candidate = {.entry = entry, .allegiance = allegiance_of(bench->trial, entry)};
+    if (is_other_vendors(candidate.allegiance)) {
+        PUSH(arena, &candidate.files, judge_other_vendors(bench, candidate.allegiance, false));
+        candidate.verdict = candidate.files.items[0]->verdict;
+        return candidate;
+    }
     PUSH(arena, &candidate.files, map_get(&bench->results, entry->binary->path));
     EACH (file, &entry->loaded)
         if ((*file)->binary && (*file)->binary != entry->binary)
@@ -126,10 +158,13 @@ typedef struct {
     Verdict verdict;
     size_t faults;
     Floor min_driver;
+    bool is_other_vendors;
 } Build;
 
 static bool is_better(const Build *a, const Build *b)
 {
+    if (a->is_other_vendors != b->is_other_vendors)
+        return b->is_other_vendors;
     if (a->verdict != b->verdict)
         return a->verdict < b->verdict;
     if (a->faults != b->faults) // when none will do, the one that at least loads has the real cause
@@ -161,6 +196,7 @@ static Candidates choose_variants(Bench *bench)
         Build *build = build_of(arena, &builds, entry->variant);
         build->verdict = MAX(build->verdict, candidate.verdict);
         build->faults += entry->faults.count;
+        build->is_other_vendors |= is_other_vendors(candidate.allegiance);
         floor_raise(&build->min_driver, candidate.min_driver);
     }
     EACH (entry, &bench->inventory->entry_points) {
@@ -180,6 +216,67 @@ static Candidates choose_variants(Bench *bench)
     return counted;
 }
 
+// Who has something for this GPU's vendor.
+typedef struct {
+    Map packages, unbundled; // by address; the latter have entries beside the vendors' libraries
+    bool has_any, has_vendor_library;
+} Support;
+
+static const char *key_of(Arena *arena, const Package *package)
+{
+    return str_format(arena, "%p", (const void *)package);
+}
+
+static Support support_in(Arena *arena, const Candidates *candidates)
+{
+    Support support = {0};
+    EACH (candidate, candidates)
+        if (!(*candidate)->entry->binary->library.name)
+            map_add(arena, &support.unbundled, key_of(arena, (*candidate)->entry->package));
+    EACH (candidate, candidates) {
+        const EntryPoint *entry = (*candidate)->entry;
+        const char *key = key_of(arena, entry->package);
+        support.has_vendor_library |= entry->binary->library.name != NULL;
+        if ((*candidate)->allegiance.side != SIDE_OWN ||
+            (entry->binary->library.name && map_get(&support.unbundled, key)))
+            continue;
+        support.has_any = true;
+        map_add(arena, &support.packages, key);
+    }
+    return support;
+}
+
+// A package that has builds for both vendors picks one. The other vendor's own packages, and those
+// that only know its libraries by name, are no fault beside something that suits this GPU.
+static bool is_spare(Arena *arena, const Support *support, const Candidate *candidate)
+{
+    const Package *package = candidate->entry->package;
+    if (map_get(&support->packages, key_of(arena, package)))
+        return true;
+    return support->has_any && (candidate->allegiance.side == SIDE_DOUBTED ||
+                                (package && is_vendor_package(package_key(arena, package->name))));
+}
+
+// Takes out what this GPU has no need of. The files of rocBLAS and its like are theirs to choose.
+static void set_aside_spares(const Bench *bench, Candidates *candidates, Outcome *outcome)
+{
+    Arena *arena = bench->trial->arena;
+    SCRATCH(scratch, arena);
+    Support support = support_in(scratch, candidates);
+    size_t kept = 0;
+    EACH (candidate, candidates) {
+        const EntryPoint *entry = (*candidate)->entry;
+        Allegiance allegiance = (*candidate)->allegiance;
+        if (support.has_vendor_library && is_library_kernel_file(entry->binary->name))
+            continue;
+        if (is_other_vendors(allegiance) && is_spare(scratch, &support, *candidate))
+            outcome_absorb(arena, outcome, &judge_other_vendors(bench, allegiance, true)->outcome);
+        else
+            candidates->items[kept++] = *candidate;
+    }
+    candidates->count = kept;
+}
+
 // The libraries that a package brings lack a GPU for the same reason that it does.
 static void count_files(Arena *arena, const Candidate *candidate, Outcome *outcome)
 {
@@ -189,7 +286,7 @@ static void count_files(Arena *arena, const Candidate *candidate, Outcome *outco
             continue;
         (*file)->is_counted = true;
         EACH (finding, &(*file)->outcome.findings)
-            if (package && finding->cause &&
+            if (package && finding->cause && !finding->is_about_vendor &&
                 (finding->rule == RULE_NO_KERNEL_IMAGE || finding->rule == RULE_NEEDS_JIT))
                 finding->cause = str_format(arena, "%s %s", finding->cause, package->name);
         outcome_absorb(arena, outcome, &(*file)->outcome);
@@ -218,11 +315,13 @@ void judge_entry_points(const Trial *trial, const Waivers *waivers, const Invent
         map_put(arena, &bench.results, entry->binary->path,
                 judge_file(&bench, entry->binary, entry, (Role){.is_dlopened = true}));
     Candidates counted = choose_variants(&bench);
+    set_aside_spares(&bench, &counted, outcome);
     LoadFaults faults = {0};
     Map seen = {0};
     EACH (candidate, &counted) {
         EACH (fault, &(*candidate)->entry->faults)
-            if (map_add(arena, &seen, str_format(arena, "%p", (void *)*fault)))
+            if (!is_other_vendors((*candidate)->allegiance) &&
+                map_add(arena, &seen, str_format(arena, "%p", (void *)*fault)))
                 PUSH(arena, &faults, *fault);
     }
     judge_load_faults(trial, inventory, &faults, outcome);

@@ -1,4 +1,5 @@
 #include "rules/fit.h"
+#include "rules/amd_fit.h"
 
 bool is_borrowed_cubin(Target target, const ArchInfo *gpu)
 {
@@ -17,8 +18,17 @@ static Answer cubin_crosses_tegra(const ArchInfo *code, Version toolkit, Socket 
     return tegra == code || version_compare(toolkit, from) < 0 ? ANSWER_UNSURE : ANSWER_YES;
 }
 
+Socket socket_of(const Trial *trial)
+{
+    if (is_amd_trial(trial))
+        return (Socket){.amd = amd_usual_target(gpu_target(&trial->gpu))};
+    return (Socket){trial->arch, trial->driver.cuda, trial->driver.jit};
+}
+
 Answer target_fits(Target target, Version toolkit, Socket socket)
 {
+    if (arch_vendor(target.arch) == VENDOR_AMD)
+        return ANSWER_NO;
     Arch gpu = socket.arch->arch, code = arch_canonical(target.arch);
     if (target.kind == CODE_UNKNOWN)
         return ANSWER_UNSURE;
@@ -45,6 +55,8 @@ static bool is_preferred(Target a, Target b)
 
 Choice choose_form(const CodeSet *set, Socket socket)
 {
+    if (socket.amd.arch)
+        return amd_choose_form(set, socket.amd);
     Choice best = {ANSWER_NO, NULL};
     EACH (form, &set->forms) {
         if (socket.jit == (form->target.kind == CODE_CUBIN ? JIT_FORCED : JIT_FORBIDDEN))

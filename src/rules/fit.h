@@ -8,6 +8,7 @@ typedef struct {
     const ArchInfo *arch;
     Version driver_level;
     JitMode jit;
+    Target amd; // for an AMD GPU, in place of all the rest
 } Socket;
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     const CodeForm *form; // NULL if nothing fits
 } Choice;
 
+Socket socket_of(const Trial *trial);
 // `toolkit` built the code, and may be unknown.
 Answer target_fits(Target target, Version toolkit, Socket socket);
 Choice choose_form(const CodeSet *set, Socket socket);

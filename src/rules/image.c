@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "rules/image_gate.h"
+#include "tables/amd_settings.h"
 #include "tables/brands.h"
 #include "tables/cuda_releases.h"
 
@@ -45,6 +46,12 @@ Trial trial_inside(const Trial *trial, const Inventory *inventory)
     Machine *machine = arena_copy(trial->arena, trial->machine, sizeof *machine);
     machine->glibc = (Version){0};
     inside.machine = machine;
+    if (is_amd_trial(trial)) {
+        const Strings *environment = &inventory->shipment.environment;
+        amd_settings_apply(image_variable(environment, OVERRIDE_VARIABLE),
+                           image_variable(environment, XNACK_VARIABLE), &inside.gpu);
+        return inside;
+    }
     const CompatDriver *compat = &inventory->shipment.compat;
     CompatFate fate = compat_fate(trial, compat);
     Driver newer = compat->path ? driver_of_version(compat->version) : (Driver){0};
@@ -126,7 +133,7 @@ void judge_image(const Trial *trial, const Waivers *waivers, const Inventory *in
                  Outcome *outcome)
 {
     Arena *arena = trial->arena;
-    if (inventory->shipment.kind != SHIPMENT_IMAGE)
+    if (inventory->shipment.kind != SHIPMENT_IMAGE || is_amd_trial(trial))
         return;
     bool names_driver = trial->machine->driver.cuda.count;
     judge_compat(trial, &inventory->shipment.compat, outcome);

@@ -7,8 +7,7 @@
 
 #define PREFIX "NVIDIA_REQUIRE_"
 
-// NULL if it is not set.
-static const char *value_of(const Strings *environment, const char *name)
+const char *image_variable(const Strings *environment, const char *name)
 {
     const char *value = NULL;
     EACH (setting, environment)
@@ -110,7 +109,7 @@ Gate image_gate(const Trial *trial, const Strings *environment)
 {
     Arena *arena = trial->arena;
     Gate gate = {.admits = ANSWER_YES};
-    const char *disabled = value_of(environment, "NVIDIA_DISABLE_REQUIRE");
+    const char *disabled = image_variable(environment, "NVIDIA_DISABLE_REQUIRE");
     if (disabled && fnmatch("@(1|t|T|true|True|TRUE)", disabled, FNM_EXTMATCH) == 0)
         return gate;
     EACH (setting, environment) {
@@ -119,9 +118,9 @@ Gate image_gate(const Trial *trial, const Strings *environment)
             consider(trial, &gate, str_slice(arena, *setting, (size_t)(equals - *setting)),
                      equals + 1);
     }
-    const char *implied = value_of(environment, "CUDA_VERSION");
+    const char *implied = image_variable(environment, "CUDA_VERSION");
     Version cuda = implied ? version_cut(version_scan(implied, NULL), 2) : (Version){0};
-    if (cuda.count && !value_of(environment, PREFIX "CUDA"))
+    if (cuda.count && !image_variable(environment, PREFIX "CUDA"))
         consider(trial, &gate, "CUDA_VERSION",
                  str_format(arena, "cuda>=%s", version_text(arena, cuda)));
     return gate;

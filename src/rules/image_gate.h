@@ -9,3 +9,6 @@ typedef struct {
 } Gate;
 
 Gate image_gate(const Trial *trial, const Strings *environment);
+
+// NULL if it is not set.
+const char *image_variable(const Strings *environment, const char *name);

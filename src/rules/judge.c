@@ -1,6 +1,7 @@
 #include "rules/judge.h"
 
 #include "base/map.h"
+#include "rules/amd_code.h"
 #include "rules/driver.h"
 #include "rules/entries.h"
 #include "rules/image.h"
@@ -13,6 +14,8 @@
 
 static Driver driver_for(const Machine *machine, const Gpu *gpu)
 {
+    if (gpu_vendor(gpu) == VENDOR_AMD)
+        return (Driver){0};
     unsigned first = first_sure_branch(gpu);
     Version version = machine->driver.version;
     if (machine->driver_is_minimum && version.count && version.part[0] < first)
@@ -72,9 +75,11 @@ static void judge_machine(const Trial *trial, const Policy *policy, const Invent
                           Outcome *outcome, PackageVerdicts *packages)
 {
     Outcome machine = {0};
-    if (trial->arch && inventory_uses_gpu(inventory))
+    if (is_amd_trial(trial) && inventory_vendors(inventory) & VENDOR_AMD)
+        judge_override(trial, &machine);
+    else if (trial->arch && inventory_uses_gpu(inventory))
         judge_gpu_support(trial, &machine);
-    else if (trial->gpu.arch && inventory_uses_gpu(inventory))
+    else if (trial->gpu.arch && !is_amd_trial(trial) && inventory_uses_gpu(inventory))
         report_new_gpu(trial, &machine);
     judge_machine_state(trial, trial->machine, inventory, &machine);
     Verdict shared = settle(&policy->waivers, &machine.findings);
@@ -157,14 +162,15 @@ static bool some_driver_would_do(const Trial *trial, const Outcome *outcome)
 Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
                 const Machine *machine, const Gpu *gpu)
 {
-    Judgement judgement = {inventory, machine, *gpu, driver_for(machine, gpu),
-                           .verdict = VERDICT_RUNS};
+    Judgement judgement = {
+        inventory, machine, *gpu, driver_for(machine, gpu), .verdict = VERDICT_RUNS, .place = gpu};
     Trial trial = {arena, policy->facts,        policy->strict,   policy->brief,
                    *gpu,  arch_info(gpu->arch), judgement.driver, machine};
     if (!trial.driver.cuda.count)
         trial.driver = newest_driver_for(trial.arch);
     trial.driver.jit = machine->driver.jit;
     Trial inside = trial_inside(&trial, inventory);
+    judgement.gpu = inside.gpu;
     Outcome outcome = apply_rules(&inside, policy, inventory, &judgement.packages);
     judge_shipment(&trial, inventory, &outcome);
     judge_image(&trial, &policy->waivers, inventory, &outcome);
@@ -172,7 +178,7 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
     if (some_driver_would_do(&trial, &outcome))
         judgement.min_driver = outcome.min_driver;
     judgement.findings = merge(arena, &outcome.findings);
-    if (machine->driver.jit != JIT_AS_NEEDED) {
+    if (machine->driver.jit != JIT_AS_NEEDED && !is_amd_trial(&trial)) {
         Machine unset = *machine;
         unset.driver.jit = JIT_AS_NEEDED;
         Judgement usual = judge(arena, policy, inventory, &unset, gpu);

@@ -13,7 +13,7 @@ const char *describe_targets(const Trial *trial, const Fates *fates)
         }
     }
     return str_format(trial->arena, "%s%s", targets_text(trial->arena, &targets),
-                      has_ptx ? "" : ", no PTX");
+                      has_ptx || is_amd_trial(trial) ? "" : ", no PTX");
 }
 
 void add_lost_kernels(const Trial *trial, Finding *finding, const Binary *binary, const Fates *lost)

@@ -16,7 +16,8 @@ static bool is_glibc_version(const LoadFault *fault)
 static bool applies(const Trial *trial, const LoadFault *fault)
 {
     if (fault->kind == FAULT_STUB) // unless the probe has met it too
-        return !trial->machine->is_live || trial->machine->state.status != DRIVER_IS_STUB;
+        return !is_amd_trial(trial) &&
+               (!trial->machine->is_live || trial->machine->state.status != DRIVER_IS_STUB);
     return !is_glibc_version(fault) ||
            !trial->machine->glibc.count; // a stated glibc replaces this system's
 }

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "rules/survey.h"
+#include "tables/amd_settings.h"
 #include "tables/cuda_releases.h"
 
 enum { SYSTEM_NOT_READY = 802, MISMATCH = 803, COMPAT_REFUSED = 804 };
@@ -114,8 +115,42 @@ static MachineFault failing_driver(Arena *arena, const Machine *kind)
     return fault;
 }
 
+#define NO_HIP_DEVICE "\"no ROCm-capable device is detected\""
+
+static MachineFault unseen_amd_gpus(Arena *arena, const Machine *kind)
+{
+    const char *setting = kind->state.visible_devices, *gpus = gpus_label(arena, &kind->hidden);
+    MachineFault fault = no_gpu(
+        str_format(arena, "this process may not open /dev/kfd, or the render node of %s", gpus),
+        "add the user to the render group, or start the container with --device /dev/kfd "
+        "--device /dev/dri");
+    if (setting)
+        fault = no_gpu(str_format(arena, "%s hides every GPU: %s", setting, gpus),
+                       str_starts(setting, OVERRIDE_VARIABLE)
+                           ? "unset it, or give it three numbers, as in 10.3.0"
+                           : "unset it, list a GPU in it, or ask the scheduler for a GPU");
+    fault.symptom = NO_HIP_DEVICE;
+    return fault;
+}
+
+// What is wrong with NVIDIA's driver is beside the point for ROCm software.
+static MachineFault no_amd_gpu(Arena *arena, const Machine *kind)
+{
+    if (kind->platform == PLATFORM_WSL)
+        return (MachineFault){RULE_NO_GPU, VERDICT_UNKNOWN,
+                              "under WSL, AMD's GPUs do not show to gpuvet", NO_HIP_DEVICE,
+                              "run `rocminfo | gpuvet check PATH --on -`"};
+    return (MachineFault){RULE_NO_GPU, VERDICT_FAILS,
+                          str_format(arena, "%s has no AMD GPU that ROCm can use", subject(kind)),
+                          NO_HIP_DEVICE,
+                          "see whether `rocminfo` lists one; to check for another machine, pass "
+                          "--gpu, as in --gpu MI300X"};
+}
+
 MachineFault machine_fault(Arena *arena, const Machine *kind)
 {
+    if (kind->has_no_gpu && gpus_vendors(&kind->hidden) == VENDOR_AMD)
+        return unseen_amd_gpus(arena, kind);
     switch (kind->state.status) {
     case DRIVER_ABSENT:
         return absent_driver(arena, kind);
@@ -159,7 +194,7 @@ static void add_coverage(const Trial *trial, const Inventory *inventory, Finding
             if (gpu->verdict == row->verdict)
                 PUSH(arena, &gpus,
                      str_format(arena, "%s (%s)", arch_name(arena, gpu->gpu.arch),
-                                arch_info(gpu->gpu.arch)->examples));
+                                listed_arch(gpu->gpu.arch).examples));
         if (gpus.count)
             add_evidence(trial, finding, row->label, str_join(arena, &gpus, ", "));
     }
@@ -183,6 +218,9 @@ static Finding *report_unknown_gpu(const Trial *trial, const Machine *kind, Outc
     // Not --query-gpu=compute_cap, which driver 470 refuses.
     finding->fix = "run `nvidia-smi -L` or `gpuvet machine --json` there and pass that to --on, "
                    "or name the GPU with --gpu";
+    if (is_amd_trial(trial))
+        finding->fix = "run `rocminfo` there and pass that to --on, or name its processor, as in "
+                       "--gpu gfx1100";
     return finding;
 }
 
@@ -209,16 +247,24 @@ static void judge_ancient_driver(const Trial *trial, const Driver *driver, Outco
 void judge_machine_state(const Trial *trial, const Machine *kind, const Inventory *inventory,
                          Outcome *outcome)
 {
-    MachineFault fault = machine_fault(trial->arena, kind);
-    if (!fault.message && kind->state.nvml_is_mismatched)
+    // The machine's state is that of NVIDIA's driver, unless it has only hidden AMD GPUs.
+    bool is_nvidias = !is_amd_trial(trial);
+    MachineFault fault = is_nvidias ? machine_fault(trial->arena, kind) : (MachineFault){0};
+    if (fault.message && kind->has_no_gpu && !kind->gpus_are_untold &&
+        gpus_vendors(&kind->hidden) != VENDOR_AMD && inventory_vendors(inventory) == VENDOR_AMD) {
+        fault = no_amd_gpu(trial->arena, kind);
+        is_nvidias = false;
+    }
+    if (is_nvidias && !fault.message && kind->state.nvml_is_mismatched)
         report_nvml_mismatch(trial, outcome);
-    judge_ancient_driver(trial, &kind->driver, outcome);
+    if (is_nvidias)
+        judge_ancient_driver(trial, &kind->driver, outcome);
     Finding *finding = NULL;
     if (fault.message) {
         finding = report(trial, outcome, fault.rule, fault.effect, NULL, "%s", fault.message);
         finding->symptom = fault.symptom ? fault.symptom : finding->symptom;
         finding->fix = fault.fix;
-        if (kind->state.library)
+        if (is_nvidias && kind->state.library)
             add_evidence(trial, finding, "libcuda", kind->state.library);
     }
     bool is_explained = fault.message && kind->has_no_gpu && !kind->gpus_are_untold;

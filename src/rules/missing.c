@@ -17,6 +17,8 @@ const char *missing_cause(Arena *arena, const LoadFault *fault)
         return "out of reach";
     if (is_framework_gpu_library(fault->name))
         return "a framework's";
+    if (library_vendor(fault->name) == VENDOR_AMD)
+        return "AMD's";
     return library_name(fault->name).info ? "NVIDIA's" : "others";
 }
 
@@ -69,12 +71,19 @@ static const char *absent_advice(const FaultGroup *group, const Binary *user)
     const LoadFault *fault = group->first;
     const char *install = group->inventory->packages.count ? install_advice(group, user) : NULL;
     if (is_framework_gpu_library(fault->name))
-        return "install a CUDA build of torch, of the release that this was built for";
+        return str_format(arena,
+                          "install a %s build of torch, of the release that this was built for",
+                          library_vendor(fault->name) == VENDOR_AMD ? "ROCm" : "CUDA");
     if (fault->other_release && user)
         return str_format(
             arena, "install a build of %s that uses %s%s%s",
             user->package ? user->package->name : path_name(user->name), fault->other_release,
             install ? "; or else: " : "; a link to it will not do", install ? install : "");
+    if (library_vendor(fault->name) == VENDOR_AMD)
+        return str_format(
+            arena,
+            "install a release of ROCm that has %s, and put its lib folder on LD_LIBRARY_PATH",
+            path_name(fault->name));
     if (names_of(group).count > 1 && !install)
         return "install the packages that supply these, or put their folders on LD_LIBRARY_PATH";
     return install ? install

@@ -85,7 +85,9 @@ void judge_cpu_framework(const Trial *trial, const Package *package, bool beside
                               "%s is a CPU-only build", package_label(trial->arena, package));
     finding->package = package;
     const char *advice = framework_named(package->build.framework)->gpu_advice;
-    if (package->installer == INSTALLER_CONDA || package->installer == INSTALLER_PIXI)
+    if (is_amd_trial(trial))
+        finding->fix = "install its ROCm build in its place";
+    else if (package->installer == INSTALLER_CONDA || package->installer == INSTALLER_PIXI)
         finding->fix = "install conda's CUDA build of it, whose build string begins with cuda";
     else if (advice)
         finding->fix = advice;

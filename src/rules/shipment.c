@@ -88,7 +88,9 @@ void judge_shipment(const Trial *trial, const Inventory *inventory, Outcome *out
 {
     if (inventory->shipment.kind != SHIPMENT_WHEEL && inventory->shipment.kind != SHIPMENT_CONDA)
         return;
-    judge_cuda_major(trial, inventory, outcome);
-    judge_bundled_driver(trial, inventory, outcome);
+    if (!is_amd_trial(trial)) {
+        judge_cuda_major(trial, inventory, outcome);
+        judge_bundled_driver(trial, inventory, outcome);
+    }
     judge_platform_tag(trial, inventory, outcome);
 }

@@ -58,11 +58,10 @@ Inspection survey(Arena *arena, const DearFacts *facts, const Inventory *invento
     PUSH(arena, &policy.waivers, {.rule = RULE_FILE_DAMAGED});
     PUSH(arena, &policy.waivers, {.rule = RULE_IMAGE_REQUIREMENT});
     const Inventory *loading = without_load_faults(arena, inventory);
-    ArchInfos archs = arch_infos();
+    ListedArchs archs = listed_archs(arena, inventory_vendors(inventory));
     EACH (arch, &archs)
-        if (arch->examples)
-            PUSH(arena, &inspection.gpus,
-                 judge(arena, &policy, loading, &any_driver, &(Gpu){.arch = arch->arch}));
+        PUSH(arena, &inspection.gpus,
+             judge(arena, &policy, loading, &any_driver, &(Gpu){.arch = arch->arch}));
     inspection.min_driver = lowest_driver(&inspection.gpus);
     Outcome unread = {0};
     judge_unread_files(&(Trial){.arena = arena}, inventory, &unread);

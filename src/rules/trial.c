@@ -33,6 +33,8 @@ Finding *report(const Trial *trial, Outcome *outcome, Rule rule, Verdict effect,
         .fix = rule_text(rule)->fix,
         .no_known_driver_helps = rule == RULE_NO_KERNEL_IMAGE || rule == RULE_LIBRARY_DROPPED_GPU,
     };
+    if (is_amd_trial(trial) && rule_text(rule)->amd_symptom)
+        finding.symptom = rule_text(rule)->amd_symptom;
     if (binary) {
         finding.path = binary->path;
         finding.package = binary->package;

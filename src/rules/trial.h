@@ -14,7 +14,7 @@ typedef struct {
     bool strict;
     bool brief; // only the verdict is wanted, so kernels need not be named
     Gpu gpu;
-    const ArchInfo *arch; // NULL for a GPU that is newer than the tables
+    const ArchInfo *arch; // NULL for an AMD GPU, and for one that is newer than the tables
     Driver driver;        // if any is allowed, the newest that supports the GPU
     const Machine *machine;
 } Trial;
@@ -24,6 +24,11 @@ typedef struct {
     Findings findings;
     Floor min_driver;
 } Outcome;
+
+static inline bool is_amd_trial(const Trial *trial)
+{
+    return gpu_vendor(&trial->gpu) == VENDOR_AMD;
+}
 
 void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part);
 // Adds a finding whose severity follows from its effect. `binary` may be NULL.

@@ -80,6 +80,24 @@ static Version cudnn_in_header(const Environment *environment, const Framework *
     return (Version){0};
 }
 
+// CuPy writes "rocm-7.0" where the version of CUDA would stand.
+static void read_rocm(const Environment *environment, const InstalledFramework *installed,
+                      const char *text)
+{
+    Arena *arena = environment->arena;
+    const Framework *framework = installed->framework;
+    BuildRecord *build = &installed->package->build;
+    const char *cuda = framework->cuda_key ? python_value(arena, text, framework->cuda_key) : NULL;
+    bool in_cudas_place = cuda && str_starts(cuda, "rocm-");
+    build->is_rocm =
+        in_cudas_place || has_true_key(arena, text, framework->rocm_keys) ||
+        (framework->rocm_files && !build->cuda.count &&
+         host_glob(arena, environment->host, installed->folder, framework->rocm_files).count);
+    Version version = in_cudas_place ? version_scan(cuda + strlen("rocm-"), NULL)
+                                     : version_under(arena, text, framework->rocm_keys);
+    build->rocm = version_cut(version, 2); // the third number is HIP's build
+}
+
 // False if it is not installed in that folder.
 static bool read_framework(Environment *environment, InstalledFramework *installed)
 {
@@ -106,6 +124,9 @@ static bool read_framework(Environment *environment, InstalledFramework *install
         .cuda = version_under(arena, text, framework->cuda_key),
         .cudnn = version_under(arena, text, framework->cudnn_key),
     };
+    read_rocm(environment, installed, text);
+    if (installed->package->build.is_rocm)
+        return true;
     if (framework->cudnn_check.header)
         installed->package->build.cudnn = cudnn_in_header(environment, framework, top);
     if (!installed->package->build.cuda.count && !installed->package->build.is_cpu_only)

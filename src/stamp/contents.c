@@ -171,7 +171,7 @@ Strings contents_binary_names(Arena *arena, const Contents *contents)
     Strings names = {0};
     EACH (name, &contents->names)
         if (!str_ends(*name, ".py") && !str_ends(*name, ".pyc") && !str_ends(*name, ".h") &&
-            (fnmatch("*.@(cubin|fatbin|ptx|a)", *name, FNM_EXTMATCH) == 0 ||
+            (fnmatch("*.@(cubin|fatbin|ptx|a|hsaco|co|hipfb)", *name, FNM_EXTMATCH) == 0 ||
              contents_file_starts(arena, contents, *name, "\177ELF")))
             PUSH(arena, &names, *name);
     return names;

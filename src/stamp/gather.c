@@ -31,6 +31,12 @@ static bool is_used(const Gathering *gathering, Component component)
     if (witnesses->traces.components[component].is_used ||
         witnesses->record.components[component].count)
         return true;
+    // A machine may have both vendors' toolkits, and the targets tell which was used.
+    const Settings *settings = &witnesses->settings;
+    Vendors vendors =
+        targets_vendors(settings->sets_targets ? &settings->build.targets : &settings->archs);
+    if (vendors && !(vendors & (component == COMPONENT_ROCM ? VENDOR_AMD : VENDOR_NVIDIA)))
+        return false;
     return !witnesses->traces.has_binaries && component != COMPONENT_DRIVER &&
            installed_version(gathering, component).count;
 }
@@ -138,6 +144,8 @@ static Version predicted_driver(const Build *build)
     if (!release)
         return lowest;
     EACH (target, &build->targets) {
+        if (arch_vendor(target->arch) == VENDOR_AMD)
+            continue;
         const ArchInfo *arch = arch_info(target->arch);
         Version needed =
             version_max(target->kind == CODE_PTX ? release->driver : release->lowest_driver,
@@ -174,6 +182,10 @@ const Error *gather_build(Arena *arena, const Witnesses *witnesses, Stamping *st
     EACH_COMPONENT (component)
         TRY(settle_component(&gathering, component));
     settle_targets(&gathering);
+    bool is_rocm = targets_vendors(&build->targets) & VENDOR_AMD ||
+                   build->components[COMPONENT_ROCM].count || is_used(&gathering, COMPONENT_ROCM);
+    if (is_rocm && !build_extra(build, ROCM_BUILD_KEY))
+        build_set_extra(arena, build, ROCM_BUILD_KEY, "True");
     Version shown = witnesses->traces.min_driver;
     if (!witnesses->settings.sets_min_driver)
         build->min_driver = shown.count ? shown : predicted_driver(build);

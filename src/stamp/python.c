@@ -149,7 +149,8 @@ static const char *paddle_archs(Arena *arena, const Build *build)
 {
     Targets archs = {0};
     EACH (target, &build->targets)
-        targets_add(arena, &archs, (Target){.arch = target->arch});
+        if (arch_vendor(target->arch) == VENDOR_NVIDIA)
+            targets_add(arena, &archs, (Target){.arch = target->arch});
     Strings numbers = {0};
     EACH (target, &archs)
         PUSH(arena, &numbers, str_format(arena, "%u", target->arch));
@@ -210,11 +211,15 @@ static Build tensorflow_pairs(Arena *arena, const Build *build)
     Build pairs = {0};
     build_set_extra(arena, &pairs, "cpu_compiler", "''");
     build_set_extra(arena, &pairs, "is_cuda_build", truth_literal(truth_of(has_cuda)));
-    build_set_extra(arena, &pairs, "is_rocm_build", "False");
+    build_set_extra(arena, &pairs, ROCM_BUILD_KEY, "False");
     build_set_extra(arena, &pairs, "is_tensorrt_build",
                     truth_literal(truth_of(build->components[COMPONENT_TENSORRT].count)));
-    if (has_cuda || build->targets.count)
-        build_set_extra(arena, &pairs, "cuda_compute_capabilities", target_list(arena, build));
+    Build nvidias = {0};
+    EACH (target, &build->targets)
+        if (arch_vendor(target->arch) == VENDOR_NVIDIA)
+            PUSH(arena, &nvidias.targets, *target);
+    if (has_cuda || nvidias.targets.count)
+        build_set_extra(arena, &pairs, "cuda_compute_capabilities", target_list(arena, &nvidias));
     EACH_ROW (component, listed) {
         const ComponentInfo *info = component_info(*component);
         const char *version = digits(arena, build, *component, info->tensorflow_digits);

@@ -173,7 +173,9 @@ const Error *show_build(Arena *arena, const ShowRequest *request, Showing *showi
     TRY(error_about(arena, path, describe(arena, request, path, archive, &subject, description)));
     bool has_gaps =
         description->lacks_targets && (description->is_silent[COMPONENT_CUDA] ||
-                                       description->build.components[COMPONENT_CUDA].count);
+                                       description->build.components[COMPONENT_CUDA].count ||
+                                       build_extra(&description->build, "hip") ||
+                                       build_extra(&description->build, ROCM_BUILD_KEY));
     if (!request->verifies && !has_gaps)
         return NULL;
     Traces traces;

@@ -45,15 +45,17 @@ static void add_own_binary(Arena *arena, Traces *traces, const Binary *binary)
 {
     EACH (soname, &binary->needed)
         add_library(traces, library_name(*soname), true, binary->name);
+    if (binary->vendors & VENDOR_AMD) // no file shows which release
+        add_trace(&traces->components[COMPONENT_ROCM], (Version){0}, true, binary->name);
     EACH (soname, &binary->named_libraries)
-        if (binary->uses_gpu_library)
+        if (binary->uses_gpu_library && binary->vendors != VENDOR_AMD)
             add_library(traces, library_name(*soname), false, binary->name);
-    if (binary->containers.count || binary->has_static_cudart)
+    if (binary->vendors != VENDOR_AMD && (binary->containers.count || binary->has_static_cudart))
         add_trace(&traces->components[COMPONENT_CUDA], version_cut(binary_toolkit(binary), 2), true,
                   binary->name);
     EACH (set, &binary->code_sets)
         EACH (form, &set->forms)
-            if (form->target.kind == CODE_CUBIN || form->target.kind == CODE_PTX)
+            if (form->target.kind != CODE_UNKNOWN)
                 targets_add(arena, &traces->targets, form->target);
 }
 
@@ -71,11 +73,12 @@ static void add_bundled_library(Traces *traces, const Binary *binary)
 Traces traces_of(Arena *arena, const Inventory *inventory, DriverFloor *driver_floor)
 {
     Traces traces = {.has_binaries = inventory->binaries.count};
-    bool is_nvidias_own = true;
+    bool is_vendors_own = true;
     EACH (binary, &inventory->binaries)
-        is_nvidias_own &= (*binary)->library.name || !binary_uses_gpu(*binary);
+        is_vendors_own &= (*binary)->library.name || !binary_uses_gpu(*binary);
     EACH (binary, &inventory->binaries)
-        if (!(*binary)->library.name || is_nvidias_own)
+        if ((!(*binary)->library.name && !is_library_kernel_file((*binary)->name)) ||
+            is_vendors_own)
             add_own_binary(arena, &traces, *binary);
     EACH (binary, &inventory->binaries)
         if ((*binary)->library.name)

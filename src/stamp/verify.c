@@ -1,5 +1,7 @@
 #include "stamp/verify.h"
 
+#include <strings.h>
+
 #include "tables/components.h"
 
 static bool holds(const Targets *targets, Target wanted, bool by_arch_alone)
@@ -48,6 +50,21 @@ static const char *component_fault(Arena *arena, const Description *description,
     return NULL;
 }
 
+static void compare_vendor(Arena *arena, const Description *description, const Traces *traces,
+                           Differences *differences)
+{
+    const char *value = build_extra(&description->build, ROCM_BUILD_KEY);
+    const Trace *trace = &traces->components[COMPONENT_ROCM];
+    bool is_claimed = value && strcasecmp(value, "true") == 0;
+    if (is_claimed && !trace->is_used)
+        PUSH(arena, differences,
+             {ROCM_BUILD_KEY, value, NULL, "ROCm is claimed, but no binary uses it"});
+    if (!is_claimed && trace->is_used && description->is_stamp)
+        PUSH(arena, differences,
+             {ROCM_BUILD_KEY, value, "True",
+              str_format(arena, "ROCm is not claimed, but %s uses it", trace->file)});
+}
+
 Differences verify_build(Arena *arena, const Description *description, const Traces *traces,
                          const Build *record)
 {
@@ -65,6 +82,7 @@ Differences verify_build(Arena *arena, const Description *description, const Tra
     }
     if (!description->lacks_targets)
         compare_targets(arena, description, traces, &differences);
+    compare_vendor(arena, description, traces, &differences);
     const char *claimed = version_text(arena, build->min_driver);
     const char *needed = version_text(arena, traces->min_driver);
     if (version_compare_shared(build->min_driver, traces->min_driver) < 0)

@@ -69,6 +69,8 @@ static const AmdArch archs[] = {
     {GFX(13, 1, 0), 0x50, 0, NO_MODES, {0}, NULL, NULL},
 };
 
+_Static_assert(COUNT(archs) <= 64, "rules/coverage.c keeps a bit for each");
+
 static const struct {
     Arch arch;
     uint8_t elf_number;

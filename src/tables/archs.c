@@ -1,4 +1,5 @@
 #include "tables/archs.h"
+#include "tables/amd_archs.h"
 
 // clang-format off
 #define CURRENT {0}
@@ -45,6 +46,26 @@ const ArchInfo *arch_info(Arch arch)
         if (info->arch == arch)
             return info;
     return NULL;
+}
+
+ListedArch listed_arch(Arch arch)
+{
+    const AmdArch *amd = amd_arch(arch);
+    return amd ? (ListedArch){arch, amd->generation, amd->examples}
+               : (ListedArch){arch, arch_info(arch)->generation, arch_info(arch)->examples};
+}
+
+ListedArchs listed_archs(Arena *arena, Vendors vendors)
+{
+    ListedArchs listed = {0};
+    AmdArchs amds = amd_archs();
+    EACH_ROW (info, archs)
+        if (info->examples && vendors != VENDOR_AMD)
+            PUSH(arena, &listed, listed_arch(info->arch));
+    EACH (info, &amds)
+        if (info->examples && vendors & VENDOR_AMD)
+            PUSH(arena, &listed, listed_arch(info->arch));
+    return listed;
 }
 
 enum { THOR_IN_CUDA_12 = 101, THOR = 110 };

@@ -23,6 +23,17 @@ typedef VEC(const ArchInfo) ArchInfos;
 ArchInfos arch_infos(void);
 // NULL for an arch that the table lacks.
 const ArchInfo *arch_info(Arch arch);
+// A line of a table of GPUs, of either vendor.
+typedef struct {
+    Arch arch;
+    const char *generation, *examples;
+} ListedArch;
+typedef VEC(ListedArch) ListedArchs;
+// NVIDIA's if `vendors` is 0.
+ListedArchs listed_archs(Arena *arena, Vendors vendors);
+// For an arch that is in that list.
+ListedArch listed_arch(Arch arch);
+
 // Today's number for a chip that was renumbered.
 Arch arch_canonical(Arch arch);
 // The number that a driver of this CUDA level gives it; today's if the level is not known.

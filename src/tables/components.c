@@ -51,6 +51,9 @@ static const ComponentInfo components[COMPONENT_COUNT] = {
                             "?(nvidia_)tensorrt?(_lean)?(_libs)", "TENSORRT_INSTALL_PATH",
                             .tensorflow_digits = 3},
     [COMPONENT_DRIVER] = {"driver", "driver", "libcuda", "", "", .packages = ""},
+    [COMPONENT_ROCM] = {"rocm", "ROCm", "libamdhip64", "hip/hip_runtime_api.h",
+                        "ROCM_VERSION_MAJOR ROCM_VERSION_MINOR ROCM_VERSION_PATCH",
+                        "@(rocm_sdk_core|hip_runtime_amd)", .path_variable = "ROCM_PATH"},
 };
 
 const Layout install_layout = {
@@ -61,7 +64,7 @@ const Layout install_layout = {
     .programs = "bin .",
     .libdevice = "nvvm/libdevice share/cuda lib/nvidia-cuda-toolkit/libdevice",
     .site_packages = ". lib/python3*/*-packages lib64/python3*/site-packages",
-    .wheels = "nvidia/* tensorrt tensorrt_*libs",
+    .wheels = "nvidia/* tensorrt tensorrt_*libs _rocm_sdk_core",
     .wrapped_nvcc = "lib/nvidia-cuda-toolkit/bin/nvcc",
 };
 
@@ -130,7 +133,7 @@ bool is_library_file(const char *file_name, const char *stem)
 bool may_be_component_file(const char *file_name)
 {
     return str_starts(file_name, "libcu") || str_starts(file_name, "libnv") ||
-           str_starts(file_name, "libnccl");
+           str_starts(file_name, "libnccl") || str_starts(file_name, "libamdhip64");
 }
 
 const char *component_variable(Arena *arena, Component component)

@@ -9,6 +9,7 @@ static const ImportStep torch_steps[] = {
     {"torch/lib/libtorch_global_deps.so", NULL, NEED_ESSENTIAL, .global = true, .if_present = true},
     {"torch/_C.*so", NULL, NEED_ESSENTIAL, .if_present = true},
     {"torch/lib/libtorch_cuda.so", NULL, NEED_ESSENTIAL, .if_present = true},
+    {"torch/lib/libtorch_hip.so", NULL, NEED_ESSENTIAL, .if_present = true},
     {"libtorch_cuda_linalg.so", "libtorch_cpu.so", NEED_FEATURE, .if_present = true},
     {"libcaffe2_nvrtc.so", "libtorch_cpu.so", NEED_FEATURE, .if_present = true},
     {0},
@@ -45,16 +46,19 @@ static const ImportStep jax_steps[] = {
 };
 
 #define CUDA_PROVIDER "libonnxruntime_providers_cuda.so"
+#define ROCM_PROVIDERS "onnxruntime/capi/libonnxruntime_providers_@(rocm|migraphx).so"
 static const ImportStep onnxruntime_steps[] = {
     {"onnxruntime/capi/onnxruntime_pybind11_state*.so", NULL, NEED_ESSENTIAL, .if_present = true},
     {"onnxruntime/capi/libonnxruntime_providers_shared.so", NULL, NEED_ESSENTIAL, true, true},
-    {"onnxruntime/capi/" CUDA_PROVIDER, NULL, NEED_ESSENTIAL},
+    {"onnxruntime/capi/" CUDA_PROVIDER, NULL, NEED_ESSENTIAL, .only_for = VENDOR_NVIDIA},
+    {ROCM_PROVIDERS, NULL, NEED_ESSENTIAL, .only_for = VENDOR_AMD},
     {"libcudnn", CUDA_PROVIDER, NEED_OPTIONAL},
     {0},
 };
 
 static const ImportStep cupy_steps[] = {
     {"cupy/_core/core.*so", NULL, NEED_ESSENTIAL},
+    {"cupy_backends/cuda/api/runtime.*so", NULL, NEED_ESSENTIAL, false, true, VENDOR_AMD},
     {"libnvrtc", "core.*so", NEED_OPTIONAL}, // it also looks in places that we cannot know
     {0},
 };
@@ -74,18 +78,20 @@ static const Framework rows[] = {
      .cudnn_check = {"include/caffe2/core/macros.h", "CUDNN_VERSION", "libtorch_cpu.so",
                      "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"},
      .gpu_advice =
-         "reinstall torch from a CUDA index; https://pytorch.org/get-started gives the command"},
+         "reinstall torch from a CUDA index; https://pytorch.org/get-started gives the command",
+     .rocm_keys = "hip"},
     {"tensorflow", "tensorflow/python/platform/build_info.py", "cuda_version", "cudnn_version",
      "is_cuda_build is_rocm_build", .libraries = "libtensorflow_*", tensorflow_steps,
-     .gpu_advice = "install 'tensorflow[and-cuda]' in its place"},
+     .gpu_advice = "install 'tensorflow[and-cuda]' in its place", .rocm_keys = "is_rocm_build"},
     {"jax_plugins", .gpu_files = "jax_plugins/xla_cuda*", .steps = jax_steps, WHEELS_FIRST,
      "jax_plugins/xla_cuda*/__init__.py", "_load_nvidia_libraries"},
     {"jaxlib", "jaxlib/version.py", .gpu_files = "jax_plugins/* jaxlib/cuda", .steps = no_steps,
      .gpu_advice = "install 'jax[cuda12]' or 'jax[cuda13]'"},
     {"onnxruntime", "onnxruntime/capi/build_and_package_info.py", "cuda_version",
-     .gpu_files = "onnxruntime/capi/" CUDA_PROVIDER, .steps = onnxruntime_steps, WHEELS_AS_FALLBACK,
-     "onnxruntime/__init__.py", "def preload_dlls", "onnxruntime.preload_dlls()",
-     .gpu_advice = "uninstall it, and install onnxruntime-gpu"},
+     .gpu_files = "onnxruntime/capi/" CUDA_PROVIDER " " ROCM_PROVIDERS, .steps = onnxruntime_steps,
+     WHEELS_AS_FALLBACK, "onnxruntime/__init__.py", "def preload_dlls",
+     "onnxruntime.preload_dlls()", .gpu_advice = "uninstall it, and install onnxruntime-gpu",
+     .rocm_files = ROCM_PROVIDERS},
     {"cupy", "cupy/.data/_wheel.json", "cuda", .gpu_files = "cupy/_core", .steps = cupy_steps,
      WHEELS_FIRST, "cupy/@(__init__|_environment).py", "pathfinder"},
     {"paddle", "paddle/version/__init__.py", "cuda_version", "cudnn_version", "cuda_version",
@@ -126,14 +132,16 @@ bool is_optional_module(const char *path)
 
 bool is_wheel_library_folder(const char *path)
 {
-    return fnmatch("@(nvidia/*|cusparselt|cutensor)/lib/*", path, FNM_EXTMATCH | FNM_PATHNAME) == 0;
+    return fnmatch("@(nvidia/*|cusparselt|cutensor|_rocm_sdk_*)/lib/*", path,
+                   FNM_EXTMATCH | FNM_PATHNAME) == 0;
 }
 
 bool is_vendor_package(const char *key)
 {
     return fnmatch(
                "@(nvidia-*|cuda-*|cudatoolkit*|cudnn|nccl|cutensor*|libcu@(blas|dnn|dss|fft|file|"
-               "rand|solver|sparse)*|libn@(pp|v)*|nsight-*|tensorrt*-libs)",
+               "rand|solver|sparse)*|libn@(pp|v)*|nsight-*|tensorrt*-libs|rocm-sdk-*|rocm-@(core|"
+               "comgr|llvm|device-libs)|hip-runtime-*|rocr-runtime)",
                key, FNM_EXTMATCH) == 0;
 }
 

@@ -9,8 +9,9 @@ typedef struct {
     const char *what;
     const char *opener; // a glob for the name of the loaded file that calls dlopen
     Need need;
-    bool global;     // RTLD_GLOBAL
-    bool if_present; // some releases lack it
+    bool global;      // RTLD_GLOBAL
+    bool if_present;  // some releases lack it
+    Vendors only_for; // 0: builds for any vendor take it
 } ImportStep;
 
 typedef enum { WHEELS_UNUSED, WHEELS_AS_FALLBACK, WHEELS_FIRST } WheelUse;
@@ -34,6 +35,8 @@ typedef struct {
         const char *skip_variable;
     } cudnn_check;          // where the cuDNN version that it insists on is written
     const char *gpu_advice; // for a CPU build
+    // A GPU build is for ROCm if one of these keys has a true value, or this glob matches.
+    const char *rocm_keys, *rocm_files;
 } Framework;
 
 typedef VEC(const Framework) Frameworks;
@@ -45,9 +48,9 @@ const Framework *framework_named(const char *module);
 bool is_framework_gpu_library(const char *soname);
 // A module that its package tries, and does without. The path is relative to site-packages.
 bool is_optional_module(const char *path);
-// Where NVIDIA's wheels put their libraries. The path is a file's, relative to site-packages.
+// Where the vendors' wheels put their libraries. The path is a file's, relative to site-packages.
 bool is_wheel_library_folder(const char *path);
-// A package of NVIDIA's toolkit or libraries, which is there for others to use.
+// A package of a vendor's toolkit or libraries, which is there for others to use.
 bool is_vendor_package(const char *key);
 // Whether a package's own code loads this library from wherever it is installed.
 bool text_preloads(const char *python_text, const char *soname);

@@ -119,6 +119,9 @@ static const InstanceRow instances[] = {
     {"azure", "nd*_gb300_v6", "GB300"},
     {"azure", "nc*_rtxpro6000bse_v6", "RTX PRO 6000 Blackwell Server Edition"},
     {"azure", "nd*_mi300x_v5", "MI300X"},
+    {"azure", "nv*as_v4", "MI25"},
+    {"azure", "ng*_v620_v1", "V620"},
+    {"azure", "nv*_v710_v5", "V710"},
 };
 
 // From pci.ids and the README of open-gpu-kernel-modules 595.45.04. Rubin's ids are unconfirmed.
@@ -160,15 +163,6 @@ bool is_brand_word(const char *word)
 {
     static const char *words[] = {"quadro", "rtx", "gtx", "gt"};
     return strings_contain(&(Strings){words, COUNT(words), 0}, word);
-}
-
-bool is_amd_word(const char *word)
-{
-    static const char *const prefixes[] = {"amd", "radeon", "instinct", "gfx", "mi", "rx"};
-    EACH_ROW (prefix, prefixes)
-        if (str_starts(word, *prefix))
-            return true;
-    return false;
 }
 
 bool starts_like_gpu_name(const char *text)

@@ -64,6 +64,7 @@ const char *system_supplier(const char *soname)
 bool is_unused_image_folder(const char *path)
 {
     return fnmatch("@(*/.cache|*@(conda|mamba|forge)*([0-9])/pkgs|/usr/local/cuda?(-[0-9]*)|"
-                   "/opt/nvidia/nsight*|/usr/lib/debug)",
+                   "/opt/nvidia/nsight*|/usr/lib/debug|/opt/rocm?(-[0-9]*)|*/lib*/"
+                   "@(rocblas|hipblaslt))",
                    path, FNM_EXTMATCH) == 0;
 }

@@ -6,15 +6,21 @@
 #define PACKAGES "Packages"
 #define NO_IMAGE "\"no kernel image is available for execution on the device\""
 
+#define NO_HIP_IMAGE "\"HIP error: invalid device function\" or \"hipErrorNoBinaryForGpu\""
+
 static const RuleText texts[RULE_COUNT] = {
     [RULE_NO_KERNEL_IMAGE] =
         {"no-kernel-image", DEVICE_CODE, "the software has no code for this GPU",
          "Machine code runs on its own generation only, from its minor version up, and a target "
          "that ends in `a` runs on that one GPU. Plain PTX can be compiled for any later GPU. This "
          "file has neither for the GPU. Start-up checks such as torch.cuda.is_available() still "
-         "pass.",
+         "pass. AMD's code runs on exactly its own processor, or on those of its generic target, "
+         "and only in the xnack and sramecc modes that it names; there the error is \"invalid "
+         "device function\". A CUDA build has no code for an AMD GPU, nor a ROCm build for an "
+         "NVIDIA one.",
          NO_IMAGE ", at the first kernel",
-         "install or make a build that has code for this GPU; a newer driver will not help"},
+         "install or make a build that has code for this GPU; a newer driver will not help",
+         NO_HIP_IMAGE ", at the first kernel"},
     [RULE_KERNELS_MISSING] =
         {"kernels-missing", DEVICE_CODE, "some kernels have no code for this GPU",
          "The driver chooses code for each source file's container on its own, so a library can "
@@ -22,12 +28,14 @@ static const RuleText texts[RULE_COUNT] = {
          "purpose; a gap that looks like that is only a warning or a note, unless --strict is "
          "given.",
          NO_IMAGE ", when one of these kernels is called",
-         "build every source file for this GPU, or avoid the features that use these kernels"},
+         "build every source file for this GPU, or avoid the features that use these kernels",
+         NO_HIP_IMAGE ", when one of these kernels is called"},
     [RULE_NEEDS_JIT] =
         {"needs-jit", DEVICE_CODE, "the driver must compile PTX at first use",
          "There is no machine code for this GPU, but there is PTX that the driver can compile. "
          "That "
-         "can take minutes, and the result is kept in ~/.nv/ComputeCache while there is room.",
+         "can take minutes, and the result is kept in ~/.nv/ComputeCache while there is room. On "
+         "an AMD GPU, the HIP runtime does the same with SPIR-V.",
          "a long pause at the first kernels",
          "use a build that has machine code for this GPU, or keep the cache between runs"},
     [RULE_NO_GPU_CODE] =
@@ -37,16 +45,19 @@ static const RuleText texts[RULE_COUNT] = {
          "the work stays on the CPU, or \"not compiled with CUDA enabled\"",
          "install the GPU build, or check the file that holds the kernels"},
     [RULE_LIBRARY_DROPPED_GPU] =
-        {"library-dropped-gpu", DEVICE_CODE, "this release of an NVIDIA library refuses this GPU",
+        {"library-dropped-gpu", DEVICE_CODE, "this release of a vendor's library refuses this GPU",
          "cuDNN and TensorRT support a stated range of GPUs in each release, whatever code the "
          "file "
-         "still holds. Rebuilding the caller does not help.",
+         "still holds, and rocBLAS needs files of its own for each processor. Rebuilding the "
+         "caller does not help.",
          "\"not supported by this TensorRT release\", or \"CUDNN_STATUS_ARCH_MISMATCH\"",
-         "use a release of the library that supports this GPU"},
+         "use a release of the library that supports this GPU",
+         "\"rocBLAS error: Cannot read ... TensileLibrary.dat\", and the program aborts"},
     [RULE_NO_GPU] =
-        {"no-gpu", DRIVER, "the machine has no GPU that CUDA can use",
-         "There is no NVIDIA GPU, no driver is loaded, or the GPUs are hidden from the process by "
-         "CUDA_VISIBLE_DEVICES or by its container.",
+        {"no-gpu", DRIVER, "the machine has no GPU that CUDA or ROCm can use",
+         "There is no GPU, no driver is loaded, or the GPUs are hidden from the process by "
+         "CUDA_VISIBLE_DEVICES or by its container. AMD's are also hidden by ROCR_VISIBLE_DEVICES "
+         "and HIP_VISIBLE_DEVICES, and from a user who may not open /dev/kfd.",
          "\"no CUDA-capable device is detected\"",
          "see whether `nvidia-smi -L` lists a GPU; to check for another machine, pass --gpu"},
     [RULE_DRIVER_TOO_OLD] =

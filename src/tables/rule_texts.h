@@ -7,6 +7,7 @@ typedef struct {
     const char *id, *family;
     const char *summary, *detail;
     const char *symptom, *fix; // for a finding that has nothing more exact to say
+    const char *amd_symptom;   // NULL if it is the same on an AMD GPU
 } RuleText;
 
 typedef VEC(const RuleText *) RuleTexts;

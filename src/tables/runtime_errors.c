@@ -16,11 +16,23 @@ static const RuntimeError errors[] = {
      "invaliddevicefunction",
      {209, 98},
      "no-kernel-image kernels-missing"},
+    {"unabletofindcodeobject|nocompatiblecodeobjects|hsastatuserrorinvalidisa|invalidcodeobject|"
+     "hiperrorinvalidkernelfile",
+     {0},
+     "no-kernel-image"},
+    {"rocblaserrorcannotread|tensilelibrarydat|tensilelibrarylazy|couldnotinitializetensile",
+     {0},
+     "library-dropped-gpu"},
+    {"norocmcapabledevice|nohipgpusareavailable|noamdgpuswerefound|unabletoopendevkfd|"
+     "rockmoduleisnotloaded|hiperrornodevice",
+     {0},
+     "no-gpu"},
     {"unsupportedtoolchain|unsupportedptxversion|currentversionis", {222}, "ptx-too-new"},
     {"ptxjitcompilationfailed|errorinvalidptx", {218}, "ptx-too-new no-kernel-image"},
     {"kernelimageisinvalid|errorinvalidimage|errorinvalidkernelimage",
      {200},
      "compression-too-new driver-too-old"},
+    {"hiperrordevicekernelimageisinvalid|hiperrorinvalidimage", {0}, "no-kernel-image"},
     {"driverversionisinsufficient|insufficientdriver|driveronyoursystemistooold|drivertooold|"
      "callrequiresnewerdriver|notsupportedintheinstalledcudadriver",
      {35, 36},
@@ -104,17 +116,25 @@ static bool names_driver_symbol(const char *text)
     return str_starts(symbol, "cu") && isupper((unsigned char)symbol[2]);
 }
 
+// HIP borrows CUDA's wording, but has none of these causes.
+static bool is_only_nvidias(const char *id)
+{
+    return str_starts(id, "driver-") || str_ends(id, "-too-new");
+}
+
 RuleTexts rules_behind_error(Arena *arena, const char *text)
 {
     const char *reduced = letters_and_digits(arena, text);
     Strings ids = {0};
     if (names_driver_symbol(text))
         PUSH(arena, &ids, rule_text(RULE_DRIVER_SYMBOL_MISSING)->id);
+    bool is_hips = strstr(reduced, "hiperror") != NULL;
     EACH_ROW (error, errors) {
         Strings row_ids =
             str_split(arena, matches(arena, error, text, reduced) ? error->rules : "", " ");
         EACH (id, &row_ids)
-            strings_add_new(arena, &ids, *id);
+            if (!is_hips || !is_only_nvidias(*id))
+                strings_add_new(arena, &ids, *id);
     }
     RuleTexts rules = {0};
     Rule rule;

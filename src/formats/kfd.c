@@ -1,0 +1,80 @@
+#include "formats/kfd.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "formats/tool_output.h"
+#include "tables/amd_archs.h"
+#include "tables/products.h"
+
+enum { CAPABILITY_SRAM_ECC = 0x04000000 };
+
+#define FIRST_PROPERTY "cpu_cores_count"
+
+// NULL unless the line is that property.
+static const char *digits_of(const char *line, const char *name)
+{
+    if (!str_starts(line, name) || !strspn(line + strlen(name), " \t"))
+        return NULL;
+    const char *digits = line + strlen(name) + 1;
+    return *digits && !digits[strspn(digits, "0123456789")] ? digits : NULL;
+}
+
+static const char *find_digits(const Strings *lines, const char *name)
+{
+    EACH (line, lines)
+        if (digits_of(*line, name))
+            return digits_of(*line, name);
+    return NULL;
+}
+
+uint64_t kfd_property(const Strings *lines, const char *name)
+{
+    const char *digits = find_digits(lines, name);
+    return digits ? strtoull(digits, NULL, 10) : 0;
+}
+
+bool kfd_read_gpu(Arena *arena, const Strings *lines, Gpu *gpu)
+{
+    uint64_t version = kfd_property(lines, "gfx_target_version");
+    if (!version && !kfd_property(lines, "simd_count"))
+        return false;
+    uint64_t id = kfd_property(lines, "unique_id"), place = kfd_property(lines, "location_id");
+    *gpu = (Gpu){.name = amd_product_of_pci_device(kfd_property(lines, "device_id")),
+                 .arch = gfx_of_numbers(version / 10000, version / 100 % 100, version % 100),
+                 .uuid = id ? str_format(arena, "GPU-%016" PRIx64, id) : NULL,
+                 .is_amds = true};
+    if (!gpu->name && !gpu->arch) // older kernels give no version
+        gpu->name = "AMD GPU";
+    if (place)
+        gpu->pci_bus_id =
+            str_format(arena, "%04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".%" PRIx64,
+                       kfd_property(lines, "domain"), place >> 8, place >> 3 & 31, place & 7);
+    const AmdArch *arch = amd_arch(gpu->arch);
+    if (arch && arch->has_sramecc && find_digits(lines, "capability"))
+        gpu->modes.sramecc =
+            kfd_property(lines, "capability") & CAPABILITY_SRAM_ECC ? MODE_ON : MODE_OFF;
+    return true;
+}
+
+// Nothing in the files tells one machine's nodes from the next one's.
+static bool is_heading(Arena *arena, const char *line)
+{
+    (void)arena, (void)line;
+    return false;
+}
+
+static const Error *read_nodes(Arena *arena, const Strings *lines, Machine *machine)
+{
+    for (size_t first = 0, end; first < lines->count; first = end) {
+        for (end = first + 1; end < lines->count && !digits_of(lines->items[end], FIRST_PROPERTY);)
+            end++;
+        Gpu gpu;
+        if (kfd_read_gpu(arena, &(Strings){lines->items + first, end - first, 0}, &gpu))
+            PUSH(arena, &machine->gpus, gpu);
+        machine->gpus_are_untold |= digits_of(lines->items[first], FIRST_PROPERTY) != NULL;
+    }
+    return NULL;
+}
+
+const ToolOutput kfd_output = {is_heading, read_nodes};

@@ -1,0 +1,193 @@
+#include "rules/amd_code.h"
+
+#include "rules/amd_fit.h"
+#include "rules/kernel_evidence.h"
+#include "tables/amd_archs.h"
+#include "tables/amd_settings.h"
+
+#define OVERRIDE_RISK "it can hang the GPU or give wrong results"
+
+static bool all_load_on(const Fates *fates, Target gpu)
+{
+    EACH (fate, fates)
+        if (amd_choose_form(fate->set, amd_usual_target(gpu)).fits != ANSWER_YES)
+            return false;
+    return true;
+}
+
+// The nearest processor of its family for which all of that code is there; or 0.
+static Arch stand_in(const Gpu *gpu, const Fates *lost)
+{
+    Arch best = 0;
+    AmdArchs archs = amd_archs();
+    EACH (arch, &archs)
+        if (arch->arch != gpu->arch && amd_archs_are_kin(gpu->arch, arch->arch) &&
+            (!best || (arch->arch < gpu->arch && gfx_minor(arch->arch) == gfx_minor(gpu->arch))) &&
+            all_load_on(lost, (Target){CODE_GFX, arch->arch, .modes = gpu->modes}))
+            best = arch->arch;
+    return best;
+}
+
+// What a variable can do in place of another build; or NULL.
+static const char *setting_advice(const Trial *trial, const Fates *lost)
+{
+    Arena *arena = trial->arena;
+    const Gpu *gpu = &trial->gpu;
+    Target other = amd_usual_target(gpu_target(gpu));
+    other.modes.xnack = other.modes.xnack == MODE_ON ? MODE_OFF : MODE_ON;
+    if (gpu->passed_off_as && all_load_on(lost, (Target){CODE_GFX, gpu->arch, .modes = gpu->modes}))
+        return str_format(arena, "unset " OVERRIDE_VARIABLE ", since there is code for %s itself",
+                          arch_name(arena, gpu->arch));
+    if (all_load_on(lost, other))
+        return str_format(arena, "set " XNACK_VARIABLE "=%d, if the kernel driver allows that mode",
+                          other.modes.xnack == MODE_ON);
+    return NULL;
+}
+
+static bool has_other_amd_gpu(const Trial *trial)
+{
+    EACH (gpu, &trial->machine->gpus)
+        if (gpu_vendor(gpu) == VENDOR_AMD && gpu->arch != trial->gpu.arch)
+            return !trial->machine->gpus_are_named;
+    return false;
+}
+
+const char *amd_rebuild_advice(const Trial *trial, const Binary *binary, const Fates *lost)
+{
+    Arena *arena = trial->arena;
+    const char *arch = arch_name(arena, trial->gpu.arch), *setting = setting_advice(trial, lost);
+    Text advice = {.arena = arena};
+    if (setting && trial->gpu.passed_off_as)
+        return setting;
+    text_add(&advice, "install a build that has code for %s", arch);
+    if (!binary->library.name)
+        text_add(&advice, " (to build one: --offload-arch=%s)", arch);
+    if (trial->gpu.passed_off_as)
+        text_add(&advice, ", and unset " OVERRIDE_VARIABLE);
+    if (has_other_amd_gpu(trial))
+        text_add(&advice, "; or hide this GPU with HIP_VISIBLE_DEVICES");
+    Arch other = stand_in(&trial->gpu, lost);
+    if (setting)
+        text_add(&advice, "; or %s", setting);
+    else if (other)
+        text_add(&advice, "; %s would load the code for %s, but " OVERRIDE_RISK,
+                 override_setting(arena, other), arch_name(arena, other));
+    return advice.chars;
+}
+
+const char *amd_near_miss(const Trial *trial, Target target)
+{
+    Arena *arena = trial->arena;
+    Target stated = gpu_target(&trial->gpu), gpu = amd_usual_target(stated);
+    if (amd_processor_fits(target, gpu.arch) == ANSWER_YES)
+        return str_format(arena, "%s needs other modes than those of the GPU, which is %s%s",
+                          target_name(arena, target),
+                          target_compare(stated, gpu) ? "by default " : "",
+                          target_name(arena, gpu));
+    if (gfx_step(target.arch) == GFX_ANY && arch_major(target.arch) == arch_major(gpu.arch))
+        return str_format(arena, "%s does not cover %s", target_name(arena, target),
+                          arch_name(arena, gpu.arch));
+    return NULL;
+}
+
+const char *amd_doubt(const Trial *trial, Target target)
+{
+    if (target.arch == ARCH_AMD)
+        return "holds code for a processor that gpuvet does not know";
+    bool is_for_it = amd_processor_fits(target, gpu_target(&trial->gpu).arch) == ANSWER_YES;
+    return str_format(trial->arena,
+                      is_for_it
+                          ? "relies on %s code, and the GPU's modes are not known; `rocminfo` "
+                            "prints them, and --gpu and --on take that"
+                          : "relies on %s code, and gpuvet's tables do not say if that covers it",
+                      target_name(trial->arena, target));
+}
+
+static void judge_spirv(const Trial *trial, const Binary *binary, const Fates *fates,
+                        Outcome *outcome)
+{
+    Fates compiled = {0};
+    EACH (fate, fates)
+        if (fate->choice.fits == ANSWER_YES && fate->choice.form->target.kind == CODE_SPIRV)
+            PUSH(trial->arena, &compiled, *fate);
+    if (!compiled.count || binary->library.name)
+        return;
+    const char *arch = arch_name(trial->arena, gpu_target(&trial->gpu).arch);
+    Finding *finding =
+        report(trial, outcome, RULE_NEEDS_JIT, VERDICT_JIT, binary,
+               "for %s, %s has %s only as SPIR-V, which the HIP runtime compiles at first use",
+               arch, subject_of(trial, binary), share_of_containers(trial, &compiled, fates));
+    finding->cause = "";
+    finding->fix = str_format(trial->arena,
+                              "to avoid the wait, use a build that has machine code for %s", arch);
+    add_evidence(trial, finding, "has", describe_targets(trial, &compiled));
+}
+
+static void report_elsewhere(const Trial *trial, const Binary *binary, const char *where,
+                             const char *fix, Outcome *outcome)
+{
+    Finding *finding =
+        report(trial, outcome, RULE_NO_KERNEL_IMAGE, VERDICT_UNKNOWN, binary,
+               "cannot tell for %s: %s keeps kernels %s", arch_name(trial->arena, trial->gpu.arch),
+               subject_of(trial, binary), where);
+    finding->cause = where;
+    finding->symptom = NULL;
+    finding->fix = fix;
+}
+
+static void judge_kernel_files(const Trial *trial, const Binary *binary, Outcome *outcome)
+{
+    Arena *arena = trial->arena;
+    const KernelFiles *files = &binary->kernel_files;
+    if (!files->folder) {
+        report_elsewhere(trial, binary, "in a folder rocblas/library, which was not found",
+                         "check the library where it is installed, and see that "
+                         "ROCBLAS_TENSILE_LIBPATH is unset or right",
+                         outcome);
+        return;
+    }
+    CodeSet set = {0};
+    EACH (target, &files->targets)
+        PUSH(arena, &set.forms, {.target = *target});
+    Fate fate = {&set, choose_form(&set, socket_of(trial))};
+    if (fate.choice.fits == ANSWER_YES)
+        return;
+    Finding *finding = report(trial, outcome, RULE_LIBRARY_DROPPED_GPU,
+                              effect_if_sure(fate.choice.fits, VERDICT_FAILS), binary,
+                              "%s has no kernel files for %s", binary->library.title,
+                              arch_name(arena, gpu_target(&trial->gpu).arch));
+    finding->cause = binary->library.name;
+    finding->fix = amd_rebuild_advice(trial, binary, &(Fates){&fate, 1, 1});
+    add_evidence(trial, finding, "has", targets_text(arena, &files->targets));
+    add_evidence(trial, finding, "in", files->folder);
+}
+
+void judge_amd_rest(const Trial *trial, const Binary *binary, const Fates *fates, Outcome *outcome)
+{
+    judge_spirv(trial, binary, fates, outcome);
+    if (binary->has_amd_code && !binary_has_code_for(binary, VENDOR_AMD))
+        report_elsewhere(trial, binary, "in files or in a form that gpuvet does not read",
+                         binary->kind == BINARY_OBJECT || binary->kind == BINARY_STATIC_LIBRARY
+                             ? "check the linked program or library"
+                             : "if it has .kpack files, see that one is named for this processor",
+                         outcome);
+    if (binary->kernel_files.are_needed)
+        judge_kernel_files(trial, binary, outcome);
+}
+
+void judge_override(const Trial *trial, Outcome *outcome)
+{
+    const Gpu *gpu = &trial->gpu;
+    if (!gpu->passed_off_as)
+        return;
+    Arena *arena = trial->arena;
+    bool is_close = amd_archs_are_kin(gpu->arch, gpu->passed_off_as);
+    Finding *finding = report(
+        trial, outcome, RULE_NO_KERNEL_IMAGE, is_close ? VERDICT_RUNS : VERDICT_UNKNOWN, NULL,
+        "%s has %s run the code for %s%s", override_setting(arena, gpu->passed_off_as),
+        arch_name(arena, gpu->arch), arch_name(arena, gpu->passed_off_as),
+        is_close ? "; that it loads does not prove that it works" : ", which is of another family");
+    finding->symptom = "a hung GPU, a memory fault, or wrong results";
+    finding->fix = str_format(arena, "unset it, with a build that has code for %s",
+                              arch_name(arena, gpu->arch));
+}

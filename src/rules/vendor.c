@@ -1,0 +1,105 @@
+#include "rules/vendor.h"
+
+#include "base/path.h"
+
+// A module that is for neither still fails with the framework that it imports.
+static Vendors imported_vendors(const EntryPoint *entry, const Binary **witness)
+{
+    Vendors vendors = 0;
+    EACH (file, &entry->loaded) {
+        const Binary *binary = (*file)->binary;
+        if (binary && binary->vendors && binary->package && binary->package->build.framework) {
+            *witness = binary;
+            vendors |= binary->vendors;
+        }
+    }
+    return vendors;
+}
+
+Allegiance allegiance_of(const Trial *trial, const EntryPoint *entry)
+{
+    Allegiance allegiance = {SIDE_NEITHER};
+    if (!trial->gpu.arch && !trial->gpu.is_amds)
+        return allegiance;
+    Vendor own = gpu_vendor(&trial->gpu);
+    Vendors vendors = entry_vendors(entry, &allegiance.witness);
+    Vendors imported = vendors ? 0 : imported_vendors(entry, &allegiance.witness);
+    if (vendors)
+        allegiance.side = vendors & own ? SIDE_OWN : SIDE_OTHER;
+    else if (imported)
+        allegiance.side = imported & own ? SIDE_NEITHER : SIDE_OTHER;
+    else if (own == VENDOR_AMD && entry->binary->uses_gpu_library &&
+             entry->binary->named_libraries.count)
+        allegiance.side = SIDE_DOUBTED;
+    return allegiance;
+}
+
+static void add_sign(const Trial *trial, const Binary *binary, Finding *finding)
+{
+    Targets targets = {0};
+    EACH (set, &binary->code_sets)
+        EACH (form, &set->forms)
+            targets_add(trial->arena, &targets, form->target);
+    if (targets.count)
+        add_evidence(trial, finding, "has", targets_text(trial->arena, &targets));
+}
+
+void report_other_vendor(const Trial *trial, Allegiance allegiance, bool is_spare, Outcome *outcome)
+{
+    bool on_amd = is_amd_trial(trial), is_doubted = allegiance.side == SIDE_DOUBTED;
+    const Binary *binary = allegiance.witness;
+    const char *what = is_doubted ? "opens NVIDIA's libraries by name, and shows no use of AMD's"
+                       : on_amd   ? "is built for CUDA, which runs only on NVIDIA's GPUs"
+                                  : "is built for ROCm, which runs only on AMD's GPUs";
+    Verdict effect = is_spare ? VERDICT_RUNS : is_doubted ? VERDICT_UNKNOWN : VERDICT_FAILS;
+    Finding *finding = report(trial, outcome, RULE_NO_KERNEL_IMAGE, effect, binary, "%s %s%s",
+                              is_spare ? path_name(binary->name) : subject_of(trial, binary), what,
+                              is_spare ? ", so it was not judged" : "");
+    finding->cause = str_format(trial->arena, "vendor %d %s", allegiance.side,
+                                binary->package && !is_spare ? binary->package->name : "");
+    finding->is_about_vendor = finding->no_known_driver_helps = !is_spare;
+    finding->symptom = on_amd ? "\"Found no NVIDIA driver\", or the work stays on the CPU"
+                              : "\"No HIP GPUs are available\", or the work stays on the CPU";
+    finding->fix = is_doubted ? "see whether its documentation promises ROCm"
+                   : on_amd   ? "install its ROCm build"
+                              : "install its CUDA build";
+    if (is_spare) {
+        finding->severity = SEVERITY_NOTE;
+        finding->fix = "nothing, unless the program needs it on this GPU";
+    }
+    if (!trial->brief)
+        add_sign(trial, binary, finding);
+}
+
+enum { WRONG_VENDOR = VERDICT_FAILS + 1 };
+
+// Higher is worse.
+static int misfit_of(const Judgement *judgement)
+{
+    EACH (finding, &judgement->findings)
+        if (finding->is_about_vendor)
+            return WRONG_VENDOR;
+    return (int)judgement->verdict;
+}
+
+void keep_better_vendor(Judgements *judgements, size_t first)
+{
+    const Machine *machine = judgements->items[first].machine;
+    if (machine->gpus_are_named || gpus_vendors(&machine->gpus) != (VENDOR_NVIDIA | VENDOR_AMD))
+        return;
+    int worst[VENDOR_AMD + 1] = {0};
+    for (size_t i = first; i < judgements->count; i++) {
+        int *known = &worst[gpu_vendor(&judgements->items[i].gpu)];
+        *known = MAX(*known, misfit_of(&judgements->items[i]));
+    }
+    // Beside an NVIDIA GPU, AMD's is most often the one in the CPU, and must not hide its faults.
+    Vendors dropped = worst[VENDOR_AMD] > worst[VENDOR_NVIDIA] ? VENDOR_AMD
+                      : worst[VENDOR_AMD] < WRONG_VENDOR && worst[VENDOR_NVIDIA] == WRONG_VENDOR
+                          ? VENDOR_NVIDIA
+                          : 0;
+    size_t kept = first;
+    for (size_t i = first; i < judgements->count; i++)
+        if (gpu_vendor(&judgements->items[i].gpu) != dropped)
+            judgements->items[kept++] = judgements->items[i];
+    judgements->count = kept;
+}

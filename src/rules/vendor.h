@@ -1,0 +1,26 @@
+// Software that is built for the other vendor's GPUs.
+#pragma once
+
+#include "rules/trial.h"
+
+// How an entry point stands to the vendor of a GPU.
+typedef enum {
+    SIDE_OWN,
+    SIDE_NEITHER, // nothing about it is particular to a vendor
+    SIDE_DOUBTED, // it opens the other's libraries by name, and may open this one's too
+    SIDE_OTHER,
+} Side;
+
+typedef struct {
+    Side side;
+    const Binary *witness; // the file that shows it
+} Allegiance;
+
+Allegiance allegiance_of(const Trial *trial, const EntryPoint *entry);
+// For the last two sides. `is_spare`: the input does without it on this GPU.
+void report_other_vendor(const Trial *trial, Allegiance allegiance, bool is_spare,
+                         Outcome *outcome);
+// A process uses the GPUs of one vendor. Of the results of one input on one machine, from `first`
+// on, this drops those of a vendor that it is not built for, and AMD's if it does better on
+// NVIDIA's.
+void keep_better_vendor(Judgements *judgements, size_t first);
