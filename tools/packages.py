@@ -46,6 +46,7 @@ CONDA = {
     "stub-12.9": ["cuda-driver-dev_linux-64=12.9.79"],
     "compat-12.9": ["cuda-compat-impl=575.57.08"],
     "compat-13.2": ["cuda-compat-impl=595.45.04"],
+    "rocm-6.3": ["hip-runtime-amd=6.3.3"],
 }
 
 # Whole environments, with their dependencies. The tests discard the large ones that they use once.
@@ -88,12 +89,21 @@ PYPI = {
     ],
     "headers-13.0": ["nvidia-cuda-runtime==13.0.96", "nvidia-nvml-dev==13.0.87"],
     "tools-13.5": ["nvidia-cuda-nvcc==13.5.37", "nvidia-cuda-runtime==13.5.*"],
+    "cupy-rocm": ["cupy-rocm-7-0==14.2.0"],
+    "bitsandbytes": ["bitsandbytes==0.50.2"],
+    "onnxruntime-rocm": ["onnxruntime-rocm==1.22.2.post3"],
     "tensorrt-8": ["tensorrt==8.5.3.1"],
     # PyPI has the full TensorRT 10 only as a stub that downloads it; these runtimes are whole.
     "tensorrt-10": [
         "tensorrt-lean-cu12-libs==10.16.1.11",
         "tensorrt-dispatch-cu12-libs==10.16.1.11",
     ],
+}
+
+# From the apt sources of this system.
+DEBIAN = {
+    "librocrand": ["librocrand1"],
+    "llvm-doc": ["llvm-22-doc"],
 }
 
 PYPI_AARCH64 = {
@@ -126,6 +136,13 @@ def pip_install(target: Path, specs: list[str], cpu: str) -> None:
     subprocess.run([*command, f"--platform=manylinux2014_{cpu}", *specs], check=True)
 
 
+def deb_install(target: Path, names: list[str]) -> None:
+    target.mkdir()
+    subprocess.run(["apt-get", "download", "-qq", *names], cwd=target, check=True)
+    for package in target.glob("*.deb"):
+        subprocess.run(["dpkg-deb", "-x", package, target], check=True)
+
+
 def fetch(name: str) -> Path:
     """The folder that holds the set `name`."""
     folder = CACHE / name
@@ -138,6 +155,8 @@ def fetch(name: str) -> Path:
         conda_install(folder, CONDA[name], "--no-deps")
     elif name in ENVIRONMENTS:
         conda_install(folder, ENVIRONMENTS[name])
+    elif name in DEBIAN:
+        deb_install(folder, DEBIAN[name])
     elif name in PYPI:
         pip_install(folder, PYPI[name], "x86_64")
     else:
@@ -163,5 +182,5 @@ def fetch_wheel(name: str) -> Path:
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or [*CONDA, *PYPI, *PYPI_AARCH64]:
+    for wanted in sys.argv[1:] or [*CONDA, *PYPI, *PYPI_AARCH64, *DEBIAN]:
         print(fetch(wanted), flush=True)

@@ -179,17 +179,36 @@ const Error *bundle_read(Arena *arena, Source source, Container *container, uint
     return NULL;
 }
 
-bool bundle_contents(Arena *arena, Source file, const Container *container, Source *contents)
+struct BundleContents {
+    Source file;
+    BundleStream *stream; // NULL unless it is compressed
+    char *plain;
+    size_t room, filled;
+};
+
+BundleContents *bundle_open(Arena *arena, Source file, const Container *container)
 {
-    *contents = file;
-    if (!container->entries.count || !container->entries.items[0].form.compression)
-        return true;
+    BundleContents *contents = NEW(arena, BundleContents);
+    contents->file = file;
     Source stored = source_slice(file, container->offset, container->size);
     Wrapping wrapping;
-    if (read_wrapping(arena, stored, &wrapping) || wrapping.plain_size > MAX_PLAIN_BYTES)
-        return false;
-    char *plain = arena_buffer(arena, wrapping.plain_size);
-    *contents = source_of_memory(plain, wrapping.plain_size);
-    SCRATCH(scratch, arena);
-    return bundle_stream_read(open_stream(scratch, stored, &wrapping), plain, wrapping.plain_size);
+    if (!container->entries.items[0].form.compression || read_wrapping(arena, stored, &wrapping))
+        return contents;
+    contents->stream = open_stream(arena, stored, &wrapping);
+    contents->room = MIN(wrapping.plain_size, MAX_PLAIN_BYTES);
+    contents->plain = arena_buffer(arena, contents->room);
+    return contents;
+}
+
+Source bundle_payload(BundleContents *contents, const Entry *entry)
+{
+    if (!entry->form.compression)
+        return source_slice(contents->file, entry->offset, entry->plain_size);
+    uint64_t end = entry->offset + entry->plain_size;
+    if (end > contents->filled && end <= contents->room &&
+        bundle_stream_read(contents->stream, contents->plain + contents->filled,
+                           end - contents->filled))
+        contents->filled = end;
+    return source_slice(source_of_memory(contents->plain, contents->filled), entry->offset,
+                        entry->plain_size);
 }

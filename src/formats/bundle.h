@@ -10,7 +10,10 @@
 // Reads the list of entries of the bundle at the start of `source`, and keeps those for AMD GPUs.
 // Adds the bytes that it had to decompress to `work`.
 const Error *bundle_read(Arena *arena, Source source, Container *container, uint64_t *work);
-// The bytes that the offsets of a bundle's entries count in. False if they cannot be decoded.
-bool bundle_contents(Arena *arena, Source file, const Container *container, Source *contents);
+// Gives the code of one bundle's entries, and decompresses no further than the last one asked for.
+typedef struct BundleContents BundleContents;
+BundleContents *bundle_open(Arena *arena, Source file, const Container *container);
+// Empty if it cannot be decoded.
+Source bundle_payload(BundleContents *contents, const Entry *entry);
 // From "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-". False unless it is for an AMD GPU.
 bool bundle_id_target(const char *id, Target *target);

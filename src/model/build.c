@@ -26,6 +26,12 @@ const char *build_extra(const Build *build, const char *key)
     return NULL;
 }
 
+bool is_rocm_build(const Build *build)
+{
+    const char *value = build_extra(build, ROCM_BUILD_KEY);
+    return value && strcasecmp(value, "true") == 0;
+}
+
 void build_set_extra(Arena *arena, Build *build, const char *key, const char *value)
 {
     size_t place = build->extra.count;

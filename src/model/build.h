@@ -78,6 +78,7 @@ bool is_main_component(Component component);
 Truth truth_of(bool value);
 // NULL if there is none.
 const char *build_extra(const Build *build, const char *key);
+bool is_rocm_build(const Build *build);
 // Adds or replaces.
 void build_set_extra(Arena *arena, Build *build, const char *key, const char *value);
 // `version` may be NULL.

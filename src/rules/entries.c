@@ -253,8 +253,9 @@ static bool is_spare(Arena *arena, const Support *support, const Candidate *cand
     const Package *package = candidate->entry->package;
     if (map_get(&support->packages, key_of(arena, package)))
         return true;
-    return support->has_any && (candidate->allegiance.side == SIDE_DOUBTED ||
-                                (package && is_vendor_package(package_key(arena, package->name))));
+    return support->has_any &&
+           (candidate->allegiance.side == SIDE_DOUBTED || candidate->entry->is_optional ||
+            (package && is_vendor_package(package_key(arena, package->name))));
 }
 
 // Takes out what this GPU has no need of. The files of rocBLAS and its like are theirs to choose.

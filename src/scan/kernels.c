@@ -13,13 +13,16 @@
 
 enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256, MAX_SAMPLE_BYTES = 32 << 20 };
 
-// What a container's entries are read from. Empty if it cannot be decoded.
-static Source contents_of(Arena *arena, Source file, const Container *container)
+// What one container's entries are read from.
+typedef struct {
+    Source file;
+    BundleContents *bundle; // NULL for NVIDIA's, whose entries are compressed one by one
+} Contents;
+
+static Contents contents_of(Arena *arena, Source file, const Container *container)
 {
-    Source contents = file;
-    bool is_bundle = container_vendor(container) == VENDOR_AMD;
-    return !is_bundle || bundle_contents(arena, file, container, &contents) ? contents
-                                                                            : (Source){0};
+    bool is_amds = container_vendor(container) == VENDOR_AMD;
+    return (Contents){file, is_amds ? bundle_open(arena, file, container) : NULL};
 }
 
 static bool read_amd_kernel_names(Arena *arena, Source payload, Strings *names)
@@ -31,15 +34,15 @@ static bool read_amd_kernel_names(Arena *arena, Source payload, Strings *names)
     return true;
 }
 
-// Mangled, and in `arena`. False if the payload cannot be decoded. `file` is from contents_of().
-static bool read_kernel_names(Arena *arena, Source file, const Entry *entry, Strings *names)
+// Mangled, and in `arena`. False if the payload cannot be decoded.
+static bool read_kernel_names(Arena *arena, Contents contents, const Entry *entry, Strings *names)
 {
     Source payload;
     CodeKind kind = entry->form.target.kind;
     if (kind == CODE_GFX)
-        return read_amd_kernel_names(arena, source_slice(file, entry->offset, entry->plain_size),
-                                     names);
-    if ((kind != CODE_CUBIN && kind != CODE_PTX) || !fatbin_payload(arena, file, entry, &payload))
+        return read_amd_kernel_names(arena, bundle_payload(contents.bundle, entry), names);
+    if ((kind != CODE_CUBIN && kind != CODE_PTX) ||
+        !fatbin_payload(arena, contents.file, entry, &payload))
         return false;
     if (kind == CODE_PTX) {
         const char *text =
@@ -107,11 +110,12 @@ static int compare_kernels(const void *left, const void *right)
     return order ? order : strcmp(a->mangled_name, b->mangled_name);
 }
 
-static void list_entry(Arena *arena, Source file, const Entry *entry, Map *places, Kernels *kernels)
+static void list_entry(Arena *arena, Contents contents, const Entry *entry, Map *places,
+                       Kernels *kernels)
 {
     SCRATCH(scratch, arena);
     Strings names = {0};
-    read_kernel_names(scratch, file, entry, &names);
+    read_kernel_names(scratch, contents, entry, &names);
     EACH (name, &names) {
         const size_t *place = map_get(places, *name);
         if (!place) {
@@ -133,7 +137,7 @@ const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
     TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
     EACH (container, &binary->containers) {
         SCRATCH(unpacked, arena);
-        Source contents = contents_of(unpacked, file, container);
+        Contents contents = contents_of(unpacked, file, container);
         EACH (entry, &container->entries)
             list_entry(arena, contents, entry, &places, kernels);
     }
@@ -146,12 +150,12 @@ typedef struct {
     Map answers; // a set's address -> whether it has kernels
 } Memory;
 
-static bool entry_may_have_kernels(Arena *arena, Source file, const Entry *entry)
+static bool entry_may_have_kernels(Arena *arena, Contents contents, const Entry *entry)
 {
     SCRATCH(scratch, arena);
     Strings names;
     return entry->form.target.kind != CODE_LTO_IR &&
-           (!read_kernel_names(scratch, file, entry, &names) || names.count);
+           (!read_kernel_names(scratch, contents, entry, &names) || names.count);
 }
 
 // Every entry counts: a unit may have kernels for some archs only.
@@ -163,7 +167,7 @@ static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set
         return true;
     EACH (container, &set->containers) {
         SCRATCH(unpacked, scratch);
-        Source contents = contents_of(unpacked, file, *container);
+        Contents contents = contents_of(unpacked, file, *container);
         EACH (entry, &(*container)->entries)
             if (entry_may_have_kernels(scratch, contents, entry))
                 return true;
@@ -189,7 +193,7 @@ static void name_container(Arena *arena, Source file, const Container *container
                            Strings *names)
 {
     SCRATCH(unpacked, arena);
-    Source contents = contents_of(unpacked, file, container);
+    Contents contents = contents_of(unpacked, file, container);
     EACH (entry, &container->entries) {
         SCRATCH(scratch, arena);
         Strings mangled = {0};

@@ -10,6 +10,7 @@
 
 #define SENTENCE_END " was built with these NVIDIA components:"
 #define ITEM_START "- NVIDIA "
+#define ROCM_SENTENCE " was built with AMD ROCm"
 
 static const Component platform_order[] = {COMPONENT_CUDA, COMPONENT_CUDNN, COMPONENT_TENSORRT,
                                            COMPONENT_NCCL};
@@ -93,6 +94,11 @@ static void drop_closing_block(Strings *lines, const char *margin)
 {
     enum { BLOCK_LINES = MAIN_COMPONENT_COUNT + 2 };
     drop_blank_end(lines, margin);
+    if (lines->count &&
+        matches(lines->items[lines->count - 1], "*" ROCM_SENTENCE "?( +([0-9.])).")) {
+        lines->count--;
+        drop_blank_end(lines, margin);
+    }
     if (lines->count < BLOCK_LINES ||
         !str_ends(lines->items[lines->count - BLOCK_LINES], SENTENCE_END))
         return;
@@ -104,10 +110,9 @@ static void drop_closing_block(Strings *lines, const char *margin)
 }
 
 // A sentence and a list of dashes mean the same in Markdown and in reStructuredText.
-static void add_closing_block(Arena *arena, Strings *lines, const char *margin, const char *quote,
-                              const Build *build)
+static void add_nvidia_block(Arena *arena, Strings *lines, const char *margin, const char *quote,
+                             const Build *build)
 {
-    drop_closing_block(lines, margin);
     if (lines->count)
         PUSH(arena, lines, margin);
     PUSH(arena, lines,
@@ -120,6 +125,22 @@ static void add_closing_block(Arena *arena, Strings *lines, const char *margin, 
              str_format(arena, "%s" ITEM_START "%s %s", margin, component_info(*component)->title,
                         version ? version : "not enabled"));
     }
+}
+
+static void add_closing_block(Arena *arena, Strings *lines, const char *margin, const char *quote,
+                              const Build *build)
+{
+    drop_closing_block(lines, margin);
+    if (!is_rocm_build(build) || build->components[COMPONENT_CUDA].count)
+        add_nvidia_block(arena, lines, margin, quote, build);
+    if (!is_rocm_build(build))
+        return;
+    const char *version = version_text(arena, version_cut(build->components[COMPONENT_ROCM], 2));
+    if (lines->count)
+        PUSH(arena, lines, margin);
+    PUSH(arena, lines,
+         str_format(arena, "%s%s%s %s%s" ROCM_SENTENCE "%s%s.", margin, quote, build->name,
+                    build->version, quote, version ? " " : "", version ? version : ""));
 }
 
 static void add_lines(Text *text, const Strings *lines, const char *ending)

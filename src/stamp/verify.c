@@ -1,7 +1,5 @@
 #include "stamp/verify.h"
 
-#include <strings.h>
-
 #include "tables/components.h"
 
 static bool holds(const Targets *targets, Target wanted, bool by_arch_alone)
@@ -55,7 +53,7 @@ static void compare_vendor(Arena *arena, const Description *description, const T
 {
     const char *value = build_extra(&description->build, ROCM_BUILD_KEY);
     const Trace *trace = &traces->components[COMPONENT_ROCM];
-    bool is_claimed = value && strcasecmp(value, "true") == 0;
+    bool is_claimed = is_rocm_build(&description->build);
     if (is_claimed && !trace->is_used)
         PUSH(arena, differences,
              {ROCM_BUILD_KEY, value, NULL, "ROCm is claimed, but no binary uses it"});
