@@ -108,7 +108,7 @@ static const Error *read_entry(Reader *reader, Container *container)
 {
     struct {
         uint64_t offset, size, id_length;
-    } header;
+    } header = {0};
     char id[MAX_ID_LENGTH + 1];
     TRY(take(reader, &header, sizeof header));
     if (header.id_length > MAX_ID_LENGTH)
@@ -128,8 +128,8 @@ static const Error *read_entry(Reader *reader, Container *container)
 
 static const Error *read_entries(Reader *reader, Container *container)
 {
-    char magic[MAGIC_LENGTH];
-    uint64_t count;
+    char magic[MAGIC_LENGTH] = "";
+    uint64_t count = 0;
     TRY(take(reader, magic, sizeof magic));
     if (memcmp(magic, BUNDLE_MAGIC, sizeof magic) != 0)
         return error_new(reader->arena, ERROR_DAMAGED,

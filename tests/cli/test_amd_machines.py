@@ -237,7 +237,9 @@ def test_a_saved_machine_keeps_its_settings(probe, three, code, env, expected, w
 
 
 def test_modes(probe, tmp_path):
-    root = amd.system(tmp_path, amd.node(90006, 1, 0x04000000), amd.node(90006, 2), amd.node(110000))
+    root = amd.system(
+        tmp_path, amd.node(90006, 1, 0x04000000), amd.node(90006, 2), amd.node(110000)
+    )
     (machine,) = probe("machine", root, HSA_XNACK="1")["machines"]
     assert [gpu.get("target") for gpu in machine["gpus"]] == [
         "gfx906:sramecc+:xnack+",
@@ -266,4 +268,6 @@ def test_a_gpu_in_the_cpu_does_not_disturb_cuda(probe, tmp_path):
     assert [device["arch"] for device in listing["devices"][1:]] == ["sm_80"]
     assert [device["arch"] for device in listing["hidden"]] == ["gfx1036"]
     cuda = made_up.fatbin(tmp_path / "k.fatbin", "sm_80")
-    assert [outcome(r) for r in results(cuda, json.dumps(probe("machine", root, **env)))] == ["runs"]
+    assert [outcome(r) for r in results(cuda, json.dumps(probe("machine", root, **env)))] == [
+        "runs"
+    ]

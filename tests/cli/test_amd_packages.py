@@ -23,9 +23,7 @@ def add_rocm_torch(env):
     files = [
         env.text("torch/version.py", "cuda: Optional[str] = None\nhip = '6.4.43482-0f2d60242'\n"),
         made_up.library(lib / "libamdhip64.so"),
-        amd.rocblas(
-            lib, BOTH, "TensileLibrary_lazy_gfx942.dat", "TensileLibrary_lazy_gfx1100.dat"
-        ),
+        amd.rocblas(lib, BOTH, "TensileLibrary_lazy_gfx942.dat", "TensileLibrary_lazy_gfx1100.dat"),
         amd.library(lib / "libhipblaslt.so", "gfx942"),
         write(lib / "hipblaslt/library/Kernels.so-000-gfx942.hsaco", amd.code_object("gfx942")),
         write(lib / "hipblaslt/library/extop.co", amd.code_object("gfx90a")),

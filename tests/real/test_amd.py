@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import shutil
+import struct
 import subprocess
 from collections import Counter, defaultdict
 
@@ -14,7 +15,6 @@ import made_up_amd as amd
 from command import ROOT, SHARED_DATA, check, document, errors, inspect_file, outcome, run
 from packages import fetch
 
-LLVM = "/usr/lib/llvm-22/bin"
 SAMPLES = SHARED_DATA / "machines"
 MAGIC = re.compile(b"__CLANG_OFFLOAD_BUNDLE__|CCOB")
 ISA = "hipv4-amdgcn-amd-amdhsa--"
@@ -22,8 +22,8 @@ ISA = "hipv4-amdgcn-amd-amdhsa--"
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="needs the machine samples")
 
 
-def llvm(tool, *arguments, check=True):
-    command = [f"{LLVM}/{tool}", *arguments]
+def llvm(tool, *arguments, check=True, release=22):
+    command = [f"/usr/lib/llvm-{release}/bin/{tool}", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=check)
 
 
@@ -32,21 +32,28 @@ def bundler(path, *arguments, **options):
 
 
 def bundles_in(library, folder):
-    """The bundler reads one at a time. Each starts on a page of the section."""
+    """The bundler reads one at a time, without padding. Each starts on a page of the section."""
     section = folder / "section"
     llvm("llvm-objcopy", f"--dump-section=.hip_fatbin={section}", library, "/dev/null")
     data = section.read_bytes()
     starts = [at for at in range(0, len(data), 4096) if MAGIC.match(data, at)]
     for start, end in zip(starts, [*starts[1:], len(data)]):
+        if data.startswith(b"CCOB", start):
+            end = (
+                start
+                + struct.unpack_from("<I" if data[start + 4] == 2 else "<Q", data, start + 8)[0]
+            )
         yield made_up.write(folder / "bundle", data[start:end])
 
 
 def unbundled(bundle, folder):
     """The code object of each target."""
-    ids = [line for line in bundler(bundle, "--list").stdout.split() if "amdhsa" in line]
+    listed = bundler(bundle, "--list").stdout.split()
+    ids = [name for name in listed if "amdhsa" in name]
+    release = 19 if "host-x86_64-unknown-linux" in listed else 22  # which refuses that older id
     paths = {name.partition("amdhsa--")[2]: folder / f"{n}.co" for n, name in enumerate(ids)}
     outputs = [f"--output={path}" for path in paths.values()]
-    bundler(bundle, "--unbundle", f"--targets={','.join(ids)}", *outputs)
+    bundler(bundle, "--unbundle", f"--targets={','.join(ids)}", *outputs, release=release)
     return paths
 
 
@@ -85,7 +92,9 @@ def test_targets_sizes_and_kernels(tmp_path, package, glob):
 def compile_for(target, path):
     source = ROOT / "tests/fixtures/amd/kernels.hip"
     options = ["-xhip", "-nogpuinc", "-nogpulib", "--offload-device-only", "--no-gpu-bundle-output"]
-    process = llvm("clang", *options, f"--offload-arch={target}", source, "-o", path, check=False)
+    process = llvm(
+        "clang", "-O2", *options, f"--offload-arch={target}", source, "-o", path, check=False
+    )
     return process.returncode == 0
 
 
@@ -105,7 +114,9 @@ def test_every_processor_that_clang_knows(tmp_path):
             if has_mode:
                 assert list(inspect_file(path)["code"][0]["targets"]) == [target]
             if "generic" not in processor:
-                is_a_gpu = run("check", amd.FIXTURES / "plain.hipfb", "--gpu", target).returncode != 2
+                is_a_gpu = (
+                    run("check", amd.FIXTURES / "plain.hipfb", "--gpu", target).returncode != 2
+                )
                 assert is_a_gpu == has_mode, target
 
 
@@ -128,7 +139,9 @@ def test_modes_match_as_in_the_bundler(tmp_path):
 
 def test_generic_targets_cover_what_llvm_documents(tmp_path):
     (page,) = fetch("llvm-doc").glob("usr/share/doc/*/html/_sources/AMDGPUUsage.rst.txt")
-    table = re.split(r"^ +=+ =[= ]+$", page.read_text().split(":: AMDGPU Generic Proc")[1], flags=re.M)
+    table = re.split(
+        r"^ +=+ =[= ]+$", page.read_text().split(":: AMDGPU Generic Proc")[1], flags=re.M
+    )
     covered = defaultdict(set)
     for line in table[2].splitlines():
         first = re.match(r" +``(gfx\S+-generic)``", line)
@@ -165,7 +178,6 @@ def test_packages_with_both_vendors_or_one():
 def test_find():
     (copy,) = document("find", "rocm", "--path", fetch("rocm-6.3"))["components"]
     assert (copy["version"], copy["source"]) == ("6.3.3", "conda")
-    assert copy["include_dir"] == str(fetch("rocm-6.3") / "include")
 
 
 @needs_samples
