@@ -183,11 +183,14 @@ const Error *read_ties_of_typed(Linker *linker, const char *typed, Ties *ties)
     Arena *arena = linker->files.arena;
     const Host *host = linker->files.host;
     const char *inner = host_inner_path(arena, host, typed);
-    const CachedFile *file = file_cache_get(&linker->files, inner);
+    CachedFile *file = file_cache_get(&linker->files, inner);
     if (!file)
         return error_about(
             arena, typed,
             error_from_errno(arena, host_has_folder(arena, host, inner) ? EISDIR : ENOENT));
     *ties = read_ties(linker, inner, (Version){0});
+    if (!ties->known.count) // which spares a CUDA library the scan
+        file_cache_scan(&linker->files, file);
+    ties->is_for_rocm = file->binary.vendors == VENDOR_AMD;
     return error_about(arena, typed, file->error);
 }

@@ -47,6 +47,7 @@ typedef struct {
     VEC(Tie) known;
     Strings unread; // linked files that are missing or damaged, and so may hide more ties
     const char *unknown_runtime; // a file with a static CUDA runtime whose version does not show
+    bool is_for_rocm;
 } Ties;
 
 // "This is cuda=12", or "nccl>=2.20".

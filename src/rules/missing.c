@@ -17,7 +17,7 @@ const char *missing_cause(Arena *arena, const LoadFault *fault)
         return "out of reach";
     if (is_framework_gpu_library(fault->name))
         return "a framework's";
-    if (library_vendor(fault->name) == VENDOR_AMD)
+    if (comes_with_rocm(fault->name))
         return "AMD's";
     return library_name(fault->name).info ? "NVIDIA's" : "others";
 }
@@ -79,7 +79,7 @@ static const char *absent_advice(const FaultGroup *group, const Binary *user)
             arena, "install a build of %s that uses %s%s%s",
             user->package ? user->package->name : path_name(user->name), fault->other_release,
             install ? "; or else: " : "; a link to it will not do", install ? install : "");
-    if (library_vendor(fault->name) == VENDOR_AMD)
+    if (comes_with_rocm(fault->name))
         return str_format(
             arena,
             "install a release of ROCm that has %s, and put its lib folder on LD_LIBRARY_PATH",

@@ -61,6 +61,12 @@ StackCheck judge_stack(Arena *arena, const char *input, const Ties *ties, Stack 
             is_reported[tie->component] = true;
             add_misfit(arena, &check, tie);
         }
+    if (ties->is_for_rocm)
+        add_finding(arena, &check, input,
+                    (Finding){.effect = VERDICT_FAILS,
+                              .message = str_format(arena, "%s is built for ROCm, not for CUDA",
+                                                    path_name(input)),
+                              .fix = "use its CUDA build"});
     if (!check.findings.count)
         add_doubts(arena, &check);
     return check;

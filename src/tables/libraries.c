@@ -179,6 +179,12 @@ Vendors function_vendor(const char *symbol)
     return info && !str_equal(info->name, "nccl") ? VENDOR_NVIDIA : 0; // RCCL has NCCL's names
 }
 
+bool comes_with_rocm(const char *soname)
+{
+    return library_vendor(soname) == VENDOR_AMD ||
+           fnmatch("lib@(rocm[-_]*|amd_smi|roctx64).so*", soname, FNM_EXTMATCH) == 0;
+}
+
 bool is_library_kernel_file(const char *path)
 {
     return strstr(path, "library/") &&

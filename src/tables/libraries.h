@@ -36,6 +36,8 @@ Version library_name_cuda(LibraryName name);
 Vendors library_vendor(const char *soname);
 // The same for a function that it calls.
 Vendors function_vendor(const char *symbol);
+// Whether a library comes with ROCm, even if linking it is no sign of using a GPU.
+bool comes_with_rocm(const char *soname);
 // Whether the path is that of a file of kernels that one of AMD's libraries opens.
 bool is_library_kernel_file(const char *path);
 // NULL unless it is named like a function of one of them.

@@ -191,7 +191,9 @@ def test_nothing_of_nvidias_is_said(tmp_path):
 
 def test_the_other_vendor_is_the_one_cause(tmp_path):
     cuda = made_up.library(tmp_path / "cuda.so", "sm_80 compute_80", links=["libcudart.so.12"])
-    rocm = amd.library(tmp_path / "rocm.so", "gfx942", links=["libamdhip64.so.6"])
+    rocm = amd.library(
+        tmp_path / "rocm.so", "gfx942", links=["libamdhip64.so.6", "libroctx64.so.4"]
+    )
     linked = made_up.library(tmp_path / "linked.so", links=["libhipblas.so.2"])
     for path, gpu, word in (
         (cuda, "MI300X", "CUDA"),
@@ -203,7 +205,9 @@ def test_the_other_vendor_is_the_one_cause(tmp_path):
         assert f"is built for {word}" in result["findings"][0]["message"]
     assert outcome(check(linked, "MI300X")) == "runs"
     (result,) = document("check", rocm, "--gpu", "MI300X", "--root", tmp_path)["results"]
-    assert any("a release of ROCm that has libamdhip64.so.6" in f["fix"] for f in errors(result))
+    (missing,) = (finding for finding in errors(result) if "libroctx64" in finding["message"])
+    assert "a release of ROCm that has libamdhip64.so.6" in missing["fix"]
+    assert document("check", rocm, "--for", "cuda=12")["verdict"] == "fails"
 
 
 def test_names_alone_do_not_tell_the_vendor(tmp_path):
