@@ -34,7 +34,8 @@ static Driver read_driver(Arena *arena, const json_t *labels)
 static const char *product_name(Arena *arena, const json_t *labels)
 {
     static const char *const keys[] = {"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator",
-                                       "karpenter.k8s.aws/instance-gpu-name"};
+                                       "karpenter.k8s.aws/instance-gpu-name",
+                                       "amd.com/gpu.product-name"};
     static const char *const endings[] = {"-MIG-", "-SHARED"};
     char *name = NULL;
     EACH_ROW (key, keys)
@@ -70,6 +71,7 @@ static size_t count_gpus(const json_t *labels, const json_t *status)
         return strtoul(count, NULL, 10);
     json_t *capacity = json_object_get(status, "capacity");
     const char *whole = json_text_at(capacity, "nvidia.com/gpu"), *resource;
+    whole = whole ? whole : json_text_at(capacity, "amd.com/gpu");
     size_t listed = whole ? strtoul(whole, NULL, 10) : 0;
     bool is_present =
         str_equal(json_text_at(labels, "nvidia.com/gpu.present"), "true") ||
@@ -106,6 +108,8 @@ static const Error *read_node(Arena *arena, const json_t *item, size_t *gpu_coun
     gpu.is_tentative = !count && !gpu.name && !gpu.arch;
     node.is_cpu_node = gpu.is_tentative; // unless its instance type turns out to have a GPU
     gpu.name = gpu.name || gpu.arch ? gpu.name : instance_name(arena, item, labels);
+    if (!gpu.name && json_text_at(json_object_get(status, "capacity"), "amd.com/gpu") && count)
+        gpu.name = "AMD GPU";
     for (size_t i = 0; i < MAX(count, 1); i++)
         PUSH(arena, &node.gpus, gpu);
     PUSH(arena, machines, node);

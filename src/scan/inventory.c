@@ -14,7 +14,7 @@
 
 static bool named_like_a_binary(const char *path)
 {
-    return fnmatch("*.@(so|so.+([0-9.])|a|o|cubin|ptx|fatbin)", path_name(path),
+    return fnmatch("*.@(so|so.+([0-9.])|a|o|cubin|ptx|fatbin|hsaco|hipfb)", path_name(path),
                    FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 

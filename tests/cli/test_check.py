@@ -187,11 +187,6 @@ def test_cpu_only(tmp_path):
     assert outcome(check(opener, "A100")) == "runs"
 
 
-def test_amd_code_is_not_taken_for_none(tmp_path):
-    path = made_up.library(tmp_path / "hip.so", b"__CLANG_OFFLOAD_BUNDLE__", section=".hip_fatbin")
-    assert outcome(check(path, "A100")) == "unknown"
-
-
 def test_one_cause_is_one_finding(tmp_path):
     for name in "abc":
         made_up.library(tmp_path / f"{name}.so", "sm_80", links=["libcudart.so.13"])

@@ -183,3 +183,11 @@ def test_kubernetes():
     assert listed(json.dumps(items[1])) == {"old": ["sm_75"]}
     pods = json.dumps({"apiVersion": "v1", "items": [{"kind": "Pod", "metadata": {}}]})
     assert "describes no machine" in refusal("machine", "-", input=pods)
+
+
+def test_kubernetes_nodes_with_amd_gpus():
+    labels = [{"amd.com/gpu.product-name": "AMD_Instinct_MI300X_OAM"}, {}]
+    status = {"capacity": {"amd.com/gpu": "2"}}
+    items = [{"metadata": {"name": "n", "labels": each}, "status": status} for each in labels]
+    found = document("machine", "-", input=json.dumps({"items": items}))["machines"]
+    assert [[gpu["arch"] for gpu in m["gpus"]] for m in found] == [["gfx942"] * 2, [None] * 2]

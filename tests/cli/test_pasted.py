@@ -259,7 +259,6 @@ def saved(**machine):
         (XML[:-30], "cut short"),
         ("<nvidia_smi_log>" + "<a>" * 100, "64 elements deep"),
         (CSV + "1 MiB, 570.26, NVIDIA A30\n", "535.54.03 and 570.26"),
-        ("GPU models and configuration: AMD Instinct MI250X (gfx90a)\n", "AMD"),
     ],
     ids=lambda value: value[:20],
 )

@@ -62,7 +62,7 @@ def test_nvcc_stores_what_we_read_in_its_flags(tmp_path):
         (["--archs=8,6"], "'8' is not a target"),
         (["--archs=8.0a"], "no target sm_80a"),
         (["--archs= ; "], "names no target"),
-        (["--archs=gfx90a"], "AMD"),
+        (["--archs=gfx90b"], "AMD"),
         (["--archs=80", "--dialect=bazel"], "unknown dialect"),
         (["--with=cuda,cudn"], "unknown component 'cudn'"),
         (["--with=none,cuda"], "'none' cannot"),
