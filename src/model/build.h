@@ -7,6 +7,9 @@
 // Raise it only for a change that an older reader would misread. New keys need none.
 enum { STAMP_SCHEMA = 1 };
 
+// The extra fact that marks a build for AMD's GPUs, under TensorFlow's name for it.
+#define ROCM_BUILD_KEY "is_rocm_build"
+
 typedef enum { TRUTH_UNKNOWN, TRUTH_NO, TRUTH_YES } Truth;
 
 typedef struct {
@@ -75,6 +78,7 @@ bool is_main_component(Component component);
 Truth truth_of(bool value);
 // NULL if there is none.
 const char *build_extra(const Build *build, const char *key);
+bool is_rocm_build(const Build *build);
 // Adds or replaces.
 void build_set_extra(Arena *arena, Build *build, const char *key, const char *value);
 // `version` may be NULL.
@@ -82,5 +86,5 @@ VersionParts version_parts(const char *version);
 // Reads "9.1.0", or the 90100 that the component's header defines. Not known for other text.
 Version component_version_parse(Component component, const char *text);
 Strings target_names(Arena *arena, const Targets *targets);
-// Reads "sm_90a" or "compute_120".
+// Reads "sm_90a", "compute_120" or "gfx90a:xnack-".
 bool target_parse(const char *text, Target *target);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "formats/bundle.h"
+#include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/demangle.h"
 #include "formats/fatbin.h"
@@ -11,12 +13,36 @@
 
 enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256, MAX_SAMPLE_BYTES = 32 << 20 };
 
+// What one container's entries are read from.
+typedef struct {
+    Source file;
+    BundleContents *bundle; // NULL for NVIDIA's, whose entries are compressed one by one
+} Contents;
+
+static Contents contents_of(Arena *arena, Source file, const Container *container)
+{
+    bool is_amds = container_vendor(container) == VENDOR_AMD;
+    return (Contents){file, is_amds ? bundle_open(arena, file, container) : NULL};
+}
+
+static bool read_amd_kernel_names(Arena *arena, Source payload, Strings *names)
+{
+    CodeObject object;
+    if (!is_code_object(payload) || code_object_open(arena, payload, &object))
+        return false;
+    *names = code_object_kernel_names(arena, &object);
+    return true;
+}
+
 // Mangled, and in `arena`. False if the payload cannot be decoded.
-static bool read_kernel_names(Arena *arena, Source file, const Entry *entry, Strings *names)
+static bool read_kernel_names(Arena *arena, Contents contents, const Entry *entry, Strings *names)
 {
     Source payload;
     CodeKind kind = entry->form.target.kind;
-    if ((kind != CODE_CUBIN && kind != CODE_PTX) || !fatbin_payload(arena, file, entry, &payload))
+    if (kind == CODE_GFX)
+        return read_amd_kernel_names(arena, bundle_payload(contents.bundle, entry), names);
+    if ((kind != CODE_CUBIN && kind != CODE_PTX) ||
+        !fatbin_payload(arena, contents.file, entry, &payload))
         return false;
     if (kind == CODE_PTX) {
         const char *text =
@@ -84,11 +110,12 @@ static int compare_kernels(const void *left, const void *right)
     return order ? order : strcmp(a->mangled_name, b->mangled_name);
 }
 
-static void list_entry(Arena *arena, Source file, const Entry *entry, Map *places, Kernels *kernels)
+static void list_entry(Arena *arena, Contents contents, const Entry *entry, Map *places,
+                       Kernels *kernels)
 {
     SCRATCH(scratch, arena);
     Strings names = {0};
-    read_kernel_names(scratch, file, entry, &names);
+    read_kernel_names(scratch, contents, entry, &names);
     EACH (name, &names) {
         const size_t *place = map_get(places, *name);
         if (!place) {
@@ -108,9 +135,12 @@ const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
     Map places = {0}; // mangled name -> its place in `kernels`
     *kernels = (Kernels){0};
     TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
-    EACH (container, &binary->containers)
+    EACH (container, &binary->containers) {
+        SCRATCH(unpacked, arena);
+        Contents contents = contents_of(unpacked, file, container);
         EACH (entry, &container->entries)
-            list_entry(arena, file, entry, &places, kernels);
+            list_entry(arena, contents, entry, &places, kernels);
+    }
     SORT(kernels, compare_kernels);
     return source_failure(arena, file);
 }
@@ -120,12 +150,12 @@ typedef struct {
     Map answers; // a set's address -> whether it has kernels
 } Memory;
 
-static bool entry_may_have_kernels(Arena *arena, Source file, const Entry *entry)
+static bool entry_may_have_kernels(Arena *arena, Contents contents, const Entry *entry)
 {
     SCRATCH(scratch, arena);
     Strings names;
     return entry->form.target.kind != CODE_LTO_IR &&
-           (!read_kernel_names(scratch, file, entry, &names) || names.count);
+           (!read_kernel_names(scratch, contents, entry, &names) || names.count);
 }
 
 // Every entry counts: a unit may have kernels for some archs only.
@@ -135,10 +165,13 @@ static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set
     Source file;
     if (outer_open(scratch, scratch, binary->host, binary->path, &file))
         return true;
-    EACH (container, &set->containers)
+    EACH (container, &set->containers) {
+        SCRATCH(unpacked, scratch);
+        Contents contents = contents_of(unpacked, file, *container);
         EACH (entry, &(*container)->entries)
-            if (entry_may_have_kernels(scratch, file, entry))
+            if (entry_may_have_kernels(scratch, contents, entry))
                 return true;
+    }
     return false;
 }
 
@@ -159,10 +192,12 @@ static bool has_kernels(void *context, const Binary *binary, const CodeSet *set)
 static void name_container(Arena *arena, Source file, const Container *container, size_t most,
                            Strings *names)
 {
+    SCRATCH(unpacked, arena);
+    Contents contents = contents_of(unpacked, file, container);
     EACH (entry, &container->entries) {
         SCRATCH(scratch, arena);
         Strings mangled = {0};
-        read_kernel_names(scratch, file, entry, &mangled);
+        read_kernel_names(scratch, contents, entry, &mangled);
         strings_sort(&mangled);
         for (size_t i = 0; i < mangled.count && names->count < most; i++)
             strings_add_new(arena, names, demangle(arena, mangled.items[i]));
