@@ -7,7 +7,7 @@
 #include "loader/python_text.h"
 #include "loader/run_time.h"
 #include "scan/library_version.h"
-#include "tables/suppliers.h"
+#include "tables/sonames.h"
 
 static const char *step_path(Arena *arena, const Host *host, const InstalledFramework *installed,
                              const ImportStep *step)

@@ -10,7 +10,7 @@ static const ArchInfo archs[] = {
     {30, "Kepler", "GTX 680, K10", V2(8, 0), V2(10, 2), .first_branch = 367, 470},
     {32, "Kepler", "Jetson TK1", V2(8, 0), V2(10, 2), 367, 470, .tegra = true},
     {35, "Kepler", "K40, GTX 780", V2(8, 0), V2(11, 8), .first_branch = 367, 470},
-    {37, "Kepler", "K80", V2(8, 0), V2(11, 8), .first_branch = 367, 470},
+    {37, "Kepler", "K80", V2(8, 0), V2(11, 8), .first_branch = 367, 470, .data_centre_only = true},
     {50, "Maxwell", "GTX 750, M10", V2(8, 0), V2(12, 9), .first_branch = 367, 580},
     {52, "Maxwell", "GTX 980, M60", V2(8, 0), V2(12, 9), .first_branch = 367, 580},
     {53, "Maxwell", "Jetson Nano", V2(8, 0), V2(12, 9), 367, 580, .tegra = true},
@@ -25,13 +25,16 @@ static const ArchInfo archs[] = {
     {87, "Ampere", "Jetson Orin", V2(11, 4), CURRENT, 470, .tegra = true, V2(13, 2)},
     {88, "Ampere", NULL, V2(13, 0), CURRENT, 580, .tegra = true, V2(13, 2)},
     {89, "Ada", "L4, L40S, RTX 4090", V2(11, 8), CURRENT, .first_branch = 520},
-    {90, "Hopper", "H100, H200", V2(11, 8), CURRENT, .first_branch = 520},
-    {100, "Blackwell", "B200, GB200", V2(12, 8), CURRENT, .first_branch = 570},
-    {103, "Blackwell", "B300, GB300", V2(12, 9), CURRENT, .first_branch = 580},
+    {90, "Hopper", "H100, H200", V2(11, 8), CURRENT, .first_branch = 520, .data_centre_only = true},
+    {100, "Blackwell", "B200, GB200", V2(12, 8), CURRENT, .first_branch = 570,
+     .data_centre_only = true},
+    {103, "Blackwell", "B300, GB300", V2(12, 9), CURRENT, .first_branch = 580,
+     .data_centre_only = true},
     {107, "Rubin", "Rubin", V2(13, 4), CURRENT, 580, .sure_branch = 615},
     {110, "Blackwell", "Jetson Thor", V2(12, 8), CURRENT, 570, .tegra = true},
     {120, "Blackwell", "RTX 5090, RTX PRO 6000", V2(12, 8), CURRENT, .first_branch = 570},
-    {121, "Blackwell", "GB10 (DGX Spark)", V2(12, 9), CURRENT, 575, .sure_branch = 580},
+    {121, "Blackwell", "GB10 (DGX Spark)", V2(12, 9), CURRENT, 575, .sure_branch = 580,
+     .arm_only = true},
 };
 
 ArchInfos arch_infos(void)
@@ -88,5 +91,5 @@ bool arch_may_be_new(Arch arch)
 bool arch_needs_arm(Arch arch)
 {
     const ArchInfo *info = arch_info(arch);
-    return info && (info->tegra || info->arch == 121);
+    return info && (info->tegra || info->arm_only);
 }

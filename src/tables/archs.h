@@ -15,6 +15,8 @@ typedef struct {
     unsigned sure_branch;     // if set, the branches below this one are unconfirmed
     bool tegra;               // outside the promise that a cubin serves higher minors
     Version joins_major_from; // the CUDA level at which that promise was extended to it
+    bool arm_only;            // as every Tegra is
+    bool data_centre_only;
 } ArchInfo;
 
 typedef VEC(const ArchInfo) ArchInfos;

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "tables/archs.h"
+
 // One product reports different brands under different drivers, so each row lists them all.
 #define DATA_CENTRE "tesla nvidia"
 #define WORKSTATION "quadro quadrortx nvidia nvidiartx"
@@ -27,9 +29,7 @@ Brands brands_of(const Gpu *gpu)
     EACH_ROW (row, rows)
         if (gpu->name && fnmatch(row->glob, gpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             return row->brands;
-    static const Arch only_in_data_centres[] = {37, 90, 100, 103};
-    EACH_ROW (arch, only_in_data_centres)
-        if (gpu->arch == *arch)
-            return (Brands){DATA_CENTRE, true, false};
+    if (arch_info(gpu->arch) && arch_info(gpu->arch)->data_centre_only)
+        return (Brands){DATA_CENTRE, true, false};
     return (Brands){DATA_CENTRE " " WORKSTATION " " GEFORCE " " TITAN, true, true};
 }

@@ -1,5 +1,6 @@
 #include "tables/components.h"
 
+#include "tables/sonames.h"
 #include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
@@ -100,28 +101,13 @@ Component component_named(const char *name)
 
 Version component_soname_cuda(Component component, Version soname_version, Version *last)
 {
-    static const struct {
-        Component component;
-        uint32_t soname;
-        Version first, last;
-    } sonames[] = {
-        {COMPONENT_CUFFT, 10, V1(10), V1(11)},
-        {COMPONENT_CUFFT, 11, V1(12)},
-        {COMPONENT_CUFFT, 12, V1(13)},
-        {COMPONENT_CUSOLVER, 10, V1(10), V1(11)},
-        {COMPONENT_CUSOLVER, 11, V1(11), V1(12)},
-        {COMPONENT_CUSOLVER, 12, V1(13)},
-        {COMPONENT_CUSPARSE, 10, V1(10)},
-        {COMPONENT_CUSPARSE, 11, V1(11)},
-        {COMPONENT_CUSPARSE, 12, V1(12), V1(13)},
-    };
-    EACH_ROW (row, sonames) {
-        if (row->component == component && row->soname == soname_version.part[0]) {
-            *last = row->last;
-            return row->first;
-        }
-    }
-    return (Version){0};
+    if (component == COMPONENT_COUNT || !components[component].in_toolkit ||
+        components[component].has_cuda_version)
+        return (Version){0};
+    MajorRange range = majors_with_soname(components[component].stems, soname_version.part[0]);
+    if (range.last > range.first)
+        *last = (Version)V1(range.last);
+    return range.first ? (Version)V1(range.first) : (Version){0};
 }
 
 bool is_library_file(const char *file_name, const char *stem)

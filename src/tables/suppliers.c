@@ -2,52 +2,46 @@
 
 #include <string.h>
 
+#include "tables/cuda_releases.h"
 #include "tables/libraries.h"
+#include "tables/sonames.h"
 
-enum { FIRST_MAJOR = 11, MAJORS = 3, UNSUFFIXED_FROM = 13 };
+enum { FIRST_MAJOR = 11, UNSUFFIXED_FROM = 13 }; // of those that have wheels
 
 typedef struct {
     const char *stem;
-    const char *sonames[MAJORS]; // what follows ".so.", for CUDA 11, 12 and 13
     const char *pip, *conda;
     bool is_separate; // released apart from the toolkit, so its wheel always names the CUDA major
 } Supplier;
 
 // Sources: docs/tables.md.
 static const Supplier suppliers[] = {
-    {"libcudart", {"11.0", "12", "13"}, "cuda-runtime", "cuda-cudart"},
-    {"libcublas", {"11", "12", "13"}, "cublas", "libcublas"},
-    {"libcublasLt", {"11", "12", "13"}, "cublas", "libcublas"},
-    {"libcufft", {"10", "11", "12"}, "cufft", "libcufft"},
-    {"libcurand", {"10", "10", "10"}, "curand", "libcurand"},
-    {"libcusolver", {"11", "11", "12"}, "cusolver", "libcusolver"},
-    {"libcusparse", {"11", "12", "12"}, "cusparse", "libcusparse"},
-    {"libcupti", {"11.8", "12", "13"}, "cuda-cupti", "cuda-cupti"},
-    {"libnvrtc", {"11.2", "12", "13"}, "cuda-nvrtc", "cuda-nvrtc"},
-    {"libnvJitLink", {NULL, "12", "13"}, "nvjitlink", "libnvjitlink"},
-    {"libnvjpeg", {"11", "12", "13"}, "nvjpeg", "libnvjpeg"},
-    {"libcufile", {NULL, "0", "0"}, "cufile", "libcufile"},
-    {"libcudnn", {"8", "9", "9"}, "cudnn", "cudnn", true},
-    {"libnccl", {"2", "2", "2"}, "nccl", "nccl", true},
-    {"libcusparseLt", {NULL, "0", "0"}, "cusparselt", "cusparselt", true},
-    {"libnvshmem", {NULL, "3", "3"}, "nvshmem", "libnvshmem3", true},
+    {"libcudart", "cuda-runtime", "cuda-cudart"},
+    {"libcublas", "cublas", "libcublas"},
+    {"libcublasLt", "cublas", "libcublas"},
+    {"libcufft", "cufft", "libcufft"},
+    {"libcurand", "curand", "libcurand"},
+    {"libcusolver", "cusolver", "libcusolver"},
+    {"libcusparse", "cusparse", "libcusparse"},
+    {"libcupti", "cuda-cupti", "cuda-cupti"},
+    {"libnvrtc", "cuda-nvrtc", "cuda-nvrtc"},
+    {"libnvJitLink", "nvjitlink", "libnvjitlink"},
+    {"libnvjpeg", "nvjpeg", "libnvjpeg"},
+    {"libcufile", "cufile", "libcufile"},
+    {"libcudnn", "cudnn", "cudnn", true},
+    {"libnccl", "nccl", "nccl", true},
+    {"libcusparseLt", "cusparselt", "cusparselt", true},
+    {"libnvshmem", "nvshmem", "libnvshmem3", true},
 };
 
-const char *soname_for_cuda(Arena *arena, const char *stem, Version cuda)
-{
-    unsigned column = cuda.part[0] - FIRST_MAJOR;
-    EACH_ROW (row, suppliers)
-        if (column < MAJORS && str_equal(row->stem, stem) && row->sonames[column])
-            return str_format(arena, "%s.so.%s", stem, row->sonames[column]);
-    return NULL;
-}
-
 // The asker's CUDA major if it has this soname, and otherwise the one major that does; or 0.
-static unsigned major_of(const Supplier *row, const char *digits, Version cuda)
+static unsigned major_of(Arena *arena, const Supplier *row, const char *digits, Version cuda)
 {
+    const char *soname = str_format(arena, "%s.so.%s", row->stem, digits);
     unsigned found = 0, count = 0;
-    for (unsigned major = FIRST_MAJOR; major < FIRST_MAJOR + MAJORS; major++) {
-        if (!row->is_separate && !str_equal(row->sonames[major - FIRST_MAJOR], digits))
+    for (unsigned major = FIRST_MAJOR; major <= cuda_release_newest()->cuda.part[0]; major++) {
+        if (!row->is_separate &&
+            !str_equal(soname_for_cuda(arena, row->stem, (Version)V1(major)), soname))
             continue;
         if (major == cuda.part[0])
             return major;
@@ -82,7 +76,8 @@ const char *supplier_of(Arena *arena, const char *soname, Version cuda, Installe
         str_slice(arena, soname, strcspn(soname, "._")); // a part comes with its whole
     EACH_ROW (row, suppliers)
         if (digits && library_name(soname).info && str_equal(row->stem, stem))
-            return package_of(arena, row, digits + 4, major_of(row, digits + 4, cuda), installer);
+            return package_of(arena, row, digits + 4, major_of(arena, row, digits + 4, cuda),
+                              installer);
     return NULL;
 }
 

@@ -1,10 +1,8 @@
-// The sonames of NVIDIA's libraries in each CUDA release, and the packages that supply them.
+// The packages that supply NVIDIA's libraries, and the commands that install them.
 #pragma once
 
 #include "model/package.h"
 
-// "libcufft" and 12 give "libcufft.so.11". NULL if that is not known.
-const char *soname_for_cuda(Arena *arena, const char *stem, Version cuda);
 // The package to install for a soname. `cuda` decides where the soname does not; it may be
 // unknown. NULL if there is no such package, or no way to tell.
 const char *supplier_of(Arena *arena, const char *soname, Version cuda, Installer installer);
