@@ -61,6 +61,8 @@ class Gpu:
     name: Optional[str]
     arch: Optional[str]
     """Such as sm_86 or gfx90a."""
+    target: Optional[str] = None
+    """For AMD, when its modes or an override are known: such as gfx90a:sramecc+:xnack-."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,7 @@ class File:
     path: str
     package: Optional[str]
     kind: str
-    """Such as shared library, program, object, static library, fatbin, cubin or ptx."""
+    """Such as shared library, program, object, static library, fatbin or code object."""
     cpu: Optional[str]
     soname: Optional[str]
     needed: tuple[str, ...]
@@ -376,6 +378,8 @@ class Installs(Result):
 class PhysicalGpu:
     name: Optional[str]
     arch: Optional[str]
+    target: Optional[str] = None
+    """For AMD, when its modes or an override are known."""
     uuid: Optional[str] = None
     hidden: bool = False
     """The process could not use it."""
