@@ -58,6 +58,7 @@ typedef struct {
     Strings files;          // the first is the one that the message speaks of
     const char *path;       // of that first file
     const Package *package; // that owns it
+    Strings other_packages; // of the findings that were merged into it
     const char *message, *symptom, *fix;
     VEC(Evidence) evidence;
     Strings kernels; // some of those that are lost

@@ -64,13 +64,30 @@ static void write_sizes(Page *page, const Comparison *comparison)
     }
 }
 
+// Otherwise a list of nothing but gains could stand under "support was lost".
+static const char *losses_text(Arena *arena, const Comparison *comparison)
+{
+    size_t lost = 0;
+    Strings losses = {0};
+    EACH (gpu, &comparison->gpus)
+        lost += gpu->change == CHANGE_LOST;
+    if (lost)
+        PUSH(arena, &losses, str_format(arena, "%s of GPU", str_counted(arena, lost, "kind")));
+    if (comparison->driver_rose)
+        PUSH(arena, &losses, "older drivers");
+    if (comparison->glibc_rose)
+        PUSH(arena, &losses, "systems with an older glibc");
+    return losses.count ? str_format(arena, ": %s", str_join(arena, &losses, ", ")) : "";
+}
+
 void write_diff(Page *page, const Comparison *comparison)
 {
     Arena *arena = page->arena;
     const Inspection *old = &comparison->old, *new = &comparison->new;
     page_add(page, comparison->support_lost ? STYLE_BAD : STYLE_GOOD, "%s",
              comparison->support_lost ? "support was lost" : "no support was lost");
-    page_line(page, " from %s to %s", old->inventory->input, new->inventory->input);
+    page_line(page, " from %s to %s%s", old->inventory->input, new->inventory->input,
+              losses_text(arena, comparison));
     page_end_line(page);
     write_gpus(page, comparison);
     write_floor(page, "driver", driver_version_text(arena, old->min_driver.version),

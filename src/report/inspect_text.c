@@ -170,7 +170,7 @@ static void write_gpus(Page *page, const Judgements *gpus)
     Arena *arena = page->arena;
     Strings failing = {0};
     bool has_drivers = gpu_vendor(&gpus->items[0].gpu) == VENDOR_NVIDIA; // which come first
-    page_add(page, STYLE_BOLD, "%-9s%-11s%-25s%s", "GPU", "generation", "such as",
+    page_add(page, STYLE_BOLD, "%-9s%-12s%-25s%s", "GPU", "generation", "such as",
              has_drivers ? "verdict  driver" : "verdict");
     page_end_line(page);
     EACH (gpu, gpus) {
@@ -179,11 +179,11 @@ static void write_gpus(Page *page, const Judgements *gpus)
             PUSH(arena, &failing, arch_name(arena, arch.arch));
             continue;
         }
-        page_add(page, STYLE_PLAIN, "%-9s%-11s%-25s", arch_name(arena, arch.arch), arch.generation,
+        page_add(page, STYLE_PLAIN, "%-9s%-12s%-25s", arch_name(arena, arch.arch), arch.generation,
                  arch.examples);
         page_verdict(page, gpu->verdict);
         if (drivers_text(arena, gpu)) {
-            page_tab(page, 54);
+            page_tab(page, 55);
             page_add(page, STYLE_PLAIN, "%s", drivers_text(arena, gpu));
         }
         page_end_line(page);
@@ -192,6 +192,13 @@ static void write_gpus(Page *page, const Judgements *gpus)
         page_verdict(page, VERDICT_FAILS);
         page_add(page, STYLE_PLAIN, " on ");
         page_paragraph(page, str_join(arena, &failing, " "));
+    }
+    EACH (gpu, gpus) {
+        if (gpu->verdict == VERDICT_PARTIAL || gpu->verdict == VERDICT_UNKNOWN) {
+            page_line(page, "`gpuvet check` gives the cause of a verdict, as with --gpu %s",
+                      arch_name(arena, gpu->gpu.arch));
+            break;
+        }
     }
     page_end_line(page);
 }

@@ -112,14 +112,30 @@ static void merge_into(Arena *arena, Finding *kept, Finding other)
     const char *file = other.files.count ? other.files.items[0] : NULL;
     if (!file || (kept->files.count < MAX_COMPARED_FILES && strings_contain(&kept->files, file)))
         return;
-    Strings files = kept->files;
+    Strings files = kept->files, packages = kept->other_packages;
+    const Package *outweighed = other.weight > kept->weight ? kept->package : other.package;
     PUSH(arena, &files, file);
+    if (outweighed && packages.count < MAX_COMPARED_FILES)
+        strings_add_new(arena, &packages, outweighed->name);
     if (other.weight > kept->weight) {
         *kept = other;
         files.items[files.count - 1] = files.items[0];
         files.items[0] = file;
     }
     kept->files = files;
+    kept->other_packages = packages;
+}
+
+// The message names one package, and the user must mend them all.
+static void name_other_packages(Arena *arena, Finding *finding)
+{
+    enum { MAX_NAMED = 8 };
+    Strings others = {0};
+    EACH (name, &finding->other_packages)
+        if (!finding->package || !str_equal(*name, finding->package->name))
+            PUSH(arena, &others, *name);
+    if (others.count)
+        PUSH(arena, &finding->evidence, {"also in", str_join_some(arena, &others, MAX_NAMED)});
 }
 
 // One finding for each root cause, the worst first.
@@ -141,6 +157,8 @@ static Findings merge(Arena *arena, const Findings *findings)
         if (key)
             map_put(arena, &by_cause, key, finding);
     }
+    EACH (finding, &causes)
+        name_other_packages(arena, *finding);
     Findings merged = {0};
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         EACH (finding, &causes)

@@ -16,16 +16,32 @@ const char *describe_targets(const Trial *trial, const Fates *fates)
                       has_ptx || is_amd_trial(trial) ? "" : ", no PTX");
 }
 
+// Sets that differ only in compression or PTX version share a line.
+static void describe_sets(const Trial *trial, Finding *finding, const Fates *fates)
+{
+    const char *targets[MAX_DESCRIBED_SETS] = {0};
+    size_t containers[MAX_DESCRIBED_SETS] = {0};
+    EACH (fate, fates) {
+        const char *own = describe_targets(trial, &(Fates){fate, 1, 1});
+        size_t line = 0;
+        while (line < MAX_DESCRIBED_SETS && targets[line] && !str_equal(targets[line], own))
+            line++;
+        if (line < MAX_DESCRIBED_SETS) {
+            targets[line] = own;
+            containers[line] += fate->set->containers.count;
+        }
+    }
+    for (size_t line = 0; line < MAX_DESCRIBED_SETS && targets[line]; line++)
+        add_evidence(trial, finding, "has",
+                     str_format(trial->arena, "%s (%s)", targets[line],
+                                str_counted(trial->arena, containers[line], "container")));
+}
+
 void add_lost_kernels(const Trial *trial, Finding *finding, const Binary *binary, const Fates *lost)
 {
     if (trial->brief)
         return;
-    for (size_t i = 0; i < MIN(lost->count, MAX_DESCRIBED_SETS); i++) {
-        Fates one = {&lost->items[i], 1, 1};
-        add_evidence(trial, finding, "has",
-                     str_format(trial->arena, "%s (%s)", describe_targets(trial, &one),
-                                str_counted(trial->arena, count_containers(&one), "container")));
-    }
+    describe_sets(trial, finding, lost);
     EACH (fate, lost)
         trial->facts->name_kernels(trial->facts->context, binary, fate->set, MAX_NAMED_KERNELS,
                                    &finding->kernels);

@@ -299,3 +299,9 @@ def test_files_with_one_label_are_not_alternatives(tmp_path):
     assert outcome(check(tmp_path, "A100")) == "runs"
     made_up.library(tmp_path / "libgemm_sm80.so", "sm_75")
     assert outcome(check(tmp_path, "A100")) == "fails no-kernel-image"
+
+
+def test_lost_containers_with_equal_targets_share_a_line(tmp_path):
+    code = made_up.fatbin(tmp_path / "k.fatbin", "sm_70 sm_90", "sm_70", "sm_70:zstd")
+    (finding,) = errors(check(code, "H100", None, "--strict"))
+    assert finding["evidence"] == [{"label": "has", "text": "sm_70, no PTX (2 containers)"}]

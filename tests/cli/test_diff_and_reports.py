@@ -92,3 +92,9 @@ def test_names_stay_text(tmp_path):
     table, details, _ = report("markdown", path).split("````")
     assert r"\<img src=x\>\&amp;\|\`\`\`\[a\](b)" in table
     assert name in details
+
+
+def test_the_first_line_says_what_was_lost(tmp_path):
+    old = made_up.fatbin(tmp_path / "old.fatbin", "sm_80")
+    new = made_up.fatbin(tmp_path / "new.fatbin", "sm_80:zstd sm_90:zstd")
+    assert run("diff", old, new).stdout.splitlines()[0].endswith(": older drivers")

@@ -241,3 +241,13 @@ def test_no_deps_leaves_out_other_packages_vendor_libraries(env):
         "fails no-kernel-image",
         "runs",
     )
+
+
+def test_a_shared_cause_names_every_package(env):
+    add_module(env, "sm_80", source="char larger[65536] = {1};")
+    add_module(env, "sm_80", name="other")
+    (result,) = document("check", env.prefix, "--gpu", "A100", "--driver", "470")["results"]
+    finding = only_error(result)
+    assert finding["package"] == "demo"
+    (others,) = [item["text"] for item in finding["evidence"] if item["label"] == "also in"]
+    assert "other" in others.split(", ") and "demo" not in others

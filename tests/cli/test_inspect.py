@@ -216,3 +216,9 @@ def test_text_has_the_table_and_the_floors():
     assert re.search(r"^fails on .*sm_70 ", text, re.MULTILINE)
     assert re.search(r"^lowest driver +580 .*libkernels.so", text, re.MULTILINE)
     assert f"{SCALE}  [sm_80 sm_90a sm_100f compute_120]" in text
+
+
+def test_a_doubtful_row_says_how_to_learn_why(tmp_path):
+    doubtful = made_up.fatbin(tmp_path / "a.fatbin", "sm_80")  # on Jetson Orin
+    assert "as with --gpu sm_87" in run("inspect", doubtful).stdout
+    assert "--gpu" not in run("inspect", made_up.fatbin(tmp_path / "b.fatbin", "sm_90")).stdout
