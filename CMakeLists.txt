@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.16)
-project(gpuvet VERSION 0.1.0 LANGUAGES C)
+# The one place that states the version. pyproject.toml and the packages read it from here.
+project(gpuvet VERSION 0.1.0 LANGUAGES NONE
+        DESCRIPTION "Tell whether GPU software will run on a machine")
+include(cmake/Dependencies.cmake)
 
 option(GPUVET_TESTS "Build the tests" OFF)
 option(GPUVET_WERROR "Treat compiler warnings as errors" OFF)
@@ -13,6 +16,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries from conda or a cluster's modules
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral
@@ -27,7 +31,6 @@ if(GPUVET_SANITIZE)
   add_link_options(-fsanitize=${GPUVET_SANITIZE})
 endif()
 
-include(cmake/Dependencies.cmake)
 include(GNUInstallDirs)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
@@ -47,24 +50,21 @@ set_target_properties(gpuvet_shared PROPERTIES OUTPUT_NAME gpuvet VERSION ${PROJ
 
 # The command carries the library within it, so that it can be copied anywhere.
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(gpuvet ${command_sources})
-target_link_libraries(gpuvet PRIVATE gpuvet_static)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(gpuvet_commands OBJECT ${command_sources})
+target_include_directories(gpuvet_commands PUBLIC cli)
+target_link_libraries(gpuvet_commands PUBLIC gpuvet_static)
+add_executable(gpuvet cli/main.c)
+target_link_libraries(gpuvet PRIVATE gpuvet_commands)
 
-set_target_properties(gpuvet_shared PROPERTIES EXPORT_NAME gpuvet)
-set_target_properties(gpuvet PROPERTIES EXPORT_NAME command)
-install(TARGETS gpuvet gpuvet_shared EXPORT gpuvetTargets
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES include/gpuvet.h TYPE INCLUDE)
-
-# The package for find_package(gpuvet). The build folder serves as one too.
-include(CMakePackageConfigHelpers)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpuvet)
-configure_file(cmake/gpuvetConfig.cmake gpuvetConfig.cmake COPYONLY)
-write_basic_package_version_file(gpuvetConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-export(EXPORT gpuvetTargets NAMESPACE gpuvet:: FILE gpuvetTargets.cmake)
-install(EXPORT gpuvetTargets NAMESPACE gpuvet:: DESTINATION ${package_folder})
-install(FILES cmake/gpuvetConfig.cmake ${PROJECT_BINARY_DIR}/gpuvetConfigVersion.cmake
-        DESTINATION ${package_folder})
+file(GLOB schemas CONFIGURE_DEPENDS schemas/*.json)
+include(cmake/Install.cmake)
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  include(cmake/Manual.cmake)
+endif()
+if(SKBUILD OR GPUVET_TESTS)
+  include(cmake/Wheel.cmake)
+endif()
 
 if(GPUVET_TESTS)
   enable_testing()

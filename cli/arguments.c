@@ -1,101 +1,118 @@
-#include <getopt.h>
+// getopt_long is not used: it accepts abbreviations, which each new option could break.
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "cli.h"
-
-enum { FIRST_OPTION = 256, JSON_OPTION = FIRST_OPTION + MAX_OPTIONS, HELP_COLUMN = 24 };
-
-static void print_option(const Option *option)
-{
-    int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
-    width += printf("--%s %s", option->name, option->value ? option->value : "");
-    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
-}
-
-static int print_help(const Command *command)
-{
-    printf("Usage: gpuvet %s [OPTIONS] %s\n\n%s\n\n", command->name, command->operands,
-           command->summary);
-    for (const Option *option = command->options; option->name; option++)
-        print_option(option);
-    print_option(&(Option){"json", NULL, "print the result as JSON"});
-    print_option(&(Option){"help", NULL, "print this help"});
-    printf("\n%s\n", command->notes);
-    return STATUS_OK;
-}
 
 static void add_value(const char **values, const char *value)
 {
     while (*values)
         values++;
-    *values = value ? value : "";
+    *values = value;
 }
 
-static int parse(const Command *command, int argc, char **argv, Arguments *arguments)
+// `attached` is set to the value in --name=VALUE or -nVALUE, or else to NULL.
+static const Option *find_option(const Command *command, const char *word, const char **attached)
 {
-    struct option table[MAX_OPTIONS + 3] = {{"json", no_argument, NULL, JSON_OPTION},
-                                            {"help", no_argument, NULL, 'h'}};
-    for (int i = 0; i < MAX_OPTIONS && command->options[i].name; i++)
-        table[i + 2] = (struct option){command->options[i].name,
-                                       command->options[i].value ? required_argument : no_argument,
-                                       NULL, FIRST_OPTION + i};
-    char letters[2 * MAX_OPTIONS + sizeof ":h"] = ":h", *end = letters + 2;
-    for (const Option *option = command->options; option->name; option++)
-        if (option->letter)
-            end += sprintf(end, option->value ? "%c:" : "%c", option->letter);
-    opterr = 0;
-    for (int found; (found = getopt_long(argc, argv, letters, table, NULL)) != -1;) {
-        for (int i = 0; command->options[i].name; i++)
-            found = found == command->options[i].letter ? FIRST_OPTION + i : found;
-        if (found == ':')
-            return complain("%s needs a value", argv[optind - 1]);
-        if (found == '?' && optopt > 0 && optopt < FIRST_OPTION)
-            return complain("unknown option -%c; see `gpuvet %s --help`", optopt, command->name);
-        if (found == '?')
-            return complain("unknown option %s; see `gpuvet %s --help`", argv[optind - 1],
-                            command->name);
-        if (found == 'h')
-            arguments->help = true;
-        else if (found == JSON_OPTION)
-            arguments->json = true;
-        else
-            add_value(arguments->values[found - FIRST_OPTION], optarg);
+    bool is_long = word[1] == '-';
+    size_t length = strcspn(word + 2, "=");
+    for (const Option *option = NULL; (option = next_option(command, option));) {
+        if (!is_long && word[1] == option->letter) {
+            *attached = word[2] ? word + 2 : NULL;
+            return option;
+        }
+        if (is_long && strlen(option->name) == length && !strncmp(word + 2, option->name, length)) {
+            *attached = word[2 + length] ? word + 3 + length : NULL;
+            return option;
+        }
     }
-    arguments->operands = (const char *const *)argv + optind;
+    return NULL;
+}
+
+static int refuse_unknown(const Command *command, const char *word)
+{
+    const char *name = word + strspn(word, "-");
+    size_t length = strcspn(name, "=");
+    for (const Option *option = NULL; (option = next_option(command, option));)
+        if (length > 1 && strncasecmp(name, option->name, length) == 0)
+            return complain("unknown option %s; did you mean --%s?", word, option->name);
+    return complain("unknown option %s; see `gpuvet %s --help`", word, command->name);
+}
+
+static int record(Arguments *arguments, const Option *option, const char *value)
+{
+    if (option->value && !value)
+        return complain("--%s needs a value", option->name);
+    if (!option->value && value)
+        return complain("--%s takes no value", option->name);
+    if (option == &json_option || option == &help_option) {
+        *(option == &json_option ? &arguments->json : &arguments->help) = true;
+        return STATUS_OK;
+    }
+    const char **values = arguments->values[option - arguments->command->options];
+    if (value && values[0] && !option->repeats)
+        return complain("give --%s once, as in --%s %s", option->name, option->name, option->value);
+    add_value(values, value ? value : "");
+    return STATUS_OK;
+}
+
+static int parse(char **words, Arguments *arguments)
+{
+    const char **operand = arguments->operands;
+    for (bool options_ended = false; *words;) {
+        const char *word = *words++, *value;
+        if (options_ended || word[0] != '-' || !word[1]) {
+            *operand++ = word;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else {
+            const Option *option = find_option(arguments->command, word, &value);
+            if (!option)
+                return refuse_unknown(arguments->command, word);
+            if (option->value && !value && *words)
+                value = *words++;
+            if (record(arguments, option, value) != STATUS_OK)
+                return STATUS_USAGE;
+        }
+    }
     return STATUS_OK;
 }
 
 int run_command(const Command *command, int argc, char **argv)
 {
-    // No option can have more values than there are arguments.
-    const char **room = calloc((size_t)argc * MAX_OPTIONS, sizeof *room);
+    // No list can be longer than the arguments.
+    const char **room = calloc((size_t)argc * (MAX_OPTIONS + 1), sizeof *room);
     if (!room)
         return complain("out of memory");
-    Arguments arguments = {0};
+    Arguments arguments = {command, room};
     for (size_t i = 0; i < MAX_OPTIONS; i++)
-        arguments.values[i] = room + i * (size_t)argc;
-    int status = parse(command, argc, argv, &arguments);
-    if (status == STATUS_OK)
-        status = arguments.help ? print_help(command) : command->run(&arguments);
+        arguments.values[i] = room + (i + 1) * (size_t)argc;
+    int status = parse(argv + 1, &arguments);
+    if (status == STATUS_OK && arguments.help)
+        print_help(command);
+    else if (status == STATUS_OK)
+        status = command->run(&arguments);
     free(room);
     return status;
 }
 
 const char *option_value(const Arguments *arguments, int option)
 {
-    const char *last = NULL;
-    for (const char **value = arguments->values[option]; *value; value++)
-        last = *value;
-    return last;
+    return arguments->values[option][0];
 }
 
-bool parse_format(const NamedFormat *formats, const char *name, gpuvet_format *format)
+bool option_choice(const Arguments *arguments, int option, int *meaning)
 {
-    for (; formats->name; formats++)
-        if (strcasecmp(name, formats->name) == 0) {
-            *format = formats->format;
+    const char *value = option_value(arguments, option);
+    if (!value)
+        return true;
+    const Option *described = &arguments->command->options[option];
+    for (const Choice *choice = described->choices; choice->name; choice++)
+        if (strcasecmp(value, choice->name) == 0) {
+            *meaning = choice->meaning;
             return true;
         }
+    complain("--%s takes %s", described->name, choices_phrase(described->choices).text);
     return false;
 }

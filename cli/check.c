@@ -21,22 +21,38 @@ enum {
     FORMAT
 };
 
+static const Choice formats[] = {
+    {"text", GPUVET_FORMAT_TEXT},
+    {"json", GPUVET_FORMAT_JSON},
+    {"markdown", GPUVET_FORMAT_MARKDOWN},
+    {"html", GPUVET_FORMAT_HTML},
+    {0},
+};
+static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
+static const Choice passing_verdicts[] = {{"jit"}, {0}};
+
 static const Option options[] = {
-    [GPU] = {"gpu", "NAME",
-             "H100, \"RTX 5090\", 8.6, sm_86 or aws:p5; repeat it, or list with , or ;"},
+    [GPU] =
+        {"gpu", "NAME",
+         "H100, \"RTX 5090\", MI300X, 8.6, sm_86, gfx90a or aws:p5; repeat it, or list with , or ;",
+         .repeats = true},
     [DRIVER] = {"driver", "VERSION", "570, 570.86.15 or a CUDA level (12.8); default: any driver"},
     [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
     [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
-    [CPU] = {"cpu", "CPU", "x86_64 or aarch64"},
-    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it"},
+    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
+    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
+            TAKES_PATH, .repeats = true},
     [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
-    [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX"},
-    [IGNORE] = {"ignore", "RULE[:GLOB]", "waive a rule, everywhere or for matching files"},
+    [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX",
+                 .choices = passing_verdicts},
+    [IGNORE] = {"ignore", "RULE[:GLOB]",
+                "waive a rule, everywhere or for matching files; repeatable", TAKES_RULE,
+                .repeats = true},
     [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
-    [INTO] = {"into", "ENV", "judge the packages together, as if installed in ENV"},
-    [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot"},
+    [INTO] = {"into", "ENV", "judge the packages together, as if installed in ENV", TAKES_FOLDER},
+    [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot", TAKES_FOLDER},
     [FOR] = {"for", "cuda=X,cudnn=Y", "only: is this library compatible with those versions?"},
-    [FORMAT] = {"format", "FORMAT", "text, json, markdown or html"},
+    [FORMAT] = {"format", "FORMAT", "print the result as:", .choices = formats},
     {0},
 };
 
@@ -59,14 +75,6 @@ static int status_of(const gpuvet_value *root, bool fail_on_jit)
     return any_result_is(root, "unknown") ? STATUS_UNKNOWN : STATUS_OK;
 }
 
-static const NamedFormat formats[] = {
-    {"text", GPUVET_FORMAT_TEXT},
-    {"json", GPUVET_FORMAT_JSON},
-    {"markdown", GPUVET_FORMAT_MARKDOWN},
-    {"html", GPUVET_FORMAT_HTML},
-    {0},
-};
-
 static int finish_report(gpuvet_result *result, gpuvet_format format, int status)
 {
     char *text;
@@ -81,13 +89,14 @@ static int finish_report(gpuvet_result *result, gpuvet_format format, int status
 
 static int run(const Arguments *arguments)
 {
-    const char *fail_on = option_value(arguments, FAIL_ON),
-               *format_name = option_value(arguments, FORMAT);
+    const char *fail_on = option_value(arguments, FAIL_ON);
     if (fail_on && strcasecmp(fail_on, "jit") != 0)
         return complain("--fail-on takes only 'jit'; worse verdicts always fail");
-    gpuvet_format format = GPUVET_FORMAT_TEXT;
-    if (format_name && !parse_format(formats, format_name, &format))
-        return complain("--format takes %s", options[FORMAT].help);
+    int format = arguments->json ? GPUVET_FORMAT_JSON : GPUVET_FORMAT_TEXT;
+    if (!option_choice(arguments, FORMAT, &format))
+        return STATUS_USAGE;
+    if (arguments->json && format != GPUVET_FORMAT_JSON)
+        return complain("give --json or --format, not both");
     gpuvet_host host = host_at(option_value(arguments, ROOT));
     gpuvet_check_options request = {
         .size = sizeof request,
@@ -108,21 +117,21 @@ static int run(const Arguments *arguments)
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);
     int status = status_of(gpuvet_result_root(result), fail_on != NULL);
-    bool json = arguments->json || format == GPUVET_FORMAT_JSON;
-    return error || json || format == GPUVET_FORMAT_TEXT ? finish(error, result, json, status)
-                                                         : finish_report(result, format, status);
+    bool json = format == GPUVET_FORMAT_JSON;
+    return error || json || format == GPUVET_FORMAT_TEXT
+               ? finish(error, result, json, status)
+               : finish_report(result, (gpuvet_format)format, status);
 }
 
 const Command check_command = {
     "check",
-    "[PATH...]",
     "Will this run on that machine? If not, why, and what fixes it?",
+    {.value = "[PATH...]",
+     "A PATH is a binary, folder, environment, wheel, conda package, archive or container image.",
+     TAKES_PATH},
     options,
-    "A PATH is a binary, folder, environment, wheel, conda package, archive or container image.\n"
     "With no PATH, the active venv or conda environment is checked.\n"
     "With neither --gpu nor --on, the machine is this one.\n"
-    "Exit status: 0 runs or jit; 1 partial, fails or cpu-only; 2 wrong usage or an unreadable "
-    "PATH;\n"
-    "3 unknown.",
+    "Exit status: 0 runs or jit; 1 partial, fails or cpu-only; 2 bad usage or input; 3 unknown.",
     run,
 };

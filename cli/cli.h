@@ -9,44 +9,68 @@
 enum { STATUS_OK = 0, STATUS_PROBLEM = 1, STATUS_USAGE = 2, STATUS_UNKNOWN = 3 };
 enum { MAX_OPTIONS = 24 };
 
+// What a shell offers for a value that has no choices.
+typedef enum { TAKES_TEXT, TAKES_PATH, TAKES_FOLDER, TAKES_RULE } Takes;
+
+typedef struct {
+    const char *name;
+    int meaning; // for option_choice()
+} Choice;
+
 typedef struct {
     const char *name;
     const char *value; // what the help calls it; NULL for an option that takes none
-    const char *help;
-    char letter; // its short form, or 0
+    const char *help;  // the choices follow if it ends with a colon
+    Takes takes;
+    const Choice *choices; // ends with a zeroed one
+    bool repeats;          // otherwise a second value is refused
+    char letter;           // its short form, or 0
 } Option;
 
 typedef struct Arguments Arguments;
 
-// Parsing and help both come from this.
+// Parsing, help, the man page and the shells' completion all come from this.
 typedef struct {
-    const char *name, *operands, *summary;
-    const Option *options; // ends with a zeroed one; --json and --help are added to them
-    const char *notes;
+    const char *name, *summary;
+    Option operands;       // has no name
+    const Option *options; // ends with a zeroed one
+    const char *notes;     // one paragraph a line
     int (*run)(const Arguments *arguments);
 } Command;
 
 struct Arguments {
-    const char *const *operands;      // ends with NULL
+    const Command *command;
+    const char **operands;            // ends with NULL
     const char **values[MAX_OPTIONS]; // for each option, all that were given, and NULL
     bool json, help;
 };
 
 extern const Command check_command, inspect_command, diff_command, find_command, devices_command,
     machine_command, stamp_command, show_command, explain_command;
+extern const Command *const commands[]; // ends with NULL
+extern const Option json_option, help_option, version_option;
+extern const Choice component_choices[];
+
+// A command's own options, and then those that all share. NULL gives the first and follows the
+// last.
+const Option *next_option(const Command *command, const Option *option);
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
 int run_command(const Command *command, int argc, char **argv);
-// The last value given, "" for an option that takes none, or NULL.
+// The value given, "" for an option that takes none, or NULL.
 const char *option_value(const Arguments *arguments, int option);
+// The meaning of the choice given, in any letter case. If none was given, `meaning` is left as it
+// is. Complains of any other value, and returns false.
+bool option_choice(const Arguments *arguments, int option, int *meaning);
 
 typedef struct {
-    const char *name;
-    gpuvet_format format;
-} NamedFormat;
+    char text[512];
+} Phrase;
 
-// In any letter case. `formats` ends with a zeroed one.
-bool parse_format(const NamedFormat *formats, const char *name, gpuvet_format *format);
+Phrase choices_phrase(const Choice *choices); // "a, b or c"
+Phrase help_phrase(const Option *option);
+void print_usage(FILE *out);
+void print_help(const Command *command);
 
 // This process's system, or the one under `root`. It shows progress on a terminal.
 gpuvet_host host_at(const char *root);

@@ -26,9 +26,9 @@ static int run(const Arguments *arguments)
 
 const Command devices_command = {
     "devices",
-    "[NAME]",
     "Which devices does a process see here, and which physical GPU is GPU:1?",
+    {.value = "[NAME]", "A NAME is CPU, GPU:1, /device:GPU:1 or cuda:1."},
     options,
-    "A NAME is CPU, GPU:1, /device:GPU:1 or cuda:1. Exit status: 1 if there is no such device.",
+    "Exit status: 1 if there is no such device.",
     run,
 };

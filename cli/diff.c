@@ -19,10 +19,9 @@ static int run(const Arguments *arguments)
 
 const Command diff_command = {
     "diff",
-    "OLD NEW",
     "Which GPUs, drivers or systems did a new build gain or lose?",
+    {.value = "OLD NEW", "OLD and NEW are anything that `inspect` takes.", TAKES_PATH},
     options,
-    "OLD and NEW are anything that `inspect` takes.\n"
     "Exit status: 1 if a GPU was lost, or the lowest driver or glibc rose.",
     run,
 };

@@ -53,9 +53,11 @@ static int run(const Arguments *arguments)
 
 const Command explain_command = {
     "explain",
-    "[RULE | ERROR TEXT | -]",
     "What does this rule, or this run-time error, mean?",
+    {.value = "[RULE | ERROR TEXT | -]",
+     "With -, it reads the error from standard input.",
+     TAKES_RULE},
     options,
-    "With nothing, it lists the rules. With -, it reads the error from standard input.",
+    "With nothing, it lists the rules.",
     run,
 };

@@ -4,21 +4,29 @@
 
 enum { FOR, PATH, PREFER, ROOT, FORMAT };
 
-static const Option options[] = {
-    [FOR] = {"for", "cuda=X,cudnn=Y", "the newest copies that fit these versions"},
-    [PATH] = {"path", "DIR", "look only under DIR; repeatable"},
-    [PREFER] = {"prefer", "DIR", "look under DIR first, and elsewhere if nothing there fits"},
-    [ROOT] = {"root", "DIR", "search an unpacked image or sysroot"},
-    [FORMAT] = {"format", "FORMAT", "text, json, shell, cmake or tensorflow"},
-    {0},
+const Choice component_choices[] = {
+    {"cuda"},   {"cudart"},   {"nvcc"},     {"cublas"}, {"cublaslt"}, {"cufft"},
+    {"curand"}, {"cusolver"}, {"cusparse"}, {"cupti"},  {"nvrtc"},    {"nvjitlink"},
+    {"cudnn"},  {"nccl"},     {"tensorrt"}, {"driver"}, {"rocm"},     {0},
 };
 
-static const NamedFormat formats[] = {
+static const Choice formats[] = {
     {"text", GPUVET_FORMAT_TEXT},
     {"json", GPUVET_FORMAT_JSON},
     {"shell", GPUVET_FORMAT_SHELL},
     {"cmake", GPUVET_FORMAT_CMAKE},
     {"tensorflow", GPUVET_FORMAT_TENSORFLOW},
+    {0},
+};
+
+static const Option options[] = {
+    [FOR] = {"for", "cuda=X,cudnn=Y", "the newest copies that fit these versions"},
+    [PATH] = {"path", "DIR", "look only under DIR; repeatable", TAKES_FOLDER, .repeats = true},
+    [PREFER] = {"prefer", "DIR",
+                "look under DIR first, and elsewhere if nothing there fits; repeatable",
+                TAKES_FOLDER, .repeats = true},
+    [ROOT] = {"root", "DIR", "search an unpacked image or sysroot", TAKES_FOLDER},
+    [FORMAT] = {"format", "FORMAT", "print the result as:", .choices = formats},
     {0},
 };
 
@@ -46,12 +54,12 @@ static int finish_for_build(gpuvet_result *result, gpuvet_format format, int sta
 
 static int run(const Arguments *arguments)
 {
-    gpuvet_format format = GPUVET_FORMAT_TEXT;
-    const char *format_name = option_value(arguments, FORMAT);
-    if (format_name && !parse_format(formats, format_name, &format))
-        return complain("--format takes %s", options[FORMAT].help);
-    if (arguments->values[FOR][0] && arguments->values[FOR][1])
-        return complain("give --for once, as in --for cuda=12,cudnn=9");
+    int format = arguments->json ? GPUVET_FORMAT_JSON : GPUVET_FORMAT_TEXT;
+    if (!option_choice(arguments, FORMAT, &format))
+        return STATUS_USAGE;
+    // TensorFlow's format also chooses how to search, so it goes with --json.
+    if (arguments->json && format != GPUVET_FORMAT_JSON && format != GPUVET_FORMAT_TENSORFLOW)
+        return complain("give --json or --format, not both");
     gpuvet_host host = host_at(option_value(arguments, ROOT));
     gpuvet_find_options request = {
         .size = sizeof request,
@@ -66,19 +74,18 @@ static int run(const Arguments *arguments)
     gpuvet_error *error = gpuvet_find(&request, &result);
     int status = count_of(result, "missing") ? STATUS_PROBLEM : STATUS_OK;
     bool json = arguments->json || format == GPUVET_FORMAT_JSON;
-    return error || json || format == GPUVET_FORMAT_TEXT ? finish(error, result, json, status)
-                                                         : finish_for_build(result, format, status);
+    return error || json || format == GPUVET_FORMAT_TEXT
+               ? finish(error, result, json, status)
+               : finish_for_build(result, (gpuvet_format)format, status);
 }
 
 const Command find_command = {
     "find",
-    "[COMPONENT...]",
-    "Which CUDA, cuDNN, NCCL and TensorRT are installed here, and which copy wins?",
+    "Which CUDA, cuDNN, NCCL, TensorRT and ROCm are installed here, and which copy wins?",
+    {.value = "[COMPONENT...]", "A COMPONENT is one of:", .choices = component_choices},
     options,
-    "A COMPONENT is cuda, cudart, nvcc, cublas, cublaslt, cufft, curand, cusolver, cusparse, "
-    "cupti,\n"
-    "nvrtc, nvjitlink, cudnn, nccl, tensorrt or driver, with or without a version: cudnn=9,\n"
-    "'nccl>=2.20'. A * marks each winner. Nothing is run or loaded.\n"
+    "It may have a version: cudnn=9, 'nccl>=2.20'. A * marks each winner. Nothing is run or "
+    "loaded.\n"
     "Exit status: 0 found; 1 a named component is absent; 2 wrong usage.",
     run,
 };

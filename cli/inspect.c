@@ -6,7 +6,7 @@ static const Option options[] = {
     [KERNELS] = {"kernels", NULL, "list each kernel with its targets"},
     [CONTAINERS] = {"containers", NULL, "list each container with its entries"},
     [TREE] = {"tree", NULL, "show which copy of each library would load, and why"},
-    [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot"},
+    [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot", TAKES_FOLDER},
     {0},
 };
 
@@ -28,11 +28,12 @@ static int run(const Arguments *arguments)
 
 const Command inspect_command = {
     "inspect",
-    "PATH...",
     "What was this built with, which GPUs does it cover, what does it need?",
+    {.value = "PATH...",
+     "A PATH is a shared library, program, .o, .a, .fatbin, .cubin, .ptx, folder, environment, "
+     "wheel, conda package, zip, tar, .deb or container image.",
+     TAKES_PATH},
     options,
-    "A PATH is a shared library, program, .o, .a, .fatbin, .cubin, .ptx, folder, environment,\n"
-    "wheel, conda package, zip, tar, .deb or container image.\n"
     "Nothing is run or loaded.",
     run,
 };

@@ -23,11 +23,14 @@ static int run(const Arguments *arguments)
 
 const Command machine_command = {
     "machine",
-    "[FILE...]",
     "Describe this machine, or a pasted one, in the form that `check --on` reads",
+    {.value = "[FILE...]",
+     "A FILE holds a saved machine, or the output of nvidia-smi, rocminfo, deviceQuery, "
+     "collect_env, "
+     "`scontrol show nodes` or `kubectl get nodes -o json`. It may be a folder, or - for standard "
+     "input.",
+     TAKES_PATH},
     options,
-    "A FILE holds a saved machine, or the output of nvidia-smi, deviceQuery, collect_env,\n"
-    "`scontrol show nodes` or `kubectl get nodes -o json`. It may be a folder, or - for standard\n"
-    "input. Save with --json.",
+    "Save with --json.",
     run,
 };

@@ -3,20 +3,6 @@
 
 #include "cli.h"
 
-static const Command *const commands[] = {
-    &check_command,   &inspect_command, &diff_command, &find_command,    &devices_command,
-    &machine_command, &stamp_command,   &show_command, &explain_command, NULL};
-
-static void print_usage(FILE *out)
-{
-    fputs("Usage: gpuvet COMMAND [OPTIONS]\n\n", out);
-    for (const Command *const *command = commands; *command; command++)
-        fprintf(out, "  %-9s%s\n", (*command)->name, (*command)->summary);
-    fputs("\nExample: gpuvet check libtorch_cuda.so --gpu V100 --driver 535\n"
-          "More:    gpuvet COMMAND --help, gpuvet --version\n",
-          out);
-}
-
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {

@@ -4,7 +4,8 @@ enum { VERIFY, FROM };
 
 static const Option options[] = {
     [VERIFY] = {"verify", NULL, "compare what is recorded with the binaries"},
-    [FROM] = {"from", "PATH", "verify with these binaries, not the package's own; repeatable"},
+    [FROM] = {"from", "PATH", "verify with these binaries, not the package's own; repeatable",
+              TAKES_PATH, .repeats = true},
     {0},
 };
 
@@ -30,11 +31,12 @@ static int run(const Arguments *arguments)
 
 const Command show_command = {
     "show",
-    "PATH",
     "Print the recorded build information, without importing anything",
+    {.value = "PATH",
+     "PATH is a stamped wheel, module, binary or installed package, or PyTorch, TensorFlow, JAX or "
+     "Paddle as they come. In an active environment, a package's name will do.",
+     TAKES_PATH},
     options,
-    "PATH is a stamped wheel, module, binary or installed package, or PyTorch, TensorFlow, JAX or\n"
-    "Paddle as they come. In an active environment, a package's name will do.\n"
     "Exit status: 0 shown; 1 --verify found a difference; 2 wrong usage, or nothing is recorded.",
     run,
 };

@@ -5,19 +5,26 @@
 
 enum { FORMAT, WHEEL, OUTPUT, NAME, VERSION, SOURCE, FROM, ARCHS, DIALECT, WITH, SET, QUIET };
 
+static const Choice formats[] = {{"python"}, {"paddle"}, {"tensorflow"}, {"c"}, {"json"}, {0}};
+static const Choice dialects[] = {{"pytorch"}, {"cmake"}, {"tensorflow"},
+                                  {"paddle"},  {"nvcc"},  {0}};
+
 static const Option options[] = {
-    [FORMAT] = {"format", "FORMAT", "write a file: python, paddle, tensorflow, c or json"},
-    [WHEEL] = {"wheel", "FILE", "stamp a wheel, in place unless -o is given"},
-    [OUTPUT] = {"output", "FILE", "the file to write; for c, FILE.h and FILE.c", 'o'},
+    [FORMAT] = {"format", "FORMAT", "write a file:", .choices = formats},
+    [WHEEL] = {"wheel", "FILE", "stamp a wheel, in place unless -o is given", TAKES_PATH},
+    [OUTPUT] = {"output", "FILE", "the file to write; for c, FILE.h and FILE.c", TAKES_PATH,
+                .letter = 'o'},
     [NAME] = {"name", "NAME", "the package; a wheel supplies its own"},
     [VERSION] = {"version", "VERSION", "its version; a wheel supplies its own"},
-    [SOURCE] = {"source", "DIR", "the git checkout; default: the current folder"},
-    [FROM] = {"from", "PATH", "built binaries, to read targets and versions from; repeatable"},
-    [ARCHS] = {"archs", "LIST",
-               "targets as the build tool spelled them, if there is no binary yet"},
-    [DIALECT] = {"dialect", "TOOL", "that tool: pytorch, cmake, tensorflow, paddle or nvcc"},
-    [WITH] = {"with", "LIST", "the components that the build used, or none"},
-    [SET] = {"set", "KEY=VALUE", "override a fact or add one; repeatable"},
+    [SOURCE] = {"source", "DIR", "the git checkout; default: the current folder", TAKES_FOLDER},
+    [FROM] = {"from", "PATH", "built binaries, to read targets and versions from; repeatable",
+              TAKES_PATH, .repeats = true},
+    [ARCHS] = {"archs", "LIST", "targets as the build tool spelled them, if there is no binary yet",
+               .repeats = true},
+    [DIALECT] = {"dialect", "TOOL", "that tool:", .choices = dialects},
+    [WITH] = {"with", "LIST", "the components that the build used, or none",
+              .choices = component_choices, .repeats = true},
+    [SET] = {"set", "KEY=VALUE", "override a fact or add one; repeatable", .repeats = true},
     [QUIET] = {"quiet", NULL, "print only warnings and errors"},
     {0},
 };
@@ -26,8 +33,6 @@ static int run(const Arguments *arguments)
 {
     if (arguments->operands[0])
         return complain("stamp takes no operands; name a wheel with --wheel, binaries with --from");
-    if (arguments->values[WHEEL][0] && arguments->values[WHEEL][1])
-        return complain("give --wheel once");
     // libzip passes members' times through local time, which would shift those in a summer-time
     // gap.
     setenv("TZ", "UTC0", 1);
@@ -61,12 +66,12 @@ static int run(const Arguments *arguments)
 
 const Command stamp_command = {
     "stamp",
-    "",
     "Record how a package was built, in a generated module or in a wheel",
+    {0},
     options,
-    "Examples: gpuvet stamp --wheel dist/ops-1.0-py3-none-linux_x86_64.whl\n"
-    "          gpuvet stamp --format python -o ops/build_info.py --version 1.0 --from build/\n"
-    "Without --with, the components are those that the binaries link or open; with no binaries,\n"
+    "Example: gpuvet stamp --wheel dist/ops-1.0-py3-none-linux_x86_64.whl\n"
+    "Example: gpuvet stamp --format python -o ops/build_info.py --version 1.0 --from build/\n"
+    "Without --with, the components are those that the binaries link or open; with no binaries, "
     "all that `gpuvet find` finds. A file that would not change is not rewritten.",
     run,
 };

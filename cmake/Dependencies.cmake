@@ -1,32 +1,61 @@
-# Finds the libraries that gpuvet is built on, and lists them in gpuvet_dependencies.
+# Finds the compiler and the libraries that gpuvet is built on, and lists the libraries in
+# gpuvet_dependencies. What is missing is named all at once, as a command to run.
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
+macro(gpuvet_lacks debian_package fedora_package)
+  string(APPEND missing_on_debian " ${debian_package}")
+  string(APPEND missing_on_fedora " ${fedora_package}")
+endmacro()
 
-function(gpuvet_require module debian_package fedora_package)
-  pkg_check_modules(${module} QUIET IMPORTED_TARGET GLOBAL ${module})
+macro(gpuvet_look_for module debian_package fedora_package)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(${module} QUIET IMPORTED_TARGET GLOBAL ${module})
+  endif()
   if(NOT ${module}_FOUND)
-    message(FATAL_ERROR "${module} is missing. Install ${debian_package} (Debian, Ubuntu) "
-                        "or ${fedora_package} (Fedora, RHEL).")
+    gpuvet_lacks(${debian_package} ${fedora_package})
+  endif()
+endmacro()
+
+function(gpuvet_stop_if_lacking)
+  if(missing_on_debian)
+    message(FATAL_ERROR "Building gpuvet needs packages that are missing. Install them with\n"
+                        "  Debian, Ubuntu:  apt install${missing_on_debian}\n"
+                        "  Fedora, RHEL:    dnf install${missing_on_fedora}\n"
+                        "The released wheel and tarball need none of them.")
   endif()
 endfunction()
 
-gpuvet_require(expat libexpat1-dev expat-devel)
-gpuvet_require(jansson libjansson-dev jansson-devel)
-gpuvet_require(libarchive libarchive-dev libarchive-devel)
-gpuvet_require(liblz4 liblz4-dev lz4-devel)
-gpuvet_require(libzip libzip-dev libzip-devel)
-gpuvet_require(libzstd libzstd-dev libzstd-devel)
-gpuvet_require(nettle nettle-dev nettle-devel)
-gpuvet_require(zlib zlib1g-dev zlib-devel)
+function(gpuvet_require module debian_package fedora_package)
+  gpuvet_look_for(${module} ${debian_package} ${fedora_package})
+  gpuvet_stop_if_lacking()
+endfunction()
 
-# Only the demangler is taken from it, which keeps libstdc++ out of the program.
-execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
-                OUTPUT_VARIABLE demangler OUTPUT_STRIP_TRAILING_WHITESPACE)
-if(NOT IS_ABSOLUTE "${demangler}")
-  message(FATAL_ERROR "libsupc++.a is missing. Install g++ (Debian, Ubuntu) "
-                      "or libstdc++-static (Fedora, RHEL).")
+find_program(GPUVET_ANY_COMPILER NAMES cc gcc clang)
+mark_as_advanced(GPUVET_ANY_COMPILER)
+if(GPUVET_ANY_COMPILER OR CMAKE_C_COMPILER OR DEFINED ENV{CC})
+  enable_language(C)
+  find_package(Threads REQUIRED)
+  # Only the demangler is taken from it, which keeps libstdc++ out of the program.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libsupc++.a
+                  OUTPUT_VARIABLE demangler OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
+if(NOT IS_ABSOLUTE "${demangler}")
+  gpuvet_lacks(g++ "gcc libstdc++-static")
+endif()
+
+find_package(PkgConfig QUIET)
+if(NOT PKG_CONFIG_FOUND)
+  gpuvet_lacks(pkg-config pkgconf-pkg-config)
+endif()
+
+gpuvet_look_for(expat libexpat1-dev expat-devel)
+gpuvet_look_for(jansson libjansson-dev jansson-devel)
+gpuvet_look_for(libarchive libarchive-dev libarchive-devel)
+gpuvet_look_for(liblz4 liblz4-dev lz4-devel)
+gpuvet_look_for(libzip libzip-dev libzip-devel)
+gpuvet_look_for(libzstd libzstd-dev libzstd-devel)
+gpuvet_look_for(nettle nettle-dev nettle-devel)
+gpuvet_look_for(zlib zlib1g-dev zlib-devel)
+gpuvet_stop_if_lacking()
 
 set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
                         PkgConfig::libarchive PkgConfig::libzip PkgConfig::zlib

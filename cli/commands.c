@@ -1,0 +1,20 @@
+// The commands, and the options that they share.
+#include "cli.h"
+
+const Command *const commands[] = {
+    &check_command,   &inspect_command, &diff_command, &find_command,    &devices_command,
+    &machine_command, &stamp_command,   &show_command, &explain_command, NULL};
+
+const Option json_option = {"json", NULL, "print the result as JSON"};
+const Option help_option = {"help", NULL, "print the help", .letter = 'h'};
+const Option version_option = {"version", NULL, "print gpuvet's version"};
+
+const Option *next_option(const Command *command, const Option *option)
+{
+    if (option == &help_option)
+        return NULL;
+    if (option == &json_option)
+        return &help_option;
+    const Option *next = option ? option + 1 : command->options;
+    return next->name ? next : &json_option;
+}

@@ -1,0 +1,20 @@
+#include <gpuvet.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    gpuvet_check_options options = {
+        .size = sizeof options,
+        .paths = (const char *[]){argv[argc - 1], NULL},
+        .gpus = (const char *[]){"A100", NULL},
+    };
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_check(&options, &result);
+    if (error) {
+        fprintf(stderr, "%s\n", gpuvet_error_get_message(error));
+        gpuvet_error_free(error);
+        return 2;
+    }
+    puts(gpuvet_value_string(gpuvet_value_member(gpuvet_result_root(result), "verdict")));
+    gpuvet_result_free(result);
+}
