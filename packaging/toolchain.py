@@ -1,0 +1,69 @@
+"""conda-forge's compiler and libraries, whose output runs on an old glibc."""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+GLIBC = "2.17"
+CPU = platform.machine()
+TRIPLET = f"{CPU}-conda-linux-gnu"
+CONDA_PLATFORM = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[CPU]
+
+PACKAGES = [
+    f"gxx_impl_{CONDA_PLATFORM}=14",
+    f"sysroot_{CONDA_PLATFORM}={GLIBC}",
+    *"bzip2 expat jansson libarchive liblzma-devel libzip lz4-c nettle zlib zstd".split(),
+]
+
+# All of libarchive would bring libxml2 and ICU, which its tar reader does not use.
+# auditwheel takes expat to be on every system, and small containers lack it.
+LINKED_IN = ["libarchive", "libexpat"]
+NEEDED_BY_LINKED_IN = "-lbz2 -llzma -lzstd -lz -lm"
+
+
+class Toolchain:
+    def __init__(self, folder: Path) -> None:
+        self.prefix = folder / "prefix"
+        self.downloads = folder / "downloads"
+        self.libraries = self.prefix / "lib"
+        self.sysroot = self.prefix / TRIPLET / "sysroot"
+
+    def install(self) -> None:
+        command = ["micromamba", "create", "-q", "-y", "--no-rc", "--override-channels"]
+        command += ["-c", "conda-forge", "-r", str(self.downloads), "-p", str(self.prefix)]
+        subprocess.run([*command, *PACKAGES], check=True)
+        for name in LINKED_IN:
+            (self.libraries / f"{name}.so").unlink()  # so that the linker takes the .a
+
+    def environment(self) -> dict[str, str]:
+        """For a build that sees nothing of this system's compiler, flags or libraries."""
+        return {
+            **os.environ,
+            "CC": str(self.prefix / "bin" / f"{TRIPLET}-gcc"),
+            "CFLAGS": "-D_FORTIFY_SOURCE=2 -fstack-protector-strong",
+            "LDFLAGS": "-Wl,-z,relro,-z,now,--as-needed",
+            "CMAKE_ARGS": "",
+            "CMAKE_PREFIX_PATH": "",
+            "PKG_CONFIG_PATH": "",
+            "PKG_CONFIG_LIBDIR": str(self.libraries / "pkgconfig"),
+        }
+
+    def copy_licences(self, sonames: list[str], folder: Path) -> None:
+        """Of the packages that hold these libraries, and of those that are linked in."""
+        wanted = {f"lib/{name}" for name in [*sonames, *(f"{name}.a" for name in LINKED_IN)]}
+        lines = ["gpuvet comes with these libraries, as conda-forge builds them.", ""]
+        for path in sorted(self.prefix.glob("conda-meta/*.json")):
+            record = json.loads(path.read_text())
+            if wanted.isdisjoint(record["files"]):
+                continue
+            wanted.difference_update(record["files"])
+            info = Path(record["extracted_package_dir"]) / "info"
+            shutil.copytree(info / "licenses", folder / record["name"])
+            home = json.loads((info / "about.json").read_text())["home"]
+            lines += [f"{path.stem}: {record['license']}", f"  source: {home}"]
+        if wanted:
+            raise LookupError(f"no package, and so no licence, for {sorted(wanted)}")
+        (folder / "README").write_text("\n".join(lines) + "\n")
