@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-GLIBC = "2.17"
+GLIBC = "2.28"
 CPU = platform.machine()
 TRIPLET = f"{CPU}-conda-linux-gnu"
 CONDA_PLATFORM = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[CPU]

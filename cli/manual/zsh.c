@@ -14,11 +14,10 @@ static void print_value(const Option *option)
         fputs(":(", stdout);
         print_words(option);
         putchar(')');
+    } else if (option->takes == TAKES_TEXT) {
+        fputs(":_guard \"^-*\" value", stdout); // offers nothing, and lets options through
     } else {
-        fputs(option->takes == TAKES_PATH     ? ":_files"
-              : option->takes == TAKES_FOLDER ? ":_files -/"
-                                              : ": ",
-              stdout);
+        fputs(option->takes == TAKES_PATH ? ":_files" : ":_path_files -/", stdout);
     }
 }
 
