@@ -60,3 +60,10 @@ gpuvet_stop_if_lacking()
 set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
                         PkgConfig::libarchive PkgConfig::libzip PkgConfig::zlib
                         PkgConfig::nettle Threads::Threads ${CMAKE_DL_LIBS} ${demangler})
+
+# conda puts GNU libiconv beside these libraries, and its header then hides the C library's.
+find_library(GPUVET_ICONV iconv PATHS ${libarchive_LIBRARY_DIRS} NO_DEFAULT_PATH)
+mark_as_advanced(GPUVET_ICONV)
+if(GPUVET_ICONV)
+  list(APPEND gpuvet_dependencies ${GPUVET_ICONV})
+endif()

@@ -42,7 +42,7 @@ def make_sdist() -> Path:
 def build_portable(source: Path, build: Path) -> Path:
     """An unpacked wheel, with the libraries that the program needs and their licences."""
     run(
-        *["pyproject-build", "--no-isolation", "--wheel", "--outdir", WORK / "plain", source],
+        *("pyproject-build", "--no-isolation", "--wheel", "--outdir", WORK / "plain", source),
         f"-Cbuild-dir={build}",
         f"-Ccmake.define.CMAKE_C_STANDARD_LIBRARIES={NEEDED_BY_LINKED_IN}",
         f"-Ccmake.define.CMAKE_FIND_ROOT_PATH={TOOLCHAIN.prefix}",

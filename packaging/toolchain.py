@@ -15,7 +15,16 @@ CONDA_PLATFORM = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[CPU]
 PACKAGES = [
     f"gxx_impl_{CONDA_PLATFORM}=14",
     f"sysroot_{CONDA_PLATFORM}={GLIBC}",
-    *"bzip2 expat jansson libarchive liblzma-devel libzip lz4-c nettle zlib zstd".split(),
+    "bzip2",
+    "expat",
+    "jansson",
+    "libarchive",
+    "liblzma-devel",
+    "libzip",
+    "lz4-c",
+    "nettle",
+    "zlib",
+    "zstd",
 ]
 
 # All of libarchive would bring libxml2 and ICU, which its tar reader does not use.
@@ -37,6 +46,7 @@ class Toolchain:
         subprocess.run([*command, *PACKAGES], check=True)
         for name in LINKED_IN:
             (self.libraries / f"{name}.so").unlink()  # so that the linker takes the .a
+        (self.prefix / "include" / "iconv.h").unlink()  # glibc's own will do
 
     def environment(self) -> dict[str, str]:
         """For a build that sees nothing of this system's compiler, flags or libraries."""
