@@ -1,6 +1,7 @@
 // The `gpuvet` command of a wheel. It becomes the real program, which lies in site-packages beside
 // its libraries. Installers choose where both go and edit neither, so it has to look.
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -14,11 +15,16 @@
 
 enum { STATUS_CANNOT_RUN = 127 };
 
-// Where packages may be, seen from the folder above the command's.
-static const char *const layouts[] = {
-    "lib*/*/*-packages", // venv, conda, --user and --prefix; also lib64 and dist-packages
-    ".",                 // --target
-    "lib*/python",       // --home
+typedef struct {
+    const char *launcher; // a pattern for this program's path
+    const char *packages; // where they may be then, from its folder
+} Layout;
+
+static const Layout layouts[] = {
+    {"*/bin/*", "../lib*/*/*-packages"}, // venv, conda, --user and --prefix
+    {"*/bin/*", ".."},                   // --target
+    {"*/bin/*", "../lib*/python"},       // --home
+    {"*.data/scripts/*", "../.."},       // an unpacked wheel, to which uv may link
 };
 
 // Appends `length` bytes so that glob() takes them literally.
@@ -34,11 +40,13 @@ static char *append_literal(char *end, const char *text, size_t length)
 
 // Several Pythons may share one bin folder, each with a gpuvet of its own. BUILD_MARK is a file
 // that only the one built with this launcher has.
-static bool find_program(const char *launcher, const char *layout, char program[PATH_MAX])
+static bool find_program(const char *launcher, Layout layout, char program[PATH_MAX])
 {
+    if (fnmatch(layout.launcher, launcher, 0) != 0)
+        return false;
     char pattern[3 * PATH_MAX];
     char *end = append_literal(pattern, launcher, (size_t)(strrchr(launcher, '/') - launcher));
-    snprintf(end, PATH_MAX, "/../%s/gpuvet/bin/" BUILD_MARK, layout);
+    snprintf(end, PATH_MAX, "/%s/gpuvet/bin/" BUILD_MARK, layout.packages);
     glob_t marks;
     if (glob(pattern, 0, NULL, &marks) != 0)
         return false;

@@ -4,10 +4,11 @@ import json
 import os
 import re
 import shutil
-import subprocess
+import sys
 
 import pytest
 
+from command import ROOT
 from installed import assert_checks, assert_has_manual, call
 from release import DIST, TOOLCHAIN, only
 
@@ -77,8 +78,9 @@ def test_runs_on_the_old_glibc(old_root, prefix, kind):
     assert_checks([*ENTER, f"--root={old_root}", "/opt/bin/gpuvet"], old_root, TMPDIR="/tmp")
 
 
-def test_the_old_glibc_refuses_a_program_of_this_system(old_root):
-    shutil.copy(shutil.which("true"), old_root)
-    process = subprocess.run([*ENTER, f"--root={old_root}", "/true"], capture_output=True)
-    is_newer = as_numbers(os.confstr("CS_GNU_LIBC_VERSION").split()[1]) >= (2, 34)
-    assert b"GLIBC_2.34' not found" in process.stderr or not is_newer
+def test_the_bundled_libraries_behave_as_the_systems(prefix, tmp_path):
+    """They are newer, so the tests of what they read and write are run again."""
+    names = ["bad_input", "images", "inspect", "live", "packages", "pasted", "stamp_wheels"]
+    files = [f"tests/cli/test_{name}.py" for name in names]
+    variables = {**os.environ, "GPUVET": str(prefix / "bin" / "gpuvet")}
+    call(sys.executable, "-m", "pytest", f"--basetemp={tmp_path}", *files, cwd=ROOT, env=variables)

@@ -128,5 +128,5 @@ def test_wheel_contents():
     assert not re.search("^Requires-Dist", metadata, re.MULTILINE)
     assert {"gpuvet/py.typed", *(f"gpuvet/schemas/{name}" for name in SCHEMAS)} <= names
     assert [name for name in names if "libgpuvet" in name] == []
-    for package in ("libarchive", "libexpat", "libzip", "nettle", "jansson", "openssl"):
+    for package in ("libarchive", "expat", "libzip", "nettle", "jansson", "openssl"):
         assert any(f"/licenses/bundled/{package}/" in name for name in names), package
