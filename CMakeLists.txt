@@ -69,4 +69,7 @@ endif()
 if(GPUVET_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  # So that warnings and lint reach the example.
+  add_executable(verdict examples/library/verdict.c)
+  target_link_libraries(verdict PRIVATE gpuvet_shared)
 endif()

@@ -29,9 +29,13 @@ function(gpuvet_require module debian_package fedora_package)
   gpuvet_stop_if_lacking()
 endfunction()
 
-find_program(GPUVET_ANY_COMPILER NAMES cc gcc clang)
-mark_as_advanced(GPUVET_ANY_COMPILER)
-if(GPUVET_ANY_COMPILER OR CMAKE_C_COMPILER OR DEFINED ENV{CC})
+# pip sets CC to the compiler that built Python, whether or not it is installed.
+set(compiler cc)
+if(NOT "$ENV{CC}" STREQUAL "")
+  set(compiler "$ENV{CC}")
+endif()
+get_filename_component(compiler "${compiler}" PROGRAM PROGRAM_ARGS compiler_options)
+if(compiler OR CMAKE_C_COMPILER)
   enable_language(C)
   find_package(Threads REQUIRED)
   # Only the demangler is taken from it, which keeps libstdc++ out of the program.

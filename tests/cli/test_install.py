@@ -55,6 +55,7 @@ def test_missing_libraries_are_named(tmp_path):
     assert "dnf install libzip-devel nettle-devel\n" in complaint
 
 
-def test_a_bare_system_is_told_all_at_once(tmp_path):
-    complaint = complaint_of_build(tmp_path, PATH=str(tmp_path))
+@pytest.mark.parametrize("as_pip_sets", [{}, {"CC": "x86_64-linux-gnu-gcc -pthread"}])
+def test_a_bare_system_is_told_all_at_once(tmp_path, as_pip_sets):
+    complaint = complaint_of_build(tmp_path, PATH=str(tmp_path), **as_pip_sets)
     assert re.search(r"apt install g\+\+ pkg-config libexpat1-dev .* zlib1g-dev\n", complaint)
