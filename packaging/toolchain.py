@@ -18,7 +18,7 @@ PACKAGES = [
     "bzip2",
     "expat",
     "jansson",
-    "libarchive",
+    "libarchive=*=lgpl*",  # the other build links LZO, which is under the GPL
     "liblzma-devel",
     "libzip",
     "lz4-c",
@@ -27,10 +27,10 @@ PACKAGES = [
     "zstd",
 ]
 
-# All of libarchive would bring libxml2 and ICU, which its tar reader does not use.
+# All of libarchive would bring libxml2 and ICU, which gpuvet does not use.
 # auditwheel takes expat to be on every system, and small containers lack it.
 LINKED_IN = ["libarchive", "libexpat"]
-NEEDED_BY_LINKED_IN = "-lbz2 -llzma -lzstd -lz -lm"
+NEEDED_BY_LINKED_IN = "-lbz2 -llz4 -llzma -lzstd -lz -lm"
 
 
 class Toolchain:
