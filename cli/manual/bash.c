@@ -1,15 +1,14 @@
 // It needs only bash, not the bash-completion package.
 #include "manual.h"
 
-static const char opening[] =
-    "# shellcheck shell=bash\n"
-    "_gpuvet() {\n"
-    "    local word=$2 previous=$3 command=${COMP_WORDS[1]} words=\n"
-    "    # bash splits --name=value into three words.\n"
-    "    [[ ${COMP_WORDS[COMP_CWORD]} == = ]] && word=\n"
-    "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
-    "    ((COMP_CWORD == 1)) && command=\n"
-    "    case \"$command $previous $word\" in\n";
+static const char opening[] = "# shellcheck shell=bash\n"
+                              "_gpuvet() {\n"
+                              "    local word=$2 previous=$3 command=${COMP_WORDS[1]} words=\n"
+                              "    # bash splits --name=value into three words.\n"
+                              "    [[ ${COMP_WORDS[COMP_CWORD]} == = ]] && word=\n"
+                              "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+                              "    ((COMP_CWORD == 1)) && command=\n"
+                              "    case \"$command $previous $word\" in\n";
 static const char closing[] = "    esac\n"
                               "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
                               "}\n"
