@@ -100,6 +100,7 @@ class Environment:
         return subprocess.run(command, capture_output=True, text=True, env=env or {}).stderr
 
     def check(self, *options, path=None, gpu="A100", env=None):
-        arguments = ("check", path or self.prefix, "--gpu", gpu, "--driver", "580", *options)
+        options += () if "--driver" in options else ("--driver", "580")
+        arguments = ("check", path or self.prefix, "--gpu", gpu, *options)
         (result,) = document(*arguments, env=env)["results"]
         return result

@@ -79,7 +79,9 @@ def test_nvcc_stores_what_we_read_in_its_flags(tmp_path):
     ],
 )
 def test_refusals_name_the_cause_and_write_nothing(tmp_path, options, cause):
-    assert cause in refusal("stamp", "--format=json", "-o", "out", *options, cwd=tmp_path)
+    usual = [] if "--format=rust" in options else ["--format=json"]
+    usual += [] if "-o" in options else ["-o", "out"]
+    assert cause in refusal("stamp", *usual, *options, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
 
 
