@@ -404,6 +404,7 @@ class Machine:
     """From cuInit. This and the next two are kept only for a driver that does not work."""
     libcuda: Optional[str] = None
     visible_devices: Optional[str] = None
+    """CUDA_VISIBLE_DEVICES; for AMD's GPUs, the NAME=VALUE that hid them."""
     nvml_mismatched: bool = False
     """NVML differs from the kernel module."""
     gpus_untold: bool = False
