@@ -90,6 +90,7 @@ PYPI = {
     "headers-13.0": ["nvidia-cuda-runtime==13.0.96", "nvidia-nvml-dev==13.0.87"],
     "tools-13.5": ["nvidia-cuda-nvcc==13.5.37", "nvidia-cuda-runtime==13.5.*"],
     "cupy-rocm": ["cupy-rocm-7-0==14.2.0"],
+    "jax-rocm": ["jax-rocm60-plugin==0.5.0"],
     "bitsandbytes": ["bitsandbytes==0.50.2"],
     "onnxruntime-rocm": ["onnxruntime-rocm==1.22.2.post3"],
     "tensorrt-8": ["tensorrt==8.5.3.1"],
@@ -117,6 +118,7 @@ WHEELS = {
     "paddlepaddle": "3.2.0",
     "tensorflow": "2.19.0",
     "torch": "2.10.0",
+    "triton": "3.6.0",
 }
 
 

@@ -10,10 +10,14 @@
 enum { CAPABILITY_SRAM_ECC = 0x04000000 };
 
 #define FIRST_PROPERTY "cpu_cores_count"
+#define VERSION_PROPERTY "gfx_target_version"
+#define GREP_PREFIX_END "properties:"
 
-// NULL unless the line is that property.
+// NULL unless the line is that property. grep puts the file's name before it.
 static const char *digits_of(const char *line, const char *name)
 {
+    const char *file_end = strstr(line, GREP_PREFIX_END);
+    line = file_end ? file_end + strlen(GREP_PREFIX_END) : line;
     if (!str_starts(line, name) || !strspn(line + strlen(name), " \t"))
         return NULL;
     const char *digits = line + strlen(name) + 1;
@@ -36,7 +40,7 @@ uint64_t kfd_property(const Strings *lines, const char *name)
 
 bool kfd_read_gpu(Arena *arena, const Strings *lines, Gpu *gpu)
 {
-    uint64_t version = kfd_property(lines, "gfx_target_version");
+    uint64_t version = kfd_property(lines, VERSION_PROPERTY);
     if (!version && !kfd_property(lines, "simd_count"))
         return false;
     uint64_t id = kfd_property(lines, "unique_id"), place = kfd_property(lines, "location_id");
@@ -64,11 +68,24 @@ static bool is_heading(Arena *arena, const char *line)
     return false;
 }
 
+// Where grep has left out a node's first line, a second version begins the next node.
+static size_t end_of_node(const Strings *lines, size_t first)
+{
+    bool has_version = false;
+    for (size_t at = first; at < lines->count; at++) {
+        bool is_version = digits_of(lines->items[at], VERSION_PROPERTY) != NULL;
+        if ((is_version && has_version) ||
+            (at > first && digits_of(lines->items[at], FIRST_PROPERTY)))
+            return at;
+        has_version |= is_version;
+    }
+    return lines->count;
+}
+
 static const Error *read_nodes(Arena *arena, const Strings *lines, Machine *machine)
 {
     for (size_t first = 0, end; first < lines->count; first = end) {
-        for (end = first + 1; end < lines->count && !digits_of(lines->items[end], FIRST_PROPERTY);)
-            end++;
+        end = end_of_node(lines, first);
         Gpu gpu;
         if (kfd_read_gpu(arena, &(Strings){lines->items + first, end - first, 0}, &gpu))
             PUSH(arena, &machine->gpus, gpu);

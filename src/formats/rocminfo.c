@@ -46,4 +46,22 @@ static const Error *read_agents(Arena *arena, const Strings *lines, Machine *mac
     return NULL;
 }
 
+const Error *rocminfo_read_failure(Arena *arena, const char *text)
+{
+    static const struct {
+        const char *words, *remedy;
+    } failures[] = {
+        {"ROCk module is NOT loaded", "load the amdgpu driver"},
+        {"Unable to open /dev/kfd",
+         "add the user to the render group, or start the container with --device /dev/kfd "
+         "--device /dev/dri"},
+    };
+    EACH_ROW (failure, failures)
+        if (strstr(text, failure->words))
+            return error_new(arena, ERROR_UNSUPPORTED,
+                             "names no GPU, because rocminfo failed (\"%s\"); %s, and run it again",
+                             failure->words, failure->remedy);
+    return NULL;
+}
+
 const ToolOutput rocminfo_output = {is_heading, read_agents};

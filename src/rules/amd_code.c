@@ -59,7 +59,8 @@ const char *amd_rebuild_advice(const Trial *trial, const Binary *binary, const F
     Text advice = {.arena = arena};
     if (setting && trial->gpu.passed_off_as)
         return setting;
-    text_add(&advice, "install a build that has code for %s", arch);
+    text_add(&advice, "install a build that has code for %s%s", arch,
+             setting ? " in any mode" : "");
     if (!binary->library.name)
         text_add(&advice, " (to build one: --offload-arch=%s)", arch);
     if (trial->gpu.passed_off_as)

@@ -1,5 +1,7 @@
 #include "rules/vendor.h"
 
+#include <fnmatch.h>
+
 #include "base/path.h"
 
 // A module that is for neither still fails with the framework that it imports.
@@ -16,6 +18,15 @@ static Vendors imported_vendors(const EntryPoint *entry, const Binary **witness)
     return vendors;
 }
 
+// From release 3, each build of Triton has both vendors' backends, and opens HIP only by name.
+static bool has_amd_backend(Arena *arena, const Package *package)
+{
+    return package && package->version &&
+           fnmatch("?(pytorch-)triton?(-rocm)", package_key(arena, package->name), FNM_EXTMATCH) ==
+               0 &&
+           version_scan(package->version, NULL).part[0] >= 3;
+}
+
 Allegiance allegiance_of(const Trial *trial, const EntryPoint *entry)
 {
     Allegiance allegiance = {SIDE_NEITHER};
@@ -28,6 +39,8 @@ Allegiance allegiance_of(const Trial *trial, const EntryPoint *entry)
         allegiance.side = vendors & own ? SIDE_OWN : SIDE_OTHER;
     else if (imported)
         allegiance.side = imported & own ? SIDE_NEITHER : SIDE_OTHER;
+    else if (own == VENDOR_AMD && has_amd_backend(trial->arena, entry->package))
+        allegiance.side = SIDE_OWN;
     else if (own == VENDOR_AMD && entry->binary->uses_gpu_library &&
              entry->binary->named_libraries.count)
         allegiance.side = SIDE_DOUBTED;
@@ -42,6 +55,27 @@ static void add_sign(const Trial *trial, const Binary *binary, Finding *finding)
             targets_add(trial->arena, &targets, form->target);
     if (targets.count)
         add_evidence(trial, finding, "has", targets_text(trial->arena, &targets));
+}
+
+static Gpus gpus_of(Arena *arena, const Gpus *gpus, Vendor vendor)
+{
+    Gpus own = {0};
+    EACH (gpu, gpus)
+        if (gpu_vendor(gpu) == vendor)
+            PUSH(arena, &own, *gpu);
+    return own;
+}
+
+static const char *advice_on_nvidia(const Trial *trial)
+{
+    Arena *arena = trial->arena;
+    Gpus hidden = gpus_of(arena, &trial->machine->hidden, VENDOR_AMD);
+    if (!hidden.count || trial->machine->gpus_are_named)
+        return "install its CUDA build";
+    return str_format(arena,
+                      "install its CUDA build; or, to use the hidden %s, see that the process may "
+                      "open /dev/kfd, and that no *_VISIBLE_DEVICES variable leaves it out",
+                      gpus_label(arena, &hidden));
 }
 
 void report_other_vendor(const Trial *trial, Allegiance allegiance, bool is_spare, Outcome *outcome)
@@ -62,7 +96,7 @@ void report_other_vendor(const Trial *trial, Allegiance allegiance, bool is_spar
                               : "\"No HIP GPUs are available\", or the work stays on the CPU";
     finding->fix = is_doubted ? "see whether its documentation promises ROCm"
                    : on_amd   ? "install its ROCm build"
-                              : "install its CUDA build";
+                              : advice_on_nvidia(trial);
     if (is_spare) {
         finding->severity = SEVERITY_NOTE;
         finding->fix = "nothing, unless the program needs it on this GPU";
@@ -82,21 +116,53 @@ static int misfit_of(const Judgement *judgement)
     return (int)judgement->verdict;
 }
 
+static bool driver_is_at_fault(const Machine *kind)
+{
+    return kind->state.status != DRIVER_WORKS && kind->state.status != DRIVER_FINDS_NO_GPU;
+}
+
+const Machine *machine_for_input(Arena *arena, const Machine *kind, const Inventory *inventory)
+{
+    bool sees_only_amds = !kind->has_no_gpu && gpus_vendors(&kind->gpus) == VENDOR_AMD;
+    bool hides_amds = kind->has_no_gpu && gpus_vendors(&kind->hidden) & VENDOR_AMD;
+    if (!(sees_only_amds || hides_amds) || kind->gpus_are_named ||
+        inventory_vendors(inventory) != VENDOR_NVIDIA)
+        return kind;
+    Gpus hidden = gpus_of(arena, &kind->hidden, VENDOR_NVIDIA);
+    if (sees_only_amds && !hidden.count && !driver_is_at_fault(kind))
+        return kind;
+    Machine *without = arena_copy(arena, kind, sizeof *kind);
+    without->gpus = (Gpus){NEW(arena, Gpu), 1, 1};
+    without->has_no_gpu = true;
+    without->hidden = hidden;
+    if (!hidden.count) // then it is the setting that hides AMD's
+        without->state.visible_devices = NULL;
+    return without;
+}
+
+// Beside an NVIDIA GPU, AMD's is most often the one in the CPU, and must not hide its faults.
+static Vendors vendor_to_drop(const Judgement *results, size_t count)
+{
+    Vendors wanted = inventory_vendors(results->inventory);
+    if (wanted != (VENDOR_NVIDIA | VENDOR_AMD))
+        return wanted == VENDOR_AMD ? VENDOR_NVIDIA : VENDOR_AMD;
+    int worst[VENDOR_AMD + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        int *known = &worst[gpu_vendor(&results[i].gpu)];
+        *known = MAX(*known, misfit_of(&results[i]));
+    }
+    if (worst[VENDOR_AMD] > worst[VENDOR_NVIDIA])
+        return VENDOR_AMD;
+    return worst[VENDOR_AMD] < WRONG_VENDOR && worst[VENDOR_NVIDIA] == WRONG_VENDOR ? VENDOR_NVIDIA
+                                                                                    : 0;
+}
+
 void keep_better_vendor(Judgements *judgements, size_t first)
 {
     const Machine *machine = judgements->items[first].machine;
     if (machine->gpus_are_named || gpus_vendors(&machine->gpus) != (VENDOR_NVIDIA | VENDOR_AMD))
         return;
-    int worst[VENDOR_AMD + 1] = {0};
-    for (size_t i = first; i < judgements->count; i++) {
-        int *known = &worst[gpu_vendor(&judgements->items[i].gpu)];
-        *known = MAX(*known, misfit_of(&judgements->items[i]));
-    }
-    // Beside an NVIDIA GPU, AMD's is most often the one in the CPU, and must not hide its faults.
-    Vendors dropped = worst[VENDOR_AMD] > worst[VENDOR_NVIDIA] ? VENDOR_AMD
-                      : worst[VENDOR_AMD] < WRONG_VENDOR && worst[VENDOR_NVIDIA] == WRONG_VENDOR
-                          ? VENDOR_NVIDIA
-                          : 0;
+    Vendors dropped = vendor_to_drop(judgements->items + first, judgements->count - first);
     size_t kept = first;
     for (size_t i = first; i < judgements->count; i++)
         if (gpu_vendor(&judgements->items[i].gpu) != dropped)

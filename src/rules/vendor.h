@@ -20,6 +20,9 @@ Allegiance allegiance_of(const Trial *trial, const EntryPoint *entry);
 // For the last two sides. `is_spare`: the input does without it on this GPU.
 void report_other_vendor(const Trial *trial, Allegiance allegiance, bool is_spare,
                          Outcome *outcome);
+// When CUDA software finds NVIDIA's GPU hidden or its driver broken, that is the cause, whatever
+// AMD GPU there is: this is then the machine without AMD's. Otherwise it is `kind` itself.
+const Machine *machine_for_input(Arena *arena, const Machine *kind, const Inventory *inventory);
 // A process uses the GPUs of one vendor. Of the results of one input on one machine, from `first`
 // on, this drops those of a vendor that it is not built for, and AMD's if it does better on
 // NVIDIA's.

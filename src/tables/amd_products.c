@@ -65,6 +65,6 @@ bool is_amd_noise_word(const char *word)
 
 bool is_amd_name(const char *name)
 {
-    return fnmatch("@(amd|radeon|instinct|gfx|mi[0-9]|rx[-_ 0-9])*", name,
+    return fnmatch("@(amd|radeon|instinct|gfx|ryzen|navi|mi?([-_ ])[0-9]|rx[-_ 0-9])*", name,
                    FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }

@@ -103,6 +103,8 @@ def test_names(code):
         ("Radeon Vega 8", "ambiguous"),
         ("MI250X MI300X", "ambiguous"),
         ("RX 7900Z", "unknown"),
+        ("780M", "Radeon 780M"),
+        ("MI-250", "unknown AMD GPU"),
         ("gfx90b", "unknown"),
         ("gfx11-generic", "one GPU"),
         ("gfx1100:xnack+", "does not have"),
@@ -271,3 +273,88 @@ def test_a_gpu_in_the_cpu_does_not_disturb_cuda(probe, tmp_path):
     assert [outcome(r) for r in results(cuda, json.dumps(probe("machine", root, **env)))] == [
         "runs"
     ]
+
+
+def faults(path, description):
+    return [
+        [(f["rule"], f["message"], f["fix"]) for f in errors(result)]
+        for result in results(path, description)
+    ]
+
+
+@pytest.mark.parametrize(
+    "nvidias",
+    [
+        SMI_LIST,
+        "Failed to initialize NVML: Driver/library version mismatch\n",
+        "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\n",
+    ],
+)
+def test_pasted_answers_for_nvidia_are_as_without_amds_gpu(tmp_path, nvidias):
+    cuda = made_up.fatbin(tmp_path / "k.fatbin", "sm_70")
+    both = nvidias + "Name: gfx1036\n"
+    saved = run("machine", "-", "--json", input=both).stdout
+    assert faults(cuda, both) == faults(cuda, saved) == faults(cuda, nvidias)
+
+
+def test_software_for_no_gpu_is_judged_once(tmp_path):
+    (result,) = results(made_up.library(tmp_path / "libcpu.so"), SMI_LIST + "Name: gfx1036\n")
+    assert (result["gpu"]["arch"], result["verdict"]) == ("sm_89", "cpu-only")
+
+
+@pytest.mark.parametrize("hip", ["0", ""])
+def test_a_hidden_nvidia_gpu_is_the_cause_for_cuda(probe, tmp_path, hip):
+    env = mock_driver.environment(mock_driver.build(tmp_path / "driver"), [mock_driver.A100], [])
+    env.update(CUDA_VISIBLE_DEVICES="", HIP_VISIBLE_DEVICES=hip)
+    cuda = made_up.fatbin(tmp_path / "k.fatbin", "sm_80")
+    alone = probe("machine", amd.system(tmp_path / "alone"), **env)
+    beside = probe("machine", amd.system(tmp_path / "beside", amd.node(100306)), **env)
+    assert "CUDA_VISIBLE_DEVICES" in faults(cuda, json.dumps(alone))[0][0][1]
+    assert faults(cuda, json.dumps(beside)) == faults(cuda, json.dumps(alone))
+
+
+def test_cuda_software_is_not_sent_to_the_render_group(probe, three, tmp_path):
+    (three / "dev/kfd").unlink()
+    cuda = made_up.fatbin(tmp_path / "k.fatbin", "sm_80")
+    (finding,) = errors(results(cuda, json.dumps(probe("machine", three)))[0])
+    assert "no NVIDIA GPU" in finding["message"]
+
+
+def saved_machine(*cards, **keys):
+    return json.dumps({"schema": 1, "machines": [{"gpus": cards, **keys}]})
+
+
+def test_an_nvidia_card_with_no_driver_does_not_disturb_rocm(code):
+    box = saved_machine({}, {"arch": "gfx1030"}, driver_status="absent")
+    assert [(r["gpu"]["arch"], r["verdict"]) for r in results(code, box)] == [("gfx1030", "runs")]
+
+
+def test_a_hidden_amd_gpu_is_named_for_rocm(code):
+    box = saved_machine({"arch": "sm_89"}, {"arch": "gfx1030", "hidden": True})
+    (finding,) = errors(results(code, box)[0])
+    assert all(word in finding["fix"] for word in ("CUDA build", "gfx1030", "/dev/kfd"))
+
+
+def test_grepped_properties_keep_every_gpu():
+    versions = [0, 100306, 110000]
+    bare = "".join(f"gfx_target_version {version}\n" for version in versions)
+    named = "".join(
+        f"/sys/class/kfd/kfd/topology/nodes/{node}/properties:gfx_target_version {version}\n"
+        for node, version in enumerate(versions)
+    )
+    for text in (bare, bare.partition("\n")[2], named):
+        assert [gpu["arch"] for gpu in gpus(text)] == ["gfx1036", "gfx1100"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ROCk module is NOT loaded, possibly no GPU devices\n", "amdgpu"),
+        (
+            "ROCk module is loaded\nUnable to open /dev/kfd read-write: Permission denied\n",
+            "render",
+        ),
+    ],
+)
+def test_a_failed_rocminfo_is_refused_with_its_cause(text, cause):
+    assert cause in refusal("machine", "-", input=text)

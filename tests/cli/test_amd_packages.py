@@ -196,3 +196,32 @@ def test_a_wheel_is_stamped_once(tmp_path):
         body = archive.read("ops-1.0.dist-info/METADATA").decode().partition("\n\n")[2]
     assert body == "ops 1.0 was built with AMD ROCm 6.4.\n"
     assert document("show", wheel, "--verify")["differences"] == []
+
+
+@pytest.mark.parametrize(("version", "expected"), [("3.1.0", "runs"), ("2.3.1", "fails")])
+def test_triton_has_both_backends_from_release_3(env, version, expected):
+    opens_cuda = 'const char *name = "libcuda.so.1";' + calls_source("dlopen")
+    source = opens_cuda + made_up.getter_source("PyInit_libtriton", 0)
+    files = [
+        env.library("triton/_C/libtriton.so", source=source),
+        env.library(f"triton/backends/nvidia/_C.{MODULE}", "sm_80", links=["libcudart.so.12"]),
+    ]
+    env.record("triton", version, *files)
+    assert env.check(gpu="MI300X")["verdict"] == expected
+
+
+def test_a_package_that_preloads_from_the_sdk_wheels(tmp_path):
+    env = Environment(tmp_path / "venv")
+    env.record("rocm-sdk-core", "7.10.0", env.library("_rocm_sdk_core/lib/libamdhip64.so.7"))
+    add_module(env, "ops", links=["libamdhip64.so.7"])
+    assert outcome(env.check(gpu="MI300X")) == "fails library-missing"
+    env.text("ops/__init__.py", "from . import _rocm_init\n_rocm_init.initialize()\n")
+    env.text("ops/_rocm_init.py", "rocm_sdk.initialize_process(preload_shortnames=['amdhip64'])\n")
+    assert outcome(env.check(gpu="MI300X")) == "runs"
+
+
+def test_the_fix_for_a_missing_rocm_names_what_tells_its_releases_apart(tmp_path):
+    env = Environment(tmp_path / "venv")
+    add_module(env, "ops", links=["librccl.so.1", "libamdhip64.so.6"])
+    (finding,) = errors(env.check(gpu="MI300X"))
+    assert "libamdhip64.so.6" in finding["fix"]

@@ -6,6 +6,7 @@ import re
 import shutil
 import struct
 import subprocess
+import zipfile
 from collections import Counter, defaultdict
 
 import pytest
@@ -13,7 +14,7 @@ import pytest
 import made_up
 import made_up_amd as amd
 from command import ROOT, SHARED_DATA, check, document, errors, inspect_file, outcome, run
-from packages import fetch
+from packages import fetch, fetch_wheel
 
 SAMPLES = SHARED_DATA / "machines"
 MAGIC = re.compile(b"__CLANG_OFFLOAD_BUNDLE__|CCOB")
@@ -50,7 +51,8 @@ def unbundled(bundle, folder):
     """The code object of each target."""
     listed = bundler(bundle, "--list").stdout.split()
     ids = [name for name in listed if "amdhsa" in name]
-    release = 19 if "host-x86_64-unknown-linux" in listed else 22  # which refuses that older id
+    is_old = "host-x86_64-unknown-linux" in listed or f"{ISA}gfx940" in listed
+    release = 19 if is_old else 22  # which refuses that id, and has dropped that processor
     paths = {name.partition("amdhsa--")[2]: folder / f"{n}.co" for n, name in enumerate(ids)}
     outputs = [f"--output={path}" for path in paths.values()]
     bundler(bundle, "--unbundle", f"--targets={','.join(ids)}", *outputs, release=release)
@@ -66,6 +68,7 @@ def unbundled(bundle, folder):
         ("cupy-rocm", "cupy/random/_generator_api.*.so"),
         ("bitsandbytes", "bitsandbytes/libbitsandbytes_rocm64.so"),  # compressed, version 2
         ("bitsandbytes", "bitsandbytes/libbitsandbytes_rocm715.so"),  # version 3
+        ("jax-rocm", "jax_rocm60_plugin/_linalg.so"),
         ("onnxruntime-rocm", "onnxruntime/capi/libonnxruntime_providers_rocm.so"),
     ],
 )
@@ -173,6 +176,20 @@ def test_packages_with_both_vendors_or_one():
     assert outcome(check(fetch("onnxruntime-rocm"), "MI300X")) == "runs"
     (finding,) = errors(check(fetch("torch-environment"), "MI300X"))
     assert "built for CUDA" in finding["message"]
+
+
+def test_triton_serves_both_vendors():
+    wheel = fetch_wheel("triton")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "triton/backends/amd/driver.py" in archive.namelist()
+    assert [check(wheel, gpu)["verdict"] for gpu in ("MI300X", "A100")] == ["runs", "runs"]
+
+
+def test_jax_does_without_its_underlinked_module():
+    """jaxlib/gpu_prng.py catches the ImportError of _prng.so, which does not link HIP."""
+    (result,) = document("check", fetch("jax-rocm"), "--gpu", "MI300X")["results"]
+    severities = {f["severity"] for f in result["findings"] if f["rule"] == "symbol-missing"}
+    assert severities == {"note"}
 
 
 def test_find():
