@@ -23,7 +23,7 @@ enum {
 
 static const Option options[] = {
     [GPU] = {"gpu", "NAME",
-             "H100, \"RTX 5090\", 8.6, sm_86 or aws:p5; repeat it, or list with , or ;"},
+             "H100, \"RTX 5090\", MI300X, 8.6, gfx942 or aws:p5; repeat, or list with , or ;"},
     [DRIVER] = {"driver", "VERSION", "570, 570.86.15 or a CUDA level (12.8); default: any driver"},
     [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
     [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},

@@ -88,6 +88,7 @@ static void judge_on(const Checking *checking, const Inventory *inventory, const
 {
     Arena *arena = checking->arena;
     size_t first = checking->judgements->count;
+    kind = machine_for_input(arena, kind, inventory);
     EACH (gpu, &kind->gpus)
         PUSH(arena, checking->judgements, judge(arena, checking->policy, inventory, kind, gpu));
     keep_better_vendor(checking->judgements, first);

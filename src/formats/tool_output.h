@@ -19,3 +19,5 @@ extern const ToolOutput smi_xml_output, smi_query_output, smi_table_output, smi_
 void smi_read_bare_csv(Arena *arena, const Strings *lines, Machine *machine);
 // What nvidia-smi prints in place of its table. DRIVER_WORKS if there is no such line.
 DriverStatus smi_read_failure(const Strings *lines);
+// Why rocminfo listed nothing. NULL if the text has no such line.
+const Error *rocminfo_read_failure(Arena *arena, const char *text);

@@ -6,6 +6,7 @@
 #include "formats/machine_json.h"
 #include "formats/paste.h"
 #include "formats/scontrol.h"
+#include "formats/tool_output.h"
 #include "io/folder.h"
 #include "io/stream.h"
 #include "machine/identify.h"
@@ -79,6 +80,8 @@ static const Error *read_machines(Reading *reading, Arena *scratch, const char *
         Machines found = {0};
         const char *label = (*part)->label;
         const Error *error = read_text(reading, scratch, &(*part)->text, &found);
+        if (!error && !found.count)
+            error = rocminfo_read_failure(scratch, text_string(&(*part)->text));
         if (!error && !found.count)
             error = error_new(scratch, ERROR_UNKNOWN_KIND, "describes no machine");
         TRY(label ? error_about(scratch, str_format(scratch, "the output of %s", label), error)

@@ -99,9 +99,10 @@ static const Error *read_section(Arena *arena, Map *names, const Strings *lines,
         absorb(arena, names, &machine, part);
     }
     // /proc still lists the GPUs when nvidia-smi fails, but only a working one gives the level.
-    if (gpus_vendors(&machine.gpus) != VENDOR_AMD &&
-        (!machine.gpus.count || !machine.driver.cuda.count))
+    if (!machine.gpus.count || !machine.driver.cuda.count)
         machine.state.status = smi_read_failure(lines);
+    if (gpus_vendors(&machine.gpus) == VENDOR_AMD && machine.state.status == DRIVER_FINDS_NO_GPU)
+        machine.state.status = DRIVER_WORKS;
     if (!says_something(&machine)) {
         Machine part = {0};
         smi_read_bare_csv(arena, lines, &part);

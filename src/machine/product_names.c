@@ -1,5 +1,6 @@
 #include "machine/product_names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "tables/archs.h"
@@ -182,6 +183,13 @@ const Error *gpu_from_product(Arena *arena, const char *text, Gpu *gpu)
     Products products = all_products(arena, vendor);
     Name typed = name_of(arena, text, vendor);
     const Product *match = best_match(&products, &typed);
+    Products amds = all_products(arena, VENDOR_AMD);
+    const Product *namesake = vendor == VENDOR_NVIDIA && match && isdigit((unsigned char)*text)
+                                  ? best_match(&amds, &typed)
+                                  : NULL;
+    if (namesake)
+        return error_new(arena, ERROR_USAGE, "ambiguous GPU '%s'. Candidates: %s, %s", text,
+                         match->title, namesake->title);
     if (match && match->row->arch != ARCH_AMBIGUOUS &&
         !is_contradicted(arena, &products, &typed, match)) {
         bool says_more = typed.model.count > match->name.model.count;

@@ -65,6 +65,15 @@ static const char *install_advice(const FaultGroup *group, const Binary *user)
     return install_command(arena, installer, &packages, false);
 }
 
+// Some of ROCm's libraries keep one soname through all major releases. The runtime does not.
+static const char *telling_rocm_library(const FaultGroup *group)
+{
+    EACH (fault, &group->faults)
+        if (str_starts(path_name((*fault)->name), "libamdhip64."))
+            return path_name((*fault)->name);
+    return path_name(group->first->name);
+}
+
 static const char *absent_advice(const FaultGroup *group, const Binary *user)
 {
     Arena *arena = group->trial->arena;
@@ -83,7 +92,7 @@ static const char *absent_advice(const FaultGroup *group, const Binary *user)
         return str_format(
             arena,
             "install a release of ROCm that has %s, and put its lib folder on LD_LIBRARY_PATH",
-            path_name(fault->name));
+            telling_rocm_library(group));
     if (names_of(group).count > 1 && !install)
         return "install the packages that supply these, or put their folders on LD_LIBRARY_PATH";
     return install ? install

@@ -122,7 +122,7 @@ bool is_optional_module(const char *path)
     static const char *const globs[] = {
         "vllm/vllm_flash_attn/*",  "vllm/_flashmla*",      "xformers/_C_flashattention*",
         "xformers/flash_attn_3/*", "torchaudio/lib/*sox*", "torio/lib/*ffmpeg*",
-        "torchaudio/lib/*ffmpeg*", "torchcodec/*[0-9].so",
+        "torchaudio/lib/*ffmpeg*", "torchcodec/*[0-9].so", "jax_rocm*_plugin/_prng.so",
     };
     EACH_ROW (glob, globs)
         if (fnmatch(*glob, path, 0) == 0)
@@ -147,9 +147,9 @@ bool is_vendor_package(const char *key)
 
 bool text_preloads(const char *python_text, const char *soname)
 {
-    // Calls that load a whole family of libraries: RAPIDS, cuda-pathfinder and TensorRT.
+    // Calls that load a whole family of libraries: RAPIDS, cuda-pathfinder, TensorRT and ROCm.
     static const char *const loaders[] = {".load_library()", "load_nvidia_dynamic_lib",
-                                          "import tensorrt_libs"};
+                                          "import tensorrt_libs", "rocm_sdk.initialize_process"};
     EACH_ROW (loader, loaders)
         if (strstr(python_text, *loader))
             return true;
