@@ -2,7 +2,7 @@
 
 #include "tables/components.h"
 
-enum { VALUE_COLUMN = 14 };
+enum { VALUE_COLUMN = 17 };
 
 static void write_fact(Page *page, const char *label, const char *value, const char *remark)
 {
