@@ -31,10 +31,12 @@ const Error *outer_open(Arena *arena, Arena *owner, const Host *host, const char
 {
     Place place = locate(owner, host, outer);
     if (place.on_disk)
-        return source_open(arena, owner, place.on_disk, source);
-    if (!place.member || place.member->kind != NODE_FILE)
+        TRY(source_open(arena, owner, place.on_disk, source));
+    else if (place.member && place.member->kind == NODE_FILE)
+        *source = place.member->bytes;
+    else
         return error_from_errno(arena, place.member ? EISDIR : ENOENT);
-    *source = source_as_file(place.member->bytes);
+    *source = source_as_file(owner, *source);
     return NULL;
 }
 

@@ -4,7 +4,7 @@
 
 #include "io/host.h"
 
-// As source_open().
+// As source_open(), for one thread to read.
 const Error *outer_open(Arena *arena, Arena *owner, const Host *host, const char *outer,
                         Source *source);
 // As read_text_file().

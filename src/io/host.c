@@ -74,6 +74,10 @@ const char *host_outer_path(Arena *arena, const Host *host, const char *inner)
 {
     if (!host->root && !host->tree)
         return inner;
+    // A tree leads straight to a member only if there is no link on the way.
+    const Member *member = !host->root && inner[0] == '/' ? tree_find(host->tree, inner) : NULL;
+    if (member && (member->kind == NODE_FILE || member->kind == NODE_FOLDER))
+        return member->path;
     SCRATCH(scratch, arena);
     if (!host->root && host->tree->is_overlay && inner[0] != '/')
         inner = host_inner_path(scratch, host, inner);

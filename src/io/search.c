@@ -5,6 +5,7 @@
 
 enum {
     WINDOW_SIZE = 128 * 1024, // stays in the second-level cache between the read and the search
+    WINDOW_AFTER_SKIP = 256,
     BLOCK_SIZE = 128,
     OVERLAP = SEARCH_MAX_NEEDLE_LENGTH + BLOCK_SIZE,
 };
@@ -27,11 +28,20 @@ Search search_begin(Arena *arena, Source source, const Needle *needles, size_t n
     };
 }
 
+// What is worth skipping comes in runs, as cuFFT's containers do, so after a skip little is read.
+static size_t next_window_size(const Search *search)
+{
+    size_t last = search->window_end - search->window_start;
+    if (search->position > search->window_end)
+        return WINDOW_AFTER_SKIP;
+    return last ? MIN(4 * last, WINDOW_SIZE) : WINDOW_SIZE;
+}
+
 // The window holds the positions to try, and enough after them to finish any needle.
 static bool fill_window(Search *search)
 {
     uint64_t left = search->source.size - search->position;
-    size_t tried = MIN(left, WINDOW_SIZE), available = MIN(left, tried + OVERLAP);
+    size_t tried = MIN(left, next_window_size(search)), available = MIN(left, tried + OVERLAP);
     search->window_start = search->position;
     search->window_end = search->position + tried;
     memset(search->window + available, 0, tried + OVERLAP - available);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,14 @@ struct OpenFile {
     int descriptor;
     int failure; // an errno
     bool shrank;
+};
+
+enum { PAGE_BYTES = 4096, SMALL_READ_BYTES = 1024 };
+
+struct ReadAhead {
+    uint64_t file_end, at;
+    size_t size;
+    char bytes[SMALL_READ_BYTES];
 };
 
 static void close_file(void *descriptor)
@@ -47,10 +56,13 @@ Source source_of_memory(const void *bytes, size_t size)
     return (Source){.memory = bytes, .size = size};
 }
 
-Source source_as_file(Source source)
+Source source_as_file(Arena *owner, Source source)
 {
     source.origin += source.start;
     source.start = 0;
+    source.ahead = arena_buffer(owner, sizeof *source.ahead);
+    source.ahead->file_end = source.origin + source.size;
+    source.ahead->at = source.ahead->size = 0;
     return source;
 }
 
@@ -89,15 +101,44 @@ static bool read_file(OpenFile *file, uint64_t offset, size_t size, char *into)
     return true;
 }
 
+// Never reads on into another page, which the kernel might have to fetch.
+static bool read_small(OpenFile *file, ReadAhead *ahead, uint64_t offset, size_t size, char *into)
+{
+    if (offset < ahead->at || offset + size > ahead->at + ahead->size) {
+        uint64_t page_end = (offset + size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+        size_t length = MIN(MIN(page_end, ahead->file_end) - offset, sizeof ahead->bytes);
+        ahead->at = offset;
+        ahead->size = read_file(file, offset, length, ahead->bytes) ? length : 0;
+        if (ahead->size < size)
+            return false;
+    }
+    memcpy(into, ahead->bytes + (offset - ahead->at), size);
+    return true;
+}
+
 bool source_read(Source source, uint64_t offset, size_t size, void *into)
 {
     if (!source_holds(source, offset, size))
         return false;
-    if (source.file)
-        return read_file(source.file, source.origin + source.start + offset, size, into);
-    if (size)
-        memcpy(into, source.memory + source.origin + source.start + offset, size);
-    return true;
+    if (size == 0)
+        return true;
+    offset += source.origin + source.start;
+    if (!source.file) {
+        memcpy(into, source.memory + offset, size);
+        return true;
+    }
+    return source.ahead && size <= SMALL_READ_BYTES
+               ? read_small(source.file, source.ahead, offset, size, into)
+               : read_file(source.file, offset, size, into);
+}
+
+// Taking fresh pages one by one costs more than filling them, and PyTorch has 7 MB of symbol names.
+static void prefer_huge_pages(char *bytes, size_t size)
+{
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    size_t before = -(uintptr_t)bytes % HUGE_PAGE_BYTES;
+    if (size >= before + HUGE_PAGE_BYTES)
+        madvise(bytes + before, (size - before) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
 }
 
 void *source_load(Arena *arena, Source source, uint64_t offset, uint64_t size)
@@ -105,6 +146,7 @@ void *source_load(Arena *arena, Source source, uint64_t offset, uint64_t size)
     if (!source_holds(source, offset, size))
         return NULL;
     char *bytes = arena_buffer(arena, size + 1);
+    prefer_huge_pages(bytes, size);
     bytes[size] = '\0';
     return source_read(source, offset, size, bytes) ? bytes : NULL;
 }

@@ -11,12 +11,14 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "gpuvet needs a little-endian CPU");
 
 typedef struct OpenFile OpenFile;
+typedef struct ReadAhead ReadAhead;
 
 typedef struct {
     OpenFile *file; // NULL for memory
     const uint8_t *memory;
     uint64_t start, size; // `start` is from the start of the file, or of the archive's member
     uint64_t origin;      // where that member begins
+    ReadAhead *ahead;     // may be NULL
 } Source;
 
 // Opens a regular file, which stays open as long as `owner`. Errors are made in `arena`.
@@ -25,8 +27,9 @@ const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *s
 Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size);
 Source source_of_memory(const void *bytes, size_t size);
 
-// The same bytes, as a file of their own.
-Source source_as_file(Source source);
+// The same bytes, as a file of their own for one thread to parse while `owner` lasts. Small reads
+// that lie close together then share a system call.
+Source source_as_file(Arena *owner, Source source);
 
 bool source_holds(Source source, uint64_t offset, uint64_t size);
 // An empty source if the range does not lie within `source`.
