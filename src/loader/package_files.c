@@ -141,7 +141,8 @@ static bool requires(Arena *arena, const Package *package, const char *name)
     return false;
 }
 
-FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file, const char *python_text)
+FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file,
+                               const PythonText *python_text)
 {
     SCRATCH(scratch, plan->arena);
     FrameworkSet set = 0;
@@ -150,7 +151,7 @@ FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file, const c
         // Only a framework that extensions link is counted on to have loaded anything.
         bool is_imported =
             framework->libraries && (requires(scratch, file->binary.package, framework->module) ||
-                                     text_imports(scratch, python_text, framework->module));
+                                     text_imports(python_text, framework->module));
         if (is_imported || file->binary.package == installed->package ||
             links_framework(file, framework))
             set |= 1U << (installed - plan->frameworks.items);

@@ -22,6 +22,7 @@ PackagesFiles sort_package_files(Environment *environment, FileCache *files, con
 const char *python_tag(Arena *arena, const Environment *environment);
 bool links_framework(const CachedFile *file, const Framework *framework);
 // The frameworks that are imported before this file is opened.
-FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file, const char *python_text);
+FrameworkSet frameworks_before(const Plan *plan, const CachedFile *file,
+                               const PythonText *python_text);
 // One of NVIDIA's packages or a framework. `package` may be NULL.
 bool requires_gpu_package(Arena *arena, const Package *package);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "loader/framework_import.h"
-#include "loader/python_text.h"
 #include "loader/run_time.h"
 
 typedef struct {
@@ -56,8 +55,9 @@ static const LoadedFile *open_entry(const Plan *plan, Process *process, const Pl
     if (plan->is_plain_folder)
         process->preloads = (Preloads){.folders = plan->library_folders};
     else if (!package || !package->build.framework)
-        process->preloads = (Preloads){plan->library_folders, false, package_preloads,
-                                       planned->python_text ? planned->python_text : "", NULL};
+        process->preloads =
+            (Preloads){plan->library_folders, false, package_preloads,
+                       planned->python_text ? planned->python_text->text : "", NULL};
     return open_and_follow(process, (Opening){planned->path, NULL, planned->need, global});
 }
 
@@ -108,37 +108,81 @@ static bool failed_alone(Rehearsal *rehearsal, const PlannedEntry *planned, cons
            failed_since(&entry->faults, imported(rehearsal, planned->imports)->process);
 }
 
-// Whether `other` may have been loaded by the time that `planned` is.
-static bool may_come_first(Arena *arena, const PlannedEntry *other, const PlannedEntry *planned)
+typedef VEC(const PlannedEntry *) Company;
+
+static const char *key_of_package(Arena *arena, const PlannedEntry *planned)
 {
-    if (!other->path || is_program(other) || other->entry.variant.group)
-        return false;
-    const char *name = other->entry.binary->name;
-    return other->entry.package == planned->entry.package ||
-           (planned->python_text &&
-            text_imports(arena, planned->python_text, str_slice(arena, name, strcspn(name, "/."))));
+    return str_format(arena, "/%p", (const void *)planned->entry.package);
+}
+
+static void file_under(Arena *arena, Map *companies, const char *key, const PlannedEntry *planned)
+{
+    if (!map_get(companies, key))
+        map_put(arena, companies, key, NEW(arena, Company));
+    Company *company = map_get(companies, key);
+    PUSH(arena, company, planned);
+}
+
+// The entries that may be loaded before others, by their package and by the name that imports them.
+static Map companies_of(Arena *arena, const Plan *plan, const bool *failed)
+{
+    Map companies = {0};
+    EACH (planned, &plan->entries) {
+        if (failed[planned - plan->entries.items] || !planned->path || is_program(planned) ||
+            planned->entry.variant.group)
+            continue;
+        const char *name = planned->entry.binary->name;
+        file_under(arena, &companies, key_of_package(arena, planned), planned);
+        file_under(arena, &companies, str_slice(arena, name, strcspn(name, "/.")), planned);
+    }
+    return companies;
+}
+
+static void invite(Arena *arena, Company *company, const Company *others)
+{
+    for (size_t i = 0; others && i < others->count; i++)
+        PUSH(arena, company, others->items[i]);
+}
+
+static int in_plan_order(const void *left, const void *right)
+{
+    const PlannedEntry *a = *(const PlannedEntry *const *)left,
+                       *b = *(const PlannedEntry *const *)right;
+    return (a > b) - (a < b);
 }
 
 // The order of imports is not known. A module may count on a library that another has loaded, so
 // those that failed are tried again after their package's others, and after the packages it
 // imports.
-static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const bool *failed)
+static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const Map *companies)
 {
-    const Plan *plan = rehearsal->plan;
+    SCRATCH(scratch, rehearsal->loader->arena);
+    Company company = {0};
+    invite(scratch, &company, map_get(companies, key_of_package(scratch, planned)));
+    if (planned->python_text)
+        EACH (name, &planned->python_text->imported)
+            invite(scratch, &company, map_get(companies, *name));
+    SORT(&company, in_plan_order);
     FrameworkSet imports = planned->imports;
-    VEC(const PlannedEntry *) company = {0};
-    EACH (other, &plan->entries) {
-        if (failed[other - plan->entries.items] ||
-            !may_come_first(rehearsal->loader->arena, other, planned))
-            continue;
-        imports |= other->imports;
-        PUSH(rehearsal->loader->arena, &company, other);
-    }
+    EACH (other, &company)
+        imports |= (*other)->imports;
     Process *together = process_fork(imported(rehearsal, imports)->process);
     EACH (other, &company)
-        open_entry(plan, together, *other,
-                   (*other)->python_text && strstr((*other)->python_text, "RTLD_GLOBAL"));
+        if (other == company.items || *other != other[-1]) // it may have been invited twice
+            open_entry(rehearsal->plan, together, *other,
+                       (*other)->python_text && (*other)->python_text->opens_globally);
     return together;
+}
+
+// Keeps nothing, since each try copies the lists of a process that may hold thousands of files.
+static bool loads_after(const Plan *plan, Process before, const PlannedEntry *planned)
+{
+    Loader loader = *before.loader;
+    SCRATCH(scratch, loader.arena);
+    loader.arena = scratch;
+    before.loader = &loader;
+    EntryPoint entry = open_after(plan, &before, planned);
+    return !failed_since(&entry.faults, &before);
 }
 
 EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
@@ -151,6 +195,8 @@ EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
         entries.items[i] = rehearse_entry(&rehearsal, &plan->entries.items[i]);
         failed[i] = failed_alone(&rehearsal, &plan->entries.items[i], &entries.items[i]);
     }
+    SCRATCH(scratch, loader->arena);
+    Map companies = companies_of(scratch, plan, failed);
     const PlannedEntry *last = NULL;
     const Process *together = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -158,11 +204,10 @@ EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
         if (!failed[i])
             continue;
         if (!last || last->entry.package != planned->entry.package)
-            together = in_company(&rehearsal, planned, failed);
+            together = in_company(&rehearsal, planned, &companies);
         last = planned;
-        EntryPoint again = open_after(plan, together, planned);
-        if (!failed_since(&again.faults, together))
-            entries.items[i] = again;
+        if (loads_after(plan, *together, planned))
+            entries.items[i] = open_after(plan, together, planned);
     }
     return entries;
 }

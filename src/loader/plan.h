@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/process.h"
+#include "loader/python_text.h"
 #include "scan/build_record.h"
 
 // One bit for each of the plan's frameworks.
@@ -11,8 +12,8 @@ typedef struct {
     EntryPoint entry; // without what the loader fills in
     const char *path; // NULL if importing the frameworks is all there is to it
     Need need;
-    FrameworkSet imports;    // before it is opened
-    const char *python_text; // its package's top Python files; may be NULL
+    FrameworkSet imports;          // before it is opened
+    const PythonText *python_text; // its package's top Python files; may be NULL
 } PlannedEntry;
 
 typedef struct {

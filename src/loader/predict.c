@@ -53,17 +53,24 @@ static void forget_dependencies(const Input *input, EntryPoint *entry)
 }
 
 // A first pass finds the files, so that all cores can read them before the second binds symbols.
-static EntryPoints follow_plan(const Input *input, Loader *loader)
+static void scan_what_loads(const Input *input, Loader loader)
 {
-    EntryPoints entries = rehearse_plan(&input->plan, loader);
+    SCRATCH(scratch, input->arena);
+    loader.arena = scratch;
+    EntryPoints entries = rehearse_plan(&input->plan, &loader);
     CachedFiles files = {0};
     EACH (entry, &entries)
         EACH (file, &entry->loaded)
             if ((*file)->binary && !cached_file_of((*file)->binary)->is_scanned)
-                PUSH(input->arena, &files, cached_file_of((*file)->binary));
+                PUSH(scratch, &files, cached_file_of((*file)->binary));
     file_cache_scan_all(input->files, &files);
+}
+
+static EntryPoints follow_plan(const Input *input, Loader *loader)
+{
+    scan_what_loads(input, *loader);
     loader->checks_symbols = true;
-    entries = rehearse_plan(&input->plan, loader);
+    EntryPoints entries = rehearse_plan(&input->plan, loader);
     if (input->prediction->follows_loader)
         find_remedies(&input->plan, loader, input->environment, &entries);
     else
@@ -116,13 +123,21 @@ static void list_packages(const Input *input, const char *scope)
     }
 }
 
+// The processes that are tried on the way are not kept.
+static void choose_entries(Input *input, Loader loader, const char *scope)
+{
+    SCRATCH(scratch, input->arena);
+    loader.arena = scratch;
+    plan_add_packages(&input->plan, input->environment, &loader, scope);
+}
+
 // False if the folder is some part of the environment in which there is nothing to import.
 static bool predict_environment(Input *input)
 {
     Inventory *inventory = input->inventory;
     const char *scope = environment_is_whole(input->environment, input->path) ? NULL : input->path;
     Loader loader = loader_create(input->files, cpu_of_process(input, cpu_of_first_module(input)));
-    plan_add_packages(&input->plan, input->environment, &loader, scope);
+    choose_entries(input, loader, scope);
     list_packages(input, scope);
     if (scope && !input->plan.entries.count && !inventory->cpu_frameworks.count)
         return false;
@@ -173,8 +188,9 @@ static PlannedEntry plan_plain_entry(const Input *input, const EntryPoint *entry
 
 static bool loads_gpu_code(Arena *arena, const EntryPoint *entry)
 {
+    SCRATCH(scratch, arena);
     EACH (root, &entry->roots) {
-        LoadedFiles closure = load_closure(arena, *root);
+        LoadedFiles closure = load_closure(scratch, *root);
         EACH (file, &closure)
             if ((*file)->binary && shows_gpu_use(cached_file_of((*file)->binary)))
                 return true;
@@ -190,13 +206,14 @@ static void follow_plain_entries(Input *input)
     // An image may hold stray files for another CPU, so an entry point knows best.
     Cpu first =
         inventory->entry_points.count ? inventory->entry_points.items[0].binary->cpu : CPU_NONE;
+    Map folders = {0};
     EACH (binary, &inventory->binaries) {
         const CachedFile *file = adopt(input, *binary);
         first = first || !file ? first : file->binary.cpu;
         input->plan.has_programs |= inventory->is_folder && (*binary)->kind == BINARY_PROGRAM;
-        if (file && inventory->is_folder)
-            strings_add_new(arena, &input->plan.library_folders,
-                            path_folder(arena, file->inner_path));
+        const char *folder = file ? path_folder(arena, file->inner_path) : NULL;
+        if (folder && inventory->is_folder && map_add(arena, &folders, folder))
+            PUSH(arena, &input->plan.library_folders, folder);
     }
     if (!first)
         return;

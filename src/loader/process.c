@@ -31,21 +31,29 @@ LoadFault *process_fault(Process *process, LoadFault fault)
     return kept;
 }
 
-static Found search(Process *process, const char *name, const LoadedFile *asker)
+static Found search_preloads(const Process *process, const char *name)
 {
     const Preloads *preloads = &process->preloads;
-    Loader *loader = process->loader;
-    Found preloaded = {0};
-    if (preloads->folders.count && !strchr(name, '/') &&
-        (!preloads->serves || preloads->serves(preloads->context, name)))
-        preloaded = loader_search_folders(loader, name, &preloads->folders, VIA_PACKAGE);
+    if (strchr(name, '/'))
+        return (Found){0};
+    Found found = loader_search_folders(process->loader, name, &preloads->folders, VIA_PACKAGE);
+    bool is_served = found.file && (!preloads->serves || preloads->serves(preloads->context, name));
+    return is_served ? found : (Found){0};
+}
+
+static Found search(Process *process, const char *name, const LoadedFile *asker)
+{
     // A package loads the libraries that it uses itself; what those need is left to the loader.
-    bool is_own_need =
-        !asker || !asker->binary->soname || !library_name(asker->binary->soname).info;
-    if (preloaded.file && preloads->go_first && is_own_need)
+    bool goes_first = process->preloads.go_first && (!asker || !asker->binary->soname ||
+                                                     !library_name(asker->binary->soname).info);
+    Found preloaded = goes_first ? search_preloads(process, name) : (Found){0};
+    if (preloaded.file)
         return preloaded;
-    Found found = loader_search(loader, name, asker ? asker : process->program, process->program);
-    return found.file || !preloaded.file ? found : preloaded;
+    Found found =
+        loader_search(process->loader, name, asker ? asker : process->program, process->program);
+    if (!found.file && !goes_first)
+        preloaded = search_preloads(process, name);
+    return preloaded.file ? preloaded : found;
 }
 
 bool process_can_find(Process *process, const char *name, const LoadedFile *opener)
@@ -150,16 +158,20 @@ static void load_needs(Load *load)
     }
 }
 
+static const char *key_of(const LoadedFile *file)
+{
+    return file->path ? file->path : file->name;
+}
+
 LoadedFiles load_closure(Arena *arena, const LoadedFile *root)
 {
     LoadedFiles closure = {0};
     Map seen = {0};
     PUSH(arena, &closure, root);
-    map_add(arena, &seen, root->path ? root->path : root->name);
+    map_add(arena, &seen, key_of(root));
     for (size_t i = 0; i < closure.count; i++)
         EACH (edge, &closure.items[i]->edges)
-            if (edge->file && !edge->at_run_time &&
-                map_add(arena, &seen, edge->file->path ? edge->file->path : edge->file->name))
+            if (edge->file && !edge->at_run_time && map_add(arena, &seen, key_of(edge->file)))
                 PUSH(arena, &closure, edge->file);
     return closure;
 }
@@ -167,10 +179,10 @@ LoadedFiles load_closure(Arena *arena, const LoadedFile *root)
 static void make_global(Process *process, const LoadedFiles *files)
 {
     EACH (file, files) {
-        bool is_new = true;
-        EACH (known, &process->global_scope)
-            is_new &= *known != *file;
-        if (is_new)
+        const Process *earlier = process->parent;
+        while (earlier && !map_get(&earlier->made_global, key_of(*file)))
+            earlier = earlier->parent;
+        if (!earlier && map_add(process->loader->arena, &process->made_global, key_of(*file)))
             PUSH(process->loader->arena, &process->global_scope, *file);
     }
 }
@@ -226,7 +238,7 @@ Process *process_fork(const Process *parent)
 {
     Process *child = arena_copy(parent->loader->arena, parent, sizeof *parent);
     child->parent = parent;
-    child->by_name = (Map){0};
+    child->by_name = child->made_global = (Map){0};
     // With no room left, the first addition to each list copies it.
     child->loaded.capacity = child->loaded.count;
     child->global_scope.capacity = child->global_scope.count;

@@ -17,6 +17,7 @@ typedef struct Process {
     const struct Process *parent;
     const LoadedFile *program; // NULL if it is not known
     Map by_name;               // names, paths and files that were loaded since the fork
+    Map made_global;           // the files that joined the global scope since the fork
     LoadedFiles loaded, global_scope;
     LoadFaults faults;
     Preloads preloads;

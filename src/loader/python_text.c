@@ -13,30 +13,6 @@ const char *read_python_source(Arena *arena, const Host *host, const char *path)
     return text ? text : "";
 }
 
-static const char *folder_text(Environment *environment, const char *folder)
-{
-    const char *known = map_get(&environment->python_texts, folder);
-    if (known)
-        return known;
-    SCRATCH(scratch, environment->arena);
-    Text text = {.arena = scratch};
-    Strings sources = host_list(scratch, environment->host, folder, "*.py");
-    for (size_t i = 0; i < sources.count && text.length < MAX_FOLDER_BYTES; i++) {
-        const char *source = read_python_source(scratch, environment->host, sources.items[i]);
-        text_add_bytes(&text, source, strlen(source));
-        text_add(&text, "\n");
-    }
-    known = str_copy(environment->arena, text_string(&text));
-    map_put(environment->arena, &environment->python_texts, folder, known);
-    return known;
-}
-
-const char *python_text_for(Environment *environment, const char *path)
-{
-    const SiteFile *file = map_get(&environment->site_file_at, path);
-    return file ? folder_text(environment, site_file_top(environment->arena, file)) : "";
-}
-
 static bool is_word_character(char c)
 {
     return isalnum((unsigned char)c) || c == '_';
@@ -52,10 +28,85 @@ static const char *find_word(const char *text, const char *from, const char *wor
     return NULL;
 }
 
-bool text_imports(Arena *arena, const char *python_text, const char *module)
+static size_t word_length(const char *text)
 {
-    return find_word(python_text, python_text, str_format(arena, "import %s", module)) ||
-           find_word(python_text, python_text, str_format(arena, "from %s", module));
+    size_t length = 0;
+    while (is_word_character(text[length]))
+        length++;
+    return length;
+}
+
+static void add_imports(Arena *arena, PythonText *python, const char *keyword)
+{
+    const char *text = python->text;
+    for (const char *at = text; (at = find_word(text, at, keyword));) {
+        at += strlen(keyword);
+        const char *word = *at == ' ' ? str_slice(arena, at + 1, word_length(at + 1)) : "";
+        if (*word && map_add(arena, &python->is_imported, word))
+            PUSH(arena, &python->imported, word);
+    }
+}
+
+static const char *joined_sources(Arena *arena, const Host *host, const char *folder)
+{
+    SCRATCH(scratch, arena);
+    Text text = {.arena = scratch};
+    Strings sources = host_list(scratch, host, folder, "*.py");
+    for (size_t i = 0; i < sources.count && text.length < MAX_FOLDER_BYTES; i++) {
+        const char *source = read_python_source(scratch, host, sources.items[i]);
+        text_add_bytes(&text, source, strlen(source));
+        text_add(&text, "\n");
+    }
+    return str_copy(arena, text_string(&text));
+}
+
+static PythonText *folder_text(Environment *environment, const char *folder)
+{
+    Arena *arena = environment->arena;
+    PythonText *python = map_get(&environment->python_texts, folder);
+    if (python)
+        return python;
+    python = NEW(arena, PythonText);
+    python->text = joined_sources(arena, environment->host, folder);
+    python->opens_globally = strstr(python->text, "RTLD_GLOBAL") != NULL;
+    add_imports(arena, python, "import");
+    add_imports(arena, python, "from");
+    map_put(arena, &environment->python_texts, folder, python);
+    return python;
+}
+
+const PythonText *python_text_for(Environment *environment, const char *path)
+{
+    static const PythonText none = {.text = ""};
+    const SiteFile *file = map_get(&environment->site_file_at, path);
+    return file ? folder_text(environment, site_file_top(environment->arena, file)) : &none;
+}
+
+bool text_imports(const PythonText *python, const char *module)
+{
+    return map_get(&python->is_imported, module) != NULL;
+}
+
+static void place_words(Arena *arena, PythonText *python)
+{
+    char *words = str_copy(arena, python->text); // each is ended where it stands
+    for (char *at = words, *end = words + strlen(words); at < end; at++) {
+        size_t length = word_length(at);
+        at[length] = '\0';
+        if (length && !map_get(&python->first_places, at))
+            map_put(arena, &python->first_places, at, python->text + (at - words));
+        at += length;
+    }
+}
+
+// A name such as libfoo-1 is several words, and cannot stand before the first of them does.
+static const char *first_mention(Arena *arena, PythonText *python, const char *name)
+{
+    if (!python->first_places.count)
+        place_words(arena, python);
+    const char *word = str_slice(arena, name, word_length(name));
+    const char *from = *word ? map_get(&python->first_places, word) : python->text;
+    return from ? find_word(python->text, from, name) : NULL;
 }
 
 // Whether the line that holds `at` comes straight after "try:".
@@ -76,10 +127,12 @@ Naming naming_of(Environment *environment, const char *path)
     Naming naming = NAMED_NOWHERE;
     for (const char *folder = path_folder(arena, path); file && path_below(file->folder, folder);
          folder = path_folder(arena, folder)) {
-        const char *text = folder_text(environment, folder), *first = find_word(text, text, stem);
+        PythonText *python = folder_text(environment, folder);
+        const char *first = first_mention(arena, python, stem);
         // Later mentions are uses of what the first one imported.
         if (first)
-            naming = MAX(naming, follows_try(text, first) ? NAMED_ONLY_AFTER_TRY : NAMED_PLAINLY);
+            naming = MAX(naming,
+                         follows_try(python->text, first) ? NAMED_ONLY_AFTER_TRY : NAMED_PLAINLY);
     }
     return naming;
 }

@@ -3,11 +3,20 @@
 
 #include "scan/environment.h"
 
+// The Python files directly in one folder. Each is searched once, however many modules ask.
+typedef struct {
+    const char *text;    // the files, joined
+    Strings imported;    // each word that follows "import " or "from ", once
+    Map is_imported;     // the same words
+    bool opens_globally; // it names RTLD_GLOBAL
+    Map first_places;    // a word -> where it first stands; empty until a name is looked for
+} PythonText;
+
 // "" if it cannot be read.
 const char *read_python_source(Arena *arena, const Host *host, const char *path);
-// The Python files directly in the top package that holds `path`, joined; or "".
-const char *python_text_for(Environment *environment, const char *path);
-bool text_imports(Arena *arena, const char *python_text, const char *module);
+// Of the top package that holds `path`. Empty for a file that is in none.
+const PythonText *python_text_for(Environment *environment, const char *path);
+bool text_imports(const PythonText *python, const char *module);
 
 typedef enum { NAMED_NOWHERE, NAMED_ONLY_AFTER_TRY, NAMED_PLAINLY } Naming;
 

@@ -49,8 +49,13 @@ static void cache_configured_folders(Loader *loader)
 Loader loader_create(FileCache *files, Cpu cpu)
 {
     Arena *arena = files->arena;
-    Loader loader = {arena, files, cpu, host_variable(files->host, "LD_LIBRARY_PATH"),
-                     .system_folders = system_folders(arena, files->host, cpu)};
+    Loader loader = {arena,
+                     files,
+                     cpu,
+                     host_variable(files->host, "LD_LIBRARY_PATH"),
+                     .system_folders = system_folders(arena, files->host, cpu),
+                     .index = NEW(arena, FolderIndex)};
+    *loader.index = (FolderIndex){.arena = arena, .host = files->host};
     if (files->host->tree && !files->host->tree->is_overlay)
         cache_configured_folders(&loader);
     LdCache cache = host_ld_cache(arena, files->host);
@@ -98,9 +103,10 @@ static const char *expand(Arena *arena, const Loader *loader, const char *entry,
         size_t length = 0;
         for (size_t i = 0; *entry == '$' && i < COUNT(tokens) && !length; i++)
             if ((length = token_length(entry, tokens[i][0])))
-                text_add(&expanded, "%s", tokens[i][1]);
-        text_add_bytes(&expanded, entry, length ? 0 : 1);
-        entry += MAX(length, 1);
+                text_add_bytes(&expanded, tokens[i][1], strlen(tokens[i][1]));
+        size_t plain = length ? 0 : 1 + strcspn(entry + 1, "$");
+        text_add_bytes(&expanded, entry, plain);
+        entry += length + plain;
     }
     return text_string(&expanded);
 }
@@ -132,9 +138,8 @@ static bool try_path(Hunt *hunt, const char *path, Via via)
 // The loader prefers these, but which the CPU allows is not known, so they only fill a gap.
 static bool try_capability_folders(Hunt *hunt, const char *folder, Via via)
 {
-    const char *below = path_join(hunt->scratch, folder, "glibc-hwcaps");
-    Strings levels = host_list(hunt->scratch, hunt->loader->files->host, below, "*");
-    EACH (level, &levels)
+    const Strings *levels = capability_folders(hunt->loader->index, folder);
+    EACH (level, levels)
         if (try_path(hunt, path_join(hunt->scratch, *level, hunt->found.place.name), via))
             return true;
     return false;
@@ -173,6 +178,17 @@ static bool try_rpaths(Hunt *hunt, const LoadedFile *asker, const LoadedFile *pr
     return program && try_own_path(hunt, program, VIA_RPATH);
 }
 
+static bool try_library_path(Hunt *hunt, const LoadedFile *program)
+{
+    Loader *loader = hunt->loader;
+    if (loader->split.text != loader->library_path) {
+        loader->split.text = loader->library_path;
+        loader->split.folders = split_search_path(loader->files->arena, loader->library_path, ":;");
+    }
+    Strings folders = folders_to_try(loader->index, &loader->split.folders, hunt->found.place.name);
+    return try_folders(hunt, &folders, VIA_LIBRARY_PATH, program);
+}
+
 static bool try_system(Hunt *hunt, const LoadedFile *asker)
 {
     const Loader *loader = hunt->loader;
@@ -195,9 +211,7 @@ Found loader_search(Loader *loader, const char *name, const LoadedFile *asker,
         try_path(&hunt, expand(scratch, loader, name, asker), VIA_PATH);
         return hunt.found;
     }
-    Strings library_path = split_search_path(scratch, loader->library_path, ":;");
-    if (!try_rpaths(&hunt, asker, program) &&
-        !try_folders(&hunt, &library_path, VIA_LIBRARY_PATH, program) &&
+    if (!try_rpaths(&hunt, asker, program) && !try_library_path(&hunt, program) &&
         !(asker && try_own_path(&hunt, asker, VIA_RUNPATH)))
         try_system(&hunt, asker);
     return hunt.found;
@@ -207,6 +221,7 @@ Found loader_search_folders(Loader *loader, const char *name, const Strings *fol
 {
     SCRATCH(scratch, loader->arena);
     Hunt hunt = {loader, scratch, {.place.name = name}};
-    try_folders(&hunt, folders, via, NULL);
+    Strings likely = folders_to_try(loader->index, folders, name);
+    try_folders(&hunt, &likely, via, NULL);
     return hunt.found;
 }

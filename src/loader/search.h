@@ -2,18 +2,24 @@
 #pragma once
 
 #include "formats/ld_cache.h"
+#include "loader/folder_index.h"
 #include "model/load.h"
 #include "scan/file_cache.h"
 
 // One system's loader.
 typedef struct {
-    Arena *arena;
+    Arena *arena; // of its processes; a copy of the loader may have one that goes sooner
     FileCache *files;
     Cpu cpu;
     const char *library_path; // LD_LIBRARY_PATH; may be NULL
     Map cache;                // name -> path, from ld.so.cache
     Strings system_folders;
     bool checks_symbols; // without it, only the quick facts of each file are read
+    FolderIndex *index;
+    struct {
+        const char *text;
+        Strings folders;
+    } split; // `library_path`, when it was last used
 } Loader;
 
 // Takes LD_LIBRARY_PATH from the cache's host. Does not check symbols until that is set.
@@ -32,5 +38,5 @@ typedef struct {
 // `asker` and `program` may be NULL. An asker that was opened at run time inherits no RPATH.
 Found loader_search(Loader *loader, const char *name, const LoadedFile *asker,
                     const LoadedFile *program);
-// Tries only these folders.
+// Tries only these folders, which must stay as they are for as long as the loader is used.
 Found loader_search_folders(Loader *loader, const char *name, const Strings *folders, Via via);

@@ -24,14 +24,28 @@ static bool check_versions(Process *process, const LoadedFile *file, Need need)
     return all_there;
 }
 
+static bool provides(const LoadedFile *file, const ElfImport *import)
+{
+    const ElfExports *exports = exports_of(file);
+    return exports ? elf_exports_symbol(exports, import)
+                   : driver_library_has(file->name, import->name);
+}
+
+// Which file gives a symbol does not matter here. Nearly always one that is needed directly can,
+// and the whole scope may be thousands of files.
+static bool in_needed_file(const LoadedFile *file, const ElfImport *import)
+{
+    EACH (edge, &file->edges)
+        if (edge->file && !edge->at_run_time && provides(edge->file, import))
+            return true;
+    return false;
+}
+
 static bool in_scope(const LoadedFiles *scope, const ElfImport *import)
 {
-    EACH (file, scope) {
-        const ElfExports *exports = exports_of(*file);
-        if (exports ? elf_exports_symbol(exports, import)
-                    : driver_library_has((*file)->name, import->name))
+    EACH (file, scope)
+        if (provides(*file, import))
             return true;
-    }
     return false;
 }
 
@@ -92,8 +106,8 @@ static void bind_file(Process *process, const LoadedFile *file, const LoadedFile
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL)
             continue;
         ElfImport import = elf_import_of(dynamic, symbol);
-        if (in_scope(local_scope, &import) || in_scope(&process->global_scope, &import) ||
-            is_from_unknown_python(process, import.name))
+        if (is_from_unknown_python(process, import.name) || in_needed_file(file, &import) ||
+            in_scope(&process->global_scope, &import) || in_scope(local_scope, &import))
             continue;
         relocated = relocated ? relocated : relocated_symbols(scratch, file);
         if (!relocated || relocated[symbol - dynamic->symbols.items])

@@ -31,11 +31,12 @@ typedef struct {
     Installer installer;
 
     VEC(Package *) packages;
-    Map claims;      // path -> Claim, for shared objects and programs
-    Strings claimed; // the same paths, in order
+    Map claims;          // path -> Claim, for shared objects and programs
+    Strings claimed;     // the same paths, in order
+    Map claimed_by_stem; // a file name up to its first dot -> Strings, the same paths again
     SiteFiles site_files;
     Map site_file_at, package_by_key, folder_owners;
-    Map python_texts; // a folder -> its Python files, once they have been read
+    Map python_texts; // a folder -> PythonText, once its files have been read
     UnreadFiles unread;
 } Environment;
 

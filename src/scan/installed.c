@@ -141,6 +141,29 @@ static void add_records(Reading *reading, const char *folder, const char *glob)
         PUSH(arena, &reading->records, {.path = *path});
 }
 
+static const char *stem_of(Arena *arena, const char *name)
+{
+    return str_slice(arena, name, strcspn(name, "."));
+}
+
+static void add_claimed(Environment *environment, const char *path)
+{
+    Arena *arena = environment->arena;
+    const char *stem = stem_of(arena, path_name(path));
+    if (!map_get(&environment->claimed_by_stem, stem))
+        map_put(arena, &environment->claimed_by_stem, stem, NEW(arena, Strings));
+    Strings *namesakes = map_get(&environment->claimed_by_stem, stem);
+    PUSH(arena, namesakes, path);
+    PUSH(arena, &environment->claimed, path);
+}
+
+Strings environment_claimed_like(const Environment *environment, const char *name)
+{
+    const Strings *paths =
+        map_get(&environment->claimed_by_stem, stem_of(environment->arena, name));
+    return paths ? *paths : (Strings){0};
+}
+
 // The latest claim stands first, so a wheel's record comes before conda's for the same file.
 static void register_record(Environment *environment, Record *record)
 {
@@ -156,7 +179,7 @@ static void register_record(Environment *environment, Record *record)
         Claim claim = {&record->package, row->hash, row->size,
                        map_get(&environment->claims, row->path)};
         if (!claim.next)
-            PUSH(arena, &environment->claimed, row->path);
+            add_claimed(environment, row->path);
         map_put(arena, &environment->claims, row->path, arena_copy(arena, &claim, sizeof claim));
     }
 }
@@ -221,8 +244,7 @@ Package *environment_owner(Environment *environment, const char *path)
     const char *top = site_file_top(environment->arena, file), *name = path_name(top);
     Package *neighbour = map_get(&environment->folder_owners, top);
     return neighbour ? neighbour
-                     : environment_package(environment,
-                                           str_slice(environment->arena, name, strcspn(name, ".")));
+                     : environment_package(environment, stem_of(environment->arena, name));
 }
 
 // The size usually tells whose copy is there; only if it does not is the file hashed.

@@ -9,6 +9,8 @@ void environment_read(Environment *environment);
 void environment_label(void *context, const char *inner_path, Binary *binary);
 // NULL if the file is in no package's record and not in site-packages.
 Package *environment_owner(Environment *environment, const char *path);
+// The claimed paths whose file names agree with `name` up to the first dot, in order.
+Strings environment_claimed_like(const Environment *environment, const char *name);
 // The package of that name, which is made if there is none.
 Package *environment_package(Environment *environment, const char *name);
 // Relative to site-packages or to the prefix, if it is in one.
