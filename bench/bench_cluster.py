@@ -2,14 +2,15 @@
 
 import json
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measure import GPUVET, Goal, measure
+from measure import GPUVET, ROOT, measure
+from table import Row, duration, judged, memory
 
 NODES = 10_000
-GOAL_SECONDS = 1.0
-EXAMPLE = Path(__file__).parent.parent / "examples" / "saxpy.fatbin"
+GOAL_SECONDS = 1
+EXAMPLE = ROOT / "examples" / "saxpy.fatbin"
 MODELS = [("NVIDIA A100-SXM4-80GB", 80), ("NVIDIA H100 80GB HBM3", 90), ("NVIDIA L40S", 89)]
 DRIVERS = ["535.183.01", "550.127.05", "570.86.15", "580.95.05"]
 
@@ -56,8 +57,7 @@ def write_cluster(path: Path, describe: Callable[[int], str], count: int) -> Pat
     return path
 
 
-def run() -> list[Goal]:
-    goals = []
+def run() -> Iterator[Row]:
     forms = {"srun": saved, "folder": saved, "scontrol": scontrol, "kubectl": kubernetes}
     with tempfile.TemporaryDirectory() as scratch:
         for form, describe in forms.items():
@@ -67,7 +67,12 @@ def run() -> list[Goal]:
             one = measure(command, runs=5)
             write_cluster(path, describe, NODES)
             many = measure(command, runs=5)
-            added = many.seconds - one.seconds
-            text = f"{NODES:,} nodes from {form}: {many}, against {one} for one"
-            goals.append(Goal(added <= GOAL_SECONDS, f"{text} (goal: {GOAL_SECONDS} s more)"))
-    return goals
+            cells = {
+                "Form": form,
+                "One node": duration(one.seconds),
+                f"{NODES:,} nodes": duration(many.seconds),
+                "Memory": memory(many),
+            }
+            yield judged(
+                cells, f"{GOAL_SECONDS} s more", many.seconds - one.seconds <= GOAL_SECONDS
+            )

@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from unittest import mock
 
-from measure import GPUVET, Goal, faster, measure
+from measure import GPUVET, measure
 from packages import fetch
+from table import Row, beside_peer
 
 LIBRARIES = "cudart cublas cublasLt cufft curand cusolver cusparse nvrtc nvJitLink cudnn nccl"
 START = """
@@ -28,7 +30,7 @@ for name in sys.argv[2:]:
 """
 
 
-def run() -> list[Goal]:
+def run() -> Iterator[Row]:
     wheels, names = str(fetch("cuda-13.0")), LIBRARIES.split()
     ours = [GPUVET, "find", "--json", *names]
     public, search_only = ([sys.executable, "-c", s, wheels, *names] for s in (PUBLIC, SEARCH_ONLY))
@@ -40,9 +42,8 @@ def run() -> list[Goal]:
             assert set(map(os.path.realpath, theirs)) == paths
         cost, peer_cost = measure([*ours, "--path", wheels], runs=31), measure(public, runs=7)
         whole_machine, search_cost = measure(ours, runs=31), measure(search_only, runs=7)
-    goal = faster(f"find {len(names)} libraries in wheels", cost, peer_cost, 20, 64)
-    asides = [
-        f"{search_cost.seconds / cost.seconds:.1f}x against its private search alone",
-        f"{peer_cost.seconds / whole_machine.seconds:.1f}x when we also list the machine's copies",
-    ]
-    return [Goal(goal.met, "; ".join([goal.text, *asides]))]
+    yield beside_peer("`find --path WHEELS`", cost, peer_cost, 20, 64)
+    yield beside_peer("the same, against the peer's search alone", cost, search_cost, 5, 64)
+    yield beside_peer(
+        "`find`, which also lists the machine's copies", whole_machine, peer_cost, 5, 64
+    )

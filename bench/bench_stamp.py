@@ -2,16 +2,18 @@
 
 import sys
 import tempfile
+from collections.abc import Iterator
 
-from measure import GPUVET, Goal, faster, measure
+from measure import GPUVET, measure
 from packages import fetch_wheel
+from table import Row, beside_peer, megabytes
 
 REPACK = '"$0" -m wheel unpack -d "$2" "$1" && "$0" -m wheel pack -d "$2" "$2"/*/'
 
 
-def run() -> list[Goal]:
+def run() -> Iterator[Row]:
     wheel = fetch_wheel("nvidia-cudnn-cu13")
     with tempfile.TemporaryDirectory() as folder:
         ours = measure([GPUVET, "stamp", "--wheel", wheel, "-o", folder], runs=3)
-        peer = measure(["sh", "-c", REPACK, sys.executable, wheel, folder], runs=1)
-    return [faster(f"stamp a {wheel.stat().st_size / 1e6:.0f} MB wheel", ours, peer, 5, 128)]
+        peer = measure(["sh", "-c", REPACK, sys.executable, wheel, folder], runs=0)
+    yield beside_peer(f"`stamp --wheel`, {megabytes(wheel.stat().st_size)}", ours, peer, 5, 128)
