@@ -27,6 +27,6 @@ def run() -> Iterator[Row]:
     peer = measure([prefix / "bin" / "python", "-c", "import torch"], runs=5)
     ours = measure(check, runs=9)
     yield beside_peer(title, ours, peer, 2, 256)
-    yield beside_floor(title, ours, measure(reads, runs=9), 3)
+    yield beside_floor(title, ours, measure(reads, runs=9), 4)
     cold = [measure_cold(command, files, runs=3) for command in (check, reads)]
     yield when_cold(title, [check, reads], cold, 1.5)

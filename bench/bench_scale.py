@@ -1,5 +1,6 @@
 """How time and memory grow when a made-up input is ten times as large."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from table import Row, duration, judged, memory
 # Time has some room, because the smaller input fits the processor's caches. Work that is quadratic
 # grows 100 times, so it fails here once it is a twentieth of the smaller run.
 TIME_GROWTH, MEMORY_GROWTH = 15, 10
+# In memory, since some disks take minutes to delete 300,000 files. It needs room for 400 MB.
+SCRATCH = os.environ.get("TMPDIR", "/dev/shm")
 # The shapes are those of tests/made_up_large.py.
 COMMANDS = {
     "environment": ["check", "inspect"],
@@ -27,7 +30,7 @@ COMMANDS = {
 
 def costs_at(shape: str, size: int) -> list[Cost]:
     costs = []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
         make: Command = [sys.executable, ROOT / "tests/made_up_large.py", shape, folder, str(size)]
         path = Path(subprocess.check_output(make, text=True).strip())
         for words in map(str.split, COMMANDS[shape]):

@@ -48,7 +48,7 @@ static uint64_t walk_entries(int file, uint64_t at, uint64_t size)
 // After a container the next one is usually near, so only a little is read.
 static void walk_containers(int file, uint64_t at, uint64_t end)
 {
-    for (size_t size = PEEK_BYTES; at + 16 <= end;) {
+    for (size_t size = PEEK_BYTES; (at += -at % 8) + 16 <= end;) {
         size_t words = read_at(file, block, end - at < size ? end - at : size, at) / 8, i = 0;
         while (i + 1 < words && block[i] != CONTAINER_START)
             i++;

@@ -135,7 +135,7 @@ def packages(size, count, is_failing=False, files=FILES):
         own = int(LIBRARIES * size) * 4 // 5 // count
         members = package_binaries(name, own, stacks, chance, faults)
         for number in range(int(files * size) // count - own):
-            members[f"{name}/part{number // 30}/module{number}.py"] = ""  # quick to delete
+            members[f"{name}/part{number // 30}/module{number}.py"] = ""
         found[name] = members
     return found
 

@@ -33,7 +33,8 @@ static const Imported *imported(Rehearsal *rehearsal, FrameworkSet set)
 
 static bool package_preloads(const void *python_text, const char *name)
 {
-    return text_preloads(python_text, name);
+    const PythonText *python = python_text;
+    return python && python->may_preload && text_preloads(python->text, name);
 }
 
 static EntryPoint entry_of(const PlannedEntry *planned, const Process *process,
@@ -56,8 +57,7 @@ static const LoadedFile *open_entry(const Plan *plan, Process *process, const Pl
         process->preloads = (Preloads){.folders = plan->library_folders};
     else if (!package || !package->build.framework)
         process->preloads =
-            (Preloads){plan->library_folders, false, package_preloads,
-                       planned->python_text ? planned->python_text->text : "", NULL};
+            (Preloads){plan->library_folders, false, package_preloads, planned->python_text, NULL};
     return open_and_follow(process, (Opening){planned->path, NULL, planned->need, global});
 }
 

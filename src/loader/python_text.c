@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "tables/frameworks.h"
 
 enum { MAX_SOURCE_BYTES = 4 << 20, MAX_FOLDER_BYTES = 4 << 20 };
 
@@ -69,6 +70,7 @@ static PythonText *folder_text(Environment *environment, const char *folder)
     python = NEW(arena, PythonText);
     python->text = joined_sources(arena, environment->host, folder);
     python->opens_globally = strstr(python->text, "RTLD_GLOBAL") != NULL;
+    python->may_preload = text_preloads(python->text, ""); // every text holds the empty name
     add_imports(arena, python, "import");
     add_imports(arena, python, "from");
     map_put(arena, &environment->python_texts, folder, python);

@@ -9,6 +9,7 @@ typedef struct {
     Strings imported;    // each word that follows "import " or "from ", once
     Map is_imported;     // the same words
     bool opens_globally; // it names RTLD_GLOBAL
+    bool may_preload;    // it has a call that loads libraries
     Map first_places;    // a word -> where it first stands; empty until a name is looked for
 } PythonText;
 
