@@ -7,7 +7,7 @@
 // As source_open(), for one thread to read.
 const Error *outer_open(Arena *arena, Arena *owner, const Host *host, const char *outer,
                         Source *source);
-// As read_text_file().
+// As source_load_text().
 const Error *outer_read_text(Arena *arena, const Host *host, const char *outer, size_t most,
                              char **text);
 // As folder_list() and folder_walk().

@@ -167,15 +167,6 @@ const Error *source_load_text(Arena *arena, Source file, size_t most, char **tex
     return source_failure(arena, file);
 }
 
-const Error *read_text_file(Arena *arena, const char *path, size_t most, char **text)
-{
-    SCRATCH(scratch, arena);
-    Source file = {0};
-    *text = NULL;
-    TRY(source_open(arena, scratch, path, &file));
-    return source_load_text(arena, file, most, text);
-}
-
 const Error *source_failure(Arena *arena, Source source)
 {
     if (source.file && source.file->shrank)

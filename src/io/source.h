@@ -45,7 +45,6 @@ const char *source_peek_text(Source source, uint64_t offset, char *buffer, size_
 
 // A whole file of at most `most` bytes, with a NUL after it. For records, headers and settings.
 const Error *source_load_text(Arena *arena, Source file, size_t most, char **text);
-const Error *read_text_file(Arena *arena, const char *path, size_t most, char **text);
 
 // Set once any read has failed for a reason other than its range. A parser takes a failed read
 // for bad data, so whoever opened the file asks this afterwards.

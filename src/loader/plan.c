@@ -1,7 +1,6 @@
 #include "loader/plan.h"
 
-#include <string.h>
-
+#include "loader/company.h"
 #include "loader/framework_import.h"
 #include "loader/run_time.h"
 
@@ -83,14 +82,9 @@ static EntryPoint open_after(const Plan *plan, const Process *before, const Plan
     return entry;
 }
 
-static bool is_program(const PlannedEntry *planned)
-{
-    return planned->path && planned->entry.binary->kind == BINARY_PROGRAM;
-}
-
 EntryPoint rehearse_entry(Rehearsal *rehearsal, const PlannedEntry *planned)
 {
-    if (is_program(planned)) {
+    if (entry_is_program(planned)) {
         Process *process = start_and_follow(rehearsal->loader, planned->path);
         return entry_of(planned, process, process->program);
     }
@@ -104,73 +98,24 @@ EntryPoint rehearse_entry(Rehearsal *rehearsal, const PlannedEntry *planned)
 
 static bool failed_alone(Rehearsal *rehearsal, const PlannedEntry *planned, const EntryPoint *entry)
 {
-    return planned->path && !is_program(planned) &&
+    return planned->path && !entry_is_program(planned) &&
            failed_since(&entry->faults, imported(rehearsal, planned->imports)->process);
-}
-
-typedef VEC(const PlannedEntry *) Company;
-
-static const char *key_of_package(Arena *arena, const PlannedEntry *planned)
-{
-    return str_format(arena, "/%p", (const void *)planned->entry.package);
-}
-
-static void file_under(Arena *arena, Map *companies, const char *key, const PlannedEntry *planned)
-{
-    if (!map_get(companies, key))
-        map_put(arena, companies, key, NEW(arena, Company));
-    Company *company = map_get(companies, key);
-    PUSH(arena, company, planned);
-}
-
-// The entries that may be loaded before others, by their package and by the name that imports them.
-static Map companies_of(Arena *arena, const Plan *plan, const bool *failed)
-{
-    Map companies = {0};
-    EACH (planned, &plan->entries) {
-        if (failed[planned - plan->entries.items] || !planned->path || is_program(planned) ||
-            planned->entry.variant.group)
-            continue;
-        const char *name = planned->entry.binary->name;
-        file_under(arena, &companies, key_of_package(arena, planned), planned);
-        file_under(arena, &companies, str_slice(arena, name, strcspn(name, "/.")), planned);
-    }
-    return companies;
-}
-
-static void invite(Arena *arena, Company *company, const Company *others)
-{
-    for (size_t i = 0; others && i < others->count; i++)
-        PUSH(arena, company, others->items[i]);
-}
-
-static int in_plan_order(const void *left, const void *right)
-{
-    const PlannedEntry *a = *(const PlannedEntry *const *)left,
-                       *b = *(const PlannedEntry *const *)right;
-    return (a > b) - (a < b);
 }
 
 // The order of imports is not known. A module may count on a library that another has loaded, so
 // those that failed are tried again after their package's others, and after the packages it
 // imports.
-static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const Map *companies)
+static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const Map *companions)
 {
     SCRATCH(scratch, rehearsal->loader->arena);
-    Company company = {0};
-    invite(scratch, &company, map_get(companies, key_of_package(scratch, planned)));
-    if (planned->python_text)
-        EACH (name, &planned->python_text->imported)
-            invite(scratch, &company, map_get(companies, *name));
-    SORT(&company, in_plan_order);
+    Company company = company_of(scratch, companions, planned);
     FrameworkSet imports = planned->imports;
     EACH (other, &company)
         imports |= (*other)->imports;
     Process *together = process_fork(imported(rehearsal, imports)->process);
     EACH (other, &company)
-        if (other == company.items || *other != other[-1]) // it may have been invited twice
-            open_entry(rehearsal->plan, together, *other,
-                       (*other)->python_text && (*other)->python_text->opens_globally);
+        open_entry(rehearsal->plan, together, *other,
+                   (*other)->python_text && (*other)->python_text->opens_globally);
     return together;
 }
 
@@ -196,7 +141,7 @@ EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
         failed[i] = failed_alone(&rehearsal, &plan->entries.items[i], &entries.items[i]);
     }
     SCRATCH(scratch, loader->arena);
-    Map companies = companies_of(scratch, plan, failed);
+    Map companions = file_companions(scratch, plan, failed);
     const PlannedEntry *last = NULL;
     const Process *together = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -204,7 +149,7 @@ EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
         if (!failed[i])
             continue;
         if (!last || last->entry.package != planned->entry.package)
-            together = in_company(&rehearsal, planned, &companies);
+            together = in_company(&rehearsal, planned, &companions);
         last = planned;
         if (loads_after(plan, *together, planned))
             entries.items[i] = open_after(plan, together, planned);

@@ -16,6 +16,11 @@ typedef struct {
     const PythonText *python_text; // its package's top Python files; may be NULL
 } PlannedEntry;
 
+static inline bool entry_is_program(const PlannedEntry *planned)
+{
+    return planned->path && planned->entry.binary->kind == BINARY_PROGRAM;
+}
+
 typedef struct {
     Arena *arena;
     const char *interpreter; // may be NULL

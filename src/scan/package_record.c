@@ -1,0 +1,109 @@
+#include "scan/package_record.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "formats/conda_record.h"
+#include "io/files.h"
+
+enum { MAX_RECORD_BYTES = 64 << 20 };
+
+static bool may_be_loaded(const char *path)
+{
+    return strstr(path_name(path), ".so") || str_starts(path, "bin/") || strstr(path, "/bin/") ||
+           str_ends(path, ".pth");
+}
+
+static char *read_part(Arena *arena, Arena *scratch, const Host *host, PackageRecord *record,
+                       const char *path)
+{
+    char *text = NULL;
+    const char *outer = host_outer_path(scratch, host, path);
+    const Error *error = outer ? outer_read_text(scratch, host, outer, MAX_RECORD_BYTES, &text)
+                               : error_new(scratch, ERROR_UNREADABLE, "is missing");
+    if (error)
+        PUSH(arena, &record->unread, {str_copy(arena, path), .error = error_copy(arena, error)});
+    return error ? NULL : text;
+}
+
+static void read_conda_record(Arena *arena, const Environment *environment, PackageRecord *record)
+{
+    SCRATCH(scratch, arena);
+    Strings files = {0};
+    const char *text = read_part(arena, scratch, environment->host, record, record->path);
+    const Error *error =
+        text ? conda_record_read(arena, text, may_be_loaded, &record->package, &files) : NULL;
+    if (error)
+        PUSH(arena, &record->unread, {record->path, .error = error});
+    record->package.installer = environment->installer;
+    EACH (file, &files)
+        PUSH(arena, &record->rows, {.path = path_join(arena, environment->prefix, *file)});
+}
+
+// The folder's own name, NAME-VERSION.dist-info, serves when METADATA does not.
+static void read_metadata(Arena *arena, const char *text, PackageRecord *record)
+{
+    const char *folder = path_name(record->path);
+    Strings parts =
+        str_split(arena, str_slice(arena, folder, (size_t)(strrchr(folder, '.') - folder)), "-");
+    Strings names = metadata_values(arena, text, "Name"),
+            versions = metadata_values(arena, text, "Version");
+    record->package.name = names.count ? names.items[0] : parts.count ? parts.items[0] : NULL;
+    record->package.version = versions.count    ? versions.items[0]
+                              : parts.count > 1 ? parts.items[1]
+                                                : NULL;
+    record->package.requirements = metadata_values(arena, text, "Requires-Dist");
+}
+
+static Installer installer_of(Arena *arena, const Environment *environment, const char *folder)
+{
+    const char *name =
+        host_read_text(arena, environment->host, path_join(arena, folder, "INSTALLER"), 64);
+    if (name && str_starts(name, "pip"))
+        return INSTALLER_PIP;
+    return name && str_starts(name, "uv") && environment->installer != INSTALLER_PIXI
+               ? INSTALLER_UV
+               : environment->installer;
+}
+
+// An installer rewrites these rows; the record of a wheel that is only laid over does not.
+static const char *without_data_folder(const char *path)
+{
+    bool moves = strstr(path, ".data/") &&
+                 fnmatch("+([!/]).data/@(purelib|platlib)/*", path, FNM_EXTMATCH) == 0;
+    return moves ? strchr(strchr(path, '/') + 1, '/') + 1 : path;
+}
+
+static void read_dist_info(Arena *arena, const Environment *environment, PackageRecord *record)
+{
+    SCRATCH(scratch, arena);
+    const Host *host = environment->host;
+    bool is_egg = str_ends(record->path, ".egg-info"); // these list no files
+    const char *metadata = host_read_text(
+        scratch, host, path_join(scratch, record->path, is_egg ? "PKG-INFO" : "METADATA"),
+        MAX_RECORD_BYTES);
+    read_metadata(arena, metadata ? metadata : "", record);
+    record->package.installer = installer_of(scratch, environment, record->path);
+    const char *list = path_join(arena, record->path, "RECORD"),
+               *site = path_folder(scratch, record->path);
+    // Debian and conda remove RECORD, so that pip leaves their packages alone.
+    char *text =
+        host_real_path(scratch, host, list) ? read_part(arena, scratch, host, record, list) : NULL;
+    if (text && !record_rows(arena, text, may_be_loaded, &record->rows))
+        PUSH(arena, &record->unread,
+             {list, .error = error_new(arena, ERROR_DAMAGED,
+                                       "has lines that are not rows of path, hash and size")});
+    EACH (row, &record->rows)
+        row->path = path_collapse(
+            arena, row->path[0] == '/' ? row->path
+                                       : path_join(scratch, site, without_data_folder(row->path)));
+}
+
+void package_record_read(Arena *arena, const Environment *environment, PackageRecord *record)
+{
+    if (str_ends(record->path, ".json"))
+        read_conda_record(arena, environment, record);
+    else
+        read_dist_info(arena, environment, record);
+}
