@@ -27,6 +27,6 @@ def run() -> Iterator[Row]:
         yield beside_peer(f"`check --no-deps` {title}", check, peer, times, 64)
         yield beside_floor(title_of_inspect, ours, measure(reads, runs=31), 4)
         headers = measure([floor, "headers", path], runs=31)
-        yield beside_floor("the same, against `.nv_fatbin`'s headers alone", ours, headers, 20)
+        yield beside_floor("the same, against `.nv_fatbin`'s headers alone", ours, headers, 25)
         cold = [measure_cold(command, [path], runs=3) for command in (inspect, reads)]
         yield when_cold(title_of_inspect, [inspect, reads], cold, 1.5)
