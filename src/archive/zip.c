@@ -163,6 +163,7 @@ static void make_batches(Arena *arena, Inflation *inflation)
     EACH (item, listing)
         inflation->total += item->bytes.size;
     uint64_t enough = MAX(inflation->total / BATCHES, LEAST_BATCH_BYTES);
+    enough = MAX(enough, 4096 * (uint64_t)listing->count); // each batch reads the whole directory
     Batch *batch = NULL;
     EACH (item, listing) {
         if (!batch || batch->bytes + item->bytes.size > enough) {

@@ -1,5 +1,7 @@
 #include "formats/conda_record.h"
 
+#include <string.h>
+
 #include "base/json_parse.h"
 
 static Strings strings_of(Arena *arena, const json_t *list, bool (*wanted)(const char *))
@@ -13,12 +15,45 @@ static Strings strings_of(Arena *arena, const json_t *list, bool (*wanted)(const
     return strings;
 }
 
+// Just past the object that opens at `at`, or NULL if it does not close.
+static const char *end_of_object(const char *at)
+{
+    bool in_string = false;
+    for (size_t depth = 0; *(at += strcspn(at, "\"\\{}")); at++) {
+        if (in_string && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string && *at == '{')
+            depth++;
+        else if (!in_string && *at == '}' && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+// The hashes of its files are four fifths of a record, and are not used. Parsing them took a third
+// of the time for a whole environment. NULL if they are not there, or anything is amiss.
+static json_t *parse_without_hashes(Arena *arena, const char *text)
+{
+    static const char key[] = "\"paths_data\": {";
+    const char *start = strstr(text, key), *object = start ? start + strlen(key) - 1 : NULL;
+    const char *end = object ? end_of_object(object) : NULL;
+    if (!end)
+        return NULL;
+    Text rest = {.arena = arena};
+    text_add_bytes(&rest, text, (size_t)(object - text));
+    text_add(&rest, "0%s", end);
+    return json_parse(arena, rest.chars, 0, NULL);
+}
+
 const Error *conda_record_read(Arena *arena, const char *text, bool (*wanted)(const char *path),
                                Package *package, Strings *files)
 {
     SCRATCH(scratch, arena);
     json_error_t problem;
-    json_t *record = json_parse(scratch, text, 0, &problem);
+    json_t *record = parse_without_hashes(scratch, text);
+    record = record ? record : json_parse(scratch, text, 0, &problem);
     if (!record)
         return error_new(arena, ERROR_DAMAGED, "is not JSON: %s, in line %d", problem.text,
                          problem.line);

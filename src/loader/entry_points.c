@@ -41,7 +41,7 @@ static bool links_gpu_framework(const Plan *plan, const CachedFile *file)
 PlannedEntry plan_file(const Plan *plan, Environment *environment, const CachedFile *file)
 {
     const Package *package = file->binary.package;
-    const char *text = python_text_for(environment, file->inner_path);
+    const PythonText *text = python_text_for(environment, file->inner_path);
     return (PlannedEntry){
         .entry = {&file->binary, package, shows_gpu_use(file) || links_gpu_framework(plan, file)},
         .path = file->inner_path,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "scan/installed.h"
 
 enum { MAX_TRIED_PATHS = 12 };
 
@@ -39,7 +40,10 @@ static void try_path(Search *search, const Strings *folders, const char *dropped
 {
     Arena *arena = search->arena;
     search->loader.library_path = str_join(arena, folders, ":");
-    EntryPoints entries = rehearse_plan(search->plan, &search->loader);
+    SCRATCH(scratch, arena);
+    Loader loader = search->loader;
+    loader.arena = scratch;
+    EntryPoints entries = rehearse_plan(search->plan, &loader);
     LoadFaults faults = all_faults(arena, &entries);
     Map remaining = {0};
     EACH (fault, &faults) {
@@ -117,7 +121,8 @@ static Strings places_to_look(const Search *search, const Environment *environme
 static void consult_records(const Search *search, const Environment *environment, LoadFault *fault)
 {
     const char *name = path_name(fault->name), *digits = strstr(name, ".so.");
-    EACH (path, &environment->claimed) {
+    Strings namesakes = environment_claimed_like(environment, name);
+    EACH (path, &namesakes) {
         const char *listed = path_name(*path);
         bool is_same = str_equal(listed, name);
         if (!is_same && (!digits || fault->other_release ||

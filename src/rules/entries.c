@@ -36,15 +36,14 @@ static bool is_picked_by_gpu(const Inventory *inventory, const EntryPoint *entry
     bool has_packages = inventory->is_environment || (inventory->shipment.kind && entry->package);
     if (!has_packages || entry->variant.group || !entry->binary->code_sets.count)
         return false;
-    bool has_general_code = false;
+    EACH (set, &entry->binary->code_sets)
+        if (!is_for_chosen_gpus(set))
+            return false;
     EACH (other, &inventory->entry_points)
         EACH (set, &other->binary->code_sets)
-            if (other->package == entry->package && !is_for_chosen_gpus(set)) {
-                if (other == entry)
-                    return false;
-                has_general_code = true;
-            }
-    return has_general_code;
+            if (other->package == entry->package && !is_for_chosen_gpus(set))
+                return true;
+    return false;
 }
 
 static void make_notes(Outcome *outcome)

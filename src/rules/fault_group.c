@@ -1,5 +1,7 @@
 #include "rules/fault_group.h"
 
+#include <string.h>
+
 #include "base/path.h"
 #include "tables/suppliers.h"
 
@@ -43,8 +45,11 @@ const char *path_advice(const FaultGroup *group)
     Arena *arena = group->trial->arena;
     const char *path = group->first->better_library_path, *dropped = group->first->dropped_folder;
     EACH (fault, &group->faults)
-        if (!path || !str_equal((*fault)->better_library_path, path))
+        if (!path || (*fault)->better_library_path != path)
             return NULL;
+    enum { MAX_PATH_BYTES = 16 << 10 }; // or each of many findings would repeat every folder
+    if (!dropped && strnlen(path, MAX_PATH_BYTES) == MAX_PATH_BYTES)
+        return "put the folders of these libraries on LD_LIBRARY_PATH";
     const char *command =
         *path ? str_format(arena, "export LD_LIBRARY_PATH=%s", str_shell_word(arena, path))
               : "unset LD_LIBRARY_PATH";

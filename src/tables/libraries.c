@@ -117,8 +117,8 @@ LibraryName library_name(const char *file_name)
     memcpy(stem, file_name, (size_t)(end - file_name));
     drop_suffix(stem, "-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", 9);
     drop_suffix(stem, "_static", 7);
-    EACH_ROW (info, libraries)
-        if (!name.info && fnmatch(info->stem, stem, 0) == 0)
+    EACH_ROW (info, libraries) // fnmatch() is slow, and no row has a wildcard so early
+        if (!name.info && strncmp(info->stem, stem, 6) == 0 && fnmatch(info->stem, stem, 0) == 0)
             name.info = info;
     return name;
 }
