@@ -11,12 +11,14 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "gpuvet needs a little-endian CPU");
 
 typedef struct OpenFile OpenFile;
+typedef struct ReadAhead ReadAhead;
 
 typedef struct {
     OpenFile *file; // NULL for memory
     const uint8_t *memory;
     uint64_t start, size; // `start` is from the start of the file, or of the archive's member
     uint64_t origin;      // where that member begins
+    ReadAhead *ahead;     // may be NULL
 } Source;
 
 // Opens a regular file, which stays open as long as `owner`. Errors are made in `arena`.
@@ -25,8 +27,9 @@ const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *s
 Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size);
 Source source_of_memory(const void *bytes, size_t size);
 
-// The same bytes, as a file of their own.
-Source source_as_file(Source source);
+// The same bytes, as a file of their own for one thread to parse while `owner` lasts. Small reads
+// that lie close together then share a system call.
+Source source_as_file(Arena *owner, Source source);
 
 bool source_holds(Source source, uint64_t offset, uint64_t size);
 // An empty source if the range does not lie within `source`.
@@ -42,7 +45,6 @@ const char *source_peek_text(Source source, uint64_t offset, char *buffer, size_
 
 // A whole file of at most `most` bytes, with a NUL after it. For records, headers and settings.
 const Error *source_load_text(Arena *arena, Source file, size_t most, char **text);
-const Error *read_text_file(Arena *arena, const char *path, size_t most, char **text);
 
 // Set once any read has failed for a reason other than its range. A parser takes a failed read
 // for bad data, so whoever opened the file asks this afterwards.

@@ -1,9 +1,7 @@
 #include "loader/plan.h"
 
-#include <string.h>
-
+#include "loader/company.h"
 #include "loader/framework_import.h"
-#include "loader/python_text.h"
 #include "loader/run_time.h"
 
 typedef struct {
@@ -34,7 +32,8 @@ static const Imported *imported(Rehearsal *rehearsal, FrameworkSet set)
 
 static bool package_preloads(const void *python_text, const char *name)
 {
-    return text_preloads(python_text, name);
+    const PythonText *python = python_text;
+    return python && python->may_preload && text_preloads(python->text, name);
 }
 
 static EntryPoint entry_of(const PlannedEntry *planned, const Process *process,
@@ -56,8 +55,8 @@ static const LoadedFile *open_entry(const Plan *plan, Process *process, const Pl
     if (plan->is_plain_folder)
         process->preloads = (Preloads){.folders = plan->library_folders};
     else if (!package || !package->build.framework)
-        process->preloads = (Preloads){plan->library_folders, false, package_preloads,
-                                       planned->python_text ? planned->python_text : "", NULL};
+        process->preloads =
+            (Preloads){plan->library_folders, false, package_preloads, planned->python_text, NULL};
     return open_and_follow(process, (Opening){planned->path, NULL, planned->need, global});
 }
 
@@ -83,14 +82,9 @@ static EntryPoint open_after(const Plan *plan, const Process *before, const Plan
     return entry;
 }
 
-static bool is_program(const PlannedEntry *planned)
-{
-    return planned->path && planned->entry.binary->kind == BINARY_PROGRAM;
-}
-
 EntryPoint rehearse_entry(Rehearsal *rehearsal, const PlannedEntry *planned)
 {
-    if (is_program(planned)) {
+    if (entry_is_program(planned)) {
         Process *process = start_and_follow(rehearsal->loader, planned->path);
         return entry_of(planned, process, process->program);
     }
@@ -104,41 +98,36 @@ EntryPoint rehearse_entry(Rehearsal *rehearsal, const PlannedEntry *planned)
 
 static bool failed_alone(Rehearsal *rehearsal, const PlannedEntry *planned, const EntryPoint *entry)
 {
-    return planned->path && !is_program(planned) &&
+    return planned->path && !entry_is_program(planned) &&
            failed_since(&entry->faults, imported(rehearsal, planned->imports)->process);
-}
-
-// Whether `other` may have been loaded by the time that `planned` is.
-static bool may_come_first(Arena *arena, const PlannedEntry *other, const PlannedEntry *planned)
-{
-    if (!other->path || is_program(other) || other->entry.variant.group)
-        return false;
-    const char *name = other->entry.binary->name;
-    return other->entry.package == planned->entry.package ||
-           (planned->python_text &&
-            text_imports(arena, planned->python_text, str_slice(arena, name, strcspn(name, "/."))));
 }
 
 // The order of imports is not known. A module may count on a library that another has loaded, so
 // those that failed are tried again after their package's others, and after the packages it
 // imports.
-static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const bool *failed)
+static Process *in_company(Rehearsal *rehearsal, const PlannedEntry *planned, const Map *companions)
 {
-    const Plan *plan = rehearsal->plan;
+    SCRATCH(scratch, rehearsal->loader->arena);
+    Company company = company_of(scratch, companions, planned);
     FrameworkSet imports = planned->imports;
-    VEC(const PlannedEntry *) company = {0};
-    EACH (other, &plan->entries) {
-        if (failed[other - plan->entries.items] ||
-            !may_come_first(rehearsal->loader->arena, other, planned))
-            continue;
-        imports |= other->imports;
-        PUSH(rehearsal->loader->arena, &company, other);
-    }
+    EACH (other, &company)
+        imports |= (*other)->imports;
     Process *together = process_fork(imported(rehearsal, imports)->process);
     EACH (other, &company)
-        open_entry(plan, together, *other,
-                   (*other)->python_text && strstr((*other)->python_text, "RTLD_GLOBAL"));
+        open_entry(rehearsal->plan, together, *other,
+                   (*other)->python_text && (*other)->python_text->opens_globally);
     return together;
+}
+
+// Keeps nothing, since each try copies the lists of a process that may hold thousands of files.
+static bool loads_after(const Plan *plan, Process before, const PlannedEntry *planned)
+{
+    Loader loader = *before.loader;
+    SCRATCH(scratch, loader.arena);
+    loader.arena = scratch;
+    before.loader = &loader;
+    EntryPoint entry = open_after(plan, &before, planned);
+    return !failed_since(&entry.faults, &before);
 }
 
 EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
@@ -151,6 +140,8 @@ EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
         entries.items[i] = rehearse_entry(&rehearsal, &plan->entries.items[i]);
         failed[i] = failed_alone(&rehearsal, &plan->entries.items[i], &entries.items[i]);
     }
+    SCRATCH(scratch, loader->arena);
+    Map companions = file_companions(scratch, plan, failed);
     const PlannedEntry *last = NULL;
     const Process *together = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -158,11 +149,10 @@ EntryPoints rehearse_plan(const Plan *plan, Loader *loader)
         if (!failed[i])
             continue;
         if (!last || last->entry.package != planned->entry.package)
-            together = in_company(&rehearsal, planned, failed);
+            together = in_company(&rehearsal, planned, &companions);
         last = planned;
-        EntryPoint again = open_after(plan, together, planned);
-        if (!failed_since(&again.faults, together))
-            entries.items[i] = again;
+        if (loads_after(plan, *together, planned))
+            entries.items[i] = open_after(plan, together, planned);
     }
     return entries;
 }
