@@ -1,7 +1,10 @@
 """ROCm's libraries, beside NVIDIA's of about the same size."""
 
-from measure import GPUVET, Goal, measure
+from collections.abc import Iterator
+
+from measure import GPUVET, measure
 from packages import fetch
+from table import Row, duration, judged
 
 NVIDIA = "nvidia/cu13/lib"
 PAIRS = [
@@ -16,13 +19,16 @@ PAIRS = [
 MOST_RATIO = 2.0
 
 
-def run() -> list[Goal]:
-    goals = []
+def run() -> Iterator[Row]:
     for pair in PAIRS:
         paths = [next(fetch(package).glob(glob)) for package, glob in pair]
         names = [f"{path.name} ({path.stat().st_size / 1e6:,.0f} MB)" for path in paths]
         ours, peer = (measure([GPUVET, "inspect", path], runs=25) for path in paths)
         ratio = ours.seconds / peer.seconds
-        text = f"inspect {names[0]}: {ours}, against {names[1]}: {peer}: {ratio:.2f}x the time"
-        goals.append(Goal(ratio <= MOST_RATIO, f"{text} (goal: {MOST_RATIO}x at most)"))
-    return goals
+        cells = {
+            "`inspect`": names[0],
+            "Time": duration(ours.seconds),
+            "Beside": f"{names[1]}, {duration(peer.seconds)}",
+            "Times as long": f"{ratio:.2f}",
+        }
+        yield judged(cells, str(MOST_RATIO), ratio <= MOST_RATIO)

@@ -48,16 +48,23 @@ static void add_imports(Arena *arena, PythonText *python, const char *keyword)
     }
 }
 
+static void add_files(Text *text, const Host *host, const char *folder, const char *glob)
+{
+    Strings paths = host_list(text->arena, host, folder, glob);
+    for (size_t i = 0; i < paths.count && text->length < MAX_FOLDER_BYTES; i++) {
+        const char *source = read_python_source(text->arena, host, paths.items[i]);
+        text_add_bytes(text, source, strlen(source));
+        text_add(text, "\n");
+    }
+}
+
 static const char *joined_sources(Arena *arena, const Host *host, const char *folder)
 {
     SCRATCH(scratch, arena);
     Text text = {.arena = scratch};
-    Strings sources = host_list(scratch, host, folder, "*.py");
-    for (size_t i = 0; i < sources.count && text.length < MAX_FOLDER_BYTES; i++) {
-        const char *source = read_python_source(scratch, host, sources.items[i]);
-        text_add_bytes(&text, source, strlen(source));
-        text_add(&text, "\n");
-    }
+    add_files(&text, host, folder, "*.py");
+    if (strstr(text_string(&text), "CDLL")) // which may get its names from a file of settings
+        add_files(&text, host, folder, "*.@(json|toml|yaml|yml)");
     return str_copy(arena, text_string(&text));
 }
 

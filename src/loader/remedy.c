@@ -150,6 +150,8 @@ static void look_elsewhere(Search *search, const Environment *environment)
         Found found = loader_search_folders(&search->loader, (*fault)->name, &places, VIA_PATH);
         if (found.file && !found.file->error && !(*fault)->lost_by)
             (*fault)->copy_elsewhere = found.place.path;
+        if ((*fault)->copy_elsewhere && (*fault)->comes_late)
+            (*fault)->need = NEED_OPTIONAL;
     }
 }
 

@@ -1,8 +1,10 @@
 #include "loader/run_time.h"
 
+#include "base/path.h"
 #include "io/files.h"
 #include "loader/symbols.h"
 #include "scan/rocblas_files.h"
+#include "tables/frameworks.h"
 #include "tables/libraries.h"
 #include "tables/suppliers.h"
 
@@ -112,7 +114,7 @@ static void open_cudnn_parts(Process *process, const LoadedFile *front, Need nee
 
 static void find_rocblas_files(const Process *process, const LoadedFile *file)
 {
-    Arena *arena = process->loader->arena;
+    Arena *arena = process->loader->files->arena; // the file outlasts this pass of the loader
     const Host *host = process->loader->files->host;
     const char *folder = host_variable(host, "ROCBLAS_TENSILE_LIBPATH");
     const char *outer =
@@ -121,6 +123,24 @@ static void find_rocblas_files(const Process *process, const LoadedFile *file)
         cached_file_of(file->binary)->binary.kernel_files =
             outer ? rocblas_files_in(arena, host_if_needed(host), outer)
                   : (KernelFiles){.are_needed = true};
+}
+
+// The name in the file's data says which release it opens.
+static void open_late_library(Process *process, const LoadedFile *file, Need need)
+{
+    const char *stem = file->binary ? library_opened_late_by(path_name(file->path)) : NULL;
+    if (!stem)
+        return;
+    file_cache_scan(process->loader->files, cached_file_of(file->binary));
+    EACH (name, &file->binary->named_libraries) {
+        if (!str_equal(library_name(*name).info->stem, stem))
+            continue;
+        size_t first_fault = process->faults.count;
+        open_from(process, (Opening){*name, file, need, false});
+        for (size_t i = first_fault; i < process->faults.count; i++)
+            process->faults.items[i]->comes_late = true;
+        return;
+    }
 }
 
 // What these files open is not helped by the package's own preloading.
@@ -132,6 +152,7 @@ static void follow(Process *process, size_t first, Need need)
         const LoadedFile *file = process->loaded.items[i];
         if (is_cudnn_front(file))
             open_cudnn_parts(process, file, MIN(need, NEED_FEATURE));
+        open_late_library(process, file, need);
         if (file->binary && file->binary->kernel_files.are_needed)
             find_rocblas_files(process, file);
         bool is_runtime = file->binary && (file->binary->has_static_cudart ||

@@ -117,6 +117,17 @@ bool is_framework_gpu_library(const char *soname)
     return fnmatch("lib@(c10|torch)_@(cuda|hip)*.so", soname, FNM_EXTMATCH) == 0;
 }
 
+const char *library_opened_late_by(const char *file_name)
+{
+    static const struct {
+        const char *opener, *stem;
+    } openers[] = {{"libctranslate2", "libcublas"}};
+    EACH_ROW (row, openers)
+        if (str_starts(file_name, row->opener))
+            return row->stem;
+    return NULL;
+}
+
 bool is_optional_module(const char *path)
 {
     static const char *const globs[] = {

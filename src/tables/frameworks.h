@@ -46,6 +46,8 @@ Frameworks frameworks(void);
 const Framework *framework_named(const char *module);
 // A framework's library that only GPU builds have.
 bool is_framework_gpu_library(const char *soname);
+// The stem of a library that this one cannot do without, and opens only at its first use; or NULL.
+const char *library_opened_late_by(const char *file_name);
 // A module that its package tries, and does without. The path is relative to site-packages.
 bool is_optional_module(const char *path);
 // Where the vendors' wheels put their libraries. The path is a file's, relative to site-packages.

@@ -269,3 +269,27 @@ def test_plug_in_takes_symbols_from_the_program_beside_it(tmp_path):
         tmp_path / "bin" / "host", "int main(void) {}" + defines("from_host"), "-rdynamic"
     )
     assert document("check", tmp_path, "--gpu", "A100")["verdict"] == "runs"
+
+
+def test_package_that_preloads_what_a_settings_file_lists(env):
+    """As faiss-gpu-cu12 does."""
+    cublas = env.wheel_library("cublas", "libcublas.so.12")
+    module = add_module(env, links=[cublas.name], init="ctypes.CDLL(path_of(listed))")
+    assert env.load(module) and not env.load(f"+{cublas}", module)
+    assert outcome(env.check()) == "fails library-missing"
+    env.text("demo/_preload.json", '{"library": "libcublas.so.12"}')
+    assert outcome(env.check()) == "runs"
+
+
+def test_library_that_ctranslate2_opens_at_its_first_use(env):
+    opens = 'void *dlopen(); void *use(void) { return dlopen("libcublas.so.12", 2); }'
+    env.library("demo/libctranslate2-e65c96ad.so.4", "sm_80", source=opens)
+    add_module(env, links=["libctranslate2-e65c96ad.so.4"])
+    assert only_error(env.check())["fix"] == "pip install nvidia-cublas-cu12"
+    folder = env.wheel_library("cublas", "libcublas.so.12").parent
+    result = env.check()
+    assert outcome(result) == "runs"
+    assert [(f["severity"], f["fix"]) for f in result["findings"]] == [
+        ("warning", f"export LD_LIBRARY_PATH={folder}")
+    ]
+    assert env.check(env={"LD_LIBRARY_PATH": str(folder)})["findings"] == []
