@@ -12,7 +12,7 @@ REPACK = '"$0" -m wheel unpack -d "$2" "$1" && "$0" -m wheel pack -d "$2" "$2"/*
 
 
 def run() -> Iterator[Row]:
-    wheel = fetch_wheel("nvidia-cudnn-cu13")
+    wheel = fetch_wheel("cudnn")
     with tempfile.TemporaryDirectory() as folder:
         ours = measure([GPUVET, "stamp", "--wheel", wheel, "-o", folder], runs=3)
         peer = measure(["sh", "-c", REPACK, sys.executable, wheel, folder], runs=0)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from archives import WHEELS, fetch_wheel
 from measure import GPUVET, MACHINE, Command, build_floor, measure, measure_cold
+from packages import WHEELS, fetch_wheel
 from table import Row, beside_floor, beside_peer, megabytes, when_cold
 
 
@@ -11,7 +11,7 @@ def run() -> Iterator[Row]:
     floor = build_floor("floor_inflate", "-lzip")
     for name in ("xformers", "vllm", "torch"):
         path = fetch_wheel(name)
-        title = f"`check` {name} {WHEELS[name]}, {megabytes(path.stat().st_size)}"
+        title = f"`check` {WHEELS[name].replace('==', ' ')}, {megabytes(path.stat().st_size)}"
         check: Command = [GPUVET, "check", path, *MACHINE]
         inflate: Command = [floor, path]
         if name == "xformers":  # a wheel is read once from end to end, so one shows it for all

@@ -111,14 +111,26 @@ PYPI_AARCH64 = {
     "cuda-13.0-aarch64": [spec for spec in PYPI["cuda-13.0"] if "cupti" not in spec],
 }
 
-# Kept as files, by project name.
+# Kept as files, as they are shipped.
 WHEELS = {
-    "jax-cuda12-plugin": "0.6.2",
-    "nvidia-cudnn-cu13": "9.19.0.56",
-    "paddlepaddle": "3.2.0",
-    "tensorflow": "2.19.0",
-    "torch": "2.10.0",
-    "triton": "3.6.0",
+    "bitsandbytes": "bitsandbytes==0.47.0",
+    "cudnn": "nvidia-cudnn-cu13==9.19.0.56",
+    "cupy_cuda12x": "cupy-cuda12x==13.6.0",
+    "jax-cuda12-plugin": "jax-cuda12-plugin==0.6.2",
+    "onnxruntime_gpu": "onnxruntime-gpu==1.22.0",
+    "paddlepaddle": "paddlepaddle==3.2.0",
+    "tensorflow": "tensorflow==2.19.0",
+    "tensorrt": "tensorrt==8.5.3.1",
+    "torch": "torch==2.8.0",
+    "torch-2.10": "torch==2.10.0",
+    "triton": "triton==3.6.0",
+    "vllm": "vllm==0.10.2",
+    "xformers": "xformers==0.0.32.post2",
+}
+CONDA_PACKAGES = {
+    "cupy-core": "14.0.1=py314hf9e62a7_0",
+    "libcurand": "10.3.10.19",
+    "nccl": "2.11.4.1=h97a9cb7_0",  # from before the .conda format
 }
 
 
@@ -130,12 +142,15 @@ def conda_install(prefix: Path, specs: list[str], *options: str) -> None:
     shutil.rmtree(root)  # the downloaded archives; the prefix keeps its own hard links
 
 
-def pip_install(target: Path, specs: list[str], cpu: str) -> None:
-    command = [sys.executable, "-m", "pip", "install", "-q", "--no-cache-dir", "--no-deps"]
-    command += ["--root-user-action=ignore"]
-    command += ["--only-binary=:all:", "--python-version=3.10", "--target", str(target)]
+def pip(verb: str, cpu: str, *arguments: str) -> None:
+    command = [sys.executable, "-m", "pip", verb, "-q", "--no-cache-dir", "--no-deps"]
+    command += ["--only-binary=:all:", "--python-version=3.10"]
     command += [f"--platform=manylinux_2_{minor}_{cpu}" for minor in range(17, 35)]
-    subprocess.run([*command, f"--platform=manylinux2014_{cpu}", *specs], check=True)
+    subprocess.run([*command, f"--platform=manylinux2014_{cpu}", *arguments], check=True)
+
+
+def pip_install(target: Path, specs: list[str], cpu: str) -> None:
+    pip("install", cpu, "--root-user-action=ignore", "--target", str(target), *specs)
 
 
 def deb_install(target: Path, names: list[str]) -> None:
@@ -173,14 +188,24 @@ def discard(name: str) -> None:
 
 
 def fetch_wheel(name: str) -> Path:
-    folder = CACHE / f"wheel-{name}-{WHEELS[name]}"
+    folder = CACHE / f"wheel-{WHEELS[name]}"
     if not any(folder.glob("*.whl")):
-        command = [sys.executable, "-m", "pip", "download", "-q", "--no-cache-dir", "--no-deps"]
-        command += ["--only-binary=:all:", "--python-version=3.11", "--dest", str(folder)]
-        tags = ["1", "2014", "_2_27", "_2_28"]
-        command += [f"--platform=manylinux{tag}_x86_64" for tag in tags]
-        subprocess.run([*command, f"{name}=={WHEELS[name]}"], check=True)
+        pip("download", "x86_64", "--dest", str(folder), WHEELS[name])
     return next(folder.glob("*.whl"))
+
+
+def fetch_conda_package(name: str) -> tuple[Path, Path]:
+    """The package, and the folder into which micromamba unpacked it."""
+    root = CACHE / f"conda-file-{name}"
+    complete = root / "complete"
+    if not complete.exists():
+        shutil.rmtree(root, ignore_errors=True)
+        command = ["micromamba", "create", "-q", "-y", "--no-rc", "--no-deps", "-r", str(root)]
+        command += ["-n", "only", "--override-channels", "-c", "conda-forge"]
+        subprocess.run([*command, f"{name}={CONDA_PACKAGES[name]}"], check=True)
+        complete.touch()
+    (package,) = [*root.glob("pkgs/**/*.conda"), *root.glob("pkgs/**/*.tar.bz2")]
+    return package, package.with_name(package.name.removesuffix(".conda").removesuffix(".tar.bz2"))
 
 
 if __name__ == "__main__":

@@ -9,9 +9,18 @@ import sys
 import pytest
 
 import made_up
-from archives import CONDA_PACKAGES, WHEELS, fetch_conda_package, fetch_wheel
 from command import document, errors, run
-from packages import fetch
+from packages import CONDA_PACKAGES, fetch, fetch_conda_package, fetch_wheel
+
+WHEELS = [
+    "bitsandbytes",
+    "cupy_cuda12x",
+    "onnxruntime_gpu",
+    "tensorrt",
+    "torch",
+    "vllm",
+    "xformers",
+]
 
 
 def call(*command):

@@ -339,6 +339,7 @@ FRESH = {
         ),
         None,
     ),
+    "faiss": ("faiss-gpu-cu12", "import faiss", "libcublas.so"),
     "cupy": ("cupy-cuda12x[ctk]", "from cupy.cuda import cufft", None),
 }
 

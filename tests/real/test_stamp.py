@@ -60,8 +60,8 @@ def test_classifiers_are_those_that_pypi_knows(tmp_path):
 
 
 def test_torch(tmp_path):
-    record = theirs(tmp_path, "torch", "torch/version.py")
-    shown = document("show", "--verify", fetch_wheel("torch"))
+    record = theirs(tmp_path, "torch-2.10", "torch/version.py")
+    shown = document("show", "--verify", fetch_wheel("torch-2.10"))
     expected = [record[key] for key in ("__version__", "git_version", "cuda")]
     assert [shown["build"][key] for key in ("version", "commit", "cuda")] == expected
     assert shown["build"]["cudnn"] == "9" and "sm_120" in shown["build"]["targets"]
