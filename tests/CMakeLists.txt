@@ -34,3 +34,13 @@ foreach(library cuda nvidia-ml)
   add_dependencies(test_devices mock_${library})
 endforeach()
 target_compile_definitions(test_devices PRIVATE MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock/")
+
+# The fuzz targets. Only the fuzzer itself needs clang; fuzz/run.sh builds it.
+add_library(fuzz_targets STATIC fuzz/input.c fuzz/targets.c)
+target_include_directories(fuzz_targets PUBLIC fuzz)
+target_compile_definitions(fuzz_targets PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/built/")
+target_link_libraries(fuzz_targets PUBLIC gpuvet_static PRIVATE PkgConfig::libarchive PkgConfig::nettle)
+if(GPUVET_FUZZ)
+  add_executable(fuzzer fuzz/fuzzer.c)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
