@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,9 +35,20 @@ static void answer(void *context)
     call->result->arena = call->arena;
     call->result->document = json_document(call->arena);
     const Error *error = call->question(call->options, call->result);
+    if (arena_spoiled(call->arena))
+        error = error_new(call->arena, ERROR_UNREADABLE, "%s", arena_spoiled(call->arena));
     if (error)
         call->error =
             public_error(public_code(error->code), str_printable(call->arena, error->message));
+}
+
+gpuvet_error *memory_error(const Arena *arena)
+{
+    if (!arena || !arena_is_full(arena))
+        return out_of_memory_error();
+    char message[64];
+    snprintf(message, sizeof message, "the input needs more than %d GiB of memory", ARENA_MAX_GIB);
+    return public_error(GPUVET_ERROR_LIMIT, message);
 }
 
 gpuvet_error *ask(Question *question, const void *options, gpuvet_result **result)
@@ -45,7 +57,7 @@ gpuvet_error *ask(Question *question, const void *options, gpuvet_result **resul
         return public_error(GPUVET_ERROR_USAGE, "there is no place for the result");
     Call call = {.arena = arena_create(), .question = question, .options = options};
     if (!call.arena || !arena_run(call.arena, answer, &call))
-        call.error = out_of_memory_error();
+        call.error = memory_error(call.arena);
     if (call.error)
         arena_destroy(call.arena);
     *result = call.error ? NULL : call.result;

@@ -34,3 +34,5 @@ Strings take_list(Arena *arena, const char *const *list);
 
 gpuvet_error *public_error(gpuvet_error_code code, const char *message);
 gpuvet_error *out_of_memory_error(void);
+// For an arena whose run has failed, or that could not be made.
+gpuvet_error *memory_error(const Arena *arena);

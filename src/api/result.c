@@ -1,42 +1,40 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "base/json_write.h"
 
 typedef struct {
     Page page;
     const gpuvet_result *result;
-    Writer *write;
+    Writer *write; // NULL for JSON
+    const char *text;
 } Rendering;
 
 static void write_page(void *context)
 {
     Rendering *rendering = context;
-    rendering->write(&rendering->page, rendering->result->answer);
+    Arena *arena = rendering->page.arena;
+    const gpuvet_result *result = rendering->result;
+    if (rendering->write) {
+        rendering->write(&rendering->page, result->answer);
+        rendering->text = text_string(&rendering->page.text);
+        return;
+    }
+    Text json = json_write(arena, result->document.value,
+                           result->is_one_line ? JSON_COMPACT : JSON_INDENT(2));
+    text_add(&json, "\n");
+    rendering->text = str_printable_json(arena, json.chars);
 }
 
 // In an arena of its own, since other threads may be reading the same result.
-static char *render_text(const gpuvet_result *result, Writer *write, bool colour)
+static gpuvet_error *render(const gpuvet_result *result, Writer *write, bool colour, char **text)
 {
     Arena *arena = arena_create();
     Rendering rendering = {{.arena = arena, .text.arena = arena, .colour = colour}, result, write};
-    bool written = arena && arena_run(arena, write_page, &rendering);
-    char *text = written ? strdup(text_string(&rendering.page.text)) : NULL;
+    *text = arena && arena_run(arena, write_page, &rendering) ? strdup(rendering.text) : NULL;
+    gpuvet_error *error = *text ? NULL : memory_error(arena);
     arena_destroy(arena);
-    return text;
-}
-
-// Not json_dumps(), whose memory comes from an allocator that the host program may have replaced.
-static char *render_json(const gpuvet_result *result)
-{
-    size_t layout = result->is_one_line ? JSON_COMPACT : JSON_INDENT(2);
-    size_t length = json_dumpb(result->document.value, NULL, 0, layout);
-    char *text = length ? malloc(length + sizeof "\n") : NULL;
-    if (text && json_dumpb(result->document.value, text, length, layout) == length) {
-        memcpy(text + length, "\n", sizeof "\n");
-        return text;
-    }
-    free(text);
-    return NULL;
+    return error;
 }
 
 static Writer *writer_of(const gpuvet_result *result, gpuvet_format format)
@@ -54,10 +52,8 @@ gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format fo
         return public_error(
             GPUVET_ERROR_USAGE,
             "rendering takes a result, a format that it has and a place for the text");
-    *text = format == GPUVET_FORMAT_JSON ? render_json(result)
-                                         : render_text(result, writer_of(result, format),
-                                                       format == GPUVET_FORMAT_COLOR_TEXT);
-    return *text ? NULL : out_of_memory_error();
+    return render(result, format == GPUVET_FORMAT_JSON ? NULL : writer_of(result, format),
+                  format == GPUVET_FORMAT_COLOR_TEXT, text);
 }
 
 void gpuvet_result_free(gpuvet_result *result)

@@ -1,8 +1,11 @@
 #include "base/arena.h"
 
+#include <errno.h>
 #include <setjmp.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,9 +27,18 @@ typedef struct Deferred {
     void *resource;
 } Deferred;
 
+// What an arena shares with all its children, on whichever threads they are.
+typedef struct {
+    atomic_size_t size;
+    atomic_bool is_full, is_spoiled;
+    char spoiled_by[1024];
+} Family;
+
 struct Arena {
+    Family *family;
     Arena *parent, *first_child, *next_sibling;
     Block *blocks;
+    size_t size; // of the blocks
     char *unused;
     size_t unused_size;
     Deferred *deferred;
@@ -35,14 +47,18 @@ struct Arena {
 
 Arena *arena_create(void)
 {
-    return calloc(1, sizeof(Arena));
+    Arena *arena = calloc(1, sizeof(Arena) + sizeof(Family));
+    if (arena)
+        arena->family = (Family *)(arena + 1);
+    return arena;
 }
 
 Arena *arena_child(Arena *parent)
 {
-    Arena *child = arena_create();
+    Arena *child = calloc(1, sizeof(Arena));
     if (!child)
         arena_out_of_memory(parent);
+    child->family = parent->family;
     child->parent = parent;
     child->next_sibling = parent->first_child;
     parent->first_child = child;
@@ -64,6 +80,7 @@ static void release_tree(Arena *arena)
         next = block->next;
         free(block);
     }
+    arena->family->size -= arena->size;
     free(arena);
 }
 
@@ -84,6 +101,7 @@ bool arena_run(Arena *arena, void (*work)(void *), void *context)
 {
     jmp_buf escape;
     arena->escape = &escape;
+    errno = 0; // so that ENOMEM tells of this work
     if (setjmp(escape) != 0) {
         arena->escape = NULL;
         return false;
@@ -101,11 +119,35 @@ _Noreturn void arena_out_of_memory(Arena *arena)
     abort(); // an arena was used outside arena_run(), which is a bug
 }
 
+bool arena_is_full(const Arena *arena)
+{
+    return arena->family->is_full;
+}
+
+void arena_spoil(Arena *arena, const char *subject, const char *why)
+{
+    Family *family = arena->family;
+    if (!atomic_exchange(&family->is_spoiled, true))
+        snprintf(family->spoiled_by, sizeof family->spoiled_by, "%.800s: %s", subject, why);
+}
+
+const char *arena_spoiled(const Arena *arena)
+{
+    return arena->family->is_spoiled ? arena->family->spoiled_by : NULL;
+}
+
 static char *add_block(Arena *arena, size_t size)
 {
-    Block *block = size < PTRDIFF_MAX - sizeof(Block) ? malloc(sizeof(Block) + size) : NULL;
+    const size_t most = (size_t)ARENA_MAX_GIB << 30;
+    if (size > most || arena->family->size + size > most) {
+        arena->family->is_full = true;
+        arena_out_of_memory(arena);
+    }
+    Block *block = malloc(sizeof(Block) + size);
     if (!block)
         arena_out_of_memory(arena);
+    arena->size += size;
+    arena->family->size += size;
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;

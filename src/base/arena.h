@@ -9,6 +9,9 @@
 
 typedef struct Arena Arena;
 
+// For an arena and all its children together. It stops whatever no narrower limit foresaw.
+enum { ARENA_MAX_GIB = 4 };
+
 // NULL when there is no memory.
 Arena *arena_create(void);
 // An arena that may be destroyed early, and otherwise goes with its parent.
@@ -18,6 +21,14 @@ void arena_destroy(Arena *arena);
 // Calls work(context). False when this arena or one of its children ran out of memory.
 bool arena_run(Arena *arena, void (*work)(void *), void *context);
 _Noreturn void arena_out_of_memory(Arena *arena);
+// Whether it was the limit above that ended the work, and not the system.
+bool arena_is_full(const Arena *arena);
+
+// Notes that nothing made in this family of arenas can be trusted, for a failure that the code in
+// between would take for a fact. Any thread may call it, and the first call counts.
+void arena_spoil(Arena *arena, const char *subject, const char *why);
+// "subject: why", or NULL.
+const char *arena_spoiled(const Arena *arena);
 
 // Zeroed, and aligned for any type.
 void *arena_array(Arena *arena, size_t count, size_t size);

@@ -5,6 +5,9 @@
 
 const Error *error_new(Arena *arena, ErrorCode code, const char *format, ...)
 {
+    // Libraries report a failed allocation as damage, which would be a wrong answer.
+    if (errno == ENOMEM)
+        arena_out_of_memory(arena);
     Text text = {.arena = arena};
     va_list arguments;
     va_start(arguments, format);

@@ -4,5 +4,9 @@
 
 #include "base/arena.h"
 
-// The value lasts as long as the arena. NULL if the text is not JSON; `fault` may be NULL.
+// In one document, since a few bytes of text can take hundreds that no arena counts.
+enum { JSON_MAX_VALUES = 8 << 20 };
+
+// The value lasts as long as the arena. NULL if the text is not JSON, or is past the limit; `fault`
+// may be NULL. With JSON_DISABLE_EOF_CHECK, its position is how much of the text was read.
 json_t *json_parse(Arena *arena, const char *text, size_t flags, json_error_t *fault);

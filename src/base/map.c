@@ -2,10 +2,12 @@
 
 #include <string.h>
 
-// FNV-1a, folded so that the low bits depend on all of the input.
+// FNV-1a, folded so that the low bits depend on all of the input. It starts from an address, which
+// differs from run to run, so that a file cannot bring a million names that share one slot.
 static uint64_t hash_of(const char *key)
 {
-    uint64_t hash = 0xcbf29ce484222325;
+    static const char anchor;
+    uint64_t hash = 0xcbf29ce484222325 ^ (uintptr_t)&anchor;
     for (; *key; key++)
         hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
     return hash ^ (hash >> 32);

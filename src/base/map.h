@@ -1,4 +1,5 @@
 // A hash map from strings to pointers, in an arena. A zeroed one is empty.
+// The order of its slots differs from run to run.
 #pragma once
 
 #include <stdint.h>

@@ -161,36 +161,88 @@ static size_t decode_utf8(const unsigned char *bytes, unsigned *code)
     return *code < lowest[length] || *code > 0x10FFFF || surrogate ? 0 : length;
 }
 
-static const char *escape(Arena *arena, const char *string, bool controls_too)
+// What a terminal would act on, or would let change the order or the lines of the text around it.
+static bool is_control(unsigned code)
+{
+    static const unsigned ranges[][2] = {{0, 0x1F},        {0x7F, 0x9F},     {0x61C, 0x61C},
+                                         {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x2069}};
+    EACH_ROW (range, ranges)
+        if (code <= (*range)[1])
+            return code >= (*range)[0];
+    return false;
+}
+
+size_t str_printable_length(const char *string)
+{
+    for (const char *at = string;;) {
+        while (*at >= ' ' && *at <= '~')
+            at++;
+        unsigned code;
+        size_t length = decode_utf8((const unsigned char *)at, &code);
+        if (!length || is_control(code))
+            return (size_t)(at - string);
+        at += length;
+    }
+}
+
+typedef enum { ESCAPE_BAD_BYTES, ESCAPE_CONTROLS_TOO, ESCAPE_AS_JSON } Escaping;
+
+static const char *escape(Arena *arena, const char *string, Escaping escaping)
 {
     Text text = {.arena = arena};
     const char *pending = string;
-    for (const char *at = string; *at;) {
+    for (const char *at = string; *(at += str_printable_length(at));) {
         unsigned code;
         size_t length = decode_utf8((const unsigned char *)at, &code);
-        bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
-        if (length && !(control && controls_too)) {
+        if (length &&
+            (escaping == ESCAPE_BAD_BYTES || (escaping == ESCAPE_AS_JSON && *at == '\n'))) {
             at += length;
             continue;
         }
+        bool is_whole = length && escaping == ESCAPE_AS_JSON;
         text_add_bytes(&text, pending, (size_t)(at - pending));
-        text_add(&text, "\\x%02x", (unsigned char)*at);
-        pending = ++at;
+        text_add(&text, is_whole ? "\\u%04x" : "\\x%02x", is_whole ? code : (unsigned char)*at);
+        pending = at += is_whole ? length : 1;
     }
     if (pending == string)
         return string;
-    text_add(&text, "%s", pending);
+    text_add_bytes(&text, pending, strlen(pending));
     return text.chars;
 }
 
 const char *str_utf8(Arena *arena, const char *string)
 {
-    return escape(arena, string, false);
+    return escape(arena, string, ESCAPE_BAD_BYTES);
 }
 
 const char *str_printable(Arena *arena, const char *string)
 {
-    return escape(arena, string, true);
+    return escape(arena, string, ESCAPE_CONTROLS_TOO);
+}
+
+const char *str_printable_json(Arena *arena, const char *json)
+{
+    return escape(arena, json, ESCAPE_AS_JSON);
+}
+
+// Every shell has printf, but $(...) drops the last line ends. Those take $'\n', which an old dash
+// gets wrong, though harmlessly.
+static const char *printed_word(Arena *arena, const char *string)
+{
+    Text text = {.arena = arena};
+    text_add(&text, "\"$(printf '");
+    const char *end = strchr(string, '\0');
+    while (end > string && end[-1] == '\n')
+        end--;
+    for (; string < end; string++) {
+        bool is_plain = (*string >= '.' && *string <= '9') || *string == '_' ||
+                        ((*string | ' ') >= 'a' && (*string | ' ') <= 'z');
+        text_add(&text, is_plain ? "%c" : "\\%03o", (unsigned char)*string);
+    }
+    text_add(&text, "')\"");
+    for (; *string; string++)
+        text_add(&text, "$'\\n'");
+    return text.chars;
 }
 
 const char *str_shell_word(Arena *arena, const char *string)
@@ -199,6 +251,8 @@ const char *str_shell_word(Arena *arena, const char *string)
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@";
     if (*string && !string[strspn(string, plain)])
         return string;
+    if (string[str_printable_length(string)])
+        return printed_word(arena, string);
     Text text = {.arena = arena};
     text_add(&text, "'");
     for (; *string; string++)

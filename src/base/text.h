@@ -43,5 +43,9 @@ bool str_ends(const char *string, const char *suffix);
 const char *str_utf8(Arena *arena, const char *string);
 // Safe to show on a terminal: control characters become \xNN too.
 const char *str_printable(Arena *arena, const char *string);
-// One word of a shell command.
+// The same for a JSON document, in which they become \uNNNN.
+const char *str_printable_json(Arena *arena, const char *json);
+// How many bytes at its start need no such change.
+size_t str_printable_length(const char *string);
+// One word of a shell command. It is printable, and a shell reads it as the same bytes.
 const char *str_shell_word(Arena *arena, const char *string);

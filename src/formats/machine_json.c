@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "base/json_parse.h"
+
 #define INTERLEAVED "; if tasks wrote into each other's lines, collect with `srun --label`"
 
-static void release(void *document)
-{
-    json_decref(document);
-}
+// Each "{" that starts no document costs a try.
+enum { MAX_TRIES = 4 * MAX_MACHINES };
 
 static bool starts_known_document(const char *brace)
 {
@@ -16,11 +16,9 @@ static bool starts_known_document(const char *brace)
            str_starts(key, "\"apiVersion\"") || str_starts(key, "\"items\"");
 }
 
-static const Error *read_document(Arena *arena, json_t *document, size_t *gpu_count,
+static const Error *read_document(Arena *arena, const json_t *document, size_t *gpu_count,
                                   Machines *machines)
 {
-    SCRATCH(scratch, arena);
-    arena_defer(scratch, release, document);
     if (json_object_get(document, "machines"))
         return saved_machines_read(arena, document, machines);
     return kubernetes_read(arena, document, gpu_count, machines);
@@ -37,14 +35,15 @@ static size_t count_of(const char *text, const char *end, const char *wanted)
 const Error *machine_json_read(Arena *arena, const char *text, Machines *machines)
 {
     const char *end = strchr(text, '\0');
-    size_t before = machines->count, gpu_count = 0;
+    size_t before = machines->count, gpu_count = 0, tries = 0;
     for (const char *at = text; (at = strchr(at, '{'));) {
+        if (++tries > MAX_TRIES)
+            return error_new(arena, ERROR_LIMIT, "has more than %d pieces of JSON", MAX_TRIES);
+        SCRATCH(scratch, arena);
         json_error_t error;
-        json_t *document = json_loadb(at, (size_t)(end - at), JSON_DISABLE_EOF_CHECK, &error);
+        const json_t *document = json_parse(scratch, at, JSON_DISABLE_EOF_CHECK, &error);
         if (document)
             TRY(read_document(arena, document, &gpu_count, machines));
-        else if (!error.text[0] || json_error_code(&error) == json_error_out_of_memory)
-            arena_out_of_memory(arena);
         else if (starts_known_document(at))
             return error_new(arena, ERROR_DAMAGED,
                              "the JSON from line %zu on is cut short or malformed (%s)" INTERLEAVED,
