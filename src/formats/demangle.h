@@ -3,5 +3,5 @@
 
 #include "base/arena.h"
 
-// A copy of the name as it is, if it is not a C++ one.
+// A copy of the name as it is, if it is not a C++ one or is too long.
 const char *demangle(Arena *arena, const char *name);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_SECTIONS = 1 << 20, MAX_TABLE_BYTES = 512 << 20 };
+enum { MAX_SECTIONS = 1 << 20, MAX_NAME_SHARING = 64 };
 
 // Records that the headers name this range.
 static const Error *claim(Arena *arena, Elf *elf, uint64_t offset, uint64_t size, const char *what)
@@ -66,13 +66,19 @@ static const Error *add_sections(Arena *arena, Elf *elf, const Elf64_Shdr *heade
                                  size_t names_index)
 {
     ElfStrings names = {0};
-    if (names_index != SHN_UNDEF && names_index < count)
-        names = elf_load_strings(arena, source_slice(elf->source, headers[names_index].sh_offset,
-                                                     headers[names_index].sh_size));
+    uint64_t total = 0;
+    if (names_index != SHN_UNDEF && names_index < count) {
+        const Elf64_Shdr *table = &headers[names_index];
+        names =
+            elf_load_strings(arena, source_slice(elf->source, table->sh_offset, table->sh_size));
+        elf->extent = MAX(elf->extent, names.size ? table->sh_offset + names.size : 0);
+    }
     elf->sections.items = NEW_ARRAY(arena, ElfSection, count);
     for (const Elf64_Shdr *header = headers; header < headers + count; header++) {
         if (has_bytes(header))
             TRY(claim(arena, elf, header->sh_offset, header->sh_size, "a section"));
+        if (!elf_name_fits(names, header->sh_name, &total))
+            return elf_names_overlap(arena);
         elf->sections.items[elf->sections.count++] =
             (ElfSection){elf_string(names, header->sh_name), *header,
                          source_slice(elf->source, header->sh_offset, header->sh_size)};
@@ -110,8 +116,8 @@ static bool overlaps_much(const Elf *elf)
         if (section->header.sh_type == SHT_PROGBITS && section->header.sh_flags & SHF_ALLOC)
             in_sections += section->bytes.size;
     EACH (segment, &elf->segments)
-        if (segment->p_type == PT_LOAD)
-            in_segments += segment->p_filesz;
+        if (segment->p_type == PT_LOAD || segment->p_type == PT_NOTE)
+            in_segments += elf_segment_bytes(elf, segment).size;
     return MAX(in_sections, in_segments) / 4 > elf->source.size;
 }
 
@@ -192,7 +198,7 @@ ElfRegions elf_data_regions(Arena *arena, const Elf *elf)
 ElfStrings elf_load_strings(Arena *arena, Source bytes)
 {
     const char *chars =
-        bytes.size <= MAX_TABLE_BYTES ? source_load(arena, bytes, 0, bytes.size) : NULL;
+        bytes.size <= ELF_MAX_TABLE_BYTES ? source_load(arena, bytes, 0, bytes.size) : NULL;
     return (ElfStrings){chars, chars ? bytes.size : 0};
 }
 
@@ -201,15 +207,41 @@ const char *elf_string(ElfStrings strings, uint64_t offset)
     return offset < strings.size ? strings.chars + offset : "";
 }
 
+// Short names are free, as any number of sections may be called ".text".
+bool elf_name_fits(ElfStrings strings, uint64_t offset, uint64_t *total)
+{
+    enum { SHORT_NAME = 256 };
+    size_t length = strlen(elf_string(strings, offset));
+    *total += length > SHORT_NAME ? length : 0;
+    return *total <= MAX_NAME_SHARING * strings.size;
+}
+
+bool elf_symbol_names_fit(const ElfSymbols *symbols)
+{
+    uint64_t total = 0;
+    EACH (symbol, symbols)
+        if (!elf_name_fits(symbols->names, symbol->st_name, &total))
+            return false;
+    return true;
+}
+
+const Error *elf_names_overlap(Arena *arena)
+{
+    return error_new(arena, ERROR_LIMIT, "has names that add up to more than %d times their table",
+                     MAX_NAME_SHARING);
+}
+
 ElfSymbols elf_static_symbols(Arena *arena, const Elf *elf)
 {
     const ElfSection *table = elf_section_of_type(elf, SHT_SYMTAB);
     if (!table || table->header.sh_link >= elf->sections.count ||
-        table->bytes.size > MAX_TABLE_BYTES)
+        table->bytes.size > ELF_MAX_TABLE_BYTES)
         return (ElfSymbols){0};
     const Elf64_Sym *items = source_load(arena, table->bytes, 0, table->bytes.size);
-    return (ElfSymbols){items, items ? table->bytes.size / sizeof *items : 0,
-                        elf_load_strings(arena, elf->sections.items[table->header.sh_link].bytes)};
+    ElfSymbols symbols = {
+        items, items ? table->bytes.size / sizeof *items : 0,
+        elf_load_strings(arena, elf->sections.items[table->header.sh_link].bytes)};
+    return elf_symbol_names_fit(&symbols) ? symbols : (ElfSymbols){0};
 }
 
 static uint64_t pad_to_four(uint64_t size)

@@ -5,6 +5,8 @@
 
 #include "io/source.h"
 
+enum { ELF_MAX_TABLE_BYTES = 512 << 20 }; // of names, or of symbols
+
 typedef struct {
     const char *name;
     Elf64_Shdr header;
@@ -55,7 +57,12 @@ ElfRegions elf_data_regions(Arena *arena, const Elf *elf);
 ElfStrings elf_load_strings(Arena *arena, Source bytes);
 // "" for an offset outside the table.
 const char *elf_string(ElfStrings strings, uint64_t offset);
-// The contents of .symtab; empty if there is none.
+// Names may share bytes, so a small table can stand for endless text. This adds a name's length to
+// `total`, and is false once that is far more than a linker's sharing explains.
+bool elf_name_fits(ElfStrings strings, uint64_t offset, uint64_t *total);
+bool elf_symbol_names_fit(const ElfSymbols *symbols);
+const Error *elf_names_overlap(Arena *arena);
+// The contents of .symtab; empty if there is none, or it is past a limit.
 ElfSymbols elf_static_symbols(Arena *arena, const Elf *elf);
 // The description in the first note of this type, or an empty source.
 Source elf_note(Source notes, uint32_t type);

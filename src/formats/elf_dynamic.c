@@ -1,6 +1,8 @@
 #include "formats/elf_dynamic.h"
 
-enum { MAX_TAGS = 1 << 14, MAX_SYMBOLS = 1 << 23, MAX_VERSIONS = 1 << 15 };
+#include <string.h>
+
+enum { MAX_TAGS = 1 << 14, MAX_SYMBOLS = 1 << 23, MAX_VERSIONS = 1 << 12, MAX_LOOKUPS = 1 << 20 };
 enum { NAME_BYTES = 1024, SEARCH_PATH_BYTES = 64 * 1024 };
 
 static const Error *malformed(Arena *arena, const char *what)
@@ -69,37 +71,43 @@ static const Error *read_symbols(Arena *arena, const Elf *elf, ElfDynamic *dynam
     if (!dynamic->symbols.items)
         return malformed(arena, "dynamic symbol table");
     dynamic->symbols.count = count;
+    if (!elf_symbol_names_fit(&dynamic->symbols))
+        return elf_names_overlap(arena);
     dynamic->symbol_versions =
         source_load(arena, elf_dynamic_table(elf, dynamic, DT_VERSYM), 0, count * sizeof(uint16_t));
     return NULL;
 }
 
-static bool read_needs_of_file(Arena *arena, Source table, const Elf64_Verneed *need,
-                               ElfDynamic *dynamic)
+static const Error *read_needs_of_file(Arena *arena, Source table, const Elf64_Verneed *need,
+                                       uint64_t *name_bytes, ElfDynamic *dynamic)
 {
     ElfStrings names = dynamic->symbols.names;
     Elf64_Vernaux version = {.vna_next = need->vn_aux};
     for (size_t i = 0; i < need->vn_cnt && version.vna_next; i++) {
         table = source_from(table, version.vna_next);
-        if (!source_read(table, 0, sizeof version, &version) ||
-            dynamic->version_needs.count >= MAX_VERSIONS)
-            return false;
+        if (!source_read(table, 0, sizeof version, &version))
+            return malformed(arena, "table of needed versions");
+        if (dynamic->version_needs.count == MAX_VERSIONS)
+            return error_new(arena, ERROR_LIMIT, "needs more than %d versions", MAX_VERSIONS);
+        if (!elf_name_fits(names, need->vn_file, name_bytes) ||
+            !elf_name_fits(names, version.vna_name, name_bytes))
+            return elf_names_overlap(arena);
         PUSH(arena, &dynamic->version_needs,
              {elf_string(names, need->vn_file), elf_string(names, version.vna_name),
               version.vna_other, version.vna_flags & VER_FLG_WEAK});
     }
-    return true;
+    return NULL;
 }
 
 static const Error *read_version_needs(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
 {
     Source table = elf_dynamic_table(elf, dynamic, DT_VERNEED);
-    uint64_t count = MIN(elf_dynamic_tag(dynamic, DT_VERNEEDNUM), MAX_VERSIONS);
+    uint64_t count = MIN(elf_dynamic_tag(dynamic, DT_VERNEEDNUM), MAX_VERSIONS + 1), name_bytes = 0;
     for (uint64_t i = 0; i < count; i++) {
         Elf64_Verneed need;
-        if (!source_read(table, 0, sizeof need, &need) ||
-            !read_needs_of_file(arena, table, &need, dynamic))
+        if (!source_read(table, 0, sizeof need, &need))
             return malformed(arena, "table of needed versions");
+        TRY(read_needs_of_file(arena, table, &need, &name_bytes, dynamic));
         if (!need.vn_next)
             break;
         table = source_from(table, need.vn_next);
@@ -124,11 +132,27 @@ static const char *read_name(Arena *arena, Source names, uint64_t offset, bool i
                                             SEARCH_PATH_BYTES));
 }
 
+// Each library is looked for in each folder.
+static const Error *check_lookups(Arena *arena, const ElfDynamic *dynamic)
+{
+    size_t folders = 0;
+    for (const char *at = dynamic->runpath ? dynamic->runpath : dynamic->rpath; at; folders++)
+        at = *at ? strchr(at + 1, ':') : NULL;
+    if (folders * dynamic->needed.count <= MAX_LOOKUPS)
+        return NULL;
+    return error_new(arena, ERROR_LIMIT,
+                     "looks for %zu libraries in %zu folders, which is more than %d lookups",
+                     dynamic->needed.count, folders, MAX_LOOKUPS);
+}
+
 static const Error *read_names(Arena *arena, Source names, ElfDynamic *dynamic)
 {
     const Elf64_Dyn *last[DT_NUM] = {0};
     if (!names.size)
         return malformed(arena, "dynamic string table");
+    if (names.size > ELF_MAX_TABLE_BYTES)
+        return error_new(arena, ERROR_LIMIT, "has more than %d MiB of names",
+                         ELF_MAX_TABLE_BYTES >> 20);
     EACH (entry, &dynamic->tags) {
         if (entry->d_tag == DT_NEEDED)
             PUSH(arena, &dynamic->needed, read_name(arena, names, entry->d_un.d_val, false));
@@ -141,7 +165,7 @@ static const Error *read_names(Arena *arena, Source names, ElfDynamic *dynamic)
         dynamic->runpath = read_name(arena, names, last[DT_RUNPATH]->d_un.d_val, true);
     else if (last[DT_RPATH]) // the loader ignores it beside a RUNPATH
         dynamic->rpath = read_name(arena, names, last[DT_RPATH]->d_un.d_val, true);
-    return NULL;
+    return check_lookups(arena, dynamic);
 }
 
 const Error *elf_dynamic_read_links(Arena *arena, const Elf *elf, ElfDynamic *dynamic)
@@ -150,13 +174,15 @@ const Error *elf_dynamic_read_links(Arena *arena, const Elf *elf, ElfDynamic *dy
     const Elf64_Phdr *segment = elf_segment_of_type(elf, PT_DYNAMIC);
     if (!segment || segment->p_filesz == 0)
         return NULL;
-    size_t room = MIN(segment->p_filesz / sizeof(Elf64_Dyn), MAX_TAGS);
+    size_t room = MIN(segment->p_filesz / sizeof(Elf64_Dyn), MAX_TAGS + 1);
     dynamic->tags.items =
         source_load(arena, elf_segment_bytes(elf, segment), 0, room * sizeof(Elf64_Dyn));
     if (!dynamic->tags.items)
         return malformed(arena, "dynamic section");
     while (dynamic->tags.count < room && dynamic->tags.items[dynamic->tags.count].d_tag != DT_NULL)
         dynamic->tags.count++;
+    if (dynamic->tags.count > MAX_TAGS)
+        return error_new(arena, ERROR_LIMIT, "has more than %d dynamic tags", MAX_TAGS);
     return read_names(arena, string_table(elf, dynamic), dynamic);
 }
 

@@ -31,6 +31,16 @@ static void read_versions(Arena *arena, const Elf *elf, ElfExports *exports)
     }
 }
 
+// One long chain would make each lookup as slow as reading all the symbols.
+static bool has_short_chains(const uint32_t *chains, size_t count)
+{
+    enum { MAX_CHAIN = 1024 };
+    size_t length = 0;
+    for (size_t i = 0; i < count && length <= MAX_CHAIN; i++)
+        length = chains[i] & 1 ? 0 : length + 1;
+    return length <= MAX_CHAIN;
+}
+
 // The Bloom filter is passed over: comparing hashes along a chain is quick enough.
 static bool read_hash_table(Arena *arena, Source table, ElfExports *exports)
 {
@@ -44,7 +54,13 @@ static bool read_hash_table(Arena *arena, Source table, ElfExports *exports)
     exports->hash.first_hashed = header[1];
     exports->hash.buckets = source_load(arena, table, buckets_at, size);
     exports->hash.chains = source_load(arena, table, buckets_at + size, 4 * (count - header[1]));
-    return exports->hash.buckets && exports->hash.chains;
+    return exports->hash.buckets && exports->hash.chains &&
+           has_short_chains(exports->hash.chains, count - header[1]);
+}
+
+static bool is_export(const Elf64_Sym *symbol)
+{
+    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
 }
 
 const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
@@ -56,6 +72,8 @@ const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
         return NULL;
     exports->hash.bucket_count = 0;
     EACH (symbol, &exports->dynamic.symbols) {
+        if (!is_export(symbol))
+            continue;
         const char *name = elf_string(exports->dynamic.symbols.names, symbol->st_name);
         Namesake *namesake = NEW(arena, Namesake);
         *namesake = (Namesake){symbol, map_get(&exports->by_name, name)};
@@ -83,7 +101,7 @@ ElfImport elf_import_of(const ElfDynamic *dynamic, const Elf64_Sym *symbol)
 static bool satisfies(const ElfExports *exports, const Elf64_Sym *symbol, const ElfImport *import)
 {
     const ElfDynamic *dynamic = &exports->dynamic;
-    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+    if (!is_export(symbol) ||
         strcmp(elf_string(dynamic->symbols.names, symbol->st_name), import->name) != 0)
         return false;
     unsigned mark =

@@ -17,7 +17,7 @@ typedef struct {
         uint32_t bucket_count, first_hashed;
         const uint32_t *buckets, *chains;
     } hash;
-    Map by_name; // name -> Namesake, for the few files that have no GNU hash table
+    Map by_name; // name -> Namesake, for the few files that have no usable GNU hash table
 } ElfExports;
 
 typedef struct {

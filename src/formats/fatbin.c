@@ -10,6 +10,7 @@ enum {
     MAX_ENTRIES = 4096,            // in one container; nvcc writes a few dozen at most
     MAX_ARCH = 999,                // keeps lists of targets short
     MAX_PAYLOAD_BYTES = 512 << 20, // the largest seen, in NCCL, is 128 MiB
+    MAX_EXPANSION = 1024,          // or a small file could keep a core busy for hours
 };
 
 typedef struct {
@@ -128,12 +129,24 @@ const Error *fatbin_read(Arena *arena, Source source, Container *container)
                         container);
 }
 
+const Error *fatbin_check_size(Arena *arena, const Entry *entry)
+{
+    if (entry->form.target.kind != CODE_CUBIN && entry->form.target.kind != CODE_PTX)
+        return NULL;
+    if (MAX(entry->stored_size, entry->plain_size) <= MAX_PAYLOAD_BYTES &&
+        entry->plain_size <= MAX_EXPANSION * (entry->stored_size + sizeof(EntryHeader)))
+        return NULL;
+    return error_new(arena, ERROR_LIMIT,
+                     "has device code at byte %" PRIu64
+                     " that unpacks to more than %d MiB, or %d times its size",
+                     entry->offset, MAX_PAYLOAD_BYTES >> 20, MAX_EXPANSION);
+}
+
 bool fatbin_payload(Arena *arena, Source file, const Entry *entry, Source *payload)
 {
     Compression compression = entry->form.compression;
     *payload = source_slice(file, entry->offset, entry->stored_size);
-    if (entry->obfuscated || compression == COMPRESSION_LEGACY ||
-        MAX(entry->stored_size, entry->plain_size) > MAX_PAYLOAD_BYTES)
+    if (entry->obfuscated || compression == COMPRESSION_LEGACY || fatbin_check_size(arena, entry))
         return false;
     if (compression == COMPRESSION_NONE)
         return true;

@@ -10,5 +10,7 @@
 
 // Reads the headers of the container at the start of `source`. Its entries must fill it exactly.
 const Error *fatbin_read(Arena *arena, Source source, Container *container);
-// The plain bytes of an entry of `file`. False if they cannot be decoded.
+// An error if the entry is a cubin or PTX that is past a limit, and so would not be decoded.
+const Error *fatbin_check_size(Arena *arena, const Entry *entry);
+// The plain bytes of such an entry of `file`. False if they cannot be decoded.
 bool fatbin_payload(Arena *arena, Source file, const Entry *entry, Source *payload);

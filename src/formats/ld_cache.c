@@ -47,11 +47,15 @@ LdCache ld_cache_read(Arena *arena, Source file)
         memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
         return cache;
     Row row;
+    uint64_t name_bytes = 0;
     for (uint64_t i = 0;
          i < header.count && source_read(memory, sizeof header + i * sizeof row, sizeof row, &row);
-         i++)
+         i++) {
+        if (!elf_name_fits(bytes, row.name_at, &name_bytes))
+            return (LdCache){0};
         if (!row.capabilities)
             PUSH(arena, &cache,
                  {elf_string(bytes, row.name_at), elf_string(bytes, row.path_at), cpu_of(&row)});
+    }
     return cache;
 }
