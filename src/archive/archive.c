@@ -7,6 +7,7 @@
 #include "archive/record.h"
 #include "archive/tar.h"
 #include "archive/zip.h"
+#include "base/json_write.h"
 #include "base/path.h"
 #include "io/files.h"
 #include "io/search.h"
@@ -65,21 +66,18 @@ static const Error *install_as_conda(Arena *arena, Listing *members)
         if (json_array_append_new(files, json_string(str_utf8(arena, path))) != 0)
             arena_out_of_memory(arena);
     }
-    size_t size = json_dumpb(record, NULL, 0, JSON_COMPACT);
-    char *text = arena_buffer(arena, size);
-    if (!size || json_dumpb(record, text, size, JSON_COMPACT) != size)
-        arena_out_of_memory(arena);
+    Text text = json_write(arena, record, JSON_COMPACT);
     PUSH(arena, &installed,
          {str_format(arena, "conda-meta/%s.json", path_name(name)), NODE_FILE, NULL,
-          source_of_memory(text, size)});
+          source_of_memory(text.chars, text.length)});
     *members = installed;
     return NULL;
 }
 
-static const Error *open_zip(Unpacking *unpacking, const char *outer, Archive *archive)
+static const Error *open_zip(Unpacking *unpacking, Source file, Archive *archive)
 {
     Listing listing = {0};
-    TRY(zip_unpack(unpacking, outer, &listing));
+    TRY(zip_unpack(unpacking, file, &listing));
     if (listed_like(&listing, "metadata.json") && listed_like(&listing, "pkg-*.tar.zst")) {
         archive->kind = SHIPMENT_CONDA;
         TRY(unpack_part(unpacking, &listing, "info-*.tar.zst", &archive->members));
@@ -142,8 +140,9 @@ const Error *archive_open(Arena *arena, Arena *owner, const Host *host, const ch
         arena_destroy(opened);
         return NULL;
     }
+    unpacking.packed = file.size;
     if (archive->kind == SHIPMENT_ZIP)
-        return open_zip(&unpacking, outer, archive);
+        return open_zip(&unpacking, file, archive);
     return archive->kind == SHIPMENT_DEB ? open_deb(&unpacking, file, archive)
                                          : open_tar(&unpacking, file, cpu, archive);
 }

@@ -26,8 +26,6 @@ static bool member_begins(Source file, uint64_t offset)
 
 Gzip *gzip_begin(Arena *arena, Source file)
 {
-    if (!member_begins(file, 0))
-        return NULL;
     Gzip *gzip = NEW(arena, Gzip);
     gzip->file = file;
     if (inflateInit2(&gzip->stream, MAX_WBITS + WITH_GZIP_HEADER) != Z_OK)

@@ -7,7 +7,6 @@ typedef struct Gzip Gzip;
 
 #define GZIP_MAGIC "\x1F\x8B"
 
-// NULL if the file does not begin as gzip does.
 Gzip *gzip_begin(Arena *arena, Source file);
 // Sets `size`, which comes as the room in `block`, to 0 at the end. Returns NULL, or the damage.
 const char *gzip_read(Gzip *gzip, void *block, size_t *size);

@@ -28,6 +28,7 @@ typedef struct {
     const char *folder;
     VEC(Variant) variants;
     size_t manifests;
+    uint64_t record_bytes;
     const char *absent; // a manifest that an index names and the store lacks
 } Store;
 
@@ -49,11 +50,14 @@ static const Error *open_part(const Store *store, Arena *owner, const char *name
     return str_starts(name, BLOBS) ? check_digest(arena, *bytes, path_name(name)) : NULL;
 }
 
-static const Error *read_record(const Store *store, const char *name, json_t **value)
+static const Error *read_record(Store *store, const char *name, json_t **value)
 {
     SCRATCH(scratch, store->arena);
     Source bytes = {0};
     const Error *error = open_part(store, scratch, name, &bytes);
+    if ((store->record_bytes += bytes.size) > ARCHIVE_MAX_RECORD_BYTES)
+        return error_new(store->arena, ERROR_LIMIT, "has more than %d MiB of manifests",
+                         ARCHIVE_MAX_RECORD_BYTES >> 20);
     return error_about(store->arena, name,
                        error ? error : record_parse(store->arena, bytes, value));
 }
@@ -124,7 +128,9 @@ static const Error *read_docker_manifest(Store *store)
 {
     json_t *images = NULL;
     TRY(read_record(store, "manifest.json", &images));
-    for (size_t i = 0; i < MIN(json_array_size(images), MAX_MANIFESTS); i++) {
+    if (json_array_size(images) > MAX_MANIFESTS)
+        return error_new(store->arena, ERROR_LIMIT, "has more than %d manifests", MAX_MANIFESTS);
+    for (size_t i = 0; i < json_array_size(images); i++) {
         const char *config = record_string(json_array_get(images, i), "Config");
         const json_t *list = json_object_get(json_array_get(images, i), "Layers");
         Strings layers = {0};
@@ -179,6 +185,8 @@ static const Error *apply_layer(Unpacking *unpacking, const Store *store, const 
     Source bytes = {0};
     Listing listing = {0};
     TRY(open_part(store, unpacking->spool.owner, name, &bytes));
+    if (!store->host->tree)
+        unpacking->packed = MAX(unpacking->packed, bytes.size);
     // Docker's own layout has plain layers, whose checksums are in the configuration.
     const char *sum = json_string_value(json_array_get(
         json_object_get(json_object_get(variant->config, "rootfs"), "diff_ids"), index));

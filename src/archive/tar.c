@@ -1,27 +1,23 @@
 #include "archive/tar.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 
-#include "archive/gzip.h"
+#include "archive/compressed.h"
+#include "archive/libarchive.h"
 
 enum { BLOCK_SIZE = 64 << 10, TAR_BLOCK_SIZE = 512 };
 
 typedef struct {
     Unpacking *unpacking;
     struct archive *archive;
+    struct archive_entry *entry;
     Source file;
-    Gzip *gzip; // NULL for any other file
+    Compressed *compressed; // NULL for a plain file
     uint64_t position, end_of_members;
     void *block;
-    const char *damage; // of the gzip stream, which libarchive would report in its own words
+    const char *damage; // of the compression, which libarchive would report in its own words
+    bool is_compressed_twice;
 } Reader;
-
-static void free_archive(void *archive)
-{
-    archive_read_free(archive);
-}
 
 static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
 {
@@ -37,28 +33,28 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     return (la_ssize_t)size;
 }
 
-static la_ssize_t read_gzip_block(struct archive *archive, void *context, const void **block)
+// It makes no Error, since running out of memory must not unwind through libarchive.
+static la_ssize_t read_compressed_block(struct archive *archive, void *context, const void **block)
 {
     Reader *reader = context;
-    size_t size = BLOCK_SIZE;
-    const char *damage = gzip_read(reader->gzip, reader->block, &size);
-    if (damage) {
-        archive_set_error(archive, EIO, "%s", damage);
-        reader->damage = damage;
+    Unpacking *unpacking = reader->unpacking;
+    size_t size = 0;
+    if (!reader->damage)
+        reader->damage = compressed_read(reader->compressed, block, &size);
+    reader->is_compressed_twice |=
+        !reader->damage && !reader->position && is_compressed(source_of_memory(*block, size));
+    reader->position += size;
+    unpacking->streamed += size;
+    if (reader->damage || reader->is_compressed_twice || has_outgrown(unpacking)) {
+        archive_set_error(archive, EIO, "it cannot be read");
         return -1;
     }
-    report_bytes(reader->unpacking->host, gzip_position(reader->gzip), reader->file.size);
-    *block = reader->block;
+    report_bytes(unpacking->host, compressed_position(reader->compressed), reader->file.size);
     return (la_ssize_t)size;
 }
 
 // Beyond the tar's closing blocks, since the checksum of a compressed file comes last.
 #define READ_TO_THE_END "tar:read_concatenated_archives"
-
-static int count_compressions(const Reader *reader)
-{
-    return archive_filter_count(reader->archive) - 1 + (reader->gzip != NULL);
-}
 
 static la_int64_t skip_bytes(struct archive *archive, void *context, la_int64_t wanted)
 {
@@ -73,6 +69,9 @@ static const Error *failure(const Reader *reader)
 {
     Arena *arena = reader->unpacking->arena;
     TRY(source_failure(arena, reader->file));
+    TRY(check_growth(reader->unpacking));
+    if (reader->is_compressed_twice)
+        return error_new(arena, ERROR_LIMIT, "is compressed more than once");
     const char *cause = reader->damage ? reader->damage : archive_error_string(reader->archive);
     return error_new(arena, ERROR_DAMAGED, "is cut short, damaged or no tar file: %s",
                      cause ? cause : "it ends too soon");
@@ -80,34 +79,24 @@ static const Error *failure(const Reader *reader)
 
 static const Error *open_reader(Arena *owner, Reader *reader)
 {
-    static int (*const supported[])(struct archive *) = {
-        archive_read_support_format_tar,   archive_read_support_format_ar,
-        archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-        archive_read_support_filter_zstd,
-    };
-    reader->archive = archive_read_new();
-    if (!reader->archive)
-        arena_out_of_memory(owner);
-    arena_defer(owner, free_archive, reader->archive);
-    EACH_ROW (support, supported)
-        if ((*support)(reader->archive) != ARCHIVE_OK) // it would start an outside program
-            return failure(reader);
-    reader->gzip = gzip_begin(owner, reader->file);
-    if (archive_read_set_options(reader->archive, READ_TO_THE_END) != ARCHIVE_OK ||
-        archive_read_open2(reader->archive, reader, NULL,
-                           reader->gzip ? read_gzip_block : read_block,
-                           reader->gzip ? NULL : skip_bytes, NULL) != ARCHIVE_OK)
-        return failure(reader);
-    if (count_compressions(reader) > 1)
-        return error_new(reader->unpacking->arena, ERROR_LIMIT, "is compressed more than once");
-    return NULL;
+    reader->compressed = compressed_begin(owner, reader->file);
+    ArchiveReader made = reader->compressed
+                             ? archive_reader_create(owner, read_compressed_block, NULL, reader)
+                             : archive_reader_create(owner, read_block, skip_bytes, reader);
+    reader->archive = made.archive;
+    reader->entry = made.entry;
+    bool is_open = archive_read_support_format_tar(made.archive) == ARCHIVE_OK &&
+                   archive_read_support_format_ar(made.archive) == ARCHIVE_OK &&
+                   archive_read_set_options(made.archive, READ_TO_THE_END) == ARCHIVE_OK &&
+                   archive_read_open1(made.archive) == ARCHIVE_OK;
+    return is_open ? NULL : failure(reader);
 }
 
 static const Error *read_data(Reader *reader, struct archive_entry *entry, Source *bytes)
 {
     Arena *arena = reader->unpacking->arena;
     uint64_t size = (uint64_t)archive_entry_size(entry);
-    if (!count_compressions(reader) && !archive_entry_sparse_count(entry)) {
+    if (!reader->compressed && !archive_entry_sparse_count(entry)) {
         *bytes =
             source_slice(reader->file, (uint64_t)archive_filter_bytes(reader->archive, 0), size);
         return bytes->size == size ? NULL : error_new(arena, ERROR_DAMAGED, "is cut short");
@@ -132,6 +121,7 @@ static const Error *read_member(Reader *reader, struct archive_entry *entry, Lis
     if (!item.name)
         return error_new(arena, ERROR_DAMAGED, "is damaged: a member has no name");
     TRY(admit_member(reader->unpacking, item.name, (uint64_t)archive_entry_size(entry)));
+    TRY(check_growth(reader->unpacking));
     if (archive_entry_hardlink(entry)) {
         item.kind = NODE_FILE;
         item.target = str_copy(arena, archive_entry_hardlink(entry));
@@ -145,14 +135,14 @@ static const Error *read_member(Reader *reader, struct archive_entry *entry, Lis
         TRY(error_about(arena, item.name, read_data(reader, entry, &item.bytes)));
     }
     PUSH(arena, listing, item);
-    return NULL;
+    return item.target ? check_name(arena, item.target) : NULL;
 }
 
 static const Error *read_members(Reader *reader, bool is_download, Listing *listing)
 {
     struct archive *archive = reader->archive;
-    struct archive_entry *entry;
-    for (int status; (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF;) {
+    struct archive_entry *entry = reader->entry;
+    for (int status; (status = archive_read_next_header2(archive, entry)) != ARCHIVE_EOF;) {
         // A warning is for a name that the locale cannot spell; its bytes are kept.
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return failure(reader);
@@ -161,9 +151,9 @@ static const Error *read_members(Reader *reader, bool is_download, Listing *list
         TRY(read_member(reader, entry, listing));
     }
     bool is_tar = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
-    if (reader->damage)
+    if (reader->damage || has_outgrown(reader->unpacking))
         return failure(reader);
-    if (is_download && is_tar && !count_compressions(reader) &&
+    if (is_download && is_tar && !reader->compressed &&
         !source_holds(reader->file, reader->end_of_members, TAR_BLOCK_SIZE))
         return error_new(reader->unpacking->arena, ERROR_DAMAGED,
                          "is cut short: the tar file has no closing blocks");

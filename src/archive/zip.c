@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
-#include <zip.h>
 
+#include "archive/zip_source.h"
 #include "io/workers.h"
 
 enum { BLOCK_SIZE = 2 << 20, LEAST_BATCH_BYTES = 8 << 20, BATCHES = 16 };
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const Unpacking *unpacking;
-    const char *path;
+    Source file;
     const Listing *listing;
     VEC(Batch) batches;
     pthread_t caller;
@@ -27,11 +27,6 @@ typedef struct {
     atomic_uint_fast64_t done;
     atomic_bool failed;
 } Inflation;
-
-static void discard_zip(void *zip)
-{
-    zip_discard(zip);
-}
 
 static void close_member(void *file)
 {
@@ -54,18 +49,13 @@ static const Error *zip_failure(Arena *arena, zip_error_t *error)
     }
 }
 
-static const Error *open_zip(Arena *arena, Arena *owner, const char *path, zip_t **zip)
+static const Error *open_zip(Arena *arena, Arena *owner, Source file, zip_t **zip)
 {
-    int code = 0;
-    *zip = zip_open(path, ZIP_RDONLY, &code);
-    if (*zip) {
-        arena_defer(owner, discard_zip, *zip);
-        return NULL;
-    }
     zip_error_t *error = NEW(owner, zip_error_t);
-    zip_error_init_with_code(error, code);
+    zip_error_init(error);
     arena_defer(owner, (void (*)(void *))zip_error_fini, error);
-    return zip_failure(arena, error);
+    *zip = zip_open_source(owner, file, error);
+    return *zip ? NULL : zip_failure(arena, error);
 }
 
 static NodeKind kind_of(zip_t *zip, const zip_stat_t *status)
@@ -78,27 +68,30 @@ static NodeKind kind_of(zip_t *zip, const zip_stat_t *status)
     return str_ends(status->name, "/") ? NODE_FOLDER : NODE_FILE;
 }
 
-static const Error *list_members(Unpacking *unpacking, const char *path, Listing *listing)
+static const Error *list_members(Unpacking *unpacking, Source file, Listing *listing)
 {
     Arena *arena = unpacking->arena;
     SCRATCH(scratch, arena);
     zip_t *zip;
-    TRY(open_zip(arena, scratch, path, &zip));
+    TRY(open_zip(arena, scratch, file, &zip));
     zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(zip, 0);
     if (count > ARCHIVE_MAX_MEMBERS)
         return too_many_members(arena);
+    uint64_t room = file.size;
     for (zip_uint64_t i = 0; i < count; i++) {
         zip_stat_t status;
         if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &status) != 0)
             return zip_failure(arena, zip_get_error(zip));
         TRY(admit_member(unpacking, status.name, status.size));
+        if (__builtin_sub_overflow(room, status.comp_size, &room))
+            return error_new(arena, ERROR_DAMAGED, "is damaged: its members overlap");
         if (status.encryption_method != ZIP_EM_NONE)
             return error_new(arena, ERROR_UNSUPPORTED, "%s: is encrypted", status.name);
         Listed item = {.name = str_copy(arena, status.name), .kind = kind_of(zip, &status)};
         TRY(spool_reserve(arena, &unpacking->spool, status.size, &item.bytes));
         PUSH(arena, listing, item);
     }
-    return NULL;
+    return check_growth(unpacking);
 }
 
 static const Error *inflate_member(Arena *arena, Inflation *inflation, zip_t *zip, size_t index,
@@ -134,7 +127,7 @@ static const Error *inflate_batch(Arena *arena, Inflation *inflation, const Batc
 {
     SCRATCH(scratch, arena);
     zip_t *zip;
-    TRY(open_zip(arena, scratch, inflation->path, &zip));
+    TRY(open_zip(arena, scratch, inflation->file, &zip));
     char *const blocks[] = {arena_buffer(scratch, BLOCK_SIZE), arena_buffer(scratch, BLOCK_SIZE)};
     EACH (index, &batch->indexes)
         TRY(error_about(arena, inflation->listing->items[*index].name,
@@ -175,18 +168,20 @@ static void make_batches(Arena *arena, Inflation *inflation)
     SORT(&inflation->batches, largest_first);
 }
 
-const Error *zip_unpack(Unpacking *unpacking, const char *path, Listing *listing)
+const Error *zip_unpack(Unpacking *unpacking, Source file, Listing *listing)
 {
     Arena *arena = unpacking->arena;
-    TRY(list_members(unpacking, path, listing));
-    Inflation inflation = {unpacking, path, listing, .caller = pthread_self()};
+    TRY(list_members(unpacking, file, listing));
+    Inflation inflation = {unpacking, file, listing, .caller = pthread_self()};
     make_batches(arena, &inflation);
     run_jobs(arena, NULL, inflate_job, &inflation, inflation.batches.count);
     report_bytes(unpacking->host, inflation.total, inflation.total);
     EACH (batch, &inflation.batches)
         TRY(batch->error);
-    EACH (item, listing)
+    EACH (item, listing) {
         if (item->kind == NODE_LINK)
             item->target = source_load(arena, item->bytes, 0, item->bytes.size);
+        TRY(item->target ? check_name(arena, item->target) : NULL);
+    }
     return NULL;
 }
