@@ -1,20 +1,36 @@
 gpuvet_require(cmocka libcmocka-dev libcmocka-devel)
 
+set(GPUVET_PYTHON python3 CACHE STRING "A Python that has pytest")
+
+# The fuzz targets, whose seeds the C tests use too. Only the fuzzer needs clang; see fuzz/run.sh.
+add_library(fuzz_targets STATIC fuzz/input.c fuzz/targets.c)
+target_include_directories(fuzz_targets PUBLIC fuzz)
+target_compile_definitions(fuzz_targets PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/built/"
+                                               SEEDS="${CMAKE_CURRENT_BINARY_DIR}/seeds/"
+                                               CASES="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/cases/")
+target_link_libraries(fuzz_targets PUBLIC gpuvet_static
+                                   PRIVATE PkgConfig::libarchive PkgConfig::nettle)
+if(GPUVET_FUZZ)
+  add_executable(fuzzer fuzz/fuzzer.c)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
+add_test(NAME seeds COMMAND ${GPUVET_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds.py seeds)
+set_tests_properties(seeds PROPERTIES FIXTURES_SETUP seeds)
+
 # One program for each file of C tests.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/built/")
-  target_link_libraries(${name} PRIVATE gpuvet_static PkgConfig::cmocka PkgConfig::jansson
-                                        Threads::Threads)
+  target_link_libraries(${name} PRIVATE fuzz_targets PkgConfig::cmocka PkgConfig::jansson
+                                        Threads::Threads ${CMAKE_DL_LIBS})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
-target_link_options(test_out_of_memory PRIVATE "LINKER:--wrap=malloc,--wrap=calloc")
+set_tests_properties(test_fuzz_cases test_out_of_memory test_shrinking test_threads
+                     PROPERTIES FIXTURES_REQUIRED seeds)
 
 # One pytest run for each file of command-line tests, so that they run side by side.
-set(GPUVET_PYTHON python3 CACHE STRING "A Python that has pytest")
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source IN LISTS command_tests)
   get_filename_component(name ${source} NAME_WE)
@@ -35,12 +51,5 @@ foreach(library cuda nvidia-ml)
 endforeach()
 target_compile_definitions(test_devices PRIVATE MOCKS="${CMAKE_CURRENT_BINARY_DIR}/mock/")
 
-# The fuzz targets. Only the fuzzer itself needs clang; fuzz/run.sh builds it.
-add_library(fuzz_targets STATIC fuzz/input.c fuzz/targets.c)
-target_include_directories(fuzz_targets PUBLIC fuzz)
-target_compile_definitions(fuzz_targets PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/built/")
-target_link_libraries(fuzz_targets PUBLIC gpuvet_static PRIVATE PkgConfig::libarchive PkgConfig::nettle)
-if(GPUVET_FUZZ)
-  add_executable(fuzzer fuzz/fuzzer.c)
-  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
-endif()
+# What `./dev test --threads` runs under ThreadSanitizer.
+set_tests_properties(test_threads test_api test_devices PROPERTIES LABELS threads)

@@ -1,11 +1,11 @@
-// What libFuzzer calls. It passes over options with two dashes, so --target=NAME is ours.
+// What libFuzzer calls. It passes over options with two dashes, so those are ours.
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "targets.h"
-
-#define TARGET_OPTION "--target="
 
 int LLVMFuzzerInitialize(const int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -13,10 +13,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 static const Target *target;
 
 // libFuzzer has no limit on CPU time, but it takes SIGUSR1 as a request to stop.
-static void stop(int number)
+static void stop_after(long seconds)
 {
-    (void)number;
-    raise(SIGUSR1);
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+    if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL) != 0)
+        give_up("cannot set", "a timer");
 }
 
 // On one core gpuvet starts no threads, so that one input always takes the same path.
@@ -28,13 +31,21 @@ static void keep_to_one_core(void)
     sched_setaffinity(0, sizeof cores, &cores);
 }
 
+static const char *option_value(int count, char **arguments, const char *option)
+{
+    for (int i = 1; i < count; i++)
+        if (strncmp(arguments[i], option, strlen(option)) == 0)
+            return arguments[i] + strlen(option);
+    return NULL;
+}
+
 int LLVMFuzzerInitialize(const int *count, char ***arguments)
 {
-    const char *option = *count > 1 ? (*arguments)[1] : "";
-    if (strncmp(option, TARGET_OPTION, strlen(TARGET_OPTION)) != 0)
-        give_up("the first option must be", TARGET_OPTION "NAME");
-    target = target_named(option + strlen(TARGET_OPTION));
-    signal(SIGXCPU, stop);
+    const char *name = option_value(*count, *arguments, "--target=");
+    const char *seconds = option_value(*count, *arguments, "--seconds=");
+    target = target_named(name ? name : "(give --target=NAME)");
+    if (seconds)
+        stop_after(strtol(seconds, NULL, 10));
     keep_to_one_core();
     return 0;
 }

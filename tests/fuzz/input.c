@@ -108,7 +108,7 @@ static void write_part(const char *folder, const Part *part)
     char path[PATH_MAX + NAME_MAX];
     if (strstr(part->name, ".."))
         return;
-    snprintf(path, sizeof path, "%s/%s", folder, part->name);
+    snprintf(path, sizeof path, "%s/%.*s", folder, NAME_MAX - 1, part->name);
     for (char *slash = path + strlen(folder); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(path, 0700);

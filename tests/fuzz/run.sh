@@ -32,11 +32,11 @@ prepare() {
 # Prints a line of figures, and fails if it found something.
 fuzz() {
     local log=$build/found/$1.log status=0 TIMEFORMAT='cpu %U %S'
-    { time (
-        ulimit -S -t "$seconds"
-        "$build/tests/fuzzer" "--target=$1" "$build/corpus/$1" -dict="$build/words" \
-            -timeout=25 -rss_limit_mb=2048 -print_final_stats=1 -artifact_prefix="$build/found/$1-"
-    ); } >"$log" 2>&1 || status=$?
+    {
+        time "$build/tests/fuzzer" "--target=$1" "--seconds=$seconds" "$build/corpus/$1" \
+            -dict="$build/words" -timeout=25 -rss_limit_mb=2048 -print_final_stats=1 \
+            -artifact_prefix="$build/found/$1-"
+    } >"$log" 2>&1 || status=$?
     awk -v target="$1" -v status="$status" '
         /^stat::number_of_executed_units/ { runs = $2 }
         /^#[0-9]+.* cov: / { for (i = 1; i < NF; i++) if ($i == "cov:") edges = $(i + 1) }

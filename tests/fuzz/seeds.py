@@ -68,12 +68,21 @@ def module(work):
 def cudart(work):
     versions = made_up.write(work / "versions", "libcudart.so.12 { global: *; };")
     source = made_up.runtime_source(12040) + made_up.getter_source("cudaMalloc", 0)
-    return library(work, "libcudart.so.12", source=source, flags=[f"-Wl,--version-script={versions}"])
+    return library(
+        work, "libcudart.so.12", source=source, flags=[f"-Wl,--version-script={versions}"]
+    )
 
 
 def wheel_files(files):
-    files = {**files, f"{INFO}/METADATA": METADATA, f"{INFO}/WHEEL": "Tag: cp39-abi3-linux_x86_64\n"}
-    return {**files, f"{INFO}/RECORD": "".join(f"{name},,\n" for name in [*files, f"{INFO}/RECORD"])}
+    files = {
+        **files,
+        f"{INFO}/METADATA": METADATA,
+        f"{INFO}/WHEEL": "Tag: cp39-abi3-linux_x86_64\n",
+    }
+    return {
+        **files,
+        f"{INFO}/RECORD": "".join(f"{name},,\n" for name in [*files, f"{INFO}/RECORD"]),
+    }
 
 
 def short_tar(members):
@@ -250,7 +259,9 @@ def loader_cache(work):
 
 def install(work):
     header = "/* a */\n#if 0\n#define CUDNN_MAJOR 8\n#endif\n#define NINE (9u)\n"
-    header += "#define CUDNN_MAJOR NINE // b\n#define CUDNN_MINOR \\\n1\n#define CUDNN_PATCHLEVEL 0\n"
+    header += (
+        "#define CUDNN_MAJOR NINE // b\n#define CUDNN_MINOR \\\n1\n#define CUDNN_PATCHLEVEL 0\n"
+    )
     cudnn = library(work, "libcudnn.so.9", source=made_up.getter_source("cudnnGetVersion", 90100))
     toolkit = {
         "bin/nvcc": "\0Cuda compilation tools, release 12.4, V12.4.131\0",
@@ -292,7 +303,20 @@ def typed(work):
     return {str(number): text for number, text in enumerate(texts)}
 
 
-TARGETS = [elf, fatbin, bare_code, paste, nodes, tar, zip, image, environment, install, stamp, typed]
+TARGETS = [
+    elf,
+    fatbin,
+    bare_code,
+    paste,
+    nodes,
+    tar,
+    zip,
+    image,
+    environment,
+    install,
+    stamp,
+    typed,
+]
 
 
 def write_seeds(folder):

@@ -1,123 +1,225 @@
-// Fails the first allocation, then the second, and so on. LeakSanitizer watches for leaks.
+// Fails the first allocation of a question, then the second, and so on, whoever makes it: gpuvet,
+// the C library or another. The answer must be "out of memory", or else the right one.
+//
+// Each try asks again, so CI takes a sample. GPUVET_THOROUGH=1 tries every one, of every seed.
+#include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <jansson.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
-#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "gpuvet.h"
-#include "testing.h"
+#include "seeds.h"
 
-static long allocations_left = -1;
+#ifdef GPUVET_SANITIZED
+#define REAL(name) __interceptor_##name
+enum { TRIES = 10 }; // for each question
+#else
+#define REAL(name) __libc_##name
+enum { TRIES = 50 };
+#endif
+// The sanitizers allocate before they are ready to check anything.
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define HOOK UNCHECKED __attribute__((visibility("default")))
 
-static bool must_fail(void)
+static atomic_long allocations, doomed = -1, live;
+static const void **culprit; // whose allocation failed, in memory that a child shares
+static long tries, excused;
+
+UNCHECKED static bool must_fail(const void *caller)
 {
-    if (allocations_left-- != 0)
+    if (allocations++ != doomed)
         return false;
+    *culprit = caller;
     errno = ENOMEM;
     return true;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_malloc(size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-
-void *__wrap_malloc(size_t size)
+UNCHECKED static void *counted(void *block)
 {
-    return must_fail() ? NULL : __real_malloc(size);
+    live += block != NULL;
+    return block;
 }
 
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return must_fail() ? NULL : __real_calloc(count, size);
-}
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
+void *REAL(malloc)(size_t size);
+void *REAL(calloc)(size_t count, size_t size);
+void *REAL(realloc)(void *block, size_t size);
+void REAL(free)(void *block);
 
-static int first_free_descriptor(void)
+HOOK void *malloc(size_t size)
 {
-    int descriptor = open("/dev/null", O_RDONLY);
-    close(descriptor);
-    return descriptor;
+    return must_fail(__builtin_return_address(0)) ? NULL : counted(REAL(malloc)(size));
 }
 
-static void fail_each_allocation(gpuvet_error *(*question)(gpuvet_result **))
+HOOK void *calloc(size_t count, size_t size)
 {
-    int free_before = first_free_descriptor();
-    long failures = 0;
-    for (bool failed = true; failed; failures += failed) {
-        gpuvet_result *result;
-        char *text = NULL;
-        allocations_left = failures;
-        gpuvet_error *error = question(&result);
-        if (!error)
-            error = gpuvet_result_render(result, GPUVET_FORMAT_TEXT, &text);
-        failed = allocations_left < 0;
-        allocations_left = -1;
-        assert_int_equal(error ? gpuvet_error_get_code(error) : 0,
-                         failed ? GPUVET_ERROR_MEMORY : 0);
-        free(text);
-        gpuvet_error_free(error);
-        gpuvet_result_free(result);
+    return must_fail(__builtin_return_address(0)) ? NULL : counted(REAL(calloc)(count, size));
+}
+
+HOOK void *realloc(void *block, size_t size)
+{
+    if (must_fail(__builtin_return_address(0)))
+        return NULL;
+    return block ? REAL(realloc)(block, size) : counted(REAL(realloc)(block, size));
+}
+
+HOOK void free(void *block)
+{
+    live -= block != NULL;
+    REAL(free)(block);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-*)
+
+static int count_entries(const char *path)
+{
+    int count = 0;
+    DIR *folder = opendir(path);
+    while (folder && readdir(folder))
+        count++;
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+// The JSON and the text together.
+static Answer ask_with_failure(Question *question, const Input *input, long which, long *count)
+{
+    gpuvet_result *result;
+    char *json = NULL, *text = NULL;
+    remove_outputs(input);
+    allocations = 0;
+    doomed = which;
+    gpuvet_error *error = question(input, &result);
+    error = error ? error : gpuvet_result_render(result, GPUVET_FORMAT_JSON, &json);
+    error = error ? error : gpuvet_result_render(result, GPUVET_FORMAT_TEXT, &text);
+    doomed = -1;
+    *count = allocations;
+    Answer answer = {error ? (int)gpuvet_error_get_code(error) : 0};
+    assert_true(asprintf(&answer.text, "%s%s", error ? gpuvet_error_get_message(error) : json,
+                         error ? "" : text) > 0);
+    free(json);
+    free(text);
+    gpuvet_error_free(error);
+    gpuvet_result_free(result);
+    remove_outputs(input);
+    return answer;
+}
+
+typedef enum { END_WELL, END_DIED, END_WRONG = 10, END_LEAKED_MEMORY, END_LEAKED_FILE } End;
+
+static End try_failure(Question *question, const Input *input, long which, Answer right)
+{
+    long count, live_before = live;
+    int descriptors = count_entries("/proc/self/fd"), files = count_entries(input->scratch);
+    Answer answer = ask_with_failure(question, input, which, &count);
+    if (answer.code != GPUVET_ERROR_MEMORY && strcmp(answer.text, right.text) != 0) {
+        fprintf(stderr, "%s\n", answer.text);
+        return END_WRONG;
     }
-    assert_true(failures > 10);
-    assert_int_equal(first_free_descriptor(), free_before);
+    free(answer.text);
+    if (count_entries("/proc/self/fd") != descriptors || count_entries(input->scratch) != files)
+        return END_LEAKED_FILE;
+    return live > live_before ? END_LEAKED_MEMORY : END_WELL;
 }
 
-static gpuvet_error *check(gpuvet_result **result)
+// What these libraries do when some of their own allocations fail. SECURITY.md says so too.
+static bool is_excused(const char *library, End end)
 {
-    return gpuvet_check(&(gpuvet_check_options){.size = sizeof(gpuvet_check_options),
-                                                .flags = GPUVET_CHECK_NO_DEPS,
-                                                .paths = LIST(FIXTURES "libkernels.so"),
-                                                .gpus = LIST("7.5"),
-                                                .driver = "535"},
-                        result);
+    if (end == END_LEAKED_MEMORY)
+        return strstr(library, "libzip") || strstr(library, "libarchive");
+    return end == END_DIED && (strstr(library, "libarchive") || strstr(library, "liblzma") ||
+                               strstr(library, "libjansson"));
 }
 
-static gpuvet_error *inspect(gpuvet_result **result)
+static void try_in_child(Question *question, const Input *input, long which, Answer right)
 {
-    return gpuvet_inspect(&(gpuvet_inspect_options){.size = sizeof(gpuvet_inspect_options),
-                                                    .flags = GPUVET_INSPECT_KERNELS,
-                                                    .paths = LIST(FIXTURES "zstd.fatbin")},
-                          result);
+    int status;
+    *culprit = NULL;
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGSEGV, SIG_DFL); // cmocka would carry on with the tests
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        _exit((int)try_failure(question, input, which, right));
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    End end = !status                            ? END_WELL
+              : WEXITSTATUS(status) >= END_WRONG ? WEXITSTATUS(status)
+                                                 : END_DIED;
+    Dl_info place = {.dli_fname = ""};
+    dladdr(*culprit, &place);
+    if (end && !is_excused(place.dli_fname, end))
+        fail_msg("end %d when allocation %ld failed, in %s", end, which, place.dli_fname);
+    tries++;
+    excused += end != END_WELL;
 }
 
-#define STAMP_FILE "out-of-memory-stamp.json"
-
-static gpuvet_error *stamp(gpuvet_result **result)
+static void fail_allocations(const Target *target, const Input *input, const char *path)
 {
-    return gpuvet_stamp(&(gpuvet_stamp_options){.size = sizeof(gpuvet_stamp_options),
-                                                .format = "json",
-                                                .output = STAMP_FILE,
-                                                .name = "ops",
-                                                .version = "1.0",
-                                                .source = "/",
-                                                .archs = LIST("8.0;9.0+PTX"),
-                                                .components = LIST("none")},
-                        result);
-}
-
-static gpuvet_error *show(gpuvet_result **result)
-{
-    return gpuvet_show(
-        &(gpuvet_show_options){.size = sizeof(gpuvet_show_options), .path = STAMP_FILE}, result);
+    static uint64_t seed = 4;
+    fprintf(stderr, "%s\n", path);
+    for (Question *const *question = target->questions; *question; question++) {
+        long count;
+        free(ask_with_failure(*question, input, -1, &count).text); // libraries set themselves up
+        Answer right = ask_with_failure(*question, input, -1, &count);
+        long step = getenv("GPUVET_THOROUGH") ? 1 : 1 + count / TRIES;
+        for (long first = 0; first < count; first += step)
+            try_in_child(*question, input, first + next_random(&seed) % step, right);
+        free(right.text);
+    }
 }
 
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
-    json_set_alloc_funcs(__wrap_malloc, free);
-    fail_each_allocation(check);
-    fail_each_allocation(inspect);
-    fail_each_allocation(stamp);
-    fail_each_allocation(show);
-    assert_int_equal(unlink(STAMP_FILE), 0);
+    const char *some = SEEDS "{elf/module,fatbin/compressed,bare_code/small,paste/xml,"
+                             "nodes/kubernetes,tar/deb,zip/conda,image/linked,environment/venv,"
+                             "install/toolkit,stamp/stamped,typed/11}";
+    each_input(getenv("GPUVET_THOROUGH") ? SEEDS "*/*" : some, fail_allocations);
+    print_message("%ld allocations failed; for %ld a library was excused\n", tries, excused);
+    assert_true(tries > 20L * TRIES / 2);
+}
+
+// The machine is this one, whose driver is asked in child processes.
+static gpuvet_error *list_devices(const Input *input, gpuvet_result **result)
+{
+    gpuvet_host host = {sizeof host, input->scratch, LIST("A=1"), .driver_timeout_ms = 60000};
+    return gpuvet_devices(
+        &(gpuvet_devices_options){.size = sizeof(gpuvet_devices_options), .host = &host}, result);
+}
+
+static gpuvet_error *fill_a_map(const Input *input, gpuvet_result **result)
+{
+    (void)input;
+    gpuvet_device_map *map = gpuvet_device_map_new();
+    gpuvet_error *error = NULL;
+    for (uint32_t id = 0; map && !error && id < 100; id++)
+        error = gpuvet_device_map_insert(map, id, id);
+    gpuvet_device_map_free(map);
+    *result = NULL;
+    return error ? error : gpuvet_explain(NULL, result);
+}
+
+static void the_functions_that_read_no_file_too(void **state)
+{
+    (void)state;
+    Input input;
+    input_create(&input, FORM_FILE, (const uint8_t *)"", 0);
+    fail_allocations(&(Target){"", FORM_FILE, {list_devices, fill_a_map}}, &input, "devices");
+    input_remove(&input);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_allocation_may_fail)};
+    culprit =
+        mmap(NULL, sizeof *culprit, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(the_functions_that_read_no_file_too),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

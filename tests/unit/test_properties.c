@@ -1,10 +1,11 @@
-// Seeded property tests of the byte readers.
+// Seeded property tests of the byte readers and of what they stand on.
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/safe_fnmatch.h"
 #include "gpuvet.h"
 #include "io/search.h"
 #include "testing.h"
@@ -120,12 +121,81 @@ static void search_finds_what_a_plain_search_does(void **state)
     arena_destroy(arena);
 }
 
+static void add_random_glob(char *glob, uint64_t *seed, int depth)
+{
+    static const char *const parts[] = {"a", "b",     "A",    ".",   "/",    "*",
+                                        "?", "[a-b]", "[!a]", "\\*", "[]b]", "[[:digit:]]"};
+    for (uint32_t count = 1 + next_random(seed) % 3; count; count--) {
+        if (!depth || next_random(seed) % 3) {
+            const char *part = parts[next_random(seed) % COUNT(parts)];
+            strncat(glob, part, 16);
+            continue;
+        }
+        // glibc misses some matches of a star with a group after it, or at a group's end.
+        strncat(glob, (const char *[]){"a@(", "a?(", "a*(", "a+("}[next_random(seed) % 4], 4);
+        for (uint32_t choices = 1 + next_random(seed) % 3; choices; choices--) {
+            add_random_glob(glob, seed, depth - 1);
+            strncat(glob, choices > 1 ? "b|" : ")", 3);
+        }
+    }
+}
+
+static void globs_match_as_in_the_c_library(void **state)
+{
+    (void)state;
+    static const int all_flags[] = {0,
+                                    FNM_PATHNAME,
+                                    FNM_CASEFOLD,
+                                    FNM_PERIOD,
+                                    FNM_LEADING_DIR,
+                                    FNM_EXTMATCH,
+                                    FNM_EXTMATCH | FNM_PATHNAME,
+                                    FNM_EXTMATCH | FNM_CASEFOLD};
+    uint64_t seed = 5;
+    size_t matches = 0;
+    for (int round = 0; round < 200000; round++) {
+        char glob[GLOB_MAX_LENGTH] = "", text[8] = "";
+        int flags = all_flags[next_random(&seed) % COUNT(all_flags)];
+        add_random_glob(glob, &seed, flags & FNM_EXTMATCH ? 2 : 0);
+        for (uint32_t length = next_random(&seed) % sizeof text; length; length--)
+            text[length - 1] = "aaabbA./*1"[next_random(&seed) % 10];
+        int expected = fnmatch(glob, text, flags);
+        if (safe_fnmatch(glob, text, flags) != expected)
+            fail_msg("%s and %s, with flags %d, should give %d", glob, text, flags, expected);
+        matches += expected == 0;
+    }
+    assert_true(matches > 5000);
+}
+
+static void fill_the_arena(void *arena)
+{
+    for (int i = 0; i <= ARENA_MAX_GIB; i++) { // what has been freed does not count
+        SCRATCH(scratch, arena);
+        arena_buffer(scratch, (size_t)1 << 30);
+    }
+    arena_spoil(arena, "the loop", "ended");
+    arena_buffer(arena_child(arena), (size_t)1 << 30);
+    arena_buffer(arena, ((size_t)ARENA_MAX_GIB - 1) << 30 | 1);
+}
+
+static void an_arena_and_its_children_have_one_limit(void **state)
+{
+    (void)state;
+    Arena *arena = arena_create();
+    assert_false(arena_run(arena, fill_the_arena, arena));
+    assert_true(arena_is_full(arena));
+    assert_string_equal(arena_spoiled(arena), "the loop: ended");
+    arena_destroy(arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cut_of_a_binary_is_refused),
         cmocka_unit_test(changed_bytes_give_a_result_or_a_refusal),
         cmocka_unit_test(search_finds_what_a_plain_search_does),
+        cmocka_unit_test(globs_match_as_in_the_c_library),
+        cmocka_unit_test(an_arena_and_its_children_have_one_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
