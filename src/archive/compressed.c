@@ -9,19 +9,29 @@
 
 enum { BLOCK_SIZE = 64 << 10 };
 
+// libarchive unpacks layer after layer for as long as it knows the first bytes, and a few layers
+// can take for ever. So each file is read after a stream of its own kind that holds one zero byte.
+#define BZIP2_ZERO                                                                                 \
+    "\x42\x5A\x68\x31\x31\x41\x59\x26\x53\x59\xB1\xF7\x40\x4B\x00\x00\x00\x40\x00\x40\x00\x20"     \
+    "\x00\x21\x18\x46\x82\xEE\x48\xA7\x0A\x12\x16\x3E\xE8\x09\x60"
+#define XZ_ZERO                                                                                    \
+    "\xFD\x37\x7A\x58\x5A\x00\x00\x00\xFF\x12\xD9\x41\x02\x00\x21\x01\x0C\x00\x00\x00\x8F\x98"     \
+    "\x41\x9C\x01\x00\x00\x00\x00\x00\x00\x00\x00\x01\x11\x01\xAD\xA6\x58\x04\x06\x72\x9E\x7A"     \
+    "\x01\x00\x00\x00\x00\x00\x59\x5A"
+#define ZSTD_ZERO "\x28\xB5\x2F\xFD\x20\x01\x09\x00\x00\x00"
+
 typedef struct {
     size_t offset;
-    Needle magic;
-    int filter;
+    Needle magic, zero;
     int (*support)(struct archive *); // NULL for gzip, which has a reader of its own
 } Method;
 
 static const Method methods[] = {
     {0, NEEDLE(GZIP_MAGIC)},
-    {4, NEEDLE("1AY&SY"), ARCHIVE_FILTER_BZIP2, archive_read_support_filter_bzip2},
-    {0, NEEDLE("\3757zXZ"), ARCHIVE_FILTER_XZ, archive_read_support_filter_xz},
-    {0, NEEDLE("\x28\xB5\x2F\xFD"), ARCHIVE_FILTER_ZSTD, archive_read_support_filter_zstd},
-    {1, NEEDLE("\x2A\x4D\x18"), ARCHIVE_FILTER_ZSTD, archive_read_support_filter_zstd}, // pzstd
+    {4, NEEDLE("1AY&SY"), NEEDLE(BZIP2_ZERO), archive_read_support_filter_bzip2},
+    {0, NEEDLE("\3757zXZ"), NEEDLE(XZ_ZERO), archive_read_support_filter_xz},
+    {0, NEEDLE("\x28\xB5\x2F\xFD"), NEEDLE(ZSTD_ZERO), archive_read_support_filter_zstd},
+    {1, NEEDLE("\x2A\x4D\x18"), NEEDLE(ZSTD_ZERO), archive_read_support_filter_zstd}, // pzstd
 };
 
 struct Compressed {
@@ -29,9 +39,9 @@ struct Compressed {
     const Method *method;
     Gzip *gzip;
     ArchiveReader reader;
-    bool is_open, has_ended;
+    bool has_given_zero, is_open, has_ended;
     uint64_t position;
-    char block[BLOCK_SIZE];
+    char block[BLOCK_SIZE], plain[BLOCK_SIZE];
 };
 
 static const Method *method_of(Source file)
@@ -52,6 +62,11 @@ bool is_compressed(Source file)
 static la_ssize_t read_block(struct archive *archive, void *context, const void **block)
 {
     Compressed *compressed = context;
+    if (!compressed->has_given_zero) {
+        compressed->has_given_zero = true;
+        *block = compressed->method->zero.bytes;
+        return (la_ssize_t)compressed->method->zero.length;
+    }
     size_t size = MIN(compressed->file.size - compressed->position, BLOCK_SIZE);
     if (!source_read(compressed->file, compressed->position, size, compressed->block)) {
         archive_set_error(archive, EIO, "it cannot be read");
@@ -77,36 +92,35 @@ Compressed *compressed_begin(Arena *arena, Source file)
     return compressed;
 }
 
-// The filter is named, since libarchive would otherwise unpack layer after layer. Any answer but OK
-// from `support` means that it would start an outside program.
+// Any answer but OK from `support` means that it would start an outside program.
 static bool open_filter(Compressed *compressed)
 {
     struct archive *archive = compressed->reader.archive;
+    char zero;
     return compressed->method->support(archive) == ARCHIVE_OK &&
-           archive_read_append_filter(archive, compressed->method->filter) == ARCHIVE_OK &&
            archive_read_support_format_raw(archive) == ARCHIVE_OK &&
            archive_read_open1(archive) == ARCHIVE_OK &&
-           archive_read_next_header2(archive, compressed->reader.entry) == ARCHIVE_OK;
+           archive_read_next_header2(archive, compressed->reader.entry) == ARCHIVE_OK &&
+           archive_read_data(archive, &zero, 1) == 1;
 }
 
 const char *compressed_read(Compressed *compressed, const void **block, size_t *size)
 {
-    *block = compressed->block;
+    *block = compressed->plain;
     *size = compressed->gzip ? BLOCK_SIZE : 0;
     if (compressed->gzip)
-        return gzip_read(compressed->gzip, compressed->block, size);
+        return gzip_read(compressed->gzip, compressed->plain, size);
     if (compressed->has_ended)
         return NULL;
-    la_int64_t offset;
+    struct archive *archive = compressed->reader.archive;
     compressed->is_open = compressed->is_open || open_filter(compressed);
-    int status = compressed->is_open
-                     ? archive_read_data_block(compressed->reader.archive, block, size, &offset)
-                     : ARCHIVE_FATAL;
-    compressed->has_ended = status != ARCHIVE_OK;
-    if (status == ARCHIVE_OK || status == ARCHIVE_EOF)
+    la_ssize_t count =
+        compressed->is_open ? archive_read_data(archive, compressed->plain, BLOCK_SIZE) : -1;
+    compressed->has_ended = count <= 0;
+    *size = (size_t)MAX(count, 0);
+    if (count >= 0)
         return NULL;
-    const char *cause = archive_error_string(compressed->reader.archive);
-    return cause ? cause : "it ends too soon";
+    return archive_error_string(archive) ? archive_error_string(archive) : "it ends too soon";
 }
 
 uint64_t compressed_position(const Compressed *compressed)

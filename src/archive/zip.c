@@ -38,6 +38,9 @@ static const Error *zip_failure(Arena *arena, zip_error_t *error)
     switch (zip_error_code_zip(error)) {
     case ZIP_ER_MEMORY:
         arena_out_of_memory(arena);
+#ifdef ZIP_ER_TRUNCATED_ZIP // since libzip 1.11
+    case ZIP_ER_TRUNCATED_ZIP:
+#endif
     case ZIP_ER_NOZIP:
         return error_new(arena, ERROR_DAMAGED, "is cut short: the zip file has no directory");
     case ZIP_ER_CRC:

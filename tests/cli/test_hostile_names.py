@@ -15,9 +15,12 @@ from command import document, refusal, run
 from hostile import name
 from made_up_environment import Environment
 
-PLACES = """folder file soname section needed symbol damaged object kernel package version member wheel
-conda layer variable condition gpu uuid host pasted source stamp-name stamp-version
-stamp-commit stamp-key stamp-value prefix live typed output""".split()  # noqa: SIM905
+PLACES = [
+    *("folder", "file", "soname", "section", "needed", "symbol", "damaged", "object", "kernel"),
+    *("package", "version", "member", "wheel", "conda", "layer", "variable", "condition"),
+    *("gpu", "uuid", "host", "pasted", "source", "live", "prefix", "typed", "output"),
+    *("stamp-name", "stamp-version", "stamp-commit", "stamp-key", "stamp-value"),
+]
 BIDI_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 OUR_TAGS = "html meta style title h1 h2 h3 span div table thead tbody tr th td small a details"
 

@@ -3,6 +3,7 @@
 The few cases that take seconds to build or to read run only with GPUVET_THOROUGH=1.
 """
 
+import bz2
 import gzip
 import itertools
 import json
@@ -121,6 +122,14 @@ def zstd_zeros(size):
     return b"\x28\xb5\x2f\xfd\0\x38" + block * (size >> 17) + b"\1\0\0"
 
 
+def endless_nothing():
+    """Four layers of bzip2, around 10**12 streams that hold no byte."""
+    data = bz2.compress(b"")
+    for _ in range(3):
+        data = bz2.compress(data * 10_000)
+    return data
+
+
 def zip_claiming(path, members, size=None, stored=None):
     with zipfile.ZipFile(path, "w") as archive:
         for number in range(members):
@@ -209,6 +218,7 @@ FILES = [
     case("4095 bytes long", lambda p: pack.zip_file(p, {"a" * 4096: ""})),
     case("128 folders deep", lambda p: write(p, pack.tar_bytes({"a": pack.link("./" * 129)}))),
     case("more than once", lambda p: write(p, pack.zstd(pack.zstd(pack.tar_bytes({"a": ""}))))),
+    case("is compressed more than", lambda p: write(p, endless_nothing())),
     case("1024 layers", lambda p: saved_image(p, [{"Config": "c", "Layers": ["l"] * 1025}])),
     case("256 manifests", lambda p: saved_image(p, [{"Config": "c", "Layers": []}] * 257)),
     case("more than 256 manifests,", lambda p: nested_indexes(p, 3, width=7)),
@@ -285,28 +295,44 @@ def test_folders(tmp_path):
     assert "more than 128 folders deep" in findings(tmp_path)
 
 
+SITE = "lib/python3.12/site-packages"
+READ_FILES = [
+    *("bin/python", "conda-meta/a-1-0.json", "etc/ld.so.cache", "etc/ld.so.preload", "pyvenv.cfg"),
+    *(f"{SITE}/{name}" for name in ("a.pth", "a/_C.so", "a/a.py", "torch/version.py")),
+    *(f"{SITE}/a-1.dist-info/{name}" for name in ("METADATA", "RECORD", "gpuvet.json")),
+    *("version.json", "include/cuda.h", "bin/nvcc", "lib/libcudart.so.12"),
+]
+
+
 def test_pipes_devices_and_loops_in_the_place_of_any_file(tmp_path):
-    site = "lib/python3.12/site-packages"
-    names = ["bin/python", "conda-meta/a-1-0.json", "etc/ld.so.cache", "etc/ld.so.preload"]
-    names += [f"{site}/{name}" for name in ("a.pth", "a/_C.so", "a/a.py", "torch/version.py")]
-    names += [f"{site}/a-1.dist-info/{name}" for name in ("METADATA", "RECORD", "gpuvet.json")]
-    names += ["pyvenv.cfg", "version.json", "include/cuda.h", "bin/nvcc", "lib/libcudart.so.12"]
     makers = [os.mkfifo, lambda p: p.symlink_to("/dev/zero"), lambda p: p.symlink_to(p.name)]
     for number, make in enumerate(makers):
         prefix = tmp_path / str(number)
-        for path in (prefix / name for name in names):
+        for path in (prefix / name for name in READ_FILES):
             path.parent.mkdir(parents=True, exist_ok=True)
             make(path)
         assert "_C.so: is" in findings(prefix)
         assert "_C.so" in findings("/", "--root", prefix)
         assert answered("find", "--path", prefix)["components"] == []
-        assert "no stamp" in refused("show", prefix / site / "a")
+        assert "no stamp" in refused("show", prefix / SITE / "a")
         assert refused("stamp", "--wheel", prefix / "pyvenv.cfg")
 
 
-def test_records_of_an_environment(tmp_path):
-    sparse(tmp_path / "a-1.dist-info" / "RECORD", b"", 65 * MIB)
+def test_a_huge_file_in_the_place_of_any_text(tmp_path):
+    names = [name for name in READ_FILES if not name.endswith(("nvcc", "python"))]
+    for name in names:
+        sparse(tmp_path / name, b"", 3 * GIB)
+    assert "a-1-0.json: is larger than" in findings(tmp_path)
     assert "RECORD: is larger than" in findings(tmp_path)
+    assert "_C.so" in findings("/", "--root", tmp_path)
+    assert answered("find", "--path", tmp_path)["components"] == []
+    assert "larger than" in refused("show", tmp_path / SITE / "a")
+
+
+def test_a_payload_past_its_limit_is_taken_to_have_kernels(tmp_path):
+    path = write(tmp_path / "k.fatbin", claiming(GIB))
+    verdicts = [answered("check", path, "--gpu", gpu)["verdict"] for gpu in ("A100", "T4")]
+    assert verdicts == ["runs", "fails"]
 
 
 # The rest are within every limit, and must not take long.

@@ -33,10 +33,12 @@ Requires-Dist: cuda-toolkit[cublas]>=12.2,<13; extra == "gpu"
 
 A description.
 """
+BANNER = "Cuda compilation tools, release 12.4, V12.4.131"
 INFO = "ops-1.0.dist-info"
 TORCH_VERSION = "__version__ = '2.6.0'\ncuda: Optional[str] = '12.4'\ngit_version = 'abc'\n"
 TENSORFLOW_RECORD = """build_info = collections.OrderedDict([('cuda_compute_capabilities',
-['sm_60', 'compute_90']), ('cuda_version', '12.3'), ('cudnn_version', '9'), ('is_cuda_build', True)])
+['sm_60', 'compute_90']), ('cuda_version', '12.3'), ('cudnn_version', '9'),
+('is_cuda_build', True)])
 """
 PADDLE_RECORD = "full_version = '3.0'\ncuda_version = '12.6'\ncompiled_cuda_archs = [70, 80]\n"
 
@@ -117,6 +119,7 @@ def elf(work):
         "user": work / "libuser.so",
         "embedded": library(work, "libembedded.so", embedded, section=".rodata"),
         "cudnn": library(work, "libcudnn.so.9", source=cudnn, flags=["-Wl,--hash-style=sysv"]),
+        "banner": library(work, "libnvrtc.so.12", source=f'const char b[] = "{BANNER}";'),
         "no-sections": made_up.without_section_headers(work / "libuser.so", work / "bare.so"),
         "static": work / "lib.a",
     }
@@ -181,7 +184,7 @@ def tar(work):
 
 
 def zip(work):
-    files = wheel_files({"ops/k.fatbin": CODE})
+    files = wheel_files({"ops/k.fatbin": CODE, f"{INFO}/gpuvet.json": '{"schema":1,"build":{}}'})
     with zipfile.ZipFile(work / "links.zip", "w") as archive:
         link = zipfile.ZipInfo("link")
         link.external_attr = 0o120777 << 16
@@ -238,12 +241,30 @@ def environment(work):
         "paddle/version/__init__.py": PADDLE_RECORD,
         "cupy/.data/_wheel.json": '{"cuda": "12.x"}',
     }
+    getter = made_up.getter_source("cudnnGetVersion", 90100)
+    search = ["-Wl,-rpath,$ORIGIN"]
+    torch = {
+        "torch/version.py": TORCH_VERSION,
+        "torch/__init__.py": "def _preload_cuda_deps(): pass\n",
+        "torch/lib/libcudnn.so.9": library(work, "libcudnn.so.9", source=getter),
+        "torch/lib/libtorch_cpu.so": library(
+            work, "libtorch_cpu.so", source='const char b[] = "CUDNN_VERSION=9.10.2";'
+        ),
+        "torch/lib/libtorch_cuda.so": library(
+            work,
+            "libtorch_cuda.so",
+            "sm_80",
+            links=["libtorch_cpu.so", "libcudnn.so.9"],
+            flags=search,
+        ),
+    }
     runtime = {"nvidia/cuda_runtime/lib/libcudart.so.12": cudart(work)}
     wheel = pack.zip_file(work / "a.whl", wheel_files({"ops.data/platlib/k.fatbin": CODE}))
     conda = pack.conda_package(work / "a.tar.bz2", "ops", {"lib/k.fatbin": CODE})
     inputs = {
         "venv": venv | in_site(ops | runtime) | {"package": wheel},
         "frameworks": venv | in_site(frameworks),
+        "torch": venv | in_site(torch),
         "editable": venv | in_site(editable) | {"source/ops/_C.so": module(work)},
         "conda": {"env/conda-meta/ops-1-0.json": json.dumps(record), "package": conda}
         | {"env/lib/libops.so": module(work)},
@@ -264,7 +285,7 @@ def install(work):
     )
     cudnn = library(work, "libcudnn.so.9", source=made_up.getter_source("cudnnGetVersion", 90100))
     toolkit = {
-        "bin/nvcc": "\0Cuda compilation tools, release 12.4, V12.4.131\0",
+        "bin/nvcc": f"\0{BANNER}\0",
         "include/cuda.h": "#define CUDA_VERSION 12040\n",
         "include/cuda_runtime_api.h": "#define CUDART_VERSION 12040\n",
         "version.json": '{"cuda_cudart": {"version": "12.4.127"}}',
@@ -284,6 +305,8 @@ def stamp(work):
     wheels = {
         "stamped": {f"{INFO}/gpuvet.json": stamps / "schema-1.json", "ops/k.fatbin": CODE},
         "module": {"ops/_build.py": stamps / "schema-1-module.txt"},
+        "linked": {"ops/_C.so": module(work), "ops/libcudart.so.12": cudart(work)},
+        "unmet": {"ops/_C.so": module(work)},
         "torch": {"torch/version.py": TORCH_VERSION},
         "tensorflow": {"tensorflow/python/platform/build_info.py": TENSORFLOW_RECORD},
         "paddle": {"paddle/version/__init__.py": PADDLE_RECORD},

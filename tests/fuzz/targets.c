@@ -1,5 +1,6 @@
 #include "targets.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,6 +75,19 @@ static gpuvet_error *show_file(const Input *input, gpuvet_result **result)
 {
     return gpuvet_show(OPTIONS(gpuvet_show_options, .path = input->file, .host = HOST(NULL)),
                        result);
+}
+
+static gpuvet_error *show(const Input *input, gpuvet_result **result)
+{
+    return gpuvet_show(OPTIONS(gpuvet_show_options, .path = input->path, .host = HOST(NULL)),
+                       result);
+}
+
+static gpuvet_error *show_installed(const Input *input, gpuvet_result **result)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/env/lib/python3.12/site-packages/ops", input->path);
+    return gpuvet_show(OPTIONS(gpuvet_show_options, .path = path, .host = HOST(NULL)), result);
 }
 
 static gpuvet_error *verify(const Input *input, gpuvet_result **result)
@@ -163,11 +177,11 @@ const Target targets[] = {
     {"paste", FORM_FILE, {machine}},
     {"nodes", FORM_FILE, {machine, check_on}},
     {"tar", FORM_TAR, {check}},
-    {"zip", FORM_FILE, {check, stamp_wheel}},
+    {"zip", FORM_FILE, {check, show, stamp_wheel}},
     {"image", FORM_FOLDER, {check}},
-    {"environment", FORM_FOLDER, {check_environment, check_into}},
+    {"environment", FORM_FOLDER, {check_environment, check_into, show_installed}},
     {"install", FORM_FOLDER, {find}},
-    {"stamp", FORM_WHEEL, {show_file, verify, stamp_wheel, check}},
+    {"stamp", FORM_WHEEL, {show_file, show, verify, stamp_wheel, check}},
     {"typed",
      FORM_FILE,
      {typed_gpu, typed_version, typed_waiver, typed_component, typed_setting, typed_device,

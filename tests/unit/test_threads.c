@@ -1,7 +1,7 @@
 // Several threads ask every question at once, and each gets the answer that it would get alone.
 // It is meant for ThreadSanitizer too, which then also sees the library's own threads.
 #include <pthread.h>
-#include <stdbool.h>
+#include <time.h>
 
 #include "seeds.h"
 
@@ -87,6 +87,9 @@ static void a_large_wheel_from_several_threads(void **state)
 
 int main(void)
 {
+    // With no TZ, each mktime() in libzip replaces a string under a lock that TSan cannot see.
+    setenv("TZ", "UTC0", 1);
+    tzset();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_question_from_several_threads),
         cmocka_unit_test(a_large_wheel_from_several_threads),
