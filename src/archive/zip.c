@@ -38,7 +38,7 @@ static const Error *zip_failure(Arena *arena, zip_error_t *error)
     switch (zip_error_code_zip(error)) {
     case ZIP_ER_MEMORY:
         arena_out_of_memory(arena);
-#ifdef ZIP_ER_TRUNCATED_ZIP // since libzip 1.11
+#ifdef ZIP_ER_TRUNCATED_ZIP // newer releases of libzip tell this apart
     case ZIP_ER_TRUNCATED_ZIP:
 #endif
     case ZIP_ER_NOZIP:

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 typedef struct {
     const char *rest;
@@ -15,20 +14,19 @@ static void release(void *value)
     json_decref(value);
 }
 
-// Jansson reports most failed allocations as bad syntax, and for some it drops a character and goes
-// on. So errno is watched instead.
+// Jansson reports most failed allocations as bad syntax, and for some it drops a character of a
+// string and goes on. So errno is looked at after each string, before a number can clear it.
 static size_t feed_text(void *buffer, size_t room, void *context)
 {
     Feed *feed = context;
     feed->is_out_of_memory |= errno == ENOMEM;
-    size_t size = strnlen(feed->rest, room);
-    for (const char *at = feed->rest; at < feed->rest + size; at++)
-        feed->values += *at == ',' || *at == '[' || *at == '{';
-    if (feed->is_out_of_memory || feed->values > JSON_MAX_VALUES)
-        return (size_t)-1;
-    memcpy(buffer, feed->rest, size);
-    feed->rest += size;
-    return size;
+    char *start = buffer, *end = start;
+    while (end < start + room && *feed->rest && (end == start || end[-1] != '"')) {
+        char c = *end++ = *feed->rest++;
+        feed->values += c == ',' || c == '[' || c == '{';
+    }
+    bool must_stop = feed->is_out_of_memory || feed->values > JSON_MAX_VALUES;
+    return must_stop ? (size_t)-1 : (size_t)(end - start);
 }
 
 json_t *json_parse(Arena *arena, const char *text, size_t flags, json_error_t *fault)

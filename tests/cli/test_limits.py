@@ -12,6 +12,7 @@ import resource
 import struct
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -278,6 +279,14 @@ def test_memory_that_no_narrower_limit_foresees(tmp_path):
     path = write(tmp_path / "input", gzip.compress(b"".join(map(tar_header, names)), 1))
     assert "more than 4 GiB of memory" in refusal("inspect", path)
     assert IS_SANITIZED or "out of memory" in refused("inspect", path)
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="there is no cap on memory")
+def test_an_xz_file_that_asks_for_4_gib(tmp_path):
+    data = bytearray(pack.tar_bytes({"a": ""}, "xz"))
+    data[16] = 40  # the size of the dictionary, in the first block's header
+    struct.pack_into("<I", data, 20, zlib.crc32(data[12:20]))
+    assert "out of memory" in refused("inspect", write(tmp_path / "a", bytes(data)))
 
 
 def test_a_log_to_explain():

@@ -24,6 +24,7 @@ prepare() {
         -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g"
     cmake --build "$build" --target fuzzer
     "$python" -B "$root/tests/fuzz/seeds.py" "$build/corpus"
+    cp -r "$root/tests/fuzz/cases/." "$build/corpus"
     # The words that the parsers look for are their own string constants.
     grep -ohE '"[][A-Za-z0-9 ._:=/<>-]{3,40}"' "$root"/src/{formats,archive,scan,loader,stamp}/*.c |
         grep -v '\.h"$' | sort -u >"$build/words"

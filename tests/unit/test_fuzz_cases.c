@@ -1,4 +1,4 @@
-// Replays the fuzzers' seeds, and the inputs with which they once found a fault.
+// Replays the fuzzers' seeds, and the inputs that once showed a fault.
 #include "seeds.h"
 
 static void replay(const Target *target, const Input *input, const char *path)

@@ -29,6 +29,7 @@ enum { TRIES = 50 };
 static atomic_long allocations, doomed = -1, live;
 static const void **culprit; // whose allocation failed, in memory that a child shares
 static long tries, excused;
+static bool is_thorough;
 
 UNCHECKED static bool must_fail(const void *caller)
 {
@@ -166,7 +167,7 @@ static void fail_allocations(const Target *target, const Input *input, const cha
         long count;
         free(ask_with_failure(*question, input, -1, &count).text); // libraries set themselves up
         Answer right = ask_with_failure(*question, input, -1, &count);
-        long step = getenv("GPUVET_THOROUGH") ? 1 : 1 + count / TRIES;
+        long step = is_thorough ? 1 : 1 + count / TRIES;
         for (long first = 0; first < count; first += step)
             try_in_child(*question, input, first + next_random(&seed) % step, right);
         free(right.text);
@@ -179,7 +180,7 @@ static void any_allocation_may_fail(void **state)
     const char *some = SEEDS "{elf/module,fatbin/compressed,bare_code/small,paste/xml,"
                              "nodes/kubernetes,tar/deb,zip/conda,image/linked,environment/venv,"
                              "install/toolkit,stamp/stamped,typed/11}";
-    each_input(getenv("GPUVET_THOROUGH") ? SEEDS "*/*" : some, fail_allocations);
+    each_input(is_thorough ? SEEDS "*/*" : some, fail_allocations);
     print_message("%ld allocations failed; for %ld a library was excused\n", tries, excused);
     assert_true(tries > 20L * TRIES / 2);
 }
@@ -204,6 +205,20 @@ static gpuvet_error *fill_a_map(const Input *input, gpuvet_result **result)
     return error ? error : gpuvet_explain(NULL, result);
 }
 
+// Jansson's buffer grows within the name, and the number after it clears errno.
+static void no_character_of_a_string_is_lost(void **state)
+{
+    (void)state;
+    const char *saved = "{\"machines\": [{\"name\": \"a name of over sixteen bytes\", "
+                        "\"gpus\": []}], \"schema\": 1}";
+    Input input;
+    input_create(&input, FORM_FILE, (const uint8_t *)saved, strlen(saved));
+    is_thorough = true;
+    fail_allocations(&(Target){"", FORM_FILE, {target_named("nodes")->questions[0]}}, &input,
+                     saved);
+    input_remove(&input);
+}
+
 static void the_functions_that_read_no_file_too(void **state)
 {
     (void)state;
@@ -215,11 +230,13 @@ static void the_functions_that_read_no_file_too(void **state)
 
 int main(void)
 {
+    is_thorough = getenv("GPUVET_THOROUGH");
     culprit =
         mmap(NULL, sizeof *culprit, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(the_functions_that_read_no_file_too),
+        cmocka_unit_test(no_character_of_a_string_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
