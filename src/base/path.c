@@ -32,7 +32,7 @@ const char *path_below(const char *folder, const char *path)
         return NULL;
     const char *rest = path + strlen(folder);
     if (str_ends(folder, "/"))
-        return rest;
+        return *rest ? rest : NULL; // "/" is not below itself, or a walk upwards would never end
     return *rest == '/' ? rest + 1 : NULL;
 }
 

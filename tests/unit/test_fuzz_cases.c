@@ -1,9 +1,14 @@
 // Replays the fuzzers' seeds, and the inputs that once showed a fault.
+#include <unistd.h>
+
 #include "seeds.h"
+
+enum { SECONDS_FOR_A_HANG = 120 };
 
 static void replay(const Target *target, const Input *input, const char *path)
 {
     fprintf(stderr, "%s\n", path); // a fault ends the program
+    alarm(SECONDS_FOR_A_HANG);
     target_try(target, input);
 }
 
