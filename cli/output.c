@@ -5,14 +5,18 @@
 
 #include "cli.h"
 
+// It may quote a file's name, so all but printable ASCII becomes \xNN.
 int complain(const char *format, ...)
 {
+    char text[BUFSIZ];
     va_list arguments;
     va_start(arguments, format);
-    fputs("gpuvet: ", stderr);
-    vfprintf(stderr, format, arguments); // NOLINT(clang-analyzer-valist.*)
-    fputc('\n', stderr);
+    vsnprintf(text, sizeof text, format, arguments); // NOLINT(clang-analyzer-valist.*)
     va_end(arguments);
+    fputs("gpuvet: ", stderr);
+    for (const unsigned char *at = (unsigned char *)text; *at; at++)
+        fprintf(stderr, *at >= ' ' && *at <= '~' ? "%c" : "\\x%02x", *at);
+    fputc('\n', stderr);
     return STATUS_USAGE;
 }
 
@@ -49,8 +53,9 @@ int finish(gpuvet_error *error, gpuvet_result *result, bool json, int status)
     char *text = NULL;
     if (!error)
         error = gpuvet_result_render(result, json ? GPUVET_FORMAT_JSON : text_format(), &text);
-    if (error)
-        status = complain("%s", gpuvet_error_get_message(error));
+    status = error ? STATUS_USAGE : status;
+    if (error) // the library has made it printable
+        fprintf(stderr, "gpuvet: %s\n", gpuvet_error_get_message(error));
     else
         fputs(text, stdout);
     free(text);

@@ -9,7 +9,8 @@
 #include "base/path.h"
 #include "io/files.h"
 
-enum { MAX_LINKS = 40 }; // as in Linux
+enum { MAX_LINKS = 40 };          // as in Linux
+enum { MAX_GLOB_FOLDERS = 1024 }; // links to "." would double them with each part of a glob
 
 const Error *host_set_root(Arena *arena, Host *host, const char *folder)
 {
@@ -148,7 +149,7 @@ Strings host_glob(Arena *arena, const Host *host, const char *folder, const char
     Strings matches = {0}, parts = str_split(arena, glob, "/");
     PUSH(arena, &matches, folder);
     EACH (part, &parts) {
-        Strings parents = matches;
+        Strings parents = {matches.items, MIN(matches.count, MAX_GLOB_FOLDERS), 0};
         matches = (Strings){0};
         EACH (parent, &parents) {
             Strings children = host_list(arena, host, *parent, *part);

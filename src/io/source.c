@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -9,8 +10,10 @@
 
 struct OpenFile {
     int descriptor;
-    int failure; // an errno
-    bool shrank;
+    atomic_int failure; // an errno
+    atomic_bool shrank;
+    Arena *owner;
+    const char *path; // NULL if it has none
 };
 
 enum { PAGE_BYTES = 4096, SMALL_READ_BYTES = 1024 };
@@ -32,6 +35,7 @@ Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size)
     arena_defer(owner, close_file, (void *)(intptr_t)descriptor); // NOLINT(performance-*)
     OpenFile *file = NEW(owner, OpenFile);
     file->descriptor = descriptor;
+    file->owner = owner;
     return (Source){.file = file, .size = size};
 }
 
@@ -48,6 +52,7 @@ const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *s
     if (descriptor < 0)
         return error_from_errno(arena, errno);
     *source = source_of_descriptor(owner, descriptor, (uint64_t)status.st_size);
+    source->file->path = str_copy(owner, path);
     return NULL;
 }
 
@@ -84,6 +89,16 @@ Source source_from(Source source, uint64_t offset)
     return source_slice(source, offset, source.size - MIN(offset, source.size));
 }
 
+// Some readers would take a failed read for an absent fact, so it ends the whole question. The
+// files of /sys also stop early, but they keep their size.
+static void note_shrinking(OpenFile *file, uint64_t offset)
+{
+    struct stat status;
+    file->shrank = true;
+    if (file->path && fstat(file->descriptor, &status) == 0 && (uint64_t)status.st_size <= offset)
+        arena_spoil(file->owner, file->path, "became shorter while it was being read");
+}
+
 static bool read_file(OpenFile *file, uint64_t offset, size_t size, char *into)
 {
     for (size_t done = 0; done < size;) {
@@ -91,7 +106,7 @@ static bool read_file(OpenFile *file, uint64_t offset, size_t size, char *into)
         if (count > 0) {
             done += (size_t)count;
         } else if (count == 0) {
-            file->shrank = true;
+            note_shrinking(file, offset + done);
             return false;
         } else if (errno != EINTR) {
             file->failure = errno;

@@ -4,12 +4,13 @@
 
 #include "base/path.h"
 
-enum { MAX_CONF_BYTES = 64 << 10, MAX_CONF_FILES = 256, MAX_FOLDERS = 1024 };
+enum { MAX_CONF_BYTES = 64 << 10, MAX_CONF_FILES = 256, MAX_FOLDERS = 1024, MAX_GLOBS = 256 };
 
 typedef struct {
     Arena *arena;
     const Host *host;
     Map files_read;
+    size_t globs;
     Strings folders;
 } Reading;
 
@@ -27,6 +28,8 @@ static void read_conf(Reading *reading, const char *path)
         Strings words = str_split(arena, line, " \t");
         for (size_t i = 1; i < words.count && str_equal(words.items[0], "include"); i++) {
             const char *glob = words.items[i];
+            if (++reading->globs > MAX_GLOBS)
+                return;
             Strings files = host_glob(arena, reading->host,
                                       *glob == '/' ? "/" : path_folder(arena, path), glob);
             EACH (file, &files)

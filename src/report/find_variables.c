@@ -66,18 +66,28 @@ void write_find_shell(Page *page, const Discovery *discovery)
                  str_shell_word(page->arena, variable->value));
 }
 
+// CMake has no escape for most bytes, so one that is not printable goes through a variable.
+static const char *cmake_value(Page *page, const char *value)
+{
+    Text text = {.arena = page->arena};
+    for (const char *at = value; *at; at++) {
+        for (const char *end = at + str_printable_length(at); at < end; at++)
+            text_add(&text, "%s%c", strchr("\\\"$@", *at) ? "\\" : "", *at);
+        unsigned byte = (unsigned char)*at;
+        if (!byte)
+            break;
+        text_add(&page->text, "string(ASCII %u gpuvet_byte_%u)\n", byte, byte);
+        text_add(&text, "${gpuvet_byte_%u}", byte);
+    }
+    return text_string(&text);
+}
+
 void write_find_cmake(Page *page, const Discovery *discovery)
 {
     Variables variables = build_variables(page->arena, discovery);
-    EACH (variable, &variables.list) {
-        text_add(&page->text, "set(%s \"", variable->name);
-        for (const char *at = variable->value; *at; at++)
-            if (*at == '\n' || *at == '\r')
-                text_add(&page->text, "\\%c", *at == '\n' ? 'n' : 'r');
-            else
-                text_add(&page->text, "%s%c", strchr("\\\"$@", *at) ? "\\" : "", *at);
-        text_add(&page->text, "\")\n");
-    }
+    EACH (variable, &variables.list)
+        text_add(&page->text, "set(%s \"%s\")\n", variable->name,
+                 cmake_value(page, variable->value));
 }
 
 static int by_name(const void *a, const void *b)

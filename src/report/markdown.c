@@ -14,7 +14,8 @@ static const char *escaped(Arena *arena, const char *raw)
     for (const char *at = start; *at; at++) {
         bool in_word =
             at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
-        if (strchr("\\`*[]<>|&~$#@:", *at) || (*at == '_' && !in_word))
+        bool makes_link = at - start >= 3 && strncasecmp(at - 3, "www.", 4) == 0;
+        if (strchr("\\`*[]<>|&~$#@:", *at) || (*at == '_' && !in_word) || makes_link)
             text_add_bytes(&text, "\\", 1);
         text_add_bytes(&text, at, 1);
     }

@@ -93,8 +93,14 @@ static void add_bare_set(Arena *arena, const Binary *binary, Vendor vendor, Code
     CodeSet set = {0};
     EACH (container, &binary->containers) {
         if (container->bare && container_vendor(container) & binary->vendors & vendor) {
-            add_forms(arena, &set, container);
-            sort_forms(&set);
+            // Sorted only for a new form, as there may be millions of pieces.
+            const CodeForm *form = &container->entries.items[0].form;
+            if (!set.forms.count ||
+                (set.forms.count < MAX_FORMS &&
+                 !bsearch(form, set.forms.items, set.forms.count, sizeof *form, compare_forms))) {
+                add_forms(arena, &set, container);
+                sort_forms(&set);
+            }
             PUSH(arena, &set.containers, container);
         }
     }

@@ -129,6 +129,7 @@ static uint64_t take_cubin(CodeScan *scan, const char *section, Source bytes)
     Cubin cubin;
     bool whole = !cubin_open(scratch, bytes, &cubin) && cubin.elf.sections.count;
     scan->headers_read += 1 + (cubin.elf.header.e_shnum + cubin.elf.header.e_phnum) / 16U;
+    scan->headers_read += (cubin.elf.sections.count + (whole ? 0 : cubin.elf.extent / 64)) / 16;
     if (!whole)
         return 0;
     scan_add_bare(scan, section, source_slice(bytes, 0, cubin.elf.extent),
@@ -287,7 +288,7 @@ const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dyn
         else if (!str_equal(section, ".eh_frame"))
             TRY(search_data(scan, region));
     }
-    if (elf->segments.count && has_relocatable(scan->binary))
+    if (!scan->member && elf->segments.count && has_relocatable(scan->binary))
         mark_device_linked(scan, elf, dynamic);
     return NULL;
 }

@@ -130,6 +130,9 @@ static void list_entry(Arena *arena, Contents contents, const Entry *entry, Map 
 
 const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
 {
+    EACH (container, &binary->containers)
+        EACH (entry, &container->entries)
+            TRY(fatbin_check_size(arena, entry));
     SCRATCH(scratch, arena);
     Source file;
     Map places = {0}; // mangled name -> its place in `kernels`

@@ -12,6 +12,7 @@ typedef struct {
     Arena *arena;
     const Host *host;
     SiteWalk found;
+    Map followed; // a .pth file may name one place any number of times
 } Walker;
 
 static bool is_shared_object(const char *path)
@@ -72,7 +73,7 @@ static void follow_finder(Walker *walker, const char *path_file, const char *lin
     Strings pieces =
         str_split(arena, str_slice(arena, mapping + 1, strcspn(mapping + 1, "\n")), "'\"");
     EACH (piece, &pieces) {
-        if (**piece != '/')
+        if (**piece != '/' || !map_add(arena, &walker->followed, *piece))
             continue;
         const char *top = host_real_folder(arena, walker->host, *piece);
         const char *folder = path_folder(arena, top);
@@ -92,7 +93,7 @@ static void follow_path_file(Walker *walker, const Environment *environment, con
     Strings lines = str_split(arena, text ? text : "", "\r\n");
     EACH (raw, &lines) {
         const char *line = str_trim(arena, *raw);
-        if (str_starts(line, "import __editable__"))
+        if (str_starts(line, "import __editable__") && map_add(arena, &walker->followed, line))
             follow_finder(walker, path_file, line);
         if (!*line || *line == '#' || str_starts(line, "import "))
             continue;
@@ -100,7 +101,8 @@ static void follow_path_file(Walker *walker, const Environment *environment, con
             arena, walker->host,
             *line == '/' ? line : path_join(arena, path_folder(arena, path_file), line));
         if (folder && !path_below(path_folder(arena, path_file), folder) &&
-            !strings_contain(&environment->site_folders, folder))
+            !strings_contain(&environment->site_folders, folder) &&
+            map_add(arena, &walker->followed, path_join(arena, folder, ".")))
             walk_source_tree(walker, folder, path_file);
     }
 }

@@ -160,7 +160,7 @@ static const Error *settle_commit(Gathering *gathering)
 {
     const Witnesses *witnesses = gathering->witnesses;
     Build *build = &gathering->stamping->build;
-    Build checkout = {.version = build->version, .is_tagged = TRUTH_NO};
+    Build checkout = {.version = build->version, .is_tagged = TRUTH_NO, .dirty = build->dirty};
     TRY(read_checkout(gathering->arena, witnesses->host, witnesses->checkout, &checkout,
                       &gathering->stamping->warnings));
     // What git says of HEAD is not true of another commit.

@@ -14,6 +14,8 @@
 
 enum { MAX_OUTPUT_BYTES = 256 * 1024 };
 
+#define CUT_SHORT "(cut short)" // the last line, if there was more output
+
 typedef struct {
     Arena *arena;
     const char *program, *folder;
@@ -26,7 +28,7 @@ static const char *find_git(Arena *arena, const Host *host)
     Strings folders = str_split(arena, path ? path : "/usr/local/bin:/usr/bin:/bin", ":");
     EACH (folder, &folders) {
         const char *program = path_join(arena, *folder, "git");
-        if (is_file(program) && access(program, X_OK) == 0)
+        if (**folder == '/' && is_file(program) && access(program, X_OK) == 0)
             return program;
     }
     return NULL;
@@ -37,9 +39,11 @@ static Strings git_environment(Arena *arena, const Host *host)
 {
     Strings kept = {0};
     EACH (setting, &host->environment)
-        if (fnmatch("@(GIT_DIR|GIT_WORK_TREE|GIT_INDEX_FILE|LC_ALL)=*", *setting, FNM_EXTMATCH))
+        if (fnmatch("@(GIT_@(DIR|WORK_TREE|INDEX_FILE|ALLOW_PROTOCOL)|LC_ALL)=*", *setting,
+                    FNM_EXTMATCH))
             PUSH(arena, &kept, *setting);
     PUSH(arena, &kept, "LC_ALL=C");
+    PUSH(arena, &kept, "GIT_ALLOW_PROTOCOL="); // a partial clone would fetch what it lacks
     PUSH(arena, &kept, NULL);
     return kept;
 }
@@ -81,20 +85,48 @@ static bool run_git(const Git *git, const char *command, Strings *lines)
         close(output);
     text[MAX(size, 0)] = '\0';
     *lines = str_split(arena, text, "\n");
+    if (size == MAX_OUTPUT_BYTES)
+        PUSH(arena, lines, CUT_SHORT);
     return is_done;
 }
 
-static void read_status(const Strings *lines, Build *build)
+static bool has_line(const Strings *lines, const char *glob)
 {
-    static const char label[] = "# branch.oid ";
-    bool is_dirty = false;
-    EACH (line, lines) {
-        if (str_starts(*line, label) && !strchr(*line, '(')) // "(initial)" before the first commit
-            build->commit = *line + strlen(label);
-        is_dirty |= fnmatch("[12u] *", *line, 0) == 0;
-    }
-    if (build->commit)
-        build->dirty = truth_of(is_dirty);
+    EACH (line, lines)
+        if (fnmatch(glob, *line, FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
+// To compare files, git runs the filters that the checkout's own settings name.
+static bool names_programs(const Git *git, Strings *keys)
+{
+    static const char programs[] = "@(filter.*|lfs.@(extension|customtransfer).*)";
+    Strings more = {0};
+    return !run_git(git, "config --local --includes --name-only --list", keys) ||
+           (has_line(keys, "extensions.worktreeconfig") &&
+            !run_git(git, "config --worktree --includes --name-only --list", &more) &&
+            !has_line(&more, "*No such file*")) ||
+           has_line(keys, programs) || has_line(&more, programs) ||
+           strings_contain(keys, CUT_SHORT) || strings_contain(&more, CUT_SHORT);
+}
+
+// Submodules have settings of their own, so git may not look into them by itself.
+static Truth is_dirty(const Git *git, bool with_submodules)
+{
+    Strings keys, lines;
+    if (names_programs(git, &keys) ||
+        !run_git(git, "status --porcelain=v2 --untracked-files=no --ignore-submodules=dirty",
+                 &lines))
+        return TRUTH_UNKNOWN;
+    Truth dirty = truth_of(has_line(&lines, "[12u] *"));
+    if (dirty == TRUTH_YES || !with_submodules || !has_line(&keys, "submodule.*"))
+        return dirty;
+    if (!run_git(git, "submodule --quiet foreach --recursive pwd", &lines))
+        return TRUTH_UNKNOWN;
+    for (size_t i = 0; i < lines.count && dirty == TRUTH_NO; i++)
+        dirty = is_dirty(&(Git){git->arena, git->program, lines.items[i], git->environment}, false);
+    return dirty;
 }
 
 static bool is_tagged(const Git *git, const char *version)
@@ -112,10 +144,15 @@ const Error *read_checkout(Arena *arena, const Host *host, const char *folder, B
         return error_new(arena, ERROR_UNREADABLE, "%s: the source is not a folder", folder);
     Git git = {arena, find_git(arena, host), folder, git_environment(arena, host)};
     Strings lines = {0};
-    if (git.program &&
-        run_git(&git, "status --porcelain=v2 --branch --untracked-files=no", &lines)) {
-        read_status(&lines, build);
+    if (git.program && run_git(&git, "rev-parse --revs-only HEAD", &lines)) {
+        build->commit = lines.count ? lines.items[lines.count - 1] : NULL; // warnings come first
         build->is_tagged = truth_of(build->commit && is_tagged(&git, build->version));
+        if (build->commit && build->dirty == TRUTH_UNKNOWN)
+            build->dirty = is_dirty(&git, true);
+        if (build->commit && build->dirty == TRUTH_UNKNOWN)
+            PUSH(arena, warnings,
+                 "dirty is unknown: git failed, or would run a filter that the checkout's own "
+                 "settings name; state it with --set dirty=true or false");
         return NULL;
     }
     const char *why = lines.count   ? lines.items[0]

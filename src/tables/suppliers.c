@@ -85,8 +85,8 @@ static const char *command(Arena *arena, const char *start, const Strings *packa
 {
     Text text = {.arena = arena};
     text_add(&text, "%s", start);
-    EACH (package, packages)
-        text_add(&text, " %s", str_shell_word(arena, *package));
+    EACH (package, packages) // a name from a file must not become an option
+        text_add(&text, **package == '-' ? " -- %s" : " %s", str_shell_word(arena, *package));
     return text.chars;
 }
 
