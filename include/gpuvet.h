@@ -146,7 +146,6 @@ gpuvet_error *gpuvet_inspect(const gpuvet_inspect_options *options, gpuvet_resul
 
 typedef struct {
     size_t size;
-    uint64_t flags; /* none yet */
     const char *old_path, *new_path;
     const gpuvet_host *host;
 } gpuvet_diff_options;
@@ -215,7 +214,6 @@ gpuvet_error *gpuvet_devices(const gpuvet_devices_options *options, gpuvet_resul
 
 typedef struct {
     size_t size;
-    uint64_t flags;     /* none yet */
     const char *format; /* "python", "paddle", "tensorflow", "c" or "json"; or else: */
     const char *wheel;
     const char *output; /* for a wheel, NULL replaces it */

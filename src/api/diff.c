@@ -17,7 +17,6 @@ static const Error *diff(const void *given, gpuvet_result *result)
     gpuvet_diff_options options = {0};
     Host host;
     TRY(take_options(arena, given, &options, sizeof options));
-    TRY(check_flags(arena, options.flags, 0));
     if (!options.old_path || !options.new_path)
         return error_new(arena, ERROR_USAGE, "name the old build and the new one");
     TRY(take_host(arena, options.host, &host));

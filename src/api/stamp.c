@@ -43,7 +43,6 @@ static const Error *stamp(const void *given, gpuvet_result *result)
     gpuvet_stamp_options options = {0};
     Host host;
     TRY(take_options(arena, given, &options, sizeof options));
-    TRY(check_flags(arena, options.flags, 0));
     TRY(take_own_host(arena, options.host, &host));
     StampRequest request = {
         .host = &host,

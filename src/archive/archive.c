@@ -7,6 +7,7 @@
 #include "archive/record.h"
 #include "archive/tar.h"
 #include "archive/zip.h"
+#include "base/json_parse.h"
 #include "base/json_write.h"
 #include "base/path.h"
 #include "io/files.h"
@@ -51,7 +52,7 @@ static const Error *install_as_conda(Arena *arena, Listing *members)
         return error_new(arena, ERROR_DAMAGED, "is damaged: it has no info/index.json");
     json_t *record = NULL;
     TRY(error_about(arena, index->name, record_parse(arena, index->bytes, &record)));
-    const char *name = record_string(record, "name");
+    const char *name = json_text_at(record, "name");
     if (!name)
         return error_new(arena, ERROR_DAMAGED, "%s: names no package", index->name);
     json_t *files = json_array();

@@ -5,6 +5,7 @@
 #include "archive/place.h"
 #include "archive/record.h"
 #include "archive/tar.h"
+#include "base/json_parse.h"
 #include "base/path.h"
 #include "io/digest.h"
 #include "io/files.h"
@@ -65,7 +66,7 @@ static const Error *read_record(Store *store, const char *name, json_t **value)
 // Only digits get through, so a descriptor cannot name a path.
 static const Error *blob_name(Arena *arena, const json_t *descriptor, const char **name)
 {
-    const char *digest = record_string(descriptor, "digest");
+    const char *digest = json_text_at(descriptor, "digest");
     const char *digits = digest && str_starts(digest, SHA256) ? digest + strlen(SHA256) : "";
     *name = str_format(arena, BLOBS "%s", digits);
     if (strspn(digits, "0123456789abcdef") != DIGEST_DIGITS || digits[DIGEST_DIGITS])
@@ -83,8 +84,8 @@ static const Error *add_variant(Store *store, const char *config_name, Strings l
         return error_new(store->arena, ERROR_LIMIT, "has more than %d layers", MAX_LAYERS);
     json_t *config = NULL;
     TRY(read_record(store, config_name, &config));
-    Cpu cpu = cpu_from_name(record_string(config, "architecture"));
-    if (cpu && str_equal(record_string(config, "os"), "linux"))
+    Cpu cpu = cpu_from_name(json_text_at(config, "architecture"));
+    if (cpu && str_equal(json_text_at(config, "os"), "linux"))
         PUSH(store->arena, &store->variants, {config_name, config, cpu, layers});
     return NULL;
 }
@@ -131,7 +132,7 @@ static const Error *read_docker_manifest(Store *store)
     if (json_array_size(images) > MAX_MANIFESTS)
         return error_new(store->arena, ERROR_LIMIT, "has more than %d manifests", MAX_MANIFESTS);
     for (size_t i = 0; i < json_array_size(images); i++) {
-        const char *config = record_string(json_array_get(images, i), "Config");
+        const char *config = json_text_at(json_array_get(images, i), "Config");
         const json_t *list = json_object_get(json_array_get(images, i), "Layers");
         Strings layers = {0};
         for (size_t n = 0; config && json_is_string(json_array_get(list, n)); n++)

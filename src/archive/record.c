@@ -11,8 +11,3 @@ const Error *record_parse(Arena *arena, Source bytes, json_t **value)
     *value = json_parse(arena, text, 0, &problem);
     return *value ? NULL : error_new(arena, ERROR_DAMAGED, "is not JSON: %s", problem.text);
 }
-
-const char *record_string(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}

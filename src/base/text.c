@@ -120,6 +120,17 @@ Strings str_split(Arena *arena, const char *string, const char *separators)
     return pieces;
 }
 
+const char *str_address(Arena *arena, const void *pointer)
+{
+    return str_format(arena, "%p", pointer);
+}
+
+const char *str_next_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    return end + (*end != '\0');
+}
+
 const char *str_counted(Arena *arena, size_t count, const char *noun)
 {
     return str_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");

@@ -31,6 +31,10 @@ const char *str_join(Arena *arena, const Strings *strings, const char *separator
 const char *str_join_some(Arena *arena, const Strings *strings, size_t most);
 // The non-empty pieces between any of the separator characters.
 Strings str_split(Arena *arena, const char *string, const char *separators);
+// A key by which a map can hold a pointer.
+const char *str_address(Arena *arena, const void *pointer);
+// Past the next line end, or at the end of the text.
+const char *str_next_line(const char *line);
 // "1 container", "2 containers"
 const char *str_counted(Arena *arena, size_t count, const char *noun);
 

@@ -57,6 +57,11 @@ Version version_cut(Version version, uint32_t count)
     return version;
 }
 
+Version version_of_packed_cuda(uint32_t packed)
+{
+    return (Version)V2(packed / 1000, packed % 1000 / 10);
+}
+
 const char *version_text(Arena *arena, Version version)
 {
     Text text = {.arena = arena};

@@ -30,5 +30,7 @@ int version_compare_shared(Version a, Version b);
 Version version_max(Version a, Version b);
 // At most the first `count` parts.
 Version version_cut(Version version, uint32_t count);
+// As CUDA packs its own: 12040 is 12.4.
+Version version_of_packed_cuda(uint32_t packed);
 // NULL when not known.
 const char *version_text(Arena *arena, Version version);

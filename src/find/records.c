@@ -52,7 +52,7 @@ static void add_toolkit_records(Finder *finder, Origin *origin, const char *pref
                                MAX_VERSION_JSON_BYTES);
     json_t *part, *parts = text ? json_parse(scratch, text, 0, NULL) : NULL;
     json_object_foreach (parts, name, part) {
-        const char *version = json_string_value(json_object_get(part, "version"));
+        const char *version = json_text_at(part, "version");
         if (version)
             add_record(finder->arena, origin, name, version);
     }

@@ -126,7 +126,7 @@ static Version macro_version(Arena *arena, Source header, size_t most, const Str
            c_header_number(&macros, names->items[version.count], &number))
         version.part[version.count++] = number;
     uint32_t packed = version.part[0];
-    return names->count == 1 && packed ? (Version)V2(packed / 1000, packed % 1000 / 10) : version;
+    return names->count == 1 && packed ? version_of_packed_cuda(packed) : version;
 }
 
 // False if the header cannot be read.

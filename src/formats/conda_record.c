@@ -57,8 +57,8 @@ const Error *conda_record_read(Arena *arena, const char *text, bool (*wanted)(co
     if (!record)
         return error_new(arena, ERROR_DAMAGED, "is not JSON: %s, in line %d", problem.text,
                          problem.line);
-    package->name = str_copy(arena, json_string_value(json_object_get(record, "name")));
-    package->version = str_copy(arena, json_string_value(json_object_get(record, "version")));
+    package->name = str_copy(arena, json_text_at(record, "name"));
+    package->version = str_copy(arena, json_text_at(record, "version"));
     package->requirements = strings_of(arena, json_object_get(record, "depends"), NULL);
     *files = strings_of(arena, json_object_get(record, "files"), wanted);
     return package->name ? NULL : error_new(arena, ERROR_DAMAGED, "names no package");

@@ -82,7 +82,7 @@ const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
     return NULL;
 }
 
-ElfImport elf_import_named(const char *name)
+static ElfImport elf_import_named(const char *name)
 {
     return (ElfImport){name, gnu_hash(name), NULL};
 }

@@ -27,7 +27,6 @@ typedef struct {
 } ElfImport;
 
 const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports);
-ElfImport elf_import_named(const char *name);
 // What one of the file's own undefined symbols asks for.
 ElfImport elf_import_of(const ElfDynamic *dynamic, const Elf64_Sym *symbol);
 bool elf_exports_symbol(const ElfExports *exports, const ElfImport *import);

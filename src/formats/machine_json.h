@@ -14,9 +14,3 @@ const Error *saved_machines_read(Arena *arena, const json_t *document, Machines 
 // `gpu_count` runs over all the documents of a text.
 const Error *kubernetes_read(Arena *arena, const json_t *document, size_t *gpu_count,
                              Machines *machines);
-
-// NULL unless the member is a string.
-static inline const char *json_text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}

@@ -5,11 +5,12 @@
 #include <strings.h>
 
 #include "base/map.h"
+#include "model/machine.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
 
-enum { MAX_LABEL_LENGTH = 253, NVIDIA_VENDOR = 0x10DE };
+enum { MAX_LABEL_LENGTH = 253 };
 
 // PowerShell saves a command's output as UTF-16.
 static const Error *from_utf16(Arena *arena, const Text *bytes, const char **text)
@@ -82,16 +83,10 @@ static size_t label_length(const char *line)
     return is_label && length <= MAX_LABEL_LENGTH ? length : 0;
 }
 
-static const char *next_line(const char *line)
-{
-    const char *end = strchrnul(line, '\n');
-    return end + (*end != '\0');
-}
-
 static bool is_mostly_labelled(const char *text)
 {
     size_t labelled = 0, others = 0;
-    for (const char *line = text; *line; line = next_line(line)) {
+    for (const char *line = text; *line; line = str_next_line(line)) {
         line += strspn(line, BLANKS);
         if (label_length(line))
             labelled++;
@@ -110,7 +105,7 @@ LabelledTexts paste_by_label(Arena *arena, const char *text)
         return parts;
     }
     Map by_label = {0};
-    for (const char *line = text; *line; line = next_line(line)) {
+    for (const char *line = text; *line; line = str_next_line(line)) {
         line += strspn(line, BLANKS);
         size_t length = label_length(line);
         if (!length)
@@ -126,7 +121,7 @@ LabelledTexts paste_by_label(Arena *arena, const char *text)
         const char *rest = line + length + 1 + (line[length + 1] == ' ');
         // srun breaks a long line anywhere, and JSON needs no line ends.
         bool is_json = str_starts(part->text.length ? part->text.chars : rest, "{\"");
-        const char *end = is_json ? strchrnul(rest, '\n') : next_line(rest);
+        const char *end = is_json ? strchrnul(rest, '\n') : str_next_line(rest);
         text_add_bytes(&part->text, rest, (size_t)(end - rest));
     }
     return parts;
@@ -188,7 +183,7 @@ Version scan_cuda_level(const char *text)
 unsigned scan_pci_device(const char *text)
 {
     unsigned long both = text ? strtoul(text, NULL, 16) : 0;
-    return (both & 0xFFFF) == NVIDIA_VENDOR && both <= UINT32_MAX ? (unsigned)(both >> 16) : 0;
+    return (both & 0xFFFF) == NVIDIA_PCI_VENDOR && both <= UINT32_MAX ? (unsigned)(both >> 16) : 0;
 }
 
 unsigned scan_capability(const char *text)

@@ -3,18 +3,13 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *next_line(const char *line)
-{
-    line += strcspn(line, "\n");
-    return line + (*line == '\n');
-}
-
 Strings metadata_values(Arena *arena, const char *text, const char *header)
 {
     Strings values = {0};
     size_t length = strlen(header);
     // The headers end at the first empty line; the description follows.
-    for (const char *line = text; *line && *line != '\n' && *line != '\r'; line = next_line(line))
+    for (const char *line = text; *line && *line != '\n' && *line != '\r';
+         line = str_next_line(line))
         if (strncasecmp(line, header, length) == 0 && line[length] == ':')
             PUSH(arena, &values,
                  str_trim(arena,
@@ -64,7 +59,7 @@ static const char *value_at(Arena *arena, const char *text)
 const char *python_value(Arena *arena, const char *text, const char *key)
 {
     size_t length = strlen(key);
-    for (const char *line = text; *line; line = next_line(line)) {
+    for (const char *line = text; *line; line = str_next_line(line)) {
         if (!str_starts(line, key))
             continue;
         const char *after = line + length + strspn(line + length, " \t");

@@ -115,9 +115,7 @@ const char *outer_identity(Arena *arena, const Host *host, const char *outer)
     Place place = locate(arena, host, outer);
     if (!place.member)
         return place.on_disk ? file_identity(arena, place.on_disk) : NULL;
-    return str_format(
-        arena, "%p",
-        (const void *)(place.member->original ? place.member->original : place.member));
+    return str_address(arena, (place.member->original ? place.member->original : place.member));
 }
 
 const char *outer_real_path(Arena *arena, const Host *host, const char *outer)

@@ -21,18 +21,13 @@ static char *text_at(const Environment *environment, const char *path)
     return host_read_text(environment->arena, environment->host, path, MAX_RECORD_BYTES);
 }
 
-static const char *key_of_folder(Arena *arena, const char *dist_info)
-{
-    return package_key(arena, str_slice(arena, dist_info, strcspn(dist_info, "-")));
-}
-
 static void remove_wheel(const Environment *environment, Tree *tree, const char *key)
 {
     Arena *arena = environment->arena;
     const char *site = environment->site_folders.items[0];
     Strings folders = host_list(arena, environment->host, site, "*.dist-info");
     EACH (folder, &folders) {
-        if (!str_equal(key_of_folder(arena, path_name(*folder)), key))
+        if (!str_equal(dist_info_key(arena, path_name(*folder)), key))
             continue;
         char *text = text_at(environment, path_join(arena, *folder, "RECORD"));
         RecordRows rows = {0};
@@ -118,7 +113,7 @@ static const Error *overlay_wheel(const Environment *environment, Tree *tree,
         return error_new(arena, ERROR_USAGE, "is a wheel, and the environment has no Python");
     const Listed *wheel_file = listed_like(members, "*.dist-info/WHEEL");
     TRY(check_python(environment, wheel_file));
-    remove_wheel(environment, tree, key_of_folder(arena, wheel_file->name));
+    remove_wheel(environment, tree, dist_info_key(arena, wheel_file->name));
     EACH (item, members)
         place_wheel_member(environment, tree, item);
     return NULL;

@@ -38,7 +38,7 @@ typedef struct {
 
 static PackageFiles *files_of(Sorter *sorter, const Package *package)
 {
-    const char *key = str_format(sorter->arena, "%p", (const void *)package);
+    const char *key = str_address(sorter->arena, package);
     PackageFiles *files = map_get(&sorter->by_package, key);
     if (!files) {
         files = NEW(sorter->arena, PackageFiles);

@@ -30,7 +30,7 @@ static LoadFaults all_faults(Arena *arena, const EntryPoints *entries)
     Map seen = {0};
     EACH (entry, entries)
         EACH (fault, &entry->faults)
-            if (map_add(arena, &seen, str_format(arena, "%p", (void *)*fault)))
+            if (map_add(arena, &seen, str_address(arena, *fault)))
                 PUSH(arena, &faults, *fault);
     return faults;
 }

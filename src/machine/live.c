@@ -177,8 +177,7 @@ static void read_driver(Arena *arena, const CudaAnswers *cuda, ChildEnd end,
     bool is_in_effect =
         machine->state.status != DRIVER_MISMATCHED || !machine->driver.version.count;
     if (cuda->level >= 1000 && is_in_effect)
-        machine->driver.cuda =
-            (Version)V2((unsigned)cuda->level / 1000, (unsigned)cuda->level % 1000 / 10);
+        machine->driver.cuda = version_of_packed_cuda((uint32_t)cuda->level);
 }
 
 // Without NVML. nvidia-smi numbers by PCI address, but a GPU out of sight may or may not count.

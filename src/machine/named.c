@@ -5,7 +5,7 @@
 #include "machine/gpu_names.h"
 #include "tables/cuda_releases.h"
 
-const Error *driver_from_name(Arena *arena, const char *name, Driver *driver)
+static const Error *driver_from_name(Arena *arena, const char *name, Driver *driver)
 {
     const char *text = str_lower(arena, str_trim(arena, name));
     Version version = version_parse(text + (text[0] == 'r')); // NVIDIA writes "R570"

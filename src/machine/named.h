@@ -11,5 +11,3 @@ typedef struct {
 
 // What is not named stays unknown.
 const Error *machine_from_names(Arena *arena, const MachineNames *names, Machine *machine);
-// "570", "570.86.15", or a CUDA level such as "12.8".
-const Error *driver_from_name(Arena *arena, const char *name, Driver *driver);

@@ -11,7 +11,7 @@
 #include "formats/tool_output.h"
 #include "io/stream.h"
 
-enum { NVIDIA_VENDOR = 0x10DE, DISPLAY_CLASS = 0x03, MAX_CPUS = 8192 };
+enum { DISPLAY_CLASS = 0x03, MAX_CPUS = 8192 };
 
 static const char *read_in(Arena *arena, const Host *host, const char *folder, const char *name)
 {
@@ -97,7 +97,7 @@ Gpus system_gpus(Arena *arena, const Host *host)
     }
     Strings on_bus = host_list(arena, host, "/sys/bus/pci/devices", "*");
     EACH (folder, &on_bus) {
-        if (read_hex(arena, host, *folder, "vendor") != NVIDIA_VENDOR ||
+        if (read_hex(arena, host, *folder, "vendor") != NVIDIA_PCI_VENDOR ||
             read_hex(arena, host, *folder, "class") >> 16 != DISPLAY_CLASS)
             continue;
         const char *address = plain_pci_address(arena, path_name(*folder));

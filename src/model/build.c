@@ -67,7 +67,7 @@ Version component_version_parse(Component component, const char *text)
     if (version.count != 1 || packed < 1000)
         return version;
     if (component == COMPONENT_CUDA || component == COMPONENT_CUDART)
-        return (Version)V2(packed / 1000, packed % 1000 / 10);
+        return version_of_packed_cuda(packed);
     return (Version)V3(packed / scale, packed % scale / 100, packed % 100);
 }
 

@@ -26,11 +26,3 @@ Targets container_targets(Arena *arena, const Container *container)
         targets_add(arena, &targets, entry->form.target);
     return targets;
 }
-
-Targets code_set_targets(Arena *arena, const CodeSet *set)
-{
-    Targets targets = {0};
-    EACH (form, &set->forms)
-        targets_add(arena, &targets, form->target);
-    return targets;
-}

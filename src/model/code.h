@@ -61,4 +61,3 @@ const char *compression_name(Compression compression);
 Vendors container_vendor(const Container *container);
 Vendor code_set_vendor(const CodeSet *set);
 Targets container_targets(Arena *arena, const Container *container);
-Targets code_set_targets(Arena *arena, const CodeSet *set);

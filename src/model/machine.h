@@ -7,6 +7,8 @@
 
 enum { MAX_GPUS = 256, MAX_MACHINES = 100 * 1000, MAX_CLUSTER_GPUS = 1000 * 1000 };
 
+enum { NVIDIA_PCI_VENDOR = 0x10DE };
+
 typedef struct {
     const char *name;           // NULL when only the arch is known
     Arch arch;                  // 0: not known

@@ -30,3 +30,8 @@ const char *package_key(Arena *arena, const char *name_or_requirement)
     Strings words = str_split(arena, name, "-_.");
     return str_join(arena, &words, "-");
 }
+
+const char *dist_info_key(Arena *arena, const char *dist_info)
+{
+    return package_key(arena, str_slice(arena, dist_info, strcspn(dist_info, "-")));
+}

@@ -28,3 +28,5 @@ const char *package_label(Arena *arena, const Package *package);
 const char *package_spec(Arena *arena, const Package *package);
 // Lower case, with "-" for runs of "-", "_" and ".", and cut before any version or extra.
 const char *package_key(Arena *arena, const char *name_or_requirement);
+// The same, from a name that begins with NAME-VERSION.dist-info.
+const char *dist_info_key(Arena *arena, const char *dist_info);

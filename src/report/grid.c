@@ -60,7 +60,7 @@ static const Judgement **add_rows(Arena *arena, Grid *grid, const Judgements *al
 
 static const char *key_of(Arena *arena, const Judgement *judgement)
 {
-    return str_format(arena, "%p", (const void *)judgement->place);
+    return str_address(arena, judgement->place);
 }
 
 size_t grid_column(Arena *arena, const Grid *grid, const Judgement *judgement)

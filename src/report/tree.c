@@ -13,11 +13,6 @@ typedef struct {
 
 typedef VEC(Row) Rows;
 
-static const char *key_of(Arena *arena, const LoadedFile *file)
-{
-    return str_format(arena, "%p", (const void *)file);
-}
-
 // The files that the roots lead to.
 static Map reachable_from(Arena *arena, const LoadedFiles *roots)
 {
@@ -27,7 +22,7 @@ static Map reachable_from(Arena *arena, const LoadedFiles *roots)
         PUSH(arena, &pending, *root);
     while (pending.count) {
         const LoadedFile *file = pending.items[--pending.count];
-        if (file && map_add(arena, &reached, key_of(arena, file)))
+        if (file && map_add(arena, &reached, str_address(arena, file)))
             EACH (edge, &file->edges)
                 PUSH(arena, &pending, edge->file);
     }
@@ -46,14 +41,14 @@ static Rows rows_of(Arena *arena, const EntryPoint *entry, Map *expanded)
     while (pending.count) {
         Row row = pending.items[--pending.count];
         const LoadedFile *file = row.edge.file;
-        if (!map_add(arena, &shown, file ? key_of(arena, file) : row.edge.name))
+        if (!map_add(arena, &shown, file ? str_address(arena, file) : row.edge.name))
             continue;
         PUSH(arena, &rows, row);
-        bool is_new = file && map_add(arena, expanded, key_of(arena, file));
+        bool is_new = file && map_add(arena, expanded, str_address(arena, file));
         for (size_t i = is_new ? file->edges.count : 0; i > 0; i--) {
             LoadEdge edge = file->edges.items[i - 1];
             const LoadedFile *finder = edge.file ? edge.file->requester : NULL;
-            if (!finder || finder == file || !map_get(&in_tree, key_of(arena, finder)))
+            if (!finder || finder == file || !map_get(&in_tree, str_address(arena, finder)))
                 PUSH(arena, &pending, {file, edge, row.depth + 1});
         }
     }

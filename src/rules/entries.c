@@ -221,20 +221,15 @@ typedef struct {
     bool has_any, has_vendor_library;
 } Support;
 
-static const char *key_of(Arena *arena, const Package *package)
-{
-    return str_format(arena, "%p", (const void *)package);
-}
-
 static Support support_in(Arena *arena, const Candidates *candidates)
 {
     Support support = {0};
     EACH (candidate, candidates)
         if (!(*candidate)->entry->binary->library.name)
-            map_add(arena, &support.unbundled, key_of(arena, (*candidate)->entry->package));
+            map_add(arena, &support.unbundled, str_address(arena, (*candidate)->entry->package));
     EACH (candidate, candidates) {
         const EntryPoint *entry = (*candidate)->entry;
-        const char *key = key_of(arena, entry->package);
+        const char *key = str_address(arena, entry->package);
         support.has_vendor_library |= entry->binary->library.name != NULL;
         if ((*candidate)->allegiance.side != SIDE_OWN ||
             (entry->binary->library.name && map_get(&support.unbundled, key)))
@@ -250,7 +245,7 @@ static Support support_in(Arena *arena, const Candidates *candidates)
 static bool is_spare(Arena *arena, const Support *support, const Candidate *candidate)
 {
     const Package *package = candidate->entry->package;
-    if (map_get(&support->packages, key_of(arena, package)))
+    if (map_get(&support->packages, str_address(arena, package)))
         return true;
     return support->has_any &&
            (candidate->allegiance.side == SIDE_DOUBTED || candidate->entry->is_optional ||
@@ -321,7 +316,7 @@ void judge_entry_points(const Trial *trial, const Waivers *waivers, const Invent
     EACH (candidate, &counted) {
         EACH (fault, &(*candidate)->entry->faults)
             if (!is_other_vendors((*candidate)->allegiance) &&
-                map_add(arena, &seen, str_format(arena, "%p", (void *)*fault)))
+                map_add(arena, &seen, str_address(arena, *fault)))
                 PUSH(arena, &faults, *fault);
     }
     judge_load_faults(trial, inventory, &faults, outcome);

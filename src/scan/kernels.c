@@ -181,7 +181,7 @@ static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set
 static bool has_kernels(void *context, const Binary *binary, const CodeSet *set)
 {
     Memory *memory = context;
-    const char *key = str_format(memory->arena, "%p", (const void *)set);
+    const char *key = str_address(memory->arena, set);
     const bool *answer = map_get(&memory->answers, key);
     if (!answer) {
         bool found = find_a_kernel(memory->arena, binary, set);

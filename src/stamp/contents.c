@@ -101,18 +101,13 @@ static Strings recorded_names(Arena *arena, const char *dist_info)
     return names;
 }
 
-static const char *key_of_dist_info(Arena *arena, const char *path)
-{
-    return package_key(arena, str_slice(arena, path_name(path), strcspn(path_name(path), "-")));
-}
-
 // The .dist-info that lists a file in the folder, or else that is named after it. NULL if none is.
 static const char *owner_of(Arena *arena, const char *folder)
 {
     Strings all = host_list(arena, &this_system, path_folder(arena, folder), "*.dist-info");
     const char *name = path_name(folder), *owner = NULL;
     EACH (dist_info, &all)
-        if (str_equal(key_of_dist_info(arena, *dist_info), package_key(arena, name)))
+        if (str_equal(dist_info_key(arena, path_name(*dist_info)), package_key(arena, name)))
             return *dist_info;
     EACH (dist_info, &all) {
         SCRATCH(scratch, arena);
@@ -160,7 +155,7 @@ const char *installed_package(Arena *arena, const Strings *site_folders, const c
             return path_join(arena, *site, name);
         Strings all = host_list(arena, &this_system, *site, "*.dist-info");
         EACH (dist_info, &all)
-            if (str_equal(key_of_dist_info(arena, *dist_info), package_key(arena, name)))
+            if (str_equal(dist_info_key(arena, path_name(*dist_info)), package_key(arena, name)))
                 return *dist_info;
     }
     return NULL;

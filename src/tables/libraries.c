@@ -258,7 +258,7 @@ Version library_version_unpack(uint32_t packed, Version soname_version)
 
 Version cuda_version_unpack(uint32_t packed)
 {
-    Version cuda = V2(packed / 1000, packed % 1000 / 10);
+    Version cuda = version_of_packed_cuda(packed);
     Version newest = cuda_release_newest()->cuda;
     bool could_be_later = version_compare(cuda, newest) > 0 && cuda.part[1] < 10 &&
                           cuda.part[0] <= newest.part[0] + 1;

@@ -10,10 +10,12 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "cli")]
 
+import test_amd_machines as amd_machines  # noqa: E402
 import test_clusters as clusters  # noqa: E402
 import test_pasted as pasted  # noqa: E402
 
 import made_up  # noqa: E402
+import made_up_amd as amd  # noqa: E402
 import made_up_archives as pack  # noqa: E402
 import made_up_installs  # noqa: E402
 
@@ -136,6 +138,19 @@ def fatbin(work):
 
 def bare_code(work):
     return {**built("built/*.cubin", "built/*.ptx"), "small": made_up.cubin(80, ["_Z1kPf"])}
+
+
+def bundle(work):
+    several = amd.bundles("gfx90a:xnack- gfx1100", "gfx9-generic")
+    return {**built("amd/built/*.hipfb"), "several": several}
+
+
+def code_object(work):
+    return {**built("amd/built/*o"), "small": amd.code_object("gfx942")}
+
+
+def amd_paste(work):
+    return {"rocminfo": amd_machines.ROCMINFO, "kfd": amd.node(90010) + amd.node(110000, 2)}
 
 
 def paste(work):
@@ -330,7 +345,10 @@ TARGETS = [
     elf,
     fatbin,
     bare_code,
+    bundle,
+    code_object,
     paste,
+    amd_paste,
     nodes,
     tar,
     zip,

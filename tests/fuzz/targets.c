@@ -26,6 +26,13 @@ static gpuvet_error *check(const Input *input, gpuvet_result **result)
                         result);
 }
 
+static gpuvet_error *check_for_amd(const Input *input, gpuvet_result **result)
+{
+    return gpuvet_check(OPTIONS(gpuvet_check_options, .paths = LIST(input->path),
+                                .gpus = LIST("gfx90a,gfx1103"), .host = HOST(input->scratch)),
+                        result);
+}
+
 static gpuvet_error *check_ties(const Input *input, gpuvet_result **result)
 {
     return gpuvet_check(OPTIONS(gpuvet_check_options, .paths = LIST(input->path),
@@ -174,7 +181,10 @@ const Target targets[] = {
     {"elf", FORM_FILE, {inspect, check, check_ties, show_file}}, // and static libraries
     {"fatbin", FORM_FILE, {inspect, check}},
     {"bare_code", FORM_FILE, {inspect, diff}}, // cubins and PTX
+    {"bundle", FORM_FILE, {inspect, check_for_amd}},
+    {"code_object", FORM_FILE, {inspect, check_for_amd}}, // bare, and within host files
     {"paste", FORM_FILE, {machine}},
+    {"amd_paste", FORM_FILE, {machine, check_on}}, // rocminfo and kfd's properties
     {"nodes", FORM_FILE, {machine, check_on}},
     {"tar", FORM_TAR, {check}},
     {"zip", FORM_FILE, {check, show, stamp_wheel}},
