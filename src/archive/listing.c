@@ -1,8 +1,9 @@
 #include "archive/listing.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
+
+#include "base/safe_fnmatch.h"
 
 const Error *too_many_members(Arena *arena)
 {
@@ -59,7 +60,8 @@ void report_bytes(const Host *host, uint64_t done, uint64_t total)
 const Listed *listed_like(const Listing *listing, const char *glob)
 {
     EACH (item, listing)
-        if (fnmatch(glob, item->name + (str_starts(item->name, "./") ? 2 : 0), FNM_PATHNAME) == 0)
+        if (safe_fnmatch(glob, item->name + (str_starts(item->name, "./") ? 2 : 0), FNM_PATHNAME) ==
+            0)
             return item;
     return NULL;
 }

@@ -1,9 +1,9 @@
 #include "find/finder.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "io/folder.h"
 
 enum { MAX_GLOB_MATCHES = 4096 };
@@ -64,7 +64,7 @@ static void add_matches(Finder *finder, const char *folder, const char *glob, St
     bool starts_plainly = !strchr("*?[\\", *glob);
     EACH (name, finder_list(finder, folder))
         if ((!starts_plainly || **name == *glob) && matches->count < MAX_GLOB_MATCHES &&
-            fnmatch(glob, *name, FNM_PERIOD) == 0) {
+            safe_fnmatch(glob, *name, FNM_PERIOD) == 0) {
             const char *path = path_join(arena, folder, *name);
             if (!map_get(&finder->links, path) || finder_resolve(finder, path))
                 PUSH(arena, matches, path);

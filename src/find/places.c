@@ -1,9 +1,9 @@
 #include "find/places.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "tables/components.h"
 
 enum { MAX_DEPTH = 4, MAX_FOLDERS_BELOW = 4096 };
@@ -30,7 +30,7 @@ static void next_rank(Route *route)
 
 static bool is_named(const char *path, const char *glob)
 {
-    return fnmatch(glob, path_name(path), FNM_EXTMATCH) == 0;
+    return safe_fnmatch(glob, path_name(path), FNM_EXTMATCH) == 0;
 }
 
 // /usr for /usr/lib/x86_64-linux-gnu. A folder that is not named like one of libraries is its own.

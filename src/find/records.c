@@ -1,10 +1,10 @@
 #include "find/records.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/json_parse.h"
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "tables/components.h"
 
 enum { MAX_VERSION_JSON_BYTES = 1 << 20 };
@@ -113,7 +113,7 @@ const Record *origin_record(const Origin *origin, Component component, Version m
     const Record *found = NULL;
     EACH (record, &origin->records) {
         if (version_compare_shared(record->version, major) != 0 ||
-            fnmatch(component_info(component)->packages, record->name, FNM_EXTMATCH) != 0)
+            safe_fnmatch(component_info(component)->packages, record->name, FNM_EXTMATCH) != 0)
             continue;
         if (found && (version_compare(found->version, record->version) != 0 ||
                       version_compare(found->cuda, record->cuda) != 0))

@@ -1,8 +1,8 @@
 #include "formats/arch_list.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "model/build.h"
 #include "tables/amd_archs.h"
 #include "tables/archs.h"
@@ -21,7 +21,7 @@ typedef struct {
 
 static bool matches(const char *word, const char *glob)
 {
-    return strlen(word) <= LONGEST_WORD && fnmatch(glob, word, FNM_EXTMATCH) == 0;
+    return strlen(word) <= LONGEST_WORD && safe_fnmatch(glob, word, FNM_EXTMATCH) == 0;
 }
 
 static const Error *not_a_target(const Reader *reader, const char *word)
@@ -143,7 +143,7 @@ static const Error *read_list(Reader *reader, const char *text)
 {
     Strings words = str_split(reader->arena, text, SEPARATORS);
     EACH (word, &words) // hipcc's flags
-        if (fnmatch("--@(offload-arch|amdgpu-target)=*", *word, FNM_EXTMATCH) == 0)
+        if (safe_fnmatch("--@(offload-arch|amdgpu-target)=*", *word, FNM_EXTMATCH) == 0)
             *word = strchr(*word, '=') + 1;
     const char *last_as_text = "";
     reader->is_all_dotted = true;

@@ -1,12 +1,12 @@
 #include "io/host.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "io/files.h"
 
 enum { MAX_LINKS = 40 };          // as in Linux
@@ -139,7 +139,7 @@ Strings host_list(Arena *arena, const Host *host, const char *folder, const char
     if (!outer || outer_list(scratch, host, outer, &nodes))
         return paths;
     EACH (node, &nodes)
-        if (fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0)
+        if (safe_fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0)
             PUSH(arena, &paths, path_join(arena, folder, path_name(node->path)));
     return paths;
 }

@@ -1,9 +1,8 @@
 #include "loader/compat.h"
 
-#include <fnmatch.h>
-
 #include "archive/record.h"
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/elf.h"
 #include "io/files.h"
 #include "loader/ld_conf.h"
@@ -48,7 +47,7 @@ static bool take_first(Arena *arena, const Host *host, const Strings *folders, c
                        CompatDriver *compat)
 {
     EACH (folder, folders) {
-        if (fnmatch("?(/usr)/lib@(64|/*-linux-gnu)?(/)", *folder, FNM_EXTMATCH) == 0)
+        if (safe_fnmatch("?(/usr)/lib@(64|/*-linux-gnu)?(/)", *folder, FNM_EXTMATCH) == 0)
             return true;
         if (take_folder(arena, host, *folder, compat)) {
             compat->forced_by = setting;

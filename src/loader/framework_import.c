@@ -1,9 +1,9 @@
 #include "loader/framework_import.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "loader/python_text.h"
 #include "loader/run_time.h"
 #include "scan/library_version.h"
@@ -34,7 +34,7 @@ const char *framework_main_file(Arena *arena, const Host *host, const InstalledF
 static const LoadedFile *loaded_like(const Process *process, const char *glob)
 {
     EACH (file, &process->loaded)
-        if ((*file)->path && fnmatch(glob, path_name((*file)->path), 0) == 0)
+        if ((*file)->path && safe_fnmatch(glob, path_name((*file)->path), 0) == 0)
             return *file;
     return NULL;
 }

@@ -1,9 +1,9 @@
 #include "loader/image_input.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "loader/compat.h"
 #include "scan/installed.h"
 #include "scan/inventory.h"
@@ -24,7 +24,8 @@ static bool holds(const Member *folder, const char *name)
 static void map_folder(Layout *layout, const Member *folder, bool in_prefix, int depth)
 {
     bool is_prefix = depth && (holds(folder, "pyvenv.cfg") || holds(folder, "conda-meta"));
-    bool is_site = fnmatch("@(site|dist)-packages", path_name(folder->path), FNM_EXTMATCH) == 0;
+    bool is_site =
+        safe_fnmatch("@(site|dist)-packages", path_name(folder->path), FNM_EXTMATCH) == 0;
     bool is_unused = is_unused_image_folder(folder->path);
     if (is_prefix || (is_site && !in_prefix))
         PUSH(layout->arena, &layout->environments, folder->path);

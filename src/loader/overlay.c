@@ -1,10 +1,10 @@
 #include "loader/overlay.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "archive/place.h"
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/conda_record.h"
 #include "formats/python_records.h"
 
@@ -93,7 +93,7 @@ static void place_wheel_member(const Environment *environment, Tree *tree, const
 {
     Arena *arena = environment->arena;
     const char *folder = environment->site_folders.items[0], *name = item->name;
-    if (fnmatch("+([!/]).data/+([!/])/*", name, FNM_EXTMATCH) == 0) {
+    if (safe_fnmatch("+([!/]).data/+([!/])/*", name, FNM_EXTMATCH) == 0) {
         const char *scheme = strchr(name, '/') + 1, *prefix = environment->prefix;
         name = strchr(scheme, '/') + 1;
         if (prefix && str_starts(scheme, "scripts/"))

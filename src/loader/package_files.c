@@ -1,16 +1,16 @@
 #include "loader/package_files.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "loader/python_text.h"
 #include "scan/installed.h"
 
 // "_C.abi3.so", "core.cpython-312-x86_64-linux-gnu.so", or a plain "_versions.so".
 static bool is_named_like_a_module(const char *path)
 {
-    return fnmatch("@(*.@(cpython-*|abi3*|pypy*)|_*).so", path_name(path), FNM_EXTMATCH) == 0;
+    return safe_fnmatch("@(*.@(cpython-*|abi3*|pypy*)|_*).so", path_name(path), FNM_EXTMATCH) == 0;
 }
 
 const char *python_tag(Arena *arena, const Environment *environment)
@@ -127,7 +127,7 @@ PackagesFiles sort_package_files(Environment *environment, FileCache *files, con
 bool links_framework(const CachedFile *file, const Framework *framework)
 {
     EACH (needed, &file->links.needed)
-        if (framework->libraries && fnmatch(framework->libraries, *needed, FNM_EXTMATCH) == 0)
+        if (framework->libraries && safe_fnmatch(framework->libraries, *needed, FNM_EXTMATCH) == 0)
             return true;
     return false;
 }

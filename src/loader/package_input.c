@@ -1,9 +1,9 @@
 #include "loader/package_input.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "scan/build_record.h"
 #include "scan/installed.h"
 #include "scan/inventory.h"
@@ -35,7 +35,7 @@ static void read_promise(Arena *arena, Inventory *inventory)
 {
     Shipment *shipment = &inventory->shipment;
     const char *text = path_name(inventory->input);
-    if (fnmatch("*-*-*-*-*.whl", text, 0) == 0)
+    if (safe_fnmatch("*-*-*-*-*.whl", text, 0) == 0)
         text = strrchr(text, '-');
     else
         text = inventory_text(arena, inventory, "*.dist-info/WHEEL", MAX_WHEEL_FILE_BYTES);
@@ -58,7 +58,7 @@ static const char *supplier_for(Arena *arena, const Requirement *requirement)
         return "the NVIDIA driver";
     Frameworks rows = frameworks();
     EACH (framework, &rows)
-        if (framework->libraries && fnmatch(framework->libraries, soname, FNM_EXTMATCH) == 0)
+        if (framework->libraries && safe_fnmatch(framework->libraries, soname, FNM_EXTMATCH) == 0)
             return framework->module;
     const LibraryInfo *library = library_name(soname).info;
     if (!library)
@@ -85,7 +85,7 @@ static void list_requirements(Arena *arena, const Host *host, Inventory *invento
             PUSH(arena, &inventory->shipment.requirements, *need);
     }
     EACH (binary, &inventory->binaries) {
-        if (fnmatch("*.@(cpython-*|abi3).so", (*binary)->name, FNM_EXTMATCH) == 0) {
+        if (safe_fnmatch("*.@(cpython-*|abi3).so", (*binary)->name, FNM_EXTMATCH) == 0) {
             PUSH(arena, &inventory->shipment.requirements, {"Python", "python", *binary});
             break;
         }

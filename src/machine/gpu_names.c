@@ -1,8 +1,8 @@
 #include "machine/gpu_names.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "machine/product_names.h"
 #include "tables/amd_archs.h"
 #include "tables/archs.h"
@@ -32,7 +32,7 @@ static const Error *gpu_from_instance(Arena *arena, const char *text, Gpu *gpu)
         Strings patterns =
             str_split(arena, str_equal(row->provider, provider) ? row->patterns : "", " ");
         EACH (pattern, &patterns) {
-            if (fnmatch(*pattern, type, 0) != 0)
+            if (safe_fnmatch(*pattern, type, 0) != 0)
                 PUSH(arena, &known, *pattern);
             else if (row->product)
                 return gpu_from_product(arena, row->product, gpu);

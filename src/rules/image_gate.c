@@ -1,8 +1,8 @@
 #include "rules/image_gate.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "tables/brands.h"
 
 #define PREFIX "NVIDIA_REQUIRE_"
@@ -42,9 +42,10 @@ static Answer condition_holds(const Trial *trial, const char *brand, const char 
     const char *value = rest + strlen(relation);
     Version wanted = version_parse(value);
     bool is_brand = str_equal(key, "brand");
-    *is_malformed = fnmatch(is_brand ? "?(!)=" : "@(=|!=|[<>]?(=))", relation, FNM_EXTMATCH) != 0 ||
-                    fnmatch("@(brand|cuda|driver|arch)", key, FNM_EXTMATCH) != 0 ||
-                    (!is_brand && !wanted.count);
+    *is_malformed =
+        safe_fnmatch(is_brand ? "?(!)=" : "@(=|!=|[<>]?(=))", relation, FNM_EXTMATCH) != 0 ||
+        safe_fnmatch("@(brand|cuda|driver|arch)", key, FNM_EXTMATCH) != 0 ||
+        (!is_brand && !wanted.count);
     if (*is_malformed)
         return ANSWER_NO;
     if (is_brand)
@@ -110,7 +111,7 @@ Gate image_gate(const Trial *trial, const Strings *environment)
     Arena *arena = trial->arena;
     Gate gate = {.admits = ANSWER_YES};
     const char *disabled = image_variable(environment, "NVIDIA_DISABLE_REQUIRE");
-    if (disabled && fnmatch("@(1|t|T|true|True|TRUE)", disabled, FNM_EXTMATCH) == 0)
+    if (disabled && safe_fnmatch("@(1|t|T|true|True|TRUE)", disabled, FNM_EXTMATCH) == 0)
         return gate;
     EACH (setting, environment) {
         const char *equals = strchr(*setting, '=');

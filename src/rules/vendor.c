@@ -1,8 +1,7 @@
 #include "rules/vendor.h"
 
-#include <fnmatch.h>
-
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 
 // A module that is for neither still fails with the framework that it imports.
 static Vendors imported_vendors(const EntryPoint *entry, const Binary **witness)
@@ -22,8 +21,8 @@ static Vendors imported_vendors(const EntryPoint *entry, const Binary **witness)
 static bool has_amd_backend(Arena *arena, const Package *package)
 {
     return package && package->version &&
-           fnmatch("?(pytorch-)triton?(-rocm)", package_key(arena, package->name), FNM_EXTMATCH) ==
-               0 &&
+           safe_fnmatch("?(pytorch-)triton?(-rocm)", package_key(arena, package->name),
+                        FNM_EXTMATCH) == 0 &&
            version_scan(package->version, NULL).part[0] >= 3;
 }
 

@@ -1,8 +1,8 @@
 #include "rules/waivers.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "tables/rule_texts.h"
 
 const Error *waiver_parse(Arena *arena, const char *text, Waiver *waiver)
@@ -19,7 +19,7 @@ const Error *waiver_parse(Arena *arena, const char *text, Waiver *waiver)
 static bool matches_path(const char *glob, const char *path)
 {
     for (; path; path = strchr(path, '/') ? strchr(path, '/') + 1 : NULL)
-        if (fnmatch(glob, path, 0) == 0)
+        if (safe_fnmatch(glob, path, 0) == 0)
             return true;
     return false;
 }
@@ -30,7 +30,7 @@ static bool is_waived(const Waiver *waiver, const Finding *finding)
     return waiver->rule == finding->rule &&
            (!glob || matches_path(glob, finding->path) ||
             (finding->files.count && matches_path(glob, finding->files.items[0])) ||
-            (finding->package && fnmatch(glob, finding->package->name, FNM_CASEFOLD) == 0));
+            (finding->package && safe_fnmatch(glob, finding->package->name, FNM_CASEFOLD) == 0));
 }
 
 Verdict settle(const Waivers *waivers, Findings *findings)

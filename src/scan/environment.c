@@ -1,9 +1,9 @@
 #include "scan/environment.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
 
 enum { MAX_SETTINGS_BYTES = 64 * 1024 };
@@ -107,8 +107,9 @@ bool environment_locate(Arena *arena, const Host *host, const char *path, Enviro
             *environment = (Environment){.arena = arena, .host = host}; // it only lies in there
             break;
         }
-        bool is_site = fnmatch("@(site|dist)-packages", path_name(folder), FNM_EXTMATCH) == 0 ||
-                       (folder == path && host_list(arena, host, folder, "*.dist-info").count);
+        bool is_site =
+            safe_fnmatch("@(site|dist)-packages", path_name(folder), FNM_EXTMATCH) == 0 ||
+            (folder == path && host_list(arena, host, folder, "*.dist-info").count);
         site_folder = is_site && !site_folder ? folder : site_folder;
     }
     if (site_folder)

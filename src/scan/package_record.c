@@ -1,9 +1,9 @@
 #include "scan/package_record.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/conda_record.h"
 #include "io/files.h"
 
@@ -71,7 +71,7 @@ static Installer installer_of(Arena *arena, const Environment *environment, cons
 static const char *without_data_folder(const char *path)
 {
     bool moves = strstr(path, ".data/") &&
-                 fnmatch("+([!/]).data/@(purelib|platlib)/*", path, FNM_EXTMATCH) == 0;
+                 safe_fnmatch("+([!/]).data/@(purelib|platlib)/*", path, FNM_EXTMATCH) == 0;
     return moves ? strchr(strchr(path, '/') + 1, '/') + 1 : path;
 }
 

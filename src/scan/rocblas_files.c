@@ -1,9 +1,9 @@
 #include "scan/rocblas_files.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "io/files.h"
 
 // Empty if it cannot be listed.
@@ -15,7 +15,7 @@ static Nodes nodes_in(Arena *arena, const Host *host, const char *folder)
 
 static bool is_named(const Node *node, const char *glob)
 {
-    return fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0;
+    return safe_fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0;
 }
 
 // Each processor has an index of its own. Older releases share one, beside each one's code.

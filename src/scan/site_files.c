@@ -1,9 +1,9 @@
 #include "scan/site_files.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "io/files.h"
 
 enum { MAX_PATH_FILE_BYTES = 1 << 20 };
@@ -18,7 +18,7 @@ typedef struct {
 static bool is_shared_object(const char *path)
 {
     const char *name = path_name(path);
-    return strstr(name, ".so") && fnmatch("*.so?(.+([0-9.]))", name, FNM_EXTMATCH) == 0;
+    return strstr(name, ".so") && safe_fnmatch("*.so?(.+([0-9.]))", name, FNM_EXTMATCH) == 0;
 }
 
 // `top` is a file or a package in `place.folder`. It may be a link, as some installers make.

@@ -1,10 +1,10 @@
 #include "stamp/contents.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
 #include "io/files.h"
 #include "scan/inventory.h"
@@ -166,7 +166,7 @@ Strings contents_binary_names(Arena *arena, const Contents *contents)
     Strings names = {0};
     EACH (name, &contents->names)
         if (!str_ends(*name, ".py") && !str_ends(*name, ".pyc") && !str_ends(*name, ".h") &&
-            (fnmatch("*.@(cubin|fatbin|ptx|a|hsaco|co|hipfb)", *name, FNM_EXTMATCH) == 0 ||
+            (safe_fnmatch("*.@(cubin|fatbin|ptx|a|hsaco|co|hipfb)", *name, FNM_EXTMATCH) == 0 ||
              contents_file_starts(arena, contents, *name, "\177ELF")))
             PUSH(arena, &names, *name);
     return names;

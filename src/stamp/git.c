@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "io/folder.h"
 
 enum { MAX_OUTPUT_BYTES = 256 * 1024 };
@@ -39,8 +39,8 @@ static Strings git_environment(Arena *arena, const Host *host)
 {
     Strings kept = {0};
     EACH (setting, &host->environment)
-        if (fnmatch("@(GIT_@(DIR|WORK_TREE|INDEX_FILE|ALLOW_PROTOCOL)|LC_ALL)=*", *setting,
-                    FNM_EXTMATCH))
+        if (safe_fnmatch("@(GIT_@(DIR|WORK_TREE|INDEX_FILE|ALLOW_PROTOCOL)|LC_ALL)=*", *setting,
+                         FNM_EXTMATCH))
             PUSH(arena, &kept, *setting);
     PUSH(arena, &kept, "LC_ALL=C");
     PUSH(arena, &kept, "GIT_ALLOW_PROTOCOL="); // a partial clone would fetch what it lacks
@@ -93,7 +93,7 @@ static bool run_git(const Git *git, const char *command, Strings *lines)
 static bool has_line(const Strings *lines, const char *glob)
 {
     EACH (line, lines)
-        if (fnmatch(glob, *line, FNM_EXTMATCH) == 0)
+        if (safe_fnmatch(glob, *line, FNM_EXTMATCH) == 0)
             return true;
     return false;
 }

@@ -1,8 +1,8 @@
 #include "stamp/metadata.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
 #include "stamp/generate.h"
 #include "tables/build_tools.h"
@@ -24,7 +24,7 @@ typedef struct {
 
 static bool matches(const char *line, const char *glob)
 {
-    return fnmatch(glob, line, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return safe_fnmatch(glob, line, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static Metadata split(Arena *arena, const char *text)

@@ -1,9 +1,9 @@
 #include "stamp/records.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/arch_list.h"
 #include "formats/python_records.h"
 #include "formats/stamp.h"
@@ -76,7 +76,7 @@ const Error *describe_wheel(Arena *arena, const char *path, Description *descrip
 static const char *value_of(Arena *arena, const char *text, const char *key)
 {
     const char *value = key ? python_value(arena, text, key) : NULL;
-    return value && fnmatch("?(None|False|[Uu]nknown|0)", value, FNM_EXTMATCH) ? value : NULL;
+    return value && safe_fnmatch("?(None|False|[Uu]nknown|0)", value, FNM_EXTMATCH) ? value : NULL;
 }
 
 static void read_components(Arena *arena, const char *text, const RecordLayout *layout,
@@ -118,7 +118,7 @@ static Version cuda_of_folders(const Contents *contents, const char *glob, const
 {
     const char *named = strstr(record, "_cuda") ? record : NULL;
     EACH (name, &contents->neighbours)
-        if (!named && glob && fnmatch(glob, *name, FNM_LEADING_DIR) == 0)
+        if (!named && glob && safe_fnmatch(glob, *name, FNM_LEADING_DIR) == 0)
             named = *name;
     return named ? version_scan(strstr(named, "_cuda") + strlen("_cuda"), NULL) : (Version){0};
 }
@@ -148,8 +148,8 @@ static const RecordLayout *layout_of(const char *name)
 {
     RecordLayouts layouts = record_layouts();
     EACH (layout, &layouts)
-        if (fnmatch(layout->record ? layout->record : framework_named(layout->module)->record, name,
-                    FNM_EXTMATCH | FNM_PATHNAME) == 0)
+        if (safe_fnmatch(layout->record ? layout->record : framework_named(layout->module)->record,
+                         name, FNM_EXTMATCH | FNM_PATHNAME) == 0)
             return layout;
     return NULL;
 }

@@ -1,14 +1,14 @@
 #include "stamp/settings.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "formats/arch_list.h"
 #include "tables/components.h"
 
 static bool matches(const char *word, const char *glob)
 {
-    return fnmatch(glob, word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return safe_fnmatch(glob, word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 static bool means_none(const char *value)

@@ -1,10 +1,10 @@
 #include "stamp/stamp.h"
 
-#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "formats/stamp.h"
 #include "io/folder.h"
 #include "scan/inventory.h"
@@ -62,7 +62,7 @@ static const Error *write_c_pair(const Job *job, Generator *unused)
     (void)unused;
     Arena *arena = job->arena;
     const char *output = job->request->output;
-    bool is_source = fnmatch("*.@(c|cc|cpp|cxx|cu)", output, FNM_EXTMATCH) == 0;
+    bool is_source = safe_fnmatch("*.@(c|cc|cpp|cxx|cu)", output, FNM_EXTMATCH) == 0;
     const char *base = is_source || str_ends(output, ".h")
                            ? str_slice(arena, output, (size_t)(strrchr(output, '.') - output))
                            : output;

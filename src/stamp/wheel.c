@@ -1,11 +1,11 @@
 #include "stamp/wheel.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/safe_fnmatch.h"
 #include "stamp/draft.h"
 
 enum { MAX_TEXT_BYTES = 64 << 20 };
@@ -89,7 +89,7 @@ static const Error *list_members(Arena *arena, Wheel *wheel)
         if (!name)
             return error_new(arena, ERROR_DAMAGED, "is damaged: %s", zip_strerror(wheel->zip));
         PUSH(arena, &wheel->names, name);
-        if (fnmatch("*.dist-info/METADATA", name, FNM_PATHNAME) != 0)
+        if (safe_fnmatch("*.dist-info/METADATA", name, FNM_PATHNAME) != 0)
             continue;
         if (wheel->dist_info)
             return error_new(arena, ERROR_DAMAGED, "is damaged: it has two .dist-info folders");

@@ -1,5 +1,5 @@
-#include <fnmatch.h>
 
+#include "base/safe_fnmatch.h"
 #include "tables/products.h"
 
 // Matched as NVIDIA's are. A letter that is joined to the number often means another chip, so the
@@ -65,6 +65,6 @@ bool is_amd_noise_word(const char *word)
 
 bool is_amd_name(const char *name)
 {
-    return fnmatch("@(amd|radeon|instinct|gfx|ryzen|navi|mi?([-_ ])[0-9]|rx[-_ 0-9])*", name,
-                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return safe_fnmatch("@(amd|radeon|instinct|gfx|ryzen|navi|mi?([-_ ])[0-9]|rx[-_ 0-9])*", name,
+                        FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }

@@ -1,7 +1,6 @@
 #include "tables/brands.h"
 
-#include <fnmatch.h>
-
+#include "base/safe_fnmatch.h"
 #include "tables/archs.h"
 
 // One product reports different brands under different drivers, so each row lists them all.
@@ -27,7 +26,7 @@ static const struct {
 Brands brands_of(const Gpu *gpu)
 {
     EACH_ROW (row, rows)
-        if (gpu->name && fnmatch(row->glob, gpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        if (gpu->name && safe_fnmatch(row->glob, gpu->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             return row->brands;
     if (arch_info(gpu->arch) && arch_info(gpu->arch)->data_centre_only)
         return (Brands){DATA_CENTRE, true, false};

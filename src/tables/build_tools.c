@@ -1,7 +1,8 @@
 #include "tables/build_tools.h"
 
-#include <fnmatch.h>
 #include <strings.h>
+
+#include "base/safe_fnmatch.h"
 
 // Sources: docs/stamping.md.
 
@@ -46,7 +47,7 @@ const char *generation_list(const char *name, Dialect dialect)
 
 bool is_open_ended_list(const char *name)
 {
-    return fnmatch("@(all|all-major|native|auto|common|manual|off)", name, FNM_EXTMATCH) == 0;
+    return safe_fnmatch("@(all|all-major|native|auto|common|manual|off)", name, FNM_EXTMATCH) == 0;
 }
 
 #define JAX_KEYS .version_key = "_release_version", "_git_hash", .cuda_folders = "jax_cuda*_plugin"

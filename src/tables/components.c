@@ -1,9 +1,10 @@
 #include "tables/components.h"
 
 #include "tables/sonames.h"
-#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
+
+#include "base/safe_fnmatch.h"
 
 #define VER_MACROS(name) name "_VER_MAJOR " name "_VER_MINOR " name "_VER_PATCH"
 #define RUNTIME_PACKAGES "@(nvidia_cuda_runtime|cuda_cudart)"
@@ -113,7 +114,7 @@ Version component_soname_cuda(Component component, Version soname_version, Versi
 bool is_library_file(const char *file_name, const char *stem)
 {
     return str_starts(file_name, stem) &&
-           fnmatch("?(-+([0-9a-f])).so*([.0-9])", file_name + strlen(stem), FNM_EXTMATCH) == 0;
+           safe_fnmatch("?(-+([0-9a-f])).so*([.0-9])", file_name + strlen(stem), FNM_EXTMATCH) == 0;
 }
 
 bool may_be_component_file(const char *file_name)

@@ -1,7 +1,8 @@
 #include "tables/frameworks.h"
 
-#include <fnmatch.h>
 #include <string.h>
+
+#include "base/safe_fnmatch.h"
 
 // Sources: each project's __init__.py, and the builds in docs/environments.md.
 
@@ -114,7 +115,7 @@ const Framework *framework_named(const char *module)
 
 bool is_framework_gpu_library(const char *soname)
 {
-    return fnmatch("lib@(c10|torch)_@(cuda|hip)*.so", soname, FNM_EXTMATCH) == 0;
+    return safe_fnmatch("lib@(c10|torch)_@(cuda|hip)*.so", soname, FNM_EXTMATCH) == 0;
 }
 
 const char *library_opened_late_by(const char *file_name)
@@ -136,20 +137,20 @@ bool is_optional_module(const char *path)
         "torchaudio/lib/*ffmpeg*", "torchcodec/*[0-9].so", "jax_rocm*_plugin/_prng.so",
     };
     EACH_ROW (glob, globs)
-        if (fnmatch(*glob, path, 0) == 0)
+        if (safe_fnmatch(*glob, path, 0) == 0)
             return true;
     return false;
 }
 
 bool is_wheel_library_folder(const char *path)
 {
-    return fnmatch("@(nvidia/*|cusparselt|cutensor|_rocm_sdk_*)/lib/*", path,
-                   FNM_EXTMATCH | FNM_PATHNAME) == 0;
+    return safe_fnmatch("@(nvidia/*|cusparselt|cutensor|_rocm_sdk_*)/lib/*", path,
+                        FNM_EXTMATCH | FNM_PATHNAME) == 0;
 }
 
 bool is_vendor_package(const char *key)
 {
-    return fnmatch(
+    return safe_fnmatch(
                "@(nvidia-*|cuda-*|cudatoolkit*|cudnn|nccl|cutensor*|libcu@(blas|dnn|dss|fft|file|"
                "rand|solver|sparse)*|libn@(pp|v)*|nsight-*|tensorrt*-libs|rocm-sdk-*|rocm-@(core|"
                "comgr|llvm|device-libs)|hip-runtime-*|rocr-runtime)",
@@ -168,5 +169,5 @@ bool text_preloads(const char *python_text, const char *soname)
         return false;
     return memmem(python_text, strlen(python_text), soname, strcspn(soname, ".")) ||
            (strstr(python_text, "nvidia") &&
-            fnmatch("lib@(cu|nv|nccl)*", soname, FNM_EXTMATCH) == 0);
+            safe_fnmatch("lib@(cu|nv|nccl)*", soname, FNM_EXTMATCH) == 0);
 }

@@ -1,9 +1,9 @@
 #include "tables/libraries.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/safe_fnmatch.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
 #include "tables/frameworks.h"
@@ -132,7 +132,7 @@ static const GpuRefusal refusals[] = {
 static void drop_suffix(char *stem, const char *pattern, size_t length)
 {
     size_t stem_length = strlen(stem);
-    if (stem_length > length && fnmatch(pattern, stem + stem_length - length, 0) == 0)
+    if (stem_length > length && safe_fnmatch(pattern, stem + stem_length - length, 0) == 0)
         stem[stem_length - length] = '\0';
 }
 
@@ -151,11 +151,12 @@ LibraryName library_name(const char *file_name)
     drop_suffix(stem, "-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", 9);
     drop_suffix(stem, "_static", 7);
     EACH_ROW (info, libraries) // fnmatch() is slow, and no row has a wildcard so early
-        if (!name.info && strncmp(info->stem, stem, 6) == 0 && fnmatch(info->stem, stem, 0) == 0)
+        if (!name.info && strncmp(info->stem, stem, 6) == 0 &&
+            safe_fnmatch(info->stem, stem, 0) == 0)
             name.info = info;
     bool may_be_amds = str_starts(stem, "lib") && strspn(stem + strlen("lib"), "ahmMr");
     EACH_ROW (info, amd_libraries)
-        if (may_be_amds && !name.info && fnmatch(info->stem, stem, 0) == 0)
+        if (may_be_amds && !name.info && safe_fnmatch(info->stem, stem, 0) == 0)
             name.info = info;
     return name;
 }
@@ -182,13 +183,13 @@ Vendors function_vendor(const char *symbol)
 bool comes_with_rocm(const char *soname)
 {
     return library_vendor(soname) == VENDOR_AMD ||
-           fnmatch("lib@(rocm[-_]*|amd_smi|roctx64).so*", soname, FNM_EXTMATCH) == 0;
+           safe_fnmatch("lib@(rocm[-_]*|amd_smi|roctx64).so*", soname, FNM_EXTMATCH) == 0;
 }
 
 bool is_library_kernel_file(const char *path)
 {
     return strstr(path, "library/") &&
-           fnmatch("?(*/)@(rocblas|hipblaslt|hipsparselt)/*", path, FNM_EXTMATCH) == 0;
+           safe_fnmatch("?(*/)@(rocblas|hipblaslt|hipsparselt)/*", path, FNM_EXTMATCH) == 0;
 }
 
 Version library_name_cuda(LibraryName name)
@@ -217,26 +218,27 @@ bool driver_library_has(const char *soname, const char *symbol)
     const char *functions = str_starts(soname, "libcuda.")        ? "cu[A-Z]*"
                             : str_starts(soname, "libnvidia-ml.") ? "nvml*"
                                                                   : "@(cuvid|[Nn]v|optix)*";
-    return fnmatch(functions, symbol, FNM_EXTMATCH) == 0;
+    return safe_fnmatch(functions, symbol, FNM_EXTMATCH) == 0;
 }
 
 bool is_driver_library(const char *soname)
 {
-    return fnmatch("lib@(cuda|nvcuvid|nvoptix|nvidia-*).so*", soname, FNM_EXTMATCH) == 0;
+    return safe_fnmatch("lib@(cuda|nvcuvid|nvoptix|nvidia-*).so*", soname, FNM_EXTMATCH) == 0;
 }
 
 KernelRole library_kernel_role(const char *library)
 {
-    if (library && fnmatch("@(cupti|nvperf|cufile|cudadevrt)", library, FNM_EXTMATCH) == 0)
+    if (library && safe_fnmatch("@(cupti|nvperf|cufile|cudadevrt)", library, FNM_EXTMATCH) == 0)
         return KERNELS_INCIDENTAL;
-    if (library && fnmatch("@(cusparselt|nvshmem|cudss|cutensor)", library, FNM_EXTMATCH) == 0)
+    if (library && safe_fnmatch("@(cusparselt|nvshmem|cudss|cutensor)", library, FNM_EXTMATCH) == 0)
         return KERNELS_ONE_FEATURE;
     // These of AMD's compile what they lack at run time.
-    if (library && fnmatch("@(hip|hiprtc|hsa|comgr|rocfft|miopen|migraphx|roctracer|rocprofiler)",
-                           library, FNM_EXTMATCH) == 0)
+    if (library &&
+        safe_fnmatch("@(hip|hiprtc|hsa|comgr|rocfft|miopen|migraphx|roctracer|rocprofiler)",
+                     library, FNM_EXTMATCH) == 0)
         return KERNELS_INCIDENTAL;
-    if (library && fnmatch("@(hipblaslt|hipsparselt|hiptensor|rccl|rocshmem|aotriton)", library,
-                           FNM_EXTMATCH) == 0)
+    if (library && safe_fnmatch("@(hipblaslt|hipsparselt|hiptensor|rccl|rocshmem|aotriton)",
+                                library, FNM_EXTMATCH) == 0)
         return KERNELS_ONE_FEATURE;
     return KERNELS_ESSENTIAL;
 }

@@ -1,8 +1,9 @@
 #include "tables/requirements.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
+
+#include "base/safe_fnmatch.h"
 
 // Source: PEP 600, which also gives the older names.
 Version manylinux_glibc(const char *tag)
@@ -37,12 +38,12 @@ static CudaMajors majors_of_range(const char *range)
 CudaMajors requirement_cuda_majors(Arena *arena, const char *requirement)
 {
     const char *key = package_key(arena, requirement);
-    if (fnmatch("nvidia-*-cu1[0-9]", key, 0) == 0) {
+    if (safe_fnmatch("nvidia-*-cu1[0-9]", key, 0) == 0) {
         unsigned major = version_parse(key + strlen(key) - 2).part[0];
         return (CudaMajors){major, major};
     }
-    if (fnmatch("@(cuda-version|cudatoolkit|cuda-toolkit|cuda-cudart|nvidia-cuda-runtime)", key,
-                FNM_EXTMATCH) != 0)
+    if (safe_fnmatch("@(cuda-version|cudatoolkit|cuda-toolkit|cuda-cudart|nvidia-cuda-runtime)",
+                     key, FNM_EXTMATCH) != 0)
         return (CudaMajors){0};
     return majors_of_range(str_slice(arena, requirement, strcspn(requirement, ";")));
 }
@@ -56,15 +57,15 @@ const char *system_supplier(const char *soname)
         {"libz.so.*", "zlib"},
     };
     EACH_ROW (row, rows)
-        if (fnmatch((*row)[0], soname, FNM_EXTMATCH) == 0)
+        if (safe_fnmatch((*row)[0], soname, FNM_EXTMATCH) == 0)
             return (*row)[1];
     return NULL;
 }
 
 bool is_unused_image_folder(const char *path)
 {
-    return fnmatch("@(*/.cache|*@(conda|mamba|forge)*([0-9])/pkgs|/usr/local/cuda?(-[0-9]*)|"
-                   "/opt/nvidia/nsight*|/usr/lib/debug|/opt/rocm?(-[0-9]*)|*/lib*/"
-                   "@(rocblas|hipblaslt))",
-                   path, FNM_EXTMATCH) == 0;
+    return safe_fnmatch("@(*/.cache|*@(conda|mamba|forge)*([0-9])/pkgs|/usr/local/cuda?(-[0-9]*)|"
+                        "/opt/nvidia/nsight*|/usr/lib/debug|/opt/rocm?(-[0-9]*)|*/lib*/"
+                        "@(rocblas|hipblaslt))",
+                        path, FNM_EXTMATCH) == 0;
 }
