@@ -6,6 +6,7 @@
 
 #include "base/vec.h"
 #include "gpuvet.h"
+#include "inspect_bytes.h"
 #include "testing.h"
 
 #define AMD_FIXTURES FIXTURES "../amd/built/"
@@ -27,33 +28,15 @@ static size_t load(const char *path)
     return size;
 }
 
-// 0 if it was read.
-static int inspect_bytes(size_t size)
-{
-    char path[32];
-    int descriptor = memfd_create("input", 0);
-    assert_int_equal(write(descriptor, bytes, size), size);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    gpuvet_inspect_options options = {
-        .size = sizeof options, .flags = GPUVET_INSPECT_KERNELS, .paths = LIST(path)};
-    gpuvet_result *result;
-    gpuvet_error *error = gpuvet_inspect(&options, &result);
-    int code = error ? (int)gpuvet_error_get_code(error) : 0;
-    gpuvet_error_free(error);
-    gpuvet_result_free(result);
-    close(descriptor);
-    return code;
-}
-
 static void every_cut_is_refused(void **state)
 {
     (void)state;
     uint64_t seed = 4;
     EACH_ROW (path, fixtures) {
         size_t size = load(*path);
-        assert_int_equal(inspect_bytes(size), 0);
+        assert_int_equal(inspect_bytes(bytes, size), 0);
         for (size_t round = 0; round < 200; round++)
-            assert_int_equal(inspect_bytes(round < 40 ? round : next_random(&seed) % size),
+            assert_int_equal(inspect_bytes(bytes, round < 40 ? round : next_random(&seed) % size),
                              GPUVET_ERROR_DAMAGED);
     }
 }
@@ -69,7 +52,7 @@ static void changed_bytes_give_a_result_or_a_refusal(void **state)
             for (uint32_t changes = 1 + next_random(&seed) % 4; changes; changes--)
                 bytes[next_random(&seed) % (round % 2 ? size : 256)] =
                     (uint8_t)(next_random(&seed) % 3 ? next_random(&seed) : 0xFF);
-            int code = inspect_bytes(size);
+            int code = inspect_bytes(bytes, size);
             assert_true(code == 0 || (code >= GPUVET_ERROR_DAMAGED && code <= GPUVET_ERROR_LIMIT));
             *(code ? &refused : &read) += 1;
         }

@@ -7,6 +7,7 @@
 
 #include "base/safe_fnmatch.h"
 #include "gpuvet.h"
+#include "inspect_bytes.h"
 #include "io/search.h"
 #include "testing.h"
 
@@ -33,24 +34,6 @@ static void load(const char *path, File *file)
     assert_non_null(stream);
     file->size = fread(file->bytes, 1, sizeof file->bytes, stream);
     fclose(stream);
-}
-
-// 0 if it was read.
-static int inspect_bytes(const uint8_t *bytes, size_t size)
-{
-    char path[32];
-    int descriptor = memfd_create("input", 0);
-    assert_int_equal(write(descriptor, bytes, size), size);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    gpuvet_inspect_options options = {
-        .size = sizeof options, .flags = GPUVET_INSPECT_KERNELS, .paths = LIST(path)};
-    gpuvet_result *result;
-    gpuvet_error *error = gpuvet_inspect(&options, &result);
-    int code = error ? (int)gpuvet_error_get_code(error) : 0;
-    gpuvet_error_free(error);
-    gpuvet_result_free(result);
-    close(descriptor);
-    return code;
 }
 
 static void every_cut_of_a_binary_is_refused(void **state)
