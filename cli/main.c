@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "cli.h"
@@ -26,6 +27,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    // Otherwise each large scratch buffer is mapped afresh, and its page faults are a sixth of the
+    // time for one library. These are the values that glibc works up to in a long run.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain("cannot write the result: %s", strerror(errno));
