@@ -17,6 +17,11 @@ STATUS_OF = {"runs": 0, "jit": 0, "partial": 1, "fails": 1, "cpu-only": 1, "unkn
 SANITIZER_STATUS = 99
 
 
+@functools.cache
+def is_sanitized():
+    return b"__asan_init" in Path(GPUVET).read_bytes()
+
+
 def closed(schema):
     """The published schemas allow keys that later releases add. Ours must all be described."""
     return {"additionalProperties": False, **schema} if "required" in schema else schema

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import made_up
-from command import GPUVET, ROOT
+from command import GPUVET, ROOT, is_sanitized
 
 FIXTURES = ROOT / "tests" / "fixtures" / "amd" / "built"
 ELF_NUMBERS = {"gfx90a": 0x3F, "gfx942": 0x4C, "gfx1030": 0x36, "gfx1100": 0x41}
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
 def build_probe(folder):
     build = Path(GPUVET).parent
     flags = [f"-I{ROOT}/include", f"-L{build}", f"-Wl,-rpath,{build}", "-lgpuvet"]
-    if b"__asan_init" in (build / "libgpuvet.so").read_bytes():
+    if is_sanitized():
         flags.append("-fsanitize=address,undefined")
     program = made_up.compile_c(folder / "probe", PROBE_SOURCE, *flags)
     return lambda question, root, **env: json.loads(

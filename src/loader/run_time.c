@@ -117,12 +117,12 @@ static void find_rocblas_files(const Process *process, const LoadedFile *file)
     Arena *arena = process->loader->files->arena; // the file outlasts this pass of the loader
     const Host *host = process->loader->files->host;
     const char *folder = host_variable(host, "ROCBLAS_TENSILE_LIBPATH");
-    const char *outer =
-        folder ? host_outer_path(arena, host, host_inner_path(arena, host, folder)) : NULL;
-    if (folder)
-        cached_file_of(file->binary)->binary.kernel_files =
-            outer ? rocblas_files_in(arena, host_if_needed(host), outer)
-                  : (KernelFiles){.are_needed = true};
+    if (!folder)
+        return;
+    const char *outer = host_outer_path(arena, host, host_inner_path(arena, host, folder));
+    cached_file_of(file->binary)->binary.kernel_files =
+        outer ? rocblas_files_in(arena, host_if_needed(host), outer)
+              : (KernelFiles){.are_needed = true};
 }
 
 // The name in the file's data says which release it opens.

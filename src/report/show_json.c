@@ -1,5 +1,6 @@
 #include "report/show.h"
 
+#include "base/json_write.h"
 #include "tables/components.h"
 
 static void put_truth(Json parent, const char *key, Truth truth)
@@ -51,12 +52,9 @@ const char *stamp_json(Arena *arena, const Build *build, bool is_one_line)
     put_number(document, "schema", STAMP_SCHEMA);
     put_build(document, build);
     size_t layout = JSON_ENSURE_ASCII | (is_one_line ? JSON_COMPACT : JSON_INDENT(2));
-    size_t length = json_dumpb(document.value, NULL, 0, layout);
-    char *text = arena_array(arena, length + sizeof "\n", 1);
-    if (!length || json_dumpb(document.value, text, length, layout) != length)
-        arena_out_of_memory(arena);
-    text[length] = is_one_line ? '\0' : '\n';
-    return text;
+    Text text = json_write(arena, document.value, layout);
+    text_add(&text, "%s", is_one_line ? "" : "\n");
+    return text.chars;
 }
 
 void put_stamping(Json document, const Stamping *stamping)

@@ -99,24 +99,28 @@ static Source skip_zeros(Source bytes, size_t step)
     return bytes;
 }
 
-const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes)
+typedef const Error *Taker(CodeScan *scan, const char *section, Source bytes, uint64_t *size);
+
+// Containers of one kind, with nothing but zeros between them.
+static const Error *scan_packed(CodeScan *scan, const char *section, Source bytes, Taker *take,
+                                size_t padding)
 {
     uint64_t size = 0;
-    while ((bytes = skip_zeros(source_from(bytes, size), FATBIN_PADDING)).size) {
-        TRY(take_fatbin(scan, section, bytes, &size));
+    while ((bytes = skip_zeros(source_from(bytes, size), padding)).size) {
+        TRY(take(scan, section, bytes, &size));
         TRY(check_limit(scan));
     }
     return NULL;
 }
 
+const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes)
+{
+    return scan_packed(scan, section, bytes, take_fatbin, FATBIN_PADDING);
+}
+
 const Error *scan_bundles(CodeScan *scan, const char *section, Source bytes)
 {
-    uint64_t size = 0;
-    while ((bytes = skip_zeros(source_from(bytes, size), BUNDLE_ALIGNMENT)).size) {
-        TRY(take_bundle(scan, section, bytes, &size));
-        TRY(check_limit(scan));
-    }
-    return NULL;
+    return scan_packed(scan, section, bytes, take_bundle, BUNDLE_ALIGNMENT);
 }
 
 // The take_ functions below return how many bytes they took, or 0 for a false start.

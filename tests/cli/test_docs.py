@@ -15,7 +15,7 @@ import made_up_archives as pack
 import made_up_installs
 import mock_driver
 import python_package
-from command import GPUVET, ROOT, run
+from command import GPUVET, ROOT, is_sanitized, run
 from made_up_environment import Environment
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -129,9 +129,8 @@ def test_links_lead_somewhere():
 def test_library_example(tmp_path):
     (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
     build = Path(GPUVET).parent
-    is_sanitized = b"__asan_init" in (build / "libgpuvet.so").read_bytes()
     options = [f"-I{ROOT}/include", f"-L{build}", f"-Wl,-rpath,{build}", "-lgpuvet"]
-    options += ["-fsanitize=address,undefined"] if is_sanitized else []
+    options += ["-fsanitize=address,undefined"] if is_sanitized() else []
     command = ["cc", "-Wall", "-Werror", "-o", tmp_path / "example", "-xc", "-", *options]
     subprocess.run(command, input=source, text=True, check=True)
     assert (

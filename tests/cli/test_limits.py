@@ -13,16 +13,14 @@ import struct
 import tarfile
 import zipfile
 import zlib
-from pathlib import Path
 
 import pytest
 
 import made_up
 import made_up_archives as pack
-from command import GPUVET, document, refusal
+from command import document, is_sanitized, refusal
 
 MIB, GIB = 1 << 20, 1 << 30
-IS_SANITIZED = b"__asan_init" in Path(GPUVET).read_bytes()
 thorough = pytest.mark.skipif(not os.environ.get("GPUVET_THOROUGH"), reason="it takes seconds")
 
 PT_LOAD, PT_DYNAMIC, PT_NOTE = 1, 2, 4
@@ -32,8 +30,8 @@ DATA_AT = 4096
 
 
 def cap():
-    resource.setrlimit(resource.RLIMIT_CPU, (100 if IS_SANITIZED else 10,) * 2)
-    if not IS_SANITIZED:  # ASan reserves terabytes
+    resource.setrlimit(resource.RLIMIT_CPU, (100 if is_sanitized() else 10,) * 2)
+    if not is_sanitized():  # ASan reserves terabytes
         resource.setrlimit(resource.RLIMIT_AS, (2 * GIB, 2 * GIB))
 
 
@@ -278,10 +276,10 @@ def test_memory_that_no_narrower_limit_foresees(tmp_path):
     names = (f"{number}/" + ("a" * 30 + "/") * 126 for number in range(20_000))
     path = write(tmp_path / "input", gzip.compress(b"".join(map(tar_header, names)), 1))
     assert "more than 4 GiB of memory" in refusal("inspect", path)
-    assert IS_SANITIZED or "out of memory" in refused("inspect", path)
+    assert is_sanitized() or "out of memory" in refused("inspect", path)
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="there is no cap on memory")
+@pytest.mark.skipif(is_sanitized(), reason="there is no cap on memory")
 def test_an_xz_file_that_asks_for_4_gib(tmp_path):
     data = bytearray(pack.tar_bytes({"a": ""}, "xz"))
     data[16] = 40  # the size of the dictionary, in the first block's header
