@@ -63,7 +63,7 @@ static const Error *read_locks(Arena *arena, const gpuvet_check_options *options
 {
     *locks = (Locks){NEW_ARRAY(arena, Lock, paths->count), paths->count};
     for (size_t i = 0; !options->into && i < paths->count; i++)
-        TRY(lock_open(arena, host, paths->items[i], &locks->items[i]));
+        TRY(lock_open(arena, host, paths->items[i], &(ProjectChoice){0}, &locks->items[i]));
     return NULL;
 }
 

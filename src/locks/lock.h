@@ -11,6 +11,11 @@ typedef enum { LOCK_NONE, LOCK_REQUIREMENTS, LOCK_INSTALLED, LOCK_PYLOCK, LOCK_U
 
 enum { LOCK_MAX_PACKAGES = 10000 };
 
+// What --extra and --group add to a project's own dependencies and default groups.
+typedef struct {
+    Strings extras, groups;
+} ProjectChoice;
+
 typedef struct {
     LockKind kind;
     const char *name;   // that messages give it
@@ -23,6 +28,12 @@ typedef struct {
     Version python;          // that it names; may be not known
     const char *requires_python;
     const char *framework_version, *framework_cuda; // as a report's heading has them; may be NULL
+
+    ProjectChoice choice;
+    LockedPackages bounds;    // constraints: they bind a package, and do not ask for it
+    LockedPackages overrides; // uv's: they replace what any package requires
+    Strings indexes;          // the URLs that are searched, in order, beside or in place of PyPI
+    bool skips_pypi;          // in place of it
 
     Strings requirements;  // as lines for a resolver
     Strings constraints;   // the same

@@ -43,7 +43,8 @@ static Version python_of_project(Arena *arena, const char *folder)
     return version.count > 1 && version.part[0] == 3 ? version : (Version){0};
 }
 
-const Error *lock_open(Arena *arena, const Host *host, const char *path, Lock *lock)
+const Error *lock_open(Arena *arena, const Host *host, const char *path,
+                       const ProjectChoice *choice, Lock *lock)
 {
     *lock = (Lock){0};
     const char *file = host->root ? NULL : lock_file_at(arena, path);
@@ -54,7 +55,8 @@ const Error *lock_open(Arena *arena, const Host *host, const char *path, Lock *l
     bool must_be_lock = is_named_like_a_lock(file) || !is_file(file);
     if (error)
         return must_be_lock ? error_about(arena, file, error) : NULL;
-    *lock = (Lock){lock_kind_of(arena, file, text), file, path_folder(arena, file), text};
+    *lock = (Lock){lock_kind_of(arena, file, text), file, path_folder(arena, file), text,
+                   .choice = *choice};
     if (!lock->kind && must_be_lock)
         return error_new(arena, ERROR_UNSUPPORTED,
                          "%s: holds no image, package or archive, and no list of packages", file);
@@ -67,6 +69,13 @@ const Error *lock_open(Arena *arena, const Host *host, const char *path, Lock *l
     if (lock->kind && lock->kind != LOCK_INSTALLED && is_file(file))
         lock->python = python_of_project(arena, lock->folder);
     return NULL;
+}
+
+const Error *lock_of_lines(Arena *arena, const Strings *lines, Lock *lock)
+{
+    *lock =
+        (Lock){LOCK_REQUIREMENTS, str_join(arena, lines, " "), ".", str_join(arena, lines, "\n")};
+    return read_requirements(arena, lock);
 }
 
 // One name may stand on several lines, if they agree.

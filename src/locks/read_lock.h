@@ -5,7 +5,10 @@
 
 // The kind is LOCK_NONE if the path, which may be a project's folder or "-", is something else.
 // An error names the file, and the line or the package.
-const Error *lock_open(Arena *arena, const Host *host, const char *path, Lock *lock);
+const Error *lock_open(Arena *arena, const Host *host, const char *path,
+                       const ProjectChoice *choice, Lock *lock);
+// For requirements that were typed, one to a line.
+const Error *lock_of_lines(Arena *arena, const Strings *lines, Lock *lock);
 // For a text that is known to be a pylock.toml or a uv.lock.
 const Error *lock_of_toml(Arena *arena, const char *text, Lock *lock);
 // The packages that an installer would take there, each once. Notes are added to `notes`.

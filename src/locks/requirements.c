@@ -175,8 +175,12 @@ static const Error *read_option(Reader *reader, const Place *place, const char *
     } else if (matches("@(-f|--find-links)", option) && !strstr(value, "://") && *value != '/') {
         const char *folder = path_join(arena, path_folder(arena, place->path), value);
         PUSH(arena, &reader->lock->index_options, str_format(arena, "--find-links %s", folder));
+        PUSH(arena, &reader->lock->indexes, folder);
     } else if (matches("@(-[if]|--@(?(extra-)index-url|find-links|no-index))", option)) {
         PUSH(arena, &reader->lock->index_options, line);
+        if (*value)
+            PUSH(arena, &reader->lock->indexes, value);
+        reader->lock->skips_pypi |= matches("@(-i|--index-url|--no-index)", option);
     } else if (!matches("--@(pre|prefer-binary|@(no|only)-binary|require-hashes|trusted-host|"
                         "use-feature)",
                         option)) {

@@ -26,12 +26,19 @@ typedef struct {
     const char *version;    // NULL if it is not pinned,
     const char *specifiers; // and then these may bound it
     const char *marker;
-    const char *place; // of one that is not pinned: its file, line and text
+    const char *place; // its file and line, for messages; may be NULL
     Strings extras, hashes;
     LockedWheels wheels; // for any platform; empty if the list names no files
     bool has_source;     // from which an installer would build, if no wheel fits
     bool is_project;     // the user's own, whose lock this is
     bool is_added;       // the list leaves it out, and another package requires it
+    bool is_direct;      // the project itself asks for it; never set if the list cannot tell
+    bool is_assumed;     // `version` is the newest known release that meets `specifiers`
+    const char *index;   // the URL that the project ties it to; NULL for the lock's indexes
+
+    bool is_conda;     // then `version` and `specifiers` are conda's
+    const char *build; // conda's build string, or a glob for it; may be NULL
+    Strings depends;   // conda's match specifications, if the list has them
 
     const LockedWheel *wheel; // that fits the platform; may be NULL
     FactsSource source;
