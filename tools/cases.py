@@ -11,6 +11,10 @@ the `checks` has:
     verdict           the right one; "a|b" allows either
     names, never      a pattern that some error or warning holds, and one that no finding does
     listed, unlisted  a package that gets a verdict, and one that does not
+    only_by_running   the files alone cannot show this verdict, so `check` is not held to it
+    fix_to            a pattern that the changes of `gpuvet fix` must hold
+
+`beyond_fix` says why no package or variable could mend a case.
 """
 
 import os
@@ -47,6 +51,10 @@ CU="nvidia-cuda-runtime-cu12==12.8.90 nvidia-cublas-cu12==12.8.4.1 nvidia-cufft-
     nvidia-cuda-nvrtc-cu12==12.8.93 nvidia-nccl-cu12==2.27.5"
 """
 ROOM_FOR_A_CASE = 15 << 30
+
+
+def checks_by_reading(case: dict[str, Any]) -> list[dict[str, Any]]:
+    return [check for check in case["checks"] if not check.get("only_by_running")]
 
 
 @contextmanager

@@ -42,7 +42,11 @@ os._exit(0)
 
 def answer_to(check, folder, home, *options):
     arguments = [folder / check["on"], *shlex.split(check["args"]), *options]
-    return document("check", *arguments, **inside(folder, check["on"], home))
+    return document("check", *arguments, **inside(folder, check["on"].split("/")[0], home))
+
+
+def is_of_environment(check):
+    return "/" not in check["on"] and "--build" not in check["args"]
 
 
 def plain(name):
@@ -179,18 +183,20 @@ def only_frameworks(tmp_path_factory):
 @pytest.mark.parametrize("name", cases.CASES, ids=lambda n: f"{cases.CASES[n]['table']}-{n}")
 def test_case(name, downloads, only_frameworks, tmp_path):
     case, faults = cases.CASES[name], []
+    checks = cases.checks_by_reading(case)
     with cases.built(name, downloads) as folder:
-        for check in case["checks"]:
+        for check in checks:
             answer = answer_to(check, folder, tmp_path)
             found = [*wrong_verdict(check, answer), *wrong_details(check, answer, folder)]
             if case["table"] == "healthy":
                 answer = answer_to(check, folder, tmp_path, "--profiles", only_frameworks)
                 found += [f"with fewer profiles: {text}" for text in wrong_verdict(check, answer)]
             faults += [f"{check['on']} {check['args']}: {text}" for text in found]
-        passing = {check["on"] for check in case["checks"] if check["verdict"] == PASSES}
+        of_environments = [check for check in checks if is_of_environment(check)]
+        passing = {check["on"] for check in of_environments if check["verdict"] == PASSES}
         for state in sorted(passing) if "oracle" in case else ():
             faults += certain_but_not_mapped(case["oracle"], folder, state, tmp_path)
-        failing = [check for check in case["checks"] if "fails" in check["verdict"]]
+        failing = [check for check in of_environments if "fails" in check["verdict"]]
         if failing and "oracle" in case:
             faults += fix_that_fails(case, failing[0], folder, tmp_path, downloads)
     if "missed" in case:
