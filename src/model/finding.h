@@ -1,6 +1,7 @@
 // What the rules conclude.
 #pragma once
 
+#include "model/fix.h"
 #include "model/inventory.h"
 #include "model/machine.h"
 
@@ -57,13 +58,6 @@ typedef struct {
     const char *label, *text;
 } Evidence;
 
-// What a fix that asks for a newer driver is made of.
-typedef struct {
-    Version driver;        // not known: the fix is another
-    const char *otherwise; // may be NULL
-    Version compat;        // of a cuda-compat that would do as well
-} Upgrade;
-
 typedef struct {
     Rule rule;
     Severity severity;
@@ -76,8 +70,8 @@ typedef struct {
     const Package *package;   // that owns it
     const Package *found_for; // whose verdict it counts towards, which a waiver may name too
     Strings other_packages;   // of the findings that were merged into it
-    const char *message, *symptom, *fix;
-    Upgrade upgrade;
+    const char *message, *symptom;
+    const Fix *fix; // may be NULL
     VEC(Evidence) evidence;
     Strings kernels; // some of those that are lost
     bool no_known_driver_helps;

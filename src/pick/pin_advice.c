@@ -82,28 +82,28 @@ static bool is_installed(Arena *arena, const Inventory *inventory, const LockedP
     return false;
 }
 
-static const char *advice_for(Arena *arena, const Catalogue *catalogue, const Inventory *inventory,
-                              const Lock *lock)
+static const Fix *advice_for(Arena *arena, const Catalogue *catalogue, const Inventory *inventory,
+                             const Lock *lock)
 {
-    Text text = {.arena = arena};
-    text_add(&text, "pin PyPI's");
+    Fix pin = {FIX_PIN};
     EACH (package, &lock->packages)
-        text_add(&text, " %s", locked_requirement(arena, package));
+        PUSH(arena, &pin.requirements, locked_requirement(arena, package));
     if (is_installed(arena, inventory, lock->packages.items))
-        text_add(&text, " with the releases that it requires");
+        pin.remark = "take the releases that it requires";
     const char *user = pinned_by(arena, catalogue, inventory, lock->packages.items[0].name);
     if (user)
-        text_add(&text, ", with a %s that takes it (`gpuvet pick %s --download`)", user,
-                 str_shell_word(arena, user));
-    return text.chars;
+        pin.remark =
+            str_format(arena, "that needs a %s that takes it (`gpuvet pick %s --download`)", user,
+                       str_shell_word(arena, user));
+    return fix_new(arena, pin);
 }
 
-static void add_advice(Arena *arena, const Catalogue *catalogue, const char *advice,
+static void add_advice(Arena *arena, const Catalogue *catalogue, const Fix *advice,
                        Judgement *judgement)
 {
     EACH (finding, &judgement->findings)
         if (is_about_catalogue(arena, catalogue, finding))
-            finding->fix = str_format(arena, "%s; or %s", advice, finding->fix);
+            finding->fix = fix_or(arena, advice, finding->fix);
 }
 
 // Those that get this stack's pin leave `waiting`.
@@ -121,7 +121,7 @@ static const Error *try_stack(Arena *arena, const Picker *picker, const Lock *lo
     Trial trial;
     TRY(error_copy(arena, try_lock(scratch, picker, lock, platform, &machines, true, &trial)));
     const Catalogue *catalogue = picker->known.catalogue;
-    const char *advice = advice_for(arena, catalogue, waiting->items[0]->inventory, lock);
+    const Fix *advice = advice_for(arena, catalogue, waiting->items[0]->inventory, lock);
     size_t kept = 0;
     for (size_t i = 0; i < waiting->count; i++) {
         if (trial.objections[i].reason)

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "report/finding.h"
+#include "report/fix_text.h"
 #include "report/places.h"
 
 enum {
@@ -80,7 +81,8 @@ static Wordings wordings_of(Arena *arena, const Cause *cause, Spread spread, boo
     Map by_text = {0};
     EACH (occurrence, &cause->occurrences) {
         const Judgement *judgement = occurrence->judgement;
-        const char *text = of_fix ? occurrence->finding->fix : occurrence->finding->message;
+        const char *text =
+            of_fix ? fix_text(arena, occurrence->finding->fix) : occurrence->finding->message;
         if (!text)
             continue;
         const char *key = without_arch(arena, text, judgement);
@@ -193,9 +195,9 @@ static const char *versions_by_place(Arena *arena, const Cause *cause, Spread sp
     Distinct versions = {0};
     Map places_of = {0};
     EACH (occurrence, &cause->occurrences) {
-        const Upgrade *upgrade = &occurrence->finding->upgrade;
+        const Fix *upgrade = fix_way_of_kind(occurrence->finding->fix, FIX_DRIVER);
         const char *version = of_compat ? version_text(arena, upgrade->compat)
-                                        : driver_version_text(arena, upgrade->driver);
+                                        : driver_version_text(arena, upgrade->version);
         if (!version)
             continue;
         if (!map_get(&places_of, version))
@@ -217,9 +219,10 @@ static const char *shared_upgrade(Arena *arena, const Cause *cause, Spread sprea
 {
     Distinct others = {0};
     EACH (occurrence, &cause->occurrences) {
-        if (!occurrence->finding->upgrade.driver.count)
+        const Fix *upgrade = fix_way_of_kind(occurrence->finding->fix, FIX_DRIVER);
+        if (!upgrade)
             return NULL;
-        add_distinct(arena, &others, occurrence->finding->upgrade.otherwise);
+        add_distinct(arena, &others, fix_text(arena, upgrade->otherwise));
     }
     Text fix = {.arena = arena};
     const char *compat = versions_by_place(arena, cause, spread, true);
@@ -244,7 +247,7 @@ static void write_fixes(Page *page, const Cause *cause, Spread spread)
     }
     for (size_t i = 0; i < MIN(fixes.count, MAX_FIXES); i++) {
         const Wording *wording = fixes.items[i];
-        const char *fix = wording->first.finding->fix;
+        const char *fix = fix_text(arena, wording->first.finding->fix);
         if (wording->archs.list.count > 1 &&
             !str_equal(without_arch(arena, fix, wording->first.judgement), fix))
             fix =

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/fix_text.h"
+
 Map blamed_packages(Arena *arena, const Judgements *judgements)
 {
     Map names = {0};
@@ -32,8 +34,7 @@ static Urgency urgency_of(const Finding *finding, bool fails_on_jit)
         return URGENCY_NONE;
     if (!verdict_passes(finding->effect, fails_on_jit))
         return URGENCY_BLOCKS;
-    bool asks_nothing =
-        !finding->fix || str_starts(finding->fix, "nothing") || strstr(finding->fix, "; nothing,");
+    bool asks_nothing = !finding->fix || finding->fix->kind == FIX_NOTHING;
     return asks_nothing || finding->severity == SEVERITY_NOTE ? URGENCY_NONE : URGENCY_ADVICE;
 }
 
@@ -63,7 +64,8 @@ static Verdict lack_of_code(Occurrence occurrence)
 static const char *key_of(Arena *arena, Occurrence occurrence, Urgency urgency, bool exactly)
 {
     const Finding *finding = occurrence.finding;
-    const char *path = finding->path ? finding->path : "", *fix = finding->fix ? finding->fix : "";
+    const char *path = finding->path ? finding->path : "",
+               *fix = finding->fix ? fix_text(arena, finding->fix) : "";
     const char *kind = str_format(arena, "%d %d %d %d", finding->rule, finding->severity,
                                   finding->ignored, urgency);
     if (exactly)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/kernel_family.h"
+#include "report/fix_text.h"
 #include "tables/rule_texts.h"
 
 enum { MAX_SHOWN_FILES = 8 };
@@ -60,7 +61,7 @@ void write_finding_fields(Page *page, const Finding *finding)
         page_wrapped_field(page, evidence->label, evidence->text);
     write_kernel_families(page, &finding->kernels);
     write_symptom(page, finding);
-    page_command_field(page, "fix", finding->fix);
+    page_command_field(page, "fix", fix_text(page->arena, finding->fix));
 }
 
 void write_finding(Page *page, const Finding *finding, const char *where)
@@ -87,7 +88,7 @@ static void put_finding(Json item, const Finding *finding)
     }
     put_strings(item, "kernels", &finding->kernels);
     put_string(item, "symptom", finding->symptom);
-    put_string(item, "fix", finding->fix);
+    put_string(item, "fix", fix_text(item.arena, finding->fix));
 }
 
 void put_findings(Json parent, const Findings *findings)

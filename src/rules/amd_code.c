@@ -121,7 +121,7 @@ static void judge_spirv(const RuleContext *context, const Binary *binary,
         "for %s, %s has %s only as SPIR-V, which the HIP runtime compiles at first use", arch,
         subject_of(context, binary), share_of_containers(context, &compiled, set_fits));
     finding->cause = "";
-    finding->fix = str_format(context->arena,
+    finding->fix = fix_advice(context->arena,
                               "to avoid the wait, use a build that has machine code for %s", arch);
     add_evidence(context, finding, "has", describe_targets(context, &compiled));
 }
@@ -135,7 +135,7 @@ static void report_elsewhere(const RuleContext *context, const Binary *binary, c
                arch_name(context->arena, context->gpu.arch), subject_of(context, binary), where);
     finding->cause = where;
     finding->symptom = NULL;
-    finding->fix = fix;
+    finding->fix = fix_from_text(context->arena, fix);
 }
 
 static void judge_kernel_files(const RuleContext *context, const Binary *binary, Outcome *outcome)
@@ -160,7 +160,8 @@ static void judge_kernel_files(const RuleContext *context, const Binary *binary,
                               "%s has no kernel files for %s", binary->library.title,
                               arch_name(arena, gpu_target(&context->gpu).arch));
     finding->cause = binary->library.name;
-    finding->fix = amd_rebuild_advice(context, binary, &(CodeSetFits){&set_fit, 1, 1});
+    finding->fix =
+        fix_from_text(arena, amd_rebuild_advice(context, binary, &(CodeSetFits){&set_fit, 1, 1}));
     add_evidence(context, finding, "has", targets_text(arena, &files->targets));
     add_evidence(context, finding, "in", files->folder);
 }
@@ -192,6 +193,6 @@ void judge_override(const RuleContext *context, Outcome *outcome)
         arch_name(arena, gpu->arch), arch_name(arena, gpu->passed_off_as),
         is_close ? "; that it loads does not prove that it works" : ", which is of another family");
     finding->symptom = "a hung GPU, a memory fault, or wrong results";
-    finding->fix = str_format(arena, "unset it, with a build that has code for %s",
+    finding->fix = fix_advice(arena, "unset it, with a build that has code for %s",
                               arch_name(arena, gpu->arch));
 }

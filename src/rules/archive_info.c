@@ -41,7 +41,7 @@ static void judge_cuda_major(const RuleContext *context, const Inventory *invent
                               "%s links %s, but its metadata asks for another CUDA major",
                               subject_of(context, unmet->user), unmet->library);
     add_evidence(context, finding, "asks", contrary);
-    finding->fix = str_format(context->arena, "require %s of CUDA %u instead", unmet->supplier,
+    finding->fix = fix_advice(context->arena, "require %s of CUDA %u instead", unmet->supplier,
                               library_name_cuda(library_name(unmet->library)).part[0]);
 }
 
@@ -60,7 +60,8 @@ static void judge_bundled_driver(const RuleContext *context, const Inventory *in
                                   "%s bundles %s, which must come from the machine's own driver",
                                   path_name(inventory->input), path_name(binary->name));
         finding->cause = "bundled";
-        finding->fix = "leave it out; with auditwheel, pass --exclude libcuda.so.1";
+        finding->fix = fix_advice(context->arena,
+                                  "leave it out; with auditwheel, pass --exclude libcuda.so.1");
     }
 }
 
@@ -83,7 +84,7 @@ static void judge_platform_tag(const RuleContext *context, const Inventory *inve
                archive_info->platform_tag, version_text(arena, archive_info->promised_glibc));
     finding->symptom =
         str_format(arena, "\"version `GLIBC_%s' not found\", on a system that installs it", needed);
-    finding->fix = str_format(arena, "tag it manylinux_%u_%u, or build it on an older system",
+    finding->fix = fix_advice(arena, "tag it manylinux_%u_%u, or build it on an older system",
                               newest->glibc.part[0], newest->glibc.part[1]);
 }
 
@@ -97,7 +98,9 @@ static void judge_packed_environment(const RuleContext *context, const Inventory
         report(context, outcome, RULE_LIBRARY_MISSING, VERDICT_UNKNOWN, NULL,
                "the image lacks %s, and cannot tell what the system that mounts it has",
                str_join_some(context->arena, &inventory->absent_gpu_libraries, MAX_NAMED));
-    finding->fix = "add the vendor's packages to the environment, or check it where it is mounted";
+    finding->fix =
+        fix_advice(context->arena,
+                   "add the vendor's packages to the environment, or check it where it is mounted");
 }
 
 void judge_archive_info(const RuleContext *context, const Inventory *inventory, Outcome *outcome)

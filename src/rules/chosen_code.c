@@ -90,11 +90,11 @@ static void name_lost_feature(const RuleContext *context, const Tally *tally, co
                               Finding *finding)
 {
     const char *kernels = name_of_kernels(context, finding);
-    if (!kernels || finding->effect != VERDICT_PARTIAL || !finding->upgrade.driver.count)
+    if (!kernels || finding->effect != VERDICT_PARTIAL || !fix_driver(finding->fix).count)
         return;
     finding->message = str_format(context->arena, "%s's %s need driver %s on %s (%s)",
                                   subject_of(context, tally->binary), kernels,
-                                  driver_version_text(context->arena, finding->upgrade.driver),
+                                  driver_version_text(context->arena, fix_driver(finding->fix)),
                                   arch_name(context->arena, context->gpu.arch), form);
 }
 
@@ -106,10 +106,10 @@ static void report_ptx_too_new(const RuleContext *context, const Tally *tally, O
     Finding *finding =
         report_unreadable(context, tally, &tally->too_new, RULE_PTX_TOO_NEW, form, outcome);
     finding->no_known_driver_helps = !release;
-    advise_upgrade(context, finding,
-                   release ? cuda_release_driver(release, tally->binary->is_windows) : (Version){0},
-                   str_format(arena, "use a build that has machine code for %s",
-                              arch_name(arena, context->gpu.arch)));
+    finding->fix = driver_fix(
+        context, release ? cuda_release_driver(release, tally->binary->is_windows) : (Version){0},
+        fix_advice(arena, "use a build that has machine code for %s",
+                   arch_name(arena, context->gpu.arch)));
     name_lost_feature(context, tally, form, finding);
 }
 
@@ -117,9 +117,9 @@ static void report_compression(const RuleContext *context, const Tally *tally, O
 {
     Finding *finding = report_unreadable(context, tally, &tally->compressed,
                                          RULE_COMPRESSION_TOO_NEW, "zstd-compressed code", outcome);
-    advise_upgrade(context, finding,
-                   cuda_release_driver(cuda_release_for_zstd(), tally->binary->is_windows),
-                   "rebuild with --compress-mode=speed");
+    finding->fix =
+        driver_fix(context, cuda_release_driver(cuda_release_for_zstd(), tally->binary->is_windows),
+                   fix_advice(context->arena, "rebuild with --compress-mode=speed"));
     name_lost_feature(context, tally, "zstd-compressed code", finding);
 }
 
@@ -132,7 +132,7 @@ static void report_jit(const RuleContext *context, const Tally *tally, Outcome *
                subject_of(context, tally->binary),
                share_of_containers(context, &tally->compiled.set_fits, &tally->all));
     finding->cause = "";
-    finding->fix = str_format(context->arena,
+    finding->fix = fix_advice(context->arena,
                               "to avoid the wait, use a build that has machine code for %s", arch);
     add_evidence(context, finding, "has", describe_targets(context, &tally->compiled.set_fits));
 }

@@ -69,7 +69,7 @@ static const char *fault_of_driver(const Comparing *comparing, const Machine *an
     machine.driver = driver_of_version(driver);
     Judgement new = judge_build(comparing, &comparing->comparison->new, &machine, gpu);
     EACH (finding, &new.findings)
-        if (!finding->ignored && finding->upgrade.driver.count)
+        if (!finding->ignored && fix_driver(finding->fix).count)
             return finding->message;
     return NULL;
 }

@@ -4,7 +4,6 @@
 #include "rules/driver_advice.h"
 #include "rules/limits.h"
 #include "tables/cuda_releases.h"
-#include "tables/suppliers.h"
 
 typedef struct {
     const RuleContext *context;
@@ -39,14 +38,14 @@ static Finding *report_tool(ToolJudge *judge, Rule rule, Verdict effect, const c
 }
 
 // NULL unless it is a package of its own that nothing holds to a release, as NVRTC's wheel may be.
-static const char *replace_command(const ToolJudge *judge, const char *specifier)
+static const Fix *other_release_fix(const ToolJudge *judge, const char *specifier)
 {
     Arena *arena = judge->context->arena;
     const Package *package = judge->use->package;
     if (!package || !package->version || !package_profile(package)->role || package->is_pinned)
         return NULL;
     const char *spec = str_format(arena, "%s%s", package->name, specifier);
-    return install_command(arena, package->installer, &(Strings){&spec, 1, 1}, false);
+    return fix_install_one(arena, package->installer, spec);
 }
 
 static void report_absent(ToolJudge *judge)
@@ -68,7 +67,7 @@ static void report_absent(ToolJudge *judge)
                               rule->name, where);
     finding->severity = is_known ? finding->severity : SEVERITY_NOTE;
     finding->symptom = rule->symptom;
-    finding->fix = rule->fix ? rule->fix : finding->fix;
+    finding->fix = rule->fix ? fix_from_text(context->arena, rule->fix) : finding->fix;
 }
 
 static void judge_builtins(ToolJudge *judge)
@@ -81,11 +80,10 @@ static void judge_builtins(ToolJudge *judge)
         judge, RULE_COMPILER_MISSING, VERDICT_FAILS,
         str_format(arena, "which needs %s, and that is absent", use->compiler.builtins));
     finding->symptom = str_format(arena, "\"failed to open %s\"", use->compiler.builtins);
-    const char *spec =
-        use->package && use->package->version ? package_spec(arena, use->package) : NULL;
-    finding->fix =
-        spec ? install_command(arena, use->package->installer, &(Strings){&spec, 1, 1}, true)
-             : "put the file beside NVRTC, from the same release";
+    const Fix *reinstall = fix_reinstall(arena, use->package);
+    finding->fix = reinstall
+                       ? reinstall
+                       : fix_advice(arena, "put the file beside NVRTC, from the same release");
 }
 
 // The newest that the compiler knows and the GPU is not older than. 0 if there is none.
@@ -129,13 +127,14 @@ static bool judge_target(ToolJudge *judge)
         arena, "an error from %s about the GPU architecture, at the first compiled kernel",
         compiler_kind_name(use->compiler.kind));
     const char *first = version_text(arena, arch->first_toolkit);
-    const char *command = is_dropped || arch->first_toolkit.part[0] != use->compiler.version.part[0]
-                              ? NULL
-                              : replace_command(judge, str_format(arena, ">=%s,<%u", first,
-                                                                  arch->first_toolkit.part[0] + 1));
+    const Fix *command =
+        is_dropped || arch->first_toolkit.part[0] != use->compiler.version.part[0]
+            ? NULL
+            : other_release_fix(
+                  judge, str_format(arena, ">=%s,<%u", first, arch->first_toolkit.part[0] + 1));
     finding->fix =
         command ? command
-                : str_format(arena, "try %s%s of CUDA %s or %s%s%s",
+                : fix_advice(arena, "try %s%s of CUDA %s or %s%s%s",
                              use->package == judge->entry->package ? "a release that brings the "
                                                                    : "the ",
                              compiler_kind_name(use->compiler.kind),
@@ -163,15 +162,15 @@ static void judge_ptx(ToolJudge *judge)
                                               driver_label(arena, &context->driver),
                                               reads == ANSWER_NO ? "cannot" : "may not"));
     Version level = context->driver.cuda;
-    const char *command =
+    const Fix *command =
         level.part[0] == judge->use->compiler.version.part[0]
-            ? replace_command(judge, str_format(arena, "==%u.%u.*", level.part[0], level.part[1]))
+            ? other_release_fix(judge, str_format(arena, "==%u.%u.*", level.part[0], level.part[1]))
             : NULL;
-    advise_upgrade(context, finding, release->driver,
-                   command ? str_format(arena, "else: %s", command)
-                           : str_format(arena, "use the %s of CUDA %s",
-                                        compiler_kind_name(judge->use->compiler.kind),
-                                        version_text(arena, level)));
+    finding->fix = driver_fix(context, release->driver,
+                              command ? command
+                                      : fix_advice(arena, "use the %s of CUDA %s",
+                                                   compiler_kind_name(judge->use->compiler.kind),
+                                                   version_text(arena, level)));
 }
 
 // Machine code needs a driver of its compiler's CUDA major.
@@ -190,10 +189,10 @@ static void judge_cubin(ToolJudge *judge)
     Finding *finding = report_tool(judge, RULE_DRIVER_TOO_OLD, VERDICT_FAILS,
                                    str_format(arena, "whose machine code needs driver %s or later",
                                               driver_version_text(arena, floor)));
-    advise_upgrade(context, finding, floor,
-                   str_format(arena, "use the %s of CUDA %u",
-                              compiler_kind_name(judge->use->compiler.kind),
-                              context->driver.cuda.part[0]));
+    finding->fix = driver_fix(context, floor,
+                              fix_advice(arena, "use the %s of CUDA %u",
+                                         compiler_kind_name(judge->use->compiler.kind),
+                                         context->driver.cuda.part[0]));
 }
 
 static void judge_matches(ToolJudge *judge)
@@ -210,7 +209,7 @@ static void judge_matches(ToolJudge *judge)
                                                   version_text(arena, use->framework->build.cuda)));
         bool names_the_program = use->variable && str_ends(use->variable, "NVCC");
         finding->fix =
-            str_format(arena, "set %s a toolkit of CUDA %s",
+            fix_advice(arena, "set %s a toolkit of CUDA %s",
                        names_the_program ? str_format(arena, "%s to the nvcc of", use->variable)
                                          : "CUDA_HOME to",
                        version_text(arena, wanted));
@@ -224,7 +223,7 @@ static void judge_matches(ToolJudge *judge)
                                host->highest_accepted, host->path, host->major));
     finding->symptom = str_format(arena, "\"unsupported %s version!\"",
                                   str_equal(host->name, "gcc") ? "GNU" : host->name);
-    finding->fix = str_format(arena, "set CC and CXX to a %s of release %u or older", host->name,
+    finding->fix = fix_advice(arena, "set CC and CXX to a %s of release %u or older", host->name,
                               host->highest_accepted);
 }
 

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "rules/limits.h"
 #include "tables/libraries.h"
-#include "tables/suppliers.h"
 
 enum { MAX_NAMED = 6 };
 
@@ -47,35 +46,39 @@ static const char *message_of(Arena *arena, const Package *package, const Confli
     }
 }
 
-static const char *suggestion_for(Arena *arena, const Package *package, const Conflict *conflict)
+static const Fix *suggestion_for(Arena *arena, const Package *package, const Conflict *conflict)
 {
     if (conflict->kind == CONFLICT_VERSION && !conflict->other)
-        return str_format(
-            arena, "nothing, if the other CUDA's build of %s serves; the two have the same files",
-            conflict->name);
+        return fix_nothing(
+            arena,
+            str_format(
+                arena,
+                "nothing, if the other CUDA's build of %s serves; the two have the same files",
+                conflict->name));
     if (conflict->kind == CONFLICT_CUDA)
-        return str_format(arena, "install %s from the index that %s came from", package->name,
+        return fix_advice(arena, "install %s from the index that %s came from", package->name,
                           conflict->name);
     if (conflict->kind == CONFLICT_NO_VARIANT)
-        return str_format(arena, "try a release of %s that has a build for %s", package->name,
-                          conflict->wanted);
-    return str_format(arena, "try a %s of %s that is made for %s",
-                      conflict->is_built_for ? "build" : "release", package->name,
-                      package_label(arena, conflict->other));
+        return fix_new(arena,
+                       (Fix){FIX_MOVE, str_format(arena, "has a build for %s", conflict->wanted),
+                             package->installer, .package = package, .suits = conflict->other});
+    return fix_move(arena, package, MOVE_EITHER_WAY, conflict->other);
 }
 
 // An installer leaves a copy on PYTHONPATH alone, and Python would still import that one.
-static const char *fix_of(Arena *arena, const Package *package, const Conflict *conflict)
+static const Fix *fix_of(Arena *arena, const Package *package, const Conflict *conflict)
 {
     if (!conflict->mend.count)
         return suggestion_for(arena, package, conflict);
-    const char *command = install_command(arena, package->installer, &conflict->mend, false);
+    const Fix *install = fix_install(arena, package->installer, &conflict->mend);
     const Package *moved =
         conflict->other && !conflict->other->build.framework ? conflict->other : package;
     return str_equal(moved->found_through, ON_PYTHON_PATH)
-               ? str_format(arena, "take the folder that holds %s off PYTHONPATH, then: %s",
-                            moved->name, command)
-               : command;
+               ? fix_then(
+                     arena,
+                     fix_advice(arena, "take the folder that holds %s off PYTHONPATH", moved->name),
+                     install)
+               : install;
 }
 
 static void describe(const RuleContext *context, const Package *package, const Conflict *conflict,
@@ -127,7 +130,7 @@ static void report_pins(const RuleContext *context, const EntryPoint *entry, con
     describe(context, entry->package, pins->items, finding);
     finding->symptom = NULL;
     if (mends_all)
-        finding->fix = install_command(arena, entry->package->installer, &mend, false);
+        finding->fix = fix_install(arena, entry->package->installer, &mend);
     if (others.count)
         add_evidence(context, finding, "also", str_join_some(arena, &others, MAX_NAMED));
 }
@@ -208,7 +211,7 @@ void judge_known_failures(const RuleContext *context, const Inventory *inventory
                    "on %s, %s %s", arch_name(arena, context->gpu.arch),
                    package_label(arena, entry->package), failure->message);
         finding->symptom = failure->symptom;
-        finding->fix = failure->fix;
+        finding->fix = fix_from_text(arena, failure->fix);
         finding->no_known_driver_helps = true;
         add_evidence(context, finding, "source", failure->source);
         limit_to_need(arena, finding, (Need)failure->need, failure->feature);

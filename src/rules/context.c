@@ -1,7 +1,7 @@
 #include "rules/context.h"
 
 #include "base/path.h"
-#include "tables/cuda_releases.h"
+
 #include "tables/rule_texts.h"
 
 void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part)
@@ -30,7 +30,7 @@ Finding *report(const RuleContext *context, Outcome *outcome, Rule rule, Verdict
         .effect = effect,
         .message = text_string(&message),
         .symptom = rule_text(rule)->symptom,
-        .fix = rule_text(rule)->fix,
+        .fix = fix_from_text(context->arena, rule_text(rule)->fix),
         .no_known_driver_helps = rule == RULE_NO_KERNEL_IMAGE || rule == RULE_LIBRARY_DROPPED_GPU,
     };
     if (is_amd_context(context) && rule_text(rule)->amd_symptom)
@@ -70,18 +70,4 @@ Answer driver_has_level(const RuleContext *context, Version cuda)
 Verdict effect_if_sure(Answer answer, Verdict effect)
 {
     return answer == ANSWER_UNSURE ? VERDICT_UNKNOWN : effect;
-}
-
-const char *upgrade_advice(const RuleContext *context, Version needed, const char *otherwise)
-{
-    Arena *arena = context->arena;
-    unsigned last = context->arch->last_branch;
-    if (last && (!needed.count || needed.part[0] > last))
-        return str_format(arena, "%s; a newer driver will not help, as %u is the last for %s",
-                          otherwise, last, arch_support_name(context->arch));
-    if (!needed.count)
-        return str_format(arena, "install a driver newer than %u, or %s",
-                          cuda_release_newest()->driver.part[0], otherwise);
-    return str_format(arena, "install driver %s or later, or %s",
-                      driver_version_text(arena, needed), otherwise);
 }

@@ -41,5 +41,3 @@ const char *subject_of(const RuleContext *context, const Binary *binary);
 Answer driver_has_level(const RuleContext *context, Version cuda);
 // `effect`, or unknown if the answer that led to it is unsure.
 Verdict effect_if_sure(Answer answer, Verdict effect);
-// Advice to install `needed`, or `otherwise` alone if the GPU cannot have it.
-const char *upgrade_advice(const RuleContext *context, Version needed, const char *otherwise);

@@ -10,29 +10,26 @@ static const char *gpu_arch(const RuleContext *context)
     return arch_name(context->arena, gpu_target(&context->gpu).arch);
 }
 
-static const char *rebuild_advice(const RuleContext *context, const Binary *binary,
-                                  const CodeSetFits *lost)
+static const Fix *rebuild_advice(const RuleContext *context, const Binary *binary,
+                                 const CodeSetFits *lost)
 {
     if (is_amd_context(context))
-        return amd_rebuild_advice(context, binary, lost);
+        return fix_from_text(context->arena, amd_rebuild_advice(context, binary, lost));
     Arena *arena = context->arena;
     const ArchInfo *arch = context->arch;
-    const char *toolkit = "";
+    WantedBuild build = {context->gpu.arch, gpu_arch(context),
+                         .is_vendors = binary->library.name != NULL};
     Version used = binary_toolkit(binary);
-    if (arch->last_toolkit.count && version_compare(used, arch->last_toolkit) > 0)
-        toolkit = str_format(arena, ", made with CUDA %s or older",
-                             version_text(arena, arch->last_toolkit));
+    build.toolkit_is_last =
+        arch->last_toolkit.count && version_compare(used, arch->last_toolkit) > 0;
+    if (build.toolkit_is_last)
+        build.toolkit = arch->last_toolkit;
     else if (used.count && version_compare(used, arch->first_toolkit) < 0)
-        toolkit = str_format(arena, ", made with CUDA %s or later",
-                             version_text(arena, arch->first_toolkit));
-    const char *flags = binary->library.name
-                            ? ""
-                            : str_format(arena, " (to build one: -gencode arch=compute_%u,code=%s)",
-                                         context->gpu.arch, gpu_arch(context));
-    return str_format(arena, "install a build that has code for %s%s%s; %s", gpu_arch(context),
-                      toolkit, flags,
-                      arch->joins_major_from.count ? "on a Jetson, use one made for Jetson"
-                                                   : "a newer driver will not help");
+        build.toolkit = arch->first_toolkit;
+    return fix_new(arena, (Fix){FIX_REBUILD, .package = binary->package, .build = build,
+                                .remark = arch->joins_major_from.count
+                                              ? "on a Jetson, use one made for Jetson"
+                                              : "a newer driver will not help"});
 }
 
 // Why a target that looks right is not.
@@ -119,7 +116,8 @@ static void report_tolerated(const RuleContext *context, const Binary *binary,
         if (!is_plainly_for_other_gpus(set_fit->set, is_amd_context(context) ? context->gpu.arch
                                                                              : context->arch->arch))
             finding->severity = SEVERITY_WARNING;
-    finding->fix = "nothing, unless the program calls these kernels on this GPU";
+    finding->fix =
+        fix_nothing(context->arena, "nothing, unless the program calls these kernels on this GPU");
     add_lost_kernels(context, finding, binary, &lost);
 }
 
@@ -141,8 +139,8 @@ static void report_unsure(const RuleContext *context, const Binary *binary,
         report(context, outcome, RULE_NO_KERNEL_IMAGE, VERDICT_UNKNOWN, binary,
                "cannot tell for %s: %s %s", gpu_arch(context), subject_of(context, binary), doubt);
     finding->cause = "unsure";
-    finding->fix = str_format(context->arena, "try it on the GPU, or %s",
-                              rebuild_advice(context, binary, set_fits));
+    finding->fix = fix_or(context->arena, fix_advice(context->arena, "try it on the GPU"),
+                          rebuild_advice(context, binary, set_fits));
     add_evidence(context, finding, "has", describe_targets(context, set_fits));
 }
 
@@ -179,7 +177,7 @@ static void report_outdated_library(const RuleContext *context, const Binary *bi
                "%s is older than %s, so the driver must compile its PTX, which NVIDIA did not test",
                subject_of(context, binary), gpu_arch(context));
     finding->cause = "outdated";
-    finding->fix = str_format(context->arena, "use libraries for CUDA %s or later",
+    finding->fix = fix_advice(context->arena, "use libraries for CUDA %s or later",
                               version_text(context->arena, context->arch->first_toolkit));
 }
 
@@ -198,7 +196,7 @@ static bool judge_refusal(const RuleContext *context, const Binary *binary, Outc
                subject_of(context, binary), gpu_arch(context), context->arch->generation);
     finding->cause = binary->library.name;
     finding->symptom = refusal->symptom;
-    finding->fix = refusal->advice;
+    finding->fix = fix_from_text(context->arena, refusal->advice);
     return !refusal->unconfirmed;
 }
 
@@ -267,7 +265,7 @@ static void judge_unreadable_code(const RuleContext *context, const Binary *bina
                               "%s holds only LTO-IR, whose targets are chosen when it is linked",
                               subject_of(context, binary));
     finding->symptom = NULL;
-    finding->fix = "check the linked program or library";
+    finding->fix = fix_advice(context->arena, "check the linked program or library");
 }
 
 // It stops only the GPUs for which the driver would choose it.

@@ -20,7 +20,7 @@ static Finding *report_lacking(const RuleContext *context, Verdict effect, const
                               driver_label(context->arena, &context->driver),
                               effect == VERDICT_FAILS ? "does not support" : "may not support",
                               gpu_label(context->arena, &context->gpu), why);
-    finding->fix = fix;
+    finding->fix = fix_from_text(context->arena, fix);
     return finding;
 }
 
@@ -32,7 +32,7 @@ static void report_too_early(const RuleContext *context, bool is_sure, unsigned 
                    is_sure ? "it needs %u or later" : "branches before %u are unconfirmed", needed);
     Finding *finding =
         report_lacking(context, is_sure ? VERDICT_FAILS : VERDICT_UNKNOWN, why, NULL, outcome);
-    advise_upgrade(context, finding, (Version)V1(needed), NULL);
+    finding->fix = driver_fix(context, (Version)V1(needed), NULL);
 }
 
 void judge_gpu_support(const RuleContext *context, Outcome *outcome)
@@ -126,8 +126,8 @@ static bool judge_dependence(const RuleContext *context, const Binary *binary, D
     finding->no_known_driver_helps = !release;
     Version usable = context->driver.cuda.part[0] >= 11 ? version_cut(context->driver.cuda, 1)
                                                         : context->driver.cuda;
-    advise_upgrade(context, finding, floor,
-                   str_format(arena, "use a build for CUDA %s", version_text(arena, usable)));
+    finding->fix = driver_fix(
+        context, floor, fix_advice(arena, "use a build for CUDA %s", version_text(arena, usable)));
     add_evidence(context, finding, "has", on.evidence);
     return starts != ANSWER_NO;
 }
@@ -183,7 +183,7 @@ void judge_driver_imports(const RuleContext *context, const Binary *binary, Outc
         binary->is_windows
             ? "\"The specified procedure could not be found\""
             : str_format(arena, "\"undefined symbol: %s\", when it loads", missing.items[0]);
-    advise_upgrade(context, finding, needed, "use a build for an older CUDA");
+    finding->fix = driver_fix(context, needed, fix_advice(arena, "use a build for an older CUDA"));
     if (missing.count > 1)
         add_evidence(context, finding, "lacks", str_join_some(arena, &missing, MAX_NAMED_SYMBOLS));
 }

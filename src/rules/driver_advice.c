@@ -1,25 +1,19 @@
 #include "rules/driver_advice.h"
 
-const char *upgrade_text(Arena *arena, const Upgrade *upgrade)
-{
-    Text text = {.arena = arena};
-    text_add(&text, "install driver %s or later", driver_version_text(arena, upgrade->driver));
-    if (upgrade->compat.count)
-        text_add(&text, ", or put cuda-compat %s on LD_LIBRARY_PATH",
-                 version_text(arena, upgrade->compat));
-    if (upgrade->otherwise)
-        text_add(&text, ", or %s", upgrade->otherwise);
-    return text_string(&text);
-}
+#include "tables/cuda_releases.h"
 
-void advise_upgrade(const RuleContext *context, Finding *finding, Version needed,
-                    const char *otherwise)
+const Fix *driver_fix(const RuleContext *context, Version needed, const Fix *otherwise)
 {
+    Arena *arena = context->arena;
     unsigned last = context->arch->last_branch;
-    if (otherwise && (!needed.count || (last && needed.part[0] > last))) {
-        finding->fix = upgrade_advice(context, needed, otherwise);
-        return;
-    }
-    finding->upgrade = (Upgrade){needed, otherwise};
-    finding->fix = upgrade_text(context->arena, &finding->upgrade);
+    if (otherwise && last && (!needed.count || needed.part[0] > last))
+        return fix_with_remark(arena, otherwise,
+                               "a newer driver will not help, as %u is the last for %s", last,
+                               arch_support_name(context->arch));
+    if (otherwise && !needed.count)
+        return fix_or(arena,
+                      fix_advice(arena, "install a driver newer than %u",
+                                 cuda_release_newest()->driver.part[0]),
+                      otherwise);
+    return fix_new(arena, (Fix){FIX_DRIVER, .version = needed, .otherwise = otherwise});
 }

@@ -3,9 +3,6 @@
 
 #include "rules/context.h"
 
-// "install driver 570.26 or later", with any alternatives.
-const char *upgrade_text(Arena *arena, const Upgrade *upgrade);
-// Sets the fix: to install `needed`, or else `otherwise`, which may be NULL if `needed` is known
-// and the GPU can have it.
-void advise_upgrade(const RuleContext *context, Finding *finding, Version needed,
-                    const char *otherwise);
+// To install driver `needed`, or else `otherwise`; only the latter if the GPU cannot have that
+// driver. `otherwise` may be NULL if `needed` is known and the GPU can have it.
+const Fix *driver_fix(const RuleContext *context, Version needed, const Fix *otherwise);

@@ -1,7 +1,8 @@
 #include "rules/driver_trial.h"
 
 #include "rules/compat_on_path.h"
-#include "rules/driver_advice.h"
+
+#include "tables/archs.h"
 #include "tables/compat_packages.h"
 #include "tables/cuda_releases.h"
 
@@ -15,8 +16,8 @@ static const Finding *most_demanding(const Findings *findings)
 {
     const Finding *most = NULL;
     EACH (finding, findings)
-        if (counts(finding) && finding->upgrade.driver.count &&
-            (!most || version_compare(finding->upgrade.driver, most->upgrade.driver) > 0))
+        if (counts(finding) && fix_driver(finding->fix).count &&
+            (!most || version_compare(fix_driver(finding->fix), fix_driver(most->fix)) > 0))
             most = finding;
     return most;
 }
@@ -40,7 +41,7 @@ static const Finding *new_error(const Judgement *before, const Judgement *after)
 {
     bool had_rule[RULE_COUNT] = {0};
     EACH (finding, &before->findings)
-        had_rule[finding->rule] |= counts(finding) && !finding->upgrade.driver.count;
+        had_rule[finding->rule] |= counts(finding) && !fix_driver(finding->fix).count;
     EACH (finding, &after->findings)
         if (counts(finding) && finding->severity == SEVERITY_ERROR && !had_rule[finding->rule])
             return finding;
@@ -71,8 +72,8 @@ static Advice find_driver(Arena *arena, const Policy *policy, const Judgement *j
 {
     Advice advice = {0};
     for (const Finding *next = first;
-         next && version_compare(next->upgrade.driver, advice.driver) > 0;) {
-        advice = (Advice){next->upgrade.driver, next->message};
+         next && version_compare(fix_driver(next->fix), advice.driver) > 0;) {
+        advice = (Advice){fix_driver(next->fix), next->message};
         Judgement after = judge_with(arena, policy, judgement, advice.driver);
         const Finding *left = new_error(judgement, &after);
         advice.left = left ? left->message : NULL;
@@ -89,16 +90,16 @@ void complete_driver_advice(Arena *arena, const Policy *policy, Judgement *judge
     Advice advice = find_driver(arena, policy, judgement, first);
     const CompatPackage *compat = compat_for(judgement, advice.driver);
     EACH (finding, &judgement->findings) {
-        Upgrade *upgrade = &finding->upgrade;
-        int order = version_compare(upgrade->driver, advice.driver);
-        if (!upgrade->driver.count || order > 0)
+        Version asked = fix_driver(finding->fix);
+        int order = version_compare(asked, advice.driver);
+        if (!asked.count || order > 0)
             continue;
         if (order < 0)
             PUSH(arena, &finding->evidence, {"next", advice.why});
         if (advice.left)
             PUSH(arena, &finding->evidence, {"then", advice.left});
-        upgrade->driver = advice.driver;
-        upgrade->compat = compat ? compat->cuda : (Version){0};
-        finding->fix = upgrade_text(arena, upgrade);
+        finding->fix = fix_new(arena, (Fix){FIX_DRIVER, .version = advice.driver,
+                                            .compat = compat ? compat->cuda : (Version){0},
+                                            .otherwise = finding->fix->otherwise});
     }
 }

@@ -6,7 +6,6 @@
 #include "base/python_requirement.h"
 #include "base/python_version.h"
 #include "tables/libraries.h"
-#include "tables/suppliers.h"
 
 Finding *report_group(const FaultGroup *group, Rule rule, const Binary *binary, const char *message)
 {
@@ -47,7 +46,7 @@ void add_culprit(const FaultGroup *group, Finding *finding)
         add_evidence(group->context, finding, "for", group->first->requester->binary->name);
 }
 
-const char *path_advice(const FaultGroup *group)
+const Fix *path_advice(const FaultGroup *group)
 {
     Arena *arena = group->context->arena;
     const char *path = group->first->better_library_path, *dropped = group->first->dropped_folder;
@@ -56,26 +55,14 @@ const char *path_advice(const FaultGroup *group)
             return NULL;
     enum { MAX_PATH_BYTES = 16 << 10 }; // or each of many findings would repeat every folder
     if (!dropped && strnlen(path, MAX_PATH_BYTES) == MAX_PATH_BYTES)
-        return "put the folders of these libraries on LD_LIBRARY_PATH";
-    const char *command =
-        *path ? str_format(arena, "export LD_LIBRARY_PATH=%s", str_shell_word(arena, path))
-              : "unset LD_LIBRARY_PATH";
-    return dropped ? str_format(arena, "take %s off LD_LIBRARY_PATH: %s", dropped, command)
-                   : command;
+        return fix_advice(arena, "put the folders of these libraries on LD_LIBRARY_PATH");
+    return fix_new(arena, (Fix){FIX_SET_VARIABLE, .variable = "LD_LIBRARY_PATH",
+                                .value = *path ? path : NULL, .dropped = dropped});
 }
 
 Installer installer_for(const FaultGroup *group, const Package *package)
 {
     return package ? package->installer : group->inventory->installer;
-}
-
-const char *reinstall_advice(const FaultGroup *group, const Package *package)
-{
-    Arena *arena = group->context->arena;
-    if (!package || !package->version)
-        return NULL;
-    const char *spec = package_spec(arena, package);
-    return install_command(arena, package->installer, &(Strings){&spec, 1, 1}, true);
 }
 
 // The latest release may have dropped this GPU. "" if it has not.
@@ -90,12 +77,12 @@ static const char *bound_for_gpu(const RuleContext *context, const Binary *libra
                    : "";
 }
 
-const char *newer_library_advice(const FaultGroup *group, const Binary *library)
+const Fix *newer_library_advice(const FaultGroup *group, const Binary *library)
 {
     Arena *arena = group->context->arena;
     const Package *package = library->package;
     if (!package || !package->version)
-        return str_format(arena, "install a newer %s", path_name(library->name));
+        return fix_advice(arena, "install a newer %s", path_name(library->name));
     const char *key = package_key(arena, package->name),
                *bound = bound_for_gpu(group->context, library);
     EACH (user, &group->inventory->packages) {
@@ -107,14 +94,14 @@ const char *newer_library_advice(const FaultGroup *group, const Binary *library)
                 !str_starts(pin.specifiers, "=="))
                 continue;
             if (python_version_satisfies(package->version, pin.specifiers) != ANSWER_NO)
-                return str_format(arena, "try a newer %s, although %s pins this one", package->name,
-                                  package_label(arena, *user));
+                return fix_with_remark(arena, fix_move(arena, package, MOVE_NEWER, NULL),
+                                       "but %s pins this one", package_label(arena, *user));
             const char *spec = str_format(arena, "%s%s", key, pin.specifiers);
-            return install_command(arena, package->installer, &(Strings){&spec, 1, 1}, false);
+            return fix_install_one(arena, package->installer, spec);
         }
     }
     if (!*bound)
-        return upgrade_package_command(arena, package->installer, package->name);
+        return fix_move(arena, package, MOVE_NEWER, NULL);
     const char *spec = str_format(arena, "%s>%s,%s", package->name, package->version, bound);
-    return install_command(arena, package->installer, &(Strings){&spec, 1, 1}, false);
+    return fix_install_one(arena, package->installer, spec);
 }

@@ -23,9 +23,7 @@ const Binary *user_of(const LoadedFile *file);
 // Says where the culprit is, whose it is, and what put it first.
 void add_culprit(const FaultGroup *group, Finding *finding);
 // The change of LD_LIBRARY_PATH that the model has borne out for every fault, or NULL.
-const char *path_advice(const FaultGroup *group);
+const Fix *path_advice(const FaultGroup *group);
 Installer installer_for(const FaultGroup *group, const Package *package);
-// Advice to paste, or NULL if no package owns the file.
-const char *reinstall_advice(const FaultGroup *group, const Package *package);
 // For a library that is too old. It keeps the pins of the installed packages.
-const char *newer_library_advice(const FaultGroup *group, const Binary *library);
+const Fix *newer_library_advice(const FaultGroup *group, const Binary *library);

@@ -76,7 +76,7 @@ void judge_capabilities(const RuleContext *context, Answer has_hook, const Inven
         add_runtime_doubt(context, finding, has_hook);
         finding->symptom = str_format(arena, "\"%s: cannot open shared object file\"", library);
         finding->fix =
-            str_format(arena, "set " VARIABLE "=%s in the image",
+            fix_advice(arena, "set " VARIABLE "=%s in the image",
                        str_shell_word(arena, str_format(arena, "%s,%s", text, capability->name)));
     }
 }

@@ -98,10 +98,11 @@ void judge_compat(const RuleContext *context, const CompatDriver *compat, Outcom
     finding->symptom = outcomes[fit].symptom;
     finding->fix =
         compat->forced_by
-            ? str_format(arena, "take its folder out of the image's %s", compat->forced_by)
-            : "remove cuda-compat from the image, or install a driver at least as new";
+            ? fix_advice(arena, "take its folder out of the image's %s", compat->forced_by)
+            : fix_advice(arena,
+                         "remove cuda-compat from the image, or install a driver at least as new");
     if (fit == COMPAT_WORKS) {
         finding->severity = SEVERITY_NOTE;
-        finding->fix = "nothing";
+        finding->fix = fix_nothing(context->arena, "nothing");
     }
 }

@@ -18,8 +18,10 @@ void blame_jit_setting(Arena *arena, Judgement *judgement, const Judgement *usua
         finding->message = str_format(arena, "%s, since %s", finding->message,
                                       is_forced ? "CUDA_FORCE_PTX_JIT rules out its machine code"
                                                 : "CUDA_DISABLE_PTX_JIT rules out its PTX");
-        finding->upgrade = (Upgrade){0};
-        finding->fix = is_forced ? "unset CUDA_FORCE_PTX_JIT and CUDA_FORCE_JIT"
-                                 : "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT";
+        finding->fix = fix_then(
+            arena,
+            fix_set_variable(arena, is_forced ? "CUDA_FORCE_PTX_JIT" : "CUDA_DISABLE_PTX_JIT",
+                             NULL),
+            fix_set_variable(arena, is_forced ? "CUDA_FORCE_JIT" : "CUDA_DISABLE_JIT", NULL));
     }
 }

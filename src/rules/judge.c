@@ -55,8 +55,10 @@ static void report_new_gpu(const RuleContext *context, Outcome *outcome)
                               "code that it accepts is known",
                               gpu_label(context->arena, &context->gpu));
     finding->symptom = NULL;
-    finding->fix = "update gpuvet; `gpuvet inspect` shows the targets, and a later GPU usually "
-                   "needs its own, or plain PTX";
+    finding->fix =
+        fix_advice(context->arena,
+                   "update gpuvet; `gpuvet inspect` shows the targets, and a later GPU usually "
+                   "needs its own, or plain PTX");
 }
 
 // A file that cannot load, or be read, may be the one that would have used the GPU.

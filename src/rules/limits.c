@@ -41,5 +41,7 @@ void limit_to_dependency(Arena *arena, Finding *finding, const Package *package)
 void limit_to_note(Finding *finding)
 {
     make_harmless(finding, SEVERITY_NOTE);
-    finding->fix = "nothing; its package uses this module only where it can";
+    static const Fix nothing = {FIX_NOTHING,
+                                "nothing; its package uses this module only where it can"};
+    finding->fix = &nothing;
 }

@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "rules/missing.h"
 #include "rules/packages.h"
-#include "tables/suppliers.h"
 
 static bool is_glibc_version(const LoadFault *fault)
 {
@@ -50,8 +49,8 @@ static void report_damaged(const FaultGroup *group)
     Finding *finding =
         report_group(group, RULE_FILE_DAMAGED, file,
                      str_format(group->context->arena, "%s: %s", file->name, group->first->detail));
-    const char *advice =
-        path_advice(group) ? path_advice(group) : reinstall_advice(group, file->package);
+    const Fix *advice = path_advice(group) ? path_advice(group)
+                                           : fix_reinstall(group->context->arena, file->package);
     finding->fix = advice ? advice : finding->fix;
 }
 
@@ -67,8 +66,8 @@ static void report_wrong_cpu(const FaultGroup *group)
     Finding *finding =
         report_group(group, RULE_WRONG_CPU, file,
                      wrong_cpu_message(group->context->arena, file, group->first->detail));
-    if (reinstall_advice(group, file->package))
-        finding->fix = reinstall_advice(group, file->package);
+    if (fix_reinstall(group->context->arena, file->package))
+        finding->fix = fix_reinstall(group->context->arena, file->package);
 }
 
 static void report_version(const FaultGroup *group)
@@ -88,8 +87,9 @@ static void report_version(const FaultGroup *group)
     if (path_advice(group))
         finding->fix = path_advice(group);
     else if (is_glibc_version(fault))
-        finding->fix = "use a build for an older system, or build it on this one; glibc cannot be "
-                       "upgraded alone";
+        finding->fix = fix_advice(
+            arena, "use a build for an older system, or build it on this one; glibc cannot be "
+                   "upgraded alone");
     else
         finding->fix = newer_library_advice(group, fault->culprit->binary);
 }
@@ -112,20 +112,25 @@ static const Package *framework_of_symbol(const FaultGroup *group)
     return NULL;
 }
 
-static const char *mismatch_advice(const FaultGroup *group)
+static const Fix *mismatch_advice(const FaultGroup *group)
 {
     Arena *arena = group->context->arena;
     const Package *framework = framework_of_symbol(group);
     if (!framework)
-        return str_format(
+        return fix_advice(
             arena,
             "install the releases of its libraries that %s was built against, or build it again",
             asker_of(group));
     bool has_old_strings = strstr(group->first->detail, "std::string") != NULL;
-    return str_format(arena, "install or make a build of %s for %s%s", asker_of(group),
-                      package_label(arena, framework),
-                      has_old_strings ? "; this one uses the old C++ ABI (_GLIBCXX_USE_CXX11_ABI=0)"
-                                      : "");
+    const Package *package = group->first->requester->binary->package;
+    const Fix *fix = package && package->version
+                         ? fix_move(arena, package, MOVE_EITHER_WAY, framework)
+                         : fix_advice(arena, "install or make a build of %s for %s",
+                                      asker_of(group), package_label(arena, framework));
+    return has_old_strings
+               ? fix_with_remark(arena, fix,
+                                 "this one uses the old C++ ABI (_GLIBCXX_USE_CXX11_ABI=0)")
+               : fix;
 }
 
 static void report_symbols(const FaultGroup *group)
@@ -206,11 +211,11 @@ static void report_cudnn(const FaultGroup *group)
         finding->fix = path_advice(group);
     else if (is_mixed && !file->package)
         finding->fix =
-            str_format(arena, "remove the other cuDNN in %s, or install one that has this part too",
+            fix_advice(arena, "remove the other cuDNN in %s, or install one that has this part too",
                        path_folder(arena, fault->culprit->path));
     else if (file->package && file->package->version)
-        finding->fix =
-            is_mixed ? reinstall_advice(group, file->package) : newer_library_advice(group, file);
+        finding->fix = is_mixed ? fix_reinstall(group->context->arena, file->package)
+                                : newer_library_advice(group, file);
 }
 
 static void report_too_old(const FaultGroup *group)
@@ -284,7 +289,8 @@ void judge_platform(const RuleContext *context, const Binary *binary, Outcome *o
         finding->weight = (size_t)binary->glibc.part[0] << 16 | binary->glibc.part[1];
         finding->symptom =
             str_format(arena, "\"version `GLIBC_%s' not found\", when it loads", needed);
-        finding->fix = "use a build for an older system, or build it on that one";
+        finding->fix =
+            fix_advice(context->arena, "use a build for an older system, or build it on that one");
     }
 }
 
@@ -298,7 +304,7 @@ void judge_executable_stack(const RuleContext *context, const Inventory *invento
     Finding *finding = report(context, outcome, RULE_EXECUTABLE_STACK, VERDICT_FAILS, binary,
                               "%s asks for an executable stack, which glibc refuses from 2.41 on",
                               path_name(binary->name));
-    finding->fix = str_format(context->arena,
+    finding->fix = fix_advice(context->arena,
                               "install a later build, or run `patchelf --clear-execstack` on %s",
                               str_shell_word(context->arena, binary->name));
 }

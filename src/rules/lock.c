@@ -28,7 +28,7 @@ static void report_unread_wheels(const RuleContext *context, const LockInfo *loc
     const char *size = bytes ? str_format(arena, " (%s%.1f MB)", without_size ? "more than " : "",
                                           MAX((double)bytes / 1e6, 0.1))
                              : " (the list gives no sizes)";
-    finding->fix = str_format(arena, "give --download, to fetch %s%s and keep the facts",
+    finding->fix = fix_advice(arena, "give --download, to fetch %s%s and keep the facts",
                               str_counted(arena, names.count, "wheel"), size);
     if (names.count > MAX_NAMED)
         add_evidence(context, finding, "all", str_join(arena, &names, ", "));
@@ -49,12 +49,14 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
                                   (*package)->why_unknown);
         PUSH(arena, &finding->files, (*package)->name); // for a waiver to match
         finding->symptom = NULL;
-        finding->fix = "check its wheel, or the environment once it is installed";
+        finding->fix =
+            fix_advice(context->arena, "check its wheel, or the environment once it is installed");
     }
     if (!lock->vendor_libraries.count || lock->unknown.count)
         return;
     Finding *finding = report(context, outcome, RULE_LIBRARY_MISSING, VERDICT_UNKNOWN, NULL,
                               "no wheel brings %s, and a lock cannot tell what the system has",
                               str_join_some(arena, &lock->vendor_libraries, MAX_NAMED));
-    finding->fix = "add the vendor's wheels to the lock, or check the installed environment";
+    finding->fix = fix_advice(
+        context->arena, "add the vendor's wheels to the lock, or check the installed environment");
 }

@@ -199,13 +199,18 @@ static Finding *report_unknown_gpu(const RuleContext *context, const MachineGrou
     finding->symptom = NULL;
     finding->is_unread = group->why_unread != NULL;
     // Not --query-gpu=compute_cap, which driver 470 refuses.
-    finding->fix = "run `nvidia-smi -L` or `gpuvet machine --json` there and pass that to --on, "
-                   "or name the GPU with --gpu";
+    finding->fix =
+        fix_advice(context->arena,
+                   "run `nvidia-smi -L` or `gpuvet machine --json` there and pass that to --on, "
+                   "or name the GPU with --gpu");
     if (group->why_unread)
-        finding->fix = "collect this node's output again, or take its lines out";
+        finding->fix =
+            fix_advice(context->arena, "collect this node's output again, or take its lines out");
     if (is_amd_context(context))
-        finding->fix = "run `rocminfo` there and pass that to --on, or name its processor, as in "
-                       "--gpu gfx1100";
+        finding->fix =
+            fix_advice(context->arena,
+                       "run `rocminfo` there and pass that to --on, or name its processor, as in "
+                       "--gpu gfx1100");
     return finding;
 }
 
@@ -215,8 +220,10 @@ static void report_prohibited(const RuleContext *context, Outcome *outcome)
                               "%s is in the compute mode \"prohibited\", so no process may use it",
                               gpu_label(context->arena, &context->gpu));
     finding->symptom = "\"CUDA-capable device(s) is/are busy or unavailable\"";
-    finding->fix = "as root, run `nvidia-smi --compute-mode=DEFAULT`; or leave this GPU out of "
-                   "CUDA_VISIBLE_DEVICES";
+    finding->fix =
+        fix_advice(context->arena,
+                   "as root, run `nvidia-smi --compute-mode=DEFAULT`; or leave this GPU out of "
+                   "CUDA_VISIBLE_DEVICES");
 }
 
 static void report_nvml_mismatch(const RuleContext *context, Outcome *outcome)
@@ -224,7 +231,7 @@ static void report_nvml_mismatch(const RuleContext *context, Outcome *outcome)
     Finding *finding = report(context, outcome, RULE_DRIVER_MISMATCH, VERDICT_RUNS, NULL,
                               "CUDA starts, but NVML does not match the loaded kernel module");
     finding->symptom = "\"Driver/library version mismatch\", from nvidia-smi and NCCL";
-    finding->fix = "reboot, to load the module that came with it";
+    finding->fix = fix_advice(context->arena, "reboot, to load the module that came with it");
 }
 
 // The rules would take a driver with no known level for "any driver".
@@ -260,7 +267,7 @@ void judge_machine_state(const RuleContext *context, const MachineGroup *group,
     if (fault.message) {
         finding = report(context, outcome, fault.rule, fault.effect, NULL, "%s", fault.message);
         finding->symptom = fault.symptom ? fault.symptom : finding->symptom;
-        finding->fix = fault.fix;
+        finding->fix = fix_from_text(context->arena, fault.fix);
         if (is_nvidias && group->state.library)
             add_evidence(context, finding, "libcuda", group->state.library);
     }

@@ -31,7 +31,7 @@ static Strings names_of(const FaultGroup *group)
 }
 
 // NULL unless every library has a known supplier, and installing them breaks no other package.
-static const char *install_advice(const FaultGroup *group, const Binary *user)
+static const Fix *install_advice(const FaultGroup *group, const Binary *user)
 {
     Arena *arena = group->context->arena;
     Strings packages = {0}, folders = {0};
@@ -44,12 +44,12 @@ static const char *install_advice(const FaultGroup *group, const Binary *user)
         if ((*fault)->supplier_folder)
             strings_add_new(arena, &folders, (*fault)->supplier_folder);
     }
-    const char *command =
-        install_command(arena, installer_for(group, user ? user->package : NULL), &packages, false);
+    const Fix *install =
+        fix_install(arena, installer_for(group, user ? user->package : NULL), &packages);
     if (!folders.count)
-        return command;
-    return str_format(arena, "%s && export LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
-                      command, str_shell_word(arena, str_join(arena, &folders, ":")));
+        return install;
+    return fix_then(arena, install,
+                    fix_prepend_path(arena, "LD_LIBRARY_PATH", str_join(arena, &folders, ":")));
 }
 
 // Some of ROCm's libraries keep one soname through all major releases. The runtime does not.
@@ -69,34 +69,45 @@ static const char *framework_of_library(const Inventory *inventory, const char *
     return "its framework";
 }
 
-static const char *absent_advice(const FaultGroup *group, const Binary *user)
+static const Fix *other_release_of(Arena *arena, const Binary *user, const char *condition)
+{
+    if (!user->package || !user->package->version)
+        return fix_advice(arena, "install a build of %s that %s",
+                          user->package ? user->package->name : path_name(user->name), condition);
+    return fix_new(arena,
+                   (Fix){FIX_MOVE, condition, user->package->installer, .package = user->package});
+}
+
+static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
 {
     Arena *arena = group->context->arena;
     const LoadFault *fault = group->first;
-    const char *install = group->inventory->packages.count ? install_advice(group, user) : NULL;
+    const Fix *install = group->inventory->packages.count ? install_advice(group, user) : NULL;
     if (is_framework_gpu_library(fault->name))
-        return str_format(arena, "install a %s build of %s, of the release that this was built for",
+        return fix_advice(arena, "install a %s build of %s, of the release that this was built for",
                           library_vendor(fault->name) == VENDOR_AMD ? "ROCm" : "CUDA",
                           framework_of_library(group->inventory, fault->name));
     if (fault->supplier_breaks && user)
-        return str_format(arena,
-                          "try a release of %s that uses what is installed; %s would break %s",
-                          user->package ? user->package->name : path_name(user->name),
-                          fault->supplier, package_label(arena, fault->supplier_breaks));
-    if (fault->other_release && user)
-        return str_format(
-            arena, "install a build of %s that uses %s%s%s",
-            user->package ? user->package->name : path_name(user->name), fault->other_release,
-            install ? "; or else: " : "; a link to it will not do", install ? install : "");
+        return fix_with_remark(arena, other_release_of(arena, user, "uses what is installed"),
+                               "%s would break %s", fault->supplier,
+                               package_label(arena, fault->supplier_breaks));
+    if (fault->other_release && user) {
+        const Fix *move =
+            other_release_of(arena, user, str_format(arena, "uses %s", fault->other_release));
+        return install ? fix_or(arena, move, install)
+                       : fix_with_remark(arena, move, "a link to it will not do");
+    }
     if (comes_with_rocm(fault->name))
-        return str_format(
+        return fix_advice(
             arena,
             "install a release of ROCm that has %s, and put its lib folder on LD_LIBRARY_PATH",
             telling_rocm_library(group));
     if (names_of(group).count > 1 && !install)
-        return "install the packages that supply these, or put their folders on LD_LIBRARY_PATH";
+        return fix_advice(
+            arena,
+            "install the packages that supply these, or put their folders on LD_LIBRARY_PATH");
     return install ? install
-                   : str_format(arena, "install %s, or put its folder on LD_LIBRARY_PATH",
+                   : fix_advice(arena, "install %s, or put its folder on LD_LIBRARY_PATH",
                                 path_name(fault->name));
 }
 
@@ -117,8 +128,10 @@ static void report_missing_module(const FaultGroup *group)
     if (absent && absent->for_another_python)
         add_evidence(group->context, finding, "found", absent->for_another_python);
     finding->symptom = "\"ModuleNotFoundError\" or \"ImportError\"";
-    finding->fix = module ? reinstall_advice(group, module->package) : NULL;
-    finding->fix = finding->fix ? finding->fix : "install the package again, for this Python";
+    finding->fix = module ? fix_reinstall(group->context->arena, module->package) : NULL;
+    finding->fix = finding->fix ? finding->fix
+                                : fix_advice(group->context->arena,
+                                             "install the package again, for this Python");
 }
 
 static void report_missing_interpreter(const FaultGroup *group)
@@ -129,7 +142,9 @@ static void report_missing_interpreter(const FaultGroup *group)
         group, RULE_LIBRARY_MISSING, fault->requester->binary,
         str_format(arena, "%s is started by %s, which is absent", asker_of(group), fault->name));
     finding->symptom = "\"No such file or directory\", although the program is there";
-    finding->fix = "install the C library that it was built for, or use a build for this system";
+    finding->fix =
+        fix_advice(group->context->arena,
+                   "install the C library that it was built for, or use a build for this system");
 }
 
 void report_missing(const FaultGroup *group)
@@ -165,12 +180,14 @@ void report_missing(const FaultGroup *group)
         add_evidence(context, finding, "found",
                      str_format(arena, "only %s, of another release", fault->other_release));
     if (fault->lost_by)
-        finding->fix = reinstall_advice(group, fault->lost_by);
+        finding->fix = fix_reinstall(group->context->arena, fault->lost_by);
     else if (path_advice(group))
         finding->fix = path_advice(group);
     else if (fault->copy_elsewhere)
-        finding->fix = "putting that folder on LD_LIBRARY_PATH would not be enough, or would break "
-                       "something else; install matching packages";
+        finding->fix =
+            fix_advice(group->context->arena,
+                       "putting that folder on LD_LIBRARY_PATH would not be enough, or would break "
+                       "something else; install matching packages");
     else
         finding->fix = absent_advice(group, user_of(fault->requester));
 }
@@ -187,5 +204,5 @@ void report_needs_preload(const FaultGroup *group)
     finding->symptom =
         str_format(arena, "\"%s: cannot open shared object file\", and the work stays on the CPU",
                    fault->name);
-    finding->fix = str_format(arena, "run %s before the first use of the GPU", fault->detail);
+    finding->fix = fix_advice(arena, "run %s before the first use of the GPU", fault->detail);
 }

@@ -1,7 +1,6 @@
 #include "rules/packages.h"
 
 #include "base/path.h"
-#include "tables/suppliers.h"
 
 static Strings owners_of(Arena *arena, const Binary *binary)
 {
@@ -19,7 +18,7 @@ static void describe_overlap(const RuleContext *context, Finding *finding, const
 {
     Arena *arena = context->arena;
     Strings owners = owners_of(arena, binary);
-    const char *spec = package_spec(arena, wanted);
+
     finding->cause = str_join(arena, &owners, " ");
     finding->message =
         str_format(arena, "%s both install %s, and the copy there is %s",
@@ -27,9 +26,8 @@ static void describe_overlap(const RuleContext *context, Finding *finding, const
                    binary->owner_is_sure
                        ? str_format(arena, "that of %s", package_label(arena, binary->package))
                        : "neither's");
-    finding->fix =
-        str_format(arena, "%s && %s", uninstall_command(arena, wanted->installer, &owners),
-                   install_command(arena, wanted->installer, &(Strings){&spec, 1, 1}, true));
+    finding->fix = fix_then(arena, fix_remove(arena, wanted->installer, &owners),
+                            fix_reinstall(arena, wanted));
 }
 
 // The copy to keep is the one that another package insists on, if only one of them is.
@@ -94,9 +92,11 @@ void judge_cpu_framework(const RuleContext *context, const Package *package,
     finding->package = package;
     const char *advice = package_profile(package)->gpu_advice;
     if (is_amd_context(context))
-        finding->fix = "install its ROCm build in its place";
+        finding->fix = fix_advice(context->arena, "install its ROCm build in its place");
     else if (package->installer == INSTALLER_CONDA || package->installer == INSTALLER_PIXI)
-        finding->fix = "install conda's CUDA build of it, whose build string begins with cuda";
+        finding->fix =
+            fix_advice(context->arena,
+                       "install conda's CUDA build of it, whose build string begins with cuda");
     else if (advice)
-        finding->fix = advice;
+        finding->fix = fix_from_text(context->arena, advice);
 }

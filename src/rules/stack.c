@@ -22,7 +22,7 @@ static void add_misfit(Arena *arena, StackCheck *check, const Tie *tie)
         .message = str_format(arena, "%s is built for %s %s, and %s was asked for",
                               path_name(tie->file), title, own, asked),
         .fix =
-            str_format(arena, "use a build for %s %s, or install %s %s", title, asked, title, own),
+            fix_advice(arena, "use a build for %s %s, or install %s %s", title, asked, title, own),
     };
     if (tie->soname) {
         PUSH(arena, &finding.evidence, {"links", tie->soname});
@@ -43,7 +43,8 @@ static void add_doubts(Arena *arena, StackCheck *check)
                       .message = str_format(
                           arena, "what %s links is not known, because it is missing or damaged",
                           str_join_some(arena, &dependencies->unread, 3)),
-                      .fix = "put its folder on LD_LIBRARY_PATH, and check again"});
+                      .fix =
+                          fix_advice(arena, "put its folder on LD_LIBRARY_PATH, and check again")});
     EACH (link, &dependencies->unversioned)
         if (stack_version(check->stack, link->component).count)
             add_finding(
@@ -51,13 +52,14 @@ static void add_doubts(Arena *arena, StackCheck *check)
                 (Finding){.effect = VERDICT_UNKNOWN,
                           .message = str_format(arena, "%s links %s, and nothing shows its version",
                                                 path_name(link->file), link->soname),
-                          .fix = "put the copy that it was built with on LD_LIBRARY_PATH, and "
-                                 "check again"});
+                          .fix = fix_advice(
+                              arena, "put the copy that it was built with on LD_LIBRARY_PATH, and "
+                                     "check again")});
     if (dependencies->unknown_runtime && check->stack.cuda.count)
         add_finding(arena, check, dependencies->unknown_runtime,
                     (Finding){.effect = VERDICT_UNKNOWN,
                               .message = "the version of its static CUDA runtime does not show",
-                              .fix = "look up which CUDA it was built with"});
+                              .fix = fix_advice(arena, "look up which CUDA it was built with")});
 }
 
 StackCheck judge_stack(Arena *arena, const char *input, const CudaDependencies *dependencies,
@@ -75,7 +77,7 @@ StackCheck judge_stack(Arena *arena, const char *input, const CudaDependencies *
                     (Finding){.effect = VERDICT_FAILS,
                               .message = str_format(arena, "%s is built for ROCm, not for CUDA",
                                                     path_name(input)),
-                              .fix = "use its CUDA build"});
+                              .fix = fix_advice(arena, "use its CUDA build")});
     if (apply_waivers(waivers, &check.findings) == VERDICT_RUNS)
         add_doubts(arena, &check);
     check.verdict = apply_waivers(waivers, &check.findings);

@@ -31,7 +31,7 @@ static Finding *report_unknown(const RuleContext *context, Outcome *outcome, con
         report(context, outcome, RULE_FILE_DAMAGED, VERDICT_UNKNOWN, NULL, "%s", message);
     finding->is_unread = true;
     finding->symptom = NULL;
-    finding->fix = fix;
+    finding->fix = fix_from_text(context->arena, fix);
     return finding;
 }
 
@@ -48,14 +48,17 @@ static void report_file(const RuleContext *context, const UnreadFile *file, Verd
     if (effect == VERDICT_FAILS)
         return;
     finding->symptom = NULL;
-    finding->fix = "it was not judged; if the program needs it, make it readable and check again";
+    finding->fix =
+        fix_advice(context->arena,
+                   "it was not judged; if the program needs it, make it readable and check again");
     if (file->is_packed) {
         finding->cause = "packed";
-        finding->fix = str_format(arena, "it was not judged; name it: gpuvet check %s",
+        finding->fix = fix_advice(arena, "it was not judged; name it: gpuvet check %s",
                                   str_shell_word(arena, file->path));
     } else if (file->error->code == ERROR_UNSUPPORTED) {
         finding->cause = "unsupported";
-        finding->fix = "it was not judged; nothing, unless the program needs it on Linux";
+        finding->fix = fix_nothing(
+            context->arena, "it was not judged; nothing, unless the program needs it on Linux");
     }
 }
 

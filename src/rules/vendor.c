@@ -84,12 +84,14 @@ void report_other_vendor(const RuleContext *context, VendorMatch match, bool is_
     finding->is_about_vendor = finding->no_known_driver_helps = !is_spare;
     finding->symptom = on_amd ? "\"Found no NVIDIA driver\", or the work stays on the CPU"
                               : "\"No HIP GPUs are available\", or the work stays on the CPU";
-    finding->fix = is_doubted ? "see whether its documentation promises ROCm"
-                   : on_amd   ? "install its ROCm build"
-                              : advice_on_nvidia(context);
+    finding->fix =
+        fix_from_text(context->arena, is_doubted ? "see whether its documentation promises ROCm"
+                                      : on_amd   ? "install its ROCm build"
+                                                 : advice_on_nvidia(context));
     if (is_spare) {
         finding->severity = SEVERITY_NOTE;
-        finding->fix = "nothing, unless the program needs it on this GPU";
+        finding->fix =
+            fix_nothing(context->arena, "nothing, unless the program needs it on this GPU");
     }
     if (!context->brief)
         add_sign(context, binary, finding);

@@ -15,8 +15,9 @@ static void judge_dll_searches(const RuleContext *context, const Requirements *s
                               "cannot tell whether Windows will find %s, or which copy",
                               str_join_some(context->arena, &names, MAX_NAMED_DLLS));
     finding->symptom = "\"DLL load failed\", if it does not";
-    finding->fix =
-        "pass --no-deps to judge the files alone, or check a folder that has the DLLs too";
+    finding->fix = fix_advice(
+        context->arena,
+        "pass --no-deps to judge the files alone, or check a folder that has the DLLs too");
 }
 
 // Under WSL the GPU and the driver are those of Windows.
@@ -32,8 +33,9 @@ static void judge_system(const RuleContext *context, const Inventory *inventory,
                                   "%s is built for Windows, and this machine runs Linux",
                                   subject_of(context, entry->binary));
         finding->symptom = NULL;
-        finding->fix =
-            "install its Linux build; or name the Windows machine with --gpu and --driver";
+        finding->fix = fix_advice(
+            context->arena,
+            "install its Linux build; or name the Windows machine with --gpu and --driver");
         return;
     }
 }

@@ -1,0 +1,145 @@
+#include "report/fix_text.h"
+
+#include "model/driver_version.h"
+#include "tables/suppliers.h"
+
+static bool is_plain_upgrade(const Fix *step)
+{
+    return step->kind == FIX_MOVE && step->direction == MOVE_NEWER && !step->suits && !step->text &&
+           !step->remark;
+}
+
+// Whether the step's wording is only a shell command.
+static bool is_command(const Fix *step)
+{
+    switch (step->kind) {
+    case FIX_INSTALL:
+    case FIX_REINSTALL:
+    case FIX_REMOVE:
+    case FIX_REPLACE:
+    case FIX_SET_VARIABLE:
+    case FIX_PREPEND_PATH:
+        return !step->dropped;
+    default:
+        return is_plain_upgrade(step);
+    }
+}
+
+static const char *move_text(Arena *arena, const Fix *step)
+{
+    static const char *const releases[] = {
+        [MOVE_EITHER_WAY] = "a release of", [MOVE_NEWER] = "a newer", [MOVE_OLDER] = "an older"};
+    if (is_plain_upgrade(step))
+        return upgrade_package_command(arena, step->installer, step->package->name);
+    Text text = {.arena = arena};
+    text_add(&text, "try %s %s", releases[step->direction], step->package->name);
+    if (step->text)
+        text_add(&text, " that %s", step->text);
+    else if (step->suits)
+        text_add(&text, " that is made for %s", package_label(arena, step->suits));
+    return text_string(&text);
+}
+
+static const char *variable_text(Arena *arena, const Fix *step)
+{
+    const char *name = step->variable;
+    const char *command =
+        step->value ? str_format(arena, "export %s=%s", name, str_shell_word(arena, step->value))
+                    : str_format(arena, "unset %s", name);
+    if (step->kind == FIX_PREPEND_PATH)
+        return str_format(arena, "%s${%s:+:$%s}", command, name, name);
+    return step->dropped ? str_format(arena, "take %s off %s: %s", step->dropped, name, command)
+                         : command;
+}
+
+static const char *driver_text(Arena *arena, const Fix *step)
+{
+    const char *install =
+        str_format(arena, "install driver %s or later", driver_version_text(arena, step->version));
+    return step->compat.count ? str_format(arena, "%s, or put cuda-compat %s on LD_LIBRARY_PATH",
+                                           install, version_text(arena, step->compat))
+                              : install;
+}
+
+static const char *rebuild_text(Arena *arena, const WantedBuild *build)
+{
+    Text text = {.arena = arena};
+    text_add(&text, "install a build that has code for %s", build->target);
+    if (build->toolkit.count)
+        text_add(&text, ", made with CUDA %s or %s", version_text(arena, build->toolkit),
+                 build->toolkit_is_last ? "older" : "later");
+    if (!build->is_vendors)
+        text_add(&text, " (to build one: -gencode arch=compute_%u,code=%s)", build->arch,
+                 build->target);
+    return text_string(&text);
+}
+
+static const char *step_text(Arena *arena, const Fix *step)
+{
+    switch (step->kind) {
+    case FIX_INSTALL:
+        return install_command(arena, step->installer, &step->requirements, false);
+    case FIX_PIN:
+        return str_format(arena, "pin PyPI's %s", str_join(arena, &step->requirements, " "));
+    case FIX_REINSTALL: {
+        const char *spec = package_spec(arena, step->package);
+        return install_command(arena, step->installer, &(Strings){&spec, 1, 1}, true);
+    }
+    case FIX_REMOVE:
+        return uninstall_command(arena, step->installer, &step->requirements);
+    case FIX_REPLACE: {
+        const char *name = step->package->name;
+        return str_format(arena, "%s && %s",
+                          uninstall_command(arena, step->installer, &(Strings){&name, 1, 1}),
+                          install_command(arena, step->installer, &step->requirements, false));
+    }
+    case FIX_MOVE:
+        return move_text(arena, step);
+    case FIX_SET_VARIABLE:
+    case FIX_PREPEND_PATH:
+        return variable_text(arena, step);
+    case FIX_DRIVER:
+        return driver_text(arena, step);
+    case FIX_SYSTEM_PACKAGE:
+        return step->value ? str_format(arena, "install %s (on Debian or Ubuntu: apt install %s)",
+                                        step->text, step->value)
+                           : str_format(arena, "install %s", step->text);
+    case FIX_REBUILD:
+        return rebuild_text(arena, &step->build);
+    default:
+        return step->text;
+    }
+}
+
+const char *fix_way_text(Arena *arena, const Fix *way)
+{
+    Text text = {.arena = arena};
+    EACH_STEP (step, way) {
+        text_add(&text, "%s", step_text(arena, step));
+        if (step->then)
+            text_add(&text, is_command(step) && is_command(step->then) ? " && "
+                            : is_command(step->then)                   ? ", then: "
+                                                                       : "; then ");
+    }
+    EACH_STEP (step, way) // after a command, a remark is a comment, so that the line can be pasted
+        if (step->remark)
+            text_add(&text, is_command(step) ? "  # %s" : "; %s", step->remark);
+    return text_string(&text);
+}
+
+const char *fix_text(Arena *arena, const Fix *fix)
+{
+    if (!fix)
+        return NULL;
+    Text text = {.arena = arena};
+    EACH_WAY (way, fix) {
+        text_add(&text, "%s", fix_way_text(arena, way));
+        if (way->otherwise)
+            text_add(&text, "%s or %s",
+                     way->kind == FIX_DRIVER ? ","
+                     : is_command(way)       ? "  #"
+                                             : ";",
+                     is_command(way->otherwise) ? "else: " : "");
+    }
+    return text_string(&text);
+}
