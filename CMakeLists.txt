@@ -40,7 +40,8 @@ file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 include(cmake/Profiles.cmake)
 add_library(gpuvet_static STATIC ${library_sources} ${profiles_source})
 target_include_directories(gpuvet_static PUBLIC include PRIVATE src)
-target_include_directories(gpuvet_static SYSTEM PRIVATE ${GPUVET_TOML_INCLUDE})
+target_include_directories(gpuvet_static SYSTEM PRIVATE ${GPUVET_TOML_INCLUDE}
+                                                        ${yaml-0.1_INCLUDE_DIRS})
 target_compile_definitions(gpuvet_static PRIVATE GPUVET_VERSION="${PROJECT_VERSION}")
 file(GLOB catalogue_files catalogue/*)
 set_source_files_properties(src/facts/catalogue.c PROPERTIES OBJECT_DEPENDS "${catalogue_files}"

@@ -17,6 +17,8 @@ enum {
     PROFILES,
     INTO,
     PYTHON,
+    EXTRA,
+    GROUP,
     DOWNLOAD,
     FOR,
     ROOT,
@@ -53,9 +55,12 @@ static const Option options[] = {
     [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
                   .repeats = true},
     [INTO] = {"into", "ENV", "judge the packages together, as if installed in ENV", TAKES_FOLDER},
-    [PYTHON] = {"python", "X.Y", "for a lock: the Python that its wheels are for"},
+    [PYTHON] = {"python", "X.Y", "for a project: the Python that its wheels are for"},
+    [EXTRA] = {"extra", "NAME", "for a project: install this extra; repeatable", .repeats = true},
+    [GROUP] = {"group", "NAME", "for a project: install this dependency group; repeatable",
+               .repeats = true},
     [DOWNLOAD] = {"download", NULL,
-                  "for a lock: have uv or pip fetch the wheels that are not known"},
+                  "for a project: have uv or pip fetch the wheels that are not known"},
     [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot", TAKES_FOLDER},
     [CONTAINER_RUNTIME] = {"container-runtime", "MODE",
                            "how an image gets NVIDIA's driver:", .choices = runtimes},
@@ -95,6 +100,8 @@ static int run(const Arguments *arguments)
         .packages = arguments->values[PACKAGE],
         .profiles = arguments->values[PROFILES],
         .python = option_value(arguments, PYTHON),
+        .extras = arguments->values[EXTRA],
+        .groups = arguments->values[GROUP],
         .into = option_value(arguments, INTO),
     };
     gpuvet_result *result;
@@ -109,8 +116,8 @@ const Command check_command = {
      "A PATH is a binary, folder, environment, wheel, conda package, archive or container image.",
      TAKES_PATH},
     options,
-    "A PATH may also be a lock: pylock.toml, uv.lock, a requirements file, a project that has one, "
-    "or the output of pip freeze, pip list or collect_env.\n"
+    "A PATH may also be a project: its folder, its lock, pyproject.toml, requirements file or "
+    "environment.yml, a list that pip or conda printed, or a requirement such as torch==2.7.1.\n"
     "The PATH - reads an image, archive or lock from standard input.\n"
     "With no PATH, the active venv or conda environment is checked.\n"
     "With neither --gpu nor --on, the machine is this one.\n"

@@ -174,6 +174,8 @@ typedef struct {
     const char *const *packages; /* the verdict is for these, and for what they load */
     const char *const *profiles; /* folders of package profiles, beside the built-in ones */
     const char *python; /* "3.12": for a lock. With NULL, one that the lock names or allows */
+    const char *const *extras; /* for a project: its extras to install, as in uv */
+    const char *const *groups; /* and its dependency groups, beside the default ones */
 } gpuvet_check_options;
 
 gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);

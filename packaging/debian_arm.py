@@ -12,7 +12,8 @@ from typing import Union
 
 from toolchain import Toolchain
 
-STATIC = ["libarchive", "libbz2", "libexpat1", "libjansson", "liblz4", "liblzma", "libzstd"]
+STATIC = ["libarchive", "libbz2", "libexpat1", "libjansson", "liblz4", "liblzma"]
+STATIC += ["libyaml", "libzstd"]
 PACKAGES = [f"{name}-dev" for name in [*STATIC, "libisal", "libtomlplusplus", "nettle", "zlib1g"]]
 PACKAGES += ["libisal2", "libnettle8", "zlib1g"]
 # Nettle is under the LGPL, zlib is the system's, and ISA-L has no static form.

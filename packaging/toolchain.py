@@ -22,13 +22,14 @@ LIBRARIES = [
     "lz4-c",
     "nettle",
     "tomlplusplus",
+    "yaml",
     "zlib",
     "zstd",
 ]
 
 # All of libarchive would bring libxml2 and ICU, which gpuvet does not use.
 # auditwheel takes expat to be on every system, and small containers lack it.
-LINKED_IN = ["libarchive", "libexpat"]
+LINKED_IN = ["libarchive", "libexpat", "libyaml"]
 NEEDED_BY_LINKED_IN = "-lbz2 -llz4 -llzma -lzstd -lz -lm"
 COMPILED_IN = ["include/toml++/toml.h"]
 HARDENING = "-D_FORTIFY_SOURCE=2 -fstack-protector-strong"

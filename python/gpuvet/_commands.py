@@ -60,6 +60,8 @@ def check(
     package: Optional[Names] = None,
     profiles: Optional[Paths] = None,
     python: Optional[str] = None,
+    extra: Optional[Names] = None,
+    group: Optional[Names] = None,
     download: bool = False,
 ) -> results.Check:
     """Will this run on that machine? With neither `gpu` nor `on`, the machine is this one.
@@ -86,6 +88,8 @@ def check(
         profiles=profiles,
         into=into,
         python=python,
+        extra=extra,
+        group=group,
         download=bool(download),
         root=root,
         container_runtime=container_runtime,

@@ -62,8 +62,9 @@ static const Error *read_locks(Arena *arena, const gpuvet_check_options *options
                                const Strings *paths, Locks *locks)
 {
     *locks = (Locks){NEW_ARRAY(arena, Lock, paths->count), paths->count};
+    ProjectChoice choice = {take_list(arena, options->extras), take_list(arena, options->groups)};
     for (size_t i = 0; !options->into && i < paths->count; i++)
-        TRY(lock_open(arena, host, paths->items[i], &(ProjectChoice){0}, &locks->items[i]));
+        TRY(lock_open(arena, host, paths->items[i], &choice, &locks->items[i]));
     return NULL;
 }
 

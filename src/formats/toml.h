@@ -1,4 +1,4 @@
-// TOML 1.0, read into the values that JSON has.
+// TOML 1.1, read into the values that JSON has.
 #pragma once
 
 #include <jansson.h>

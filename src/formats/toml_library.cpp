@@ -6,6 +6,7 @@
 #include <sstream>
 
 #define TOML_EXCEPTIONS 0
+#define TOML_ENABLE_UNRELEASED_FEATURES 1 // TOML 1.1, which uv and pip read
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES TOML_MAX_DEPTH
 // Some malformed text breaks what toml++ asserts, such as a table header with no key. Without the

@@ -13,8 +13,10 @@ static Version driver_version_of_name(Arena *arena, const char *name)
     const char *number = text + strcspn(text, "0123456789");
     Version version = version_scan(number, &end);
     const char *around = str_format(arena, "%.*s#%s", (int)(number - text), text, end);
+    // A package's revision may follow, as in "570.86.15-0ubuntu1", but not a second driver.
     if (safe_fnmatch("*(nvidia|driver|cuda|version|[-rv ])#*(-open|-server|-[0-9]*)", around,
-                     FNM_EXTMATCH) != 0)
+                     FNM_EXTMATCH) != 0 ||
+        safe_fnmatch("*-@([1-9][0-9][0-9]|1[0-9].[0-9])*", end, FNM_EXTMATCH) == 0)
         return (Version){0};
     return driver_of_windows_version(version);
 }
@@ -36,6 +38,9 @@ static const Error *driver_from_name(Arena *arena, const char *name, Driver *dri
 static const Error *add_gpu(Arena *arena, const Catalog *catalog, const char *name,
                             Machine *machine)
 {
+    if (safe_fnmatch("*@(@|driver)*[0-9]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return error_new(arena, ERROR_USAGE,
+                         "'%s' is more than a GPU; give the driver with --driver", name);
     Gpu gpu;
     TRY(gpu_from_name(arena, catalog, name, &gpu));
     EACH (known, &machine->gpus)

@@ -3,12 +3,16 @@
 #include "locks/lock_world.h"
 #include "rules/vendor.h"
 #include "scan/kernels.h"
+#include "tables/products.h"
 
 Cpu machine_cpu(const Machine *machine)
 {
-    return machine->cpu                           ? machine->cpu
-           : machine->platform == PLATFORM_JETSON ? CPU_AARCH64
-                                                  : CPU_X86_64;
+    if (machine->cpu)
+        return machine->cpu;
+    bool is_arm = machine->platform == PLATFORM_JETSON;
+    EACH (gpu, &machine->gpus)
+        is_arm |= comes_only_with_arm(gpu->product, gpu->arch);
+    return is_arm ? CPU_AARCH64 : CPU_X86_64;
 }
 
 PythonPlatform platform_for(PythonPlatform python, const Machines *machines, Cpu cpu)

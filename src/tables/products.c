@@ -151,6 +151,13 @@ Arch arch_of_pci_device(unsigned device)
     return 0;
 }
 
+bool comes_only_with_arm(const char *product, Arch arch)
+{
+    // Xavier, Orin, Thor and the GB10 have their CPU in the same package.
+    return arch == 72 || arch == 87 || arch == 110 || arch == 121 ||
+           (product && safe_fnmatch("@(G[HB][23]00|Grace Hopper|T4G)", product, FNM_EXTMATCH) == 0);
+}
+
 Arch arch_of_chip(const char *chip)
 {
     static const struct {

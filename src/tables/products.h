@@ -24,6 +24,8 @@ typedef VEC(const InstanceRow) InstanceRows;
 ProductRows product_rows(void);
 ProductRows amd_product_rows(void);
 InstanceRows instance_rows(void);
+// Whether the GPU is sold only on one board or chip with an Arm CPU. `product` may be NULL.
+bool comes_only_with_arm(const char *product, Arch arch);
 // For a display device of PCI vendor 0x10de. 0 for an id outside the known ranges.
 Arch arch_of_pci_device(unsigned device);
 

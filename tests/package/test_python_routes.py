@@ -150,5 +150,6 @@ def test_wheel_contents():
         "jansson",
         "openssl",
         "tomlplusplus",
+        "yaml",
     ):
         assert any(f"/licenses/bundled/{package}/" in name for name in names), package
