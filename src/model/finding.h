@@ -48,6 +48,9 @@ typedef enum {
     RULE_NO_VARIANT,
     RULE_KNOWN_FAILURE,
     RULE_WHEEL_UNKNOWN,
+    RULE_MODULE_MISSING,
+    RULE_NAME_MISSING,
+    RULE_PYTHON_UNREAD,
     RULE_COMPILER_MISSING,
     RULE_COMPILER_LACKS_GPU,
     RULE_COMPILER_MISMATCH,
@@ -73,7 +76,8 @@ typedef struct {
     const char *message, *symptom;
     const Fix *fix; // may be NULL
     VEC(Evidence) evidence;
-    Strings kernels; // some of those that are lost
+    Strings kernels;                 // some of those that are lost
+    const ImportFault *import_fault; // names both packages of a clash; NULL for other rules
     bool no_known_driver_helps;
     bool is_about_vendor; // the software is not known to be for this maker's GPUs at all
     bool lacks_gpu;       // there was none to judge, so it lists those that the input covers

@@ -12,6 +12,8 @@ void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part)
             entry->variant.group = path_join(arena, part->input, entry->variant.group);
         PUSH(arena, &whole->entry_points, *entry);
     }
+    EACH (fault, &part->import_faults)
+        PUSH(arena, &whole->import_faults, *fault);
     EACH (file, &part->unread)
         PUSH(arena, &whole->unread, *file);
     EACH (package, &part->packages)

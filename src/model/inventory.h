@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "model/archive_info.h"
 #include "model/conflict.h"
+#include "model/import_fault.h"
 #include "model/load.h"
 #include "model/tool.h"
 
@@ -72,6 +73,7 @@ typedef struct {
     const char *top;
     VEC(Binary *) binaries;
     EntryPoints entry_points;
+    ImportFaults import_faults;
     UnreadFiles unread;
     UnreadFiles packed;   // in a folder on disk; only world/packed_files.h heeds them
     const Error *failure; // of the system, as it was read, so that none of this can be believed

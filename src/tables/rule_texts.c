@@ -185,6 +185,26 @@ static const RuleText texts[RULE_COUNT] = {
          "since many environments work with one.",
          "\"operator torchvision::nms does not exist\", or an undefined symbol, at import",
          "install the releases that belong together, in one command"},
+    [RULE_MODULE_MISSING] =
+        {"module-missing", PACKAGES, "a package imports a module that is not installed",
+         "The package that has the module is absent, or the installed release lacks it. That is "
+         "an error if importing a package that counts is sure to reach the line. It is a warning "
+         "in a script, and a note in another module below the top one.",
+         "\"ModuleNotFoundError: No module named\", at import",
+         "install the package that has the module, in a release that has it"},
+    [RULE_NAME_MISSING] =
+        {"name-missing", PACKAGES, "a package uses a name that another package lacks",
+         "One package was written for another release of the other, which has since dropped the "
+         "name or does not have it yet. Installers allow the pair when no requirement has a bound "
+         "against it.",
+         "\"ImportError: cannot import name\", or \"has no attribute\", at import",
+         "install releases of the two packages from about the same date"},
+    [RULE_PYTHON_UNREAD] =
+        {"python-unread", PACKAGES, "Python that is sure to run could not be read",
+         "The module is only bytecode, does not tokenize, or is past a limit. What it imports "
+         "and loads is not known, so the verdict is unknown.",
+         "nothing, unless one of its imports fails",
+         "import it under `gpuvet run`, which sees what it loads"},
     [RULE_LIBRARY_TOO_OLD] =
         {"library-too-old", PACKAGES, "a library is older than the framework accepts",
          "JAX compares the cuBLAS, cuSPARSE and other libraries that load with its own lowest "

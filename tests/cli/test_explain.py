@@ -20,6 +20,9 @@ def test_every_rule_is_described_and_its_symptom_leads_back_to_it():
         "known-failure",
         "static-program",
         "wheel-unknown",
+        "python-unread",
+        "module-missing",
+        "name-missing",
     )
     for rule in rules:
         assert all(rule.values())
