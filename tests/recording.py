@@ -17,11 +17,6 @@ def same_place(one, other):
     return one.lower()[-12:] == other.lower()[-12:]
 
 
-def is_open_question(path):
-    """The one load that the manual calls unknown: PTX that is too new, beside PTX that would do."""
-    return re.fullmatch(r"future_\d+\+compute_\d+", path.stem) is not None
-
-
 class Recording:
     def __init__(self, folder, mock):
         self.folder, self.mock = folder, mock
@@ -78,5 +73,5 @@ class Recording:
             else:
                 entry = path.stem.split("+")[int(mark) - 1]
                 allowed = ["runs" if entry.startswith("sm_") else "jit"]
-            if verdict not in allowed and not (verdict == "unknown" and is_open_question(path)):
+            if verdict not in allowed:
                 yield f"{name} {settings}: {verdict}, but the driver gave {error}, entry {mark}"

@@ -442,7 +442,7 @@ class Machine:
     platform: str = "linux"
     """Or wsl, or jetson."""
     jit: str = "as-needed"
-    """Or forced, or forbidden."""
+    """Or forced, forbidden, or forced-and-forbidden."""
     driver_status: str = "works"
     """Or absent, finds-no-gpu, stub, mismatched, fails, hangs or crashes."""
     cuda_error: Optional[int] = None

@@ -35,9 +35,8 @@ static bool is_set(const Host *host, const char *variable, const char *weaker)
 
 static JitMode jit_mode(const Host *host)
 {
-    if (is_set(host, "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"))
-        return JIT_FORCED;
-    return is_set(host, "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT") ? JIT_FORBIDDEN : JIT_AS_NEEDED;
+    return (is_set(host, "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT") ? JIT_FORCED : 0) |
+           (is_set(host, "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT") ? JIT_FORBIDDEN : 0);
 }
 
 static Platform platform_of(Arena *arena, const Host *host)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const jit_mode_names[] = {"as-needed", "forced", "forbidden"};
+const char *const jit_mode_names[] = {"as-needed", "forced", "forbidden", "forced-and-forbidden"};
 const char *const driver_status_names[] = {"works",      "absent", "finds-no-gpu", "stub",
                                            "mismatched", "fails",  "hangs",        "crashes"};
 const char *const platform_names[] = {"linux", "wsl", "jetson"};

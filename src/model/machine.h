@@ -31,7 +31,8 @@ typedef struct {
 
 typedef VEC(Gpu) Gpus;
 
-typedef enum { JIT_AS_NEEDED, JIT_FORCED, JIT_FORBIDDEN, JIT_MODE_COUNT } JitMode;
+// Bits. With both set, the driver loads neither machine code nor PTX.
+typedef enum { JIT_AS_NEEDED = 0, JIT_FORCED = 1, JIT_FORBIDDEN = 2, JIT_MODE_COUNT = 4 } JitMode;
 
 typedef struct {
     Version version;    // missing parts mean the newest release that has the rest

@@ -14,17 +14,11 @@ static Answer driver_reads_ptx(const RuleContext *context, const CodeForm *form)
     return may_be_later ? ANSWER_UNSURE : ANSWER_NO;
 }
 
+// The driver keeps to the nearest PTX, even if that is too new and an older piece would do.
 static Answer reads_chosen_ptx(const RuleContext *context, const CodeSetFit *set_fit)
 {
-    if (set_fit->choice.form->target.kind != CODE_PTX)
-        return ANSWER_YES;
-    Answer answer = driver_reads_ptx(context, set_fit->choice.form);
-    // It is unconfirmed whether the driver passes over PTX that is too new for an older piece.
-    EACH (form, &set_fit->set->forms)
-        if (form->target.kind == CODE_PTX && driver_reads_ptx(context, form) == ANSWER_YES &&
-            target_fits(form->target, (Version){0}, (GpuTarget){.arch = context->arch}))
-            answer = MAX(answer, ANSWER_UNSURE);
-    return answer;
+    const CodeForm *form = set_fit->choice.form;
+    return form->target.kind == CODE_PTX ? driver_reads_ptx(context, form) : ANSWER_YES;
 }
 
 static Answer reads_chosen_compression(const RuleContext *context, const CodeSetFit *set_fit)

@@ -61,7 +61,7 @@ Choice choose_form(const CodeSet *set, GpuTarget gpu_target)
         return amd_choose_form(set, gpu_target.amd);
     Choice best = {ANSWER_NO, NULL};
     EACH (form, &set->forms) {
-        if (gpu_target.jit == (form->target.kind == CODE_CUBIN ? JIT_FORCED : JIT_FORBIDDEN))
+        if (gpu_target.jit & (form->target.kind == CODE_CUBIN ? JIT_FORCED : JIT_FORBIDDEN))
             continue;
         Answer fits = target_fits(form->target, set->toolkit, gpu_target);
         if (fits > best.fits ||

@@ -9,19 +9,33 @@ static bool is_among(const Finding *finding, const Findings *findings)
     return false;
 }
 
+static const struct {
+    JitMode mode;
+    const char *variable, *short_form, *ruled_out;
+} settings[] = {
+    {JIT_FORCED, "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT", "machine code"},
+    {JIT_FORBIDDEN, "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT", "PTX"},
+};
+
+static void blame_settings(Arena *arena, JitMode mode, Finding *finding)
+{
+    const Fix *fix = NULL;
+    EACH_ROW (setting, settings) {
+        if (!(mode & setting->mode))
+            continue;
+        finding->message =
+            str_format(arena, "%s%s %s rules out its %s", finding->message,
+                       fix ? " and" : ", since", setting->variable, setting->ruled_out);
+        const Fix *unset = fix_then(arena, fix_set_variable(arena, setting->variable, NULL),
+                                    fix_set_variable(arena, setting->short_form, NULL));
+        fix = fix ? fix_then(arena, fix, unset) : unset;
+    }
+    finding->fix = fix;
+}
+
 void blame_jit_setting(Arena *arena, Judgement *judgement, const Judgement *usual)
 {
-    bool is_forced = judgement->machine->driver.jit == JIT_FORCED;
-    EACH (finding, &judgement->findings) {
-        if (is_among(finding, &usual->findings))
-            continue;
-        finding->message = str_format(arena, "%s, since %s", finding->message,
-                                      is_forced ? "CUDA_FORCE_PTX_JIT rules out its machine code"
-                                                : "CUDA_DISABLE_PTX_JIT rules out its PTX");
-        finding->fix = fix_then(
-            arena,
-            fix_set_variable(arena, is_forced ? "CUDA_FORCE_PTX_JIT" : "CUDA_DISABLE_PTX_JIT",
-                             NULL),
-            fix_set_variable(arena, is_forced ? "CUDA_FORCE_JIT" : "CUDA_DISABLE_JIT", NULL));
-    }
+    EACH (finding, &judgement->findings)
+        if (!is_among(finding, &usual->findings))
+            blame_settings(arena, judgement->machine->driver.jit, finding);
 }

@@ -154,7 +154,7 @@ def test_min_driver_is_raised_to_each_gpus_first(fatbin):
     [
         ("compute_80@9.9", "620", "fails ptx-too-new"),
         ("compute_80@9.9", None, "unknown"),
-        ("compute_70@7.0 compute_80@8.8", "535", "unknown"),
+        ("compute_70@7.0 compute_80@8.8", "535", "fails ptx-too-new"),
         ("sm_90 compute_90@9.9:zstd", "535", "runs"),
         ("sm_80:zstd sm_90", "535", "runs"),
     ],

@@ -17,7 +17,7 @@ def test_the_replay_notices_a_driver_that_disagrees(tmp_path):
     loads = "compute_80+sm_80.fatbin\t-\t0\t2\ncompute_80+sm_80.fatbin\tCUDA_FORCE_JIT=1\t0\t1\n"
     made_up.fatbin(tmp_path / "future_80+compute_75.fatbin", "compute_80@99.0 compute_75")
     made_up.fatbin(tmp_path / "sm_80.fatbin", "unknown_80")
-    loads += "future_80+compute_75.fatbin\t-\t0\t2\nsm_90.fatbin\t-\t209\t0\n"
+    loads += "future_80+compute_75.fatbin\t-\t222\t0\nsm_90.fatbin\t-\t209\t0\n"
     made_up.write(tmp_path / "loads.tsv", loads + "sm_90.fatbin\t-\t0\t1\nsm_80.fatbin\t-\t0\t1\n")
     recording = Recording(tmp_path, mock_driver.build(tmp_path / "driver"))
     assert list(recording.wrong_views()) == []

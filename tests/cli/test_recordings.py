@@ -14,9 +14,7 @@ def mock(tmp_path_factory):
     return mock_driver.build(tmp_path_factory.mktemp("driver"))
 
 
-@pytest.mark.parametrize("folder", RECORDINGS or [None], ids=lambda f: f.name if f else "none")
+@pytest.mark.parametrize("folder", RECORDINGS, ids=lambda folder: folder.name)
 def test_recording(folder, mock):
-    if not folder:
-        pytest.skip("no answer has been compared with a GPU's: run tests/hardware/record.sh on one")
     recording = Recording(folder, mock)
     assert [*recording.wrong_views(), *recording.wrong_loads()] == []

@@ -61,14 +61,19 @@ record_fatbin() {
     local path setting
     path=code/$(IFS=+ && echo "$*").fatbin
     build_fatbin "$path" "$@" || return 0 # this nvcc lacks the target
-    for setting in - CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1 \
-        'CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1'; do
+    for setting in "${settings[@]}"; do
         # shellcheck disable=SC2086
         printf '%s\t%s\t%s\n' "$path" "$setting" "$(env ${setting#-} "$work/observe" "$path")"
     done >>loads.tsv
 }
 
 : >loads.tsv
+settings=(CUDA_{FORCE,DISABLE}_JIT=1 CUDA_FORCE_PTX_JIT={2,true}
+    'CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=0' 'CUDA_DISABLE_JIT=1 CUDA_DISABLE_PTX_JIT=0')
+record_fatbin "sm_$own"
+record_fatbin "compute_$own"
+
+settings=(- CUDA_{FORCE,DISABLE}_PTX_JIT=1 'CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1')
 for arch in "${archs[@]}"; do
     record_fatbin "sm_$arch"
     record_fatbin "compute_$arch"
@@ -98,6 +103,6 @@ int main() {
 }
 END
 echo '__device__ int callee() { return 1; }' >"$work/callee.cu"
-nvcc -rdc=true "-arch=sm_$oldest" -Xlinker -s -o code/relinked "$work"/calle[re].cu
+nvcc -rdc=true "-arch=sm_$oldest" -cudart shared -Xlinker -s -o code/relinked "$work"/calle[re].cu
 printf 'code/relinked\t-\t%s\n' "$(code/relinked)" >>loads.tsv
 echo "Recorded $views views and $(wc -l <loads.tsv) loads in $PWD"
