@@ -114,23 +114,3 @@ int run_command(const Command *command, int argc, char **argv)
     free(room);
     return status;
 }
-
-const char *option_value(const Arguments *arguments, int option)
-{
-    return arguments->values[option][0];
-}
-
-bool option_choice(const Arguments *arguments, int option, int *meaning)
-{
-    const char *value = option_value(arguments, option);
-    if (!value)
-        return true;
-    const Option *described = &arguments->command->options[option];
-    for (const Choice *choice = described->choices; choice->name; choice++)
-        if (strcasecmp(value, choice->name) == 0) {
-            *meaning = choice->meaning;
-            return true;
-        }
-    complain("--%s takes %s", described->name, choices_phrase(described->choices).text);
-    return false;
-}

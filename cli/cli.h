@@ -84,6 +84,8 @@ void print_help(const Command *command);
 // This process's system, or the one under `root`. It shows progress on a terminal.
 gpuvet_host host_at(const char *root);
 
+// As it was typed, for the reports that show it. It ends with NULL.
+extern const char *const *command_line;
 // Prints "gpuvet: ..." on standard error, and returns STATUS_USAGE.
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Prints the error if there is one, and otherwise the result. Frees both.

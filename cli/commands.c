@@ -8,6 +8,11 @@ const Command *const commands[] = {&check_command,   &pick_command,    &inspect_
 
 const Option json_option = {"json", NULL, "print the result as JSON"};
 const Option help_option = {"help", NULL, "print the help", .letter = 'h'};
+const Option config_option = {"config", "FILE",
+                              "take options from this TOML file; default: [tool.gpuvet] of "
+                              "./pyproject.toml",
+                              TAKES_PATH};
+const Option no_config_option = {"no-config", NULL, "take no options from a file"};
 const Option version_option = {"version", NULL, "print gpuvet's version"};
 
 const Option *next_option(const Command *command, const Option *option)

@@ -5,12 +5,6 @@
 
 #include "cli.h"
 
-const Option config_option = {"config", "FILE",
-                              "take options from this TOML file; default: [tool.gpuvet] of "
-                              "./pyproject.toml",
-                              TAKES_PATH};
-const Option no_config_option = {"no-config", NULL, "take no options from a file"};
-
 // A repository that one has only cloned must not be able to start a download.
 static const char *const only_typed[] = {"download", "config", "no-config", "help", "json", NULL};
 

@@ -32,6 +32,7 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     mallopt(M_TOP_PAD, 16 << 20); // each change of the mappings interrupts the other threads
+    command_line = (const char *const *)argv;
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return complain("cannot write the result: %s", strerror(errno));

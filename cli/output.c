@@ -5,6 +5,8 @@
 
 #include "cli.h"
 
+const char *const *command_line;
+
 // It may quote a file's name, so all but printable ASCII becomes \xNN.
 int complain(const char *format, ...)
 {
@@ -52,8 +54,8 @@ static int finish_as(gpuvet_error *error, gpuvet_result *result, gpuvet_format f
         return finish_for_python(error, result, status);
     char *text = NULL;
     if (!error)
-        error = gpuvet_result_render(result, format == GPUVET_FORMAT_TEXT ? text_format() : format,
-                                     &text);
+        error = gpuvet_result_render_command(
+            result, format == GPUVET_FORMAT_TEXT ? text_format() : format, command_line, &text);
     status = error ? STATUS_USAGE : status;
     if (error) // the library has made it printable
         fprintf(stderr, "gpuvet: %s\n", gpuvet_error_get_message(error));
@@ -73,26 +75,4 @@ int finish(gpuvet_error *error, gpuvet_result *result, bool json, int status)
 int finish_report(gpuvet_error *error, gpuvet_result *result, gpuvet_format format)
 {
     return finish_as(error, result, format, (int)gpuvet_result_status(result));
-}
-
-const Choice report_formats[] = {
-    {"text", GPUVET_FORMAT_TEXT},
-    {"json", GPUVET_FORMAT_JSON},
-    {"markdown", GPUVET_FORMAT_MARKDOWN},
-    {"html", GPUVET_FORMAT_HTML},
-    {"sarif", GPUVET_FORMAT_SARIF},
-    {"junit", GPUVET_FORMAT_JUNIT},
-    {0},
-};
-
-bool report_format(const Arguments *arguments, int option, gpuvet_format *format)
-{
-    int choice = arguments->json ? GPUVET_FORMAT_JSON : GPUVET_FORMAT_TEXT;
-    if (!option_choice(arguments, option, &choice))
-        return false;
-    *format = (gpuvet_format)choice;
-    if (!arguments->json || choice == GPUVET_FORMAT_JSON)
-        return true;
-    complain("give --json or --format, not both");
-    return false;
 }

@@ -48,8 +48,8 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
-    if (arguments->operands[0] && !option_value(arguments, WHEEL))
-        return complain("stamp takes no operands; name wheels with --wheel, binaries with --from");
+    if (arguments->operands[0] && option_value(arguments, FORMAT))
+        return complain("an operand is a wheel to stamp; with --format, name binaries with --from");
     // libzip passes members' times through local time, which would shift those in a summer-time
     // gap.
     setenv("TZ", "UTC0", 1);
@@ -86,9 +86,9 @@ static int run(const Arguments *arguments)
 const Command stamp_command = {
     "stamp",
     "Record how a package was built, in a generated module or in a wheel",
-    {.value = "[WHEEL...]", "A WHEEL is one more for --wheel.", TAKES_PATH},
+    {.value = "[WHEEL...]", "A WHEEL is stamped, as with --wheel.", TAKES_PATH},
     options,
-    "Example: gpuvet stamp --wheel dist/*.whl\n"
+    "Example: gpuvet stamp dist/*.whl\n"
     "Example: gpuvet stamp --format python -o ops/build_info.py --version 1.0 --from build/\n"
     "Without --with, the components are those that the binaries link or open; with no binaries, "
     "all that `gpuvet find` finds. A file that would not change is not rewritten.",

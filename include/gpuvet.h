@@ -69,6 +69,9 @@ typedef enum {
 
 /* Sets `text` to a string that the caller releases with free(). */
 gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format format, char **text);
+/* The same, with the words of the command that asked, which the HTML shows. They end with NULL. */
+gpuvet_error *gpuvet_result_render_command(const gpuvet_result *result, gpuvet_format format,
+                                           const char *const *command, char **text);
 void gpuvet_result_free(gpuvet_result *result); /* takes NULL too */
 
 /* A part of a result, valid until the result is freed. NULL stands for a value that is absent or

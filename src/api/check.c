@@ -241,6 +241,7 @@ static const Error *check(const void *given, gpuvet_result *result)
     TRY(advise_pins(arena, &host, scan.profiles, &report->judgements));
     add_stack_findings(arena, stacks, &report->judgements);
     report->unused_waivers = unused_waivers(arena, &policy.waivers);
+    report->is_prediction = true;
     set_check_result(result, report, options.flags);
     return NULL;
 }

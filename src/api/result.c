@@ -1,4 +1,5 @@
 #include <string.h>
+#include <time.h>
 
 #include "api/call.h"
 #include "base/json_write.h"
@@ -7,8 +8,17 @@ typedef struct {
     Page page;
     const gpuvet_result *result;
     Writer *write; // NULL for JSON
+    const char *const *command;
     const char *text;
 } Rendering;
+
+static const char *origin_text(Arena *arena)
+{
+    char date[64];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%F %R UTC", gmtime_r(&now, &(struct tm){0}));
+    return str_format(arena, "Made on %s by gpuvet %s", date, gpuvet_version());
+}
 
 static void write_page(void *context)
 {
@@ -16,6 +26,8 @@ static void write_page(void *context)
     Arena *arena = rendering->page.arena;
     const gpuvet_result *result = rendering->result;
     if (rendering->write) {
+        rendering->page.origin = origin_text(arena);
+        rendering->page.command = take_list(arena, rendering->command);
         rendering->write(&rendering->page, result->answer);
         rendering->text = text_string(&rendering->page.text);
         return;
@@ -26,17 +38,6 @@ static void write_page(void *context)
     rendering->text = str_printable_json(arena, json.chars);
 }
 
-// In an arena of its own, since other threads may be reading the same result.
-static gpuvet_error *render(const gpuvet_result *result, Writer *write, bool colour, char **text)
-{
-    Arena *arena = arena_create();
-    Rendering rendering = {{.arena = arena, .text.arena = arena, .colour = colour}, result, write};
-    *text = arena && arena_run(arena, write_page, &rendering) ? strdup(rendering.text) : NULL;
-    gpuvet_error *error = *text ? NULL : memory_error(arena);
-    arena_destroy(arena);
-    return error;
-}
-
 static Writer *writer_of(const gpuvet_result *result, gpuvet_format format)
 {
     if ((unsigned)format <= GPUVET_FORMAT_JSON)
@@ -44,7 +45,9 @@ static Writer *writer_of(const gpuvet_result *result, gpuvet_format format)
     return result->writer_for ? result->writer_for(result->answer, format) : NULL;
 }
 
-gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format format, char **text)
+// In an arena of its own, since other threads may be reading the same result.
+gpuvet_error *gpuvet_result_render_command(const gpuvet_result *result, gpuvet_format format,
+                                           const char *const *command, char **text)
 {
     if (text)
         *text = NULL;
@@ -52,8 +55,21 @@ gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format fo
         return public_error(
             GPUVET_ERROR_USAGE,
             "rendering takes a result, a format that it has and a place for the text");
-    return render(result, format == GPUVET_FORMAT_JSON ? NULL : writer_of(result, format),
-                  format == GPUVET_FORMAT_COLOR_TEXT, text);
+    Arena *arena = arena_create();
+    Rendering rendering = {
+        {.arena = arena, .text.arena = arena, .colour = format == GPUVET_FORMAT_COLOR_TEXT},
+        result,
+        format == GPUVET_FORMAT_JSON ? NULL : writer_of(result, format),
+        command};
+    *text = arena && arena_run(arena, write_page, &rendering) ? strdup(rendering.text) : NULL;
+    gpuvet_error *error = *text ? NULL : memory_error(arena);
+    arena_destroy(arena);
+    return error;
+}
+
+gpuvet_error *gpuvet_result_render(const gpuvet_result *result, gpuvet_format format, char **text)
+{
+    return gpuvet_result_render_command(result, format, NULL, text);
 }
 
 void gpuvet_result_free(gpuvet_result *result)

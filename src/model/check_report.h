@@ -8,6 +8,7 @@ typedef struct {
     Strings unused_waivers; // as they were given
     bool fails_on_jit;
     bool is_verbose;
+    bool is_prediction; // of a program that `gpuvet run` could try
 } CheckReport;
 
 // Whether a gate lets this verdict through.

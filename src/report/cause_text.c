@@ -124,7 +124,7 @@ static const char *shortened(Arena *arena, const char *text)
         length = *text == ' ' ? 1 : strcspn(text, " ");
         text_add(&result, "%s", clipped(arena, str_slice(arena, text, length), FIELD_WIDTH));
     }
-    return clipped(arena, text_string(&result), MAX_SHORT_TEXT);
+    return first_words(arena, text_string(&result), MAX_SHORT_TEXT);
 }
 
 static const char *message_of(Arena *arena, const Wording *wording)

@@ -14,10 +14,9 @@ Map blamed_packages(Arena *arena, const Judgements *judgements)
     return names;
 }
 
-const char *with_arch_replaced(Arena *arena, const char *text, const Judgement *judgement,
+const char *with_word_replaced(Arena *arena, const char *text, const char *arch,
                                const char *replacement)
 {
-    const char *arch = gpu_arch_name(arena, &judgement->gpu);
     Text replaced = {.arena = arena};
     for (const char *found; arch && (found = strstr(text, arch)); text = found + strlen(arch)) {
         bool is_whole = (found == text || strchr(" (=", found[-1])) &&
@@ -26,6 +25,12 @@ const char *with_arch_replaced(Arena *arena, const char *text, const Judgement *
     }
     text_add(&replaced, "%s", text);
     return text_string(&replaced);
+}
+
+const char *with_arch_replaced(Arena *arena, const char *text, const Judgement *judgement,
+                               const char *replacement)
+{
+    return with_word_replaced(arena, text, gpu_arch_name(arena, &judgement->gpu), replacement);
 }
 
 static Urgency urgency_of(const Finding *finding, bool fails_on_jit)

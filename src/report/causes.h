@@ -27,6 +27,9 @@ typedef VEC(Cause *) Causes;
 Causes causes_of(Arena *arena, const CheckReport *report, bool exactly);
 // The names of the packages that an error is about.
 Map blamed_packages(Arena *arena, const Judgements *judgements);
+// The text, with `replacement` wherever `arch` stands as a word. `arch` may be NULL.
+const char *with_word_replaced(Arena *arena, const char *text, const char *arch,
+                               const char *replacement);
 // The text, with `replacement` wherever it names the result's architecture.
 const char *with_arch_replaced(Arena *arena, const char *text, const Judgement *judgement,
                                const char *replacement);

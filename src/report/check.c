@@ -95,6 +95,8 @@ void write_check(Page *page, const CheckReport *report)
         page_end_line(page);
         page_line(page, "Left out: %s with no GPU.", str_counted(page->arena, left_out, "node"));
     }
+    if (report->is_prediction && verdict_passes(worst_verdict(judgements), report->fails_on_jit))
+        page_line(page, "Nothing was run; `gpuvet run` can prove it.");
     size_t lines = is_one ? LINES_FOR_ONE : LINES_FOR_SEVERAL;
     lines -= MIN(lines, page->lines);
     write_check_details(page, report, is_one ? lines : MAX(lines, FEWEST_LINES_OF_DETAILS));

@@ -21,9 +21,7 @@ static Alert alert_of(Arena *arena, const CheckReport *report, const Cause *caus
     bool passes = verdict_passes(finding->effect, report->fails_on_jit);
     return (Alert){rule_text(finding->rule),
                    passes ? MIN(finding->severity, SEVERITY_WARNING) : SEVERITY_ERROR,
-                   finding->ignored,
-                   cause->occurrences.items[0].judgement->inventory->input,
-                   finding->files,
+                   cause->occurrences.items[0].judgement->inventory->input, finding->files,
                    text_string(&page.text)};
 }
 
@@ -32,7 +30,8 @@ void write_check_sarif(Page *page, const CheckReport *report)
     Causes causes = causes_of(page->arena, report, true);
     Alerts alerts = {0};
     EACH (cause, &causes)
-        PUSH(page->arena, &alerts, alert_of(page->arena, report, *cause));
+        if (!cause_finding(*cause)->ignored) // GitHub shows a suppressed result as an open alert
+            PUSH(page->arena, &alerts, alert_of(page->arena, report, *cause));
     write_sarif(page, &alerts, &report->unused_waivers);
 }
 

@@ -1,5 +1,6 @@
 #include "report/diff.h"
 
+#include "report/causes.h"
 #include "report/details.h"
 #include "report/finding.h"
 #include "report/sizes.h"
@@ -111,12 +112,34 @@ const char *diff_answer(const Comparison *comparison)
     return comparison->undecided.count ? "unknown whether support was lost" : "no support was lost";
 }
 
-static const char *first_reason(const Comparison *comparison)
+// One line for each reason, which names every architecture that it holds for.
+static void write_reasons(Page *page, const Comparison *comparison)
 {
-    EACH (gpu, &comparison->gpus)
-        if (gpu->is_loss && gpu->why)
-            return gpu->why;
-    return NULL;
+    typedef struct {
+        const GpuChange *first;
+        Strings archs;
+    } Reason;
+    Arena *arena = page->arena;
+    VEC(Reason *) reasons = {0};
+    Map by_text = {0};
+    EACH (gpu, &comparison->gpus) {
+        if (!gpu->is_loss || !gpu->why)
+            continue;
+        const char *arch = arch_name(arena, gpu->arch),
+                   *key = with_word_replaced(arena, gpu->why, arch, "");
+        Reason *reason = map_get(&by_text, key);
+        if (!reason) {
+            reason = arena_copy(arena, &(Reason){gpu}, sizeof *reason);
+            map_put(arena, &by_text, key, reason);
+            PUSH(arena, &reasons, reason);
+        }
+        PUSH(arena, &reason->archs, arch);
+    }
+    EACH (reason, &reasons)
+        page_wrapped_field(page, reason == reasons.items ? "why" : "",
+                           with_word_replaced(arena, (*reason)->first->why,
+                                              (*reason)->archs.items[0],
+                                              str_join(arena, &(*reason)->archs, "/")));
 }
 
 void write_diff(Page *page, const Comparison *comparison)
@@ -135,7 +158,7 @@ void write_diff(Page *page, const Comparison *comparison)
         page_field(page, "because", str_join_some(arena, &comparison->undecided, 3));
     write_gpus(page, comparison);
     write_gpu_drivers(page, comparison);
-    page_wrapped_field(page, "why", first_reason(comparison));
+    write_reasons(page, comparison);
     write_floor(page, "driver", driver_version_text(arena, old->min_driver.version),
                 driver_version_text(arena, new->min_driver.version), &new->min_driver);
     write_floor(page, "glibc", version_text(arena, old->min_glibc.version),

@@ -164,7 +164,7 @@ void write_diff_html(Page *page, const Comparison *comparison)
 {
     Arena *arena = page->arena;
     Text *html = &page->text;
-    write_html_head(html,
+    write_html_head(page,
                     comparison->support_lost      ? VERDICT_FAILS
                     : comparison->undecided.count ? VERDICT_UNKNOWN
                                                   : VERDICT_RUNS,

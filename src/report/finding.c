@@ -8,19 +8,30 @@
 
 enum { MAX_SHOWN_FILES = 8 };
 
+// "error[library-missing]"
+static const char *rule_label(Arena *arena, const Finding *finding)
+{
+    return str_format(arena, "%s[%s]",
+                      finding->ignored ? "ignored" : severity_name(finding->severity),
+                      rule_text(finding->rule)->id);
+}
+
 static void write_rule(Page *page, const Finding *finding)
 {
     static const Style styles[] = {[SEVERITY_NOTE] = STYLE_BOLD,
                                    [SEVERITY_WARNING] = STYLE_DOUBT,
                                    [SEVERITY_ERROR] = STYLE_BAD};
-    page_add(page, finding->ignored ? STYLE_BOLD : styles[finding->severity], "%s[%s]",
-             finding->ignored ? "ignored" : severity_name(finding->severity),
-             rule_text(finding->rule)->id);
+    page_add(page, finding->ignored ? STYLE_BOLD : styles[finding->severity], "%s",
+             rule_label(page->arena, finding));
     page_add(page, STYLE_PLAIN, ": ");
 }
 
 void write_heading(Page *page, const Finding *finding, const char *message)
 {
+    if (page->fields) {
+        page_field(page, rule_label(page->arena, finding), message);
+        return;
+    }
     page_end_line(page);
     write_rule(page, finding);
     page_wrap(page, message, PAGE_FIELD_COLUMN);
@@ -29,13 +40,7 @@ void write_heading(Page *page, const Finding *finding, const char *message)
 void write_one_line(Page *page, const Finding *finding, const char *message)
 {
     write_rule(page, finding);
-    const char *text = str_printable(page->arena, message);
-    size_t room = PAGE_WIDTH - page->column;
-    const char *end = strlen(text) > room ? memrchr(text, ' ', room - strlen(" ..")) : NULL;
-    if (end)
-        page_line(page, "%.*s ...", (int)(end - text), text);
-    else
-        page_line(page, "%s", clipped(page->arena, text, room));
+    page_line(page, "%s", first_words(page->arena, message, PAGE_WIDTH - page->column));
 }
 
 void write_kernel_families(Page *page, const Strings *kernels)

@@ -197,7 +197,7 @@ const char *column_lowest_driver(Arena *arena, const GridColumn *column)
     if (!column->has_no_lowest_driver && place->min_driver.version.count)
         return driver_version_text(arena, place->min_driver.version);
     bool has_driver = !place->machine->has_no_gpu && gpu_vendor(&place->gpu) != VENDOR_AMD;
-    return has_driver && place->verdict >= VERDICT_PARTIAL ? "none" : "-";
+    return has_driver && place->verdict >= VERDICT_PARTIAL ? "no help" : "-";
 }
 
 const char *row_label(Arena *arena, const GridRow *row, size_t width)

@@ -53,11 +53,10 @@ static const char *label_of(const View *view, const GridRow *row, size_t width)
     const char *indent = view->grid.inputs > 1 ? "  " : "", *mark = row->is_aside ? " *" : "";
     width -= strlen(indent) + strlen(mark);
     const char *label = row_label(arena, row, width);
-    if (strlen(label) > width && !view->is_verbose) {
+    if (strlen(label) > width && !view->is_verbose) { // a wider table is better than a cut name
         const char *rest =
             row->alike.count > 1 ? str_format(arena, " +%zu", row->alike.count - 1) : "";
-        label = str_format(arena, "%s%s", clipped(arena, row->package->name, width - strlen(rest)),
-                           rest);
+        label = str_format(arena, "%s%s", clipped(arena, row->package->name, WIDEST_LABEL), rest);
     }
     return str_format(arena, "%s%s%s", indent, label, mark);
 }

@@ -1,5 +1,6 @@
 #include "report/html.h"
 
+#include "base/path.h"
 #include "report/cause_text.h"
 #include "report/check.h"
 #include "report/details.h"
@@ -30,20 +31,33 @@ static const char head[] =
     ".partial{background:#ffe2bd;color:#6e3700}.fails{background:#b3261e;color:#fff}\n"
     ".unknown{background:#fff3b0;color:#574500}.cpu-only{background:#e3e6ea;color:#30363d}\n"
     "summary{cursor:pointer;padding:.25em 0;overflow-wrap:anywhere}\n"
-    "pre{background:#f6f8fa;border-radius:5px;padding:.7em 1em;margin:.3em 0;font-size:13px;"
-    "white-space:pre-wrap;overflow-wrap:anywhere}pre:target{outline:2px solid #143f8c}\n"
-    "pre.blocks{border-left:4px solid #b3261e}pre.advice{border-left:4px solid #d4a72c}\n"
+    "pre,.card{background:#f6f8fa;border-radius:5px;padding:.7em 1em;margin:.5em 0;"
+    "overflow-wrap:anywhere}pre{font-size:13px;white-space:pre-wrap}\n"
+    ".card{border-left:4px solid #c8d1da}.blocks{border-color:#b3261e}"
+    ".advice{border-color:#d4a72c}div:target{outline:2px solid #143f8c}\n"
+    ".card h3{font-size:1em;margin:0}h3 small,dt,.origin{font-weight:400;color:#59636e}\n"
+    "dl{display:grid;grid-template-columns:6em 1fr;gap:.15em .8em;margin:.4em 0 0}dd{margin:0}\n"
+    "code{font-size:13px;white-space:pre-wrap}dd code{background:#fff;padding:.15em .4em}\n"
     ".sizes{display:grid;grid-template-columns:repeat(auto-fill,minmax(21em,1fr));gap:1em 2em}\n"
     ".sizes table{width:100%;font-size:13px;white-space:nowrap}\n"
     ".sizes th{text-align:left;font-weight:400}.sizes td{text-align:right}\n"
     ".sizes td.bar{width:100%}.bar div{height:.9em;min-width:1px;background:#4a72b8}\n"
     ".bar .ptx{background:#a9bfe6}\n</style>\n";
 
-void write_html_head(Text *html, Verdict colour, const char *answer, const char *rest)
+void write_html_head(Page *page, Verdict colour, const char *answer, const char *rest)
 {
+    Arena *arena = page->arena;
+    Text *html = &page->text;
     text_add(html,
-             "%s<title>gpuvet: %s</title>\n<h1>gpuvet <span class=\"v %s\">%s</span> %s</h1>\n",
-             head, answer, verdict_name(colour), answer, rest);
+             "%s<title>gpuvet: %s</title>\n<h1>gpuvet <span class=\"v %s\">%s</span> %s</h1>\n"
+             "<p class=\"origin\">%s",
+             head, answer, verdict_name(colour), answer, rest, page->origin);
+    Strings words = {0};
+    EACH (word, &page->command)
+        PUSH(arena, &words, str_shell_word(arena, words.count ? *word : path_name(*word)));
+    if (words.count)
+        text_add(html, ": <code>%s</code>", markup_escaped(arena, str_join(arena, &words, " ")));
+    text_add(html, "</p>\n");
 }
 
 static void write_row(Text *html, const Grid *grid, const GridRow *row,
@@ -112,12 +126,35 @@ static void write_grid(Text *html, const Grid *grid, const Judgements *judgement
 }
 
 // A page's text without the empty line that it begins with.
-static void write_block(Text *html, const char *style, const Page *page)
+static void write_block(Text *html, const Page *page)
 {
     const char *text = text_string(&page->text);
     if (page->lines)
-        text_add(html, "<pre class=\"%s\">%s</pre>\n", style,
+        text_add(html, "<pre>%s</pre>\n",
                  markup_escaped_lines(html->arena, text + (*text == '\n')));
+}
+
+static Page page_of_fields(Arena *arena)
+{
+    return (Page){.arena = arena, .text.arena = arena, .fields = NEW(arena, Fields)};
+}
+
+// The first field is a finding's heading.
+static void write_card(Text *html, const char *style, const Fields *fields)
+{
+    EACH (field, fields) {
+        const char *label = markup_escaped(html->arena, field->label),
+                   *text = markup_escaped(html->arena, field->text);
+        if (field == fields->items)
+            text_add(html, "<div class=\"card %s\"><h3><small>%s</small> %s</h3><dl>\n", style,
+                     label, text);
+        else
+            text_add(html,
+                     field->is_command ? "<dt>%s</dt><dd><code>%s</code></dd>\n"
+                                       : "<dt>%s</dt><dd>%s</dd>\n",
+                     label, text);
+    }
+    text_add(html, "%s", fields->count ? "</dl></div>\n" : "");
 }
 
 static void write_causes(Text *html, const CheckReport *report)
@@ -128,28 +165,30 @@ static void write_causes(Text *html, const CheckReport *report)
     EACH (cause, &causes) {
         if ((*cause)->urgency == URGENCY_NONE)
             break;
-        Page page = blank_page(arena);
+        Page page = page_of_fields(arena);
         write_cause(&page, *cause, spread, DETAIL_USUAL);
         text_add(html, "%s", cause == causes.items ? "<h2>Causes</h2>\n" : "");
-        write_block(html, (*cause)->urgency == URGENCY_BLOCKS ? "blocks" : "advice", &page);
+        write_card(html, (*cause)->urgency == URGENCY_BLOCKS ? "blocks" : "advice", page.fields);
     }
     Page waivers = blank_page(arena);
     write_unused_waivers(&waivers, &report->unused_waivers);
-    write_block(html, "advice", &waivers);
+    write_block(html, &waivers);
 }
 
 static void write_result(Text *html, const Judgement *result)
 {
     Arena *arena = html->arena;
-    Page page = blank_page(arena);
     const char *lowest = driver_version_text(arena, result->min_driver.version);
     if (!result->findings.count)
-        page_line(&page, "Nothing was found that stops it.");
+        text_add(html, "<p>Nothing was found that stops it.</p>\n");
     if (lowest)
-        page_line(&page, "Lowest driver: %s (%s)", lowest, floor_cause(arena, &result->min_driver));
-    EACH (finding, &result->findings)
+        text_add(html, "<p>Lowest driver: %s (%s)</p>\n", lowest,
+                 markup_escaped(arena, floor_cause(arena, &result->min_driver)));
+    EACH (finding, &result->findings) {
+        Page page = page_of_fields(arena);
         write_finding(&page, finding, NULL);
-    text_add(html, "%s", markup_escaped_lines(arena, text_string(&page.text)));
+        write_card(html, "", page.fields);
+    }
 }
 
 // A browser opens a <details> when a link leads into it.
@@ -167,12 +206,12 @@ static void write_results(Text *html, const Grid *grid, const Judgements *judgem
             size_t column = grid_column(arena, grid, result);
             text_add(html,
                      "<details><summary><span class=\"v %s\">%s</span> %s on %s, %s</summary>"
-                     "<pre id=\"r%zu\">",
+                     "<div id=\"r%zu\">",
                      name, name, markup_escaped(arena, result->inventory->input),
                      markup_escaped(arena, grid->columns.items[column].gpu),
                      markup_escaped(arena, grid->columns.items[column].detail), i);
             write_result(html, result);
-            text_add(html, "</pre></details>\n");
+            text_add(html, "</div></details>\n");
         }
     }
 }
@@ -204,7 +243,7 @@ void write_check_html(Page *page, const CheckReport *report)
     const Judgements *judgements = &report->judgements;
     Grid grid = grid_of(arena, judgements, report->is_verbose);
     Verdict worst = worst_verdict(judgements);
-    write_html_head(html, worst, verdict_name(worst), share_of_checks(arena, judgements));
+    write_html_head(page, worst, verdict_name(worst), share_of_checks(arena, judgements));
     write_grid(html, &grid, judgements);
     write_causes(html, report);
     write_results(html, &grid, judgements);
@@ -217,6 +256,6 @@ void write_check_html(Page *page, const CheckReport *report)
         write_requirements(&needs, row->inventory);
     }
     text_add(html, "</div>\n%s", needs.lines ? "<h2>Requirements</h2>\n" : "");
-    write_block(html, "needs", &needs);
+    write_block(html, &needs);
     text_add(html, "</html>\n");
 }

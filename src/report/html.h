@@ -6,4 +6,4 @@
 
 void write_check_html(Page *page, const CheckReport *report);
 // The styles, and the heading. Its words are not escaped.
-void write_html_head(Text *html, Verdict colour, const char *answer, const char *rest);
+void write_html_head(Page *page, Verdict colour, const char *answer, const char *rest);

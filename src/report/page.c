@@ -108,35 +108,36 @@ static Strings clauses_of(Arena *arena, const char *text)
     return clauses;
 }
 
-static void start_field(Page *page, const char *label)
+// False if there is nothing more to write.
+static bool start_field(Page *page, Field field)
 {
-    page_add(page, STYLE_PLAIN, "  %s", label);
+    if (field.text && page->fields)
+        PUSH(page->arena, page->fields, field);
+    if (!field.text || page->fields)
+        return false;
+    page_add(page, STYLE_PLAIN, "  %s", field.label);
     page_tab(page, PAGE_FIELD_COLUMN);
+    return true;
 }
 
 void page_wrapped_field(Page *page, const char *label, const char *text)
 {
-    if (!text)
-        return;
-    start_field(page, label);
-    page_wrap(page, text, PAGE_FIELD_COLUMN);
+    if (start_field(page, (Field){label, text}))
+        page_wrap(page, text, PAGE_FIELD_COLUMN);
 }
 
 void page_command_field(Page *page, const char *label, const char *text)
 {
-    if (!text)
+    if (!start_field(page, (Field){label, text, .is_command = true}))
         return;
-    start_field(page, label);
     Strings clauses = clauses_of(page->arena, text);
     write_pieces(page, &clauses, PAGE_FIELD_COLUMN);
 }
 
 void page_field(Page *page, const char *label, const char *text)
 {
-    if (!text)
-        return;
-    start_field(page, label);
-    page_line(page, "%s", text);
+    if (start_field(page, (Field){label, text}))
+        page_line(page, "%s", text);
 }
 
 Style verdict_style(Verdict verdict)
@@ -176,4 +177,12 @@ const char *join_within(Arena *arena, const Strings *strings, size_t width)
     while (count > 1 && strlen(str_join_some(arena, strings, count)) > width)
         count--;
     return str_join_some(arena, strings, MAX(count, 1));
+}
+
+const char *first_words(Arena *arena, const char *raw, size_t width)
+{
+    const char *text = str_printable(arena, raw);
+    const char *end = strlen(text) > width ? memrchr(text, ' ', width - strlen(" ..")) : NULL;
+    return end ? str_format(arena, "%.*s ...", (int)(end - text), text)
+               : clipped(arena, text, width);
 }

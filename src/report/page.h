@@ -5,10 +5,20 @@
 #include "model/finding.h"
 
 typedef struct {
+    const char *label, *text;
+    bool is_command;
+} Field;
+
+typedef VEC(Field) Fields;
+
+typedef struct {
     Arena *arena;
     Text text;
     bool colour;
     size_t column, lines;
+    Fields *fields;     // if set, it receives the fields, for a format with a layout of its own
+    const char *origin; // when and by what the report was made, for formats that are kept
+    Strings command;    // that asked for it; may be empty
 } Page;
 
 static inline Page blank_page(Arena *arena)
@@ -38,6 +48,8 @@ void page_verdict(Page *page, Verdict verdict);
 
 // Printable, and with "..." for its middle if it is wider than `width`.
 const char *clipped(Arena *arena, const char *raw, size_t width);
+// Printable, and with "..." for the words at its end that do not fit in `width`.
+const char *first_words(Arena *arena, const char *raw, size_t width);
 // "a, b and 7 more", with as many as fit in `width`, and at least one.
 const char *join_within(Arena *arena, const Strings *strings, size_t width);
 

@@ -1,6 +1,7 @@
 #include "report/sarif.h"
 
 #include <string.h>
+#include <zlib.h>
 
 #include "base/json_write.h"
 #include "base/map.h"
@@ -63,15 +64,21 @@ static void put_rule(Json rule, const RuleText *text)
     put_message(rule, "help", text->fix);
 }
 
+// Without one, GitHub hashes the input's first bytes, and takes all its alerts for the same.
+static void put_fingerprint(Json result, const Alert *alert)
+{
+    const char *key = str_format(result.arena, "%s\n%s", alert->rule->id, alert->lines);
+    put_string(put_object(result, "partialFingerprints"), "primaryLocationLineHash",
+               str_format(result.arena, "%08lx:1", crc32_z(0, (const Bytef *)key, strlen(key))));
+}
+
 static void put_result(Json result, const Alert *alert)
 {
     put_string(result, "ruleId", alert->rule->id);
     put_string(result, "level", severity_name(alert->level));
     put_message(result, "message", alert->lines);
     put_location(result, alert);
-    Json suppressions = put_list(result, "suppressions");
-    if (alert->is_waived)
-        put_string(put_object(suppressions, NULL), "kind", "external");
+    put_fingerprint(result, alert);
 }
 
 static void put_invocation(Json invocation, const Strings *unused_waivers)

@@ -7,7 +7,6 @@
 typedef struct {
     const RuleText *rule;
     Severity level;
-    bool is_waived;
     const char *input; // as it was given
     Strings files;     // within it
     const char *lines; // the text of a page

@@ -27,20 +27,20 @@ def check(tmp_path):
 
 
 def levels(log):
-    return [(r["ruleId"], r["level"], len(r["suppressions"])) for r in log["results"]]
+    return [(r["ruleId"], r["level"]) for r in log["results"]]
 
 
 def test_sarif_has_an_error_for_what_stops_the_gate(check):
     status, log = check("sarif", "T4,A100,H100")
     assert (status, levels(log)) == (
         1,
-        [("no-kernel-image", "error", 0), ("needs-jit", "warning", 0)],
+        [("no-kernel-image", "error"), ("needs-jit", "warning")],
     )
     assert [rule["id"] for rule in log["tool"]["driver"]["rules"]] == [
         "no-kernel-image",
         "needs-jit",
     ]
-    assert levels(check("sarif", "H100", "--fail-on=jit")[1]) == [("needs-jit", "error", 0)]
+    assert levels(check("sarif", "H100", "--fail-on=jit")[1]) == [("needs-jit", "error")]
     status, log = check("sarif", "13.0")
     assert (status, log["results"][0]["level"]) == (3, "error")
     status, log = check("sarif", "A100")
@@ -49,9 +49,20 @@ def test_sarif_has_an_error_for_what_stops_the_gate(check):
 
 def test_sarif_waivers(check):
     status, log = check("sarif", "T4", "--ignore=no-kernel-image", "--ignore=needs-jit")
-    assert (status, levels(log)) == (0, [("no-kernel-image", "error", 1)])
+    assert (status, levels(log)) == (0, [])
     (notification,) = log["invocations"][0]["toolConfigurationNotifications"]
     assert "needs-jit" in notification["message"]["text"]
+
+
+def test_each_sarif_result_has_a_fingerprint_that_lasts(check):
+    def fingerprints(gpus):
+        return [
+            r["partialFingerprints"]["primaryLocationLineHash"]
+            for r in check("sarif", gpus)[1]["results"]
+        ]
+
+    both = fingerprints("T4,H100")
+    assert len(set(both)) == 2 and fingerprints("T4") == both[:1]
 
 
 def test_sarif_names_stay_text(check):

@@ -106,6 +106,22 @@ def test_grid_of_packages(tmp_path):
     assert "compute_75" in page.text
 
 
+def test_the_page_says_how_it_was_made_and_lays_out_its_own_causes(tmp_path):
+    path = made_up.fatbin(tmp_path / "a.fatbin", "sm_80")
+    page = Elements(report("html", path))
+    assert f"gpuvet check {path} --gpu T4,A100 --format html" in page.text
+    assert re.search(r"\d{4}-\d\d-\d\d .* by " + run("--version").stdout.strip(), page.text)
+    tags = {tag for tag, _ in page.tags}
+    assert {"dl", "dt", "dd"} <= tags and "pre" not in tags
+
+
+def test_every_reason_for_a_loss_is_given(tmp_path):
+    old = made_up.fatbin(tmp_path / "old.fatbin", "sm_75 sm_80 sm_90")
+    new = made_up.fatbin(tmp_path / "new.fatbin", "sm_80 compute_90@8.8")
+    text = run("diff", old, new, "--gpu", "T4,H100", "--driver", "535").stdout
+    assert "no code for sm_75" in text and "PTX 8.8" in text
+
+
 def test_names_stay_text(tmp_path):
     name = "<img src=x>&amp;|```[a](b)"
     path = made_up.fatbin(tmp_path / name, made_up.container("sm_80", [name]))

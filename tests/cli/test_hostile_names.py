@@ -24,6 +24,7 @@ PLACES = [
 ]
 BIDI_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 OUR_TAGS = "html meta style title h1 h2 h3 span div table thead tbody tr th td small a details"
+OUR_TEXT_TAGS = "summary pre p code dl dt dd"
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +78,7 @@ def test_html_has_only_our_own_markup(outputs):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.handle_data = words.append
     parser.feed(*outputs["html"])
-    assert {tag for tag, _ in tags} <= {*OUR_TAGS.split(), "summary", "pre"}
+    assert {tag for tag, _ in tags} <= {*OUR_TAGS.split(), *OUR_TEXT_TAGS.split()}
     assert "x1b" not in str(tags)
     assert "".join(words).count(hostile.MARKUP) > 10
 

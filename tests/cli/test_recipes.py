@@ -21,7 +21,7 @@ def test_commands(tmp_path, targets, status):
     env = {"PATH": recipes.PATH, "GITHUB_STEP_SUMMARY": "summary.md"}
     statuses = [
         subprocess.run(["bash", "-e", "-c", command], cwd=tmp_path, env=env).returncode
-        for command in [*steps, audit.format(wheel=wheel)]
+        for command in [*steps, audit.format(wheel=wheel, package=tmp_path)]
     ]
     assert statuses == [status] * 4
     assert ("**fails**" in (tmp_path / "summary.md").read_text()) == bool(status)

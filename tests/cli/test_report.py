@@ -60,7 +60,7 @@ def test_a_grid_of_packages_against_machines(venv, tmp_path):
     assert row(lines, "driver") == ["535", "550", "535", "580", "570", "580", "595"]
     verdicts = ["fails", "fails", "runs", "runs", "runs", "fails", "fails"]
     assert row(lines, "verdict") == row(lines, "narrow, twin") == verdicts
-    assert [cell == "none" for cell in row(lines, "lowest")] == [v == "fails" for v in verdicts]
+    assert [cell == "no help" for cell in row(lines, "lowest")] == [v == "fails" for v in verdicts]
     assert "  2 packages run everywhere" in lines and "wide" not in str(lines)
     assert [line for line in lines if line.startswith("error")] == [
         f"error[no-kernel-image]: {name} 1 has no code for sm_70/sm_75/sm_100/sm_120"
