@@ -12,7 +12,6 @@
 #include "rules/driver_trial.h"
 #include "rules/judge.h"
 #include "rules/survey.h"
-#include "rules/vendor.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"
 #include "world/compat.h"
@@ -130,10 +129,7 @@ static void judge_on(const Checking *checking, const Inventory *inventory, const
     size_t first = checking->judgements->count;
     if (checking->with_compat && !inventory->archive_info.kind && !inventory->archive_info.lock)
         kind = &checking->with_compat->items[kind - checking->kinds->items];
-    kind = machine_for_input(arena, kind, inventory);
-    EACH (gpu, &kind->gpus)
-        PUSH(arena, checking->judgements, judge(arena, checking->policy, inventory, kind, gpu));
-    keep_better_vendor(checking->judgements, first);
+    judge_on_machine(arena, checking->policy, inventory, kind, checking->judgements);
     for (size_t i = first; i < checking->judgements->count; i++)
         complete_driver_advice(arena, checking->policy, &checking->judgements->items[i]);
 }

@@ -12,6 +12,26 @@ Tree *tree_create(Arena *arena)
     return tree;
 }
 
+Tree *tree_copy(Arena *arena, const Tree *tree)
+{
+    SCRATCH(scratch, arena);
+    Tree *copy = arena_copy(arena, tree, sizeof *tree);
+    VEC(Member *) folders = {0};
+    PUSH(scratch, &folders, &copy->root);
+    for (size_t i = 0; i < folders.count; i++) {
+        Map *children = &folders.items[i]->children;
+        children->slots = arena_copy(arena, children->slots, children->capacity * sizeof(MapSlot));
+        for (MapSlot *slot = children->slots; slot < children->slots + children->capacity; slot++) {
+            const Member *child = slot->value;
+            if (!child || child->kind != NODE_FOLDER) // files are replaced, never changed
+                continue;
+            slot->value = arena_copy(arena, child, sizeof *child);
+            PUSH(scratch, &folders, slot->value);
+        }
+    }
+    return copy;
+}
+
 const Member *tree_find(const Tree *tree, const char *path)
 {
     const Member *member = &tree->root;

@@ -23,6 +23,8 @@ typedef struct {
 } Tree;
 
 Tree *tree_create(Arena *arena);
+// A copy that can be changed while the original stays as it is.
+Tree *tree_copy(Arena *arena, const Tree *tree);
 // By an absolute path with no links in its folders. NULL if the tree says nothing of it.
 const Member *tree_find(const Tree *tree, const char *path);
 // Replaces whatever had that name.

@@ -4,8 +4,10 @@
 
 #include "base/path.h"
 #include "loader/symbols.h"
+#include "loader/unknowns.h"
 #include "scan/driver_stub.h"
 #include "tables/libraries.h"
+#include "tables/requirements.h"
 
 enum { MAX_PRELOAD_FILE_BYTES = 64 * 1024 };
 
@@ -99,7 +101,7 @@ typedef struct {
 static const LoadedFile *load_driver(Load *load, Found found, const LoadedFile *asker)
 {
     Process *process = load->process;
-    if (found.file && process->loader->checks_symbols &&
+    if (found.file && process->loader->checks_symbols && !process->loader->unknowns.dependencies &&
         is_driver_stub(process->loader->files, found.file)) {
         LoadedFile *stub = arena_copy(process->loader->arena, &found.place, sizeof *stub);
         stub->binary = &found.file->binary;
@@ -139,14 +141,30 @@ static const LoadedFile *load_found(Load *load, const Found *found, const Loaded
     return file;
 }
 
+// Only the system's usual libraries keep their names, as a package may yet bring any other.
+static const LoadedFile *load_unknown(Process *process, const Found *found, const LoadedFile *asker)
+{
+    const char *name = found->place.name;
+    const Binary *unreadable =
+        found->passed_over && !found->file ? &found->passed_over->binary : NULL;
+    const LoadedFile *file = add_loaded(
+        process, &(Found){.place = {name, .via = VIA_UNKNOWN, .unreadable = unreadable}}, asker);
+    if (system_supplier(name))
+        process_remember(process, name, file);
+    return file;
+}
+
 static const LoadedFile *load_one(Load *load, const char *name, const LoadedFile *asker)
 {
     const LoadedFile *file = process_loaded(load->process, name);
     if (file)
         return file;
     Found found = search(load->process, name, asker);
-    file =
-        is_driver_library(name) ? load_driver(load, found, asker) : load_found(load, &found, asker);
+    bool is_drivers = is_driver_library(name);
+    if (!is_drivers && !load->is_for_program &&
+        is_search_undecided(load->process->loader, &found, asker))
+        return load_unknown(load->process, &found, asker);
+    file = is_drivers ? load_driver(load, found, asker) : load_found(load, &found, asker);
     if (file)
         process_remember(load->process, name, file);
     return file;
@@ -176,7 +194,9 @@ static void finish(Load *load, const LoadedFiles *local_scope)
                        .is_lazy = load->is_lazy,
                        .need = load->need,
                        .faults = &process->faults};
-    if (process->loader->checks_symbols && !load->lacks_libraries && !process->lacks_libraries)
+    const Loader *loader = process->loader;
+    if (loader->checks_symbols && !loader->unknowns.dependencies && !load->lacks_libraries &&
+        !process->lacks_libraries)
         bind_symbols(&binding);
     process->lacks_libraries |= load->lacks_libraries && load->need == NEED_ESSENTIAL;
 }
@@ -209,7 +229,8 @@ static void load_program(Load *load, const char *path)
     process->program = load_one(load, real ? real : path, NULL);
     load->is_for_program = false;
     const char *interpreter = interpreter_of(process);
-    if (interpreter && !file_cache_get(loader->files, interpreter)) {
+    if (interpreter && !file_cache_get(loader->files, interpreter) &&
+        !may_lie_elsewhere(loader, path_name(interpreter))) {
         process_fault(process, (LoadFault){FAULT_MISSING, NEED_ESSENTIAL, interpreter,
                                            process->program, .is_interpreter = true});
         load->lacks_libraries = true;

@@ -99,7 +99,7 @@ static void open_cudnn_parts(Process *process, const LoadedFile *front, Need nee
         const LoadedFile *file = NULL;
         if (!part->optional || process_can_find(process, name, front))
             file = open_from(process, (Opening){name, front, need, false});
-        if (file)
+        if (file && file->binary)
             PUSH(arena, &loaded, file);
     }
     Version usual = {0};
@@ -115,7 +115,9 @@ static void open_cudnn_parts(Process *process, const LoadedFile *front, Need nee
 static void open_late_library(Process *process, const LoadedFile *file, Need need)
 {
     const char *stem = NULL;
-    EACH (opening, &process->loader->opens_late)
+    const Profiles *profiles = process->loader->profiles;
+    LateOpenings openings = profiles ? profiles->opens_late : (LateOpenings){0};
+    EACH (opening, &openings)
         if (file->binary && safe_fnmatch(opening->opener, path_name(file->path), FNM_EXTMATCH) == 0)
             stem = opening->library;
     if (!stem)

@@ -5,6 +5,7 @@
 #include "loader/folder_index.h"
 #include "model/load.h"
 #include "model/profile.h"
+#include "profiles/profiles.h"
 #include "scan/file_cache.h"
 
 // Which files export a name, for scopes too large to search file by file.
@@ -22,8 +23,11 @@ typedef struct {
     const char *library_path; // LD_LIBRARY_PATH; may be NULL
     Map cache;                // name -> path, from ld.so.cache
     Strings system_folders;
-    bool checks_symbols; // without it, only the quick facts of each file are read
-    LateOpenings opens_late;
+    bool checks_symbols;      // without it, only the quick facts of each file are read
+    const Profiles *profiles; // may be NULL
+    Unknowns unknowns;
+    bool leaves_out_dependencies; // they are unknown even where a search would find them
+    Map held;                     // the names of the input's own libraries, which are never unknown
     FolderIndex *index;
     SymbolIndex *symbols;
     struct {

@@ -1,6 +1,7 @@
 #include "loader/symbols.h"
 
 #include "formats/demangle.h"
+#include "loader/unknowns.h"
 #include "tables/libraries.h"
 
 const ElfExports *exports_of(const LoadedFile *file)
@@ -42,7 +43,7 @@ static bool provides(const LoadedFile *file, const ElfImport *import)
 {
     const ElfExports *exports = exports_of(file);
     return exports ? elf_exports_symbol(exports, import)
-                   : driver_library_has(file->name, import->name);
+                   : file->via == VIA_DRIVER && driver_library_has(file->name, import->name);
 }
 
 // Which file gives a symbol does not matter here. Nearly always one that is needed directly can,
@@ -119,10 +120,12 @@ static bool in_either_scope(Binding *binding, Arena *scratch, const ElfImport *i
 }
 
 // The loader is in the process even if its file was not found.
-static bool is_from_unread_loader(const LoadedFile *file, const ElfImport *import)
+static bool is_undecided(const Binding *binding, const LoadedFile *file, const ElfImport *import)
 {
-    return import->version && is_loader_name(import->version->file) &&
-           !needed_as(file, import->version->file);
+    if (!import->version)
+        return may_come_from_unknown(binding->loader, file, import->name);
+    const LoadedFile *provider = needed_as(file, import->version->file);
+    return provider ? provider->via == VIA_UNKNOWN : is_loader_name(import->version->file);
 }
 
 static bool is_from_unknown_python(const Binding *binding, const char *name)
@@ -192,7 +195,8 @@ static const Symbols *imports_left(const Loader *loader, Arena *scratch, const L
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL)
             continue;
         ElfImport import = elf_import_of(dynamic, symbol);
-        if (!in_needed_file(file, &import))
+        const LoadedFile *named = import.version ? needed_as(file, import.version->file) : NULL;
+        if (!(named && named->via == VIA_UNKNOWN) && !in_needed_file(file, &import))
             PUSH(arena, left, symbol);
     }
     return left;
@@ -205,7 +209,7 @@ static void bind_file(Binding *binding, Arena *scratch, const LoadedFile *file)
     EACH (symbol, symbols) {
         ElfImport import = elf_import_of(&exports_of(file)->dynamic, *symbol);
         if (is_from_unknown_python(binding, import.name) ||
-            in_either_scope(binding, scratch, &import) || is_from_unread_loader(file, &import))
+            in_either_scope(binding, scratch, &import) || is_undecided(binding, file, &import))
             continue;
         // This is costly, so it is asked last.
         if (file_cache_is_relocated(binding->loader->files, cached_file_of(file->binary), *symbol))

@@ -1,38 +1,6 @@
 #include "locks/lock_world.h"
 
-#include <string.h>
-
-#include "archive/place.h"
-#include "base/path.h"
-#include "facts/restore.h"
-#include "locks/system_libraries.h"
-#include "scan/locate.h"
-#include "tables/libraries.h"
-#include "tables/requirements.h"
 #include "world/input.h"
-#include "world/overlay.h"
-
-#define PREFIX "/venv"
-
-static void place_text(Arena *arena, Tree *tree, const char *folder, const char *name,
-                       const char *text)
-{
-    place_member(arena, tree, folder, name,
-                 &(Listed){name, NODE_FILE, NULL, source_of_memory(text, strlen(text))});
-}
-
-// Other packages' rules may ask for its version.
-static void place_record(Arena *arena, Tree *tree, const char *site, const LockedPackage *package)
-{
-    if (!package->version || strchr(package->name, '/'))
-        return;
-    char *name = str_copy(arena, package->name);
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    place_text(arena, tree, site,
-               str_format(arena, "%s-%s.dist-info/METADATA", name, package->version),
-               str_format(arena, "Name: %s\nVersion: %s\n", package->name, package->version));
-}
 
 static const SavedPackage *with_common_exports(Arena *arena, const SavedPackage *package)
 {
@@ -60,74 +28,6 @@ static void drop_unwanted_exports(Arena *arena, LockedPackages *packages)
     EACH (package, packages)
         if (package->facts)
             package->facts = with_common_exports(arena, package->facts);
-}
-
-static void place_packages(Arena *arena, const Host *host, Tree *tree, const Selection *selection)
-{
-    const PythonPlatform *platform = &selection->platform;
-    const char *site = str_format(arena, PREFIX "/lib/python%s%s/site-packages",
-                                  version_text(arena, version_cut(platform->python, 2)),
-                                  platform->is_free_threaded ? "t" : "");
-    place_text(arena, tree, PREFIX, "pyvenv.cfg",
-               selection->lock->kind == LOCK_UV ? "uv = 1\n" : "\n");
-    place_all(arena, tree, PREFIX "/bin", &(Listing){0});
-    place_all(arena, tree, site, &(Listing){0});
-    Environment environment;
-    environment_locate(arena, host, PREFIX, &environment);
-    EACH (package, &selection->info.packages) {
-        if (package->facts) {
-            Archive archive = saved_archive(arena, package->facts);
-            place_wheel(&environment, tree, &archive.members);
-        } else {
-            place_record(arena, tree, site, package);
-        }
-    }
-}
-
-static bool counts(const EntryPoint *entry)
-{
-    return entry->need >= NEED_FEATURE && !entry->is_dependency;
-}
-
-// What a package opens by name has no stand-in.
-static void forgive_absent_libraries(Arena *arena, const Profiles *profiles, Selection *selection,
-                                     EntryPoint *entry)
-{
-    LoadFaults kept = {0};
-    EACH (item, &entry->faults) {
-        const LoadFault *fault = *item;
-        if (fault->kind != FAULT_MISSING || fault->copy_elsewhere || strchr(fault->name, '/') ||
-            !may_come_from_elsewhere(profiles, selection, fault->name))
-            PUSH(arena, &kept, *item);
-        else if (counts(entry) && fault->need >= NEED_FEATURE)
-            strings_add_new(arena,
-                            library_name(fault->name).info ? &selection->info.vendor_libraries
-                                                           : &selection->info.system_libraries,
-                            fault->name);
-    }
-    entry->faults = kept;
-}
-
-// A compiler or header that no wheel brings may be the system's, or in a wheel that was not read.
-static void forgive_absent_tools(Arena *arena, const LockInfo *info, EntryPoint *entry)
-{
-    ToolUses kept = {0};
-    EACH (use, &entry->tools)
-        if (use->path || (use->rule.belongs_to == TOOL_OF_ENVIRONMENT && !info->unknown.count))
-            PUSH(arena, &kept, *use);
-    entry->tools = kept;
-}
-
-static void list_stand_ins(Arena *arena, LockInfo *info, const EntryPoint *entry)
-{
-    EACH (file, &entry->loaded) {
-        const char *soname = (*file)->path ? path_below(SYSTEM_FOLDER, (*file)->path) : NULL;
-        if (soname && !system_supplier(soname))
-            strings_add_new(arena,
-                            library_name(soname).info ? &info->vendor_libraries
-                                                      : &info->system_libraries,
-                            soname);
-    }
 }
 
 // With --package, those are the ones named and what they are known to require.
@@ -161,47 +61,34 @@ static Strings packages_to_judge(Arena *arena, const Strings *names, const Selec
     return *names;
 }
 
-// What a framework brings, such as Triton, does not count for itself just because that framework's
-// requirements were not read.
-static void mark_unread_dependencies(Arena *arena, const Selection *selection, EntryPoints *entries)
+// What an unread framework brings, as torch does Triton, looks as if nothing required it.
+static bool is_brought_along(const Selection *selection, const LockedPackage *package)
 {
-    const Catalogue *catalogue = selection->catalogue;
+    const Strings *roots = &selection->catalogue->roots;
     bool has_unread_root = false;
-    EACH (package, &selection->info.unknown)
-        has_unread_root |= strings_contain(&catalogue->roots, (*package)->name);
-    EACH (entry, entries) {
-        const LockedPackage *package =
-            has_unread_root && entry->package
-                ? selected_package(selection, package_key(arena, entry->package->name))
-                : NULL;
-        entry->is_dependency |=
-            package && (package->source == FACTS_CATALOGUE || package->source == FACTS_STAND_IN) &&
-            !strings_contain(&catalogue->roots, package->name);
-    }
+    EACH (other, &selection->info.unknown)
+        has_unread_root |= strings_contain(roots, (*other)->name);
+    return has_unread_root && !package->is_direct && !strings_contain(roots, package->name) &&
+           (package->source == FACTS_CATALOGUE || package->source == FACTS_STAND_IN);
 }
 
 const Error *predict_selection(Arena *arena, const ScanOptions *options, Selection selection,
                                Inventory *inventory)
 {
     drop_unwanted_exports(arena, &selection.info.packages);
-    Tree *tree = tree_create(arena);
-    Host *host = NEW(arena, Host);
-    host->tree = tree;
-    place_packages(arena, host, tree, &selection);
-    place_system_libraries(arena, options->profiles, &selection, tree);
-    ScanOptions *inside = arena_copy(arena, options, sizeof *options);
-    inside->host = host;
-    inside->packages = packages_to_judge(arena, &options->packages, &selection);
-    TRY(predict_placed(arena, inside, PREFIX, inventory));
-    list_unknown(arena, &inside->packages, &selection);
-    if (!inside->packages.count)
-        mark_unread_dependencies(arena, &selection, &inventory->entry_points);
-    EACH (entry, &inventory->entry_points) {
-        forgive_absent_tools(arena, &selection.info, entry);
-        forgive_absent_libraries(arena, options->profiles, &selection, entry);
-        if (counts(entry))
-            list_stand_ins(arena, &selection.info, entry);
-    }
-    inventory->archive_info.lock = arena_copy(arena, &selection.info, sizeof selection.info);
-    return NULL;
+    ScanOptions inside = *options;
+    inside.packages = packages_to_judge(arena, &options->packages, &selection);
+    list_unknown(arena, &inside.packages, &selection);
+    World world = world_empty(arena, inventory->input, &selection.platform,
+                              selection.lock->kind == LOCK_UV ? INSTALLER_UV : INSTALLER_PIP);
+    world.archive_info.lock = arena_copy(arena, &selection.info, sizeof selection.info);
+    EACH (package, &selection.info.packages)
+        world_install(arena, &world,
+                      &(WorldPackage){package->name, package->version, package->facts,
+                                      .lacks_gpu_code = package->source != FACTS_UNKNOWN,
+                                      .is_requested = package->is_direct,
+                                      .is_brought_along = !inside.packages.count &&
+                                                          is_brought_along(&selection, package)});
+    TRY(world_predict(arena, &inside, &world, inventory));
+    return check_named_packages(arena, &inside, inventory->input, inventory);
 }

@@ -63,6 +63,12 @@ bool binary_has_fatbin(const Binary *binary)
     return false;
 }
 
+bool binary_is_loadable(const Binary *binary)
+{
+    return !binary->is_windows &&
+           (binary->kind == BINARY_SHARED_LIBRARY || binary->kind == BINARY_PROGRAM);
+}
+
 bool binary_uses_gpu(const Binary *binary)
 {
     return binary->containers.count || binary->has_amd_code || binary->library.name ||

@@ -91,4 +91,6 @@ const char *library_version_text(Arena *arena, const LibraryIdentity *library);
 Version binary_toolkit(const Binary *binary);
 bool binary_has_code_for(const Binary *binary, Vendor vendor);
 bool binary_has_fatbin(const Binary *binary);
+// An ELF library or program, and not a DLL, an object or bare device code.
+bool binary_is_loadable(const Binary *binary);
 bool binary_uses_gpu(const Binary *binary);

@@ -20,8 +20,7 @@ void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part)
         PUSH(arena, &whole->packages, *package);
     EACH (package, &part->cpu_frameworks)
         PUSH(arena, &whole->cpu_frameworks, *package);
-    EACH (name, &part->absent_gpu_libraries)
-        strings_add_new(arena, &whole->absent_gpu_libraries, *name);
+    whole->failure = whole->failure ? whole->failure : part->failure;
     whole->glibc = version_max(whole->glibc, part->glibc);
 }
 

@@ -64,6 +64,7 @@ typedef VEC(const Package *) Packages;
 
 typedef struct {
     const char *input;
+    const struct World *world; // that it was predicted from; an archive's ends with its spool
     bool is_folder;
     bool is_environment;
     bool is_whole_system; // an image or a root, so what it lacks will be lacking where it runs
@@ -82,8 +83,8 @@ typedef struct {
     Strings asked_for;       // the names of the packages to judge; empty for all
     Packages packages;       // all that are installed
     Packages cpu_frameworks; // those of them that are CPU-only builds of a framework
-    // GPU libraries that must load and that it lacks. Set only where their absence is no fault.
-    Strings absent_gpu_libraries;
+    // Libraries that must load, and that an input with no system leaves to one.
+    Strings unknown_gpu_libraries, unknown_system_libraries;
     VEC(const Profile *) frameworks; // that are known, whether they are installed or not
     Installer installer;
     Version glibc; // of the system that it is installed on, if the loader has been followed

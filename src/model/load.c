@@ -13,6 +13,7 @@ const char *via_name(Via via)
         [VIA_SYSTEM_FOLDER] = "system folder",
         [VIA_PACKAGE] = "preloaded by the package",
         [VIA_DRIVER] = "the machine's driver",
+        [VIA_UNKNOWN] = "unknown",
     };
     return names[via];
 }

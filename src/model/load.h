@@ -14,7 +14,17 @@ typedef enum {
     VIA_SYSTEM_FOLDER,
     VIA_PACKAGE, // the package's own code finds it and loads it first
     VIA_DRIVER,  // the machine's driver brings it, so there is no file to read
+    VIA_UNKNOWN, // the input cannot show whether it is there
 } Via;
+
+// The libraries that an input does not show. A search that misses one of them answers "unknown".
+typedef struct {
+    bool system; // the C library, and any other that is neither a GPU vendor's nor a framework's
+    bool vendor_libraries, framework_libraries;
+    bool library_path;  // so an environment's libraries are taken to find each other
+    bool closed_folder; // a folder that may not be read, and that may hold any library
+    bool dependencies;  // all but each package's own files, as the user did not ask about them
+} Unknowns;
 
 typedef struct LoadedFile LoadedFile;
 
@@ -26,12 +36,13 @@ typedef struct {
 
 struct LoadedFile {
     const char *name; // that first asked for it
-    const char *path; // as it was found, links not followed; NULL for VIA_DRIVER
+    const char *path; // as it was found, links not followed; NULL for the last two kinds of Via
     Via via;
     const char *folder;            // the entry of the search path that gave it
     const LoadedFile *folder_from; // whose RPATH or RUNPATH that is
     const LoadedFile *requester;   // NULL for a program, and for a file that a package opens
-    const Binary *binary;          // NULL for VIA_DRIVER
+    const Binary *binary;          // NULL if `path` is
+    const Binary *unreadable;      // for VIA_UNKNOWN: a copy that may not be read; may be NULL
     bool opened_at_run_time;
     VEC(LoadEdge) edges;
 };

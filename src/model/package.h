@@ -24,6 +24,9 @@ typedef struct {
     BuildRecord build;
     const Profile *profile; // may be NULL
     bool is_requested;      // its installer marked it as asked for
+    bool is_unread;         // only its name and version are known,
+    bool may_hide_gpu_code; // and nothing says that it is pure Python
+    bool is_brought_along;  // by an unread package, so it does not count for itself
     bool is_pinned;         // another package requires just one release of it
     bool is_conda_record;   // so its requirements are conda's match specs
     // Where it was found, if that is not the environment's own site-packages: "PYTHONPATH".

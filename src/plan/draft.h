@@ -12,6 +12,7 @@ typedef struct {
     GpuUses *uses;
     Cpu cpu;
     Version cuda;
+    bool counts_every_file; // with kernels, and not only those that are sure to load
     Map traces, later_uses; // a package's address -> ImportTrace
 } Planner;
 

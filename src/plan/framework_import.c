@@ -6,6 +6,7 @@
 #include "base/safe_fnmatch.h"
 #include "loader/load.h"
 #include "loader/run_time.h"
+#include "loader/unknowns.h"
 #include "tables/sonames.h"
 
 static const char *step_path(Arena *arena, const Host *host, const InstalledFramework *installed,
@@ -111,7 +112,7 @@ static void require_all_wheels(Process *process, const InstalledFramework *insta
             found += host_list(arena, process->loader->files->host, *folder, *glob).count;
         const char *soname = soname_for_cuda(arena, str_slice(arena, *glob, strcspn(*glob, ".")),
                                              installed->package->build.cuda);
-        if (!found && soname)
+        if (!found && soname && !may_lie_elsewhere(process->loader, soname))
             process_fault(process, (LoadFault){FAULT_MISSING, NEED_ESSENTIAL, soname, asker,
                                                .culprit = NULL});
     }
@@ -127,7 +128,8 @@ static void check_cudnn(Process *process, const InstalledFramework *installed)
 {
     const CudnnCheck *check = &installed->package->profile->cudnn_check;
     const LoadedFile *user = check->library ? loaded_like(process, check->library) : NULL;
-    if (user && process->loader->checks_symbols && !is_set(process, check->skip_variable))
+    if (user && process->loader->checks_symbols && !process->loader->unknowns.dependencies &&
+        !is_set(process, check->skip_variable))
         check_cudnn_release(process, user, installed->cudnn_floor);
 }
 

@@ -8,7 +8,7 @@ enum { MAX_LINK_DEPTH = 64 };
 
 GpuUses *gpu_uses_create(const PackageGraph *graph, const Loader *loader)
 {
-    GpuUses *uses = NEW(graph->arena, GpuUses);
+    GpuUses *uses = NEW(loader->arena, GpuUses);
     *uses = (GpuUses){*loader, graph, {0}};
     return uses;
 }
@@ -48,7 +48,7 @@ static GpuUse *use_of(GpuUses *uses, const CachedFile *file, const LoadedFile *p
 static void follow_link(GpuUses *uses, GpuUse *use, const char *name, const LoadedFile *asker,
                         int depth)
 {
-    const Profile *framework = profile_of_library(uses->graph->environment->profiles, name);
+    const Profile *framework = profile_of_library(uses->loader.profiles, name);
     if (framework) {
         use->framework = framework;
         use->uses_gpu |= framework->gpu_libraries &&
@@ -57,11 +57,13 @@ static void follow_link(GpuUses *uses, GpuUse *use, const char *name, const Load
     if (framework || library_name(name).info || depth >= MAX_LINK_DEPTH)
         return;
     Found found = loader_search(&uses->loader, name, asker, NULL);
-    if (!found.file)
+    if (!found.file && uses->graph)
         found =
             loader_search_folders(&uses->loader, name, &uses->graph->library_folders, VIA_PACKAGE);
     if (!found.file)
         return;
+    if (!uses->graph) // nothing has surveyed the links of a loose file
+        file_cache_scan(uses->loader.files, found.file);
     found.place.requester = asker;
     found.place.binary = &found.file->binary;
     GpuUse *part = use_of(uses, found.file, &found.place, depth + 1);
@@ -71,7 +73,7 @@ static void follow_link(GpuUses *uses, GpuUse *use, const char *name, const Load
 
 static GpuUse *use_of(GpuUses *uses, const CachedFile *file, const LoadedFile *place, int depth)
 {
-    Arena *arena = uses->graph->arena;
+    Arena *arena = uses->loader.arena;
     const Binary *binary = &file->binary;
     GpuUse *use = map_get(&uses->uses, binary->path);
     if (use)

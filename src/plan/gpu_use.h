@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
     Loader loader;
-    const PackageGraph *graph;
-    Map uses; // a file's path -> GpuUse
+    const PackageGraph *graph; // NULL outside an environment
+    Map uses;                  // a file's path -> GpuUse
 } GpuUses;
 
 GpuUses *gpu_uses_create(const PackageGraph *graph, const Loader *loader);

@@ -179,13 +179,17 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
             !package_profile(node->package)->enforces.count)
             return false;
     }
+    EACH (planned, &import->entries)
+        if (planner->counts_every_file && planned->entry.holds_kernels)
+            planned->entry.need = NEED_ESSENTIAL;
     add_whole_package(&draft, uses_gpu, has_gpu_files);
     prepare_later_loads(&draft);
     return true;
 }
 
-PlannedImport plan_single_file(Planner *planner, const CachedFile *file)
+PlannedImport plan_single_file(Planner *planner, PlannedEntry planned)
 {
+    const CachedFile *file = cached_file_of(planned.entry.binary);
     PackageNode nobody = {.key = ""};
     PackageNode *owner = graph_node_of(planner->graph, file->binary.package);
     PlannedImport import = {file->binary.package};
@@ -196,11 +200,7 @@ PlannedImport plan_single_file(Planner *planner, const CachedFile *file)
         import.actions = import_trace_of(planner, owner)->actions;
         draft.follows_later_uses = true;
     }
-    PlannedEntry planned = {{&file->binary, file->binary.package,
-                             gpu_use_of(planner->uses, file)->uses_gpu, NEED_ESSENTIAL},
-                            file->inner_path,
-                            NULL,
-                            true};
+    planned.may_come_later = true;
     EACH (action, &import.actions)
         if (action->is_certain && str_equal(action->path, file->inner_path))
             planned = (PlannedEntry){planned.entry, planned.path, action, false};

@@ -7,6 +7,6 @@
 // False if nothing in it bears on a GPU. `is_asked_for`: it may be imported with nothing before it.
 bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, PlannedImport *import);
 // The import of its package, and then one file whatever it holds.
-PlannedImport plan_single_file(Planner *planner, const CachedFile *file);
+PlannedImport plan_single_file(Planner *planner, PlannedEntry planned);
 // It is quicker to read at once the Python that planning each of these will follow.
 void read_python_ahead(Planner *planner, const PackageNodes *nodes);

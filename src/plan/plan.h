@@ -41,6 +41,7 @@ typedef struct {
     Strings fallback_folders; // where any library that the loader misses is taken from
     bool has_programs;        // beside libraries, in a plain folder
     VEC(PlannedImport) imports;
+    EntryPoints unloaded; // files that are judged as they are, such as cubins and DLLs
 } Plan;
 
 static inline bool must_load_one(const PlannedEntry *planned)

@@ -7,16 +7,15 @@
 #include "plan/requirements.h"
 #include "plan/variants.h"
 
-Planner *planner_create(PackageGraph *graph, const Loader *loader)
+Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_every_file)
 {
-    Planner *planner = NEW(graph->arena, Planner);
-    *planner = (Planner){graph->arena,
-                         graph,
-                         name_resolver_create(graph),
-                         gpu_uses_create(graph, loader),
-                         loader->cpu,
-                         environment_cuda(graph),
-                         .traces = {0}};
+    Planner *planner = NEW(loader->arena, Planner);
+    *planner = (Planner){loader->arena, graph, .uses = gpu_uses_create(graph, loader),
+                         .cpu = loader->cpu, .counts_every_file = counts_every_file};
+    if (graph) {
+        planner->resolver = name_resolver_create(graph);
+        planner->cuda = environment_cuda(graph);
+    }
     return planner;
 }
 
@@ -299,7 +298,8 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
     for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
         Choice *choice = &chooser->choices[i];
         // If nothing else uses a GPU, the verdict is that of the dependencies that do.
-        choice->import.is_dependency = !choice->counts && has_gpu_package;
+        choice->import.is_dependency =
+            (!choice->counts && has_gpu_package) || choice->node->package->is_brought_along;
         if (choice->has_plan)
             PUSH(plan->arena, &plan->imports, choice->import);
         if (choice->node->is_judged && is_cpu_only_build(choice))

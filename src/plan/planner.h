@@ -9,9 +9,27 @@ typedef struct {
     Strings packages; // only these, and what they load
 } Scope;
 
-Planner *planner_create(PackageGraph *graph, const Loader *loader);
+// `graph` is NULL outside an environment.
+Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_every_file);
 // With the environment's interpreter, frameworks and folders, and no imports yet.
 Plan empty_plan(const PackageGraph *graph);
+
+// Where files lie that no Python is known to load.
+typedef enum {
+    LOOSE_IN_FOLDER, // or the one file that the user named
+    LOOSE_IN_PYTHON_PACKAGE,
+    LOOSE_IN_PACKAGE,
+    LOOSE_IN_SYSTEM, // outside the environments of an image
+} LoosePlace;
+
+// Which of an inventory's binaries count for themselves, and how much.
+EntryPoints request_loose_files(Arena *arena, const Inventory *inventory, LoosePlace place,
+                                bool counts_every_file);
+// Adds those requests to the plan. `top` is the folder or file that the inventory was read from,
+// and the loader's cache must hold its binaries.
+void plan_loose_files(Planner *planner, const Inventory *inventory, const char *top,
+                      const EntryPoints *requests, Plan *plan);
+
 // The packages in scope. This surveys their libraries, on all cores.
 PackageNodes read_packages(Planner *planner, const Scope *scope);
 // `nodes` come from read_packages(). `cpu_builds` gets the CPU-only builds among the packages that

@@ -361,5 +361,7 @@ Simulated simulate_plan(const Plan *plan, Loader *loader)
             EACH (fault, &simulation.start->faults)
                 PUSH(loader->arena, &entry->faults, *fault);
     }
+    EACH (entry, &plan->unloaded)
+        PUSH(loader->arena, &simulation.entries, *entry);
     return (Simulated){simulation.entries, glibc_of(simulation.start)};
 }

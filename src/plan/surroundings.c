@@ -38,6 +38,21 @@ static const Conflict *cause_of_faults(const Conflicts *conflicts)
     return cause;
 }
 
+// A compiler or header that was not found may be the system's, or in a package that was not read.
+static ToolUses decided_tools(const Places *places, ToolUses uses)
+{
+    bool may_be_hidden = false;
+    EACH (package, &places->graph->environment->packages)
+        may_be_hidden |= (*package)->may_hide_gpu_code;
+    ToolUses decided = {0};
+    EACH (use, &uses)
+        if (use->path ||
+            !(use->rule.belongs_to == TOOL_OF_ENVIRONMENT ? may_be_hidden
+                                                          : places->loader->unknowns.system))
+            PUSH(places->graph->arena, &decided, *use);
+    return decided;
+}
+
 // `run` is the entries of one package.
 static void add_to_package(Places places, bool only_their_own, const EntryPoints *run)
 {
@@ -53,7 +68,7 @@ static void add_to_package(Places places, bool only_their_own, const EntryPoints
     if (whole && node) {
         places.cuda = node->package->build.cuda.count ? node->package->build.cuda : places.cuda;
         if (whole->uses_gpu)
-            whole->tools = find_tools(&places, node, &own, only_their_own);
+            whole->tools = decided_tools(&places, find_tools(&places, node, &own, only_their_own));
         if (only_their_own)
             whole->conflicts.count = 0;
         else
@@ -65,7 +80,7 @@ static void add_to_package(Places places, bool only_their_own, const EntryPoints
             continue;
         entry->built_for = whole ? cause_of_faults(&whole->conflicts) : NULL;
         if (!package_profile(entry->package)->tools.count)
-            entry->tools = find_nvrtc_use(&places, entry, has_kernels);
+            entry->tools = decided_tools(&places, find_nvrtc_use(&places, entry, has_kernels));
     }
 }
 

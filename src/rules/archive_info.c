@@ -92,12 +92,12 @@ static void judge_packed_environment(const RuleContext *context, const Inventory
                                      Outcome *outcome)
 {
     enum { MAX_NAMED = 6 };
-    if (!inventory->absent_gpu_libraries.count)
+    if (!inventory->unknown_gpu_libraries.count)
         return;
     Finding *finding =
         report(context, outcome, RULE_LIBRARY_MISSING, VERDICT_UNKNOWN, NULL,
                "the image lacks %s, and cannot tell what the system that mounts it has",
-               str_join_some(context->arena, &inventory->absent_gpu_libraries, MAX_NAMED));
+               str_join_some(context->arena, &inventory->unknown_gpu_libraries, MAX_NAMED));
     finding->fix =
         fix_advice(context->arena,
                    "add the vendor's packages to the environment, or check it where it is mounted");

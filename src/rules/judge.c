@@ -10,6 +10,7 @@
 #include "rules/machine_state.h"
 #include "rules/packages.h"
 #include "rules/unread.h"
+#include "rules/vendor.h"
 #include "rules/windows.h"
 #include "tables/cuda_releases.h"
 
@@ -242,4 +243,14 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
         blame_jit_setting(arena, &judgement, &usual);
     }
     return judgement;
+}
+
+void judge_on_machine(Arena *arena, const Policy *policy, const Inventory *inventory,
+                      const Machine *machine, Judgements *judgements)
+{
+    size_t first = judgements->count;
+    machine = machine_for_input(arena, machine, inventory);
+    EACH (gpu, &machine->gpus)
+        PUSH(arena, judgements, judge(arena, policy, inventory, machine, gpu));
+    keep_better_vendor(judgements, first);
 }

@@ -14,3 +14,6 @@ typedef struct {
 
 Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
                 const Machine *machine, const Gpu *gpu);
+// Adds a judgement for each of the machine's GPUs that the input would use.
+void judge_on_machine(Arena *arena, const Policy *policy, const Inventory *inventory,
+                      const Machine *machine, Judgements *judgements);

@@ -19,7 +19,9 @@ static bool is_a_load_fault(const Inventory *inventory, const UnreadFile *file)
 {
     EACH (entry, &inventory->entry_points)
         EACH (fault, &entry->faults)
-            if ((*fault)->kind == FAULT_DAMAGED && str_equal((*fault)->bad_file->name, file->name))
+            if ((*fault)->kind == FAULT_DAMAGED &&
+                str_equal((*fault)->bad_file->name, file->name) &&
+                (file->is_aside || entry->need == NEED_ESSENTIAL))
                 return true;
     return false;
 }

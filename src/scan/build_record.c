@@ -168,7 +168,7 @@ static Package *owner_of_folder(Environment *environment, const char *top)
     for (size_t i = environment->packages.count; i > 0; i--)
         if (strings_contain(&environment->packages.items[i - 1]->python_paths, top))
             return environment->packages.items[i - 1];
-    return environment_package(environment, path_name(top));
+    return environment_package(environment, path_name(top), NULL);
 }
 
 // False if it is not installed in that folder.

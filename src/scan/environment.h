@@ -42,6 +42,8 @@ typedef struct {
     Strings added_folders; // that .pth files put after those
     Installer installer;
     bool is_wheel;
+    bool is_conda_package; // read where it lies, so conda's record stands for the wheel's too
+    bool is_partial;       // packages may be installed that it does not show
 
     VEC(Package *) packages;
     Map claims;          // path -> Claim, for shared objects and programs

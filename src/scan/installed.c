@@ -141,7 +141,8 @@ void environment_read(Environment *environment)
     if (environment->prefix)
         add_records(&reading, (SearchFolder){environment->prefix}, "conda-meta/*.json");
     EACH (folder, &environment->search_path)
-        add_records(&reading, *folder, "*.@(dist|egg)-info");
+        if (!environment->is_conda_package)
+            add_records(&reading, *folder, "*.@(dist|egg)-info");
     reading.skips_headers = reading.records.count;
     run_jobs(arena, environment->host, read_job, &reading,
              reading.site.tops.count + reading.records.count);
@@ -166,13 +167,13 @@ void environment_read(Environment *environment)
     }
 }
 
-Package *environment_package(Environment *environment, const char *name)
+Package *environment_package(Environment *environment, const char *name, const char *version)
 {
     Arena *arena = environment->arena;
     Package *package = map_get(&environment->package_by_key, package_key(arena, name));
     if (!package) {
         package = NEW(arena, Package);
-        *package = (Package){.name = name, .installer = environment->installer};
+        *package = (Package){name, version, .installer = environment->installer};
         register_package(environment, package);
     }
     return package;
@@ -190,7 +191,7 @@ Package *environment_owner(Environment *environment, const char *path)
     const char *top = site_file_top(environment->arena, file), *name = path_name(top);
     Package *neighbour = map_get(&environment->folder_owners, top);
     return neighbour ? neighbour
-                     : environment_package(environment, path_stem(environment->arena, name));
+                     : environment_package(environment, path_stem(environment->arena, name), NULL);
 }
 
 // The size usually tells whose copy is there; only if it does not is the file hashed.

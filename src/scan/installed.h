@@ -11,7 +11,7 @@ void environment_label(void *context, const char *inner_path, Binary *binary);
 Package *environment_owner(Environment *environment, const char *path);
 // The claimed paths whose file names agree with `name` up to the first dot, in order.
 Strings environment_claimed_like(const Environment *environment, const char *name);
-// The package of that name, which is made if there is none.
-Package *environment_package(Environment *environment, const char *name);
+// The package of that name, which is made if there is none. `version` may be NULL.
+Package *environment_package(Environment *environment, const char *name, const char *version);
 // Relative to site-packages or to the prefix, if it is in one.
 const char *environment_shown_name(const Environment *environment, const char *path);

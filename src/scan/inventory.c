@@ -5,14 +5,12 @@
 
 #include "archive/archive.h"
 #include "archive/image_store.h"
-#include "base/failed_reads.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "io/files.h"
 #include "io/workers.h"
 #include "scan/binary.h"
-#include "scan/variants.h"
 
 static bool named_like_a_binary(const char *path)
 {
@@ -157,9 +155,6 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
                   .is_folder = slot->is_folder});
         if (slot->binary)
             PUSH(arena, &inventory->binaries, slot->binary);
-        if (slot->binary && binary_uses_gpu(slot->binary))
-            PUSH(arena, &inventory->entry_points,
-                 {slot->binary, .uses_gpu = true, NEED_ESSENTIAL, variant_of(arena, slot->binary)});
     }
     return NULL;
 }
@@ -186,21 +181,7 @@ const Error *inventory_read_outside(Arena *arena, const Host *host, const char *
     *binary = (Binary){.path = outer, .host = inventory->host, .name = path};
     TRY(error_about(arena, path, binary_read(arena, true, binary)));
     PUSH(arena, &inventory->binaries, binary);
-    PUSH(arena, &inventory->entry_points,
-         {binary, .uses_gpu = binary_uses_gpu(binary), NEED_ESSENTIAL});
     return NULL;
-}
-
-const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory)
-{
-    Archive archive;
-    failed_reads_keep(arena);
-    TRY(error_about(arena, path, archive_open(arena, arena, host, path, CPU_NONE, &archive)));
-    *inventory = (Inventory){.input = path, .archive_info.kind = archive.kind};
-    const char *top = host_inner_path(arena, host, path);
-    if (archive.kind)
-        host = archive_mount(arena, host, path, &archive, &top);
-    return inventory_read_at(arena, host, top, inventory);
 }
 
 char *inventory_text(Arena *arena, const Inventory *inventory, const char *glob, size_t most)

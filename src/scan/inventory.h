@@ -4,10 +4,8 @@
 #include "io/host.h"
 #include "model/inventory.h"
 
-// `path` is as the user typed it, and an error names it. Within a folder, a file that cannot be
-// read is recorded instead.
-const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory);
-// The same for an inner path, with no archive opened. `inventory` comes with its input set.
+// `top` is an inner path. `inventory` comes with its input set, which an error names. Within a
+// folder, a file that cannot be read is recorded instead.
 const Error *inventory_read_at(Arena *arena, const Host *host, const char *top,
                                Inventory *inventory);
 // The same without what lies in the folders of `skipped`, a set of outer paths.

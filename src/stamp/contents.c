@@ -7,7 +7,7 @@
 #include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
 #include "io/files.h"
-#include "scan/inventory.h"
+#include "world/input.h"
 
 enum { MAX_TEXT_BYTES = 64 << 20 };
 

@@ -6,11 +6,11 @@
 #include "formats/file_type.h"
 #include "formats/stamp.h"
 #include "io/folder.h"
-#include "scan/inventory.h"
 #include "scan/locate.h"
 #include "stamp/records.h"
 #include "stamp/verify.h"
 #include "tables/components.h"
+#include "world/input.h"
 
 // What a path stands for.
 typedef struct {

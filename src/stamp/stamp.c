@@ -7,13 +7,13 @@
 #include "base/safe_fnmatch.h"
 #include "formats/stamp.h"
 #include "io/folder.h"
-#include "scan/inventory.h"
 #include "stamp/draft.h"
 #include "stamp/gather.h"
 #include "stamp/generate.h"
 #include "stamp/metadata.h"
 #include "stamp/records.h"
 #include "stamp/wheel_record.h"
+#include "world/input.h"
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
 

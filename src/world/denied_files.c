@@ -1,17 +1,17 @@
-#include "world/denied_files.h"
-
+// What follows from files and folders that the user may not read.
 #include <string.h>
 
 #include "base/failed_reads.h"
 #include "base/path.h"
 #include "io/folder.h"
 #include "scan/installed.h"
+#include "world/prediction.h"
 
 // The file itself, or the folder that hides it, by its inner path.
-static UnreadFile closed_part(const World *world, const FailedRead *read)
+static UnreadFile closed_part(const Prediction *prediction, const FailedRead *read)
 {
-    Arena *arena = world->arena;
-    const char *path = read->path, *root = world->options->host->root;
+    Arena *arena = prediction->arena;
+    const char *path = read->path, *root = prediction->world->host.root;
     while (strlen(path) > 1 && !file_identity(arena, path))
         path = path_folder(arena, path);
     const char *inner = root && path_below(root, path) ? path + strlen(root) : path;
@@ -30,16 +30,16 @@ static bool is_in_environment(const Environment *environment, const char *path)
     return environment->prefix && path_below(environment->prefix, path);
 }
 
-void add_denied_files(const World *world)
+void add_denied_files(const Prediction *prediction)
 {
-    Arena *arena = world->arena;
-    Environment *environment = world->environment;
+    Arena *arena = prediction->arena;
+    Environment *environment = prediction->environment;
     Map known = {0};
     EACH (file, &environment->unread)
         map_add(arena, &known, file->path);
     FailedReads denied = reads_denied(arena);
     EACH (read, &denied) {
-        UnreadFile file = closed_part(world, read);
+        UnreadFile file = closed_part(prediction, read);
         file.name = environment_shown_name(environment, file.path);
         if (is_in_environment(environment, file.path) && !map_get(&known, read->path) &&
             map_add(arena, &known, file.path))
@@ -47,55 +47,34 @@ void add_denied_files(const World *world)
     }
 }
 
-typedef struct {
-    const World *world;
-    Map denied_by_name; // -> FailedRead
-    Map counted;        // the paths of the unread files that count
-    bool has_closed_folder;
-} Doubts;
-
-static void count_unread(Doubts *doubts, UnreadFile file)
+static void add_once(const Prediction *prediction, Map *counted, UnreadFile file)
 {
-    if (map_add(doubts->world->arena, &doubts->counted, file.path))
-        PUSH(doubts->world->arena, &doubts->world->inventory->unread, file);
+    if (map_add(prediction->arena, counted, file.path))
+        PUSH(prediction->arena, &prediction->inventory->unread, file);
 }
 
-static bool is_in_doubt(Doubts *doubts, const LoadFault *fault)
+void add_denied_libraries(const Prediction *prediction)
 {
-    const CachedFile *bad = fault->kind == FAULT_DAMAGED ? cached_file_of(fault->bad_file) : NULL;
-    if (bad && bad->error && bad->error->code == ERROR_UNREADABLE) {
-        count_unread(doubts, (UnreadFile){bad->binary.path, bad->binary.name, bad->error});
-        return true;
-    }
-    if (fault->kind != FAULT_MISSING)
-        return fault->kind == FAULT_SYMBOL && !fault->culprit && doubts->has_closed_folder;
-    const FailedRead *read = map_get(&doubts->denied_by_name, path_name(fault->name));
-    if (read && fault->need == NEED_ESSENTIAL) {
-        count_unread(doubts, closed_part(doubts->world, read));
-        return true;
-    }
-    return doubts->has_closed_folder;
-}
-
-void doubt_load_faults(const World *world)
-{
-    Arena *arena = world->arena;
+    Arena *arena = prediction->arena;
     FailedReads denied = reads_denied(arena);
     if (!denied.count)
         return;
-    Doubts doubts = {world, .counted = {0}};
+    Map by_name = {0}, counted = {0};
     EACH (read, &denied)
-        map_put(arena, &doubts.denied_by_name, path_name(read->path), read);
-    EACH (file, &world->inventory->unread) {
+        map_put(arena, &by_name, path_name(read->path), read);
+    EACH (file, &prediction->inventory->unread)
         if (!file->is_aside)
-            map_add(arena, &doubts.counted, file->path);
-        doubts.has_closed_folder |= file->is_folder && !file->is_aside;
-    }
-    EACH (entry, &world->inventory->entry_points) {
-        LoadFaults sure = {0};
-        EACH (fault, &entry->faults)
-            if (!is_in_doubt(&doubts, *fault))
-                PUSH(arena, &sure, *fault);
-        entry->faults = sure;
+            map_add(arena, &counted, file->path);
+    EACH (entry, &prediction->inventory->entry_points) {
+        EACH (file, &entry->loaded) {
+            const Binary *copy = (*file)->unreadable;
+            const FailedRead *read =
+                (*file)->via == VIA_UNKNOWN ? map_get(&by_name, path_name((*file)->name)) : NULL;
+            if (copy)
+                add_once(prediction, &counted,
+                         (UnreadFile){copy->path, copy->name, cached_file_of(copy)->error});
+            else if (read)
+                add_once(prediction, &counted, closed_part(prediction, read));
+        }
     }
 }

@@ -1,14 +1,13 @@
-#include "world/image_input.h"
-
+// An image as it will run.
 #include <string.h>
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "scan/installed.h"
 #include "scan/inventory.h"
-#include "scan/locate.h"
 #include "tables/requirements.h"
 #include "world/compat.h"
+#include "world/prediction.h"
 
 typedef struct {
     Arena *arena;
@@ -49,42 +48,42 @@ static bool is_set_aside(const Layout *layout, const char *path)
     return false;
 }
 
-// NVIDIA's libraries count only when something loads them, and objects are not run at all.
-static bool starts_by_itself(const Binary *binary)
+// A whole system has stale links and foreign files. Damage to what loads is a load fault.
+static UnreadFiles unread_outside(const Layout *layout, const UnreadFiles *all)
 {
-    if (binary->library.name || binary->kind == BINARY_OBJECT ||
-        binary->kind == BINARY_STATIC_LIBRARY)
-        return false;
-    return binary->containers.count || binary->has_amd_code ||
-           (binary->kind == BINARY_PROGRAM && binary_uses_gpu(binary));
-}
-
-static void keep_outside(const Layout *layout, Inventory *inventory)
-{
-    size_t kept = 0;
-    EACH (entry, &inventory->entry_points)
-        if (starts_by_itself(entry->binary) && !is_set_aside(layout, entry->binary->path))
-            inventory->entry_points.items[kept++] = *entry;
-    inventory->entry_points.count = kept;
-    // A whole system has stale links and foreign files. Damage to what loads is a load fault.
-    kept = 0;
-    EACH (file, &inventory->unread) {
+    UnreadFiles unread = {0};
+    EACH (file, all) {
         ErrorCode code = file->error->code;
         file->is_aside = code == ERROR_DAMAGED;
         if ((code == ERROR_DAMAGED || code == ERROR_LIMIT ||
              (code == ERROR_UNREADABLE && !file->is_dangling_link)) &&
             !is_set_aside(layout, file->path))
-            inventory->unread.items[kept++] = *file;
+            PUSH(layout->arena, &unread, *file);
     }
-    inventory->unread.count = kept;
+    return unread;
+}
+
+static void load_outside(const Layout *layout, const ScanOptions *options, const World *world,
+                         Inventory *inventory)
+{
+    Inventory outside = {inventory->input, .is_folder = true,
+                         .archive_info = inventory->archive_info,
+                         .unread = unread_outside(layout, &inventory->unread)};
+    EACH (binary, &inventory->binaries)
+        if (!is_set_aside(layout, (*binary)->path) && !options->packages.count)
+            PUSH(layout->arena, &outside.binaries, *binary);
+    Prediction prediction = prediction_begin(layout->arena, options, world, world->top, &outside);
+    load_loose_files(&prediction, LOOSE_IN_SYSTEM);
+    inventory->unread = (UnreadFiles){0};
+    inventory_absorb(layout->arena, inventory, &outside);
 }
 
 // The files were read before the environments that own them.
-static void label_files(Arena *arena, const ScanOptions *options, const char *path,
-                        Inventory *inventory)
+static void label_files(Arena *arena, const ScanOptions *options, const World *world,
+                        const char *path, Inventory *inventory)
 {
     Environment *environment = NEW(arena, Environment);
-    if (!environment_locate(arena, options->host, path, environment))
+    if (!world_locate(arena, world, path, environment))
         return;
     environment->profiles = options->profiles;
     environment_read(environment);
@@ -101,33 +100,30 @@ static Layout layout_of(Arena *arena, const Host *host, const char *top)
     return layout;
 }
 
-bool holds_environment(Arena *arena, const Host *host, const char *top)
+bool holds_environment(Arena *arena, const World *world)
 {
-    return layout_of(arena, host, top).environments.count;
+    return layout_of(arena, &world->host, world->top).environments.count;
 }
 
-const Error *predict_image(Arena *arena, const ScanOptions *options, const char *top,
+const Error *predict_image(Arena *arena, const ScanOptions *options, const World *world,
                            Inventory *inventory)
 {
-    const Host *host = options->host;
-    Layout layout = layout_of(arena, host, top);
+    const Host *host = &world->host;
+    Layout layout = layout_of(arena, host, world->top);
     Map skipped = {0}; // a check reads only those files of an environment that load
     for (size_t i = 0; !options->lists_every_file && i < layout.set_aside.count; i++)
         map_add(arena, &skipped, layout.set_aside.items[i]);
-    TRY(inventory_read_outside(arena, host, top, &skipped, inventory));
-    keep_outside(&layout, inventory);
-    if (options->packages.count)
-        inventory->entry_points.count = 0;
-    if (options->follows_loader && inventory->entry_points.count)
-        follow_entry_points(arena, options, top, inventory);
+    TRY(inventory_read_outside(arena, host, world->top, &skipped, inventory));
+    load_outside(&layout, options, world, inventory);
     ScanOptions of_part = *options;
     of_part.lists_every_file = false;
     EACH (path, &layout.environments) {
         Inventory part = {.input = *path};
-        TRY(error_about(arena, inventory->input, predict_at(arena, &of_part, *path, &part)));
+        TRY(error_about(arena, inventory->input,
+                        predict_path(arena, &of_part, world, *path, &part)));
         inventory_absorb(arena, inventory, &part);
         if (options->lists_every_file)
-            label_files(arena, options, *path, inventory);
+            label_files(arena, options, world, *path, inventory);
     }
     inventory->is_environment = true;
     inventory->archive_info.environment = host->environment;

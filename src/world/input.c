@@ -1,104 +1,99 @@
 #include "world/input.h"
 
-#include <errno.h>
-
 #include "base/failed_reads.h"
-#include "scan/locate.h"
-#include "world/image_input.h"
-#include "world/open_input.h"
-#include "world/overlay.h"
-#include "world/package_input.h"
-#include "world/packed_files.h"
+#include "model/lock.h"
+#include "scan/inventory.h"
+#include "tables/libraries.h"
+#include "tables/requirements.h"
+#include "world/prediction.h"
 
-static const Error *read_input(Arena *arena, Arena *spool_owner, const ScanOptions *options,
-                               const char *path, Cpu cpu, Inventory *inventory)
+static bool needs_unknown_gpu_library(const EntryPoint *entry)
 {
-    const Host *host = options->host;
-    OpenInput input;
-    TRY(error_about(arena, path,
-                    open_input(arena, spool_owner, host, path, cpu ? cpu : NATIVE_CPU, &input)));
-    const Archive archive = input.archive;
-    *inventory = (Inventory){.input = path, .archive_info.kind = archive.kind};
-    inventory->archive_info.saved_from = input.saved ? input.saved->file_name : NULL;
-    const char *top = host_inner_path(arena, host, path);
-    ScanOptions inside = *options;
-    if (!archive.kind) {
-        inside.host = input.saved ? mount_saved_files(arena, host, path, &input, &top) : host;
-        return predict_at(arena, &inside, top, inventory);
+    EACH (file, &entry->loaded)
+        if ((*file)->via == VIA_UNKNOWN && library_name((*file)->name).info)
+            return true;
+    return false;
+}
+
+static void list_unknown_libraries(Arena *arena, Inventory *inventory)
+{
+    Map served = {0}; // the groups of variants that have a build which needs no such library
+    EACH (entry, &inventory->entry_points)
+        if (entry->variant.group && !needs_unknown_gpu_library(entry))
+            map_add(arena, &served, entry->variant.group);
+    EACH (entry, &inventory->entry_points) {
+        bool must_load =
+            entry->need >= NEED_FEATURE || (entry->is_main && !entry->may_fail_to_load);
+        bool has_other = entry->variant.group && map_get(&served, entry->variant.group);
+        EACH (file, &entry->loaded) {
+            const char *name = (*file)->name;
+            if (!must_load || entry->is_dependency || (*file)->via != VIA_UNKNOWN ||
+                system_supplier(name))
+                continue;
+            if (!library_name(name).info)
+                strings_add_new(arena, &inventory->unknown_system_libraries, name);
+            else if (!has_other)
+                strings_add_new(arena, &inventory->unknown_gpu_libraries, name);
+        }
     }
-    inside.host = archive_mount(arena, host, path, &archive, &top);
-    inventory->archive_info.has_other_platforms = archive.image.has_other_platforms;
-    inventory->archive_info.is_for_apptainer = archive.image.is_for_apptainer;
-    inventory->archive_info.unfollowed = archive.image.unfollowed;
-    // An environment that is packed with no system leaves its libraries to the one that mounts it.
-    bool is_bare =
-        archive.kind == ARCHIVE_KIND_SQUASHFS && holds_environment(arena, inside.host, top);
-    inside.follows_loader &= !is_bare;
-    return archive.kind == ARCHIVE_KIND_IMAGE || is_bare
-               ? predict_image(arena, &inside, top, inventory)
-               : predict_package(arena, &inside, top, inventory);
+    if (!inventory->archive_info.lock)
+        return;
+    LockInfo *lock = arena_copy(arena, inventory->archive_info.lock, sizeof *lock);
+    lock->system_libraries = inventory->unknown_system_libraries;
+    lock->vendor_libraries = inventory->unknown_gpu_libraries;
+    inventory->archive_info.lock = lock;
 }
 
-typedef struct {
-    Arena *arena, *spool_owner;
-    const ScanOptions *options;
-} PackageReading;
-
-static const Error *read_package(void *context, const char *path, Inventory *inventory)
-{
-    const PackageReading *reading = context;
-    return read_input(reading->arena, reading->spool_owner, reading->options, path, CPU_NONE,
-                      inventory);
-}
-
-static const Error *read_into(Arena *arena, Arena *spool_owner, const ScanOptions *options,
-                              const Strings *paths, const char *into, Inventory *inventory)
-{
-    const Host *host = options->host;
-    const char *inner = host_real_path(arena, host, host_inner_path(arena, host, into));
-    if (!inner)
-        return error_about(arena, into, error_from_errno(arena, ENOENT));
-    Tree *tree = tree_create(arena);
-    tree->is_overlay = true;
-    Host *installed = arena_copy(arena, host, sizeof *host);
-    installed->tree = tree;
-    Environment environment;
-    if (!environment_locate(arena, installed, inner, &environment) ||
-        !environment_is_whole(&environment, inner))
-        return error_new(arena, ERROR_USAGE,
-                         "%s: is not a venv, conda environment or site-packages", into);
-    EACH (path, paths) {
-        OpenInput input;
-        if (!host_real_path(arena, host, host_inner_path(arena, host, *path)))
-            return error_about(arena, *path, error_from_errno(arena, ENOENT));
-        TRY(error_about(arena, *path,
-                        open_input(arena, spool_owner, host, *path, CPU_NONE, &input)));
-        TRY(error_about(arena, *path, overlay_package(&environment, tree, &input.archive)));
-    }
-    ScanOptions after = *options;
-    after.host = installed;
-    *inventory = (Inventory){.input = str_join(arena, paths, " ")};
-    return predict_at(arena, &after, inner, inventory);
-}
-
-static ScanOptions with_profiles(Arena *arena, const ScanOptions *options)
-{
-    ScanOptions whole = *options;
-    whole.profiles = options->profiles ? options->profiles : profiles_built_in(arena);
-    return whole;
-}
-
-static const Error *finish(Arena *arena, const ScanOptions *options, const char *place,
+const Error *world_predict(Arena *arena, const ScanOptions *given, const World *original,
                            Inventory *inventory)
 {
-    inventory->is_whole_system =
-        options->host->root || inventory->archive_info.kind == ARCHIVE_KIND_IMAGE;
-    EACH (file, &options->profiles->files)
+    const World *world = arena_copy(arena, original, sizeof *original);
+    ScanOptions options = *given;
+    options.profiles = given->profiles ? given->profiles : profiles_built_in(arena);
+    ArchiveKind kind = world->archive_info.kind;
+    *inventory = (Inventory){world->name, world, .archive_info = world->archive_info,
+                             .is_whole_system = world->host.root || kind == ARCHIVE_KIND_IMAGE};
+    failed_reads_keep(arena);
+    if (!kind)
+        TRY(predict_path(arena, &options, world, world->top, inventory));
+    else if (kind == ARCHIVE_KIND_IMAGE ||
+             (kind == ARCHIVE_KIND_SQUASHFS && holds_environment(arena, world)))
+        TRY(predict_image(arena, &options, world, inventory));
+    else
+        TRY(predict_package(arena, &options, world, inventory));
+    if (world->unknowns.system && inventory->is_environment && options.follows_loader)
+        list_unknown_libraries(arena, inventory);
+    EACH (file, &options.profiles->files)
         if (file->general.module)
             PUSH(arena, &inventory->frameworks, &file->general);
     inventory->failure = take_system_failure(arena);
-    if (inventory->failure)
-        return NULL;
+    return NULL;
+}
+
+const Error *predict_input(Arena *arena, Arena *spool_owner, const ScanOptions *options,
+                           const char *path, Cpu cpu, Inventory *inventory)
+{
+    World world;
+    failed_reads_keep(arena);
+    TRY(world_open(arena, spool_owner, options->host, path, cpu, &world));
+    TRY(world_predict(arena, options, &world, inventory));
+    add_packed_files(arena, spool_owner, options, inventory);
+    return inventory->failure ? NULL : check_named_packages(arena, options, path, inventory);
+}
+
+const Error *predict_into(Arena *arena, Arena *spool_owner, const ScanOptions *options,
+                          const Strings *paths, const char *into, Inventory *inventory)
+{
+    World world;
+    failed_reads_keep(arena);
+    TRY(world_open_into(arena, spool_owner, options->host, paths, into, &world));
+    TRY(world_predict(arena, options, &world, inventory));
+    return inventory->failure ? NULL : check_named_packages(arena, options, into, inventory);
+}
+
+const Error *check_named_packages(Arena *arena, const ScanOptions *options, const char *place,
+                                  const Inventory *inventory)
+{
     EACH (name, &options->packages) {
         bool is_there = false;
         EACH (package, &inventory->packages)
@@ -109,28 +104,16 @@ static const Error *finish(Arena *arena, const ScanOptions *options, const char 
     return NULL;
 }
 
-const Error *predict_input(Arena *arena, Arena *spool_owner, const ScanOptions *options,
-                           const char *path, Cpu cpu, Inventory *inventory)
+const Error *inventory_read(Arena *arena, const Host *host, const char *path, Inventory *inventory)
 {
-    ScanOptions whole = with_profiles(arena, options);
+    Archive archive;
     failed_reads_keep(arena);
-    TRY(read_input(arena, spool_owner, &whole, path, cpu, inventory));
-    add_packed_files(arena, read_package, &(PackageReading){arena, spool_owner, &whole}, inventory);
-    return finish(arena, &whole, path, inventory);
-}
-
-const Error *predict_into(Arena *arena, Arena *spool_owner, const ScanOptions *options,
-                          const Strings *paths, const char *into, Inventory *inventory)
-{
-    ScanOptions whole = with_profiles(arena, options);
-    failed_reads_keep(arena);
-    TRY(read_into(arena, spool_owner, &whole, paths, into, inventory));
-    return finish(arena, &whole, into, inventory);
-}
-
-const Error *predict_placed(Arena *arena, const ScanOptions *options, const char *prefix,
-                            Inventory *inventory)
-{
-    TRY(predict_at(arena, options, prefix, inventory));
-    return finish(arena, options, inventory->input, inventory);
+    TRY(error_about(arena, path, archive_open(arena, arena, host, path, CPU_NONE, &archive)));
+    *inventory = (Inventory){.input = path, .archive_info.kind = archive.kind};
+    const char *top = host_inner_path(arena, host, path);
+    if (archive.kind)
+        host = archive_mount(arena, host, path, &archive, &top);
+    TRY(inventory_read_at(arena, host, top, inventory));
+    inventory->entry_points = request_loose_files(arena, inventory, LOOSE_IN_FOLDER, false);
+    return NULL;
 }

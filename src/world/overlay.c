@@ -7,6 +7,7 @@
 #include "base/safe_fnmatch.h"
 #include "formats/conda_record.h"
 #include "formats/python_records.h"
+#include "io/files.h"
 #include "scan/python_platform.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
@@ -60,6 +61,33 @@ static void remove_conda_package(const Environment *environment, Tree *tree, con
                                            path_join(arena, environment->prefix, *file)));
         place_removal(arena, tree, *record);
     }
+}
+
+// Python would take a folder that is left empty for a namespace package.
+static void remove_emptied_folders(const Environment *environment, Tree *tree)
+{
+    Arena *arena = environment->arena;
+    const Member *site = tree_find(tree, environment->site_folders.items[0]);
+    for (size_t i = 0; site && i < site->children.capacity; i++) {
+        const Member *top = site->children.slots[i].value;
+        Nodes left;
+        const char *outer = top && top->kind == NODE_FOLDER
+                                ? host_outer_path(arena, environment->host, top->path)
+                                : NULL;
+        if (outer &&
+            !outer_walk(arena, environment->host, outer, (WalkFilter){"__pycache__"}, &left) &&
+            !left.count)
+            place_removal(arena, tree, top->path);
+    }
+}
+
+void remove_package(const Environment *environment, Tree *tree, const char *key, bool stays_away)
+{
+    remove_wheel(environment, tree, key);
+    if (environment->prefix)
+        remove_conda_package(environment, tree, key);
+    if (stays_away)
+        remove_emptied_folders(environment, tree);
 }
 
 // Installers go by the tags in the file's name, so WHEEL's serve only a file that was renamed.

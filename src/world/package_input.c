@@ -1,17 +1,14 @@
-#include "world/package_input.h"
-
+// A package or archive on its own.
 #include <string.h>
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "plan/needs.h"
 #include "scan/inventory.h"
-#include "scan/variants.h"
 #include "tables/dll_names.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
 #include "tables/suppliers.h"
-#include "world/windows_files.h"
+#include "world/prediction.h"
 
 enum { MAX_WHEEL_FILE_BYTES = 1 << 20 };
 
@@ -66,7 +63,7 @@ static void list_requirements(Arena *arena, const ScanOptions *options, Inventor
     EACH (need, &needs) {
         need->supplier = supplier_for(arena, options->profiles, need);
         // A library may be there as a link, under another name than its soname.
-        if (!host_has_file(arena, options->host,
+        if (!host_has_file(arena, &inventory->world->host,
                            path_join(arena, path_folder(arena, need->user->path), need->library)))
             PUSH(arena, &inventory->archive_info.requirements, *need);
     }
@@ -78,57 +75,65 @@ static void list_requirements(Arena *arena, const ScanOptions *options, Inventor
     }
 }
 
-static bool links_gpu_framework(const Binary *binary)
+// NULL if it has no record.
+static Package *read_own_record(Prediction *prediction)
 {
-    EACH (needed, &binary->needed)
-        if (is_framework_gpu_library(*needed))
-            return true;
-    return false;
-}
-
-// For a package that has no Python to say which of its files load.
-static void take_every_gpu_file(Arena *arena, const Package *package, Inventory *inventory)
-{
-    EACH (item, &inventory->binaries) {
-        const Binary *binary = *item;
-        if ((binary_uses_gpu(binary) || links_gpu_framework(binary)) &&
-            !str_equal(binary->library.name, "driver"))
-            PUSH(arena, &inventory->entry_points,
-                 {binary, package, true, NEED_ESSENTIAL, variant_of(arena, binary)});
+    Inventory *inventory = prediction->inventory;
+    if (!read_environment(prediction) || !prediction->environment->packages.count)
+        return NULL;
+    Package *package = prediction->environment->packages.items[0];
+    if (prediction->graph->frameworks.count) {
+        package->build = prediction->graph->frameworks.items[0].package->build;
+        package->profile = prediction->graph->frameworks.items[0].package->profile;
     }
-    if (package)
-        mark_files_picked_by_gpu(package_profile(package), &inventory->entry_points);
-}
-
-const Error *predict_package(Arena *arena, const ScanOptions *options, const char *top,
-                             Inventory *inventory)
-{
-    TRY(inventory_read_at(arena, options->host, top, inventory));
-    ArchiveKind kind = inventory->archive_info.kind;
-    inventory->entry_points = (EntryPoints){0};
-    bool plans_python = kind == ARCHIVE_KIND_WHEEL && !is_for_windows(inventory);
-    bool has_record = (kind == ARCHIVE_KIND_WHEEL || kind == ARCHIVE_KIND_CONDA) &&
-                      predict_lone_package(arena, options, top, plans_python, inventory);
-    const Package *package = has_record ? inventory->packages.items[0] : NULL;
+    // A profile knows a GPU build only by its Linux files.
+    package->build.is_cpu_only &= !is_for_windows(inventory);
+    PUSH(prediction->arena, &inventory->packages, package);
+    inventory->installer = package->installer;
+    EACH (file,
+          &prediction->environment->unread) // its records; its binaries have been read already
+        if (file->error->code == ERROR_LIMIT && !strstr(path_name(file->path), ".so"))
+            PUSH(prediction->arena, &inventory->unread, *file);
     EACH (binary, &inventory->binaries)
         (*binary)->package = package;
-    if (kind == ARCHIVE_KIND_WHEEL)
-        read_promise(arena, inventory);
-    // A link to a file of another package is how conda and Debian split a library.
+    return package;
+}
+
+// A link to a file of another package is how conda and Debian split a library.
+static void drop_dangling_links(UnreadFiles *unread)
+{
     size_t kept = 0;
-    EACH (file, &inventory->unread)
+    EACH (file, unread)
         if (!file->is_dangling_link)
-            inventory->unread.items[kept++] = *file;
-    inventory->unread.count = kept;
+            unread->items[kept++] = *file;
+    unread->count = kept;
+}
+
+const Error *predict_package(Arena *arena, const ScanOptions *options, const World *world,
+                             Inventory *inventory)
+{
+    TRY(inventory_read_at(arena, &world->host, world->top, inventory));
+    drop_dangling_links(&inventory->unread);
+    Prediction prediction = prediction_begin(arena, options, world, world->top, inventory);
+    prediction.options.follows_loader = false;
+    ArchiveKind kind = inventory->archive_info.kind;
+    Package *package = kind == ARCHIVE_KIND_WHEEL || kind == ARCHIVE_KIND_CONDA
+                           ? read_own_record(&prediction)
+                           : NULL;
+    if (package && prediction.environment->site_folders.count && !is_for_windows(inventory)) {
+        adopt_binaries(&prediction);
+        load_packages(&prediction, &(Scope){.packages = {&package->name, 1, 1}});
+    }
     if (package && package->build.is_cpu_only && !inventory->cpu_frameworks.count)
         PUSH(arena, &inventory->cpu_frameworks, package);
-    if (!inventory->cpu_frameworks.count && !inventory_uses_gpu(inventory)) {
-        inventory->entry_points.count = 0;
-        take_every_gpu_file(arena, package, inventory);
-        if (package && package->python_paths.count)
-            mark_data_files(options, inventory);
-    }
-    weigh_windows_entries(inventory);
+    // With no Python that leads to a GPU file, each such file is there for other software to load.
+    if (!inventory->cpu_frameworks.count && !inventory_uses_gpu(inventory))
+        load_loose_files(&prediction, package && package->python_paths.count
+                                          ? LOOSE_IN_PYTHON_PACKAGE
+                                          : LOOSE_IN_PACKAGE);
+    set_aside_unread_dlls(inventory);
+    if (kind == ARCHIVE_KIND_WHEEL)
+        read_promise(arena, inventory);
     list_requirements(arena, options, inventory);
     return NULL;
 }

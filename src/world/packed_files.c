@@ -1,9 +1,9 @@
-#include "world/packed_files.h"
-
+// The packages, archives and images that lie in a plain folder.
 #include <string.h>
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
+#include "world/prediction.h"
 
 // Two wheels of one package have the same members, so a name must tell whose it is.
 static void name_within(Arena *arena, const char *package, const Binary *binary, Map *renamed)
@@ -51,7 +51,8 @@ static const Error *why_unread(Arena *arena, const UnreadFile *file, const Error
     return error_new(arena, error->code, "%s", error->message + skipped);
 }
 
-void add_packed_files(Arena *arena, ReadPackage *read, void *context, Inventory *inventory)
+void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *options,
+                      Inventory *inventory)
 {
     drop_from_unread(arena, inventory);
     Map seen = {0};
@@ -60,7 +61,10 @@ void add_packed_files(Arena *arena, ReadPackage *read, void *context, Inventory 
             continue;
         if (safe_fnmatch("*.@(whl|conda)", file->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
             Inventory part;
-            const Error *error = read(context, file->path, &part);
+            World world;
+            const Error *error = world_open(arena, spool_owner, &inventory->world->host, file->path,
+                                            CPU_NONE, &world);
+            error = error ? error : world_predict(arena, options, &world, &part);
             if (!error) {
                 add_package(arena, file->name, &part, inventory);
                 continue;

@@ -15,7 +15,7 @@
 #include "scan/python_modules.h"
 #include "scan/save_binary.h"
 #include "world/kept_text.h"
-#include "world/open_input.h"
+#include "world/world.h"
 
 typedef struct {
     Arena *arena;

@@ -1,33 +1,21 @@
-#include "world/windows_files.h"
-
+// What is said of Windows files.
 #include "base/map.h"
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "tables/dll_names.h"
 #include "tables/libraries.h"
+#include "world/prediction.h"
 
-void weigh_windows_entries(Inventory *inventory)
+void set_aside_unread_dlls(Inventory *inventory)
 {
-    bool is_image = inventory->archive_info.kind == ARCHIVE_KIND_IMAGE;
-    bool is_windows = !is_image && is_for_windows(inventory), has_linux = is_image, has_own = false;
+    bool is_image = inventory->archive_info.kind == ARCHIVE_KIND_IMAGE, has_linux = is_image;
     EACH (binary, &inventory->binaries)
         has_linux |= (*binary)->cpu && !(*binary)->is_windows;
+    if (!has_linux || (!is_image && is_for_windows(inventory)))
+        return;
     EACH (file, &inventory->unread)
         file->is_aside |=
-            has_linux && !is_windows &&
             safe_fnmatch("*.@(dll|pyd|exe)", file->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-    EACH (entry, &inventory->entry_points)
-        has_own |= entry->binary->is_windows && !entry->binary->library.name;
-    size_t kept = 0;
-    EACH (entry, &inventory->entry_points) {
-        const Binary *binary = entry->binary;
-        if (binary->is_windows && !is_windows)
-            entry->need = NEED_OPTIONAL;
-        if (!binary->is_windows || !has_own ||
-            library_kernel_role(binary->library.name) != KERNELS_ONE_FEATURE)
-            inventory->entry_points.items[kept++] = *entry;
-    }
-    inventory->entry_points.count = kept;
 }
 
 // In a folder, libraries are taken to find each other.

@@ -1,180 +1,190 @@
 #include "world/world.h"
 
-#include "base/path.h"
-#include "plan/build_graph.h"
-#include "plan/remedy.h"
-#include "plan/simulation.h"
-#include "plan/surroundings.h"
-#include "scan/installed.h"
-#include "scan/locate.h"
-#include "tables/libraries.h"
+#include <errno.h>
+#include <string.h>
 
-World world_create(Arena *arena, const ScanOptions *options, const char *path, Inventory *inventory)
+#include "archive/place.h"
+#include "base/path.h"
+#include "facts/read.h"
+#include "facts/restore.h"
+#include "io/files.h"
+#include "scan/locate.h"
+#include "scan/search_path.h"
+#include "world/overlay.h"
+
+#define EMPTY_PREFIX "/venv"
+
+const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char *path, Cpu cpu,
+                        OpenInput *input)
 {
-    World world = {arena, options, path, NEW(arena, FileCache), inventory, .plan.arena = arena};
-    *world.files = (FileCache){.arena = arena, .host = options->host};
-    return world;
+    SCRATCH(scratch, arena);
+    *input = (OpenInput){0};
+    const char *outer = host_outer_path(scratch, host, host_inner_path(scratch, host, path));
+    Source file;
+    if (str_equal(path, "-") || !outer || !outer_is_file(scratch, host, outer) ||
+        outer_open(scratch, scratch, host, outer, &file) || !is_facts_file(file))
+        return archive_open(arena, owner, host, path, cpu, &input->archive);
+    SavedPackage *saved = NEW(arena, SavedPackage);
+    TRY(facts_read(arena, file, saved));
+    *input = (OpenInput){saved_archive(arena, saved), saved};
+    return NULL;
 }
 
-bool world_read_environment(World *world)
+// A tree that the caller may change. On disk, it lies over the files that are there.
+static Tree *take_own_tree(Arena *arena, World *world)
 {
-    Environment *environment = NEW(world->arena, Environment);
-    if (!environment_locate(world->arena, world->options->host, world->path, environment))
+    Tree *tree = world->host.tree ? tree_copy(arena, world->host.tree) : tree_create(arena);
+    tree->is_overlay |= !world->host.tree;
+    world->host.tree = tree;
+    return tree;
+}
+
+// The facts of a folder or a loose file stand where the facts file is, among this system's files.
+static void mount_saved_files(Arena *arena, const OpenInput *input, World *world)
+{
+    const char *place = host_real_folder(arena, &world->host, world->top);
+    const char *folder = input->saved->is_folder ? place : path_folder(arena, place);
+    place_all(arena, take_own_tree(arena, world), folder, &input->archive.members);
+    world->top = input->saved->is_folder
+                     ? place
+                     : path_join(arena, folder, path_name(input->saved->files.items[0].name));
+}
+
+const Error *world_open(Arena *arena, Arena *spool_owner, const Host *host, const char *path,
+                        Cpu cpu, World *world)
+{
+    OpenInput input;
+    TRY(error_about(arena, path,
+                    open_input(arena, spool_owner, host, path, cpu ? cpu : NATIVE_CPU, &input)));
+    const Archive *archive = &input.archive;
+    *world = (World){path, *host, host_inner_path(arena, host, path),
+                     .archive_info = {archive->kind, input.saved ? input.saved->file_name : NULL,
+                                      .unfollowed = archive->image.unfollowed,
+                                      .has_other_platforms = archive->image.has_other_platforms,
+                                      .is_for_apptainer = archive->image.is_for_apptainer}};
+    if (archive->kind)
+        world->host = *archive_mount(arena, host, path, archive, &world->top);
+    else if (input.saved)
+        mount_saved_files(arena, &input, world);
+    // An environment that is packed with no system leaves the rest to the one that mounts it.
+    if (archive->kind == ARCHIVE_KIND_SQUASHFS)
+        world->unknowns = (Unknowns){.system = true,
+                                     .vendor_libraries = true,
+                                     .framework_libraries = true,
+                                     .library_path = true};
+    return NULL;
+}
+
+const Error *world_open_into(Arena *arena, Arena *spool_owner, const Host *host,
+                             const Strings *paths, const char *into, World *world)
+{
+    const char *inner = host_real_path(arena, host, host_inner_path(arena, host, into));
+    if (!inner)
+        return error_about(arena, into, error_from_errno(arena, ENOENT));
+    *world = (World){str_join(arena, paths, " "), *host, .top = inner};
+    Tree *tree = take_own_tree(arena, world);
+    Environment environment;
+    if (!world_locate(arena, world, inner, &environment) ||
+        !environment_is_whole(&environment, inner))
+        return error_new(arena, ERROR_USAGE,
+                         "%s: is not a venv, conda environment or site-packages", into);
+    EACH (path, paths) {
+        OpenInput input;
+        if (!host_real_path(arena, host, host_inner_path(arena, host, *path)))
+            return error_about(arena, *path, error_from_errno(arena, ENOENT));
+        TRY(error_about(arena, *path,
+                        open_input(arena, spool_owner, host, *path, CPU_NONE, &input)));
+        TRY(error_about(arena, *path, overlay_package(&environment, tree, &input.archive)));
+    }
+    return NULL;
+}
+
+World world_empty(Arena *arena, const char *name, const PythonPlatform *platform,
+                  Installer installer)
+{
+    Tree *tree = tree_create(arena);
+    const char *site = str_format(arena, EMPTY_PREFIX "/lib/python%s%s/site-packages",
+                                  version_text(arena, version_cut(platform->python, 2)),
+                                  platform->is_free_threaded ? "t" : "");
+    place_all(arena, tree, EMPTY_PREFIX "/bin", &(Listing){0});
+    place_all(arena, tree, site, &(Listing){0});
+    return (World){name,
+                   {.tree = tree},
+                   EMPTY_PREFIX,
+                   .unknowns.system = true,
+                   .site_folder = site,
+                   .installer = installer};
+}
+
+static void add_site_folder(Environment *environment, const char *folder)
+{
+    PUSH(environment->arena, &environment->site_folders, folder);
+    find_search_path(environment, NULL);
+}
+
+bool world_locate(Arena *arena, const World *world, const char *path, Environment *environment)
+{
+    if (world->site_folder) {
+        *environment = (Environment){arena, &world->host, .prefix = EMPTY_PREFIX,
+                                     .installer = world->installer};
+        add_site_folder(environment, world->site_folder);
+        return true;
+    }
+    if (!environment_locate(arena, &world->host, path, environment))
         return false;
-    environment->profiles = world->options->profiles;
-    if (world->inventory->archive_info.kind == ARCHIVE_KIND_WHEEL)
+    if (world->archive_info.kind == ARCHIVE_KIND_WHEEL)
         environment_take_as_wheel(environment);
-    environment_read(environment);
-    world->environment = environment;
-    world->files->label = environment_label;
-    world->files->label_context = environment;
-    world->inventory->installer = environment->installer;
-    const char *python = environment->interpreter;
-    const CachedFile *file = python ? file_cache_get(world->files, python) : NULL;
-    if (file && file->error) // a wrapper script, perhaps
-        environment->interpreter = NULL;
-    world->graph = graph_create(environment, world->files);
-    world->plan = empty_plan(world->graph);
+    environment->is_conda_package = world->archive_info.kind == ARCHIVE_KIND_CONDA;
+    const char *noarch = path_join(arena, path, "site-packages"); // conda moves it as it installs
+    if (environment->is_conda_package && host_has_folder(arena, &world->host, noarch))
+        add_site_folder(environment, noarch);
     return true;
 }
 
-Loader world_loader(const World *world, Cpu otherwise)
+static void install(Arena *arena, World *world, const Environment *environment,
+                    const WorldPackage *package)
 {
-    const char *python = world->plan.interpreter;
-    const CachedFile *file = python ? file_cache_get(world->files, python) : NULL;
-    Loader loader = loader_create(world->files, file ? file->binary.cpu : otherwise);
-    loader.opens_late = world->options->profiles->opens_late;
-    return loader;
-}
-
-// With no system, a preload fails for want of the C library. So any copy in the environment counts.
-static bool holds_library(const World *world, const char *name)
-{
-    const char *prefix = world->environment->prefix;
-    return strings_contain(&world->graph->library_names, name) ||
-           (prefix && host_has_file(world->arena, world->options->host,
-                                    str_format(world->arena, "%s/lib/%s", prefix, name)));
-}
-
-static void note_absent_gpu_libraries(const World *world, const EntryPoint *entry)
-{
-    bool must_load = entry->need == NEED_ESSENTIAL || (entry->is_main && !entry->may_fail_to_load);
-    // Another of its builds may do without the library.
-    if (!world->graph || !must_load || entry->is_dependency || entry->variant.group)
+    PUSH(arena, &world->placed, *package);
+    if (!package->facts)
         return;
-    EACH (item, &entry->faults) {
-        const LoadFault *fault = *item;
-        if (fault->kind == FAULT_MISSING && fault->need == NEED_ESSENTIAL &&
-            library_name(fault->name).info && !holds_library(world, fault->name))
-            strings_add_new(world->arena, &world->inventory->absent_gpu_libraries, fault->name);
-    }
+    Archive archive = saved_archive(arena, package->facts);
+    place_wheel(environment, (Tree *)world->host.tree, &archive.members);
 }
 
-// Without its dependencies, a package is still its own libraries, which conda puts in another.
-static void forget_dependencies(const World *world, EntryPoint *entry)
+void world_install(Arena *arena, World *world, const WorldPackage *package)
 {
-    note_absent_gpu_libraries(world, entry);
-    LoadFaults damage = {0}; // to the file itself; an archive's is among its unread files
-    EACH (fault, &entry->faults)
-        if ((*fault)->kind == FAULT_DAMAGED && (*fault)->bad_file == entry->binary &&
-            !world->inventory->archive_info.kind)
-            PUSH(world->arena, &damage, *fault);
-    entry->faults = damage;
-    if (world->options->lists_every_file)
-        return;
-    LoadedFiles own = {0};
-    EACH (file, &entry->loaded) {
-        const Binary *binary = (*file)->binary;
-        if (binary && binary->package &&
-            (binary->package == entry->package || !binary->library.name))
-            PUSH(world->arena, &own, *file);
-    }
-    entry->loaded = own;
+    Environment environment;
+    world_locate(arena, world, world->top, &environment);
+    install(arena, world, &environment, package);
 }
 
-// A first pass finds the files, so that all cores can read them before the second binds symbols.
-static CachedFiles unscanned_files_of(Arena *arena, const Plan *plan, Loader loader)
+World world_replace(Arena *arena, const World *world, const char *name, const WorldPackage *package)
 {
-    loader.arena = arena;
-    EntryPoints entries = simulate_plan(plan, &loader).entries;
-    CachedFiles files = {0};
-    EACH (entry, &entries)
-        EACH (file, &entry->loaded)
-            if ((*file)->binary && !cached_file_of((*file)->binary)->is_scanned)
-                PUSH(arena, &files, cached_file_of((*file)->binary));
-    return files;
+    World changed = *world;
+    Environment environment;
+    if (!world_locate(arena, &changed, world->top, &environment) || !environment.site_folders.count)
+        return changed;
+    const char *key = package_key(arena, name);
+    remove_package(&environment, take_own_tree(arena, &changed), key, !package || !package->facts);
+    changed.placed.items = NULL;
+    changed.placed.count = changed.placed.capacity = 0;
+    EACH (other, &world->placed)
+        if (!str_equal(package_key(arena, other->name), key))
+            PUSH(arena, &changed.placed, *other);
+    if (package)
+        install(arena, &changed, &environment, package);
+    return changed;
 }
 
-static void scan_what_loads(const World *world, const Loader *loader)
+World world_set_variable(Arena *arena, const World *world, const char *name, const char *value)
 {
-    SCRATCH(scratch, world->arena);
-    CachedFiles files = unscanned_files_of(scratch, &world->plan, *loader);
-    file_cache_scan_all(world->files, &files);
-}
-
-// Empty unless it is clear before planning that the frameworks will be judged.
-static CachedFiles files_of_frameworks(Arena *arena, const World *world, const Loader *loader,
-                                       const Scope *scope)
-{
-    Plan plan = empty_plan(world->graph);
-    EACH (framework, &world->graph->frameworks)
-        if (!scope->path && !scope->packages.count && !framework->package->build.is_cpu_only)
-            PUSH(arena, &plan.imports, {framework->package, .own = framework});
-    return plan.imports.count ? unscanned_files_of(arena, &plan, *loader) : (CachedFiles){0};
-}
-
-typedef struct {
-    World *world;
-    Planner *planner;
-    const Scope *scope;
-    PackageNodes nodes;
-} Planning;
-
-static void make_plan(void *context)
-{
-    const Planning *planning = context;
-    plan_environment(planning->planner, planning->scope, planning->nodes, &planning->world->plan,
-                     &planning->world->inventory->cpu_frameworks);
-}
-
-// Following the Python keeps one core busy, so the others read the largest libraries meanwhile.
-void world_plan(World *world, const Loader *loader, const Scope *scope)
-{
-    SCRATCH(scratch, world->arena);
-    Planner *planner = planner_create(world->graph, loader);
-    Planning planning = {world, planner, scope, read_packages(planner, scope)};
-    CachedFiles files = files_of_frameworks(scratch, world, loader, scope);
-    file_cache_scan_beside(world->files, &files, (Task){make_plan, &planning});
-}
-
-EntryPoints world_load(World *world, Loader *loader)
-{
-    scan_what_loads(world, loader);
-    loader->checks_symbols = true;
-    Simulated simulated = simulate_plan(&world->plan, loader);
-    EACH (entry, &simulated.entries) {
-        if (world->options->counts_every_file && entry->holds_kernels)
-            entry->need = NEED_ESSENTIAL;
-        if (!world->options->follows_loader)
-            forget_dependencies(world, entry);
-    }
-    if (world->graph)
-        add_surroundings(world->graph, loader, !world->options->follows_loader, &simulated.entries);
-    find_remedies(&world->plan, loader, world->graph, &simulated.entries);
-    world->inventory->glibc = simulated.glibc;
-    return simulated.entries;
-}
-
-const char *world_inner_path(const World *world, const Binary *binary)
-{
-    return world->inventory->is_folder ? path_join(world->arena, world->path, binary->name)
-                                       : world->path;
-}
-
-CachedFile *world_adopt(const World *world, const Binary *binary)
-{
-    if (binary->is_windows ||
-        (binary->kind != BINARY_SHARED_LIBRARY && binary->kind != BINARY_PROGRAM))
-        return NULL;
-    return file_cache_adopt(world->files, world_inner_path(world, binary), binary);
+    World changed = *world;
+    const char *start = str_format(arena, "%s=", name);
+    changed.host.environment = (Strings){0};
+    EACH (setting, &world->host.environment)
+        if (!str_starts(*setting, start))
+            PUSH(arena, &changed.host.environment, *setting);
+    if (value)
+        PUSH(arena, &changed.host.environment, str_format(arena, "%s%s", start, value));
+    return changed;
 }

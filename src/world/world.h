@@ -1,31 +1,59 @@
-// One input's files, placed at their paths, and the plan for loading them.
+// A world is what a question is about: files at paths, and variables. It is a small value, so a
+// change makes a new one and leaves the old one as it was.
 #pragma once
 
-#include "plan/planner.h"
-#include "world/scan_options.h"
+#include "archive/archive.h"
+#include "facts/saved.h"
+#include "formats/wheel_tags.h"
+#include "scan/environment.h"
 
 typedef struct {
-    Arena *arena;
-    const ScanOptions *options;
-    const char *path; // inner, with no links in its folders
-    FileCache *files;
-    Inventory *inventory;
-    Environment *environment; // NULL if there is none,
-    PackageGraph *graph;      // and then this is too
-    Plan plan;
+    const char *name, *version; // the version may be NULL
+    const SavedPackage *facts;  // of its wheel; NULL if that was not read
+    bool lacks_gpu_code;        // although it was not read
+    bool is_requested;          // by the user, even if another package requires it too
+    bool is_brought_along;      // by an unread package, so it does not count for itself
+} WorldPackage;
+
+typedef struct World {
+    const char *name; // as reports show it
+    Host host;        // its files and variables
+    const char *top;  // the inner path of the file, folder or environment that is asked about
+    ArchiveInfo archive_info;
+    Unknowns unknowns;
+    VEC(WorldPackage) placed; // by world_install() and world_replace()
+
+    // Only for a world that began empty, as no file of it says these.
+    const char *site_folder;
+    Installer installer;
 } World;
 
-World world_create(Arena *arena, const ScanOptions *options, const char *path,
-                   Inventory *inventory);
-// Reads what is installed in the environment that the world's path is in. False if there is none.
-bool world_read_environment(World *world);
-// For the interpreter's CPU, or `otherwise` if there is no interpreter.
-Loader world_loader(const World *world, Cpu otherwise);
-// Plans the imports of its environment.
-void world_plan(World *world, const Loader *loader, const Scope *scope);
-// Carries out the plan, and looks for what would mend its faults.
-EntryPoints world_load(World *world, Loader *loader);
-// Gives the cache the facts of a file that has been read already. NULL for one that the loader
-// never sees, such as a cubin or an object.
-CachedFile *world_adopt(const World *world, const Binary *binary);
-const char *world_inner_path(const World *world, const Binary *binary);
+// `path` is as the user typed it, and an error names it. An archive's files can be read until
+// `spool_owner` goes. `cpu` chooses among the platforms of an image, and may be CPU_NONE.
+const Error *world_open(Arena *arena, Arena *spool_owner, const Host *host, const char *path,
+                        Cpu cpu, World *world);
+// The environment at `into`, with the wheels or conda packages at `paths` installed.
+const Error *world_open_into(Arena *arena, Arena *spool_owner, const Host *host,
+                             const Strings *paths, const char *into, World *world);
+// An environment with no package in it, on a system of which nothing is known.
+World world_empty(Arena *arena, const char *name, const PythonPlatform *platform,
+                  Installer installer);
+// Adds a package to a world that world_empty() gave, and that nothing else has seen.
+void world_install(Arena *arena, World *world, const WorldPackage *package);
+// The world with `package` in place of any that has that name. A NULL package only removes.
+// A world with no environment comes back as it is.
+World world_replace(Arena *arena, const World *world, const char *name,
+                    const WorldPackage *package);
+// A NULL value unsets it.
+World world_set_variable(Arena *arena, const World *world, const char *name, const char *value);
+// Finds the environment that an inner path is, or is in. False if there is none.
+bool world_locate(Arena *arena, const World *world, const char *path, Environment *environment);
+
+typedef struct {
+    Archive archive;
+    const SavedPackage *saved; // NULL unless the path is a facts file
+} OpenInput;
+
+// As archive_open(), for a path that may also hold saved facts.
+const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char *path, Cpu cpu,
+                        OpenInput *input);
