@@ -5,7 +5,6 @@
 #include "api/check_lock.h"
 #include "api/check_result.h"
 #include "base/failed_reads.h"
-#include "locks/read_lock.h"
 #include "machine/choose.h"
 #include "pick/pin_advice.h"
 #include "rules/compat_on_path.h"
@@ -52,19 +51,6 @@ static const Error *read_paths(Arena *arena, const gpuvet_check_options *options
     return error_new(
         arena, ERROR_USAGE,
         "name a file, folder or environment to check; no venv or conda environment is active");
-}
-
-typedef VEC(Lock) Locks;
-
-// One for each path, of the kind LOCK_NONE if that is something else.
-static const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
-                               const Strings *paths, Locks *locks)
-{
-    *locks = (Locks){NEW_ARRAY(arena, Lock, paths->count), paths->count};
-    ProjectChoice choice = {take_list(arena, options->extras), take_list(arena, options->groups)};
-    for (size_t i = 0; !options->into && i < paths->count; i++)
-        TRY(lock_open(arena, host, paths->items[i], &choice, &locks->items[i]));
-    return NULL;
 }
 
 static const Error *read_machines(Arena *arena, const gpuvet_check_options *options,
@@ -168,20 +154,48 @@ static const Error *check_lock(const Checking *checking, const gpuvet_check_opti
                                const char *path, const Lock *lock)
 {
     Arena *arena = checking->arena;
-    LockOptions wish = {.may_download = options->flags & GPUVET_CHECK_DOWNLOAD};
-    TRY(read_python(arena, options->python, &wish.python));
+    LockOptions lock_options = {.may_download = options->flags & GPUVET_CHECK_DOWNLOAD};
+    TRY(read_python(arena, options->python, &lock_options.python));
     size_t before = checking->judgements->count;
+    Machines kinds = split_by_cpu(arena, checking->kinds);
     Inventory *by_cpu[CPU_AARCH64 + 1] = {0};
-    EACH (kind, checking->kinds) {
+    EACH (kind, &kinds) {
         Cpu cpu = machine_cpu(kind);
         if (!by_cpu[cpu]) {
             by_cpu[cpu] = arena_copy(arena, &(Inventory){path}, sizeof(Inventory));
-            TRY(predict_lock(arena, &checking->scan, &wish, lock, checking->kinds, cpu,
+            TRY(predict_lock(arena, &checking->scan, &lock_options, lock, &kinds, cpu,
                              by_cpu[cpu]));
         }
         judge_on(checking, by_cpu[cpu], kind);
     }
     add_coverage_from(checking, before);
+    return NULL;
+}
+
+static bool all_are_cpu_only(const Judgement *first, const Judgement *end)
+{
+    while (first < end && first->verdict == VERDICT_CPU_ONLY)
+        first++;
+    return first == end;
+}
+
+// A checkout with binaries gets a result for them and one for its list, unless one of the two has
+// nothing to do with a GPU.
+static const Error *check_project(const Checking *checking, const gpuvet_check_options *options,
+                                  const char *path, const Lock *lock)
+{
+    if (!lock->has_binaries)
+        return check_lock(checking, options, path, lock);
+    Judgements *all = checking->judgements;
+    size_t start = all->count;
+    TRY(check_alone(checking, path));
+    bool has_gpu_binaries = all->count > start && inventory_uses_gpu(all->items[start].inventory);
+    all->count = has_gpu_binaries ? all->count : start;
+    size_t middle = all->count;
+    TRY(check_lock(checking, options,
+                   has_gpu_binaries && !str_equal(lock->name, path) ? lock->name : path, lock));
+    if (has_gpu_binaries && all_are_cpu_only(all->items + middle, all->items + all->count))
+        all->count = middle;
     return NULL;
 }
 
@@ -232,8 +246,9 @@ static const Error *check(const void *given, gpuvet_result *result)
     if (options.into)
         TRY(check_into(&checking, &paths, options.into));
     for (size_t i = 0; !options.into && i < paths.count; i++)
-        TRY(locks.items[i].kind ? check_lock(&checking, &options, paths.items[i], &locks.items[i])
-                                : check_alone(&checking, paths.items[i]));
+        TRY(locks.items[i].kind
+                ? check_project(&checking, &options, paths.items[i], &locks.items[i])
+                : check_alone(&checking, paths.items[i]));
     TRY(advise_pins(arena, &host, scan.profiles, &report->judgements));
     add_stack_findings(arena, stacks, &report->judgements);
     report->unused_waivers = unused_waivers(arena, &policy.waivers);

@@ -1,9 +1,65 @@
 #include "api/check_lock.h"
 
 #include "base/span.h"
+#include "locks/detect.h"
 #include "locks/fetch.h"
 #include "locks/lock_world.h"
+#include "locks/read_lock.h"
 #include "machine/pasted.h"
+
+const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
+                        Strings *paths, Locks *locks)
+{
+    ProjectChoice choice = {take_list(arena, options->extras), take_list(arena, options->groups)};
+    bool may_be_listed = !options->into && !host->root, has_typed = false, has_project = false;
+    EACH (path, paths)
+        has_typed |= may_be_listed && is_typed_requirement(arena, *path, false);
+    Strings typed = {0}, inputs = {0};
+    *locks = (Locks){0};
+    EACH (path, paths) {
+        if (has_typed && is_typed_requirement(arena, *path, true)) {
+            PUSH(arena, &typed, *path);
+            continue;
+        }
+        Lock lock = {0};
+        if (may_be_listed)
+            TRY(lock_open(arena, host, *path, &choice, &lock));
+        has_project |= lock.kind != LOCK_NONE;
+        PUSH(arena, locks, lock);
+        PUSH(arena, &inputs, *path);
+    }
+    if (typed.count) {
+        Lock lock;
+        TRY(lock_of_lines(arena, &typed, &lock));
+        PUSH(arena, locks, lock);
+        PUSH(arena, &inputs, lock.name);
+    }
+    *paths = inputs;
+    if (!has_project && (choice.extras.count || choice.groups.count))
+        return error_new(arena, ERROR_USAGE,
+                         "--extra and --group are for a project, and none is named");
+    return NULL;
+}
+
+Machines split_by_cpu(Arena *arena, const Machines *machines)
+{
+    Machines split = {0};
+    EACH (machine, machines) {
+        Machine parts[CPU_AARCH64 + 1] = {0};
+        EACH (gpu, &machine->gpus) {
+            Machine alone = *machine;
+            alone.gpus = (Gpus){gpu, 1};
+            Machine *part = &parts[machine_cpu(machine->gpus_are_named ? &alone : machine)];
+            alone.gpus = part->gpus;
+            *part = alone;
+            PUSH(arena, &part->gpus, *gpu);
+        }
+        EACH_ROW (part, parts)
+            if (part->gpus.count)
+                PUSH(arena, &split, *part);
+    }
+    return split;
+}
 
 const Error *read_python(Arena *arena, const char *text, PythonPlatform *python)
 {
@@ -35,7 +91,7 @@ const Error *add_reported_machines(Arena *arena, const Lock *lock, Machines *mac
 static const LockedPackage *first_unpinned(const Selection *selection)
 {
     EACH (package, &selection->info.packages)
-        if (!package->version && package->place)
+        if (!package->version && !package->has_source && !package->is_conda && package->place)
             return package;
     return NULL;
 }
@@ -45,12 +101,7 @@ static const Error *select_all(Arena *arena, KnownFacts *known, const LockOption
 {
     TRY(error_about(arena, lock->name, select_packages(arena, known, lock, platform, selection)));
     const LockedPackage *unpinned = first_unpinned(selection);
-    if (unpinned && !options->may_download)
-        return error_new(arena, ERROR_USAGE,
-                         "%s is not pinned to one version; pin it with ==, or give --download to "
-                         "have uv resolve it",
-                         unpinned->place);
-    if (unpinned) {
+    if (unpinned && options->may_download) {
         Lock *resolved = NEW(arena, Lock);
         bool has_no_solution;
         platform = selection->platform;

@@ -1,6 +1,7 @@
 // The part of `check` that is for locks.
 #pragma once
 
+#include "api/call.h"
 #include "locks/lock.h"
 #include "pick/trial.h"
 
@@ -9,6 +10,14 @@ typedef struct {
     bool may_download;
 } LockOptions;
 
+typedef VEC(Lock) Locks;
+
+// One for each path, of the kind LOCK_NONE if that is something else. The operands that are
+// requirements become one path and one lock.
+const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
+                        Strings *paths, Locks *locks);
+// GPUs that were only named may need different CPUs, as an A100 and a GH200 do.
+Machines split_by_cpu(Arena *arena, const Machines *machines);
 // "3.12", "3.13t" or "python3.12". NULL leaves it not known.
 const Error *read_python(Arena *arena, const char *text, PythonPlatform *python);
 // Those that a pasted collect_env describes; none for another kind of lock.

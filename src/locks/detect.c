@@ -6,25 +6,33 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "base/python_requirement.h"
-#include "base/safe_fnmatch.h"
 #include "base/span.h"
+#include "facts/catalogue.h"
 #include "facts/read.h"
 #include "formats/file_type.h"
-#include "locks/installed_list.h"
+#include "io/folder.h"
 #include "locks/lock_text.h"
-#include "scan/locate.h"
+#include "locks/readers.h"
+#include "tables/python_packages.h"
 
-enum { HEAD_BYTES = 512 };
+enum { HEAD_BYTES = 512, MAX_LINES_TRIED = 200 };
 
-static bool matches(const char *glob, const char *text)
+static LockKind kind_by_name(const char *path)
 {
-    return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
-bool is_named_like_a_lock(const char *path)
-{
-    return matches("@(pylock*.toml|*.lock|*requirements*.@(txt|in))", path_name(path));
+    static const struct {
+        const char *glob;
+        LockKind kind;
+    } names[] = {
+        {"@(pyproject.toml|setup.py|setup.cfg)", LOCK_PROJECT},
+        {"pixi.lock", LOCK_PIXI},
+        {"@(pylock*.toml|uv.lock|poetry.lock|*.py.lock)", LOCK_PYLOCK},
+        {"environment*.y?(a)ml", LOCK_CONDA_ENVIRONMENT},
+        {"@(*requirements*.@(txt|in)|*.lock)", LOCK_REQUIREMENTS},
+    };
+    EACH_ROW (name, names)
+        if (glob_matches(name->glob, path_name(path)))
+            return name->kind;
+    return LOCK_NONE;
 }
 
 static bool begins_like_text(Arena *arena, Source file)
@@ -53,98 +61,119 @@ static bool standard_input_is_text(Arena *arena)
     return size >= SHORTEST_SURE && begins_like_text(arena, source_of_memory(head, (size_t)size));
 }
 
-static bool is_set_aside(Arena *arena, const char *folder)
-{
-    return matches("@(.*|node_modules|__pycache__)", path_name(folder)) ||
-           kind_at(arena, path_join(arena, folder, "pyvenv.cfg")) == NODE_FILE ||
-           kind_at(arena, path_join(arena, folder, "conda-meta")) == NODE_FOLDER;
-}
-
-static bool holds_binaries(Arena *arena, const char *folder, int depth)
+bool holds_text(Arena *arena, const char *path)
 {
     SCRATCH(scratch, arena);
-    Nodes nodes = {0};
-    if (depth > FOLDER_MAX_DEPTH || folder_list(scratch, folder, &nodes))
+    if (str_equal(path, "-"))
+        return standard_input_is_text(scratch);
+    if (is_shell_pipe(path) || (kind_at(arena, path) == NODE_FILE && kind_by_name(path)))
+        return true;
+    // A file with a binary's name gets the message of that reader.
+    if (glob_matches("*.@(so?(.*)|a|o|dll|pyd|exe|whl|conda|deb|zip|tar?(.*)|tgz|sif|sqsh|fatbin|"
+                     "cubin|ptx|hsaco|co)",
+                     path_name(path)))
         return false;
-    EACH (node, &nodes) {
-        SCRATCH(opened, scratch);
-        Source file;
-        if (node->kind == NODE_FOLDER) {
-            if (!is_set_aside(opened, node->path) && holds_binaries(opened, node->path, depth + 1))
-                return true;
-        } else if (!source_open(opened, opened, node->path, &file)) {
-            FileType type = file_signature(opened, file, str_ends(node->path, ".ptx")).type;
-            if (type >= FILE_ELF && type <= FILE_PTX)
-                return true;
-        }
+    Source file;
+    return kind_at(arena, path) == NODE_FILE && !source_open(scratch, scratch, path, &file) &&
+           file.size <= LOCK_MAX_BYTES && begins_like_text(scratch, file);
+}
+
+static bool has_line(const char *text, const char *start)
+{
+    for (; *text; text = str_next_line(text))
+        if (str_starts(text, start))
+            return true;
+    return false;
+}
+
+const char *advice_for_file(const char *path, const char *text)
+{
+    static const char *const rows[][2] = {
+        {"@(Dockerfile*|Containerfile*|*.dockerfile|?(docker-)compose*.y?(a)ml)",
+         "describes an image that is not built yet; build it, then run `docker save IMAGE | gpuvet "
+         "check -`. Or check the requirements that it installs"},
+        {"*.def", "describes an image that is not built yet; build it, and check the .sif file"},
+        {"Pipfile?(.lock)", "is Pipenv's; run `pipenv requirements | gpuvet check -`"},
+        {"pdm.lock", "is PDM's; check its pyproject.toml, or run `pdm export | gpuvet check -`"},
+        {"pixi.toml", "is pixi's manifest; run `pixi lock`, and check pixi.lock"},
+        {"*conda-lock.y?(a)ml",
+         "is conda-lock's; run `conda-lock render`, and check the list that it writes"},
+        {"@(meta|recipe).yaml", "is a conda recipe; build it, and check the package"},
+        {"spack.@(yaml|lock)", "is Spack's; install it, and check the folder of its view"},
+        {"@(CMakeLists.txt|Makefile|*.cu)",
+         "is source; `gpuvet check --build` tells whether CUDA code compiles here"},
+        {"*.ipynb",
+         "is a notebook; check its project, or run `pip freeze | gpuvet check -` where it runs"},
+        {"@(!(setup).py|*.sh)",
+         "is a script; check its project's folder, or watch it with `gpuvet run -- COMMAND`"},
+    };
+    EACH_ROW (row, rows)
+        if (glob_matches((*row)[0], path_name(path)))
+            return (*row)[1];
+    return has_line(text, "FROM ") && has_line(text, "RUN ") ? rows[0][1] : NULL;
+}
+
+static bool is_known_name(Arena *arena, const char *name)
+{
+    name = python_name_normalise(arena, name);
+    return leads_to_gpu_code(name, &(Strings){0}) || is_known_without_gpu_code(name);
+}
+
+static bool has_requirement(Arena *arena, const char *text)
+{
+    SCRATCH(scratch, arena);
+    for (size_t tried = 0, count = 0; *text && tried < MAX_LINES_TRIED;) {
+        const char *line = next_requirements_line(scratch, &text, &count),
+                   *options = strstr(line, " -");
+        tried += *line != '\0';
+        LockedPackage package;
+        if (glob_matches("@(-[reci] |--@(index-url|extra-index-url|requirement|pre)|git+)*", line))
+            return true;
+        if (parse_requirement(scratch, ".",
+                              options ? str_slice(scratch, line, (size_t)(options - line)) : line,
+                              &package) &&
+            (package.wheels.count ||
+             (package.specifiers &&
+              (*package.specifiers || package.has_source || is_known_name(scratch, package.name)))))
+            return true;
     }
     return false;
 }
 
-// A folder with binaries of its own is judged by those.
-static const char *lock_of_project(Arena *arena, const char *folder)
-{
-    static const char *const names[] = {"pylock.toml", "uv.lock", "requirements.txt"};
-    const Host disk = {0};
-    Environment environment;
-    EACH_ROW (name, names) {
-        const char *path = path_join(arena, folder, *name);
-        if (kind_at(arena, path) != NODE_FILE)
-            continue;
-        const char *real = host_real_path(arena, &disk, host_inner_path(arena, &disk, folder));
-        bool is_other = !real || environment_locate(arena, &disk, real, &environment) ||
-                        holds_binaries(arena, folder, 0);
-        return is_other ? NULL : path;
-    }
-    return NULL;
-}
-
-const char *lock_file_at(Arena *arena, const char *path)
-{
-    SCRATCH(scratch, arena);
-    if (str_equal(path, "-"))
-        return standard_input_is_text(scratch) ? path : NULL;
-    if (kind_at(arena, path) == NODE_FOLDER)
-        return str_copy(arena, lock_of_project(scratch, path));
-    if (is_shell_pipe(path) || (kind_at(arena, path) == NODE_FILE && is_named_like_a_lock(path)))
-        return path;
-    Source file;
-    return kind_at(arena, path) == NODE_FILE && !source_open(scratch, scratch, path, &file) &&
-                   file.size <= LOCK_MAX_BYTES && begins_like_text(scratch, file)
-               ? path
-               : NULL;
-}
-
-static bool is_requirement(Arena *arena, const char *line)
-{
-    SCRATCH(scratch, arena);
-    size_t length = strcspn(line, "\n#\\;");
-    const char *start = str_slice(scratch, line, length);
-    if (line[length] == '\\' && !strpbrk(start, "=<>")) {
-        const char *next = str_next_line(line);
-        start = str_format(scratch, "%s%.*s", start, (int)strcspn(next, "\n#\\;"), next);
-    }
-    PythonRequirement requirement;
-    return matches("@(-[reci] |--@(index-url|extra-index-url|requirement))*", start) ||
-           (python_requirement_parse(scratch, start, &requirement) &&
-            (*requirement.specifiers || requirement.url));
-}
-
 LockKind lock_kind_of(Arena *arena, const char *path, const char *text)
 {
-    enum { MAX_LINES_TRIED = 200 };
-    if (matches("*.toml", path) || matches("?(*/)@(uv|poetry|pdm|*.py).lock", path))
+    LockKind named = kind_by_name(path);
+    if (named && named != LOCK_REQUIREMENTS)
+        return named;
+    if (has_line(text, "lock-version") || has_line(text, "[[package"))
         return LOCK_PYLOCK;
-    if (is_installed_list(text))
+    if (has_line(text, "[project") || has_line(text, "[tool.poetry") ||
+        has_line(text, "[dependency-groups"))
+        return LOCK_PROJECT;
+    if (has_line(text, "environments:"))
+        return LOCK_PIXI;
+    if (has_line(text, "dependencies:"))
+        return LOCK_CONDA_ENVIRONMENT;
+    if (glob_matches("*.@(toml|y?(a)ml)", path))
+        return LOCK_NONE;
+    if (is_pasted_list(arena, text))
         return LOCK_INSTALLED;
-    size_t tried = 0;
-    for (const char *line = text; *line && tried < MAX_LINES_TRIED; line = str_next_line(line)) {
-        const char *start = line + strspn(line, " \t");
-        tried += *start != '#';
-        if (str_starts(start, "lock-version") || str_starts(start, "[[package"))
-            return LOCK_PYLOCK;
-        if (*start != '#' && is_requirement(arena, start))
-            return LOCK_REQUIREMENTS;
-    }
-    return is_named_like_a_lock(path) ? LOCK_REQUIREMENTS : LOCK_NONE;
+    return named || has_requirement(arena, text) ? LOCK_REQUIREMENTS : LOCK_NONE;
+}
+
+bool is_typed_requirement(Arena *arena, const char *operand, bool is_among_requirements)
+{
+    struct stat status;
+    PythonRequirement requirement;
+    if (lstat(operand, &status) == 0 || strpbrk(operand, "\r\n"))
+        return false;
+    bool is_valid = python_requirement_parse(arena, operand, &requirement);
+    // A malformed one is better refused as a requirement than as a file.
+    if (requirement.name && operand[strlen(requirement.name)] &&
+        strchr("=<>~![ ", operand[strlen(requirement.name)]))
+        return is_valid || strpbrk(operand, "=<>");
+    return is_valid && !strchr(operand, '.') &&
+           (is_among_requirements ||
+            (leads_to_gpu_code(python_name_normalise(arena, operand), &(Strings){0}) &&
+             !glob_matches("*@(env|build)*", operand)));
 }

@@ -3,9 +3,12 @@
 
 #include "locks/lock.h"
 
-// The file to read: the path itself if it holds text, or a project's lock. Otherwise NULL.
-// Nothing is taken from standard input.
-const char *lock_file_at(Arena *arena, const char *path);
-bool is_named_like_a_lock(const char *path);
-// LOCK_PYLOCK stands for either kind of TOML.
+// Whether the path, which may be "-" or a pipe, has text. Nothing is taken from standard input.
+bool holds_text(Arena *arena, const char *path);
+// Any lock in TOML is LOCK_PYLOCK, until its table tells.
 LockKind lock_kind_of(Arena *arena, const char *path, const char *text);
+// For a known file that is not read, such as a Dockerfile: what it is, and what to do instead.
+const char *advice_for_file(const char *path, const char *text);
+// Whether an operand that names no file is a requirement. A bare name could be a mistyped path, so
+// it must be a GPU package's, unless `is_among_requirements`.
+bool is_typed_requirement(Arena *arena, const char *operand, bool is_among_requirements);

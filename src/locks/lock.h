@@ -1,13 +1,24 @@
-// A list of packages: a pylock.toml, a uv.lock, a requirements file, or what pip prints.
+// A list of packages: a lock, a project's declared requirements, or what an installer printed.
 #pragma once
 
 #include <jansson.h>
 
 #include "base/python_marker.h"
+#include "base/safe_fnmatch.h"
 #include "io/host.h"
 #include "model/lock.h"
 
-typedef enum { LOCK_NONE, LOCK_REQUIREMENTS, LOCK_INSTALLED, LOCK_PYLOCK, LOCK_UV } LockKind;
+typedef enum {
+    LOCK_NONE,
+    LOCK_REQUIREMENTS,
+    LOCK_INSTALLED, // what pip, conda or collect_env printed
+    LOCK_PYLOCK,
+    LOCK_UV,
+    LOCK_POETRY,
+    LOCK_PIXI,
+    LOCK_PROJECT, // pyproject.toml, setup.cfg and setup.py
+    LOCK_CONDA_ENVIRONMENT,
+} LockKind;
 
 enum { LOCK_MAX_PACKAGES = 10000 };
 
@@ -21,22 +32,50 @@ typedef struct {
     const char *name;   // that messages give it
     const char *folder; // that its relative paths start from
     const char *text;
-    const json_t *table;     // of a TOML file
-    LockedPackages packages; // of the other kinds, whatever their markers
+    const json_t *table;     // of a TOML lock
+    LockedPackages packages; // whatever their markers; a uv.lock has them only in `table`
     bool is_whole;           // it lists every dependency
     bool is_report;          // collect_env's, which describes a machine too
+    bool has_binaries;       // its folder holds some, which are judged too
     Version python;          // that it names; may be not known
+    bool is_free_threaded;
     const char *requires_python;
     const char *framework_version, *framework_cuda; // as a report's heading has them; may be NULL
 
-    ProjectChoice choice;
+    ProjectChoice choice; // normalised
+    Offers offers;
+    const Offer *previewed; // nobody chose it, but it alone has GPU packages
+    Strings default_groups;
+    const char *member; // of a workspace's uv.lock: the folder of the project; NULL for the root
+
     LockedPackages bounds;    // constraints: they bind a package, and do not ask for it
     LockedPackages overrides; // uv's: they replace what any package requires
     Strings indexes;          // the URLs that are searched, in order, beside or in place of PyPI
     bool skips_pypi;          // in place of it
+    Strings no_binary;        // the packages that it has built from source; ":all:" for all
 
     Strings requirements;  // as lines for a resolver
     Strings constraints;   // the same
     Strings index_options; // lines such as "--index-url URL", which may hold credentials
+
+    Strings files; // that were read
+    Strings gaps;  // why it may install more than `packages`
     Strings notes;
 } Lock;
+
+// The default groups, and those that were chosen.
+static inline Strings lock_groups(Arena *arena, const Lock *lock)
+{
+    Strings groups = {0};
+    EACH (group, &lock->default_groups)
+        PUSH(arena, &groups, *group);
+    EACH (group, &lock->choice.groups)
+        PUSH(arena, &groups, *group);
+    return groups;
+}
+
+// In any letter case, and with ksh's @(a|b).
+static inline bool glob_matches(const char *glob, const char *text)
+{
+    return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}

@@ -2,114 +2,287 @@
 
 #include <string.h>
 
-#include "base/json_parse.h"
 #include "base/path.h"
 #include "base/python_version.h"
-#include "formats/toml.h"
+#include "io/folder.h"
+#include "locks/credentials.h"
 #include "locks/detect.h"
-#include "locks/installed_list.h"
 #include "locks/lock_text.h"
-#include "locks/requirements.h"
-#include "locks/toml_locks.h"
+#include "locks/readers.h"
+#include "tables/python_packages.h"
 
-const Error *lock_of_toml(Arena *arena, const char *text, Lock *lock)
+static const Error *listed_packages(Arena *arena, const Lock *lock,
+                                    const MarkerEnvironment *environment, LockedPackages *packages)
 {
-    json_t *table;
-    TRY(toml_parse(arena, text, strlen(text), &table));
-    lock->table = table;
-    lock->is_whole = true;
-    lock->requires_python = json_text_at(table, "requires-python");
-    const json_t *version = json_object_get(table, "version");
-    const char *lock_version = json_text_at(table, "lock-version");
-    if (!lock_version && !json_is_integer(version))
-        return error_new(arena, ERROR_UNSUPPORTED,
-                         "is neither a pylock.toml nor a uv.lock; export it as one of those, or as "
-                         "a requirements file");
-    lock->kind = lock_version ? LOCK_PYLOCK : LOCK_UV;
-    if (lock_version ? version_scan(lock_version, NULL).part[0] != 1
-                     : json_integer_value(version) != 1)
-        return error_new(arena, ERROR_UNSUPPORTED,
-                         "is a lock of a version other than 1, which needs a later gpuvet");
+    LockedPackages all = lock->packages;
+    if (lock->kind == LOCK_UV)
+        return uv_lock_packages(arena, lock, environment, packages);
+    MarkerEnvironment here = *environment;
+    here.extras = lock->choice.extras;
+    here.groups = lock_groups(arena, lock);
+    EACH (package, &all)
+        if (python_marker_holds(arena, package->marker, &here) != ANSWER_NO)
+            PUSH(arena, packages, *package);
     return NULL;
 }
 
-// As pyenv and uv keep it.
-static Version python_of_project(Arena *arena, const char *folder)
+bool lock_has_gpu_package(Arena *arena, const Lock *lock)
 {
-    const char *text;
-    if (lock_read_text(arena, path_join(arena, folder, ".python-version"), &text))
-        return (Version){0};
-    Version version = version_scan(text + strcspn(text, "0123456789"), NULL);
-    return version.count > 1 && version.part[0] == 3 ? version : (Version){0};
+    SCRATCH(scratch, arena);
+    LockedPackages packages = {0};
+    if (listed_packages(scratch, lock, &(MarkerEnvironment){0}, &packages))
+        return true; // the error will come again, and be reported then
+    EACH (package, &packages)
+        if (!package->is_project && leads_to_gpu_code(package->name, &package->extras))
+            return true;
+    return false;
+}
+
+// As pyenv and uv keep it: "3.12", "3.13t" or "cpython-3.12.4".
+static void read_python_version(Arena *arena, Lock *lock)
+{
+    const char *text, *end;
+    if (lock->python.count ||
+        lock_read_text(arena, path_join(arena, lock->folder, ".python-version"), &text))
+        return;
+    while (*text == '#')
+        text = str_next_line(text);
+    Version version = version_scan(text + strcspn(text, "0123456789"), &end);
+    if (version.count < 2 || version.part[0] != 3)
+        return;
+    lock->python = version;
+    lock->is_free_threaded = *end == 't' || str_starts(end, "+freethreaded");
+}
+
+static const Error *check_chosen(Arena *arena, const Lock *lock, const Strings *chosen,
+                                 bool is_group)
+{
+    enum { MAX_NAMED = 12 };
+    Strings offered = {0};
+    EACH (offer, &lock->offers)
+        if (offer->is_group == is_group)
+            PUSH(arena, &offered, offer->name);
+    const char *noun = is_group ? "group" : "extra";
+    EACH (name, chosen)
+        if (!strings_contain(&offered, *name))
+            return error_new(arena, ERROR_USAGE, "%s: has no %s named %s%s%s", lock->name, noun,
+                             *name, offered.count ? "; it has " : "",
+                             str_join_some(arena, &offered, MAX_NAMED));
+    return NULL;
+}
+
+// A resolver would build a source, and so run its code.
+static void add_resolver_lines(Arena *arena, Lock *lock)
+{
+    Map built = {0};
+    EACH (package, &lock->packages)
+        if (package->has_source || package->is_conda)
+            map_add(arena, &built, package->name);
+    EACH (package, &lock->packages)
+        if (!lock->is_whole && !map_get(&built, package->name))
+            PUSH(arena, &lock->requirements, requirement_line_of(arena, package));
+    EACH (bound, &lock->bounds)
+        if (!bound->has_source)
+            PUSH(arena, &lock->constraints, requirement_line_of(arena, bound));
+}
+
+static Strings normalised(Arena *arena, const Strings *lists)
+{
+    Strings names = {0};
+    EACH (list, lists) {
+        Strings parts = str_split(arena, *list, ", ");
+        EACH (part, &parts)
+            PUSH(arena, &names, python_name_normalise(arena, *part));
+    }
+    return names;
+}
+
+static const Error *read_path(Arena *arena, const Host *host, const char *path,
+                              const ProjectChoice *choice, Lock *lock)
+{
+    Reading reading = {arena, host};
+    *lock = (Lock){0};
+    if (kind_at(arena, path) == NODE_FOLDER)
+        return read_project_folder(&reading, path, choice, lock);
+    return holds_text(arena, path) ? read_lock_file(&reading, path, choice, lock) : NULL;
+}
+
+// The one to show when nothing else has a GPU package: the only one, or the one named for that.
+static const Offer *offer_to_preview(const Lock *lock)
+{
+    const Offer *only = NULL;
+    size_t count = 0;
+    EACH (offer, &lock->offers) {
+        if (offer->gpu_packages.count && glob_matches("@(gpu|cuda|torch|pytorch)", offer->name))
+            return offer;
+        count += offer->gpu_packages.count != 0;
+        only = offer->gpu_packages.count ? offer : only;
+    }
+    return count == 1 ? only : NULL;
+}
+
+static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, Lock *lock)
+{
+    const Offer *offer = offer_to_preview(lock);
+    // A pipe cannot be read again.
+    if (!offer || lock->choice.extras.count || lock->choice.groups.count ||
+        (!is_file(path) && !is_folder(path)) || lock_has_gpu_package(arena, lock))
+        return;
+    ProjectChoice choice = {0};
+    PUSH(arena, offer->is_group ? &choice.groups : &choice.extras, offer->name);
+    Lock with_offer;
+    if (read_path(arena, host, path, &choice, &with_offer))
+        return;
+    *lock = with_offer;
+    lock->previewed = offer;
 }
 
 const Error *lock_open(Arena *arena, const Host *host, const char *path,
                        const ProjectChoice *choice, Lock *lock)
 {
     *lock = (Lock){0};
-    const char *file = host->root ? NULL : lock_file_at(arena, path);
-    if (!file)
+    if (host->root)
         return NULL;
-    const char *text;
-    const Error *error = lock_read_text(arena, file, &text);
-    bool must_be_lock = is_named_like_a_lock(file) || !is_file(file);
-    if (error)
-        return must_be_lock ? error_about(arena, file, error) : NULL;
-    *lock = (Lock){lock_kind_of(arena, file, text), file, path_folder(arena, file), text,
-                   .choice = *choice};
-    if (!lock->kind && must_be_lock)
-        return error_new(arena, ERROR_UNSUPPORTED,
-                         "%s: holds no image, package or archive, and no list of packages", file);
-    if (lock->kind == LOCK_REQUIREMENTS)
-        TRY(read_requirements(arena, lock));
-    else if (lock->kind == LOCK_INSTALLED)
-        TRY(error_about(arena, file, read_installed_list(arena, lock)));
-    else if (lock->kind)
-        TRY(error_about(arena, file, lock_of_toml(arena, text, lock)));
-    if (lock->kind && lock->kind != LOCK_INSTALLED && is_file(file))
-        lock->python = python_of_project(arena, lock->folder);
+    TRY(read_path(
+        arena, host, path,
+        &(ProjectChoice){normalised(arena, &choice->extras), normalised(arena, &choice->groups)},
+        lock));
+    if (!lock->kind)
+        return NULL;
+    TRY(check_chosen(arena, lock, &lock->choice.extras, false));
+    TRY(check_chosen(arena, lock, &lock->choice.groups, true));
+    if (!lock->packages.count && !lock->table && !lock->gaps.count && !lock->offers.count)
+        return error_new(arena, ERROR_DAMAGED, "%s: lists no packages", lock->name);
+    preview_gpu_offer(arena, host, path, lock);
+    if (lock->kind != LOCK_INSTALLED && (is_file(path) || is_folder(path)))
+        read_python_version(arena, lock);
+    add_resolver_lines(arena, lock);
     return NULL;
 }
 
 const Error *lock_of_lines(Arena *arena, const Strings *lines, Lock *lock)
 {
-    *lock =
-        (Lock){LOCK_REQUIREMENTS, str_join(arena, lines, " "), ".", str_join(arena, lines, "\n")};
-    return read_requirements(arena, lock);
+    *lock = (Lock){LOCK_REQUIREMENTS, str_join(arena, lines, " "), ".", ""};
+    Reading reading = {arena};
+    EACH (line, lines) {
+        LockedPackage package;
+        if (!parse_requirement(arena, ".", *line, &package))
+            return error_new(arena, ERROR_USAGE,
+                             "'%s' is neither a file nor a requirement such as torch==2.7.1",
+                             without_credentials(arena, *line));
+        package.is_direct = true;
+        TRY(add_package(&reading, lock, &(Place){lock->name}, package));
+    }
+    lock->name = without_credentials(arena, lock->name);
+    add_resolver_lines(arena, lock);
+    return NULL;
+}
+
+static bool is_same_release(const char *a, const char *b)
+{
+    // "2.8.0" allows "2.8.0+cu128".
+    size_t length = strcspn(a, "+");
+    return !python_version_compare(a, b) ||
+           (length == strcspn(b, "+") && !strncmp(a, b, length) && (!a[length] || !b[length]));
+}
+
+// The one that says more of where the package comes from.
+static bool is_more_exact(const LockedPackage *package, const LockedPackage *than)
+{
+    if (package->is_project != than->is_project)
+        return package->is_project;
+    bool is_located = package->has_source || package->wheels.count;
+    if (is_located != (than->has_source || than->wheels.count))
+        return is_located;
+    return package->version && (!than->version || strlen(package->version) > strlen(than->version));
+}
+
+// pip leaves conda's copy in place if that meets the requirement, and otherwise replaces it.
+static void merge_with_conda(LockedPackage *kept, const LockedPackage *other)
+{
+    const LockedPackage *conda = kept->is_conda ? kept : other,
+                        *pip = kept->is_conda ? other : kept;
+    bool is_replaced = pip->has_source || pip->wheels.count ||
+                       (pip->version && !str_equal(pip->version, conda->version)) ||
+                       python_version_satisfies(conda->version, pip->specifiers) == ANSWER_NO;
+    *kept = pip->is_conda ? (other->build ? *other : *kept) : is_replaced ? *pip : *conda;
+}
+
+static const Error *add_specifiers(Arena *arena, LockedPackage *package, const char *more)
+{
+    const char *own = package->specifiers;
+    if (more && *more && !str_equal(own, more))
+        package->specifiers = own && *own ? str_format(arena, "%s,%s", own, more) : more;
+    if (package->specifiers && strlen(package->specifiers) > MARKER_MAX_LENGTH)
+        return error_new(arena, ERROR_LIMIT, "has too many bounds on %s", package->name);
+    if (python_version_satisfies(package->version, package->specifiers) == ANSWER_NO)
+        return error_new(arena, ERROR_DAMAGED, "has both %s and %s%s, so it would not install",
+                         locked_label(arena, package), package->name, more);
+    return NULL;
 }
 
 // One name may stand on several lines, if they agree.
 static const Error *merge(Arena *arena, LockedPackage *kept, const LockedPackage *other)
 {
-    if (kept->version && other->version && python_version_compare(kept->version, other->version))
-        return error_new(arena, ERROR_DAMAGED, "has both %s and %s", locked_label(arena, kept),
-                         locked_label(arena, other));
-    Strings extras = {0};
-    EACH (extra, &kept->extras)
-        PUSH(arena, &extras, *extra);
-    EACH (extra, &other->extras)
-        PUSH(arena, &extras, *extra);
-    *kept = kept->version ? *kept : *other;
-    kept->extras = extras;
+    if (kept->is_conda || other->is_conda) {
+        merge_with_conda(kept, other);
+        return NULL;
+    }
+    if (kept->version && other->version && !is_same_release(kept->version, other->version))
+        return error_new(arena, ERROR_DAMAGED, "has both %s and %s%s", locked_label(arena, kept),
+                         locked_label(arena, other),
+                         other->place && strstr(other->place, ": line")
+                             ? str_format(arena, " (%s)", other->place)
+                             : "");
+    LockedPackage lesser = is_more_exact(other, kept) ? *kept : *other;
+    *kept = is_more_exact(other, kept) ? *other : *kept;
+    kept->extras.capacity = kept->extras.count; // the list is the lock's own
+    EACH (extra, &lesser.extras)
+        strings_add_new(arena, &kept->extras, *extra);
+    kept->hashes = kept->hashes.count ? kept->hashes : lesser.hashes;
+    kept->index = kept->index ? kept->index : lesser.index;
+    kept->is_direct |= lesser.is_direct;
+    return kept->has_source && !kept->wheels.count ? NULL
+                                                   : add_specifiers(arena, kept, lesser.specifiers);
+}
+
+const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
+                          LockedPackage *package)
+{
+    if (package->is_conda || (package->has_source && !package->wheels.count))
+        return NULL;
+    bool is_overridden = false;
+    EACH (override, &lock->overrides) {
+        if (!str_equal(override->name, package->name) || package->wheels.count ||
+            python_marker_holds(arena, override->marker, environment) == ANSWER_NO)
+            continue;
+        if (!is_overridden)
+            package->version = package->specifiers = NULL;
+        is_overridden = true;
+        TRY(merge(arena, package, override));
+    }
+    EACH (bound, &lock->bounds)
+        if (str_equal(bound->name, package->name) &&
+            python_marker_holds(arena, bound->marker, environment) != ANSWER_NO)
+            TRY(merge(arena, package, bound));
+    package->has_source |=
+        !package->wheels.count && (strings_contain(&lock->no_binary, package->name) ||
+                                   strings_contain(&lock->no_binary, ":all:"));
     return NULL;
 }
 
 const Error *lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                            LockedPackages *packages, Strings *notes)
 {
-    MarkerEnvironment here = *environment;
-    LockedPackages listed = lock->packages;
-    if (lock->kind == LOCK_PYLOCK)
-        TRY(pylock_packages(arena, lock, &here, &listed, notes));
-    if (lock->kind == LOCK_UV)
-        TRY(uv_lock_packages(arena, lock, &here, &listed, notes));
-    if (listed.count > LOCK_MAX_PACKAGES)
-        return error_new(arena, ERROR_LIMIT, "lists more than %d packages", LOCK_MAX_PACKAGES);
+    LockedPackages listed = {0};
+    TRY(listed_packages(arena, lock, environment, &listed));
+    if (lock->kind == LOCK_PIXI && !listed.count)
+        return error_new(arena, ERROR_USAGE, "has no packages for Linux on %s", environment->cpu);
+    EACH (note, &lock->notes)
+        PUSH(arena, notes, *note);
     Map places = {0};
     *packages = (LockedPackages){NEW_ARRAY(arena, LockedPackage, listed.count), 0, listed.count};
     EACH (package, &listed) {
-        if (python_marker_holds(arena, package->marker, &here) == ANSWER_NO)
-            continue;
         LockedPackage *same = map_get(&places, package->name);
         if (same) {
             TRY(merge(arena, same, package));
@@ -118,5 +291,7 @@ const Error *lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironme
         packages->items[packages->count] = *package;
         map_put(arena, &places, package->name, &packages->items[packages->count++]);
     }
+    EACH (package, packages)
+        TRY(apply_bounds(arena, lock, environment, package));
     return NULL;
 }

@@ -1,4 +1,4 @@
-// Reads a list of packages, with the reader for its kind.
+// Reads a project, or a list of packages, with the readers for its kind.
 #pragma once
 
 #include "locks/lock.h"
@@ -9,8 +9,13 @@ const Error *lock_open(Arena *arena, const Host *host, const char *path,
                        const ProjectChoice *choice, Lock *lock);
 // For requirements that were typed, one to a line.
 const Error *lock_of_lines(Arena *arena, const Strings *lines, Lock *lock);
-// For a text that is known to be a pylock.toml or a uv.lock.
+// For a text that is known to be a lock in TOML.
 const Error *lock_of_toml(Arena *arena, const char *text, Lock *lock);
 // The packages that an installer would take there, each once. Notes are added to `notes`.
 const Error *lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                            LockedPackages *packages, Strings *notes);
+// Binds a package by the lock's constraints and overrides. An error if they rule its pin out.
+const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
+                          LockedPackage *package);
+// Whether, by their names, the packages that it takes on some Linux lead to GPU code.
+bool lock_has_gpu_package(Arena *arena, const Lock *lock);

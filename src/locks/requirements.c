@@ -4,18 +4,12 @@
 
 #include "base/path.h"
 #include "base/python_version.h"
-#include "base/safe_fnmatch.h"
 #include "base/span.h"
 #include "formats/wheel_tags.h"
+#include "io/folder.h"
 #include "locks/credentials.h"
-#include "locks/lock_text.h"
 
-enum { MAX_FILES = 256 };
-
-static bool matches(const char *glob, const char *text)
-{
-    return safe_fnmatch(glob, text, FNM_EXTMATCH) == 0;
-}
+#define SOURCE_ARCHIVE "*.@(tar.@(gz|bz2|xz)|tgz|tar|zip)"
 
 static const char *percent_decoded(Arena *arena, const char *text)
 {
@@ -65,186 +59,115 @@ LockedPackage locked_from_requirement(Arena *arena, const PythonRequirement *req
     return package;
 }
 
-typedef struct {
-    Arena *arena;
-    Lock *lock;
-    Map seen; // files, by their identity
-    LockedPackages constraints;
-} Reader;
-
-typedef struct {
-    const char *path;
-    bool is_constraints;
-    size_t line;
-} Place;
-
-static const Error *read_lines(Reader *reader, Place place, const char *text);
-
-static const Error *follow(Reader *reader, const Place *from, const char *name, bool is_constraints)
+// `-e .` and, in docs/requirements.txt, `-e ..`
+static bool is_or_contains(Arena *arena, const char *outer, const char *folder)
 {
-    Arena *arena = reader->arena;
-    if (strstr(name, "://"))
-        return error_new(arena, ERROR_UNSUPPORTED, "names a file by its URL; save that file first");
-    const char *path = *name == '/' ? name : path_join(arena, path_folder(arena, from->path), name);
-    const char *text, *identity = file_identity(arena, path);
-    if (identity &&
-        !map_add(arena, &reader->seen, str_format(arena, "%d%s", is_constraints, identity)))
-        return NULL;
-    if (reader->seen.count > MAX_FILES)
-        return error_new(arena, ERROR_LIMIT, "leads to more than %d files", MAX_FILES);
-    TRY(error_about(arena, path, lock_read_text(arena, path, &text)));
-    return read_lines(reader, (Place){path, is_constraints}, text);
+    const char *real_outer = real_path(arena, outer), *real = real_path(arena, folder);
+    return real_outer && real && (str_equal(real_outer, real) || path_below(real_outer, real));
 }
 
-// A wheel's file, or else something that an installer would build.
-static void take_location(Reader *reader, const Place *place, const char *location,
-                          LockedPackage *package)
+// Installers learn it by building. A repository or an sdist nearly always has its package's name;
+// a folder, such as ./build, may have any, and so keeps its path.
+static const char *name_of_source(Arena *arena, const char *location, const LockedWheel *place)
 {
-    Arena *arena = reader->arena;
-    LockedWheel wheel = wheel_at(arena, path_folder(arena, place->path), location);
     const char *egg = strstr(location, "egg=");
+    if (egg)
+        return python_name_normalise(arena, str_slice(arena, egg + 4, strcspn(egg + 4, "&[=")));
+    char *shown = str_copy(arena, without_credentials(arena, location));
+    char *last =
+        str_copy(arena, path_name(path_tidy(arena, str_slice(arena, shown, strcspn(shown, "@#")))));
+    if (place->url && glob_matches("git+*", location) && !strstr(location, "subdirectory=")) {
+        last[strlen(last) - (str_ends(last, ".git") ? strlen(".git") : 0)] = '\0';
+        return *python_name_normalise(arena, last) ? python_name_normalise(arena, last) : shown;
+    }
+    if (glob_matches("[a-z]*-[0-9]*", last) && glob_matches(SOURCE_ARCHIVE, last))
+        return python_name_normalise(arena,
+                                     str_slice(arena, last, (size_t)(strrchr(last, '-') - last)));
+    return strchr(shown, '/') ? shown : str_format(arena, "./%s", shown);
+}
+
+void take_location(Arena *arena, const char *folder, const char *location, LockedPackage *package)
+{
+    LockedWheel wheel = wheel_at(arena, folder, location);
     package->has_source = !wheel.file_name;
-    package->is_project = !package->name && !wheel.file_name && !wheel.url;
     if (wheel.file_name) {
+        const char *name = str_slice(arena, wheel.file_name, strcspn(wheel.file_name, "-"));
+        package->wheels = (LockedWheels){0};
         PUSH(arena, &package->wheels, wheel);
         package->version = wheel_version(arena, wheel.file_name);
+        package->name = package->name ? package->name : python_name_normalise(arena, name);
+        return;
     }
-    const char *name = package->name ? package->name
-                       : wheel.file_name
-                           ? str_slice(arena, wheel.file_name, strcspn(wheel.file_name, "-"))
-                       : egg ? str_slice(arena, egg + 4, strcspn(egg + 4, "&["))
-                             : without_credentials(arena, location);
-    package->name =
-        package->name || wheel.file_name || egg ? python_name_normalise(arena, name) : name;
+    package->version = NULL;
+    package->folder = wheel.path && is_folder(wheel.path) ? wheel.path : NULL;
+    package->is_project = package->folder && is_or_contains(arena, package->folder, folder);
+    package->name = package->name ? package->name : name_of_source(arena, location, &wheel);
 }
 
-static Strings take_hashes(Arena *arena, char *line)
+static bool is_location(Arena *arena, const char *text)
 {
-    char *options = strstr(line, " --");
-    Strings words = str_split(arena, options ? options : "", " ="), hashes = {0};
-    EACH (word, &words)
-        if (str_starts(*word, "sha256:"))
-            PUSH(arena, &hashes, str_lower(arena, *word + strlen("sha256:")));
-    if (options)
-        *options = '\0';
-    return hashes;
+    const char *start = str_slice(arena, text, strcspn(text, " @;[=<>"));
+    return *start == '.' || strchr(start, '/') || str_starts(start, "file:") ||
+           str_ends(start, ".whl") || glob_matches(SOURCE_ARCHIVE, start);
 }
 
-static const Error *read_requirement(Reader *reader, const Place *place, char *line)
+// "./ops[gpu] ; os_name == 'posix'". A URL may hold a ";", so pip wants a space after that one.
+static bool parse_location(Arena *arena, const char *folder, const char *text,
+                           LockedPackage *package)
 {
-    Arena *arena = reader->arena;
-    Lock *lock = reader->lock;
-    Strings hashes = take_hashes(arena, line);
-    LockedPackage package = {0};
+    const char *marker = strstr(text, strstr(text, "://") ? "; " : ";");
+    marker = marker ? marker : strstr(text, " ;");
+    char *location =
+        str_trim(arena, marker ? str_slice(arena, text, (size_t)(marker - text)) : text);
+    char *extras = str_ends(location, "]") ? strrchr(location, '[') : NULL;
+    PythonRequirement rest;
+    if (!python_requirement_parse(
+            arena, str_format(arena, "x%s%s", extras ? extras : "", marker ? marker : ""), &rest))
+        return false;
+    if (extras)
+        *extras = '\0';
+    *package = (LockedPackage){.marker = rest.marker, .extras = rest.extras};
+    if (!*location || (strstr(location, "://") && strchr(location, ' ')))
+        return false;
+    take_location(arena, folder, location, package);
+    return true;
+}
+
+bool parse_requirement(Arena *arena, const char *folder, const char *text, LockedPackage *package)
+{
+    text = str_trim(arena, text);
+    if (is_location(arena, text))
+        return parse_location(arena, folder, text, package);
     PythonRequirement requirement;
-    bool is_location = matches("@([./]*|+([a-z+])://*|file:*|+([! @]).@(whl|tar.gz|zip))", line);
-    if (is_location) {
-        take_location(reader, place, str_slice(arena, line, strcspn(line, " ;")), &package);
-    } else if (python_requirement_parse(arena, line, &requirement)) {
-        package = locked_from_requirement(arena, &requirement);
-        if (requirement.url)
-            take_location(reader, place, requirement.url, &package);
-    } else {
-        return error_new(arena, ERROR_DAMAGED, "is not a requirement: %.80s",
-                         without_credentials(arena, line));
-    }
-    package.hashes = hashes;
-    if (!package.version && !package.has_source)
-        package.place = str_format(arena, "%s: line %zu: %s", place->path, place->line, line);
-    PUSH(arena, place->is_constraints ? &reader->constraints : &lock->packages, package);
-    if (!package.has_source) // a resolver would build it, and so run its code
-        PUSH(arena, place->is_constraints ? &lock->constraints : &lock->requirements,
-             package.wheels.count && package.wheels.items[0].path ? package.wheels.items[0].path
-                                                                  : line);
-    return NULL;
+    if (!python_requirement_parse(arena, text, &requirement))
+        return false;
+    *package = locked_from_requirement(arena, &requirement);
+    if (requirement.url)
+        take_location(arena, folder, requirement.url, package);
+    return true;
 }
 
-static const Error *read_option(Reader *reader, const Place *place, const char *line)
+const char *both_markers(Arena *arena, const char *first, const char *second)
 {
-    Arena *arena = reader->arena;
-    size_t length = line[1] == '-' ? strcspn(line, " =") : strnlen(line, 2);
-    const char *option = str_slice(arena, line, length), *rest = line + length;
-    rest += strspn(rest, " =\"'");
-    char *value = str_slice(arena, rest, strcspn(rest, "\"'"));
-    if (matches("@(-[rc]|--requirement|--constraint)", option))
-        return follow(reader, place, value, matches("@(-c|--constraint)", option));
-    if (matches("@(-e|--editable)", option)) {
-        LockedPackage package = {0};
-        take_location(reader, place, value, &package);
-        PUSH(arena, &reader->lock->packages, package);
-    } else if (matches("@(-f|--find-links)", option) && !strstr(value, "://") && *value != '/') {
-        const char *folder = path_join(arena, path_folder(arena, place->path), value);
-        PUSH(arena, &reader->lock->index_options, str_format(arena, "--find-links %s", folder));
-        PUSH(arena, &reader->lock->indexes, folder);
-    } else if (matches("@(-[if]|--@(?(extra-)index-url|find-links|no-index))", option)) {
-        PUSH(arena, &reader->lock->index_options, line);
-        if (*value)
-            PUSH(arena, &reader->lock->indexes, value);
-        reader->lock->skips_pypi |= matches("@(-i|--index-url|--no-index)", option);
-    } else if (!matches("--@(pre|prefer-binary|@(no|only)-binary|require-hashes|trusted-host|"
-                        "use-feature)",
-                        option)) {
-        return error_new(arena, ERROR_DAMAGED, "has an option that pip does not take there: %.40s",
-                         option);
-    }
-    return NULL;
+    if (!first || !second || str_equal(first, second))
+        return first ? first : second;
+    return str_format(arena, "(%s) and (%s)", first, second);
 }
 
-// Joins continued lines, and drops the comment. Moves `text` past them.
-static char *next_line(Arena *arena, const char **text, size_t *count)
+const char *requirement_line_of(Arena *arena, const LockedPackage *package)
 {
+    const LockedWheel *wheel = package->wheels.items;
     Text line = {.arena = arena};
-    for (bool goes_on = true; goes_on && **text; *text = str_next_line(*text), ++*count) {
-        Span part = {*text, strcspn(*text, "\n")}, trimmed = span_trim(part);
-        goes_on = span_take_last(&trimmed, "\\") && *trimmed.chars != '#';
-        size_t end = goes_on ? (size_t)(trimmed.chars + trimmed.length - part.chars) : part.length;
-        text_add_bytes(&line, part.chars, end);
-    }
-    char *chars = str_copy(arena, text_string(&line));
-    for (char *at = chars; *at; at++) {
-        if (*at == '\t')
-            *at = ' ';
-        if (*at == '#' && (at == chars || at[-1] == ' ')) {
-            *at = '\0';
-            break;
-        }
-    }
-    return str_trim(arena, chars);
-}
-
-static const Error *read_lines(Reader *reader, Place place, const char *text)
-{
-    Arena *arena = reader->arena;
-    for (size_t count = 0; *text;) {
-        place.line = count + 1;
-        char *line = next_line(arena, &text, &count);
-        const Error *error = !*line         ? NULL
-                             : *line == '-' ? read_option(reader, &place, line)
-                                            : read_requirement(reader, &place, line);
-        if (reader->lock->packages.count + reader->constraints.count > LOCK_MAX_PACKAGES && !error)
-            error = error_new(arena, ERROR_LIMIT, "is past %d packages", LOCK_MAX_PACKAGES);
-        if (error)
-            return error_new(arena, error->code, "%s: line %zu: %s", place.path, place.line,
-                             error->message);
-    }
-    return NULL;
-}
-
-const Error *read_requirements(Arena *arena, Lock *lock)
-{
-    Reader reader = {arena, lock};
-    const char *identity = file_identity(arena, lock->name);
-    if (identity)
-        map_add(arena, &reader.seen, str_format(arena, "0%s", identity));
-    TRY(read_lines(&reader, (Place){lock->name}, lock->text));
-    Map pins = {0};
-    EACH (constraint, &reader.constraints)
-        if (constraint->version && !constraint->marker)
-            map_put(arena, &pins, constraint->name, constraint->version);
-    EACH (package, &lock->packages)
-        if (!package->version && !package->has_source)
-            package->version = map_get(&pins, package->name);
-    if (!lock->packages.count)
-        return error_new(arena, ERROR_DAMAGED, "%s: lists no packages", lock->name);
-    return NULL;
+    text_add(&line, "%s", package->name);
+    if (package->extras.count)
+        text_add(&line, "[%s]", str_join(arena, &package->extras, ","));
+    if (wheel && (wheel->url || wheel->path))
+        text_add(&line, " @ %s", wheel->url ? wheel->url : wheel->path);
+    else if (package->specifiers || package->version)
+        text_add(&line, "%s%s", package->specifiers ? "" : "==",
+                 package->specifiers ? package->specifiers : package->version);
+    if (package->marker)
+        text_add(&line, " ; %s", package->marker);
+    // The text is a project's, so it must not be able to add a line.
+    return str_printable(arena, text_string(&line));
 }

@@ -1,13 +1,19 @@
-// A requirements file as pip reads it, which includes the output of `pip freeze`.
+// One requirement, wherever it stands.
 #pragma once
 
 #include "base/python_requirement.h"
 #include "locks/lock.h"
 
-// From the lock's text, and the files that it names. An error names the file and the line.
-const Error *read_requirements(Arena *arena, Lock *lock);
 LockedPackage locked_from_requirement(Arena *arena, const PythonRequirement *requirement);
 // From a URL, or a path that starts at `folder`. The file name is NULL unless it is a wheel's.
 LockedWheel wheel_at(Arena *arena, const char *folder, const char *place);
 // The version in a wheel's file name.
 const char *wheel_version(Arena *arena, const char *file_name);
+// Has the package come from a wheel's file, or else from something that an installer would build.
+void take_location(Arena *arena, const char *folder, const char *location, LockedPackage *package);
+// PEP 508, or a path or URL as pip takes one. False if the text is neither.
+bool parse_requirement(Arena *arena, const char *folder, const char *text, LockedPackage *package);
+// One that holds where both do. Either may be NULL.
+const char *both_markers(Arena *arena, const char *first, const char *second);
+// The package as a line for a resolver.
+const char *requirement_line_of(Arena *arena, const LockedPackage *package);

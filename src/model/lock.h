@@ -36,6 +36,8 @@ typedef struct {
     bool is_assumed;     // `version` is the newest known release that meets `specifiers`
     const char *index;   // the URL that the project ties it to; NULL for the lock's indexes
 
+    const char *folder; // of a source tree on this machine; may be NULL
+
     bool is_conda;     // then `version` and `specifiers` are conda's
     const char *build; // conda's build string, or a glob for it; may be NULL
     Strings depends;   // conda's match specifications, if the list has them
@@ -48,6 +50,15 @@ typedef struct {
 
 typedef VEC(LockedPackage) LockedPackages;
 
+// An extra or a dependency group that a project defines.
+typedef struct {
+    const char *name; // normalised
+    bool is_group;
+    Strings gpu_packages; // those of its own that lead to GPU code
+} Offer;
+
+typedef VEC(Offer) Offers;
+
 // How a lock was judged.
 typedef struct LockInfo {
     const char *platform; // "Python 3.12 on x86_64"
@@ -56,6 +67,10 @@ typedef struct LockInfo {
     VEC(const LockedPackage *) unknown; // those that count, and whose facts are not known
     Strings system_libraries;           // that it links and does not bring, beyond the usual ones
     Strings vendor_libraries;           // the same for CUDA's, in a lock that has none of them
+    Strings gaps;                       // why it may install more than `packages`
+    Offers unchosen;                    // those with GPU packages
+    const Offer *previewed;             // it alone has GPU packages, so they are shown uncounted
+    Strings files;                      // that were read, if the input is not the only one
     Strings notes;
 } LockInfo;
 

@@ -114,10 +114,16 @@ dev-dependencies = {dev = [{name = "tool"}]}
     assert "needs Python >=3.11" in refusal("check", tmp_path / "project", *A100, "--python", "3.9")
 
 
-def test_a_folder_with_binaries_is_still_judged_by_them(tmp_path):
+def test_a_folder_with_binaries_is_judged_by_them_and_by_its_list(tmp_path):
     made_up.write(tmp_path / "requirements.txt", "mystery==1.0\n")
     assert "lock" in result_of(tmp_path, *A100)
     made_up.fatbin(tmp_path / "build" / "k.fatbin", "sm_80")
+    results = document("check", tmp_path, *A100)["results"]
+    assert [(each["input"], each["verdict"]) for each in results] == [
+        (str(tmp_path), "runs"),
+        (str(tmp_path / "requirements.txt"), "unknown"),
+    ]
+    made_up.write(tmp_path / "requirements.txt", "numpy\n")
     assert result_of(tmp_path, *A100)["verdict"] == "runs"
 
 
@@ -199,7 +205,7 @@ def test_another_build_is_not_taken_for_the_catalogues(text, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("requirements.txt", "numpy==2\ntorch>=2\n", "line 2: torch>=2 is not pinned"),
+        ("requirements.txt", "torch==2.10.0\ntorch<2.8\n", "has both torch 2.10.0 and torch<2.8"),
         ("requirements.txt", "a==1\n\nb=1\n", "line 3: is not a requirement: b=1"),
         ("requirements.txt", "a==1\nA==2\n", "has both a 1 and a 2"),
         ("requirements.txt", "-r absent.txt\n", "absent.txt: No such file"),
@@ -212,7 +218,11 @@ def test_another_build_is_not_taken_for_the_catalogues(text, tmp_path):
             'lock-version = "1.0"\n[[packages]]\nname="a"\nwheels=[{}]',
             "a: has a wheel",
         ),
-        ("poetry.lock", '[[package]]\nname = "a"\n', "neither a pylock.toml nor a uv.lock"),
+        (
+            "poetry.lock",
+            '[[package]]\nname = "a"\n',
+            "is not a pylock.toml, uv.lock or poetry.lock",
+        ),
     ],
 )
 def test_bad_locks(name, text, message, tmp_path):

@@ -1,4 +1,4 @@
-// TOML as values of JSON. The expected values are those of the TOML 1.0 specification.
+// TOML as values of JSON. The expected values are those of the TOML 1.1 specification.
 #include <string.h>
 
 #include "formats/toml.h"
@@ -25,6 +25,7 @@ static void each_kind_of_value(void **state)
          "{\"a\":16,\"b\":[true,1.5,\"-inf\"]}"},
         {"[[a.b]]\nc = 'x\\y'\n[[a.b]]\nc = {d.e = \"\\u0000\"}",
          "{\"a\":{\"b\":[{\"c\":\"x\\\\y\"},{\"c\":{\"d\":{\"e\":\"\\u0000\"}}}]}}"},
+        {"a = {\n  b = 1,\n}", "{\"a\":{\"b\":1}}"},
         {"a = 1979-05-27T07:32:00Z\nb = 1979-05-27\nc = 07:32:00",
          "{\"a\":\"1979-05-27T07:32:00Z\",\"b\":\"1979-05-27\",\"c\":\"07:32:00\"}"},
         {"a = \"\"\"\\\n  \xC3\xA9\"\"\"\"", "{\"a\":\"\xC3\xA9\\\"\"}"},
@@ -35,7 +36,8 @@ static void each_kind_of_value(void **state)
 
 static void a_fault_names_its_line(void **state)
 {
-    static const char *const faults[] = {"a = 2", "[.]", "[[", "\xC3\xA9 = 1", "b = '\xFF'", "b ="};
+    static const char *const faults[] = {"a = 2",          "[.]",        "[[",
+                                         "a \xC3\xA9 = 1", "b = '\xFF'", "b ="};
     EACH_ROW (fault, faults)
         assert_true(str_starts(parsed(*state, str_format(*state, "a = 1\n%s", *fault)),
                                "is not valid TOML, at line 2: "));

@@ -1,0 +1,182 @@
+// What a checkout holds beside its usual files: other lists, binaries, and imports.
+#include <string.h>
+
+#include "base/path.h"
+#include "base/span.h"
+#include "formats/file_type.h"
+#include "io/folder.h"
+#include "locks/readers.h"
+
+static bool is_set_aside(Arena *arena, const char *folder)
+{
+    return glob_matches("@(.*|node_modules|__pycache__)", path_name(folder)) ||
+           is_file(path_join(arena, folder, "pyvenv.cfg")) ||
+           is_folder(path_join(arena, folder, "conda-meta"));
+}
+
+// Their lists and imports are not the project's own.
+static bool is_beside_the_point(Arena *arena, const char *folder)
+{
+    return glob_matches("@(doc?(s)|test?(s|ing)|example?(s)|bench?(mark?(s))|third?([-_])party|"
+                        "3rdparty|extern?(al)|"
+                        "submodules|vendor|extensions|build|dist|ci|site-packages)",
+                        path_name(folder)) ||
+           is_set_aside(arena, folder);
+}
+
+static bool has_binary_below(Arena *arena, const char *folder, int depth)
+{
+    static const char *const source_suffixes[] = {".py",  ".md",  ".rst", ".txt", ".json", ".yaml",
+                                                  ".yml", ".h",   ".c",   ".cc",  ".cpp",  ".cu",
+                                                  ".cuh", ".hpp", ".png", ".jpg"};
+    SCRATCH(scratch, arena);
+    Nodes nodes = {0};
+    if (depth > FOLDER_MAX_DEPTH || folder_list(scratch, folder, &nodes))
+        return false;
+    EACH (node, &nodes) {
+        bool is_source = false;
+        EACH_ROW (suffix, source_suffixes)
+            is_source |= node->kind != NODE_FOLDER && str_ends(node->path, *suffix);
+        if (is_source)
+            continue;
+        SCRATCH(opened, scratch);
+        Source file;
+        if (node->kind == NODE_FOLDER) {
+            if (!is_set_aside(opened, node->path) &&
+                has_binary_below(opened, node->path, depth + 1))
+                return true;
+        } else if (!source_open(opened, opened, node->path, &file)) {
+            FileType type = file_signature(opened, file, str_ends(node->path, ".ptx")).type;
+            if (type >= FILE_ELF && type <= FILE_PTX)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool holds_binaries(Arena *arena, const char *folder)
+{
+    return has_binary_below(arena, folder, 0);
+}
+
+// The files in the project's own folders, nearest first, from at most `most` folders.
+static Strings own_files(Arena *arena, const char *top, size_t most, const char *glob)
+{
+    Strings folders = {0}, files = {0};
+    PUSH(arena, &folders, top);
+    for (size_t i = 0; i < MIN(folders.count, most); i++) {
+        Nodes nodes = {0};
+        if (folder_list(arena, folders.items[i], &nodes))
+            continue;
+        EACH (node, &nodes) {
+            if (node->kind == NODE_FOLDER && folders.count < most &&
+                !is_beside_the_point(arena, node->path))
+                PUSH(arena, &folders, node->path);
+            else if (node->kind != NODE_FOLDER && glob_matches(glob, path_name(node->path)))
+                PUSH(arena, &files, node->path);
+        }
+    }
+    return files;
+}
+
+typedef struct {
+    const char *path;
+    size_t rank; // lower is likelier
+} Candidate;
+
+static int by_rank(const void *left, const void *right)
+{
+    const Candidate *a = left, *b = right;
+    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank)
+                              : strcmp(a->path, b->path);
+}
+
+// 0 if the file is no list of what the project needs on Linux with a GPU.
+static size_t rank_of(Arena *arena, const char *below, bool goes_deep)
+{
+    enum { MAX_DEPTH = 2 };
+    const char *name = path_name(below);
+    bool is_in_lists_folder =
+        glob_matches("@(requirements|req?(s)|env?(s|ironments)|conda)/*", below);
+    size_t depth = str_split(arena, below, "/").count - 1;
+    if (depth > MAX_DEPTH || (depth && !is_in_lists_folder && !goes_deep))
+        return 0;
+    bool is_usual = glob_matches("@(uv.lock|poetry.lock|pixi.lock|pyproject.toml|setup.py|"
+                                 "requirements.txt|environment.y?(a)ml)",
+                                 name);
+    if (!is_usual &&
+        !glob_matches("@(*req?(uirement)?(s)?([-_.]*).@(txt|in)|?(*[-_])@(env|environment|conda)?(["
+                      "-_.]*).y?(a)ml)",
+                      name) &&
+        !(is_in_lists_folder && glob_matches("*.@(txt|in|y?(a)ml)", name)))
+        return 0;
+    if (glob_matches(
+            "?(*[-_./"
+            "])@(dev|test?(s|ing)|doc?(s)|readthedocs|lint|build|ci|constraints|cpu|mac?(os)|apple|"
+            "mps|win?(dows)|tpu|xpu|npu|hpu|neuron|intel|ipex|directml|dml)[-_./]*",
+            below))
+        return 0;
+    size_t kind = glob_matches("*@(rocm|amd|nightly|optional)*", name)                   ? 9
+                  : glob_matches("*.lock", name)                                         ? 1
+                  : glob_matches("?(requirements[-_])@(cuda|gpu|nvidia).*", name)        ? 2
+                  : is_usual || glob_matches("*@(base|common|core|main|runtime)*", name) ? 3
+                  : glob_matches("*@(cuda|gpu|linux|torch)*", name)                      ? 4
+                                                                                         : 5;
+    return (is_in_lists_folder ? 0 : depth * 10) + kind;
+}
+
+Strings other_lists(Arena *arena, const char *folder, bool goes_deep)
+{
+    enum { MAX_FOLDERS = 200, MAX_LISTS = 40 };
+    Strings files = own_files(arena, folder, MAX_FOLDERS,
+                              "@(*.@(txt|in|y?(a)ml|lock)|pyproject.toml|setup.py)"),
+            lists = {0};
+    VEC(Candidate) ranked = {0};
+    EACH (file, &files) {
+        const char *below = *file + strlen(folder);
+        size_t rank = rank_of(arena, below + strspn(below, "/"), goes_deep);
+        if (rank)
+            PUSH(arena, &ranked, {path_tidy(arena, *file), rank});
+    }
+    SORT(&ranked, by_rank);
+    for (size_t i = 0; i < MIN(ranked.count, MAX_LISTS); i++)
+        PUSH(arena, &lists, ranked.items[i].path);
+    return lists;
+}
+
+// Only at the start of a line, where no `try` or `if` guards it.
+static bool imports(const char *text, const char *module)
+{
+    for (; *text; text = str_next_line(text)) {
+        const char *rest = str_starts(text, "import ") ? text + strlen("import ")
+                           : str_starts(text, "from ") ? text + strlen("from ")
+                                                       : "";
+        if (str_starts(rest, module) && strchr(" .,\r\n", rest[strlen(module)]))
+            return true;
+    }
+    return false;
+}
+
+const char *imported_framework(Arena *arena, const char *folder, const char **file)
+{
+    enum { MAX_FOLDERS = 100, MAX_FILES = 300, MAX_BYTES = 1 << 20 };
+    static const char *const frameworks[] = {"torch", "jax", "tensorflow"};
+    size_t counts[COUNT(frameworks)] = {0}, best = 0;
+    const char *firsts[COUNT(frameworks)] = {0};
+    Strings files = own_files(arena, folder, MAX_FOLDERS, "*.py");
+    for (size_t i = 0; i < MIN(files.count, MAX_FILES); i++) {
+        SCRATCH(scratch, arena);
+        Source source;
+        char *text;
+        if (source_open(scratch, scratch, files.items[i], &source) ||
+            source_load_text(scratch, source, MAX_BYTES, &text))
+            continue;
+        for (size_t at = 0; at < COUNT(frameworks); at++) {
+            if (imports(text, frameworks[at]) && !counts[at]++)
+                firsts[at] = path_tidy(arena, files.items[i]);
+            best = counts[at] > counts[best] ? at : best;
+        }
+    }
+    *file = firsts[best];
+    return counts[best] ? frameworks[best] : NULL;
+}

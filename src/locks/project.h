@@ -1,0 +1,46 @@
+// What a project declares in pyproject.toml, setup.cfg or setup.py.
+#pragma once
+
+#include "locks/readers.h"
+
+// Its dependencies, one of its extras, or one of its groups.
+typedef struct {
+    const char *name; // normalised; NULL for its dependencies
+    bool is_group, is_default;
+    Lock part;
+    Strings includes; // other groups
+    Strings taken;    // the markers under which it has been added; "" for none
+} Section;
+
+typedef struct {
+    const char *folder, *name; // the name may be NULL
+    const char *requires_python;
+    const char *path, *text; // of its pyproject.toml; NULL if it has none
+    const json_t *table;
+    VEC(Section *) sections;
+    bool has_dependencies; // one of its files has said what they are, if only that there are none
+} Project;
+
+// Made if it is not there yet.
+Section *project_section(Arena *arena, Project *project, const char *name, bool is_group);
+// Reads only its pyproject.toml's text and table, if it has one.
+const Error *open_project(Reading *reading, const char *folder, Project *project);
+// Whether its [project] lists this key as dynamic.
+bool project_leaves_open(const Project *project, const char *key);
+const Error *read_pyproject(Reading *reading, Project *project);
+const Error *read_poetry_table(Reading *reading, Project *project);
+const Error *read_setup_cfg(Reading *reading, Project *project, const char *path, const char *text);
+const Error *read_setup_py(Reading *reading, Project *project, const char *path, const char *text);
+
+// [tool.uv]'s indexes, constraints and overrides, for the whole lock.
+const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lock);
+// Adds a package of a section as [tool.uv.sources] has it, in the project or else in `root`.
+const Error *add_with_uv_sources(Reading *reading, const Project *project, const Project *root,
+                                 const Section *section, LockedPackage package, Lock *lock);
+// The folders of its workspace's members.
+Strings workspace_members(Arena *arena, const Project *root);
+// An error if the lock's choice has two that `conflicts` keeps apart.
+const Error *check_conflicts(Arena *arena, const json_t *conflicts, const Strings *extras,
+                             const Strings *groups);
+// Whether `setting`, which is a default-groups or NULL, has this group.
+bool is_default_group(Arena *arena, const json_t *setting, const char *group);

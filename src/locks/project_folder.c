@@ -1,0 +1,222 @@
+// Chooses which of a checkout's files say what it installs.
+#include <string.h>
+
+#include "base/json_parse.h"
+#include "base/path.h"
+#include "base/python_version.h"
+#include "io/folder.h"
+#include "locks/detect.h"
+#include "locks/project.h"
+#include "locks/read_lock.h"
+#include "scan/locate.h"
+#include "tables/python_packages.h"
+
+// The first of these names that is a file there, or NULL.
+static const char *first_file(Arena *arena, const char *folder, const char *names)
+{
+    Strings list = str_split(arena, names, " ");
+    EACH (name, &list) {
+        const char *path = path_tidy(arena, path_join(arena, folder, *name));
+        if (kind_at(arena, path) == NODE_FILE)
+            return path;
+    }
+    return NULL;
+}
+
+// An environment, an unpacked system or a folder of installed packages is judged by its files.
+static bool holds_installed_software(Arena *arena, const char *folder)
+{
+    const Host disk = {0};
+    Environment environment;
+    const char *real = host_real_path(arena, &disk, host_inner_path(arena, &disk, folder));
+    return !real || environment_locate(arena, &disk, real, &environment) ||
+           is_folder(path_join(arena, folder, "usr/lib")) ||
+           host_list(arena, &disk, real, "*.dist-info").count;
+}
+
+// The uv.lock of the workspace that the folder is a member of, or NULL.
+static const char *workspace_lock(Arena *arena, const char *folder, const char **member)
+{
+    enum { MAX_LEVELS = 3 };
+    const char *real = real_path(arena, folder), *above = real;
+    for (int level = 0; real && level < MAX_LEVELS && strlen(above) > 1; level++) {
+        above = path_folder(arena, above);
+        const char *path = first_file(arena, above, "uv.lock");
+        Project root;
+        if (!path || open_project(&(Reading){arena}, above, &root))
+            continue;
+        Strings members = workspace_members(arena, &root);
+        *member = strings_contain(&members, real) ? path_below(above, real) : NULL;
+        return *member ? path : NULL;
+    }
+    return NULL;
+}
+
+static bool offers_gpu_package(const Lock *lock)
+{
+    EACH (offer, &lock->offers)
+        if (offer->gpu_packages.count)
+            return true;
+    return false;
+}
+
+// Adds what the other list asks for, except where the first has already fixed a release.
+static void absorb(Arena *arena, Lock *lock, const Lock *other)
+{
+    Map own = {0};
+    EACH (package, &lock->packages)
+        map_put(arena, &own, package->name, arena_copy(arena, package, sizeof *package));
+    size_t before = lock->packages.count;
+    EACH (package, &other->packages) {
+        const LockedPackage *there = map_get(&own, package->name);
+        if (!there ||
+            !(there->version || there->has_source || there->is_conda || package->has_source ||
+              python_version_satisfies(package->version, there->specifiers) == ANSWER_NO))
+            PUSH(arena, &lock->packages, *package);
+    }
+    EACH (offer, &other->offers)
+        PUSH(arena, &lock->offers, *offer);
+    EACH (file, &other->files)
+        PUSH(arena, &lock->files, *file);
+    EACH (gap, &other->gaps)
+        strings_add_new(arena, &lock->gaps, *gap);
+    EACH (bound, &other->bounds)
+        if (!map_get(&own, bound->name))
+            PUSH(arena, &lock->bounds, *bound);
+    lock->requires_python = lock->requires_python || lock->python.count ? lock->requires_python
+                                                                        : other->requires_python;
+    if (lock->packages.count > before && !lock->index_options.count) {
+        lock->indexes = other->indexes;
+        lock->index_options = other->index_options;
+        lock->skips_pypi = other->skips_pypi;
+    }
+}
+
+enum { PLAIN, PROJECT, CONDA, USUAL_COUNT };
+
+// A list that cannot be read is passed over here, and named afterwards among those not read.
+static bool read_other_list(Reading *reading, const Strings *paths, const ProjectChoice *choice,
+                            bool needs_gpu, Lock *lock)
+{
+    EACH (path, paths) {
+        Lock other = {0};
+        Reading own = {reading->arena, reading->host, .bytes = reading->bytes};
+        const Error *error = read_lock_file(&own, *path, choice, &other);
+        reading->bytes = own.bytes;
+        if (!error &&
+            (needs_gpu ? lock_has_gpu_package(reading->arena, &other) || offers_gpu_package(&other)
+                       : other.packages.count > 0)) {
+            *lock = other;
+            return true;
+        }
+    }
+    return false;
+}
+
+static const Error *read_unlocked(Reading *reading, const char *folder, const ProjectChoice *choice,
+                                  Lock *lock)
+{
+    static const char *const names[] = {[PLAIN] = "requirements.txt",
+                                        [PROJECT] = "pyproject.toml setup.cfg setup.py",
+                                        [CONDA] = "environment.yml environment.yaml"};
+    Arena *arena = reading->arena;
+    Lock usual[USUAL_COUNT] = {0}, *first = NULL, *best = NULL;
+    for (int i = 0; i < USUAL_COUNT; i++) {
+        const char *path = first_file(arena, folder, names[i]);
+        if (path)
+            TRY(read_lock_file(reading, path, choice, &usual[i]));
+        first = !first && (usual[i].packages.count || usual[i].gaps.count) ? &usual[i] : first;
+        best = !best && lock_has_gpu_package(arena, &usual[i]) ? &usual[i] : best;
+    }
+    // Extras and groups are the project's, and so are the indexes that go with them.
+    bool has_choice = choice->extras.count || choice->groups.count;
+    if (usual[PROJECT].offers.count &&
+        (has_choice || (!best && offers_gpu_package(&usual[PROJECT]))))
+        best = &usual[PROJECT];
+    Strings others = best ? (Strings){0} : other_lists(arena, folder, !first);
+    if (best || (!read_other_list(reading, &others, choice, true, lock) && first))
+        *lock = *(best = best ? best : first);
+    else if (!lock->kind)
+        read_other_list(reading, &others, choice, false, lock);
+    for (int i = PLAIN; i <= PROJECT && lock->kind && !lock->is_whole; i++)
+        if (usual[i].kind && &usual[i] != best && !strings_contain(&lock->files, usual[i].name))
+            absorb(arena, lock, &usual[i]);
+    return NULL;
+}
+
+static bool brings_framework(Arena *arena, const Lock *lock)
+{
+    EACH (package, &lock->packages) {
+        Strings implied = implied_requirements(arena, package->name);
+        if (!package->is_project &&
+            (glob_matches("@(torch|jax|tensorflow*)", package->name) ||
+             strings_contain(&implied, "torch") || strings_contain(&implied, "jax")))
+            return true;
+    }
+    return lock->is_whole || (offers_gpu_package(lock) && !lock_has_gpu_package(arena, lock));
+}
+
+// Many projects, such as detectron2 and nanoGPT, leave their framework for the user to install.
+static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
+{
+    const char *file,
+        *name = brings_framework(arena, lock) ? NULL : imported_framework(arena, folder, &file);
+    if (!name)
+        return;
+    if (!lock->kind) {
+        *lock = (Lock){LOCK_REQUIREMENTS, folder, folder, "", .choice = lock->choice};
+        PUSH(arena, &lock->gaps,
+             "the project lists no requirements, so its other packages are not known");
+    }
+    LockedPackage package = {name, .specifiers = "", .place = file, .is_direct = true};
+    if (!str_equal(name, "torch")) // as their makers say to install them for a GPU
+        PUSH(arena, &package.extras, str_equal(name, "jax") ? "cuda12" : "and-cuda");
+    PUSH(arena, &lock->packages, package);
+    PUSH(arena, &lock->notes,
+         str_format(arena, "%s was added, since %s imports it and nothing lists it",
+                    requirement_line_of(arena, &package), file));
+}
+
+static void note_lists_not_read(Arena *arena, const char *folder, Lock *lock)
+{
+    enum { MAX_NAMED = 3 };
+    Strings lists = other_lists(arena, folder, false), left = {0};
+    EACH (path, &lists)
+        if (!strings_contain(&lock->files, *path) &&
+            !glob_matches("@(pyproject.toml|setup.py)", path_name(*path)))
+            PUSH(arena, &left, *path);
+    if (left.count)
+        PUSH(arena, &lock->notes,
+             str_format(arena, "not read: %s", str_join_some(arena, &left, MAX_NAMED)));
+}
+
+const Error *read_project_folder(Reading *reading, const char *folder, const ProjectChoice *choice,
+                                 Lock *lock)
+{
+    Arena *arena = reading->arena;
+    *lock = (Lock){.choice = *choice};
+    if (holds_installed_software(arena, folder))
+        return NULL;
+    const char *locked = first_file(arena, folder, "pylock.toml uv.lock poetry.lock pixi.lock");
+    if (!locked && first_file(arena, folder, "pyproject.toml"))
+        locked = workspace_lock(arena, folder, &lock->member);
+    const char *unread =
+        first_file(arena, folder, "pixi.toml Pipfile.lock Pipfile conda-lock.yml Dockerfile");
+    bool is_checkout =
+        locked || file_identity(arena, path_join(arena, folder, ".git")) ||
+        first_file(arena, folder,
+                   "requirements.txt pyproject.toml setup.py environment.yml environment.yaml");
+    bool has_binaries = holds_binaries(arena, folder);
+    if (has_binaries && !is_checkout)
+        return NULL;
+    TRY(locked ? read_lock_file(reading, locked, choice, lock)
+               : read_unlocked(reading, folder, choice, lock));
+    if (lock->kind || is_checkout)
+        add_imported_framework(arena, folder, lock);
+    if (!lock->kind && unread && !has_binaries)
+        return read_lock_file(reading, unread, choice, lock);
+    lock->has_binaries = has_binaries;
+    if (lock->kind)
+        note_lists_not_read(arena, folder, lock);
+    return NULL;
+}

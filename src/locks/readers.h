@@ -1,0 +1,123 @@
+// The readers of each kind of list, and what they share. An error names the file and the line.
+#pragma once
+
+#include "locks/requirements.h"
+
+enum { LOCK_MAX_FILES = 1000 };
+
+// One input's reading, through all the files that it leads to.
+typedef struct {
+    Arena *arena;
+    const Host *host; // for its variables; may be NULL
+    Strings open;     // the identities of the files that are being read
+    size_t files, bytes, packages;
+    const Lock *given; // a pyproject.toml that came through a pipe, or under another name
+} Reading;
+
+typedef enum { ROLE_ASKS, ROLE_BOUNDS, ROLE_OVERRIDES } Role;
+
+// Where a requirement stands.
+typedef struct {
+    const char *path;
+    Role role;
+    size_t line; // 0 if it is not known
+} Place;
+
+// readers.c
+
+// As lock_read_text(), within the limits on all of an input's files.
+const Error *read_more_text(Reading *reading, const char *path, const char **text);
+// The place of the first line that has `wanted`, since TOML's and YAML's values keep no lines.
+Place place_of_text(const char *path, const char *text, const char *wanted);
+const Error *error_at(Arena *arena, const Place *place, const Error *error);
+const Error *add_package(Reading *reading, Lock *lock, const Place *place, LockedPackage package);
+const Error *add_requirement(Reading *reading, Lock *lock, const Place *place, const char *text);
+// `option` is pip's: --index-url, --extra-index-url or --find-links.
+void add_index(Arena *arena, Lock *lock, const char *option, const char *url);
+
+// requirements_file.c
+
+// One logical line: a requirement, or options.
+const Error *read_requirements_line(Reading *reading, Lock *lock, const Place *place,
+                                    const char *line);
+// Joins continued lines, and drops the comment. Moves `text` past them, and counts them.
+const char *next_requirements_line(Arena *arena, const char **text, size_t *count);
+const Error *read_requirements_text(Reading *reading, Lock *lock, Place place, const char *text);
+const Error *read_requirements_file(Reading *reading, Lock *lock, const char *path, Role role);
+
+// pasted_list.c
+
+bool is_pasted_list(Arena *arena, const char *text);
+// What pip, uv, conda or collect_env printed, with whatever surrounds it.
+const Error *read_pasted_list(Reading *reading, Lock *lock);
+
+// conda_lists.c
+
+// From a match specification, or the URL of a package's file. False if the text is neither.
+bool parse_conda_package(Arena *arena, const char *text, LockedPackage *package);
+const Error *add_conda_package(Reading *reading, Lock *lock, const Place *place,
+                               LockedPackage package);
+const Error *read_conda_environment(Reading *reading, Lock *lock);
+const Error *read_pixi_lock(Reading *reading, Lock *lock);
+
+// conda_builds.c
+
+// Says of each conda package whether it uses a GPU, and what it declares.
+void settle_conda_packages(Arena *arena, LockedPackages *packages);
+
+// toml_locks.c and uv_lock.c. An error names the package.
+
+const Error *read_locked_wheel(Arena *arena, const char *folder, const char *place,
+                               const json_t *item, LockedWheel *wheel);
+// `place` is where the package says that it comes from, for a wheel that gives only its name.
+const Error *read_locked_package(Arena *arena, const char *folder, const char *place,
+                                 const json_t *item, LockedPackage *package);
+// An error unless `table` has this list, and each item a name.
+const Error *check_locked_names(Arena *arena, const json_t *table, const char *key);
+const Error *read_pylock(Arena *arena, Lock *lock);
+const Error *read_uv_lock(Arena *arena, Lock *lock);
+// Those that `uv sync` would install: what the project and its chosen extras and groups lead to.
+const Error *uv_lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
+                              LockedPackages *packages);
+
+// poetry.c
+
+const Error *read_poetry_lock(Reading *reading, Lock *lock);
+
+// project.c
+
+// Adds an extra or a group that the project defines, and says whether it was chosen.
+bool add_offer(Arena *arena, Lock *lock, bool is_group, const char *name,
+               const LockedPackages *packages);
+// Adds what each of the project's own packages in the lock requires, as `-e .[gpu]` does. The
+// lock's choice of extras and groups applies to the project in `root`, which may be NULL.
+const Error *add_project_requirements(Reading *reading, Lock *lock, const char *root);
+
+// project_folder.c
+
+// Leaves the kind LOCK_NONE if the folder is no project.
+const Error *read_project_folder(Reading *reading, const char *folder, const ProjectChoice *choice,
+                                 Lock *lock);
+
+// lock_file.c
+
+// The kind is LOCK_NONE if the text is no list, and that is an error too.
+const Error *read_lock_file(Reading *reading, const char *path, const ProjectChoice *choice,
+                            Lock *lock);
+
+// checkout.c
+
+// Lists such as requirements/cuda.txt, the likeliest first. With `goes_deep`, in subfolders too.
+Strings other_lists(Arena *arena, const char *folder, bool goes_deep);
+bool holds_binaries(Arena *arena, const char *folder);
+// The framework that a checkout's Python imports most, and a file that shows it; or NULL.
+const char *imported_framework(Arena *arena, const char *folder, const char **file);
+
+#define EACH_JSON(item, list)                                                                      \
+    for (size_t item##_at = 0; ((item) = json_array_get(list, item##_at)); item##_at++)
+
+// `key` and `value` must be declared, as a string and a json_t.
+#define EACH_MEMBER(key, value, table) json_object_foreach ((json_t *)(table), key, value)
+
+// The member at a dotted path, such as "tool.uv.sources". NULL if there is none.
+const json_t *json_at(const json_t *table, const char *path);

@@ -1,0 +1,18 @@
+// What a Python or conda package's name alone tells. Every name is normalised.
+#pragma once
+
+#include "base/text.h"
+
+// Whether it holds GPU code, links a GPU library, or requires a package that does.
+bool leads_to_gpu_code(const char *name, const Strings *extras);
+// The GPU packages that it requires, as lines of Requires-Dist, for when its own were not read.
+Strings implied_requirements(Arena *arena, const char *name);
+// Whether all that an extra adds to a package's GPU stack is among its implied requirements.
+bool is_known_extra(Arena *arena, const char *name, const char *extra);
+// The package of which each of its releases takes only one release, as torchvision does of torch.
+// NULL if there is none.
+const char *pinned_companion(const char *name);
+// Whether it is one of the parts into which conda's channels split CUDA and its libraries.
+bool is_conda_cuda_part(const char *name);
+// PyPI's name for a conda package.
+const char *pypi_name_of_conda(const char *name);
