@@ -12,7 +12,7 @@
 #define POINTER(Record, member, fields) \
     KEY(#member, Record, member, POINTER, fields, false, sizeof(*((Record *)0)->member))
 #define OF_BINARY(member, type, detail) KEY(#member, SavedBinary, facts.member, type, detail)
-#define OF_DYNAMIC(member, type, detail) KEY(#member, SavedElf, dynamic.member, type, detail)
+#define OF_LINKS(member, type, detail) KEY(#member, SavedElf, links.member, type, detail)
 #define OF_CONTAINER(member, type, detail) KEY(#member, ContainerGroup, like.member, type, detail)
 #define COMPRESSIONS NAMES("none", "lz4", "zstd", "legacy", "zlib")
 #define CPUS NAMES("none", "x86_64", "aarch64")
@@ -102,10 +102,10 @@ static const Field binary_fields[] = {
 };
 
 static const Field need_fields[] = {
-    REQUIRED(ElfVersionNeed, file, TEXT),
-    REQUIRED(ElfVersionNeed, name, TEXT),
-    PLAIN(ElfVersionNeed, index, NUMBER),
-    PLAIN(ElfVersionNeed, weak, FLAG),
+    REQUIRED(VersionNeed, file, TEXT),
+    REQUIRED(VersionNeed, name, TEXT),
+    PLAIN(VersionNeed, index, NUMBER),
+    PLAIN(VersionNeed, weak, FLAG),
     {0},
 };
 
@@ -118,13 +118,13 @@ static const Field elf_fields[] = {
     PLAIN(SavedElf, names_gpu_library, FLAG),
     PLAIN(SavedElf, has_fatbin, FLAG),
     PLAIN(SavedElf, is_driver_stub, FLAG),
-    PLAIN(SavedElf, flags, NUMBER),
-    PLAIN(SavedElf, flags_1, NUMBER),
-    OF_DYNAMIC(soname, TEXT, NULL),
-    OF_DYNAMIC(rpath, TEXT, NULL),
-    OF_DYNAMIC(runpath, TEXT, NULL),
-    OF_DYNAMIC(needed, LIST, TEXTS),
-    OF_DYNAMIC(version_needs, LIST, RECORDS(ElfVersionNeed, need_fields)),
+    OF_LINKS(flags, NUMBER, NULL),
+    OF_LINKS(flags_1, NUMBER, NULL),
+    OF_LINKS(soname, TEXT, NULL),
+    OF_LINKS(rpath, TEXT, NULL),
+    OF_LINKS(runpath, TEXT, NULL),
+    OF_LINKS(needed, LIST, TEXTS),
+    KEY("version_needs", SavedElf, version_needs, LIST, RECORDS(VersionNeed, need_fields)),
     KEY("versions", SavedElf, versions, LIST, TEXTS),
     PLAIN(SavedElf, exports, WORDS),
     PLAIN(SavedElf, common_exports, WORDS),

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "formats/elf_dynamic.h"
 #include "model/archive_info.h"
 #include "model/compiler.h"
+#include "model/links.h"
 #include "model/outline.h"
 
 // A long list. The catalogue leaves it packed until someone asks; saved_words() gives it.
@@ -39,9 +39,9 @@ typedef struct {
     Cpu cpu;
     BinaryKind kind;
     bool is_foreign, names_gpu_library, has_fatbin, is_driver_stub;
-    uint64_t flags, flags_1;
-    ElfDynamic dynamic; // only its soname, search paths and needs
-    Strings versions;   // that it defines, by index; "" where there is none
+    Links links;
+    VersionNeeds version_needs;
+    Strings versions; // that it defines, by index; "" where there is none
     Words exports, imports;
     Words optional_imports; // weak, or used by no relocation
     Words common_exports;   // only in the catalogue: those that matter among its own wheels

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "find/versions.h"
-#include "scan/driver_stub.h"
 #include "tables/components.h"
 
 // NULL if that file is listed already, or cannot be.
@@ -44,7 +43,7 @@ static void place_driver(Finder *finder, Install *install, const CachedFile *fil
     const FindRequest *request = finder->request;
     Loader *loader = linker_loader(finder->linker, file->binary.cpu);
     bool was_typed = install->is_preferred || request->paths.count;
-    if (is_driver_stub(&finder->linker->files, file))
+    if (file_cache_is_driver_stub(&finder->linker->files, file))
         install->fault = "is a stub for linking, not a driver";
     else if (!was_typed && loader_search(loader, "libcuda.so.1", NULL, NULL).file == file)
         install->rank = 0;

@@ -6,6 +6,7 @@
 #include "io/files.h"
 #include "loader/load.h"
 #include "scan/library_version.h"
+#include "scan/origin.h"
 #include "tables/components.h"
 #include "tables/libraries.h"
 
@@ -75,7 +76,7 @@ static void add_link(Arena *arena, CudaDependencies *dependencies, const LoadedF
         !name.version.count && (component_of(name) == COMPONENT_CUDNN || is_toolkit_part(name));
     if (is_open && edge->file && edge->file->binary) {
         const CachedFile *found = cached_file_of(edge->file->binary);
-        const char *real = outer_real_path(arena, found->binary.host, found->binary.path);
+        const char *real = outer_real_path(arena, host_of(&found->binary), found->binary.path);
         name.version = name_of(found).version;
         if (!name.version.count && real)
             name.version = library_name(path_name(real)).version;

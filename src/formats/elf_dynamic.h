@@ -2,13 +2,7 @@
 #pragma once
 
 #include "formats/elf.h"
-
-// "This file needs version `name` of library `file`."
-typedef struct {
-    const char *file, *name;
-    uint16_t index; // by which its symbols refer to it
-    bool weak;
-} ElfVersionNeed;
+#include "model/links.h"
 
 typedef struct {
     VEC(const Elf64_Dyn) tags;
@@ -16,7 +10,7 @@ typedef struct {
     Strings needed;
     ElfSymbols symbols;
     const uint16_t *symbol_versions; // NULL, or one index for each symbol
-    VEC(ElfVersionNeed) version_needs;
+    VersionNeeds version_needs;
 } ElfDynamic;
 
 // All empty for a file that is not linked dynamically. Headers that glibc refuses are an error.

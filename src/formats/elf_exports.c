@@ -2,15 +2,13 @@
 
 #include <string.h>
 
-enum { VERSION_HIDDEN = 0x8000, VERSION_INDEX = 0x7FFF, FIRST_VERSION = 2 };
+enum { VERSION_INDEX = 0x7FFF };
 
-static uint32_t gnu_hash(const char *name)
-{
-    uint32_t hash = 5381;
-    for (; *name; name++)
-        hash = hash * 33 + (unsigned char)*name;
-    return hash;
-}
+// Symbols share a name when they differ in version.
+typedef struct Namesake {
+    const Elf64_Sym *symbol;
+    const struct Namesake *next;
+} Namesake;
 
 static void read_versions(Arena *arena, const Elf *elf, ElfExports *exports)
 {
@@ -22,11 +20,12 @@ static void read_versions(Arena *arena, const Elf *elf, ElfExports *exports)
          i < VERSION_INDEX && version.vd_next && source_read(table, 0, sizeof version, &version);
          i++) {
         size_t index = version.vd_ndx & VERSION_INDEX;
-        while (exports->versions.count <= index)
-            PUSH(arena, &exports->versions, NULL);
+        while (exports->symbols.versions.count <= index)
+            PUSH(arena, &exports->symbols.versions, NULL);
         if (!(version.vd_flags & VER_FLG_BASE) &&
             source_read(table, version.vd_aux, sizeof name, &name))
-            exports->versions.items[index] = elf_string(dynamic->symbols.names, name.vda_name);
+            exports->symbols.versions.items[index] =
+                elf_string(dynamic->symbols.names, name.vda_name);
         table = source_from(table, version.vd_next);
     }
 }
@@ -96,89 +95,23 @@ static void index_by_name(Arena *arena, ElfExports *exports)
     }
 }
 
-const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
+unsigned elf_version_mark(const ElfDynamic *dynamic, const Elf64_Sym *symbol)
 {
-    *exports = (ElfExports){0};
-    TRY(elf_dynamic_read(arena, elf, &exports->dynamic));
-    read_versions(arena, elf, exports);
-    if (!read_hash_table(arena, elf_dynamic_table(elf, &exports->dynamic, DT_GNU_HASH), exports))
-        index_by_name(arena, exports);
-    return NULL;
+    return dynamic->symbol_versions ? dynamic->symbol_versions[symbol - dynamic->symbols.items]
+                                    : VER_NDX_GLOBAL;
 }
 
-void elf_exports_index(Arena *arena, ElfExports *exports, uint32_t first)
-{
-    SCRATCH(scratch, arena);
-    ElfDynamic *dynamic = &exports->dynamic;
-    size_t all = dynamic->symbols.count;
-    uint32_t count = (uint32_t)(all - first), bucket_count = count / 2 + 1;
-    uint32_t *hashes = NEW_ARRAY(scratch, uint32_t, count),
-             *buckets = NEW_ARRAY(arena, uint32_t, bucket_count),
-             *chains = NEW_ARRAY(arena, uint32_t, count);
-    for (uint32_t i = 0; i < count; i++) {
-        hashes[i] =
-            gnu_hash(elf_string(dynamic->symbols.names, dynamic->symbols.items[first + i].st_name));
-        buckets[hashes[i] % bucket_count]++;
-    }
-    // Each bucket fills from its end, and so comes to hold its start. Empty ones stay 0.
-    for (uint32_t i = 0, end = first; i < bucket_count; i++) {
-        end += buckets[i];
-        if (buckets[i]) {
-            buckets[i] = end;
-            chains[end - 1 - first] = 1;
-        }
-    }
-    Elf64_Sym *symbols = arena_copy(arena, dynamic->symbols.items, all * sizeof *symbols);
-    uint16_t *versions = arena_copy(arena, dynamic->symbol_versions, all * sizeof *versions);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t place = --buckets[hashes[i] % bucket_count];
-        symbols[place] = dynamic->symbols.items[first + i];
-        versions[place] = dynamic->symbol_versions[first + i];
-        chains[place - first] |= hashes[i] & ~1U;
-    }
-    dynamic->symbols.items = symbols;
-    dynamic->symbol_versions = versions;
-    exports->hash.bucket_count = bucket_count;
-    exports->hash.first_hashed = first;
-    exports->hash.buckets = buckets;
-    exports->hash.chains = chains;
-    if (!has_short_chains(chains, count))
-        index_by_name(arena, exports);
-}
-
-static ElfImport elf_import_named(const char *name)
-{
-    return (ElfImport){name, gnu_hash(name), NULL};
-}
-
-ElfImport elf_import_of(const ElfDynamic *dynamic, const Elf64_Sym *symbol)
-{
-    ElfImport import = elf_import_named(elf_string(dynamic->symbols.names, symbol->st_name));
-    if (elf_symbol_is_versioned(dynamic, symbol))
-        EACH (need, &dynamic->version_needs)
-            if (need->index ==
-                (dynamic->symbol_versions[symbol - dynamic->symbols.items] & VERSION_INDEX))
-                import.version = need;
-    return import;
-}
-
-static bool satisfies(const ElfExports *exports, const Elf64_Sym *symbol, const ElfImport *import)
+static bool satisfies(const ElfExports *exports, const Elf64_Sym *symbol, const Import *import)
 {
     const ElfDynamic *dynamic = &exports->dynamic;
-    if (!is_export(symbol) ||
-        strcmp(elf_string(dynamic->symbols.names, symbol->st_name), import->name) != 0)
-        return false;
-    unsigned mark =
-        dynamic->symbol_versions ? dynamic->symbol_versions[symbol - dynamic->symbols.items] : 0;
-    unsigned index = mark & VERSION_INDEX;
-    const char *version = index < exports->versions.count ? exports->versions.items[index] : NULL;
-    if (!import->version)
-        return !(mark & VERSION_HIDDEN) || index <= FIRST_VERSION;
-    return version ? str_equal(version, import->version->name) : !(mark & VERSION_HIDDEN);
+    return is_export(symbol) &&
+           strcmp(elf_string(dynamic->symbols.names, symbol->st_name), import->name) == 0 &&
+           export_suits(&exports->symbols, elf_version_mark(dynamic, symbol), import);
 }
 
-bool elf_exports_symbol(const ElfExports *exports, const ElfImport *import)
+static bool has_export(const Symbols *own, const Import *import)
 {
+    const ElfExports *exports = (const ElfExports *)own;
     if (!exports->hash.bucket_count) {
         const Namesake *namesake = map_get(&exports->by_name, import->name);
         while (namesake && !satisfies(exports, namesake->symbol, import))
@@ -199,12 +132,36 @@ bool elf_exports_symbol(const ElfExports *exports, const ElfImport *import)
     return false;
 }
 
-bool elf_exports_version(const ElfExports *exports, const char *version)
+static Strings export_names(Arena *arena, const Symbols *own)
 {
-    EACH (defined, &exports->versions)
-        if (str_equal(*defined, version))
-            return true;
-    return exports->versions.count == 0;
+    const ElfSymbols *symbols = &((const ElfExports *)own)->dynamic.symbols;
+    Strings names = {0};
+    EACH (symbol, symbols)
+        if (is_export(symbol))
+            PUSH(arena, &names, elf_string(symbols->names, symbol->st_name));
+    return names;
+}
+
+const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
+{
+    *exports = (ElfExports){{.exports = has_export, .export_names = export_names}};
+    const ElfDynamic *dynamic = &exports->dynamic;
+    TRY(elf_dynamic_read(arena, elf, &exports->dynamic));
+    exports->symbols.version_needs = dynamic->version_needs;
+    read_versions(arena, elf, exports);
+    if (!read_hash_table(arena, elf_dynamic_table(elf, dynamic, DT_GNU_HASH), exports))
+        index_by_name(arena, exports);
+    EACH (symbol, &dynamic->symbols) {
+        if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
+            continue;
+        Import import =
+            import_of(&exports->symbols, elf_string(dynamic->symbols.names, symbol->st_name),
+                      elf_version_mark(dynamic, symbol));
+        import.place = (uint32_t)(symbol - dynamic->symbols.items);
+        import.is_weak = ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL;
+        PUSH(arena, &exports->symbols.imports, import);
+    }
+    return NULL;
 }
 
 const bool *elf_relocated_symbols(Arena *arena, const Elf *elf, const ElfDynamic *dynamic)

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "loader/symbols.h"
 #include "loader/unknowns.h"
-#include "scan/driver_stub.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
 
@@ -102,7 +101,7 @@ static const LoadedFile *load_driver(Load *load, Found found, const LoadedFile *
 {
     Process *process = load->process;
     if (found.file && process->loader->checks_symbols && !process->loader->unknowns.dependencies &&
-        is_driver_stub(process->loader->files, found.file)) {
+        file_cache_is_driver_stub(process->loader->files, found.file)) {
         LoadedFile *stub = arena_copy(process->loader->arena, &found.place, sizeof *stub);
         stub->binary = &found.file->binary;
         process_fault(process, (LoadFault){FAULT_STUB, NEED_ESSENTIAL, stub->name, asker, stub,

@@ -14,16 +14,6 @@ static bool is_cudnn_front(const LoadedFile *file)
     return info && str_equal(info->stem, "libcudnn");
 }
 
-static bool calls_dlopen(const LoadedFile *file)
-{
-    const ElfSymbols *symbols = &exports_of(file)->dynamic.symbols;
-    EACH (symbol, symbols)
-        if (symbol->st_shndx == SHN_UNDEF &&
-            str_equal(elf_string(symbols->names, symbol->st_name), "dlopen"))
-            return true;
-    return false;
-}
-
 static const LoadedFile *open_from(Process *process, Opening opening)
 {
     const LoadedFile *file = process_open(process, opening);
@@ -89,7 +79,7 @@ static void open_cudnn_parts(Process *process, const LoadedFile *front, Need nee
 {
     Arena *arena = process->loader->arena;
     file_cache_scan(process->loader->files, cached_file_of(front->binary));
-    if (!exports_of(front) || !calls_dlopen(front))
+    if (!symbols_import(symbols_of(front), "dlopen"))
         return;
     LoadedFiles loaded = {0};
     size_t first_fault = process->faults.count;

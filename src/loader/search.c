@@ -170,7 +170,7 @@ static bool try_folders(Hunt *hunt, const Strings *folders, Via via, const Loade
 
 static bool try_own_path(Hunt *hunt, const LoadedFile *owner, Via via)
 {
-    const ElfDynamic *links = &cached_file_of(owner->binary)->links;
+    const Links *links = &cached_file_of(owner->binary)->links;
     Strings folders =
         split_search_path(hunt->scratch, via == VIA_RPATH ? links->rpath : links->runpath, ":");
     return try_folders(hunt, &folders, via, owner);
@@ -201,8 +201,7 @@ static bool try_library_path(Hunt *hunt, const LoadedFile *program)
 static bool try_system(Hunt *hunt, const LoadedFile *asker)
 {
     const Loader *loader = hunt->loader;
-    bool shuns_system =
-        asker && elf_dynamic_tag(&cached_file_of(asker->binary)->links, DT_FLAGS_1) & DF_1_NODEFLIB;
+    bool shuns_system = asker && links_shun_system_folders(&cached_file_of(asker->binary)->links);
     const char *cached = map_get(&loader->cache, hunt->found.place.name);
     EACH (folder, &loader->system_folders)
         if (cached && shuns_system && path_below(*folder, cached))

@@ -4,9 +4,9 @@
 #include "loader/unknowns.h"
 #include "tables/libraries.h"
 
-const ElfExports *exports_of(const LoadedFile *file)
+const Symbols *symbols_of(const LoadedFile *file)
 {
-    return file->binary ? cached_file_of(file->binary)->exports : NULL;
+    return file->binary ? cached_file_of(file->binary)->symbols : NULL;
 }
 
 static LoadFault *add_fault(const Binding *binding, LoadFault fault)
@@ -27,10 +27,10 @@ static const LoadedFile *needed_as(const LoadedFile *file, const char *name)
 static bool check_versions(const Binding *binding, const LoadedFile *file)
 {
     bool all_there = true;
-    EACH (version, &exports_of(file)->dynamic.version_needs) {
+    EACH (version, &symbols_of(file)->version_needs) {
         const LoadedFile *provider = needed_as(file, version->file);
-        if (version->weak || !provider || !exports_of(provider) ||
-            elf_exports_version(exports_of(provider), version->name))
+        if (version->weak || !provider || !symbols_of(provider) ||
+            symbols_have_version(symbols_of(provider), version->name))
             continue;
         add_fault(binding, (LoadFault){FAULT_VERSION, binding->need, .name = version->file, file,
                                        provider, .detail = version->name});
@@ -39,16 +39,16 @@ static bool check_versions(const Binding *binding, const LoadedFile *file)
     return all_there;
 }
 
-static bool provides(const LoadedFile *file, const ElfImport *import)
+static bool provides(const LoadedFile *file, const Import *import)
 {
-    const ElfExports *exports = exports_of(file);
-    return exports ? elf_exports_symbol(exports, import)
+    const Symbols *symbols = symbols_of(file);
+    return symbols ? symbols->exports(symbols, import)
                    : file->via == VIA_DRIVER && driver_library_has(file->name, import->name);
 }
 
 // Which file gives a symbol does not matter here. Nearly always one that is needed directly can,
 // and the whole scope may be thousands of files.
-static bool in_needed_file(const LoadedFile *file, const ElfImport *import)
+static bool in_needed_file(const LoadedFile *file, const Import *import)
 {
     EACH (edge, &file->edges)
         if (edge->file && !edge->at_run_time && provides(edge->file, import))
@@ -56,7 +56,7 @@ static bool in_needed_file(const LoadedFile *file, const ElfImport *import)
     return false;
 }
 
-static bool in_scope(const LoadedFiles *scope, const ElfImport *import)
+static bool in_scope(const LoadedFiles *scope, const Import *import)
 {
     EACH (file, scope)
         if (provides(*file, import))
@@ -73,14 +73,13 @@ static void index_file(const Loader *loader, const LoadedFile *file)
 {
     Arena *arena = loader->files->arena;
     SymbolIndex *index = loader->symbols;
-    const ElfExports *exports = exports_of(file);
-    if (!file->binary || !exports || !map_add(arena, &index->indexed, file->binary->path))
+    const Symbols *symbols = symbols_of(file);
+    if (!symbols || !map_add(arena, &index->indexed, file->binary->path))
         return;
-    EACH (symbol, &exports->dynamic.symbols) {
-        const char *name = elf_string(exports->dynamic.symbols.names, symbol->st_name);
-        Provider provider = {cached_file_of(file->binary), map_get(&index->providers, name)};
-        if (symbol->st_shndx != SHN_UNDEF)
-            map_put(arena, &index->providers, name, arena_copy(arena, &provider, sizeof provider));
+    Strings names = symbols->export_names(arena, symbols);
+    EACH (name, &names) {
+        Provider provider = {cached_file_of(file->binary), map_get(&index->providers, *name)};
+        map_put(arena, &index->providers, *name, arena_copy(arena, &provider, sizeof provider));
     }
 }
 
@@ -105,7 +104,7 @@ static bool is_member(const Binding *binding, const char *name)
 }
 
 // Indexing every export costs more than searching any real process, which has at most hundreds.
-static bool in_either_scope(Binding *binding, Arena *scratch, const ElfImport *import)
+static bool in_either_scope(Binding *binding, Arena *scratch, const Import *import)
 {
     enum { MOST_SEARCHED_ONE_BY_ONE = 400 };
     if (binding->global_scope->count + binding->local_scope->count <= MOST_SEARCHED_ONE_BY_ONE)
@@ -114,13 +113,13 @@ static bool in_either_scope(Binding *binding, Arena *scratch, const ElfImport *i
     const Provider *provider = map_get(&binding->loader->symbols->providers, import->name);
     for (; provider; provider = provider->next)
         if (is_member(binding, provider->file->binary.path) &&
-            elf_exports_symbol(provider->file->exports, import))
+            provider->file->symbols->exports(provider->file->symbols, import))
             return true;
     return is_member(binding, "libcuda.so.1") && driver_library_has("libcuda.so.1", import->name);
 }
 
 // The loader is in the process even if its file was not found.
-static bool is_undecided(const Binding *binding, const LoadedFile *file, const ElfImport *import)
+static bool is_undecided(const Binding *binding, const LoadedFile *file, const Import *import)
 {
     if (!import->version)
         return may_come_from_unknown(binding->loader, file, import->name);
@@ -134,7 +133,7 @@ static bool is_from_unknown_python(const Binding *binding, const char *name)
 }
 
 // The library that should have had the symbol, if its version or its name tells.
-static const LoadedFile *blame(const LoadedFile *file, const ElfImport *import)
+static const LoadedFile *blame(const LoadedFile *file, const Import *import)
 {
     if (import->version)
         return needed_as(file, import->version->file);
@@ -145,15 +144,8 @@ static const LoadedFile *blame(const LoadedFile *file, const ElfImport *import)
     return NULL;
 }
 
-static bool binds_at_once(const LoadedFile *file)
-{
-    const ElfDynamic *dynamic = &exports_of(file)->dynamic;
-    return elf_dynamic_tag(dynamic, DT_FLAGS) & DF_BIND_NOW ||
-           elf_dynamic_tag(dynamic, DT_FLAGS_1) & DF_1_NOW;
-}
-
 // One fault for each culprit, however many symbols it lacks.
-static void report_symbol(const Binding *binding, const LoadedFile *file, const ElfImport *import,
+static void report_symbol(const Binding *binding, const LoadedFile *file, const Import *import,
                           size_t first_fault)
 {
     const LoadedFile *culprit = blame(file, import);
@@ -162,7 +154,9 @@ static void report_symbol(const Binding *binding, const LoadedFile *file, const 
         if (binding->faults->items[i]->culprit == culprit)
             fault = binding->faults->items[i];
     Arena *arena = binding->loader->arena;
-    Need need = binding->is_lazy && !binds_at_once(file) ? NEED_OPTIONAL : binding->need;
+    Need need = binding->is_lazy && !links_bind_at_once(&cached_file_of(file->binary)->links)
+                    ? NEED_OPTIONAL
+                    : binding->need;
     if (!fault)
         fault = add_fault(binding,
                           (LoadFault){FAULT_SYMBOL, need, .name = culprit ? culprit->name : NULL,
@@ -170,50 +164,61 @@ static void report_symbol(const Binding *binding, const LoadedFile *file, const 
     PUSH(arena, &fault->symbols, import->name);
 }
 
-typedef VEC(const Elf64_Sym *) Symbols;
+typedef VEC(const Import *) Imports;
 
 // The imports that no file which it needs directly gives. Most files are loaded many times, beside
 // the same ones.
-static const Symbols *imports_left(const Loader *loader, Arena *scratch, const LoadedFile *file)
+static const Imports *imports_left(const Loader *loader, Arena *scratch, const LoadedFile *file)
 {
     Arena *arena = loader->files->arena;
     Strings parts = {0};
-    PUSH(scratch, &parts, str_address(scratch, exports_of(file)));
+    PUSH(scratch, &parts, str_address(scratch, symbols_of(file)));
     EACH (edge, &file->edges)
         if (edge->file && !edge->at_run_time)
             PUSH(scratch, &parts,
-                 exports_of(edge->file) ? str_address(scratch, exports_of(edge->file))
+                 symbols_of(edge->file) ? str_address(scratch, symbols_of(edge->file))
                                         : edge->file->name);
     const char *key = str_join(scratch, &parts, "\n");
-    Symbols *left = map_get(&loader->symbols->imports_left, key);
+    Imports *left = map_get(&loader->symbols->imports_left, key);
     if (left)
         return left;
-    left = NEW(arena, Symbols);
+    left = NEW(arena, Imports);
     map_put(arena, &loader->symbols->imports_left, str_copy(arena, key), left);
-    const ElfDynamic *dynamic = &exports_of(file)->dynamic;
-    EACH (symbol, &dynamic->symbols) {
-        if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL)
-            continue;
-        ElfImport import = elf_import_of(dynamic, symbol);
-        const LoadedFile *named = import.version ? needed_as(file, import.version->file) : NULL;
-        if (!(named && named->via == VIA_UNKNOWN) && !in_needed_file(file, &import))
-            PUSH(arena, left, symbol);
+    EACH (import, &symbols_of(file)->imports) {
+        const LoadedFile *named = import->version ? needed_as(file, import->version->file) : NULL;
+        if (!import->is_weak && !(named && named->via == VIA_UNKNOWN) &&
+            !in_needed_file(file, import))
+            PUSH(arena, left, import);
     }
     return left;
 }
 
+static bool is_rare_export(const Binding *binding, const Import *import)
+{
+    const LoadedFiles *scopes[] = {binding->local_scope, binding->global_scope};
+    EACH_ROW (scope, scopes) {
+        EACH (file, *scope) {
+            const Symbols *symbols = symbols_of(*file);
+            if (symbols && symbols->exports_rarely && symbols->exports_rarely(symbols, import))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void bind_file(Binding *binding, Arena *scratch, const LoadedFile *file)
 {
-    const Symbols *symbols = imports_left(binding->loader, scratch, file);
+    const Imports *imports = imports_left(binding->loader, scratch, file);
     size_t first_fault = binding->faults->count;
-    EACH (symbol, symbols) {
-        ElfImport import = elf_import_of(&exports_of(file)->dynamic, *symbol);
-        if (is_from_unknown_python(binding, import.name) ||
-            in_either_scope(binding, scratch, &import) || is_undecided(binding, file, &import))
+    EACH (item, imports) {
+        const Import *import = *item;
+        if (is_from_unknown_python(binding, import->name) ||
+            in_either_scope(binding, scratch, import) || is_undecided(binding, file, import))
             continue;
-        // This is costly, so it is asked last.
-        if (file_cache_is_relocated(binding->loader->files, cached_file_of(file->binary), *symbol))
-            report_symbol(binding, file, &import, first_fault);
+        // These two are costly, so they are asked last.
+        if (file_cache_is_looked_up(binding->loader->files, cached_file_of(file->binary), import) &&
+            !is_rare_export(binding, import))
+            report_symbol(binding, file, import, first_fault);
     }
 }
 

@@ -16,5 +16,5 @@ typedef struct {
 } Binding;
 
 void bind_symbols(Binding *binding);
-// NULL for the driver's libraries.
-const ElfExports *exports_of(const LoadedFile *file);
+// NULL for a library that has no file to read.
+const Symbols *symbols_of(const LoadedFile *file);

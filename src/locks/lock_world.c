@@ -2,34 +2,6 @@
 
 #include "world/input.h"
 
-static const SavedPackage *with_common_exports(Arena *arena, const SavedPackage *package)
-{
-    SavedPackage *copy = arena_copy(arena, package, sizeof *package);
-    copy->files.items =
-        arena_copy(arena, package->files.items, package->files.count * sizeof(SavedFile));
-    EACH (file, &copy->files) {
-        if (!file->elf)
-            continue;
-        SavedElf *elf = arena_copy(arena, file->elf, sizeof *elf);
-        elf->exports = elf->common_exports;
-        file->elf = elf;
-    }
-    return copy;
-}
-
-// All of torch's exports are 10 MB, and only a wheel from outside the catalogue can want them.
-static void drop_unwanted_exports(Arena *arena, LockedPackages *packages)
-{
-    EACH (package, packages)
-        for (size_t i = 0; package->source == FACTS_READ && i < package->facts->files.count; i++)
-            if (package->facts->files.items[i].elf)
-                return;
-    packages->items = arena_copy(arena, packages->items, packages->count * sizeof(LockedPackage));
-    EACH (package, packages)
-        if (package->facts)
-            package->facts = with_common_exports(arena, package->facts);
-}
-
 // With --package, those are the ones named and what they are known to require.
 static void list_unknown(Arena *arena, const Strings *names, Selection *selection)
 {
@@ -75,7 +47,6 @@ static bool is_brought_along(const Selection *selection, const LockedPackage *pa
 const Error *predict_selection(Arena *arena, const ScanOptions *options, Selection selection,
                                Inventory *inventory)
 {
-    drop_unwanted_exports(arena, &selection.info.packages);
     ScanOptions inside = *options;
     inside.packages = packages_to_judge(arena, &options->packages, &selection);
     list_unknown(arena, &inside.packages, &selection);

@@ -47,12 +47,14 @@ typedef struct {
 } KernelFiles;
 
 typedef struct {
-    const char *path;        // opens the file,
-    const struct Host *host; // through this if it may be in an archive; only while it is judged
-    const char *name;        // shown to people: as typed, or relative to the folder that was typed
-    const Package *package;  // NULL if none owns it
+    const char *path;
+    const struct Origin *origin; // of its costlier facts, while it is judged; NULL for the disk
+    const char *name;       // shown to people: as typed, or relative to the folder that was typed
+    const Package *package; // NULL if none owns it
     VEC(const Package *) rivals; // packages that installed another file at the same path
     bool owner_is_sure;          // with rivals: the bytes are those of `package`
+
+    // From here on, nothing depends on where the file lies.
     BinaryKind kind;
     Cpu cpu;
     bool is_windows; // a PE file, which names libraries in any letter case

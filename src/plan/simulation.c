@@ -340,8 +340,8 @@ static Version glibc_of(const Process *process)
 {
     const LoadedFile *libc = process_loaded(process, "libc.so.6");
     Version newest = {0};
-    if (libc && exports_of(libc))
-        EACH (name, &exports_of(libc)->versions)
+    if (libc && symbols_of(libc))
+        EACH (name, &symbols_of(libc)->versions)
             if (*name && str_starts(*name, "GLIBC_"))
                 newest = version_max(newest, version_parse(*name + strlen("GLIBC_")));
     return newest;

@@ -58,7 +58,7 @@ static bool loader_would_look(const PackageGraph *graph, const LoadFault *fault,
     Arena *arena = graph->arena;
     for (const LoadedFile *file = fault->requester; file;
          file = file->opened_at_run_time ? NULL : file->requester) {
-        const ElfDynamic *links = &cached_file_of(file->binary)->links;
+        const Links *links = &cached_file_of(file->binary)->links;
         const char *list =
             file == fault->requester && links->runpath ? links->runpath : links->rpath;
         if (lists_folder(arena, list, path_folder(arena, file->path), folder))

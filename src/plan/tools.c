@@ -141,21 +141,11 @@ ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPo
     return uses;
 }
 
-static bool imports(const LoadedFile *file, const char *function)
-{
-    const ElfSymbols *symbols = exports_of(file) ? &exports_of(file)->dynamic.symbols : NULL;
-    for (size_t i = 0; symbols && i < symbols->count; i++)
-        if (symbols->items[i].st_shndx == SHN_UNDEF &&
-            str_equal(elf_string(symbols->names, symbols->items[i].st_name), function))
-            return true;
-    return false;
-}
-
 // NULL unless it links NVRTC and compiles with it.
 static const LoadedFile *nvrtc_called_by(const LoadedFile *file)
 {
     EACH (edge, &file->edges)
-        if (is_nvrtc(edge->file) && imports(file, "nvrtcCompileProgram"))
+        if (is_nvrtc(edge->file) && symbols_import(symbols_of(file), "nvrtcCompileProgram"))
             return edge->file;
     return NULL;
 }
@@ -170,8 +160,8 @@ ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_
         const LoadedFile *nvrtc = is_others ? NULL : nvrtc_called_by(*file);
         if (!nvrtc)
             continue;
-        bool takes_ptx = imports(*file, "nvrtcGetPTX"),
-             takes_cubin = imports(*file, "nvrtcGetCUBIN");
+        bool takes_ptx = symbols_import(symbols_of(*file), "nvrtcGetPTX"),
+             takes_cubin = symbols_import(symbols_of(*file), "nvrtcGetCUBIN");
         ToolUse use = {{"NVRTC", COMPILER_NVRTC,
                         .need = has_kernels ? NEED_OPTIONAL : NEED_ESSENTIAL,
                         .feature = "the kernels that it compiles as it runs",

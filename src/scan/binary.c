@@ -3,20 +3,19 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "facts/restore.h"
 #include "formats/ar.h"
 #include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/file_type.h"
 #include "formats/offload_binary.h"
 #include "formats/ptx.h"
-#include "io/files.h"
 #include "io/search.h"
 #include "scan/code_sets.h"
 #include "scan/device_code.h"
 #include "scan/kernels.h"
 #include "scan/library_version.h"
 #include "scan/offload.h"
+#include "scan/origin.h"
 #include "scan/rocblas_files.h"
 #include "scan/windows_binary.h"
 #include "tables/driver_symbols.h"
@@ -275,12 +274,6 @@ static Vendors vendors_of(const CodeScan *scan)
     return sure ? sure : scan->called ? scan->called : bare;
 }
 
-static void look_for_kernel_files(Arena *arena, Binary *binary)
-{
-    if (str_equal(binary->library.name, "rocblas") && binary->kind == BINARY_SHARED_LIBRARY)
-        binary->kernel_files = rocblas_files_beside(arena, binary);
-}
-
 static const Error *finish(const CodeScan *scan, Source file, const Error *error)
 {
     Arena *arena = scan->arena;
@@ -288,7 +281,7 @@ static const Error *finish(const CodeScan *scan, Source file, const Error *error
     binary->size = file.size;
     if (!error) {
         binary->vendors = vendors_of(scan);
-        look_for_kernel_files(arena, binary);
+        find_kernel_files(arena, binary);
         binary->code_sets = code_sets_of(arena, binary);
         sample_toolkits(arena, file, binary);
         if (binary->static_cudart.count == 1) // its cubins tell the minor
@@ -298,21 +291,11 @@ static const Error *finish(const CodeScan *scan, Source file, const Error *error
     return error;
 }
 
-static const Error *read_saved(Arena *arena, const SavedFile *saved, Binary *binary)
-{
-    TRY(restore_binary(arena, saved, binary));
-    look_for_kernel_files(arena, binary);
-    return NULL;
-}
-
 const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary)
 {
-    const SavedFile *saved = outer_saved(arena, binary->host, binary->path);
-    if (saved)
-        return read_saved(arena, saved, binary);
     SCRATCH(scratch, arena);
     Source file;
-    TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
+    TRY(binary_open(arena, scratch, binary, &file));
     CodeScan scan = {.arena = arena, .binary = binary};
     return finish(&scan, file, read_by_type(&scan, file, may_be_ptx));
 }

@@ -83,7 +83,7 @@ static Version cudnn_built_with(const Environment *environment, FileCache *files
         const CachedFile *library = version.count ? NULL : file_cache_get(files, path);
         if (library && !library->error)
             version =
-                version_after_text(arena, &library->binary, str_format(arena, "%s=", check->key));
+                binary_version_after(arena, &library->binary, str_format(arena, "%s=", check->key));
     }
     return version;
 }

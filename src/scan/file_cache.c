@@ -1,104 +1,20 @@
 #include "scan/file_cache.h"
 
-#include <limits.h>
-
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "facts/restore.h"
-#include "formats/file_type.h"
 #include "io/files.h"
-#include "io/search.h"
 #include "io/workers.h"
-#include "scan/binary.h"
-#include "scan/compiler.h"
-#include "scan/library_version.h"
+#include "scan/origin.h"
 #include "scan/rocblas_files.h"
 #include "tables/libraries.h"
 
-// The names of what a file needs lie near its start, so they outlast a cut.
-static bool damaged_file_names_gpu_library(Arena *arena, Source bytes)
-{
-    enum { HEAD_BYTES = 4 << 20 };
-    static const Needle names[] = {NEEDLE("libcuda"),        NEEDLE("libcublas"),
-                                   NEEDLE("__cudaRegister"), NEEDLE("libtorch_cuda"),
-                                   NEEDLE("libnccl.so"),     NEEDLE("libnvrtc.so")};
-    Search search = search_begin(arena, source_slice(bytes, 0, MIN(bytes.size, HEAD_BYTES)), names,
-                                 COUNT(names));
-    return search_next(&search);
-}
-
-static bool is_marked_as_pie(const ElfDynamic *links)
-{
-    enum { FLAG_PIE = 0x8000000 }; // DF_1_PIE, which the headers of glibc 2.17 lack
-    return elf_dynamic_tag(links, DT_FLAGS_1) & FLAG_PIE;
-}
-
-static const char *interpreter_of(Arena *arena, const Elf *elf)
-{
-    char path[PATH_MAX];
-    const Elf64_Phdr *segment = elf_segment_of_type(elf, PT_INTERP);
-    return segment && *source_peek_text(elf->source, segment->p_offset, path,
-                                        MIN(segment->p_filesz, sizeof path - 1) + 1) == '/'
-               ? str_copy(arena, path)
-               : NULL;
-}
-
-static const Error *restore_cached(Arena *arena, CachedFile *file)
-{
-    const SavedElf *elf = file->saved->elf;
-    file->binary.size = file->saved->size;
-    if (!elf)
-        return error_new(arena, ERROR_DAMAGED, "is not an ELF file");
-    file->is_foreign = elf->is_foreign;
-    file->damaged_file_names_gpu_library = elf->names_gpu_library;
-    file->has_fatbin = elf->has_fatbin;
-    file->links = restore_links(arena, elf);
-    file->binary.soname = file->links.soname;
-    file->is_executable = is_marked_as_pie(&file->links);
-    if (elf->cpu) {
-        file->binary.cpu = elf->cpu;
-        file->binary.kind = elf->kind;
-    }
-    return elf->error;
-}
-
-static const Error *read_links(Arena *arena, Arena *scratch, CachedFile *file)
-{
-    file->saved = outer_saved(scratch, file->binary.host, file->binary.path);
-    if (file->saved)
-        return restore_cached(arena, file);
-    Source bytes;
-    Elf elf;
-    TRY(outer_open(scratch, scratch, file->binary.host, file->binary.path, &bytes));
-    file->binary.size = bytes.size;
-    FileSignature signature = file_signature(scratch, bytes, false);
-    if (signature.type != FILE_ELF)
-        return error_new(scratch, ERROR_DAMAGED, "is %s",
-                         signature.description ? signature.description : "not an ELF file");
-    const Error *error = elf_open(scratch, bytes, &elf);
-    file->damaged_file_names_gpu_library = error && damaged_file_names_gpu_library(scratch, bytes);
-    file->is_foreign = error ? error->code == ERROR_UNSUPPORTED : elf_cpu(&elf) == CPU_NONE;
-    if (error || file->is_foreign)
-        return error ? error : error_new(scratch, ERROR_UNSUPPORTED, "is for another CPU");
-    file->binary.cpu = elf_cpu(&elf);
-    TRY(elf_dynamic_read_links(arena, &elf, &file->links));
-    file->binary.kind = host_elf_kind(&elf, &file->links);
-    file->binary.soname = file->links.soname;
-    file->is_executable = elf.header.e_type == ET_EXEC || is_marked_as_pie(&file->links);
-    file->interpreter = interpreter_of(arena, &elf);
-    file->has_fatbin =
-        elf_section_named(&elf, ".nv_fatbin") || elf_section_named(&elf, ".hip_fatbin");
-    return NULL;
-}
-
 static CachedFile *add_file(FileCache *cache, const char *inner_path, const char *outer_path)
 {
-    SCRATCH(scratch, cache->arena);
     CachedFile *file = NEW(cache->arena, CachedFile);
     file->inner_path = file->binary.name = inner_path;
     file->binary.path = str_copy(cache->arena, outer_path);
-    file->binary.host = host_if_needed(cache->host);
-    file->error = error_copy(cache->arena, read_links(cache->arena, scratch, file));
+    file->binary.origin = origin_of_file(cache->arena, cache->host, outer_path);
+    file->error = reader_of(&file->binary)->read_links(cache->arena, file);
     if (cache->label)
         cache->label(cache->label_context, inner_path, &file->binary);
     return file;
@@ -135,31 +51,10 @@ CachedFile *file_cache_adopt(FileCache *cache, const char *inner_path, const Bin
     return file;
 }
 
-static const Error *read_exports(Arena *arena, CachedFile *file)
-{
-    if (file->saved) {
-        TRY(file->saved->elf->symbols_error);
-        TRY(file->is_adopted ? NULL : binary_read(arena, false, &file->binary));
-        file->exports = restore_exports(arena, file->saved->elf);
-        return NULL;
-    }
-    SCRATCH(scratch, arena);
-    Source bytes;
-    Elf elf;
-    ElfExports *exports = NEW(arena, ElfExports);
-    TRY(outer_open(arena, scratch, file->binary.host, file->binary.path, &bytes));
-    TRY(error_copy(arena, elf_open(scratch, bytes, &elf)));
-    TRY(elf_exports_read(arena, &elf, exports));
-    if (!file->is_adopted)
-        TRY(binary_read_opened(arena, &elf, &exports->dynamic, &file->binary));
-    file->exports = exports;
-    return NULL;
-}
-
 static void scan_job(Arena *arena, void *files, size_t index)
 {
     CachedFile *file = ((CachedFile **)files)[index];
-    file->error = read_exports(arena, file);
+    file->error = reader_of(&file->binary)->read_symbols(arena, file);
 }
 
 // True the first time, for a file that can be read.
@@ -190,21 +85,19 @@ void file_cache_scan(FileCache *cache, CachedFile *file)
     follow_rocblas_setting(cache, file);
 }
 
-bool file_cache_is_relocated(FileCache *cache, CachedFile *file, const Elf64_Sym *symbol)
+bool file_cache_is_looked_up(FileCache *cache, CachedFile *file, const Import *import)
 {
-    const ElfDynamic *dynamic = &file->exports->dynamic;
-    if (file->saved)
-        return ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL;
-    if (!file->relocated) {
-        SCRATCH(scratch, cache->arena);
-        Source bytes;
-        Elf elf;
-        if (outer_open(scratch, scratch, file->binary.host, file->binary.path, &bytes) ||
-            elf_open(scratch, bytes, &elf))
-            return true;
-        file->relocated = elf_relocated_symbols(cache->arena, &elf, dynamic);
-    }
-    return file->relocated[symbol - dynamic->symbols.items];
+    return !import->is_weak && reader_of(&file->binary)->is_looked_up(cache->arena, file, import);
+}
+
+bool file_cache_is_driver_stub(FileCache *cache, const CachedFile *file)
+{
+    return reader_of(&file->binary)->is_driver_stub(cache->arena, &file->binary);
+}
+
+Version binary_version_after(Arena *arena, const Binary *binary, const char *text)
+{
+    return reader_of(binary)->version_after_text(arena, binary, text);
 }
 
 bool is_named_like_a_compiler(const char *path)
@@ -216,17 +109,9 @@ bool is_named_like_a_compiler(const char *path)
 const Compiler *file_cache_compiler(FileCache *cache, CachedFile *file)
 {
     static const Compiler none;
-    if (file->saved)
-        return file->saved->compiler ? file->saved->compiler : &none;
-    if (!file->compiler) {
-        SCRATCH(scratch, cache->arena);
-        Compiler *compiler = NEW(cache->arena, Compiler);
-        Source bytes;
-        bool is_read =
-            !outer_open(scratch, scratch, file->binary.host, file->binary.path, &bytes) &&
-            !compiler_read(cache->arena, bytes, compiler);
-        file->compiler = is_read ? compiler : &none;
-    }
+    if (!file->compiler)
+        file->compiler = reader_of(&file->binary)->read_compiler(cache->arena, &file->binary);
+    file->compiler = file->compiler ? file->compiler : &none;
     return file->compiler;
 }
 
@@ -268,7 +153,7 @@ void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, Task tas
         if (file->is_adopted != copy->is_adopted || !claim(file)) // the task has read it too
             continue;
         file->binary = copy->binary;
-        file->exports = copy->exports;
+        file->symbols = copy->symbols;
         file->error = copy->error;
         follow_rocblas_setting(cache, file);
     }
@@ -279,7 +164,7 @@ static void survey_job(Arena *arena, void *files, size_t index)
     CachedFile *file = ((CachedFile **)files)[index];
     if (file->error || file->is_scanned || file->is_adopted)
         return;
-    file->error = binary_read(arena, false, &file->binary);
+    file->error = reader_of(&file->binary)->read_binary(arena, false, &file->binary);
     file->is_adopted = true;
 }
 

@@ -1,28 +1,29 @@
 // The ELF files of one system, each read once, and only as deeply as someone asks.
 #pragma once
 
-#include "formats/elf_exports.h"
+#include "base/error.h"
+#include "base/map.h"
 #include "io/workers.h"
 #include "model/binary.h"
 #include "model/compiler.h"
+#include "model/links.h"
 
-typedef struct {
+typedef struct CachedFile {
     Binary binary; // its path, name, package, kind, CPU and soname at once; the rest when scanned
     const char *inner_path;
-    const Error *error;                  // why it cannot be loaded or scanned
-    bool is_foreign;                     // an ELF file for a CPU that gpuvet does not read
-    ElfDynamic links;                    // no symbols
+    const Error *error; // why it cannot be loaded or scanned
+    bool is_foreign;    // an ELF file for a CPU that gpuvet does not read
+    Links links;
     const char *interpreter;             // PT_INTERP, if it is absolute
     bool is_executable;                  // so that the loader refuses it as a library
     bool has_fatbin;                     // in a section of its own
     bool damaged_file_names_gpu_library; // if it is damaged
 
     bool is_scanned;
-    bool is_adopted;               // so only its symbols are left to read
-    const ElfExports *exports;     // set by the scan, unless there is an error
-    const bool *relocated;         // set by file_cache_is_relocated()
-    const Compiler *compiler;      // set by file_cache_compiler()
-    const struct SavedFile *saved; // NULL unless it is known by its saved facts
+    bool is_adopted;          // so only its symbols are left to read
+    const Symbols *symbols;   // set by the scan, unless there is an error
+    const bool *relocated;    // set by file_cache_is_looked_up()
+    const Compiler *compiler; // set by file_cache_compiler()
 } CachedFile;
 
 typedef VEC(CachedFile *) CachedFiles;
@@ -49,8 +50,13 @@ void file_cache_scan_all(FileCache *cache, const CachedFiles *files);
 void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, Task task);
 // Reads their device code and the rest, but does not keep their symbols.
 void file_cache_survey_all(FileCache *cache, const CachedFiles *files);
-// Whether a relocation uses one of a scanned file's symbols. The loader looks up no others.
-bool file_cache_is_relocated(FileCache *cache, CachedFile *file, const Elf64_Sym *symbol);
+// Whether the loader must find one of a scanned file's imports: a relocation uses it, and it is not
+// weak.
+bool file_cache_is_looked_up(FileCache *cache, CachedFile *file, const Import *import);
+// Whether it is the toolkit's stub libcuda, by its content.
+bool file_cache_is_driver_stub(FileCache *cache, const CachedFile *file);
+// The digits after a text in the data of an ELF file.
+Version binary_version_after(Arena *arena, const Binary *binary, const char *text);
 // Saved facts tell the compiler only of a file with such a name: ptxas, nvcc, libnvrtc and so on.
 bool is_named_like_a_compiler(const char *path);
 // Never NULL. The kind is COMPILER_NONE for another program, a script, or what cannot be read.

@@ -4,8 +4,8 @@
 
 #include "base/path.h"
 #include "io/digest.h"
-#include "io/files.h"
 #include "io/workers.h"
+#include "scan/origin.h"
 #include "scan/package_record.h"
 #include "scan/site_files.h"
 
@@ -208,7 +208,7 @@ static const Claim *claim_on_disk(Arena *arena, const Claim *claims, const Binar
         }
     }
     Source file;
-    if (matches < 2 || outer_open(scratch, scratch, binary->host, binary->path, &file))
+    if (matches < 2 || binary_open(scratch, scratch, binary, &file))
         return match;
     const char *hash = record_hash(scratch, file);
     for (match = claims; match && !(hash && str_equal(match->hash, hash));)

@@ -10,7 +10,7 @@
 #include "base/safe_fnmatch.h"
 #include "io/files.h"
 #include "io/workers.h"
-#include "scan/binary.h"
+#include "scan/origin.h"
 
 static bool named_like_a_binary(const char *path)
 {
@@ -33,7 +33,7 @@ static bool is_worth_reporting(Arena *arena, const Binary *binary, const Error *
         return named_like_a_binary(binary->name) || named_like_a_foreign_binary(binary->name);
     bool began_like_a_binary = error->code != ERROR_UNKNOWN_KIND && binary->size > 8;
     return began_like_a_binary || named_like_a_binary(binary->name) ||
-           (error->code == ERROR_UNREADABLE && outer_is_file(arena, binary->host, binary->path));
+           (error->code == ERROR_UNREADABLE && outer_is_file(arena, host_of(binary), binary->path));
 }
 
 // One file of a folder, as a worker reads it.
@@ -84,10 +84,13 @@ static void read_slot(Arena *arena, void *slots, size_t index)
     Slot *slot = &((Slot *)slots)[index];
     if (slot->error)
         return;
-    Binary binary = {.path = slot->path, .host = slot->host, .name = slot->name};
-    const Error *error = slot->is_dangling_link
-                             ? error_from_errno(arena, ENOENT)
-                             : binary_read(arena, named_like_a_binary(slot->name), &binary);
+    Binary binary = {.path = slot->path,
+                     .origin = origin_of_file(arena, slot->host, slot->path),
+                     .name = slot->name};
+    const Error *error =
+        slot->is_dangling_link
+            ? error_from_errno(arena, ENOENT)
+            : reader_of(&binary)->read_binary(arena, named_like_a_binary(slot->name), &binary);
     if (!error)
         slot->binary = arena_copy(arena, &binary, sizeof binary);
     else if (is_worth_reporting(arena, &binary, error))
@@ -178,8 +181,8 @@ const Error *inventory_read_outside(Arena *arena, const Host *host, const char *
     if (inventory->is_folder)
         return error_about(arena, path, read_folder(arena, host, outer, skipped, inventory));
     Binary *binary = NEW(arena, Binary);
-    *binary = (Binary){.path = outer, .host = inventory->host, .name = path};
-    TRY(error_about(arena, path, binary_read(arena, true, binary)));
+    *binary = (Binary){.path = outer, .origin = origin_of_file(arena, host, outer), .name = path};
+    TRY(error_about(arena, path, reader_of(binary)->read_binary(arena, true, binary)));
     PUSH(arena, &inventory->binaries, binary);
     return NULL;
 }

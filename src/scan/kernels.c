@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "facts/restore.h"
 #include "formats/bundle.h"
 #include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/demangle.h"
 #include "formats/fatbin.h"
 #include "formats/ptx.h"
-#include "io/files.h"
+#include "scan/origin.h"
 
 enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256 };
 enum { SMALL_SAMPLE_BYTES = 1 << 20, MAX_SAMPLE_BYTES = 32 << 20 };
@@ -175,7 +174,7 @@ const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
     Source file;
     Map places = {0}; // mangled name -> its place in `kernels`
     *kernels = (Kernels){0};
-    TRY(outer_open(arena, scratch, binary->host, binary->path, &file));
+    TRY(binary_open(arena, scratch, binary, &file));
     EACH (container, &binary->containers) {
         SCRATCH(unpacked, arena);
         Contents contents = contents_of(unpacked, file, container);
@@ -222,14 +221,11 @@ static bool entry_may_have_kernels(Arena *arena, Contents contents, const Entry 
 }
 
 // Every entry counts: a unit may have kernels for some archs only.
-static bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set)
+bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set)
 {
-    const SavedSet *saved = saved_set(arena, binary, set);
-    if (saved)
-        return saved->has_kernels;
     SCRATCH(scratch, arena);
     Source file;
-    if (outer_open(scratch, scratch, binary->host, binary->path, &file))
+    if (binary_open(scratch, scratch, binary, &file))
         return true;
     EACH (container, &set->containers) {
         SCRATCH(unpacked, scratch);
@@ -247,7 +243,7 @@ static bool has_kernels(void *context, const Binary *binary, const CodeSet *set)
     const char *key = str_address(memory->arena, set);
     const bool *answer = map_get(&memory->answers, key);
     if (!answer) {
-        bool found = find_a_kernel(memory->arena, binary, set);
+        bool found = reader_of(binary)->has_kernels(memory->arena, binary, set);
         answer = arena_copy(memory->arena, &found, sizeof found);
         map_put(memory->arena, &memory->answers, key, answer);
     }
@@ -272,20 +268,21 @@ static void name_container(Arena *arena, Source file, const Container *container
     }
 }
 
-static void name_kernels(void *context, const Binary *binary, const CodeSet *set, size_t most,
-                         Strings *names)
+void name_kernels_of(Arena *arena, const Binary *binary, const CodeSet *set, size_t most,
+                     Strings *names)
 {
-    Arena *arena = ((Memory *)context)->arena;
     SCRATCH(scratch, arena);
-    const SavedSet *saved = saved_set(arena, binary, set);
-    Strings known = saved ? saved_words(scratch, &saved->kernels) : (Strings){0};
-    for (size_t i = 0; i < known.count && names->count < most; i++)
-        strings_add_new(arena, names, str_copy(arena, known.items[i]));
     Source file;
-    if (saved || outer_open(scratch, scratch, binary->host, binary->path, &file))
+    if (binary_open(scratch, scratch, binary, &file))
         return;
     for (size_t i = 0; i < set->containers.count && names->count < most; i++)
         name_container(arena, file, set->containers.items[i], most, names);
+}
+
+static void name_kernels(void *context, const Binary *binary, const CodeSet *set, size_t most,
+                         Strings *names)
+{
+    reader_of(binary)->name_kernels(((Memory *)context)->arena, binary, set, most, names);
 }
 
 KernelLookup kernel_lookup_from_files(Arena *arena)

@@ -9,6 +9,7 @@
 #include "formats/ptx.h"
 #include "io/files.h"
 #include "io/search.h"
+#include "scan/origin.h"
 #include "tables/libraries.h"
 
 Cpu elf_cpu(const Elf *elf)
@@ -62,7 +63,7 @@ static Version getter_version(Arena *arena, const Elf *elf, const ElfDynamic *dy
     return (Version){0};
 }
 
-static Version text_version(Arena *arena, const Elf *elf, const char *before)
+Version text_version(Arena *arena, const Elf *elf, const char *before)
 {
     Needle needle = {before, strlen(before)};
     ElfRegions regions = elf_data_regions(arena, elf);
@@ -79,21 +80,6 @@ static Version text_version(Arena *arena, const Elf *elf, const char *before)
         }
     }
     return (Version){0};
-}
-
-Version version_after_text(Arena *arena, const Binary *binary, const char *text)
-{
-    const SavedFile *saved = outer_saved(arena, binary->host, binary->path);
-    for (size_t i = 0; saved && i < saved->marked_versions.count; i++)
-        if (str_equal(saved->marked_versions.items[i].text, text))
-            return saved->marked_versions.items[i].version;
-    SCRATCH(scratch, arena);
-    Source file;
-    Elf elf;
-    if (outer_open(scratch, scratch, binary->host, binary->path, &file) ||
-        elf_open(scratch, file, &elf))
-        return (Version){0};
-    return text_version(scratch, &elf, text);
 }
 
 static Version version_in_bytes(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
@@ -130,7 +116,7 @@ static Version companion_version(Arena *arena, const Binary *binary, LibraryName
         return version;
     Strings stems = str_split(arena, name.info->companions, " ");
     for (size_t i = 0; i < stems.count && !version.count; i++)
-        version = version_in_file(arena, binary->host,
+        version = version_in_file(arena, host_of(binary),
                                   str_format(arena, "%s/%s.so.%u", path_folder(arena, binary->path),
                                              stems.items[i], name.version.part[0]));
     return version;
@@ -139,7 +125,7 @@ static Version companion_version(Arena *arena, const Binary *binary, LibraryName
 // conda and system packages keep the whole version in the name of the file behind the links.
 static Version file_name_version(Arena *arena, const Binary *binary)
 {
-    const char *real = outer_real_path(arena, binary->host, binary->path);
+    const char *real = outer_real_path(arena, host_of(binary), binary->path);
     Version version = library_name(path_name(real ? real : binary->path)).version;
     bool is_year = version.part[0] >= 2000; // as in libcupti.so.2022.3.0, whose version is 11.8
     bool is_whole = version.count >= 3 || (version.count == 2 && version.part[0] >= 100);

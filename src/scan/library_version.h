@@ -10,5 +10,5 @@ LibraryIdentity identify_library(Arena *arena, const Binary *binary, const Elf *
 // The version of the CUDA runtime whose code is in this file.
 Version cudart_version(Arena *arena, const Elf *elf);
 // The digits after a text in the data of an ELF file.
-Version version_after_text(Arena *arena, const Binary *binary, const char *text);
+Version text_version(Arena *arena, const Elf *elf, const char *clue);
 Cpu elf_cpu(const Elf *elf);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "io/files.h"
+#include "scan/origin.h"
 
 // Empty if it cannot be listed.
 static Nodes nodes_in(Arena *arena, const Host *host, const char *folder)
@@ -58,16 +59,22 @@ static void add_places(Arena *arena, const Host *host, const char *library, Stri
             PUSH(arena, places, path_join(arena, release->path, "library"));
 }
 
-KernelFiles rocblas_files_beside(Arena *arena, const Binary *library)
+static KernelFiles rocblas_files_beside(Arena *arena, const Binary *library)
 {
     SCRATCH(scratch, arena);
     Strings places = {0};
-    add_places(scratch, library->host, library->path, &places);
-    const char *real = outer_real_path(scratch, library->host, library->path);
+    add_places(scratch, host_of(library), library->path, &places);
+    const char *real = outer_real_path(scratch, host_of(library), library->path);
     if (real)
-        add_places(scratch, library->host, real, &places);
+        add_places(scratch, host_of(library), real, &places);
     KernelFiles files = {.are_needed = true};
     for (size_t i = 0; i < places.count && !files.folder; i++)
-        files = rocblas_files_in(arena, library->host, places.items[i]);
+        files = rocblas_files_in(arena, host_of(library), places.items[i]);
     return files;
+}
+
+void find_kernel_files(Arena *arena, Binary *binary)
+{
+    if (str_equal(binary->library.name, "rocblas") && binary->kind == BINARY_SHARED_LIBRARY)
+        binary->kernel_files = rocblas_files_beside(arena, binary);
 }

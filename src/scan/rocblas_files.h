@@ -4,7 +4,7 @@
 #include "io/host.h"
 #include "model/binary.h"
 
-// Looks where rocBLAS itself does, from the folder of the library.
-KernelFiles rocblas_files_beside(Arena *arena, const Binary *library);
+// If the binary is rocBLAS, looks where that does, from its own folder.
+void find_kernel_files(Arena *arena, Binary *binary);
 // `host` is as for io/files.h.
 KernelFiles rocblas_files_in(Arena *arena, const Host *host, const char *outer_folder);

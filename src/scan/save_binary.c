@@ -1,6 +1,6 @@
 #include "scan/save_binary.h"
 
-#include "scan/driver_stub.h"
+#include "formats/elf_exports.h"
 #include "scan/kernels.h"
 
 enum { MAX_SAVED_KERNELS = 100 }; // as many as a finding lists
@@ -72,32 +72,33 @@ const SavedBinary *save_binary(Arena *arena, const Binary *binary)
     return saved;
 }
 
+static const char *saved_symbol(Arena *arena, const ElfDynamic *dynamic, const Elf64_Sym *symbol)
+{
+    return str_format(arena, "%s %u", elf_string(dynamic->symbols.names, symbol->st_name),
+                      elf_version_mark(dynamic, symbol));
+}
+
 void save_symbols(FileCache *cache, CachedFile *file, SavedElf *saved)
 {
     Arena *arena = cache->arena;
     saved->symbols_error = saved->error ? NULL : file->error;
-    if (!file->exports)
+    if (!file->symbols)
         return;
-    saved->is_driver_stub = is_driver_stub(cache, file);
-    const ElfDynamic *dynamic = &file->exports->dynamic;
-    EACH (symbol, &dynamic->symbols) {
-        unsigned binding = ELF64_ST_BIND(symbol->st_info);
-        if (binding == STB_LOCAL)
-            continue;
-        Words *list = symbol->st_shndx != SHN_UNDEF ? &saved->exports
-                      : binding == STB_GLOBAL && file_cache_is_relocated(cache, file, symbol)
-                          ? &saved->imports
-                          : &saved->optional_imports;
-        unsigned version = dynamic->symbol_versions
-                               ? dynamic->symbol_versions[symbol - dynamic->symbols.items]
-                               : VER_NDX_GLOBAL;
-        PUSH(arena, &list->items,
-             str_format(arena, "%s %u", elf_string(dynamic->symbols.names, symbol->st_name),
-                        version));
-    }
+    saved->is_driver_stub = file_cache_is_driver_stub(cache, file);
+    const ElfDynamic *dynamic =
+        &((const ElfExports *)file->symbols)->dynamic; // only bytes are saved
+    EACH (symbol, &dynamic->symbols)
+        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
+            PUSH(arena, &saved->exports.items, saved_symbol(arena, dynamic, symbol));
     strings_sort(&saved->exports.items);
-    saved->dynamic.version_needs = dynamic->version_needs;
-    EACH (version, &file->exports->versions)
+    EACH (import, &file->symbols->imports) {
+        Words *list = file_cache_is_looked_up(cache, file, import) ? &saved->imports
+                                                                   : &saved->optional_imports;
+        PUSH(arena, &list->items,
+             saved_symbol(arena, dynamic, &dynamic->symbols.items[import->place]));
+    }
+    saved->version_needs = dynamic->version_needs;
+    EACH (version, &file->symbols->versions)
         PUSH(arena, &saved->versions, *version ? *version : "");
 }
 
@@ -111,9 +112,7 @@ SavedElf *save_links(Arena *arena, const CachedFile *file)
         .is_foreign = file->is_foreign,
         .names_gpu_library = file->damaged_file_names_gpu_library,
         .has_fatbin = file->has_fatbin,
-        .flags = elf_dynamic_tag(&file->links, DT_FLAGS),
-        .flags_1 = elf_dynamic_tag(&file->links, DT_FLAGS_1),
-        .dynamic = file->links,
+        .links = file->links,
     };
     return saved;
 }

@@ -8,6 +8,7 @@
 #include "formats/pe_tables.h"
 #include "io/files.h"
 #include "io/search.h"
+#include "scan/origin.h"
 #include "tables/driver_symbols.h"
 #include "tables/libraries.h"
 
@@ -51,7 +52,7 @@ static Version cudnn_version_beside(Arena *arena, const Binary *binary, LibraryN
     Source file;
     Pe pe;
     if (!str_equal(name.info->name, "cudnn") ||
-        outer_open(arena, arena, binary->host, path, &file) || pe_open(arena, file, &pe))
+        outer_open(arena, arena, host_of(binary), path, &file) || pe_open(arena, file, &pe))
         return (Version){0};
     return stated_version(arena, &pe, name);
 }

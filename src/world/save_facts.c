@@ -67,7 +67,7 @@ static void save_marked_versions(Arena *arena, const Saver *saver, const Binary 
         if (!str_equal(check->library, path_name(file->name)))
             continue;
         const char *text = str_format(arena, "%s=", check->key);
-        Version version = version_after_text(arena, binary, text);
+        Version version = binary_version_after(arena, binary, text);
         if (version.count)
             PUSH(arena, &file->marked_versions, {text, version});
     }

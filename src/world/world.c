@@ -6,13 +6,25 @@
 #include "archive/place.h"
 #include "base/path.h"
 #include "facts/read.h"
-#include "facts/restore.h"
 #include "io/files.h"
 #include "scan/locate.h"
 #include "scan/search_path.h"
 #include "world/overlay.h"
 
 #define EMPTY_PREFIX "/venv"
+
+// Its members carry facts in place of bytes.
+static Archive saved_archive(Arena *arena, const SavedPackage *package)
+{
+    Archive archive = {package->kind, package->file_name};
+    EACH (file, &package->files) {
+        NodeKind kind = file->is_folder ? NODE_FOLDER : file->link ? NODE_LINK : NODE_FILE;
+        Source text = source_of_memory(file->text, file->text ? strlen(file->text) : 0);
+        PUSH(arena, &archive.members,
+             {file->name, kind, file->link ? file->link : file->hard_link, text, .saved = file});
+    }
+    return archive;
+}
 
 const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char *path, Cpu cpu,
                         OpenInput *input)
