@@ -91,8 +91,27 @@ const Error *add_reported_machines(Arena *arena, const Lock *lock, Machines *mac
 static const LockedPackage *first_unpinned(const Selection *selection)
 {
     EACH (package, &selection->info.packages)
-        if (!package->version && !package->has_source && !package->is_conda && package->place)
+        if ((!package->version || package->is_assumed) && !package->has_source &&
+            !package->is_conda && package->place)
             return package;
+    return NULL;
+}
+
+// A list of pins can be judged as it stands, as when `pip freeze` shows a broken pin.
+static const Error *select_resolved(Arena *arena, KnownFacts *known, Selection *selection)
+{
+    const Lock *lock = selection->lock;
+    const LockedPackage *unpinned = first_unpinned(selection);
+    Lock *resolved = NEW(arena, Lock);
+    bool has_no_solution;
+    const Error *error =
+        resolve_lock(arena, known, lock, &selection->platform, resolved, &has_no_solution);
+    if (error && !unpinned && (has_no_solution || known->why_no_uv))
+        return NULL;
+    TRY(error_about(arena, unpinned ? unpinned->place : lock->name, error));
+    TRY(error_about(arena, lock->name,
+                    select_packages(arena, known, resolved, selection->platform, selection)));
+    PUSH(arena, &selection->info.notes, "uv resolved it to today's releases");
     return NULL;
 }
 
@@ -100,20 +119,11 @@ static const Error *select_all(Arena *arena, KnownFacts *known, const LockOption
                                const Lock *lock, PythonPlatform platform, Selection *selection)
 {
     TRY(error_about(arena, lock->name, select_packages(arena, known, lock, platform, selection)));
-    const LockedPackage *unpinned = first_unpinned(selection);
-    if (unpinned && options->may_download) {
-        Lock *resolved = NEW(arena, Lock);
-        bool has_no_solution;
-        platform = selection->platform;
-        TRY(error_about(arena, unpinned->place,
-                        resolve_lock(arena, known, lock, &platform, resolved, &has_no_solution)));
-        TRY(error_about(arena, lock->name,
-                        select_packages(arena, known, resolved, platform, selection)));
-        PUSH(arena, &selection->info.notes, "uv resolved it to today's releases");
-    }
-    return options->may_download
-               ? error_about(arena, lock->name, fetch_all_facts(arena, known, selection))
-               : NULL;
+    if (!options->may_download)
+        return NULL;
+    if (lock->requirements.count && lock->kind != LOCK_INSTALLED)
+        TRY(select_resolved(arena, known, selection));
+    return error_about(arena, lock->name, fetch_all_facts(arena, known, selection));
 }
 
 const Error *predict_lock(Arena *arena, const ScanOptions *scan, const LockOptions *options,

@@ -45,13 +45,22 @@ static char *unpack(Arena *arena, Part part)
 
 Strings catalogue_words(Arena *arena, uint32_t number)
 {
+    SCRATCH(scratch, arena);
     Part part = part_at(number), base = part_at(part.base);
-    const uint8_t *bits = (const uint8_t *)unpack(arena, part);
-    const char *word = unpack(arena, base), *end = word + base.plain_size;
+    const uint8_t *bits = (const uint8_t *)unpack(scratch, part);
+    const char *coded = unpack(scratch, base), *end = coded + base.plain_size;
+    Text word = {.arena = scratch};
     Strings words = {0};
-    for (size_t i = 0; word < end; i++, word += strlen(word) + 1)
+    for (size_t i = 0; coded < end; i++) {
+        uint16_t shared;
+        memcpy(&shared, coded, sizeof shared);
+        size_t rest = strlen(coded + sizeof shared);
+        word.length = shared;
+        text_add_bytes(&word, coded + sizeof shared, rest);
+        coded += sizeof shared + rest + 1;
         if (bits[i / 8] >> i % 8 & 1)
-            PUSH(arena, &words, word);
+            PUSH(arena, &words, str_slice(arena, word.chars, word.length));
+    }
     return words;
 }
 
@@ -59,6 +68,33 @@ const Error *catalogue_facts(Arena *arena, const CatalogueWheel *wheel, SavedPac
 {
     Part part = part_at(wheel->part);
     return facts_read_packed(arena, unpack(arena, part), part.plain_size, package);
+}
+
+Strings catalogue_requirements(Arena *arena, const CatalogueWheel *wheel)
+{
+    return wheel->requires_part
+               ? str_split(arena, unpack(arena, part_at(wheel->requires_part)), "\n")
+               : (Strings){0};
+}
+
+const CatalogueWheels *catalogue_wheels_of(const Catalogue *catalogue, const char *name)
+{
+    static const CatalogueWheels none;
+    const CatalogueWheels *wheels = map_get(&catalogue->by_name, name);
+    return wheels ? wheels : &none;
+}
+
+static void index_by_name(Arena *arena, Catalogue *catalogue)
+{
+    CatalogueWheels *same = NULL;
+    EACH (wheel, &catalogue->wheels) {
+        if (!same || !str_equal(same->items->name, wheel->name)) {
+            same = NEW(arena, CatalogueWheels);
+            same->items = wheel;
+            map_put(arena, &catalogue->by_name, wheel->name, same);
+        }
+        same->count++;
+    }
 }
 
 static CatalogueWheel wheel_of(Arena *arena, const json_t *item)
@@ -71,6 +107,7 @@ static CatalogueWheel wheel_of(Arena *arena, const json_t *item)
         (uint64_t)json_integer_value(json_object_get(item, "size")),
         (uint32_t)json_integer_value(json_object_get(item, "part")),
         json_texts_at(arena, item, "pythons"),
+        (uint32_t)json_integer_value(json_object_get(item, "requires")),
     };
     return wheel;
 }
@@ -83,8 +120,10 @@ const Catalogue *catalogue_open(Arena *arena)
     Catalogue *catalogue = NEW(arena, Catalogue);
     catalogue->date = json_text_at(index, "date");
     catalogue->roots = json_texts_at(arena, index, "roots");
+    catalogue->asked = json_texts_at(arena, index, "asked");
     for (size_t i = 0; i < json_array_size(wheels); i++)
         PUSH(arena, &catalogue->wheels, wheel_of(arena, json_array_get(wheels, i)));
+    index_by_name(arena, catalogue);
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         const json_t *places = json_array_get(stacks, i);
         CatalogueStack stack = {0};

@@ -1,27 +1,38 @@
 // The facts of well-known wheels, which the build embeds. tools/catalogue_file.py has the layout.
 #pragma once
 
+#include "base/map.h"
 #include "facts/saved.h"
 
 typedef struct {
     const char *name, *version, *file_name, *sha256;
     uint64_t size;
-    uint32_t part;   // that holds its facts; 0 if they are not needed
-    Strings pythons; // for which the release has a like wheel; empty if this one serves them all
+    uint32_t part; // that holds its facts; 0 if they are not needed
+    // "3.12", "3.13t": for which the release has a like wheel. Empty if this one serves them all.
+    Strings pythons;
+    uint32_t requires_part;
 } CatalogueWheel;
+
+typedef VEC(CatalogueWheel) CatalogueWheels;
 
 // The wheels that one line of catalogue/pins.txt resolved to.
 typedef VEC(const CatalogueWheel *) CatalogueStack;
 
 typedef struct {
     const char *date;
-    Strings roots; // the packages that the pins name
-    VEC(CatalogueWheel) wheels;
+    Strings roots;          // torch and its companions
+    Strings asked;          // what the pins ask for, without versions: "torch", "jax[cuda12]"
+    CatalogueWheels wheels; // those of one name lie together
+    Map by_name;
     VEC(CatalogueStack) stacks; // newest first
 } Catalogue;
 
 const Catalogue *catalogue_open(Arena *arena);
 const Error *catalogue_facts(Arena *arena, const CatalogueWheel *wheel, SavedPackage *package);
+// Empty for a name that the catalogue lacks.
+const CatalogueWheels *catalogue_wheels_of(const Catalogue *catalogue, const char *name);
+// Its lines of Requires-Dist, which cost far less than its facts.
+Strings catalogue_requirements(Arena *arena, const CatalogueWheel *wheel);
 Strings catalogue_words(Arena *arena, uint32_t part);
 // Whether catalogue/without-gpu-code.txt lists a normalised name.
 bool is_known_without_gpu_code(const char *name);

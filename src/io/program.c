@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/memfd.h>
+#include <poll.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "io/interrupt.h"
 
 enum { STREAMS = 3, MAX_OUTPUT_BYTES = 64 << 20 };
 
@@ -66,9 +68,28 @@ static int start(char *const *words, char *const *settings, const int *streams, 
         return failure;
     for (int i = 0; i < STREAMS && !failure; i++)
         failure = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    failure = failure ? failure : posix_spawn(child, words[0], &actions, NULL, words, settings);
+    posix_spawnattr_t attributes;
+    sigset_t none; // the child must not inherit the signals that this process holds
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    failure =
+        failure ? failure : posix_spawn(child, words[0], &actions, &attributes, words, settings);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
+}
+
+// Its status. A held signal wakes no wait, so this polls.
+static int wait_for(pid_t child)
+{
+    enum { POLL_MS = 4, POLLS_BEFORE_KILL = 500 };
+    int status = -1;
+    for (unsigned polls = 0; waitpid(child, &status, WNOHANG) == 0; poll(NULL, 0, POLL_MS))
+        if (is_interrupted() && polls++ % POLLS_BEFORE_KILL == 0)
+            kill(child, polls == 1 ? SIGTERM : SIGKILL);
+    return status;
 }
 
 static const char *text_of(Arena *arena, int descriptor)
@@ -83,7 +104,7 @@ const Error *program_run(Arena *arena, const Strings *command, const Strings *en
                          const char *input, ProgramRun *run)
 {
     SCRATCH(scratch, arena);
-    int streams[STREAMS], status = -1;
+    int streams[STREAMS];
     for (int i = 0; i < STREAMS; i++)
         TRY(memory_file(arena, scratch, i == STDIN_FILENO ? input : "", &streams[i]));
     pid_t child = 0;
@@ -91,8 +112,9 @@ const Error *program_run(Arena *arena, const Strings *command, const Strings *en
                         streams, &child);
     if (failure)
         return error_about(arena, command->items[0], error_from_errno(arena, failure));
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = wait_for(child);
+    if (is_interrupted())
+        return error_new(arena, ERROR_UNREADABLE, "was interrupted");
     *run = (ProgramRun){status == 0, text_of(arena, streams[STDOUT_FILENO]),
                         text_of(arena, streams[STDERR_FILENO])};
     return NULL;

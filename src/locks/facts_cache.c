@@ -12,21 +12,68 @@
 #include "base/path.h"
 #include "facts/write.h"
 #include "formats/wheel_tags.h"
+#include "io/digest.h"
+#include "io/interrupt.h"
+#include "locks/credentials.h"
+#include "locks/requirements.h"
 
 #define WORK_PREFIX "work-"
 enum { SHA256_DIGITS = 64 };
 
-// A file is named SHA256-WHEEL.json.
+// Facts are in SHA256-WHEEL.json. Beside it, SHA256-WHEEL.json.KEY says that an index serves the
+// wheel, and holds its requirements.
 static void list_file(Arena *arena, FactsCache *cache, const char *path)
 {
-    const char *name = path_name(path);
-    if (strcspn(name, "-") != SHA256_DIGITS || !str_ends(name, ".whl.json"))
+    const char *name = path_name(path), *end = strstr(name, ".whl.json");
+    if (strcspn(name, "-") != SHA256_DIGITS || !end)
         return;
-    const char *rest = name + SHA256_DIGITS + 1;
-    LockedWheel wheel = {str_slice(arena, rest, strlen(rest) - strlen(".json")),
-                         str_slice(arena, name, SHA256_DIGITS), .path = path};
-    if (wheel_name_tag(wheel.file_name))
-        PUSH(arena, &cache->wheels, wheel);
+    const char *rest = name + SHA256_DIGITS + 1, *key = end + strlen(".whl.json");
+    const char *facts = str_slice(arena, path, (size_t)(key - path));
+    // A listing is sorted, so the wheel of a key is nearly always the last.
+    for (size_t i = cache->wheels.count; *key && i--;) {
+        if (str_equal(cache->wheels.items[i].wheel.path, facts)) {
+            strings_add_new(arena, &cache->wheels.items[i].indexes, key + strlen("."));
+            return;
+        }
+    }
+    const char *file_name = str_slice(arena, rest, (size_t)(end - rest) + strlen(".whl"));
+    if (!*key && wheel_name_tag(file_name))
+        PUSH(arena, &cache->wheels,
+             {{file_name, str_slice(arena, name, SHA256_DIGITS), .path = path},
+              python_name_normalise(arena, str_slice(arena, rest, strcspn(rest, "-"))),
+              wheel_version(arena, file_name)});
+}
+
+const char *index_key(Arena *arena, const Host *host, const Lock *lock,
+                      const LockedPackage *package)
+{
+    enum { KEY_DIGITS = 16 };
+    static const char *const variables[] = {
+        "UV_DEFAULT_INDEX", "UV_INDEX_URL",     "UV_INDEX",      "UV_EXTRA_INDEX_URL",
+        "UV_FIND_LINKS",    "UV_TORCH_BACKEND", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
+    };
+    Text places = {.arena = arena};
+    const char *url = package->wheel && !package->wheel->sha256 ? package->wheel->url : NULL;
+    if (url || package->index) {
+        text_add(&places, "%s", url ? url : package->index);
+    } else {
+        if (lock && lock->indexes.count)
+            text_add(&places, "%d %s", lock->skips_pypi, str_join(arena, &lock->indexes, " "));
+        EACH_ROW (name, variables)
+            if (host_variable(host, *name))
+                text_add(&places, " %s=%s", *name, host_variable(host, *name));
+    }
+    const char *text = without_credentials(arena, text_string(&places));
+    return str_slice(arena, hash_digits(arena, "sha256", source_of_memory(text, strlen(text))),
+                     KEY_DIGITS);
+}
+
+Strings facts_cache_requirements(Arena *arena, const CachedWheel *cached, const char *index)
+{
+    enum { MAX_BYTES = 1 << 20 };
+    const char *text = host_read_text(
+        arena, &(Host){0}, str_format(arena, "%s.%s", cached->wheel.path, index), MAX_BYTES);
+    return str_split(arena, text ? text : "", "\n");
 }
 
 // Each release has a folder of its own, since a later one may read more.
@@ -74,12 +121,22 @@ static int lock_folder(const char *path, int how)
     return descriptor;
 }
 
-static void make_folders(Arena *arena, const char *path)
+// Returns an errno.
+static int make_folders(Arena *arena, const char *path)
 {
-    if (mkdir(path, 0700) != 0 && errno == ENOENT && strlen(path) > 1) {
-        make_folders(arena, path_folder(arena, path));
-        mkdir(path, 0700);
-    }
+    if (mkdir(path, 0700) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT || strlen(path) <= 1)
+        return errno;
+    int failure = make_folders(arena, path_folder(arena, path));
+    return failure || mkdir(path, 0700) == 0 || errno == EEXIST ? failure : errno;
+}
+
+static const Error *cannot_write(Arena *arena, const FactsCache *cache, int failure)
+{
+    return error_new(arena, ERROR_UNREADABLE,
+                     "cannot write to the cache, %s: %s; set XDG_CACHE_HOME to a folder of yours",
+                     cache->folder, error_from_errno(arena, failure)->message);
 }
 
 const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCache *cache,
@@ -87,9 +144,12 @@ const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCach
 {
     if (!cache->folder)
         return error_new(arena, ERROR_USAGE, "--download needs HOME or XDG_CACHE_HOME to be set");
-    make_folders(owner, cache->folder);
+    int failure = make_folders(owner, cache->folder);
+    if (failure)
+        return cannot_write(arena, cache, failure);
     Nodes nodes = {0};
     folder_list(owner, cache->folder, &nodes);
+    hold_interruptions(owner);
     WorkFolder *work = NEW(owner, WorkFolder);
     work->path = str_format(owner, "%s/" WORK_PREFIX "XXXXXX", cache->folder);
     // Under this lock, no other run has a folder that it has made and not yet locked.
@@ -100,29 +160,48 @@ const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCach
         if (lock >= 0)
             remove_work_folder(&(WorkFolder){(char *)node->path, lock});
     }
-    int failure = mkdtemp(work->path) ? 0 : errno;
+    failure = mkdtemp(work->path) ? 0 : errno;
     work->lock = failure ? -1 : lock_folder(work->path, LOCK_NB);
     if (whole >= 0)
         close(whole);
     if (failure)
-        return error_about(arena, cache->folder, error_from_errno(arena, failure));
+        return cannot_write(arena, cache, failure);
     arena_defer(owner, remove_work_folder, work);
     *folder = work->path;
     return NULL;
 }
 
-// It is not flushed: a file that a power cut damages does not parse, and is fetched again.
+// Nothing is flushed: facts that a power cut damages do not parse, and are fetched again.
+static const Error *add_file(Arena *arena, FactsCache *cache, const char *work, const char *path,
+                             const char *text)
+{
+    const char *draft = path_join(arena, work, "draft");
+    FILE *file = fopen(draft, "we");
+    bool is_written = file && fputs(text, file) >= 0;
+    if (!file || fclose(file) != 0 || !is_written || rename(draft, path) != 0)
+        return cannot_write(arena, cache, errno);
+    list_file(arena, cache, path);
+    return NULL;
+}
+
+static const char *facts_path(Arena *arena, const FactsCache *cache, const SavedPackage *package)
+{
+    return str_format(arena, "%s/%s-%s.json", cache->folder, package->sha256, package->file_name);
+}
+
 const Error *facts_cache_add(Arena *arena, FactsCache *cache, const char *work,
                              const SavedPackage *package)
 {
     SCRATCH(scratch, arena);
-    const char *text = facts_text(scratch, package), *draft = path_join(scratch, work, "facts");
-    const char *path =
-        str_format(arena, "%s/%s-%s.json", cache->folder, package->sha256, package->file_name);
-    FILE *file = fopen(draft, "we");
-    bool is_written = file && fputs(text, file) >= 0;
-    if (!file || fclose(file) != 0 || !is_written || rename(draft, path) != 0)
-        return error_about(arena, path, error_from_errno(arena, errno));
-    list_file(arena, cache, path);
-    return NULL;
+    return add_file(arena, cache, work, facts_path(arena, cache, package),
+                    facts_text(scratch, package));
+}
+
+const Error *facts_cache_add_index(Arena *arena, FactsCache *cache, const char *work,
+                                   const SavedPackage *package, const char *index,
+                                   const Strings *requirements)
+{
+    return add_file(arena, cache, work,
+                    str_format(arena, "%s.%s", facts_path(arena, cache, package), index),
+                    str_join(arena, requirements, "\n"));
 }

@@ -4,18 +4,34 @@
 
 #include "facts/saved.h"
 #include "io/host.h"
-#include "model/lock.h"
+#include "locks/lock.h"
 
 typedef struct {
-    const char *folder;  // NULL if the user has no home
-    LockedWheels wheels; // each with the path of its facts
+    LockedWheel wheel; // its path is that of its facts
+    const char *name, *version;
+    Strings indexes; // the keys of those that are known to have served this file
+} CachedWheel;
+
+typedef struct {
+    const char *folder; // NULL if the user has no home
+    VEC(CachedWheel) wheels;
 } FactsCache;
 
 // Only lists the folder, which need not be there.
 FactsCache facts_cache_open(Arena *arena, const Host *host);
-// A folder to work in, which goes with `owner`. Those that killed runs left are removed.
+// A folder to work in, which goes with `owner`; Ctrl-C waits for that. Those that killed runs left
+// are removed.
 const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCache *cache,
                                      const char **folder);
 // `work` is such a folder. The cache's list grows in `arena`.
 const Error *facts_cache_add(Arena *arena, FactsCache *cache, const char *work,
                              const SavedPackage *package);
+// Notes that an index serves a cached file, so that a pin with no hash can find it.
+const Error *facts_cache_add_index(Arena *arena, FactsCache *cache, const char *work,
+                                   const SavedPackage *package, const char *index,
+                                   const Strings *requirements);
+Strings facts_cache_requirements(Arena *arena, const CachedWheel *cached, const char *index);
+// Stands for the places where an installer would look for the package: the lock's indexes, and
+// those that pip's and uv's variables name. `lock` may be NULL.
+const char *index_key(Arena *arena, const Host *host, const Lock *lock,
+                      const LockedPackage *package);

@@ -1,47 +1,40 @@
 #include "locks/fetch.h"
 
-#include "locks/installer.h"
-#include "locks/read_lock.h"
 #include "locks/requirements.h"
 #include "world/save_facts.h"
 
-const Error *resolve_lock(Arena *arena, const KnownFacts *known, const Lock *lock,
-                          const PythonPlatform *platform, Lock *resolved, bool *has_no_solution)
+const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const Lock *lock,
+                          const PythonPlatform *platform, Fetcher *fetcher)
 {
-    SCRATCH(owner, arena);
-    Fetcher fetcher = {known->host, *platform, lock->index_options};
-    *has_no_solution = false;
-    TRY(facts_cache_work_folder(arena, owner, &known->cache, &fetcher.work));
-    TRY(resolve(arena, &fetcher, &lock->requirements, &lock->constraints, true, resolved,
-                has_no_solution));
-    resolved->index_options = lock->index_options;
-    resolved->python = platform->python;
-    // What would have to be built was kept from the resolver.
-    EACH (package, &lock->packages)
-        if (package->has_source)
-            PUSH(arena, &resolved->packages, *package);
+    *fetcher = (Fetcher){known->host, NULL, *platform, lock};
+    TRY(facts_cache_work_folder(arena, owner, &known->cache, &fetcher->work));
+    if (!known->uv && !known->why_no_uv)
+        known->why_no_uv = find_uv(known->arena, known->host, &known->uv);
+    fetcher->uv = known->uv;
     return NULL;
 }
 
-// uv downloads no file without installing it, so it is first asked which file it would take.
-static const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package)
+const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package)
 {
     const char *line = locked_requirement(arena, package);
-    Lock lock;
-    bool has_no_solution;
-    LockedPackages found;
-    TRY(resolve(arena, fetcher, &(Strings){&line, 1, 1}, &(Strings){0}, false, &lock,
-                &has_no_solution));
-    MarkerEnvironment here = {fetcher->platform.python, cpu_name(fetcher->platform.cpu)};
-    TRY(lock_packages(arena, &lock, &here, &found, &(Strings){0}));
-    const LockedWheel *wheel =
-        found.count ? best_wheel(arena, &found.items[0].wheels, &fetcher->platform) : NULL;
-    if (!wheel)
-        return error_new(arena, ERROR_UNREADABLE, "the index has no wheel of it that fits");
+    Resolution resolution;
+    const Error *error = resolve(
+        arena, fetcher, &(ResolveRequest){RESOLVE_WHEELS, {&line, 1}, .index = package->index},
+        &resolution);
+    if (error && !resolution.without_wheels.count)
+        return error;
+    const LockedPackage *found = error ? NULL : resolution.lock.packages.items;
+    const LockedWheel *wheel = found ? best_wheel(arena, &found->wheels, &fetcher->platform) : NULL;
+    if (!wheel) {
+        package->has_source = true;
+        package->wheel = NULL;
+        return NULL;
+    }
     if (wheel->sha256)
         TRY(check_hash(arena, package, wheel->sha256));
     package->wheel = wheel;
-    package->version = found.items[0].version;
+    package->version = found->version;
+    package->is_located = true;
     return NULL;
 }
 
@@ -61,18 +54,34 @@ static const Error *read_download(Arena *arena, const KnownFacts *known, const c
     return check_hash(arena, package, saved->sha256);
 }
 
+// So that a pin with no hash finds the facts later, on the same index.
+static const Error *note_index(Arena *arena, KnownFacts *known, const Fetcher *fetcher,
+                               const LockedPackage *package)
+{
+    const LockedWheel *wheel = package->wheel;
+    bool came_by_name = package->is_located || !wheel || !wheel->url;
+    if (package->source != FACTS_READ || (wheel && wheel->path) || (!came_by_name && wheel->sha256))
+        return NULL;
+    LockedPackage asked = *package;
+    asked.wheel = came_by_name ? NULL : wheel;
+    return error_copy(
+        arena, facts_cache_add_index(known->arena, &known->cache, fetcher->work, package->facts,
+                                     index_key(arena, known->host, fetcher->lock, &asked),
+                                     &package->requires));
+}
+
 static const Error *fetch(Arena *arena, KnownFacts *known, const Selection *selection,
                           LockedPackage *package)
 {
     SCRATCH(owner, arena);
-    Fetcher fetcher = {known->host, selection->platform, selection->lock->index_options};
-    TRY(facts_cache_work_folder(arena, owner, &known->cache, &fetcher.work));
-    if (!package->wheel && has_resolver(arena, known->host)) {
+    Fetcher fetcher;
+    TRY(open_fetcher(arena, owner, known, selection->lock, &selection->platform, &fetcher));
+    if (fetcher.uv && !(package->wheel && package->wheel->url)) {
         TRY(locate(arena, &fetcher, package));
-        TRY(find_facts(arena, known, &selection->platform, selection->trusts_names, package));
-        if (package->facts || !package->wheel->url)
-            return NULL;
+        TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
     }
+    if (!can_be_fetched(package))
+        return note_index(arena, known, &fetcher, package);
     const char *path;
     SavedPackage *saved = NEW(arena, SavedPackage);
     TRY(download(arena, &fetcher, package, &path));
@@ -81,6 +90,23 @@ static const Error *fetch(Arena *arena, KnownFacts *known, const Selection *sele
     package->facts = saved;
     package->source = FACTS_READ;
     package->version = wheel_version(arena, saved->file_name);
+    package->requires = facts_requirements(arena, saved);
+    package->declared = NULL;
+    package->is_presumed_pure = false;
+    return note_index(arena, known, &fetcher, package);
+}
+
+const Error *note_indexes(Arena *arena, KnownFacts *known, const Selection *selection)
+{
+    SCRATCH(owner, arena);
+    Fetcher fetcher = {0};
+    EACH (package, &selection->info.packages) {
+        if (package->source != FACTS_READ || !package->is_located)
+            continue;
+        if (!fetcher.work)
+            TRY(open_fetcher(arena, owner, known, selection->lock, &selection->platform, &fetcher));
+        TRY(note_index(arena, known, &fetcher, package));
+    }
     return NULL;
 }
 
@@ -93,7 +119,8 @@ const Error *fetch_facts(Arena *arena, KnownFacts *known, const Selection *selec
 
 bool can_be_fetched(const LockedPackage *package)
 {
-    return package->source == FACTS_UNKNOWN && !package->why_unknown;
+    return (package->source == FACTS_UNKNOWN || package->is_presumed_pure) &&
+           !package->why_unknown && !package->is_conda;
 }
 
 // In MiB. One of unknown size counts as a fair-sized wheel.
@@ -112,6 +139,7 @@ static void show_progress(const Host *host, size_t done, size_t total)
 const Error *fetch_all_facts(Arena *arena, KnownFacts *known, Selection *selection)
 {
     const LockedPackages *packages = &selection->info.packages;
+    TRY(note_indexes(arena, known, selection));
     for (size_t first = 0; first < packages->count;) {
         size_t done = 0, total = 0;
         for (size_t i = first; i < packages->count; i++)

@@ -1,12 +1,21 @@
 // What --download does: resolves what is not pinned, and reads the wheels that are not known.
 #pragma once
 
+#include "locks/installer.h"
 #include "locks/selection.h"
 
-// As resolve(), in a folder of the cache. The lock gives the requirements and the index.
-const Error *resolve_lock(Arena *arena, const KnownFacts *known, const Lock *lock,
+// Its folder goes with `owner`.
+const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const Lock *lock,
+                          const PythonPlatform *platform, Fetcher *fetcher);
+// Asks uv which wheel the package's index would give. With none, the package is built from source.
+const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package);
+// What an installer would take today, as a whole lock. A package that it would build is listed
+// without its own dependencies, since only running its code could tell those.
+const Error *resolve_lock(Arena *arena, KnownFacts *known, const Lock *lock,
                           const PythonPlatform *platform, Lock *resolved, bool *has_no_solution);
-// Fetches one wheel, checks its hash, keeps its facts in the cache, and deletes it.
+// Notes in the cache which index has just named each wheel whose facts were there already.
+const Error *note_indexes(Arena *arena, KnownFacts *known, const Selection *selection);
+// Fetches one wheel, checks its hash, and keeps its facts in the cache.
 const Error *fetch_facts(Arena *arena, KnownFacts *known, const Selection *selection,
                          LockedPackage *package);
 bool can_be_fetched(const LockedPackage *package);

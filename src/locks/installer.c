@@ -11,9 +11,24 @@
 
 enum { NEWEST_MANYLINUX = 40, OLDEST_MANYLINUX = 17 };
 
-bool has_resolver(Arena *arena, const Host *host)
+const Error *find_uv(Arena *arena, const Host *host, const char **uv)
 {
-    return program_on_path(arena, host, "uv") != NULL;
+    static const Version oldest = V3(0, 6, 17);
+    const char *path = program_on_path(arena, host, "uv"), *words[] = {path, "--version"};
+    *uv = NULL;
+    if (!path)
+        return error_new(arena, ERROR_USAGE,
+                         "resolving needs uv, which is not on PATH; `pip install uv` installs it");
+    ProgramRun run;
+    TRY(program_run(arena, &(Strings){words, COUNT(words)}, &host->environment, "", &run));
+    Version version = version_scan(run.output + strcspn(run.output, DIGITS), NULL);
+    if (version.count && version_compare(version, oldest) < 0)
+        return error_new(arena, ERROR_USAGE,
+                         "resolving needs uv %s or later, and %s is %s; `pip install -U uv` or "
+                         "`uv self update` gives a newer one",
+                         version_text(arena, oldest), path, version_text(arena, version));
+    *uv = path;
+    return NULL;
 }
 
 static void add_words(Arena *arena, Strings *command, const char *words)
@@ -30,36 +45,90 @@ static unsigned glibc_minor(const PythonPlatform *platform)
     return minor >= 31 ? MIN(minor, NEWEST_MANYLINUX) : minor >= 28 ? 28 : OLDEST_MANYLINUX;
 }
 
-static Strings uv_command(Arena *arena, const Fetcher *fetcher, const char *words,
-                          const PythonPlatform *platform)
+// uv stops at the first index that has a name, and pip looks in all. Pip's files get pip's rule.
+static bool wants_every_index(const Fetcher *fetcher)
 {
+    LockKind kind = fetcher->lock->kind;
+    return kind != LOCK_PROJECT && kind != LOCK_UV &&
+           !host_variable(fetcher->host, "UV_INDEX_STRATEGY");
+}
+
+static Strings uv_command(Arena *arena, const Fetcher *fetcher, const char *words)
+{
+    const PythonPlatform *platform = &fetcher->platform;
     Strings command = {0};
-    PUSH(arena, &command, program_on_path(arena, fetcher->host, "uv"));
+    PUSH(arena, &command, fetcher->uv);
     add_words(arena, &command, words);
     add_words(arena, &command,
-              str_format(arena,
-                         "--quiet --color=never --no-python-downloads --only-binary=:all: "
-                         "--python-version=%s --python-platform=%s-manylinux_2_%u",
-                         version_text(arena, version_cut(platform->python, 2)),
-                         cpu_name(platform->cpu), glibc_minor(platform)));
+              str_format(arena, "--quiet --color=never --no-python-downloads --python-version=%s",
+                         version_text(arena, version_cut(platform->python, 2))));
+    // uv has no option for a free-threaded Python, so it lists every platform's wheels for one.
+    PUSH(arena, &command,
+         platform->is_free_threaded ? "--universal"
+                                    : str_format(arena, "--python-platform=%s-manylinux_2_%u",
+                                                 cpu_name(platform->cpu), glibc_minor(platform)));
+    if (wants_every_index(fetcher))
+        PUSH(arena, &command, "--index-strategy=unsafe-best-match");
     return command;
 }
 
 static Strings pip_command(Arena *arena, const Fetcher *fetcher)
 {
+    const PythonPlatform *platform = &fetcher->platform;
     Strings command = {0};
-    const char *pip = program_on_path(arena, fetcher->host, "pip"),
-               *cpu = cpu_name(fetcher->platform.cpu);
+    const char *pip = program_on_path(arena, fetcher->host, "pip"), *cpu = cpu_name(platform->cpu);
     PUSH(arena, &command, pip ? pip : program_on_path(arena, fetcher->host, "pip3"));
     add_words(arena, &command,
               str_format(arena,
-                         "download --quiet --no-input --disable-pip-version-check --no-cache-dir "
-                         "--no-deps --only-binary=:all: --python-version=%s --platform=linux_%s "
-                         "--platform=manylinux2014_%s -r /dev/stdin",
-                         version_text(arena, version_cut(fetcher->platform.python, 2)), cpu, cpu));
-    for (unsigned minor = glibc_minor(&fetcher->platform); minor >= 5; minor--)
+                         "download --quiet --no-input --disable-pip-version-check --no-deps "
+                         "--only-binary=:all: --python-version=%s --platform=linux_%s "
+                         "-r /dev/stdin",
+                         version_text(arena, version_cut(platform->python, 2)), cpu));
+    for (unsigned minor = glibc_minor(platform); minor >= 5; minor--) {
         PUSH(arena, &command, str_format(arena, "--platform=manylinux_2_%u_%s", minor, cpu));
+        if (minor == OLDEST_MANYLINUX)
+            PUSH(arena, &command, str_format(arena, "--platform=manylinux2014_%s", cpu));
+    }
+    if (platform->is_free_threaded)
+        PUSH(arena, &command, str_format(arena, "--abi=cp3%ut", platform->python.part[1]));
     return command;
+}
+
+// uv reads none of pip's variables, so it is given those for which it has none of its own.
+static Strings environment_of(Arena *arena, const Fetcher *fetcher)
+{
+    static const struct {
+        const char *pip, *uv, *newer_uv;
+    } indexes[] = {{"PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX"},
+                   {"PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX"}};
+    const Host *host = fetcher->host;
+    // The variables would outrank the lock's own --index-url, which for pip outranks them.
+    bool has_own_index = fetcher->lock->skips_pypi;
+    Strings environment = {0};
+    EACH (setting, &host->environment)
+        if (!str_starts(*setting, "TMPDIR=") &&
+            !(has_own_index &&
+              (str_starts(*setting, "UV_INDEX_URL=") || str_starts(*setting, "UV_DEFAULT_INDEX="))))
+            PUSH(arena, &environment, *setting);
+    PUSH(arena, &environment, str_format(arena, "TMPDIR=%s", fetcher->work));
+    for (size_t i = has_own_index; i < COUNT(indexes); i++)
+        if (host_variable(host, indexes[i].pip) && !host_variable(host, indexes[i].uv) &&
+            !host_variable(host, indexes[i].newer_uv))
+            PUSH(arena, &environment,
+                 str_format(arena, "%s=%s", indexes[i].uv, host_variable(host, indexes[i].pip)));
+    return environment;
+}
+
+// The same fetcher, with one index in place of the lock's.
+static Fetcher on_index(Arena *arena, Fetcher fetcher, const char *index)
+{
+    if (!index)
+        return fetcher;
+    Lock *lock = NEW(arena, Lock);
+    lock->skips_pypi = true;
+    PUSH(arena, &lock->index_options, str_format(arena, "--index-url %s", index));
+    fetcher.lock = lock;
+    return fetcher;
 }
 
 // The requirements go through a pipe's stand-in in memory, since they may hold credentials.
@@ -67,88 +136,125 @@ static const Error *run(Arena *arena, const Fetcher *fetcher, const Strings *com
                         const Strings *lines, ProgramRun *result)
 {
     enum { MAX_QUOTED = 600 };
-    Strings environment = {0};
-    EACH (setting, &fetcher->host->environment)
-        if (!str_starts(*setting, "TMPDIR="))
-            PUSH(arena, &environment, *setting);
-    PUSH(arena, &environment, str_format(arena, "TMPDIR=%s", fetcher->work));
+    const Strings *options = &fetcher->lock->index_options;
+    // An index's address is a project's text, so it must not be able to add --no-binary.
+    EACH (option, options)
+        if (strstr(*option, " -") || (*option)[str_printable_length(*option)])
+            return error_new(arena, ERROR_DAMAGED, "has an index whose address is not one");
+    Strings environment = environment_of(arena, fetcher);
     const char *input =
-        str_format(arena, "%s\n%s\n", str_join(arena, &fetcher->index_options, "\n"),
-                   str_join(arena, lines, "\n"));
+        str_format(arena, "%s\n%s\n", str_join(arena, options, "\n"), str_join(arena, lines, "\n"));
     TRY(program_run(arena, command, &environment, input, result));
     if (result->has_succeeded)
         return NULL;
     Strings words = str_split(arena, without_credentials(arena, result->errors), BLANKS);
-    const char *said = str_join(arena, &words, " "), *last = strstr(said, "ERROR:");
+    result->errors = str_join(arena, &words, " ");
+    const char *last = strstr(result->errors, "ERROR:");
     return error_new(arena, ERROR_UNREADABLE, "%s failed: %.*s", path_name(command->items[0]),
-                     MAX_QUOTED, last ? last : said);
+                     MAX_QUOTED, last ? last : result->errors);
 }
 
-const Error *resolve(Arena *arena, const Fetcher *fetcher, const Strings *requirements,
-                     const Strings *constraints, bool with_dependencies, Lock *lock,
-                     bool *has_no_solution)
+static const Error *add_file_option(Arena *arena, Arena *owner, const char *option,
+                                    const Strings *lines, Strings *command)
 {
-    *has_no_solution = false;
-    if (!has_resolver(arena, fetcher->host))
-        return error_new(arena, ERROR_USAGE,
-                         "resolving needs uv, which is not on PATH; `pip install uv` installs it");
-    Strings command =
-        uv_command(arena, fetcher, "pip compile - --format=pylock.toml", &fetcher->platform);
-    if (!with_dependencies)
-        PUSH(arena, &command, "--no-deps");
-    SCRATCH(scratch, arena);
-    const char *bounds = NULL;
-    if (constraints->count) {
-        TRY(program_input(arena, scratch, str_join(arena, constraints, "\n"), &bounds));
-        PUSH(arena, &command, str_format(arena, "--constraints=%s", bounds));
+    const char *path;
+    if (!lines->count)
+        return NULL;
+    TRY(program_input(arena, owner, str_join(arena, lines, "\n"), &path));
+    PUSH(arena, command, str_format(arena, "%s=%s", option, path));
+    return NULL;
+}
+
+static Strings hinted_sources(Arena *arena, const char *errors)
+{
+    static const char hint[] = "Wheels are required for `";
+    Strings names = {0};
+    for (const char *at = errors; (at = strstr(at, hint));) {
+        at += strlen(hint);
+        strings_add_new(arena, &names, str_slice(arena, at, strspn(at, LETTERS DIGITS "-")));
     }
+    return names;
+}
+
+const Error *resolve(Arena *arena, const Fetcher *given, const ResolveRequest *request,
+                     Resolution *resolution)
+{
+    SCRATCH(owner, arena);
+    Fetcher fetcher = on_index(arena, *given, request->index);
+    *resolution = (Resolution){{.name = "uv's resolution", .folder = "."}};
+    Strings command = uv_command(arena, &fetcher, "pip compile - --format=pylock.toml");
+    if (request->mode != RESOLVE_ALL)
+        PUSH(arena, &command, "--no-deps");
+    if (request->mode != RESOLVE_RELEASES)
+        PUSH(arena, &command, "--only-binary=:all:");
+    TRY(add_file_option(arena, owner, "--constraints", &request->constraints, &command));
+    TRY(add_file_option(arena, owner, "--overrides", &request->overrides, &command));
     ProgramRun result = {.errors = ""};
-    const Error *error = run(arena, fetcher, &command, requirements, &result);
-    *has_no_solution = error && strstr(result.errors, "No solution found");
-    *lock = (Lock){.name = "uv's resolution", .folder = "."};
+    const Error *error = run(arena, &fetcher, &command, &request->requirements, &result);
+    resolution->has_no_solution = error && strstr(result.errors, "No solution found");
+    resolution->without_wheels = hinted_sources(arena, result.errors);
+    Lock *lock = &resolution->lock;
     return error ? error : error_about(arena, lock->name, lock_of_toml(arena, result.output, lock));
 }
 
 // The text is a lock's, so it must not be able to add an option or a line.
-static const Error *requirement_line(Arena *arena, const LockedPackage *package, const char **line)
+static const Error *check_name_and_url(Arena *arena, const char *name, const char *url)
 {
-    const LockedWheel *wheel = package->wheel;
-    const char *url = wheel ? wheel->url : NULL;
-    if (package->name[strspn(package->name, LETTERS DIGITS "-")] || *package->name == '-')
+    if (name[strspn(name, LETTERS DIGITS "-")] || *name == '-')
         return error_new(arena, ERROR_DAMAGED, "is not a package's name");
     if (url && (safe_fnmatch("http?(s)://+([!?]).whl?(\\?*)", url, FNM_EXTMATCH) != 0 ||
                 url[str_printable_length(url)] || url[strcspn(url, BLANKS "$\\")]))
         return error_new(arena, ERROR_DAMAGED, "has a URL that is not a wheel's on the web");
-    *line =
-        url ? str_format(arena, "%s @ %s", package->name, url) : locked_requirement(arena, package);
     return NULL;
 }
 
-const Error *download(Arena *arena, const Fetcher *fetcher, const LockedPackage *package,
-                      const char **path)
+// uv downloads no file without installing it.
+static const Error *unpack_with_uv(Arena *arena, const Fetcher *fetcher, const char *requirement,
+                                   const char *sha256, const char *folder)
 {
-    const char *line = "", *folder = path_join(arena, fetcher->work, "wheel");
-    TRY(requirement_line(arena, package, &line));
-    const LockedWheel *wheel = package->wheel;
-    Fetcher any_glibc = *fetcher; // a wheel that has been chosen is not to be refused
-    any_glibc.platform.glibc = wheel ? (Version){0} : fetcher->platform.glibc;
-    bool uses_uv = has_resolver(arena, fetcher->host) && wheel && wheel->url && wheel->sha256;
-    Strings command = uses_uv ? uv_command(arena, fetcher,
-                                           "pip install -r - --no-cache --no-deps --require-hashes",
-                                           &any_glibc.platform)
-                              : pip_command(arena, &any_glibc);
-    if (!command.items[0])
-        return error_new(arena, ERROR_USAGE, "downloading it needs %s, which is not on PATH",
-                         has_resolver(arena, fetcher->host) ? "its hash, or else pip"
-                                                            : "uv or pip");
-    PUSH(arena, &command, str_format(arena, uses_uv ? "--target=%s" : "--dest=%s", folder));
-    line = uses_uv ? str_format(arena, "%s --hash=sha256:%s", line, wheel->sha256) : line;
+    Strings command = uv_command(arena, fetcher,
+                                 "pip install -r - --no-deps --only-binary=:all: --require-hashes");
+    PUSH(arena, &command, str_format(arena, "--target=%s", folder));
+    const char *line = str_format(arena, "%s --hash=sha256:%s", requirement, sha256);
     ProgramRun result = {.errors = ""};
     const Error *error = run(arena, fetcher, &command, &(Strings){&line, 1, 1}, &result);
-    if (error && uses_uv && strstr(result.errors, "Hash mismatch"))
-        return error_new(arena, ERROR_DAMAGED, "the hash of its wheel differs from the lock's");
-    TRY(error_about(arena, "could not be downloaded", error));
-    Strings files = host_list(arena, &(Host){0}, folder, "*.whl");
-    *path = uses_uv || !files.count ? folder : files.items[0];
+    return error && strstr(result.errors, "Hash mismatch")
+               ? error_new(arena, ERROR_DAMAGED, "the hash of its wheel differs from the lock's")
+               : error_about(arena, "could not be downloaded", error);
+}
+
+static const Error *download_with_pip(Arena *arena, const Fetcher *fetcher, const char *requirement,
+                                      const char **path)
+{
+    Strings command = pip_command(arena, fetcher);
+    if (!command.items[0])
+        return error_new(arena, ERROR_USAGE, "downloading it needs %s, which is not on PATH",
+                         fetcher->uv ? "its hash, or else pip" : "uv or pip");
+    PUSH(arena, &command, str_format(arena, "--dest=%s", *path));
+    TRY(error_about(
+        arena, "could not be downloaded",
+        run(arena, fetcher, &command, &(Strings){&requirement, 1, 1}, &(ProgramRun){0})));
+    Strings files = host_list(arena, &(Host){0}, *path, "*.whl");
+    *path = files.count ? files.items[0] : *path;
     return NULL;
+}
+
+const Error *download(Arena *arena, const Fetcher *given, const LockedPackage *package,
+                      const char **path)
+{
+    const LockedWheel *wheel = package->wheel;
+    const char *url = wheel ? wheel->url : NULL, *by_name = locked_requirement(arena, package);
+    TRY(check_name_and_url(arena, package->name, url));
+    const char *by_url = url ? str_format(arena, "%s @ %s", package->name, url) : NULL;
+    Fetcher fetcher = on_index(arena, *given, package->index);
+    *path = path_join(arena, fetcher.work, "wheel");
+    bool uses_uv = fetcher.uv && url && wheel->sha256 && !fetcher.platform.is_free_threaded;
+    // uv's cache files a wheel under its index, and an install finds none that came by its URL.
+    if (uses_uv && (package->is_located || package->index) &&
+        !unpack_with_uv(arena, &fetcher, by_name, wheel->sha256, *path))
+        return NULL;
+    if (wheel) // one that has been chosen is not to be refused
+        fetcher.platform.glibc = (Version){0};
+    return uses_uv ? unpack_with_uv(arena, &fetcher, by_url, wheel->sha256, *path)
+                   : download_with_pip(arena, &fetcher, by_url ? by_url : by_name, path);
 }

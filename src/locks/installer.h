@@ -1,5 +1,5 @@
 // Has the user's own uv or pip resolve and download, since those know the index and the logins.
-// They are told to take only wheels, so they run no package's code.
+// They are never asked to build, so they run no package's code.
 #pragma once
 
 #include "formats/wheel_tags.h"
@@ -7,17 +7,36 @@
 
 typedef struct {
     const Host *host;
+    const char *uv; // NULL if there is none that can resolve
     PythonPlatform platform;
-    Strings index_options;
+    const Lock *lock; // gives the indexes
     const char *work; // a folder for their files
 } Fetcher;
 
-bool has_resolver(Arena *arena, const Host *host);
-// Needs uv. With `has_no_solution`, the error is that no releases meet the requirements.
-const Error *resolve(Arena *arena, const Fetcher *fetcher, const Strings *requirements,
-                     const Strings *constraints, bool with_dependencies, Lock *lock,
-                     bool *has_no_solution);
+typedef enum {
+    RESOLVE_ALL,     // with dependencies, among wheels
+    RESOLVE_WHEELS,  // only the packages named, among wheels
+    RESOLVE_RELEASES // the same, among all releases; with no dependencies to learn, none is built
+} ResolveMode;
+
+typedef struct {
+    ResolveMode mode;
+    Strings requirements, constraints, overrides;
+    const char *index; // in place of the lock's; may be NULL
+} ResolveRequest;
+
+typedef struct {
+    Lock lock;
+    bool has_no_solution;
+    Strings without_wheels; // the packages that a solution would have to build
+} Resolution;
+
+// The path of a uv that can write a pylock.toml, or else why there is none.
+const Error *find_uv(Arena *arena, const Host *host, const char **uv);
+// Needs uv. That no releases meet the requirements is an error too.
+const Error *resolve(Arena *arena, const Fetcher *fetcher, const ResolveRequest *request,
+                     Resolution *resolution);
 // Gives the path of the wheel; or, with uv, of a folder into which it was unpacked once its hash
-// had been checked. For uv the package must have a wheel with a URL.
+// had been checked. The installer's own cache keeps the wheel, for the install that follows.
 const Error *download(Arena *arena, const Fetcher *fetcher, const LockedPackage *package,
                       const char **path);

@@ -2,54 +2,19 @@
 
 #include <string.h>
 
-#include "base/python_marker.h"
 #include "base/python_version.h"
+#include "base/safe_fnmatch.h"
 #include "facts/read.h"
+#include "formats/python_records.h"
+#include "locks/builds.h"
 #include "locks/requirements.h"
-#include "tables/requirements.h"
+#include "tables/torch_builds.h"
 #include "world/save_facts.h"
 
 KnownFacts known_facts_open(Arena *arena, const Host *host, const Profiles *profiles)
 {
     return (KnownFacts){arena, host, profiles, catalogue_open(arena),
                         facts_cache_open(arena, host)};
-}
-
-static const char *tag_of(Arena *arena, const char *file_name)
-{
-    const char *tag = wheel_name_tag(file_name);
-    return str_slice(arena, tag, strlen(tag) - strlen(".whl"));
-}
-
-// Higher for this very Python, then for a newer glibc, then for a later upload of the same.
-static uint64_t preference(Arena *arena, const char *file_name)
-{
-    const char *tag = tag_of(arena, file_name), *system = strrchr(tag, '-') + 1;
-    Strings parts = str_split(arena, file_name, "-"), systems = str_split(arena, system, ".");
-    uint64_t python = strstr(tag, "-none-") ? 0 : strstr(tag, "-abi3") ? 1 : 2, glibc = 0;
-    EACH (name, &systems)
-        glibc = MAX(glibc, MIN(manylinux_glibc(*name).part[1], 0xFF) + !str_equal(*name, "any"));
-    uint64_t build = parts.count > 5 ? (uint64_t)version_scan(parts.items[2], NULL).part[0] + 1 : 0;
-    return python << 50 | glibc << 40 | build;
-}
-
-const LockedWheel *best_wheel(Arena *arena, const LockedWheels *wheels,
-                              const PythonPlatform *platform)
-{
-    SCRATCH(scratch, arena);
-    const LockedWheel *best = NULL;
-    EACH (wheel, wheels)
-        if (wheel_tag_fits(scratch, tag_of(scratch, wheel->file_name), platform) &&
-            (!best || preference(scratch, wheel->file_name) > preference(scratch, best->file_name)))
-            best = wheel;
-    PythonPlatform any_glibc = *platform;
-    any_glibc.glibc = (Version){0};
-    return best || !platform->glibc.count ? best : best_wheel(arena, wheels, &any_glibc);
-}
-
-static bool is_pure(const char *file_name)
-{
-    return str_ends(file_name, "-none-any.whl");
 }
 
 static bool fits_as_it_is(Arena *arena, const CatalogueWheel *wheel, const PythonPlatform *platform)
@@ -62,8 +27,9 @@ bool catalogue_wheel_serves(Arena *arena, const CatalogueWheel *wheel,
 {
     if (!wheel->pythons.count)
         return fits_as_it_is(arena, wheel, platform);
-    return platform->cpu == CPU_X86_64 &&
-           strings_contain(&wheel->pythons, version_text(arena, version_cut(platform->python, 2)));
+    const char *python = str_format(arena, "3.%u%s", platform->python.part[1],
+                                    platform->is_free_threaded ? "t" : "");
+    return platform->cpu == CPU_X86_64 && strings_contain(&wheel->pythons, python);
 }
 
 static bool allows_hash(const LockedPackage *package, const char *sha256)
@@ -85,24 +51,31 @@ static bool has_hash(const LockedPackage *package)
     return package->hashes.count || (package->wheel && package->wheel->sha256);
 }
 
-static bool is_same_release(const LockedPackage *package, const char *name, const char *version)
+Strings facts_requirements(Arena *arena, const SavedPackage *facts)
 {
-    return str_equal(package->name, name) && python_version_compare(package->version, version) == 0;
+    EACH (file, &facts->files)
+        if (file->text && safe_fnmatch("*.dist-info/METADATA", file->name, FNM_PATHNAME) == 0)
+            return metadata_values(arena, file->text, "Requires-Dist");
+    return (Strings){0};
 }
 
-static const SavedPackage *from_cache(Arena *arena, const KnownFacts *known,
+// Two indexes may have different files under one name, so only a hash or the index tells.
+static const SavedPackage *from_cache(Arena *arena, const KnownFacts *known, const Lock *lock,
                                       const PythonPlatform *platform, const LockedPackage *package)
 {
     SCRATCH(scratch, arena);
     LockedWheels matches = {0};
-    EACH (wheel, &known->cache.wheels) {
-        const char *name = str_slice(scratch, wheel->file_name, strcspn(wheel->file_name, "-"));
+    EACH (cached, &known->cache.wheels) {
+        if (!str_equal(cached->name, package->name))
+            continue;
         bool is_named = package->wheel
-                            ? str_equal(package->wheel->file_name, wheel->file_name)
-                            : is_same_release(package, python_name_normalise(scratch, name),
-                                              wheel_version(scratch, wheel->file_name));
-        if (is_named && allows_hash(package, wheel->sha256))
-            PUSH(scratch, &matches, *wheel);
+                            ? str_equal(package->wheel->file_name, cached->wheel.file_name)
+                            : python_version_compare(package->version, cached->version) == 0;
+        if (is_named &&
+            (has_hash(package) ? allows_hash(package, cached->wheel.sha256)
+                               : strings_contain(&cached->indexes,
+                                                 index_key(scratch, known->host, lock, package))))
+            PUSH(scratch, &matches, cached->wheel);
     }
     const LockedWheel *best = best_wheel(scratch, &matches, platform);
     SavedPackage *saved = NEW(arena, SavedPackage);
@@ -118,7 +91,7 @@ static FactsSource use_of(Arena *arena, const CatalogueWheel *record, const Lock
                           const PythonPlatform *platform, bool trusts_names)
 {
     const LockedWheel *wheel = package->wheel;
-    if (!record->part || !is_same_release(package, record->name, record->version))
+    if (!record->part || python_version_compare(package->version, record->version) != 0)
         return FACTS_UNKNOWN;
     bool fits = fits_as_it_is(arena, record, platform);
     if (fits && has_hash(package) && allows_hash(package, record->sha256))
@@ -126,7 +99,7 @@ static FactsSource use_of(Arena *arena, const CatalogueWheel *record, const Lock
     if (wheel && str_equal(wheel->file_name, record->file_name))
         return has_hash(package) || (wheel->size && wheel->size != record->size) ? FACTS_UNKNOWN
                                                                                  : FACTS_CATALOGUE;
-    if (!wheel && !trusts_names)
+    if (!trusts_names && !(wheel && wheel->size))
         return FACTS_UNKNOWN;
     if (!wheel && fits)
         return has_hash(package) ? FACTS_UNKNOWN : FACTS_CATALOGUE;
@@ -161,17 +134,29 @@ static void rename_modules(Arena *arena, SavedPackage *saved, const PythonPlatfo
     }
 }
 
-static const Error *from_catalogue(Arena *arena, const KnownFacts *known,
-                                   const PythonPlatform *platform, bool trusts_names,
-                                   LockedPackage *package)
+// PyPI's wheel is one variant of PyTorch's index, repacked without its label.
+static FactsSource use_for_variant(Arena *arena, const CatalogueWheel *record,
+                                   const LockedPackage *package, const PythonPlatform *platform)
 {
-    EACH (record, &known->catalogue->wheels) {
-        package->source = use_of(arena, record, package, platform, trusts_names);
+    return record->part && str_equal(record->version, public_version(arena, package->version)) &&
+                   catalogue_wheel_serves(arena, record, platform)
+               ? FACTS_STAND_IN
+               : FACTS_UNKNOWN;
+}
+
+static const Error *from_catalogue(Arena *arena, const KnownFacts *known, const Lock *lock,
+                                   const PythonPlatform *platform, LockedPackage *package)
+{
+    bool is_variant = is_pypi_build(package->name, package->version, platform->cpu);
+    EACH (record, catalogue_wheels_of(known->catalogue, package->name)) {
+        package->source =
+            is_variant ? use_for_variant(arena, record, package, platform)
+                       : use_of(arena, record, package, platform, names_mean_pypi(lock, package));
         if (!package->source)
             continue;
         SavedPackage *saved = NEW(arena, SavedPackage);
         TRY(catalogue_facts(arena, record, saved));
-        if (package->source == FACTS_STAND_IN)
+        if (package->source == FACTS_STAND_IN && record->pythons.count)
             rename_modules(arena, saved, platform);
         package->facts = saved;
         break;
@@ -190,8 +175,36 @@ static const Error *from_disk(Arena *arena, const KnownFacts *known, LockedPacka
     return NULL;
 }
 
-const Error *find_facts(Arena *arena, const KnownFacts *known, const PythonPlatform *platform,
-                        bool trusts_names, LockedPackage *package)
+// Some wheels are tagged for any platform and still hold CUDA libraries: bitsandbytes 0.42.0 has
+// 105 MB of them, and flashinfer-cubin more.
+static bool may_presume_pure(const KnownFacts *known, const LockedPackage *package)
+{
+    enum { MAX_BYTES = 1000 * 1000 };
+    const LockedWheel *wheel = package->wheel;
+    return wheel && str_ends(wheel->file_name, "-none-any.whl") && wheel->size &&
+           wheel->size < MAX_BYTES && !profile_of_package(known->profiles, package->name);
+}
+
+static void describe_unread(Arena *arena, const KnownFacts *known, const Lock *lock, Cpu cpu,
+                            LockedPackage *package)
+{
+    const LockedWheel *wheel = package->wheel;
+    const char *version = package->version;
+    if (version && (strchr(version, '+') || (names_mean_pypi(lock, package) &&
+                                             (!wheel || strstr(wheel->file_name, "manylinux"))))) {
+        package->declared = declared_build(arena, package->name, version, cpu);
+        if (is_built_for_each_variant(package->name))
+        package->requires = declared_requirements(arena, known, package->name, version, cpu);
+    }
+    package->is_presumed_pure = may_presume_pure(known, package);
+    if (package->is_presumed_pure || (package->declared && !package->declared->vendor))
+        package->source = FACTS_NOT_NEEDED;
+    else if (wheel && wheel->path)
+        package->why_unknown = "has its wheel in a file that is not here";
+}
+
+const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
+                        const PythonPlatform *platform, LockedPackage *package)
 {
     const LockedWheel *wheel = package->wheel;
     package->source = FACTS_NOT_NEEDED;
@@ -202,18 +215,27 @@ const Error *find_facts(Arena *arena, const KnownFacts *known, const PythonPlatf
         package->why_unknown = "is built from source";
         return NULL;
     }
+    if (package->version && !wheel) {
+        const char *labelled =
+            labelled_version(arena, lock, package, package->version, platform->cpu);
+        package->version = labelled ? labelled : package->version;
+    }
+    if (known->skips_facts) {
+        describe_unread(arena, known, lock, platform->cpu, package);
+        return NULL;
+    }
     if (wheel && wheel->path && is_file(wheel->path))
         TRY(from_disk(arena, known, package));
-    else if (package->version &&
-             (trusts_names || has_hash(package) || strchr(package->version, '+')))
-        package->facts = from_cache(arena, known, platform, package);
+    else if (package->version)
+        package->facts = from_cache(arena, known, lock, platform, package);
     if (package->facts)
         package->source = FACTS_READ;
     else if (package->version)
-        TRY(from_catalogue(arena, known, platform, trusts_names, package));
-    if (!package->facts && wheel && is_pure(wheel->file_name))
-        package->source = FACTS_NOT_NEEDED;
-    else if (!package->facts && wheel && !wheel->url)
-        package->why_unknown = "has its wheel in a file that is not here";
+        TRY(from_catalogue(arena, known, lock, platform, package));
+    package->declared = NULL;
+    package->is_presumed_pure = false;
+    if (package->facts)
+    package->requires = facts_requirements(arena, package->facts);
+    else describe_unread(arena, known, lock, platform->cpu, package);
     return NULL;
 }

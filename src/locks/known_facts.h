@@ -12,6 +12,13 @@ typedef struct {
     const Profiles *profiles;
     const Catalogue *catalogue;
     FactsCache cache;
+    bool skips_facts; // find_facts() gives only what is declared, which is far cheaper
+
+    // What --download has learned so far.
+    const char *uv;
+    const Error *why_no_uv;
+    Strings without_wheels; // packages that are required, and that an installer would build
+    Map probed;             // releases of which it is known whether that held a resolver back
 } KnownFacts;
 
 KnownFacts known_facts_open(Arena *arena, const Host *host, const Profiles *profiles);
@@ -22,9 +29,27 @@ const LockedWheel *best_wheel(Arena *arena, const LockedWheels *wheels,
 // Whether the catalogue's release has a wheel for that platform.
 bool catalogue_wheel_serves(Arena *arena, const CatalogueWheel *wheel,
                             const PythonPlatform *platform);
-// Sets the package's source and facts; its wheel must have been chosen. `trusts_names` is false if
-// another index than PyPI may have another build under the same name and version.
-const Error *find_facts(Arena *arena, const KnownFacts *known, const PythonPlatform *platform,
-                        bool trusts_names, LockedPackage *package);
+// Sets what is known of the package: its source, facts, requirements and declared build. Its wheel
+// must have been chosen. Its version gains a label if its index is PyTorch's. A NULL lock is PyPI.
+const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
+                        const PythonPlatform *platform, LockedPackage *package);
+// Its lines of Requires-Dist.
+Strings facts_requirements(Arena *arena, const SavedPackage *facts);
+
+typedef struct {
+    const char *version; // with the label that the package's index gives it: "2.5.1+cu118"
+    Strings requires;
+    bool is_read; // in the catalogue or the cache, and not only in the table of torch's builds
+} KnownRelease;
+
+typedef VEC(KnownRelease) KnownReleases;
+
+// Those of the package's name and index that have a wheel for the platform, newest first.
+KnownReleases known_releases(Arena *arena, const KnownFacts *known, const Lock *lock,
+                             const PythonPlatform *platform, const LockedPackage *package);
+// What a build of PyTorch's is known to require. Another variant has other NVIDIA wheels than
+// PyPI's, so of those only the bounds on torch are known.
+Strings declared_requirements(Arena *arena, const KnownFacts *known, const char *name,
+                              const char *version, Cpu cpu);
 // An error unless the hash is one that the package allows.
 const Error *check_hash(Arena *arena, const LockedPackage *package, const char *sha256);

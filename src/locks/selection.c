@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "base/python_version.h"
-#include "base/safe_fnmatch.h"
-#include "formats/python_records.h"
 #include "locks/read_lock.h"
 #include "locks/requirements.h"
 
@@ -18,12 +16,8 @@ LockedPackage *selected_package(const Selection *selection, const char *name)
 
 Strings saved_requirements(Arena *arena, const LockedPackage *package)
 {
-    for (size_t i = 0; package->facts && i < package->facts->files.count; i++) {
-        const SavedFile *file = &package->facts->files.items[i];
-        if (file->text && safe_fnmatch("*.dist-info/METADATA", file->name, FNM_PATHNAME) == 0)
-            return metadata_values(arena, file->text, "Requires-Dist");
-    }
-    return (Strings){0};
+    (void)arena;
+    return package->requires;
 }
 
 static MarkerEnvironment markers_of(const PythonPlatform *platform)
@@ -87,16 +81,6 @@ static const Error *choose_python(Arena *arena, Selection *selection)
     return best.lock ? NULL : first_error;
 }
 
-// Indexes such as PyTorch's have other builds under PyPI's names and versions.
-static bool may_have_other_builds(const Lock *lock)
-{
-    EACH (option, &lock->index_options)
-        if (safe_fnmatch("@(*/@(whl|cu1[0-9][0-9]|rocm)*|-f*|--find-links*)", *option,
-                         FNM_EXTMATCH) == 0)
-            return true;
-    return false;
-}
-
 static bool record_has(Arena *arena, const char *record, const char *value)
 {
     return !value || strstr(record, str_format(arena, "'%s'", value));
@@ -129,6 +113,7 @@ static void distrust_other_builds(Arena *arena, const KnownFacts *known, Selecti
             !strings_contain(&known->catalogue->roots, package->name))
             continue;
         package->facts = NULL;
+        package->requires = (Strings){0};
         package->source = FACTS_UNKNOWN;
         package->why_unknown = "is not PyPI's build, by the report's heading";
     }
@@ -138,13 +123,11 @@ const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *
                              PythonPlatform platform, Selection *selection)
 {
     platform.python = platform.python.count ? platform.python : lock->python;
-    *selection = (Selection){lock, platform, .trusts_names = !may_have_other_builds(lock),
-                             .catalogue = known->catalogue};
+    *selection = (Selection){lock, platform, .catalogue = known->catalogue};
     TRY(platform.python.count ? choose_wheels(arena, selection) : choose_python(arena, selection));
     EACH (package, &selection->info.packages)
-        TRY(error_about(
-            arena, locked_label(arena, package),
-            find_facts(arena, known, &selection->platform, selection->trusts_names, package)));
+        TRY(error_about(arena, locked_label(arena, package),
+                        find_facts(arena, known, lock, &selection->platform, package)));
     distrust_other_builds(arena, known, selection);
     return add_dependencies(arena, known, selection);
 }
@@ -230,7 +213,7 @@ const Error *add_dependencies(Arena *arena, const KnownFacts *known, Selection *
             if (selection->info.packages.count >= LOCK_MAX_PACKAGES)
                 return error_new(arena, ERROR_LIMIT, "leads to more than %d packages",
                                  LOCK_MAX_PACKAGES);
-            TRY(find_facts(arena, known, &selection->platform, selection->trusts_names, package));
+            TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
             PUSH(arena, &selection->info.packages, *package);
             has_changed = true;
         }

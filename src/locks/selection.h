@@ -8,7 +8,6 @@ typedef struct {
     const Lock *lock;
     PythonPlatform platform;
     LockInfo info;
-    bool trusts_names; // a name and version mean PyPI's build
     const Catalogue *catalogue;
 } Selection;
 

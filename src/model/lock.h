@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/package.h"
+#include "model/target.h"
 
 typedef enum {
     FACTS_UNKNOWN,    // and it may use a GPU
@@ -20,6 +21,16 @@ typedef struct {
 } LockedWheel;
 
 typedef VEC(LockedWheel) LockedWheels;
+
+// What a publisher says of a build, where its bytes have not been read.
+typedef struct {
+    Vendors vendor;      // 0 for a CPU-only build
+    Version cuda;        // may be not known
+    Targets targets;     // of its machine code; empty if none are declared
+    bool may_have_ptx;   // for the last of those
+    bool is_inferred;    // the targets are those of a neighbouring release
+    const char *library; // the vendor's library that the package is, such as "cudnn"; may be NULL
+} DeclaredBuild;
 
 typedef struct {
     const char *name;       // normalised
@@ -45,7 +56,11 @@ typedef struct {
     const LockedWheel *wheel; // that fits the platform; may be NULL
     FactsSource source;
     const struct SavedPackage *facts;
-    const char *why_unknown; // NULL if fetching its wheel would tell
+    Strings requires;              // its lines of Requires-Dist, as far as they are known
+    const DeclaredBuild *declared; // NULL if there are facts, or nothing is declared
+    bool is_located;               // its wheel is the one that an index gave for its name
+    bool is_presumed_pure;         // an unread wheel, by its tag and its small size
+    const char *why_unknown;       // NULL if fetching its wheel would tell
 } LockedPackage;
 
 typedef VEC(LockedPackage) LockedPackages;

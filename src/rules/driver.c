@@ -144,6 +144,13 @@ bool judge_runtime(const RuleContext *context, const Binary *binary, Outcome *ou
     return !runtime.cuda.count || judge_dependence(context, binary, runtime, outcome);
 }
 
+void judge_declared_cuda(const RuleContext *context, const Package *package, Version cuda,
+                         Outcome *outcome)
+{
+    Binary whole = {.name = package->name, .package = package};
+    judge_dependence(context, &whole, (Dependence){cuda, "that release, as it declares"}, outcome);
+}
+
 void judge_cubin_toolkit(const RuleContext *context, const Binary *binary, Version toolkit,
                          Outcome *outcome)
 {

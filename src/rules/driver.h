@@ -9,6 +9,9 @@ bool judge_runtime(const RuleContext *context, const Binary *binary, Outcome *ou
 // For a file that names no runtime: its machine code still needs a driver of its CUDA major.
 void judge_cubin_toolkit(const RuleContext *context, const Binary *binary, Version toolkit,
                          Outcome *outcome);
+// For a package that was not read, and that declares its CUDA release.
+void judge_declared_cuda(const RuleContext *context, const Package *package, Version cuda,
+                         Outcome *outcome);
 void judge_driver_imports(const RuleContext *context, const Binary *binary, Outcome *outcome);
 // The branch from which the GPU is sure to be supported.
 unsigned first_sure_branch(const Gpu *gpu);

@@ -1,6 +1,7 @@
 #include "rules/lock.h"
 
 #include "model/lock.h"
+#include "rules/declared.h"
 
 enum { MAX_NAMED = 6 };
 
@@ -40,6 +41,7 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
     if (!lock)
         return;
     Arena *arena = context->arena;
+    judge_declared_builds(context, inventory, outcome);
     report_unread_wheels(context, lock, outcome);
     EACH (package, &lock->unknown) {
         if (!(*package)->why_unknown)

@@ -11,39 +11,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "io/interrupt.h"
 #include "io/source.h"
-
-static const int ending_signals[] = {SIGHUP, SIGINT, SIGTERM};
-
-// Those that the caller handles, ignores or blocks stay the caller's business.
-static void hold_signals(Draft *draft)
-{
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    sigemptyset(&draft->held);
-    EACH_ROW (number, ending_signals) {
-        struct sigaction action;
-        if (sigaction(*number, NULL, &action) == 0 && action.sa_handler == SIG_DFL &&
-            !sigismember(&blocked, *number))
-            sigaddset(&draft->held, *number);
-    }
-    pthread_sigmask(SIG_BLOCK, &draft->held, NULL);
-}
-
-static void release_signals(Draft *draft)
-{
-    pthread_sigmask(SIG_UNBLOCK, &draft->held, NULL);
-    sigemptyset(&draft->held);
-}
-
-static bool is_interrupted(const Draft *draft)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    sigandset(&pending, &pending, &draft->held);
-    errno = EINTR;
-    return !sigisemptyset(&pending);
-}
 
 static void discard(void *resource)
 {
@@ -52,7 +21,7 @@ static void discard(void *resource)
         close(draft->descriptor);
     if (draft->descriptor >= 0 && draft->path)
         unlink(draft->path);
-    release_signals(draft);
+    release_signals(&draft->held);
 }
 
 static const Error *cannot_write(Arena *arena, const char *path)
@@ -77,7 +46,7 @@ const Error *draft_open(Arena *arena, const char *path, Draft **opened)
     draft->final_path = exists ? str_copy(arena, real) : path; // a link stays a link
     draft->path = str_format(arena, "%s/.gpuvet-%" PRIx64 ".tmp",
                              path_folder(arena, draft->final_path), unique);
-    hold_signals(draft);
+    hold_signals(&draft->held);
     arena_defer(arena, discard, draft);
     draft->descriptor = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (draft->descriptor < 0 || (exists && fchmod(draft->descriptor, old.st_mode & 0777) != 0))
@@ -93,7 +62,8 @@ bool draft_write(const Draft *draft, const void *bytes, size_t size)
             return false;
         at += MAX(written, 0);
     }
-    return !is_interrupted(draft);
+    errno = EINTR;
+    return !is_interrupted();
 }
 
 const Error *draft_commit(Arena *arena, Draft *draft)
@@ -102,7 +72,7 @@ const Error *draft_commit(Arena *arena, Draft *draft)
     if (fsync(draft->descriptor) != 0 || rename(draft->path, draft->final_path) != 0)
         return cannot_write(arena, draft->final_path);
     draft->path = NULL;
-    release_signals(draft);
+    release_signals(&draft->held);
     return NULL;
 }
 

@@ -252,8 +252,10 @@ def test_downloads_are_kept_as_facts_even_when_runs_overlap(wheels, tmp_path):
     (kept,) = (tmp_path / "cache").glob("gpuvet/*/*")
     assert json.loads(kept.read_text())["sha256"] == sha256(wheels["old"])
     assert "hunter2" not in log + kept.read_text()
-    for again in (lock, made_up.write(tmp_path / "freeze", "Demo==1.0\n")):
-        assert wheels_of(result_of(again, *A100, "--download", env=env)) == {"demo": "read"}
+    assert wheels_of(result_of(lock, *A100, "--download", env=env)) == {"demo": "read"}
+    # PyPI may have another file under that name.
+    freeze = made_up.write(tmp_path / "freeze", "Demo==1.0\n")
+    assert wheels_of(result_of(freeze, *A100, env=env)) == {"demo": "unknown"}
     assert (tmp_path / "pip.log").read_text() == log
 
     # What a killed run or a power cut leaves.

@@ -48,7 +48,7 @@ def test_a_release_must_have_a_wheel_for_the_python():
     ("arguments", "message"),
     [
         ((), "name the packages"),
-        (("vllm",), "vllm is not in the catalogue; give --download"),
+        (("sglang",), "sglang is not in the catalogue; give --download"),
         (("torch=2",), "is not a package's name"),
         (("torch", "--python", "2.7"), "is no Python"),
         (("torch", "--cpu", "aarch64"), "only x86-64"),
@@ -59,4 +59,4 @@ def test_bad_requests(arguments, message):
 
 
 def test_the_catalogue_is_within_its_size():
-    assert (ROOT / "catalogue" / "catalogue.bin").stat().st_size <= 10_000_000
+    assert (ROOT / "catalogue" / "catalogue.bin").stat().st_size <= 30_000_000

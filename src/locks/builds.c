@@ -1,0 +1,165 @@
+#include "locks/builds.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "base/python_version.h"
+#include "base/safe_fnmatch.h"
+#include "tables/torch_builds.h"
+
+#define VARIANT "@(cpu|cu+([0-9])|rocm+([0-9.]))"
+
+static bool matches(const char *glob, const char *text)
+{
+    return safe_fnmatch(glob, text, FNM_EXTMATCH) == 0;
+}
+
+static Strings indexes_of(const Lock *lock, const LockedPackage *package)
+{
+    if (package->index)
+        return (Strings){(const char **)&package->index, 1};
+    return lock ? lock->indexes : (Strings){0};
+}
+
+// The mirrors of Aliyun and SJTU call the folder pytorch-wheels.
+static bool is_pytorch_index(const char *url)
+{
+    return strstr(url, "://download.pytorch.org/whl") || strstr(url, "/pytorch-wheels");
+}
+
+// Such as Jetson AI Lab's /jp6/cu126 and FlashInfer's /whl/cu124, or a folder of wheels.
+static bool may_have_own_builds(const char *index)
+{
+    return !strstr(index, "://") || matches("@(*/@(whl|cu1[0-9][0-9]|rocm)*|*.htm?(l))", index);
+}
+
+static bool has_find_links(const Lock *lock, const char *index)
+{
+    for (size_t i = 0; lock && i < lock->index_options.count; i++)
+        if (matches("@(-f|--find-links)*", lock->index_options.items[i]) &&
+            strstr(lock->index_options.items[i], index))
+            return true;
+    return false;
+}
+
+bool names_mean_pypi(const Lock *lock, const LockedPackage *package)
+{
+    Strings indexes = indexes_of(lock, package);
+    EACH (index, &indexes)
+        if (is_pytorch_index(*index) ? is_built_for_each_variant(package->name)
+                                     : may_have_own_builds(*index) || has_find_links(lock, *index))
+            return false;
+    return true;
+}
+
+const char *public_version(Arena *arena, const char *version)
+{
+    return str_slice(arena, version, strcspn(version, "+"));
+}
+
+static const char *label_of(const char *version)
+{
+    const char *plus = strchr(version, '+');
+    return plus ? plus + 1 : NULL;
+}
+
+// A companion that serves several releases of torch was built with the first of them.
+static const TorchRelease *release_of(const char *name, const char *version)
+{
+    char plain[PYTHON_VERSION_MAX_LENGTH] = "";
+    strncat(plain, version, MIN(strcspn(version, "+"), sizeof plain - 1));
+    TorchReleases releases = torch_releases();
+    const TorchRelease *oldest = NULL;
+    EACH (release, &releases) {
+        const char *own = torch_release_version(release, name);
+        if (!own)
+            return NULL;
+        oldest = python_version_compare(own, plain) == 0 ? release : oldest;
+    }
+    return oldest;
+}
+
+// NULL for its nightly and test folders, and for the page that lists every variant.
+static const char *variant_of_index(Arena *arena, const char *url)
+{
+    const char *folder = path_tidy(arena, url);
+    return is_pytorch_index(url) && matches("*/@(whl|pytorch-wheels)/" VARIANT, folder)
+               ? path_name(folder)
+               : NULL;
+}
+
+static bool is_published(const char *name, const char *version, const char *variant, Cpu cpu)
+{
+    TorchReleases releases = torch_releases();
+    EACH (release, &releases) {
+        const char *own = torch_release_version(release, name);
+        const TorchBuild *build = own && python_version_compare(own, version) == 0
+                                      ? torch_build(release, variant, cpu)
+                                      : NULL;
+        if (build && !(build->flags & TORCH_UNCONFIRMED))
+            return true;
+    }
+    return false;
+}
+
+const char *labelled_version(Arena *arena, const Lock *lock, const LockedPackage *package,
+                             const char *version, Cpu cpu)
+{
+    Strings indexes = indexes_of(lock, package);
+    for (size_t i = 0; i < indexes.count && !label_of(version); i++) {
+        const char *variant = variant_of_index(arena, indexes.items[i]);
+        if (variant && is_published(package->name, version, variant, cpu))
+            return str_format(arena, "%s+%s", version, variant);
+    }
+    return NULL;
+}
+
+bool is_pypi_build(const char *name, const char *version, Cpu cpu)
+{
+    const TorchRelease *release = label_of(version) ? release_of(name, version) : NULL;
+    const TorchBuild *build = release ? torch_build(release, label_of(version), cpu) : NULL;
+    // Before 2.2, the index's wheel bundled NVIDIA's libraries, where PyPI's required them.
+    return build && build->flags & TORCH_ON_PYPI &&
+           python_version_compare(release->torch, "2.2") >= 0;
+}
+
+static Targets targets_of(Arena *arena, const TorchBuild *build, Vendor vendor)
+{
+    Targets targets = {0};
+    Strings archs = str_split(arena, build->archs, " ");
+    EACH (arch, &archs) {
+        Target target = {CODE_CUBIN};
+        if (vendor == VENDOR_AMD ? target_scan_gfx(str_format(arena, "gfx%s", *arch), &target)
+                                 : target_scan_arch(*arch, &target))
+            targets_add(arena, &targets, target);
+    }
+    return targets;
+}
+
+// The label alone gives the maker and the CUDA release, also for a release that the table lacks.
+static DeclaredBuild build_of_variant(const char *variant)
+{
+    if (!str_starts(variant, "cu"))
+        return (DeclaredBuild){str_starts(variant, "rocm") ? VENDOR_AMD : 0};
+    uint32_t digits = version_scan(variant + strlen("cu"), NULL).part[0];
+    return (DeclaredBuild){VENDOR_NVIDIA, V2(digits / 10, digits % 10)};
+}
+
+const DeclaredBuild *declared_build(Arena *arena, const char *name, const char *version, Cpu cpu)
+{
+    const char *variant = label_of(version);
+    if (!is_built_for_each_variant(name) || (variant && !matches(VARIANT, variant)))
+        return NULL;
+    // The companions have lists of their own, which PyTorch does not publish.
+    const TorchRelease *release = str_equal(name, "torch") ? release_of(name, version) : NULL;
+    const TorchBuild *row = release ? torch_build(release, variant, cpu) : NULL;
+    if (!row && !variant)
+        return NULL;
+    DeclaredBuild build = build_of_variant(row ? row->variant : variant);
+    if (row) {
+        build.targets = targets_of(arena, row, build.vendor);
+        build.may_have_ptx = row->flags & TORCH_MAY_HAVE_PTX;
+        build.is_inferred = row->flags & TORCH_INFERRED;
+    }
+    return arena_copy(arena, &build, sizeof build);
+}

@@ -1,0 +1,240 @@
+// Resolves with uv, and builds nothing. Told to take only wheels, uv goes back to whatever release
+// has one: deepspeed 0.3.1, or hydra-core 0.11 for want of a wheel of antlr4. So each package that
+// an installer would build is found, and an empty project stands in for it.
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "base/python_version.h"
+#include "base/span.h"
+#include "locks/fetch.h"
+#include "locks/read_lock.h"
+#include "locks/requirements.h"
+
+enum { MAX_ROUNDS = 64 };
+
+typedef struct {
+    Arena *arena;
+    KnownFacts *known;
+    Fetcher fetcher;
+    LockedPackages asked; // the lock's packages, on this platform
+    ResolveRequest whole;
+    LockedPackages built; // those with a stand-in
+} Resolver;
+
+static LockedPackage *named(const LockedPackages *packages, const char *name)
+{
+    EACH (package, packages)
+        if (str_equal(package->name, name))
+            return package;
+    return NULL;
+}
+
+static Strings copy_of(Arena *arena, const Strings *lines)
+{
+    Strings copy = {0};
+    EACH (line, lines)
+        PUSH(arena, &copy, *line);
+    return copy;
+}
+
+// uv reads a project's static metadata without building it.
+static const Error *add_stand_in(Resolver *resolver, LockedPackage package)
+{
+    Arena *arena = resolver->arena;
+    const char *name = package.name, *folder = path_join(arena, resolver->fetcher.work, name);
+    if (named(&resolver->built, name) || !*name || name[strspn(name, LETTERS DIGITS "-")])
+        return NULL;
+    FILE *file =
+        mkdir(folder, 0700) ? NULL : fopen(path_join(arena, folder, "pyproject.toml"), "we");
+    bool is_written =
+        file &&
+        fprintf(file, "[project]\nname = '%s'\nversion = '0'\ndependencies = []\n", name) > 0;
+    if (!file || fclose(file) != 0 || !is_written)
+        return error_about(arena, folder, error_from_errno(arena, errno));
+    Text url = {.arena = arena};
+    for (const char *at = folder; *at; at++)
+        text_add(&url, strchr(LETTERS DIGITS "/-", *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    PUSH(arena, &resolver->whole.overrides, str_format(arena, "%s @ file://%s", name, url.chars));
+    package.has_source = !package.is_conda;
+    package.marker = NULL;
+    PUSH(arena, &resolver->built, package);
+    return NULL;
+}
+
+static const Error *add_hinted(Resolver *resolver, const Strings *names)
+{
+    KnownFacts *known = resolver->known;
+    EACH (name, names) {
+        TRY(add_stand_in(resolver, (LockedPackage){*name}));
+        strings_add_new(known->arena, &known->without_wheels, str_copy(known->arena, *name));
+    }
+    return NULL;
+}
+
+static bool comes_by_name(const LockedPackage *package)
+{
+    return !package->has_source && !package->wheels.count && !package->is_conda &&
+           !package->is_project;
+}
+
+// uv takes no index for one package in a requirements file, so such a package is given by its URL.
+static const Error *add_tied(Resolver *resolver, LockedPackage package)
+{
+    Arena *arena = resolver->arena;
+    EACH (line, &resolver->whole.constraints) {
+        PythonRequirement bound;
+        if (python_requirement_parse(arena, *line, &bound) && !bound.marker && *bound.specifiers &&
+            str_equal(package_key(arena, *line), package.name))
+            package.specifiers =
+                package.specifiers && *package.specifiers
+                    ? str_format(arena, "%s,%s", package.specifiers, bound.specifiers)
+                    : bound.specifiers;
+    }
+    TRY(error_about(arena, package.name, locate(arena, &resolver->fetcher, &package)));
+    if (!package.wheel)
+        return add_stand_in(resolver, package);
+    package.wheels = (LockedWheels){(LockedWheel *)package.wheel, 1};
+    package.marker = NULL;
+    PUSH(arena, &resolver->whole.requirements, requirement_line_of(arena, &package));
+    return NULL;
+}
+
+// The newest release that each line allows by itself, with a wheel or not.
+static LockedPackages newest_releases(Resolver *resolver, const Strings *lines)
+{
+    ResolveRequest request = {RESOLVE_RELEASES, *lines};
+    // A constraint with a URL might name a source, which uv would build to learn its version.
+    EACH (line, &resolver->whole.constraints)
+        if (!strchr(*line, '@'))
+            PUSH(resolver->arena, &request.constraints, *line);
+    Resolution resolution;
+    return lines->count && !resolve(resolver->arena, &resolver->fetcher, &request, &resolution)
+               ? resolution.lock.packages
+               : (LockedPackages){0};
+}
+
+static bool has_wheel(Resolver *resolver, const LockedPackage *release)
+{
+    return best_wheel(resolver->arena, &release->wheels, &resolver->fetcher.platform);
+}
+
+static const Error *take_asked(Resolver *resolver, LockedPackages *newest)
+{
+    Arena *arena = resolver->arena;
+    Strings lines = {0};
+    EACH (package, &resolver->asked) {
+        if (package->is_conda || package->is_project ||
+            (package->has_source && !package->wheels.count))
+            TRY(add_stand_in(resolver, *package));
+        else if (comes_by_name(package) && package->index)
+            TRY(add_tied(resolver, *package));
+        else if (comes_by_name(package))
+            PUSH(arena, &lines, locked_requirement(arena, package));
+    }
+    *newest = newest_releases(resolver, &lines);
+    EACH (release, newest)
+        if (!has_wheel(resolver, release))
+            TRY(add_stand_in(resolver, (LockedPackage){release->name, release->version}));
+    EACH (name, &resolver->known->without_wheels)
+        TRY(add_stand_in(resolver, (LockedPackage){*name}));
+    return NULL;
+}
+
+// Asks whether a later release than `taken` was passed over because something has no wheel.
+static const Error *probe(Resolver *resolver, const LockedPackage *taken,
+                          const LockedPackage *newest)
+{
+    Arena *arena = resolver->arena;
+    KnownFacts *known = resolver->known;
+    if (!newest || python_version_compare(taken->version, newest->version) >= 0 ||
+        !map_add(known->arena, &known->probed, locked_label(known->arena, newest)))
+        return NULL;
+    ResolveRequest request = resolver->whole;
+    // Whether it may itself be built turns on the bounds of those that require it.
+    request.requirements =
+        has_wheel(resolver, newest) ? (Strings){0} : copy_of(arena, &request.requirements);
+    PUSH(arena, &request.requirements,
+         has_wheel(resolver, newest) ? locked_requirement(arena, newest)
+                                     : str_format(arena, "%s>%s", taken->name, taken->version));
+    Resolution resolution;
+    resolve(arena, &resolver->fetcher, &request, &resolution);
+    return add_hinted(resolver, &resolution.without_wheels);
+}
+
+// Of the others, only a package that may use a GPU, and that is not known, is worth a probe.
+static const Error *probe_all(Resolver *resolver, const LockedPackages *taken,
+                              const LockedPackages *newest_asked)
+{
+    Strings others = {0};
+    EACH (package, taken)
+        if (package->version && !named(&resolver->asked, package->name) &&
+            !is_known_without_gpu_code(package->name) &&
+            !catalogue_wheels_of(resolver->known->catalogue, package->name)->count)
+            PUSH(resolver->arena, &others, package->name);
+    LockedPackages newest_others = newest_releases(resolver, &others);
+    EACH (package, taken) {
+        const LockedPackage *newest = named(newest_asked, package->name);
+        if (package->version)
+            TRY(probe(resolver, package, newest ? newest : named(&newest_others, package->name)));
+    }
+    return NULL;
+}
+
+// The lock itself, with uv's packages in place of its own.
+static Lock resolved_lock(const Resolver *resolver, const Lock *lock, const LockedPackages *taken)
+{
+    Arena *arena = resolver->arena;
+    Lock resolved = *lock;
+    resolved.is_whole = true;
+    resolved.python = resolver->fetcher.platform.python;
+    resolved.packages = resolved.bounds = resolved.overrides = (LockedPackages){0};
+    EACH (item, taken) {
+        const LockedPackage *built = named(&resolver->built, item->name),
+                            *asked = named(&resolver->asked, item->name);
+        LockedPackage package = built ? *built : *item;
+        package.is_located = !built && !(asked && asked->wheels.count);
+        package.index = asked ? asked->index : NULL;
+        package.is_direct = asked && asked->is_direct;
+        package.extras = asked ? asked->extras : package.extras;
+        package.hashes = asked ? asked->hashes : package.hashes;
+        PUSH(arena, &resolved.packages, package);
+    }
+    EACH (package, &resolver->asked)
+        if (!named(taken, package->name))
+            PUSH(arena, &resolved.packages, *package);
+    return resolved;
+}
+
+const Error *resolve_lock(Arena *arena, KnownFacts *known, const Lock *lock,
+                          const PythonPlatform *platform, Lock *resolved, bool *has_no_solution)
+{
+    SCRATCH(owner, arena);
+    Resolver resolver = {
+        arena, known,
+        .whole = {RESOLVE_ALL, copy_of(arena, &lock->requirements), lock->constraints}};
+    *has_no_solution = false;
+    TRY(open_fetcher(arena, owner, known, lock, platform, &resolver.fetcher));
+    TRY(known->why_no_uv);
+    MarkerEnvironment here = {platform->python, cpu_name(platform->cpu)};
+    TRY(lock_packages(arena, lock, &here, &resolver.asked, &(Strings){0}));
+    EACH (override, &lock->overrides)
+        if (!override->has_source)
+            PUSH(arena, &resolver.whole.overrides, requirement_line_of(arena, override));
+    LockedPackages newest;
+    TRY(take_asked(&resolver, &newest));
+    for (size_t round = 0;; round++) {
+        size_t built = resolver.built.count;
+        Resolution resolution;
+        const Error *error = resolve(arena, &resolver.fetcher, &resolver.whole, &resolution);
+        TRY(error ? add_hinted(&resolver, &resolution.without_wheels)
+                  : probe_all(&resolver, &resolution.lock.packages, &newest));
+        if (resolver.built.count > built && round < MAX_ROUNDS)
+            continue;
+        *has_no_solution = resolution.has_no_solution;
+        *resolved = resolved_lock(&resolver, lock, &resolution.lock.packages);
+        return error;
+    }
+}
