@@ -73,6 +73,15 @@ ENVIRONMENTS = {
         "nccl=2.27.3",
     ],
     "old-libstdcxx-environment": ["python=3.8", "libstdcxx-ng=9.5"],
+    **{
+        f"nvcc-{cuda}": ["cuda-nvcc-impl", f"cuda-version={cuda}"]
+        for cuda in ["12.0", "12.4", "12.9", "13.2"]
+    },
+    **{
+        f"gcc-{major}": [f"gxx_impl_linux-64={major}", f"sysroot_linux-64={glibc}"]
+        for major, glibc in [(11, "2.17"), (13, "2.28"), (14, "2.39"), (15, "2.34")]
+    },
+    "clang-18": ["clangxx=18.1.8", "gxx_impl_linux-64=12"],
 }
 
 PYPI = {
