@@ -101,6 +101,22 @@ static void open_cudnn_parts(Process *process, const LoadedFile *front, Need nee
                                        .detail = version_text(arena, usual)});
 }
 
+// cuBLAS has a RUNPATH, so LD_LIBRARY_PATH can give it another release's cuBLASLt.
+static void check_release_partner(Process *process, const LoadedFile *file, Need need)
+{
+    if (!file->binary || !process->loader->checks_symbols)
+        return;
+    Version own = version_cut(file->binary->library.version, 2);
+    EACH (edge, &file->edges) {
+        const Binary *other = edge->file ? edge->file->binary : NULL;
+        if (other && are_released_together(file->binary->library.name, other->library.name) &&
+            version_compare_shared(own, other->library.version) != 0)
+            process_fault(process,
+                          (LoadFault){FAULT_LIBRARY_MIXED, need, edge->name, file, edge->file,
+                                      .detail = version_text(process->loader->arena, own)});
+    }
+}
+
 // The name in the file's data says which release it opens.
 static void open_late_library(Process *process, const LoadedFile *file, Need need)
 {
@@ -136,6 +152,7 @@ static void follow(Process *process, size_t first, Need need)
         const LoadedFile *file = process->loaded.items[i];
         if (is_cudnn_front(file))
             open_cudnn_parts(process, file, MIN(need, NEED_FEATURE));
+        check_release_partner(process, file, MIN(need, NEED_FEATURE));
         open_late_library(process, file, need);
         bool is_runtime = file->binary && (file->binary->has_static_cudart ||
                                            str_equal(file->binary->library.name, "cudart"));

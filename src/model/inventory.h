@@ -35,6 +35,7 @@ typedef struct {
     Need need;
     Variant variant;
     bool is_optional;     // its package uses it only on the GPUs that it fits
+    const FileRule *rule; // of its package's profile; may be NULL
     const char *feature;  // that needs it, if that is known
     const char *named_at; // the Python that loads it, as "demo/ops.py:12"; may be NULL
     // The module whose import is certain to load it, as its Python proves; may be NULL.

@@ -57,6 +57,7 @@ typedef enum {
     FAULT_SYMBOL,
     FAULT_STUB,
     FAULT_CUDNN_MIXED,
+    FAULT_LIBRARY_MIXED,
     FAULT_CUDNN_OLD,
     FAULT_TOO_OLD,       // below the floor that the framework enforces
     FAULT_NEEDS_PRELOAD, // it loads only after the user calls the package's helper

@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
     const char *package;
     const char *versions; // NULL: as it declares, unless one of the next three is set
-    bool same_version;
+    bool same_version, same_post_release;
     int patches_apart;
     int same_cuda; // how many parts of their CUDA releases must be equal
     int need;      // a Need
@@ -87,6 +87,7 @@ typedef struct {
     int need;       // a Need
     const char *feature, *symptom, *fix;
     int writes, belongs_to; // a CompilerOutput and a ToolOwner
+    bool in_toolkit;        // a system's tool that is part of CUDA
     bool if_present, variables_decide;
     const char *unless_installed;
     int from_arch, below_arch; // of the GPUs that it is used for
@@ -95,19 +96,39 @@ typedef struct {
     const char *matches;       // the framework whose CUDA major it must have
     int same_minor_from;       // the major from which the minor too
     const char *skip_variable;
+    const char *in_releases;   // of the package; NULL for all
+    const char *if_variable;   // it is used only where this is set
+    const char *accepts;       // specifiers for the compiler's CUDA release
+    const char *links;         // the name of the tool whose output it takes, in the driver's place
+    const char *read_by;       // for a header: the name of the compiler that includes it
+    const char *needed_from;   // the release of that compiler
+    bool wheel_has_same_minor; // a wheel's header is taken only if it is of that compiler's release
+    const char *wheel;         // NVIDIA's wheel that supplies it, without "nvidia-" and "-cu12"
+    Strings install;           // or else the requirements that do; {cuda} is filled in
+    const char *system_package; // or else Debian's package
+    const char *host_variable;  // for nvcc: whose value is passed as -ccbin; NULL for CC
+    bool links_runtime;         // for nvcc: it links a program too
 } ToolRule;
+
+typedef VEC(ToolRule) ToolRules;
 
 typedef struct {
     int from_arch, below_arch;
     bool unless_built_for_it; // a build that has machine code for the GPU works
     int need;                 // a Need
     const char *message, *feature, *symptom, *fix, *source;
+    const char *in_releases; // of the package; NULL for all
+    const char *from_driver; // the first that it fails with
+    const char *with_tool;   // it fails only where this one of its tools is found
+    Strings install;         // the requirements that mend it; {cuda} is filled in
+    bool newer_mends;        // a later release of the package does
 } KnownFailure;
 
 typedef struct {
     const char *files;
     int need; // a Need; with NEED_UNSEEN the package uses them only where they fit
     const char *feature;
+    int from_arch, below_arch; // with NEED_UNSEEN: the GPUs on which it is called all the same
 } FileRule;
 
 // A library that opens another at its first use, wherever it is installed.
@@ -130,7 +151,7 @@ typedef struct Profile {
     VEC(Enforced) enforces;
     VEC(ReleasePair) pairs;
     CudaChoice cuda_choice;
-    VEC(ToolRule) tools;
+    ToolRules tools;
     VEC(KnownFailure) known_failures;
     const char *gpu_advice; // for a CPU-only build
 
@@ -143,5 +164,6 @@ typedef struct Profile {
     VEC(ImportStep) steps;
     WheelLoading wheels;
     CudnnCheck cudnn_check;
+    int cudnn_major; // the only one that it opens, where its build record does not say
     const char *floors_skip_variable;
 } Profile;

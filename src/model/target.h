@@ -27,6 +27,12 @@ static inline unsigned arch_major(Arch arch)
     return arch & ARCH_AMD ? arch >> 16 & 0xFF : arch / 10;
 }
 
+// For a profile's range, in which 0 is no limit.
+static inline bool arch_is_within(Arch arch, int from, int below)
+{
+    return (int)arch >= from && (!below || (int)arch < below);
+}
+
 static inline unsigned gfx_minor(Arch arch)
 {
     return arch >> 8 & 0xFF;

@@ -1,16 +1,63 @@
-// What a package finds when it comes to compile on the user's machine.
+// A toolchain: the compilers, linkers and headers that a package or a build finds on a machine.
 #pragma once
 
 #include "model/binary.h"
 #include "model/compiler.h"
 
-// The C++ compiler that an nvcc would call.
+// The C++ compiler that nvcc calls.
 typedef struct {
-    const char *path; // NULL if none was found, or its release is not known
-    const char *name; // "gcc" or "clang"
-    unsigned major, highest_accepted;
+    const char *path;     // NULL if it is not found
+    const char *variable; // that chose it, or led to nothing; may be NULL
+    const char *name;     // "gcc" or "clang"; NULL if the file does not tell
+    unsigned major;
+    bool lacks_cxx; // a gcc that was installed without g++
     bool is_systems;
+    const char *clashing_function; // that its C library declares otherwise than CUDA's headers do
+    const char *math_header;       // of that C library
 } HostCompiler;
+
+typedef struct {
+    const char *path; // NULL if it is not found
+    Version version;  // of CUDA; may be not known
+} ToolkitPart;
+
+// What one nvcc calls and includes.
+typedef struct {
+    ToolkitPart cicc, ptxas, headers;
+    const char *absent;         // the first part that is not found; may be NULL
+    const char *unread;         // the first file that is there and cannot be read; may be NULL
+    bool has_static_runtime;    // which it links by default
+    bool headers_check_release; // CUB and Thrust then refuse an nvcc of another release
+    Strings include_folders;
+    const char *appended_flags;          // NVCC_APPEND_FLAGS, or ""
+    unsigned highest_gcc, highest_clang; // 0: any
+    unsigned lowest_gcc;
+    HostCompiler host;
+    HostCompiler better_host; // an installed one that has no fault, if `host` has one
+} NvccParts;
+
+typedef enum {
+    HOST_SUITS,
+    HOST_ABSENT,
+    HOST_UNREAD,
+    HOST_LACKS_CXX,
+    HOST_TOO_NEW,
+    HOST_TOO_OLD,
+    HOST_LIBC_CLASHES,
+} HostFault;
+
+HostFault host_compiler_fault(const NvccParts *nvcc, const HostCompiler *host);
+unsigned highest_accepted(const NvccParts *nvcc, const HostCompiler *host);
+
+// The targets that a variable such as TORCH_CUDA_ARCH_LIST gives a build.
+typedef struct {
+    const char *variable; // NULL if the build has no such variable
+    const char *text;     // NULL if it is not set, or leaves the choice to the machine
+    Targets targets;
+    const char *refused; // an item that the build tool does not take; may be NULL
+    bool is_needed;      // without it the build asks for this machine's GPU, and there is none
+    Targets known;       // all that the build tool takes; empty if it takes any
+} TargetList;
 
 typedef struct {
     ToolRule rule;
@@ -19,9 +66,15 @@ typedef struct {
     bool is_systems; // it lies among the system's own files, which another machine may not have
     const Package *package; // that it came with; may be NULL
     Compiler compiler;
+    bool is_unread; // it should be a compiler, and its bytes do not tell which
     bool lacks_builtins;
-    HostCompiler host;
-    const Package *framework; // whose CUDA it must match; may be NULL
+    const NvccParts *nvcc;     // set for an nvcc
+    const TargetList *targets; // NULL: it compiles for the GPU that it runs on
+    const Package *framework;  // whose CUDA it must match; may be NULL
+    Version cuda;              // the release that an absent tool should have; may be not known
 } ToolUse;
 
 typedef VEC(ToolUse) ToolUses;
+
+// The first one of that name that was found, or NULL.
+const ToolUse *found_tool(const ToolUses *uses, const char *name);

@@ -203,10 +203,14 @@ static void check_enforced(const Finder *finder, const Enforced *rule, const Pac
     }
     const char *wanted = rule->versions;
     if (rule->same_version && python_version_is_valid(package->version))
-        wanted = same_release(finder->arena, package, rule->patches_apart);
+        wanted = rule->same_post_release
+                     ? str_format(finder->arena, "==%s", public_version(finder->arena, package))
+                     : same_release(finder->arena, package, rule->patches_apart);
     wanted = wanted ? wanted : declared(finder->graph, finder->node, other->key);
     const char *release =
-        version_text(finder->arena, python_version_release(other->package->version));
+        rule->same_post_release
+            ? other->package->version
+            : version_text(finder->arena, python_version_release(other->package->version));
     if (python_version_satisfies(release, wanted) != ANSWER_NO || is_told(finder, other->package))
         return;
     Conflict *conflict = add_version_conflict(finder, other, wanted, (Need)rule->need);

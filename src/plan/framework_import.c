@@ -41,17 +41,20 @@ static const LoadedFile *loaded_like(const Process *process, const char *glob)
 }
 
 // NULL if the build record does not tell.
-static const char *step_soname(Process *process, const BuildRecord *build, const ImportStep *step,
+static const char *step_soname(Process *process, const Package *package, const ImportStep *step,
                                const LoadedFile *opener)
 {
     Arena *arena = process->loader->arena;
+    const BuildRecord *build = &package->build;
     if (strstr(step->library, ".so"))
         return step->library;
     const char *soname = soname_for_cuda(arena, step->library, build->cuda);
     if (!str_equal(step->library, "libcudnn") || !soname)
         return soname;
-    if (build->cudnn.count)
-        return str_format(arena, "libcudnn.so.%u", build->cudnn.part[0]);
+    unsigned major =
+        build->cudnn.count ? build->cudnn.part[0] : (unsigned)package->profile->cudnn_major;
+    if (major)
+        return str_format(arena, "libcudnn.so.%u", major);
     // CUDA 12 has had both cuDNN 8 and 9.
     bool has_only_older = !process_can_find(process, soname, opener) && build->cuda.part[0] == 12 &&
                           process_can_find(process, "libcudnn.so.8", opener);
@@ -69,7 +72,7 @@ static const LoadedFile *take_step(Process *process, const InstalledFramework *i
         opening.name =
             step_path(process->loader->arena, process->loader->files->host, installed, step);
     } else if ((opening.opener = loaded_like(process, step->opener))) {
-        opening.name = step_soname(process, &installed->package->build, step, opening.opener);
+        opening.name = step_soname(process, installed->package, step, opening.opener);
         if (opening.name && step->if_present &&
             !process_can_find(process, opening.name, opening.opener))
             return NULL;

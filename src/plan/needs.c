@@ -40,7 +40,9 @@ void apply_file_rules(const Profile *profile, PlannedEntries *entries)
         const FileRule *rule = rule_for(profile, entry->binary);
         if (!rule)
             continue;
-        entry->need = (Need)rule->need;
+        entry->rule = rule;
+        entry->need =
+            rule->need == NEED_UNSEEN && rule->from_arch ? NEED_FEATURE : (Need)rule->need;
         entry->feature = rule->feature;
         entry->is_optional = rule->need == NEED_UNSEEN;
         planned->is_settled = true;

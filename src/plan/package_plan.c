@@ -36,7 +36,7 @@ static bool finds_cuda_compiler(const Draft *draft)
     Places places = {planner->graph, &planner->uses->loader, planner->cuda};
     ToolUses uses = find_tools(&places, draft->node, &(EntryPoints){0}, false);
     EACH (use, &uses)
-        if (use->compiler.kind && use->rule.need == NEED_ESSENTIAL && !use->is_systems)
+        if (use->compiler.kind && use->rule.need == NEED_ESSENTIAL)
             return true;
     return false;
 }

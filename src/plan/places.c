@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "scan/toolchain.h"
 
 enum { MAX_EXPANSIONS = 64 };
 
@@ -56,6 +57,22 @@ static Strings variable_values(const Environment *environment, const char *field
     return values;
 }
 
+Strings program_folders(const Environment *environment)
+{
+    Arena *arena = environment->arena;
+    const char *path = host_variable(environment->host, "PATH");
+    path = path ? path : "/usr/local/bin:/usr/bin:/bin";
+    if (environment->prefix)
+        path = str_format(arena, "%s/bin:%s", environment->prefix, path);
+    return str_split(arena, path, ":");
+}
+
+static const char *find_program(const Places *places, const char *name)
+{
+    Strings folders = program_folders(places->graph->environment);
+    return program_in(places->graph->files, &folders, name);
+}
+
 static Strings field_values(const Places *places, const char *field)
 {
     const Environment *environment = places->graph->environment;
@@ -69,6 +86,8 @@ static Strings field_values(const Places *places, const char *field)
     else if (str_equal(field, "cuda"))
         PUSH(arena, &values,
              places->cuda.count ? str_format(arena, "%u", places->cuda.part[0]) : "[0-9][0-9]");
+    else if (str_equal(field, "nvcc_home") && find_program(places, "nvcc"))
+        PUSH(arena, &values, path_folder(arena, path_folder(arena, find_program(places, "nvcc"))));
     else if (str_equal(field, "python_include"))
         values = python_includes(environment);
     else if (isupper((unsigned char)*field))
@@ -96,23 +115,6 @@ static Strings fill_globs(const Places *places, const char *text)
     return filled;
 }
 
-// As it is once the environment is activated.
-static const char *find_program(const Environment *environment, const char *name)
-{
-    Arena *arena = environment->arena;
-    const char *path = host_variable(environment->host, "PATH");
-    Strings folders = str_split(arena,
-                                str_format(arena, "%s/bin:%s",
-                                           environment->prefix ? environment->prefix : "/usr/local",
-                                           path ? path : "/usr/local/bin:/usr/bin:/bin"),
-                                ":");
-    EACH (folder, &folders)
-        if (**folder == '/' &&
-            host_has_file(arena, environment->host, path_join(arena, *folder, name)))
-            return path_join(arena, *folder, name);
-    return NULL;
-}
-
 static const char *find_one(const Places *places, const char *start, const char *glob)
 {
     const Environment *environment = places->graph->environment;
@@ -121,7 +123,7 @@ static const char *find_one(const Places *places, const char *start, const char 
     if (!strchr(whole, '/'))
         return str_starts(whole, "lib")
                    ? loader_search(places->loader, whole, NULL, NULL).place.path
-                   : find_program(environment, whole);
+                   : find_program(places, whole);
     if (host_has_file(arena, environment->host, whole))
         return whole;
     Strings matches = strpbrk(glob, "*?[(")

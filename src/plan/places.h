@@ -17,5 +17,7 @@ typedef struct {
 } Sought;
 
 Sought seek_in_places(const Places *places, const Strings *list, bool variables_decide);
+// The folders of PATH, as it is once the environment is activated.
+Strings program_folders(const Environment *environment);
 // Whether it lies in /usr or the like, and outside the environment.
 bool is_systems_file(const Environment *environment, const char *path);

@@ -5,9 +5,6 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "loader/symbols.h"
-#include "tables/host_compilers.h"
-
-enum { MAX_HEADER_BYTES = 1 << 20 };
 
 static bool is_nvrtc(const LoadedFile *file)
 {
@@ -26,72 +23,34 @@ static bool finds_builtins(const Places *places, CachedFile *nvrtc, const ToolUs
            loader_search(places->loader, name, &asker, NULL).file;
 }
 
-// From "gcc-12" behind a link, or else from the folder of its own libraries.
-static unsigned major_of(const Environment *environment, const char *real, bool is_clang)
-{
-    Arena *arena = environment->arena;
-    const char *dash = strrchr(path_name(real), '-');
-    Version version = dash ? version_parse(dash + 1) : (Version){0};
-    Strings folders =
-        host_glob(arena, environment->host, path_folder(arena, path_folder(arena, real)),
-                  is_clang ? "lib?(64)/clang/[0-9]*" : "lib/gcc/*/[0-9]*");
-    if (!version.count && folders.count == 1)
-        version = version_scan(path_name(folders.items[0]), NULL);
-    return version.part[0];
-}
-
-// The toolkit's own header knows best.
-static unsigned highest_accepted(const Environment *environment, const ToolUse *nvcc, bool is_clang)
-{
-    static const char test[] = "\n#if __GNUC__ > ";
-    Arena *arena = environment->arena;
-    HostCompilerLimits limits = host_compiler_limits(nvcc->compiler.version);
-    const char *header =
-        host_read_text(arena, environment->host,
-                       path_join(arena, path_folder(arena, path_folder(arena, nvcc->path)),
-                                 "include/crt/host_config.h"),
-                       MAX_HEADER_BYTES);
-    const char *line = header && !is_clang ? strstr(header, test) : NULL;
-    return line       ? version_scan(line + strlen(test), NULL).part[0]
-           : is_clang ? limits.clang
-                      : limits.gcc;
-}
-
-static HostCompiler find_host_compiler(const Places *places, const ToolUse *nvcc)
-{
-    // torch passes CC to nvcc as -ccbin, which outranks NVCC_CCBIN.
-    static const char *list[] = {"{CC}", "{NVCC_CCBIN}", "gcc"};
-    const Environment *environment = places->graph->environment;
-    const char *flags[] = {host_variable(environment->host, "NVCC_APPEND_FLAGS"),
-                           host_variable(environment->host, "NVCC_PREPEND_FLAGS")};
-    EACH_ROW (value, flags)
-        if (*value && (strstr(*value, "allow-unsupported-compiler") || strstr(*value, "ccbin")))
-            return (HostCompiler){0};
-    Sought sought = seek_in_places(places, &(Strings){list, COUNT(list), 0}, true);
-    const char *real =
-        sought.path ? host_real_path(environment->arena, environment->host, sought.path) : NULL;
-    if (!real)
-        return (HostCompiler){0};
-    bool is_clang = strstr(path_name(real), "clang") != NULL;
-    HostCompiler host = {sought.path, is_clang ? "clang" : "gcc",
-                         major_of(environment, real, is_clang),
-                         highest_accepted(environment, nvcc, is_clang),
-                         !sought.variable && is_systems_file(environment, sought.path)};
-    return host.major && host.highest_accepted ? host : (HostCompiler){0};
-}
-
-static void read_tool(const Places *places, ToolUse *use)
+static void read_nvcc(const Places *places, NvccCall call, ToolUse *use)
 {
     const PackageGraph *graph = places->graph;
-    use->is_systems = !use->variable && is_systems_file(graph->environment, use->path);
-    CachedFile *file = use->rule.compiler ? file_cache_get(graph->files, use->path) : NULL;
-    if (!file)
+    call.path = program_folders(graph->environment);
+    call.host_variable = use->rule.host_variable ? use->rule.host_variable : "CC";
+    call.reads_programs = use->rule.need >= NEED_FEATURE; // spares every torch install the time
+    NvccParts *parts = nvcc_parts_read(graph->files, use->path, use->compiler.version, &call);
+    parts->host.is_systems =
+        parts->host.path && is_systems_file(graph->environment, parts->host.path);
+    use->nvcc = parts;
+}
+
+static void read_tool(const Places *places, NvccCall call, ToolUse *use)
+{
+    const PackageGraph *graph = places->graph;
+    use->is_systems = is_systems_file(graph->environment, use->path);
+    if (!use->rule.compiler)
         return;
-    use->package = file->binary.package;
-    use->compiler = *file_cache_compiler(graph->files, file);
-    use->lacks_builtins = !finds_builtins(places, file, use);
+    use->path = wrapped_program(graph->files, use->path);
+    CachedFile *file = file_cache_get(graph->files, use->path);
+    if (file) {
+        use->package = file->binary.package;
+        use->compiler = *file_cache_compiler(graph->files, file);
+        use->lacks_builtins = !finds_builtins(places, file, use);
+    }
+    use->is_unread = !use->compiler.version.count;
     if (use->compiler.kind == COMPILER_NVCC)
-        use->host = find_host_compiler(places, use);
+        read_nvcc(places, call, use);
 }
 
 static const LoadedFile *loaded_nvrtc(const EntryPoints *entries)
@@ -111,34 +70,76 @@ static bool is_installed(const PackageGraph *graph, const char *glob)
     return false;
 }
 
+static bool is_set(const PackageGraph *graph, const char *variable)
+{
+    const char *value = variable ? host_variable(graph->environment->host, variable) : NULL;
+    return value && *value;
+}
+
 static const Package *framework_to_match(const PackageGraph *graph, const ToolRule *rule)
 {
-    const char *skip =
-        rule->skip_variable ? host_variable(graph->environment->host, rule->skip_variable) : NULL;
     EACH (installed, &graph->frameworks)
-        if (str_equal(installed->package->build.framework, rule->matches) && !(skip && *skip))
+        if (str_equal(installed->package->build.framework, rule->matches) &&
+            !is_set(graph, rule->skip_variable))
             return installed->package;
     return NULL;
+}
+
+// CuPy 13 passes over a runtime wheel that is not of its NVRTC's release, and looks further.
+static Sought seek_header(const Places *places, const ToolRule *rule, Version compiler)
+{
+    const PackageGraph *graph = places->graph;
+    Sought sought = {0};
+    for (size_t i = 0; i < rule->places.count && !sought.path && !sought.variable; i++) {
+        sought = seek_in_places(places, &(Strings){rule->places.items + i, 1, 1},
+                                rule->variables_decide);
+        if (sought.path && rule->wheel_has_same_minor &&
+            str_starts(rule->places.items[i], "{site}") &&
+            version_compare_shared(
+                cuda_headers_release(graph->files, path_folder(graph->arena, sought.path)),
+                compiler) != 0)
+            sought.path = NULL;
+    }
+    sought.was_sought = true;
+    return sought;
+}
+
+ToolUses find_tools_of(const Places *places, const ToolRules *rules, const EntryPoints *entries,
+                       NvccCall call)
+{
+    const PackageGraph *graph = places->graph;
+    ToolUses uses = {0};
+    EACH (rule, rules) {
+        const ToolUse *reader = found_tool(&uses, rule->read_by);
+        Version cuda = reader ? reader->compiler.version : places->cuda;
+        if (is_installed(graph, rule->unless_installed) ||
+            (rule->if_variable && !is_set(graph, rule->if_variable)) ||
+            (rule->read_by && !reader) ||
+            (rule->needed_from && version_compare(cuda, version_parse(rule->needed_from)) < 0))
+            continue;
+        Sought sought = reader ? seek_header(places, rule, cuda)
+                               : seek_in_places(places, &rule->places, rule->variables_decide);
+        const LoadedFile *nvrtc = rule->places.count ? NULL : loaded_nvrtc(entries);
+        ToolUse use = {*rule, nvrtc ? nvrtc->path : sought.path, sought.variable,
+                       .framework = framework_to_match(graph, rule), .cuda = cuda};
+        if (use.path)
+            read_tool(places, call, &use);
+        if (use.path || (sought.was_sought && !rule->if_present))
+            PUSH(graph->arena, &uses, use);
+    }
+    return uses;
 }
 
 ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPoints *entries,
                     bool only_its_own)
 {
-    ToolUses uses = {0};
-    EACH (rule, &package_profile(node->package)->tools) {
-        if (is_installed(places->graph, rule->unless_installed))
-            continue;
-        Sought sought = seek_in_places(places, &rule->places, rule->variables_decide);
-        const LoadedFile *nvrtc = rule->places.count ? NULL : loaded_nvrtc(entries);
-        ToolUse use = {*rule, nvrtc ? nvrtc->path : sought.path, sought.variable,
-                       .framework = framework_to_match(places->graph, rule)};
-        if (use.path)
-            read_tool(places, &use);
-        if (only_its_own ? use.package == node->package
-                         : use.path || (sought.was_sought && !rule->if_present))
-            PUSH(places->graph->arena, &uses, use);
-    }
-    return uses;
+    ToolUses uses =
+        find_tools_of(places, &package_profile(node->package)->tools, entries, (NvccCall){0});
+    ToolUses kept = {0};
+    EACH (use, &uses)
+        if (!only_its_own || use->package == node->package)
+            PUSH(places->graph->arena, &kept, *use);
+    return kept;
 }
 
 // NULL unless it links NVRTC and compiles with it.
@@ -169,7 +170,7 @@ ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_
                                   : takes_ptx              ? WRITES_PTX
                                                            : WRITES_CUBIN},
                        nvrtc->path};
-        read_tool(places, &use);
+        read_tool(places, (NvccCall){0}, &use);
         PUSH(places->graph->arena, &uses, use);
         break;
     }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "plan/places.h"
+#include "scan/toolchain.h"
 
+// `entries` hold the NVRTC for a rule that has no places. `call` is for an nvcc among them.
+ToolUses find_tools_of(const Places *places, const ToolRules *rules, const EntryPoints *entries,
+                       NvccCall call);
 // Those that its profile lists. `entries` are the package's own, after loading. With
 // `only_its_own`, whatever the package leaves to others is not looked for.
 ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPoints *entries,

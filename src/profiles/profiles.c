@@ -153,17 +153,36 @@ const Profile *profile_of_library(const Profiles *profiles, const char *soname)
     return NULL;
 }
 
+// A package with no version is taken for the newest.
+static bool is_in_releases(const char *version, const char *specifiers)
+{
+    return !specifiers ||
+           python_version_satisfies(python_version_is_valid(version) ? version : "999999",
+                                    specifiers) == ANSWER_YES;
+}
+
+static void keep_rows_of_release(Arena *arena, Profile *profile, const char *version)
+{
+    Profile all = *profile;
+    profile->tools = (ToolRules){0};
+    profile->known_failures = (__typeof__(all.known_failures)){0};
+    EACH (tool, &all.tools)
+        if (is_in_releases(version, tool->in_releases))
+            PUSH(arena, &profile->tools, *tool);
+    EACH (failure, &all.known_failures)
+        if (is_in_releases(version, failure->in_releases))
+            PUSH(arena, &profile->known_failures, *failure);
+}
+
 const Profile *profile_for_release(Arena *arena, const ProfileFile *file, const char *version)
 {
-    if (!file->releases)
-        return &file->general;
     Profile *profile = arena_copy(arena, &file->general, sizeof *profile);
     for (size_t i = 0; i < json_array_size(file->releases); i++) {
         json_t *release = json_array_get(file->releases, i);
-        if (python_version_satisfies(python_version_is_valid(version) ? version : "999999",
-                                     json_text_at(release, "versions")) == ANSWER_YES)
+        if (is_in_releases(version, json_text_at(release, "versions")))
             profile_read_fields(arena, release, "", profile); // it was checked when it was read
     }
+    keep_rows_of_release(arena, profile, version);
     return profile;
 }
 

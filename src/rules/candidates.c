@@ -28,6 +28,13 @@ static bool is_asked_about(const EntryJudge *judge, const Binary *binary, const 
     return entry && !(binary->vendors == VENDOR_AMD && judge->inventory->is_folder);
 }
 
+// A package's dispatch code looks at the GPU, and not at whether the driver can load the file.
+static bool is_called_on(const FileRule *rule, Arch gpu)
+{
+    return rule && rule->from_arch && arch_vendor(gpu) == VENDOR_NVIDIA &&
+           arch_is_within(gpu, rule->from_arch, rule->below_arch);
+}
+
 // `entry` is set if the file is where that entry starts.
 static Outcome *judge_file(const EntryJudge *judge, const Binary *binary, const EntryPoint *entry,
                            Role role)
@@ -48,7 +55,9 @@ static Outcome *judge_file(const EntryJudge *judge, const Binary *binary, const 
     if (entry && entry->is_optional) {
         outcome->min_driver = (Floor){0};
         EACH (finding, &outcome->findings)
-            limit_to_note(finding);
+            if (finding->severity != SEVERITY_ERROR ||
+                !is_called_on(entry->rule, context->gpu.arch))
+                limit_to_note(finding);
     }
     if (!role.is_system)
         judge_platform(context, binary, outcome);

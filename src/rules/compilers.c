@@ -1,43 +1,107 @@
 #include "rules/compilers.h"
 
 #include "base/path.h"
+#include "base/python_version.h"
+#include "model/driver_version.h"
 #include "rules/driver_advice.h"
 #include "rules/limits.h"
+#include "rules/tool_judge.h"
 #include "tables/cuda_releases.h"
 
-typedef struct {
-    const RuleContext *context;
-    const EntryPoint *entry;
-    const ToolUse *use;
-    bool sees_the_system; // that will run it, and not only the one that the files are on
-    Outcome outcome;
-} ToolJudge;
-
-static const char *tool_label(const ToolJudge *judge)
+static Version release_of(const ToolUse *use)
 {
-    Arena *arena = judge->context->arena;
-    const Compiler *compiler = &judge->use->compiler;
-    const char *version = version_text(arena, version_cut(compiler->version, 2));
-    return str_format(arena, "%s%s%s", compiler_kind_name(compiler->kind), version ? " " : "",
+    return version_cut(use->compiler.version, 2);
+}
+
+static const char *tool_label(Arena *arena, const ToolUse *use)
+{
+    const char *version = version_text(arena, release_of(use));
+    return str_format(arena, "%s%s%s", compiler_kind_name(use->compiler.kind), version ? " " : "",
                       version ? version : "");
 }
 
-static Finding *report_tool(ToolJudge *judge, Rule rule, Verdict effect, const char *what)
+static const char *user_of_tool(const ToolJudge *judge)
+{
+    const char *subject = subject_of(judge->context, judge->entry->binary);
+    return str_equal(subject, judge->use->rule.name) ? "the build" : subject;
+}
+
+static const char *place_of(Arena *arena, const ToolUse *use)
+{
+    const char *path = path_collapse(arena, use->path);
+    return use->variable ? str_format(arena, "%s (by %s)", path, use->variable) : path;
+}
+
+Finding *report_tool(ToolJudge *judge, Rule rule, Verdict effect, const char *format, ...)
 {
     const RuleContext *context = judge->context;
-    const ToolUse *use = judge->use;
+    Text what = {.arena = context->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&what, format, arguments);
+    va_end(arguments);
     Finding *finding = report(context, &judge->outcome, rule, effect, judge->entry->binary,
-                              "%s compiles with %s, %s", subject_of(context, judge->entry->binary),
-                              tool_label(judge), what);
-    add_evidence(context, finding, "uses",
-                 use->variable ? str_format(context->arena, "%s (by %s)",
-                                            path_collapse(context->arena, use->path), use->variable)
-                               : path_collapse(context->arena, use->path));
-    finding->cause = str_format(context->arena, "%s %s", use->path, finding->message);
+                              "%s compiles with %s, %s", user_of_tool(judge),
+                              tool_label(context->arena, judge->use), text_string(&what));
+    add_evidence(context, finding, "uses", place_of(context->arena, judge->use));
+    finding->cause = str_format(context->arena, "%s %s", judge->use->path, text_string(&what));
     return finding;
 }
 
-// NULL unless it is a package of its own that nothing holds to a release, as NVRTC's wheel may be.
+void report_unread_tool(ToolJudge *judge, const char *path)
+{
+    Arena *arena = judge->context->arena;
+    path = path_collapse(arena, path);
+    Finding *finding =
+        report(judge->context, &judge->outcome, RULE_COMPILER_UNREAD, VERDICT_UNKNOWN,
+               judge->entry->binary,
+               "%s compiles with %s, which cannot be read or does not show its release",
+               user_of_tool(judge), path);
+    finding->cause = path;
+    finding->is_unread = true;
+}
+
+// The newest CUDA release that both the driver and the GPU can have.
+static Version cuda_for_machine(const RuleContext *context)
+{
+    Version cuda = version_cut(context->driver.cuda, 2), last = context->arch->last_toolkit;
+    return last.count && version_compare(last, cuda) < 0 ? last : cuda;
+}
+
+const Fix *profile_install_fix(const RuleContext *context, Installer installer,
+                               const Strings *requirements, Version cuda)
+{
+    static const char field[] = "{cuda}";
+    Arena *arena = context->arena;
+    unsigned major = (cuda.count ? cuda : cuda_for_machine(context)).part[0];
+    Strings filled = {0};
+    EACH (text, requirements) {
+        const char *at = strstr(*text, field);
+        if (installer >= INSTALLER_CONDA) // which has no extras
+            PUSH(arena, &filled, package_key(arena, *text));
+        else
+            PUSH(arena, &filled,
+                 at ? str_format(arena, "%.*s%u%s", (int)(at - *text), *text, major,
+                                 at + strlen(field))
+                    : *text);
+    }
+    return filled.count ? fix_install(arena, installer, &filled) : NULL;
+}
+
+const Fix *wheel_fix(const ToolJudge *judge, const char *part, Version cuda)
+{
+    Arena *arena = judge->context->arena;
+    const Inventory *inventory = judge->inventory;
+    if (!part || cuda.part[0] < 11 || !inventory->is_environment ||
+        inventory->installer >= INSTALLER_CONDA)
+        return NULL;
+    const char *suffix = cuda.part[0] < 13 ? str_format(arena, "-cu%u", cuda.part[0]) : "";
+    return fix_install_one(arena, inventory->installer,
+                           str_format(arena, "nvidia-%s%s==%s.*", part, suffix,
+                                      version_text(arena, version_cut(cuda, 2))));
+}
+
+// NULL unless the tool is a package of its own that nothing holds to a release, as NVRTC's may be.
 static const Fix *other_release_fix(const ToolJudge *judge, const char *specifier)
 {
     Arena *arena = judge->context->arena;
@@ -48,26 +112,59 @@ static const Fix *other_release_fix(const ToolJudge *judge, const char *specifie
     return fix_install_one(arena, package->installer, spec);
 }
 
+static const Fix *absent_tool_fix(const ToolJudge *judge)
+{
+    Arena *arena = judge->context->arena;
+    const ToolUse *use = judge->use;
+    const ToolRule *rule = &use->rule;
+    if (use->variable && rule->belongs_to == TOOL_OF_SYSTEM && !rule->compiler)
+        return fix_or(arena, fix_set_variable(arena, use->variable, NULL),
+                      fix_from_text(arena, rule->fix));
+    const Fix *fix = wheel_fix(judge, rule->wheel, use->cuda);
+    if (!fix)
+        fix = profile_install_fix(judge->context, judge->inventory->installer, &rule->install,
+                                  use->cuda);
+    if (!fix && rule->system_package)
+        fix = fix_system_package(arena, rule->name, rule->system_package);
+    return fix_or(arena, fix, fix_from_text(arena, rule->fix));
+}
+
+// Whether a tool that is not found here is also absent where the software will run.
+static bool absence_is_known(const ToolJudge *judge)
+{
+    const Inventory *inventory = judge->inventory;
+    bool is_installed_here = !inventory->archive_info.kind && !inventory->archive_info.lock;
+    if (judge->use->variable)
+        return true;
+    switch (judge->use->rule.belongs_to) {
+    case TOOL_OF_SYSTEM: // CUDA's tools, like its libraries, are sought here for any machine
+        return judge->sees_the_system || (judge->use->rule.in_toolkit && is_installed_here);
+    case TOOL_OF_DRIVER:
+        return judge->context->machine->is_live;
+    default:
+        return true;
+    }
+}
+
 static void report_absent(ToolJudge *judge)
 {
     const RuleContext *context = judge->context;
-    const ToolRule *rule = &judge->use->rule;
-    bool is_known =
-        rule->belongs_to == TOOL_OF_ENVIRONMENT || judge->use->variable ||
-        (rule->belongs_to == TOOL_OF_SYSTEM ? judge->sees_the_system : context->machine->is_live);
-    if (!is_known && (rule->need < NEED_FEATURE || judge->entry->is_dependency))
+    const ToolUse *use = judge->use;
+    bool is_known = absence_is_known(judge);
+    if (!is_known && (use->rule.need < NEED_FEATURE || judge->entry->is_dependency))
         return;
-    const char *where = judge->use->variable ? str_format(context->arena, "is not where %s says",
-                                                          judge->use->variable)
-                        : is_known           ? "is absent"
-                                             : "that machine must have; it is not here";
+    const char *where = use->variable
+                            ? str_format(context->arena, "is not where %s says", use->variable)
+                        : is_known ? "is absent"
+                                   : "that machine must have; it is not here";
     Finding *finding = report(context, &judge->outcome, RULE_COMPILER_MISSING,
                               is_known ? VERDICT_FAILS : VERDICT_RUNS, judge->entry->binary,
-                              "%s needs %s, which %s", subject_of(context, judge->entry->binary),
-                              rule->name, where);
+                              "%s needs %s, which %s", user_of_tool(judge), use->rule.name, where);
     finding->severity = is_known ? finding->severity : SEVERITY_NOTE;
-    finding->symptom = rule->symptom;
-    finding->fix = rule->fix ? fix_from_text(context->arena, rule->fix) : finding->fix;
+    finding->symptom = use->rule.symptom;
+    finding->cause = str_format(context->arena, "%s %s", use->rule.name, where);
+    const Fix *fix = absent_tool_fix(judge);
+    finding->fix = fix ? fix : finding->fix;
 }
 
 static void judge_builtins(ToolJudge *judge)
@@ -76,9 +173,8 @@ static void judge_builtins(ToolJudge *judge)
     const ToolUse *use = judge->use;
     if (!use->lacks_builtins)
         return;
-    Finding *finding = report_tool(
-        judge, RULE_COMPILER_MISSING, VERDICT_FAILS,
-        str_format(arena, "which needs %s, and that is absent", use->compiler.builtins));
+    Finding *finding = report_tool(judge, RULE_COMPILER_MISSING, VERDICT_FAILS,
+                                   "which needs %s, and that is absent", use->compiler.builtins);
     finding->symptom = str_format(arena, "\"failed to open %s\"", use->compiler.builtins);
     const Fix *reinstall = fix_reinstall(arena, use->package);
     finding->fix = reinstall
@@ -95,12 +191,19 @@ static Arch nearest_below(const Compiler *compiler, Arch gpu)
     return nearest;
 }
 
+bool compiler_knows(const Compiler *compiler, Arch arch, char suffix)
+{
+    EACH (target, &compiler->targets)
+        if (target->arch == arch && (!suffix || target->suffix == suffix))
+            return true;
+    return false;
+}
+
 static bool serves_gpu(const ToolUse *use, Arch gpu, char suffix)
 {
     const Compiler *compiler = &use->compiler;
-    EACH (target, &compiler->targets)
-        if (arch_canonical(target->arch) == gpu && (!suffix || target->suffix == suffix))
-            return true;
+    if (compiler_knows(compiler, gpu, suffix))
+        return true;
     Arch nearest = nearest_below(compiler, gpu);
     if (use->rule.writes != WRITES_CUBIN) // the driver compiles an older GPU's PTX
         return nearest;
@@ -108,69 +211,81 @@ static bool serves_gpu(const ToolUse *use, Arch gpu, char suffix)
            arch_major(nearest) == arch_major(gpu);
 }
 
+static const Fix *target_fix(const ToolJudge *judge, Version wanted, bool is_dropped)
+{
+    Arena *arena = judge->context->arena;
+    const ToolUse *use = judge->use;
+    const char *release = version_text(arena, wanted);
+    const Fix *fix =
+        is_dropped || wanted.part[0] != use->compiler.version.part[0]
+            ? NULL
+            : other_release_fix(judge, str_format(arena, ">=%s,<%u", release, wanted.part[0] + 1));
+    if (fix)
+        return fix;
+    const char *tool =
+        str_format(arena, "the %s of CUDA %s or %s", compiler_kind_name(use->compiler.kind),
+                   release, is_dropped ? "older" : "later");
+    if (!use->package || use->package != judge->entry->package)
+        return fix_advice(arena, "use %s", tool);
+    Fix move = *fix_move(arena, use->package, is_dropped ? MOVE_OLDER : MOVE_NEWER, NULL);
+    move.text = str_format(arena, "brings %s", tool);
+    return fix_new(arena, move);
+}
+
+// A package passes on the number that the driver gives, so Thor is 110 from CUDA 13 on, and a
+// compiler that knows it only as 101 refuses.
 static bool judge_target(ToolJudge *judge)
 {
     const RuleContext *context = judge->context;
     Arena *arena = context->arena;
     const ToolUse *use = judge->use;
-    const ArchInfo *arch = context->arch;
-    char suffix = use->rule.a_from_arch && (int)arch->arch >= use->rule.a_from_arch ? 'a' : 0;
-    if (!use->compiler.targets.count || serves_gpu(use, arch->arch, suffix))
+    const ArchInfo *info = context->arch;
+    Arch arch = arch_as_numbered(info->arch, context->driver.cuda);
+    char suffix = use->rule.a_from_arch && (int)arch >= use->rule.a_from_arch ? 'a' : 0;
+    if (!use->compiler.targets.count || serves_gpu(use, arch, suffix))
         return true;
-    bool is_dropped = !nearest_below(&use->compiler, arch->arch);
-    Finding *finding = report_tool(judge, RULE_COMPILER_LACKS_GPU, VERDICT_FAILS,
-                                   str_format(arena, "which %s %s%s",
-                                              is_dropped ? "no longer knows" : "does not know",
-                                              arch_name(arena, arch->arch), suffix ? "a" : ""));
+    bool is_dropped = !nearest_below(&use->compiler, arch);
+    Finding *finding = report_tool(judge, RULE_COMPILER_LACKS_GPU, VERDICT_FAILS, "which %s %s%s",
+                                   is_dropped ? "no longer knows" : "does not know",
+                                   arch_name(arena, arch), suffix ? "a" : "");
     finding->no_known_driver_helps = true;
-    finding->symptom = str_format(
-        arena, "an error from %s about the GPU architecture, at the first compiled kernel",
-        compiler_kind_name(use->compiler.kind));
-    const char *first = version_text(arena, arch->first_toolkit);
-    const Fix *command =
-        is_dropped || arch->first_toolkit.part[0] != use->compiler.version.part[0]
-            ? NULL
-            : other_release_fix(
-                  judge, str_format(arena, ">=%s,<%u", first, arch->first_toolkit.part[0] + 1));
-    finding->fix =
-        command ? command
-                : fix_advice(arena, "try %s%s of CUDA %s or %s%s%s",
-                             use->package == judge->entry->package ? "a release that brings the "
-                                                                   : "the ",
-                             compiler_kind_name(use->compiler.kind),
-                             is_dropped ? version_text(arena, arch->last_toolkit) : first,
-                             is_dropped ? "older" : "later", use->rule.fix ? "; " : "",
-                             use->rule.fix ? use->rule.fix : "");
+    finding->symptom = str_format(arena, "an error from %s about the GPU architecture",
+                                  compiler_kind_name(use->compiler.kind));
+    Version first = arch_as_numbered(arch, info->first_toolkit) == arch ? info->first_toolkit
+                                                                        : (Version)V2(13, 0);
+    finding->fix = target_fix(judge, is_dropped ? info->last_toolkit : first, is_dropped);
     return false;
 }
 
-static void judge_ptx(ToolJudge *judge)
+void judge_ptx(ToolJudge *judge)
 {
     const RuleContext *context = judge->context;
     Arena *arena = context->arena;
-    Version isa = judge->use->compiler.ptx_isa;
-    const CudaRelease *release = isa.count ? cuda_release_for_ptx(isa) : NULL;
+    const ToolUse *use = judge->use;
+    const CudaRelease *release =
+        use->compiler.ptx_isa.count ? cuda_release_for_ptx(use->compiler.ptx_isa) : NULL;
     if (!release)
         return;
-    const char *form = str_format(arena, "PTX %s", version_text(arena, isa));
-    floor_raise(&judge->outcome.min_driver, (Floor){release->driver, judge->use->path, form});
+    const char *form = str_format(arena, "PTX %s", version_text(arena, use->compiler.ptx_isa));
+    floor_raise(&judge->outcome.min_driver, (Floor){release->driver, use->path, form});
     Answer reads = driver_has_level(context, release->cuda);
     if (reads == ANSWER_YES)
         return;
-    Finding *finding = report_tool(judge, RULE_PTX_TOO_NEW, effect_if_sure(reads, VERDICT_FAILS),
-                                   str_format(arena, "whose %s %s %s read", form,
-                                              driver_label(arena, &context->driver),
-                                              reads == ANSWER_NO ? "cannot" : "may not"));
+    Finding *finding = report_tool(
+        judge, RULE_PTX_TOO_NEW, effect_if_sure(reads, VERDICT_FAILS), "whose %s %s %s read", form,
+        driver_label(arena, &context->driver), reads == ANSWER_NO ? "cannot" : "may not");
     Version level = context->driver.cuda;
-    const Fix *command =
-        level.part[0] == judge->use->compiler.version.part[0]
+    const Fix *fix =
+        level.part[0] == use->compiler.version.part[0]
             ? other_release_fix(judge, str_format(arena, "==%u.%u.*", level.part[0], level.part[1]))
             : NULL;
-    finding->fix = driver_fix(context, release->driver,
-                              command ? command
-                                      : fix_advice(arena, "use the %s of CUDA %s",
-                                                   compiler_kind_name(judge->use->compiler.kind),
-                                                   version_text(arena, level)));
+    if (!fix)
+        fix = profile_install_fix(context, judge->inventory->installer, &use->rule.install,
+                                  (Version){0});
+    if (!fix)
+        fix = fix_advice(arena, "use the %s of CUDA %s", compiler_kind_name(use->compiler.kind),
+                         version_text(arena, level));
+    finding->fix = driver_fix(context, release->driver, fix);
 }
 
 // Machine code needs a driver of its compiler's CUDA major.
@@ -178,86 +293,153 @@ static void judge_cubin(ToolJudge *judge)
 {
     const RuleContext *context = judge->context;
     Arena *arena = context->arena;
-    Version major = version_cut(judge->use->compiler.version, 1);
+    const ToolUse *use = judge->use;
+    Version major = version_cut(use->compiler.version, 1);
     const CudaRelease *release = major.count ? cuda_release_find(major) : NULL;
     if (!release)
         return;
     Version floor = release->lowest_driver;
-    floor_raise(&judge->outcome.min_driver, (Floor){floor, judge->use->path, tool_label(judge)});
+    floor_raise(&judge->outcome.min_driver, (Floor){floor, use->path, tool_label(arena, use)});
     if (version_compare_shared(context->driver.version, floor) >= 0)
         return;
     Finding *finding = report_tool(judge, RULE_DRIVER_TOO_OLD, VERDICT_FAILS,
-                                   str_format(arena, "whose machine code needs driver %s or later",
-                                              driver_version_text(arena, floor)));
+                                   "whose machine code needs driver %s or later",
+                                   driver_version_text(arena, floor));
     finding->fix = driver_fix(context, floor,
                               fix_advice(arena, "use the %s of CUDA %u",
-                                         compiler_kind_name(judge->use->compiler.kind),
+                                         compiler_kind_name(use->compiler.kind),
                                          context->driver.cuda.part[0]));
 }
 
-static void judge_matches(ToolJudge *judge)
+static void judge_framework_match(ToolJudge *judge)
 {
     Arena *arena = judge->context->arena;
     const ToolUse *use = judge->use;
     Version wanted = use->framework ? use->framework->build.cuda : (Version){0};
     bool by_minor = use->rule.same_minor_from && (int)wanted.part[0] >= use->rule.same_minor_from;
     wanted = version_cut(wanted, by_minor ? 2 : 1);
-    if (use->framework && version_compare_shared(use->compiler.version, wanted) != 0) {
-        Finding *finding = report_tool(judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS,
-                                       str_format(arena, "and %s is built for CUDA %s",
-                                                  package_label(arena, use->framework),
-                                                  version_text(arena, use->framework->build.cuda)));
-        bool names_the_program = use->variable && str_ends(use->variable, "NVCC");
-        finding->fix =
-            fix_advice(arena, "set %s a toolkit of CUDA %s",
-                       names_the_program ? str_format(arena, "%s to the nvcc of", use->variable)
-                                         : "CUDA_HOME to",
-                       version_text(arena, wanted));
-    }
-    const HostCompiler *host = &use->host;
-    if (host->major <= host->highest_accepted || (host->is_systems && !judge->sees_the_system))
+    if (version_compare_shared(use->compiler.version, wanted) == 0)
         return;
-    Finding *finding =
-        report_tool(judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS,
-                    str_format(arena, "which accepts %s up to %u, and %s is %u", host->name,
-                               host->highest_accepted, host->path, host->major));
-    finding->symptom = str_format(arena, "\"unsupported %s version!\"",
-                                  str_equal(host->name, "gcc") ? "GNU" : host->name);
-    finding->fix = fix_advice(arena, "set CC and CXX to a %s of release %u or older", host->name,
-                              host->highest_accepted);
+    Finding *finding = report_tool(
+        judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS, "and %s is built for CUDA %s",
+        package_label(arena, use->framework), version_text(arena, use->framework->build.cuda));
+    finding->symptom = "\"mismatches the version that was used to compile\"";
+    bool names_the_program = use->variable && str_ends(use->variable, "NVCC");
+    finding->fix = fix_advice(
+        arena, "set %s a toolkit of CUDA %s",
+        names_the_program ? str_format(arena, "%s to the nvcc of", use->variable) : "CUDA_HOME to",
+        version_text(arena, wanted));
+}
+
+static void judge_accepted_release(ToolJudge *judge)
+{
+    Arena *arena = judge->context->arena;
+    const ToolUse *use = judge->use;
+    const char *accepts = use->rule.accepts;
+    if (!accepts ||
+        python_version_satisfies(version_text(arena, release_of(use)), accepts) != ANSWER_NO)
+        return;
+    Finding *finding = report_tool(judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS,
+                                   "and takes only CUDA %s", accepts);
+    finding->symptom = NULL;
+    const Package *package = judge->entry->package;
+    const Fix *other = use->variable && use->rule.belongs_to == TOOL_OF_ENVIRONMENT
+                           ? fix_set_variable(arena, use->variable, NULL)
+                           : fix_advice(arena, "use the %s of CUDA %s",
+                                        compiler_kind_name(use->compiler.kind), accepts);
+    finding->fix =
+        fix_or(arena, other, package ? fix_move(arena, package, MOVE_NEWER, NULL) : NULL);
+}
+
+static void judge_linker(ToolJudge *judge)
+{
+    Arena *arena = judge->context->arena;
+    const ToolUse *use = judge->use, *input = found_tool(&judge->entry->tools, use->rule.links);
+    if (!input || version_compare_shared(release_of(use), release_of(input)) >= 0)
+        return;
+    Finding *finding = report_tool(judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS,
+                                   "which is older than the %s whose output it must link",
+                                   tool_label(arena, input));
+    add_evidence(judge->context, finding, "links", place_of(arena, input));
+    finding->symptom =
+        "\"ERROR_INTERNAL\" or \"Unsupported .version\", at the first compiled kernel";
+    finding->fix = fix_or(arena, wheel_fix(judge, use->rule.wheel, release_of(input)),
+                          fix_advice(arena, "take both from one CUDA release"));
+}
+
+// Whether another tool takes this one's output, so that the driver never sees it.
+static bool is_linked(const ToolJudge *judge)
+{
+    EACH (other, &judge->entry->tools)
+        if (other->path && str_equal(other->rule.links, judge->use->rule.name))
+            return true;
+    return false;
+}
+
+// A tool of this system says nothing of another machine. A job takes its variables along, though,
+// and CUDA's own files are sought here as its libraries are.
+static bool is_another_machines(const ToolJudge *judge)
+{
+    const ToolUse *use = judge->use;
+    bool goes_along = use->variable || use->rule.in_toolkit;
+    return use->is_systems && use->rule.belongs_to != TOOL_OF_ENVIRONMENT &&
+           !judge->sees_the_system && (!goes_along || use->rule.need < NEED_FEATURE);
 }
 
 static void judge_tool(ToolJudge *judge)
 {
     const ToolUse *use = judge->use;
-    int arch = (int)judge->context->arch->arch;
-    if (arch < use->rule.from_arch || (use->rule.below_arch && arch >= use->rule.below_arch))
-        return;
     if (!use->path) {
         report_absent(judge);
         return;
     }
-    bool is_another_machines = use->is_systems && use->rule.belongs_to && !judge->sees_the_system;
-    if (!use->compiler.kind || is_another_machines)
+    if (is_another_machines(judge))
+        return;
+    if (use->is_unread)
+        report_unread_tool(judge, use->path);
+    if (!use->compiler.kind)
         return;
     judge_builtins(judge);
-    judge_matches(judge);
-    if (!judge_target(judge))
+    judge_framework_match(judge);
+    judge_accepted_release(judge);
+    judge_linker(judge);
+    if (use->nvcc)
+        judge_nvcc_parts(judge);
+    bool has_list = use->targets && use->targets->text;
+    if ((!has_list && !judge_target(judge)) || (use->targets && !judge_target_list(judge)))
         return;
-    if (use->rule.writes == WRITES_PTX)
+    if (use->rule.writes == WRITES_PTX && !is_linked(judge))
         judge_ptx(judge);
     else if (use->rule.writes == WRITES_CUBIN && use->compiler.kind != COMPILER_NVRTC)
         judge_cubin(judge); // NVRTC is a library that loads, and is judged as one
 }
 
+static ToolJudge judge_of(const RuleContext *context, const Inventory *inventory,
+                          const EntryPoint *entry, const ToolUse *use)
+{
+    return (ToolJudge){context,
+                       inventory,
+                       entry,
+                       use,
+                       context->machine->is_live || inventory->is_whole_system,
+                       .outcome = {{0}}};
+}
+
+bool uses_tool_there(const RuleContext *context, const Inventory *inventory,
+                     const EntryPoint *entry, const char *name)
+{
+    ToolJudge judge = judge_of(context, inventory, entry, found_tool(&entry->tools, name));
+    return judge.use && !is_another_machines(&judge);
+}
+
 void judge_tools(const RuleContext *context, const Inventory *inventory, const EntryPoint *entry,
                  Outcome *outcome)
 {
-    for (size_t i = 0; context->arch && i < entry->tools.count; i++) {
-        const ToolUse *use = &entry->tools.items[i];
-        ToolJudge judge = {context, entry, use,
-                           context->machine->is_live || inventory->is_whole_system,
-                           .outcome = {{0}}};
+    EACH (use, &entry->tools) {
+        if (!context->arch ||
+            !arch_is_within(context->arch->arch, use->rule.from_arch, use->rule.below_arch))
+            continue;
+        ToolJudge judge = judge_of(context, inventory, entry, use);
         judge_tool(&judge);
         Need need = (Need)use->rule.need;
         EACH (finding, &judge.outcome.findings)

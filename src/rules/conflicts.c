@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "rules/compilers.h"
 #include "rules/limits.h"
 #include "tables/libraries.h"
 
@@ -195,25 +196,43 @@ static bool has_machine_code(const Inventory *inventory, const Package *package,
     return false;
 }
 
+static bool failure_applies(const RuleContext *context, const Inventory *inventory,
+                            const EntryPoint *entry, const KnownFailure *failure)
+{
+    Arch arch = context->gpu.arch;
+    return context->arch && arch_is_within(arch, failure->from_arch, failure->below_arch) &&
+           !(failure->unless_built_for_it && has_machine_code(inventory, entry->package, arch)) &&
+           (!failure->with_tool ||
+            uses_tool_there(context, inventory, entry, failure->with_tool)) &&
+           (!failure->from_driver ||
+            version_compare(context->driver.version, version_parse(failure->from_driver)) >= 0);
+}
+
 void judge_known_failures(const RuleContext *context, const Inventory *inventory,
                           const EntryPoint *entry, Outcome *outcome)
 {
     Arena *arena = context->arena;
-    int arch = context->arch ? (int)context->gpu.arch : 0;
-    EACH (failure, &package_profile(entry->package)->known_failures) {
-        if (!arch || arch < failure->from_arch ||
-            (failure->below_arch && arch >= failure->below_arch) ||
-            (failure->unless_built_for_it &&
-             has_machine_code(inventory, entry->package, context->gpu.arch)))
+    const Package *package = entry->package;
+    EACH (failure, &package_profile(package)->known_failures) {
+        if (!failure_applies(context, inventory, entry, failure))
             continue;
+        const char *where = failure->from_driver
+                                ? str_format(arena, "from driver %s on", failure->from_driver)
+                                : str_format(arena, "on %s", arch_name(arena, context->gpu.arch));
         Finding *finding =
-            report(context, outcome, RULE_KNOWN_FAILURE, VERDICT_FAILS, entry->binary,
-                   "on %s, %s %s", arch_name(arena, context->gpu.arch),
-                   package_label(arena, entry->package), failure->message);
+            report(context, outcome, RULE_KNOWN_FAILURE, VERDICT_FAILS, entry->binary, "%s, %s %s",
+                   where, package_label(arena, package), failure->message);
         finding->symptom = failure->symptom;
-        finding->fix = fix_from_text(arena, failure->fix);
-        finding->no_known_driver_helps = true;
+        const Fix *mend =
+            failure->newer_mends
+                ? fix_move(arena, package, MOVE_NEWER, NULL)
+                : profile_install_fix(context, package->installer, &failure->install, (Version){0});
+        finding->fix = fix_or(arena, mend, fix_from_text(arena, failure->fix));
+        finding->no_known_driver_helps = !failure->from_driver;
         add_evidence(context, finding, "source", failure->source);
-        limit_to_need(arena, finding, (Need)failure->need, failure->feature);
+        // Where any driver is allowed, an older one would do.
+        bool is_avoidable = failure->from_driver && !context->machine->driver.cuda.count;
+        limit_to_need(arena, finding, is_avoidable ? NEED_OPTIONAL : (Need)failure->need,
+                      failure->feature);
     }
 }

@@ -62,7 +62,8 @@ static void judge_library(const RuleContext *context, const DeclaredBuild *build
 {
     Arena *arena = context->arena;
     const GpuRefusal *refusal =
-        library_refusal(build->library, version_scan(package->version, NULL), context->gpu.arch);
+        library_refusal(build->library, version_scan(package->version, NULL), context->gpu.arch,
+                        context->gpu.product);
     if (!refusal)
         return;
     Finding *finding =

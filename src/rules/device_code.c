@@ -3,6 +3,7 @@
 #include "rules/amd_code.h"
 #include "rules/chosen_code.h"
 #include "rules/kernel_evidence.h"
+#include "rules/limits.h"
 #include "tables/libraries.h"
 
 static const char *gpu_arch(const RuleContext *context)
@@ -184,8 +185,8 @@ static void report_outdated_library(const RuleContext *context, const Binary *bi
 // True if that settles the matter.
 static bool judge_refusal(const RuleContext *context, const Binary *binary, Outcome *outcome)
 {
-    const GpuRefusal *refusal =
-        library_refusal(binary->library.name, binary->library.version, context->gpu.arch);
+    const GpuRefusal *refusal = library_refusal(binary->library.name, binary->library.version,
+                                                context->gpu.arch, context->gpu.product);
     if (!refusal)
         return false;
     Finding *finding =
@@ -197,7 +198,12 @@ static bool judge_refusal(const RuleContext *context, const Binary *binary, Outc
     finding->cause = binary->library.name;
     finding->symptom = refusal->symptom;
     finding->fix = fix_from_text(context->arena, refusal->advice);
-    return !refusal->unconfirmed;
+    if (refusal->product)
+        finding->message = str_format(context->arena, "%s fails on the %s",
+                                      subject_of(context, binary), refusal->product);
+    if (refusal->feature)
+        limit_to_need(context->arena, finding, NEED_FEATURE, refusal->feature);
+    return !refusal->unconfirmed && !refusal->feature;
 }
 
 static bool has_kernels(const RuleContext *context, const Binary *binary, const CodeSetFit *set_fit)

@@ -71,7 +71,7 @@ static const char *bound_for_gpu(const RuleContext *context, const Binary *libra
     Version latest = V2(library->library.version.part[0], UINT16_MAX);
     const GpuRefusal *refusal =
         context->arch && library->library.name
-            ? library_refusal(library->library.name, latest, context->gpu.arch)
+            ? library_refusal(library->library.name, latest, context->gpu.arch, NULL)
             : NULL;
     return refusal ? str_format(context->arena, "<%s", version_text(context->arena, refusal->first))
                    : "";

@@ -218,6 +218,20 @@ static void report_cudnn(const FaultGroup *group)
                                 : newer_library_advice(group, file);
 }
 
+static void report_mixed(const FaultGroup *group)
+{
+    const RuleContext *context = group->context;
+    const Binary *first = group->first->requester->binary, *second = group->first->culprit->binary;
+    Finding *finding =
+        report_group(group, RULE_LIBRARY_MIXED, second,
+                     str_format(context->arena, "%s loads %s, which is from another release",
+                                subject_of(context, first), subject_of(context, second)));
+    add_culprit(group, finding);
+    const Fix *fix =
+        path_advice(group) ? path_advice(group) : fix_reinstall(context->arena, first->package);
+    finding->fix = fix ? fix : finding->fix;
+}
+
 static void report_too_old(const FaultGroup *group)
 {
     const RuleContext *context = group->context;
@@ -235,11 +249,17 @@ void judge_load_faults(const RuleContext *context, const Inventory *inventory,
                        const LoadFaults *faults, Outcome *outcome)
 {
     static void (*const reporters[])(const FaultGroup *) = {
-        [FAULT_MISSING] = report_missing,     [FAULT_DAMAGED] = report_damaged,
-        [FAULT_WRONG_CPU] = report_wrong_cpu, [FAULT_VERSION] = report_version,
-        [FAULT_SYMBOL] = report_symbols,      [FAULT_STUB] = report_stub,
-        [FAULT_CUDNN_MIXED] = report_cudnn,   [FAULT_CUDNN_OLD] = report_cudnn,
-        [FAULT_TOO_OLD] = report_too_old,     [FAULT_NEEDS_PRELOAD] = report_needs_preload,
+        [FAULT_MISSING] = report_missing,
+        [FAULT_DAMAGED] = report_damaged,
+        [FAULT_WRONG_CPU] = report_wrong_cpu,
+        [FAULT_VERSION] = report_version,
+        [FAULT_SYMBOL] = report_symbols,
+        [FAULT_STUB] = report_stub,
+        [FAULT_CUDNN_MIXED] = report_cudnn,
+        [FAULT_CUDNN_OLD] = report_cudnn,
+        [FAULT_LIBRARY_MIXED] = report_mixed,
+        [FAULT_TOO_OLD] = report_too_old,
+        [FAULT_NEEDS_PRELOAD] = report_needs_preload,
     };
     Arena *arena = context->arena;
     VEC(FaultGroup *) groups = {0};

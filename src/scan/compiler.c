@@ -108,6 +108,16 @@ static void search_region(Reader *reader, Source region)
     }
 }
 
+static void search_constants(Reader *reader, Arena *scratch, const Elf *elf)
+{
+    const ElfSection *constants = elf_section_named(elf, ".rodata");
+    ElfRegions regions = constants ? (ElfRegions){0} : elf_data_regions(scratch, elf);
+    if (constants)
+        search_region(reader, constants->bytes);
+    EACH (region, &regions)
+        search_region(reader, region->bytes);
+}
+
 static Reader reader_for(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
                          Compiler *compiler)
 {
@@ -179,19 +189,25 @@ static const Error *read_elf(Arena *arena, Arena *scratch, Source file, Compiler
     TRY(elf_open(scratch, file, &elf));
     TRY(elf_dynamic_read(scratch, &elf, &dynamic));
     Reader reader = reader_for(arena, &elf, &dynamic, compiler);
-    const ElfSection *constants = elf_section_named(&elf, ".rodata");
-    ElfRegions regions = elf_data_regions(scratch, &elf);
-    if (reader.clues && constants)
-        search_region(&reader, constants->bytes);
-    else if (reader.clues)
-        EACH (region, &regions)
-            search_region(&reader, region->bytes);
+    if (reader.clues)
+        search_constants(&reader, scratch, &elf);
     // Before CUDA 11 NVRTC has no banner, but its soname has the minor version.
     const char *suffix = dynamic.soname ? strstr(dynamic.soname, ".so.") : NULL;
     if (!compiler->version.count && compiler->kind == COMPILER_NVRTC && suffix)
         compiler->version = version_parse(suffix + strlen(".so."));
     add_what_the_release_tells(arena, compiler, elf.header.e_machine == EM_AARCH64);
     return NULL;
+}
+
+Version compiler_release(Arena *arena, Source file)
+{
+    static const Clue banner = {BANNER, CLUE_BANNER};
+    Compiler compiler = {0};
+    Reader reader = {arena, &compiler, &banner, {NEEDLE(BANNER)}, 1, 1U << CLUE_BANNER};
+    Elf elf;
+    if (!elf_open(arena, file, &elf))
+        search_constants(&reader, arena, &elf);
+    return compiler.version;
 }
 
 const Error *compiler_read(Arena *arena, Source file, Compiler *compiler)

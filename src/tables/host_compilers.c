@@ -22,3 +22,8 @@ HostCompilerLimits host_compiler_limits(Version nvcc)
             limits = row->limits;
     return limits;
 }
+
+bool nvcc_reads_ccbin_variable(Version nvcc)
+{
+    return version_compare(nvcc, (Version)V2(12, 6)) >= 0;
+}

@@ -9,3 +9,5 @@ typedef struct {
 } HostCompilerLimits;
 
 HostCompilerLimits host_compiler_limits(Version nvcc);
+// Whether it takes its host compiler from NVCC_CCBIN.
+bool nvcc_reads_ccbin_variable(Version nvcc);

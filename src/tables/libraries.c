@@ -128,6 +128,12 @@ static const GpuRefusal refusals[] = {
      TENSORRT_SYMPTOM},
     {"tensorrt", V1(1), V2(10, 7), 100, 299, false, "use TensorRT 10.8 or later", TENSORRT_SYMPTOM},
     {"tensorrt", V1(1), V2(7, 0), 80, 99, false, "use a later TensorRT", TENSORRT_SYMPTOM},
+    // github.com/pytorch/pytorch/issues/88038 and 89556
+    {"cufft", V1(10), V2(10, 8), 89, 89, false, "use the cuFFT of CUDA 11.8 or later",
+     "\"CUFFT_INTERNAL_ERROR\"", .feature = "Fourier transforms"},
+    // github.com/pytorch/pytorch/issues/152017 and InternLM/lmdeploy/issues/3342
+    {"cublas", V2(12, 1), V2(12, 1), 90, 90, false, "use cuBLAS 12.4.5 or later",
+     "\"Floating point exception\"", .feature = "matrix products of some shapes", .product = "H20"},
 };
 
 static void drop_suffix(char *stem, const char *pattern, size_t length)
@@ -307,12 +313,24 @@ static bool within(Version version, Version first, Version last)
            (!last.count || to_last < 0 || (to_last == 0 && version.count >= last.count));
 }
 
-const GpuRefusal *library_refusal(const char *library, Version version, Arch arch)
+const GpuRefusal *library_refusal(const char *library, Version version, Arch arch,
+                                  const char *product)
 {
     arch = arch_canonical(arch);
     EACH_ROW (refusal, refusals)
         if (str_equal(refusal->library, library) && arch >= refusal->lowest &&
-            arch <= refusal->highest && within(version, refusal->first, refusal->last))
+            arch <= refusal->highest && within(version, refusal->first, refusal->last) &&
+            (!refusal->product || str_equal(refusal->product, product)))
             return refusal;
     return NULL;
+}
+
+// NVIDIA ships each pair in one package, and the first calls private functions of the second.
+bool are_released_together(const char *library, const char *needed)
+{
+    static const char *const pairs[][2] = {{"cublas", "cublaslt"}};
+    EACH_ROW (pair, pairs)
+        if (str_equal((*pair)[0], library) && str_equal((*pair)[1], needed))
+            return true;
+    return false;
 }

@@ -72,7 +72,12 @@ typedef struct {
     Arch lowest, highest;
     bool unconfirmed;
     const char *advice, *symptom;
+    const char *feature; // if it fails only in that
+    const char *product; // if it fails only on that GPU
 } GpuRefusal;
 
 // NULL if that release is not known to refuse that arch.
-const GpuRefusal *library_refusal(const char *library, Version version, Arch arch);
+const GpuRefusal *library_refusal(const char *library, Version version, Arch arch,
+                                  const char *product);
+// Whether a library works only with the same release of one that it links.
+bool are_released_together(const char *library, const char *needed);

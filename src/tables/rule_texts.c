@@ -164,6 +164,12 @@ static const RuleText texts[RULE_COUNT] = {
          "They must all be of one version.",
          "\"CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH\", at the first convolution",
          "remove the other cuDNN, or take its folder off LD_LIBRARY_PATH"},
+    [RULE_LIBRARY_MIXED] =
+        {"library-mixed", PACKAGES, "libraries that are released together come from two releases",
+         "cuBLAS calls private functions of cuBLASLt, so both must be of one release. A toolkit on "
+         "LD_LIBRARY_PATH can supply one of them while a wheel supplies the other.",
+         "\"CUBLAS_STATUS_INVALID_VALUE\", at the first matrix product",
+         "take the other release's folder off LD_LIBRARY_PATH"},
     [RULE_PACKAGE_OVERLAP] =
         {"package-overlap", PACKAGES, "two packages own one file",
          "nvidia-nccl-cu11 and -cu12, or onnxruntime and onnxruntime-gpu, install to the same "
@@ -245,11 +251,19 @@ static const RuleText texts[RULE_COUNT] = {
          "\"Value 'sm_121a' is not defined for option 'gpu-name'\", at the first compiled kernel",
          "upgrade the package that brings the compiler, or point it at one that knows the GPU"},
     [RULE_COMPILER_MISMATCH] =
-        {"compiler-mismatch", COMPILERS, "nvcc does not go with torch or with the host compiler",
-         "torch builds extensions only with an nvcc of its own CUDA major, and each nvcc accepts "
-         "gcc and clang only up to some version.",
+        {"compiler-mismatch", COMPILERS, "the parts of a toolchain do not go together",
+         "A linker must be as new as what it links, and headers must fit the compiler. Each nvcc "
+         "accepts gcc and clang only up to some version, and torch builds extensions only with an "
+         "nvcc of its own CUDA major.",
          "\"mismatches the version that was used to compile\", or \"unsupported GNU version\"",
-         "set CUDA_HOME to a toolkit of torch's CUDA version, or CC and CXX to an older compiler"},
+         "set CUDA_HOME to a toolkit of torch's CUDA version, or choose an older host compiler; "
+         "`gpuvet check --build` gives the variables"},
+    [RULE_COMPILER_UNREAD] =
+        {"compiler-unread", COMPILERS, "a compiler or one of its headers cannot be read",
+         "gpuvet runs no compiler, and takes each release from the bytes. A damaged or closed file "
+         "does not tell, and nor does a wrapper script that does more than start one program.",
+         "whatever that compiler would say",
+         "make the file readable, or name the compiler itself and not a wrapper"},
 };
 
 const RuleText *rule_text(Rule rule)

@@ -185,6 +185,7 @@ static const RuntimeError errors[] = {
                         "The local installation version must be no lower than|"
                         "must be at least as new as the version against which JAX was built"},
     {"cudnn-mixed", "SUBLIBRARY_VERSION_MISMATCH|undefined symbol*version libcudnn"},
+    {"library-mixed", "CUBLAS_STATUS_INVALID_VALUE"},
     {"cudnn-too-old", "cuDNN version incompatibility|was linked against cuDNN*but loaded|"
                       "Loaded runtime CuDNN library"},
     {"package-overlap", "multiple CuPy packages are installed"},

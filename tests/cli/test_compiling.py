@@ -4,11 +4,10 @@ import pytest
 
 import made_up
 from command import errors, outcome
-from made_up import calls_source, getter_source, section_source
+from made_up import calls_source, getter_source
 from made_up_modules import add_module, only_error, with_runtime
+from made_up_toolchain import gcc, ptxas, texts, toolkit
 from made_up_torch import add_small_torch
-
-BANNER = "Cuda compilation tools, release {0}, V{0}.1"
 
 
 @pytest.fixture
@@ -18,19 +17,7 @@ def env(tmp_path):
     return environment
 
 
-def texts(version, *others):
-    return section_source(".rodata", "\0".join([BANNER.format(version), *others, ""]).encode())
-
-
-def program(path, version, *others):
-    return made_up.compile_c(path, texts(version, *others) + getter_source("main", 0))
-
-
-def ptxas(path, version, *targets):
-    return program(path, version, "Ptx optimizing assembler", *(f"lto_{t}" for t in targets))
-
-
-def add_triton(env, version="3.4.0"):
+def add_triton(env, version="3.5.1"):
     tool = ptxas(env.site / "triton/backends/nvidia/bin/ptxas", "12.8", "80", "90a", "120a")
     env.record("triton", version, tool, env.text("triton/__init__.py", ""))
 
@@ -64,8 +51,8 @@ def test_so_it_is_where_only_condas_record_says_that_torch_needs_it(env):
     for info in env.site.glob("t*.dist-info"):  # as conda-forge ships them
         (info / "INSTALLER").write_text("conda\n")
         (info / "REQUESTED").touch()
-    env.conda_record("triton", "3.4.0", *env.site.glob("triton/**/ptxas"))
-    env.conda_record("pytorch", "2.8.0", *env.site.glob("torch/**/*.so"), depends=["triton 3.4.0"])
+    env.conda_record("triton", "3.5.1", *env.site.glob("triton/**/ptxas"))
+    env.conda_record("pytorch", "2.8.0", *env.site.glob("torch/**/*.so"), depends=["triton 3.5.1"])
     result = env.check(gpu="GB10")
     assert outcome(result) == "runs"
     assert [package["name"] for package in result["packages"]] == ["torch", "triton"]
@@ -117,11 +104,9 @@ def test_nvrtc_for_machine_code_needs_the_target_and_its_builtins(env):
 
 def test_nvcc_must_suit_torch_and_the_host_compiler(env, tmp_path):
     add_small_torch(env)
-    program(tmp_path / "cuda/bin/nvcc", "13.0", "NVIDIA (R) Cuda compiler driver")
-    made_up.write(tmp_path / "cuda/include/crt/host_config.h", "\n#if __GNUC__ > 13\n")
-    gcc = made_up.write(tmp_path / "bin/gcc-14", "")
-    outranked = made_up.write(tmp_path / "bin/gcc-12", "")
-    variables = {"CUDA_HOME": str(tmp_path / "cuda"), "CC": str(gcc), "NVCC_CCBIN": str(outranked)}
+    cuda = toolkit(tmp_path / "cuda", "13.0", highest_gcc=13)
+    chosen, outranked = gcc(tmp_path / "new", 14), gcc(tmp_path / "old", 12)
+    variables = {"CUDA_HOME": str(cuda), "CC": str(chosen), "NVCC_CCBIN": str(outranked)}
     result = env.check(env=variables)
     messages = [f["message"] for f in result["findings"] if f["rule"] == "compiler-mismatch"]
     assert outcome(result) == "runs"
@@ -135,3 +120,98 @@ def test_a_pure_python_package_gets_a_verdict_and_its_known_failures(env):
         "runs",
         "fails known-failure",
     ]
+
+
+@pytest.mark.parametrize(
+    ("triton", "cuda", "gpu", "expected"),
+    [  # from real compiles
+        ("3.2.0", "12.6", "A100", "runs"),
+        ("3.2.0", "12.8", "A100", "fails compiler-mismatch"),
+        ("3.4.0", "13.0", "A100", "fails compiler-mismatch"),
+        ("3.1.0", "12.8", "RTX 5090", "fails known-failure"),
+        ("3.5.1", "12.9", "sm_110", "fails compiler-lacks-gpu"),
+        ("3.3.1", "12.4", "T4", "partial known-failure"),
+    ],
+)
+def test_what_triton_refuses_whatever_the_ptxas(env, tmp_path, triton, cuda, gpu, expected):
+    add_triton(env, triton)
+    other = ptxas(tmp_path / "ptxas", cuda, "75", "80", "101a", "120a")
+    assert outcome(env.check(gpu=gpu, env={"TRITON_PTXAS_PATH": str(other)})) == expected
+
+
+def test_triton_does_not_look_on_path_for_ptxas(env, tmp_path):
+    env.record("triton", "3.5.1", env.text("triton/__init__.py", ""))
+    ptxas(tmp_path / "bin/ptxas", "12.8", "80")
+    assert outcome(env.check(env={"PATH": str(tmp_path / "bin")})) == "fails compiler-missing"
+
+
+def test_a_compiler_that_cannot_be_read_is_unknown(env):
+    add_triton(env)
+    cut = env.site / "triton/backends/nvidia/bin/ptxas"
+    cut.write_bytes(cut.read_bytes()[:100])
+    result = env.check()
+    assert result["verdict"] == "unknown"
+    assert any(str(cut) in finding["message"] for finding in result["findings"])
+
+
+def add_compiler_library(env, path, version, function, *targets):
+    source = texts(version, *targets) + getter_source(function, 0)
+    return made_up.library(env.site / "nvidia" / path, source=source)
+
+
+def add_numba_cuda(env, version, nvvm):
+    env.record("numba-cuda", version, env.text("numba_cuda/__init__.py", ""))
+    env.text("nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc", "")
+    path = "cuda_nvcc/nvvm/lib64/libnvvm.so"
+    add_compiler_library(env, path, nvvm, "nvvmCompileProgram", "compute_80")
+
+
+def errors_in_root(env, driver):
+    """Apart from the C library's absence. This system's CUDA is then out of sight."""
+    result = env.check("--root", env.prefix.parent, "--driver", driver, path="/venv")
+    return {f["rule"]: f["fix"] for f in errors(result) if f["rule"] != "library-missing"}
+
+
+def test_a_linker_is_as_new_as_what_it_links_and_spares_the_driver_its_ptx(env):
+    add_numba_cuda(env, "0.20.0", "12.9")
+    assert list(errors_in_root(env, "550")) == ["ptx-too-new"]
+    linker = ("nvjitlink/lib/libnvJitLink.so.12", "12.8", "nvJitLinkCreate", "lto_80")
+    add_compiler_library(env, *linker)
+    assert "'nvidia-nvjitlink-cu12==12.9.*'" in errors_in_root(env, "550")["compiler-mismatch"]
+    add_compiler_library(env, linker[0], "12.9", *linker[2:])
+    assert not errors_in_root(env, "550")
+
+
+def test_an_early_numba_cuda_gives_its_ptx_to_the_driver(env):
+    add_numba_cuda(env, "0.11.0", "12.9")
+    add_compiler_library(env, "nvjitlink/lib/libnvJitLink.so.12", "12.9", "nvJitLinkCreate")
+    assert outcome(env.check("--driver", "550")) == "fails ptx-too-new"
+
+
+def test_numbas_own_target_with_the_systems_toolkit(env, tmp_path):
+    env.record("numba", "0.61.2", env.text("numba/__init__.py", ""))
+    source = texts("12.8", "compute_80") + getter_source("nvvmCompileProgram", 0)
+    made_up.library(tmp_path / "usr/local/cuda/nvvm/lib64/libnvvm.so.4", source=source)
+    found = [errors_in_root(env, driver) for driver in ("535", "570", "580")]
+    assert list(map(list, found)) == [["ptx-too-new"], [], ["known-failure"]]
+    assert "'numba-cuda[cu13]'" in found[2]["known-failure"]
+
+
+@pytest.mark.parametrize(("version", "fails"), [("0.14.0", 0), ("0.18.9", 1), ("0.19.5", 0)])
+def test_some_releases_of_deepspeed_need_nvcc_to_import(env, tmp_path, version, fails):
+    env.record("deepspeed", version, env.text("deepspeed/__init__.py", ""))
+    result = env.check("--root", tmp_path, path="/venv")
+    assert sum("nvcc" in finding["message"] for finding in errors(result)) == fails
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("0.6.7", "fails"), ("0.7.1", "runs")])
+def test_some_releases_of_flashinfer_refuse_cuda_12_8_on_sm_120(env, tmp_path, version, verdict):
+    env.record("flashinfer-python", version, env.text("flashinfer/__init__.py", ""))
+    variables = {"CUDA_HOME": str(toolkit(tmp_path / "cuda", "12.8"))}
+    assert env.check(gpu="RTX 5090", env=variables)["verdict"] == verdict
+
+
+def test_flashinfer_compares_the_whole_version_of_its_cubins(env):
+    env.record("flashinfer-python", "0.6.11.post1", env.text("flashinfer/__init__.py", ""))
+    env.record("flashinfer-cubin", "0.6.11", env.text("flashinfer_cubin/__init__.py", ""))
+    assert "flashinfer-cubin==0.6.11.post1" in only_error(env.check())["fix"]

@@ -20,6 +20,7 @@ def test_every_rule_is_described_and_its_symptom_leads_back_to_it():
         "known-failure",
         "static-program",
         "wheel-unknown",
+        "compiler-unread",
         "python-unread",
         "module-missing",
         "name-missing",

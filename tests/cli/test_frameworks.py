@@ -3,9 +3,10 @@
 import pytest
 
 import made_up
-from command import document, errors, outcome
+from command import check, document, errors, outcome
 from made_up import calls_source, getter_source
 from made_up_environment import Environment, defines, rpath, runpath
+from made_up_modules import add_module
 
 PARTS = [
     "graph",
@@ -152,6 +153,38 @@ def test_cudnn_part_from_another_release(env, tmp_path, part):
     (finding,) = errors(result)
     assert (outcome(result), finding["file"]) == ("partial cudnn-mixed", str(odd))
     assert finding["fix"].endswith("unset LD_LIBRARY_PATH")
+
+
+def test_cublas_and_cublaslt_from_two_releases(env, tmp_path):
+    def cublaslt(folder, version):
+        source = made_up.getter_source("cublasLtGetVersion", version)
+        return made_up.library(folder / "libcublasLt.so.12", source=source)
+
+    cublaslt(env.site / "nvidia/cublas/lib", 120804)
+    source = made_up.getter_source("cublasGetVersion_v2", 120804)
+    options = {"source": source, "links": ["libcublasLt.so.12"], "flags": runpath("$ORIGIN")}
+    env.wheel_library("cublas", "libcublas.so.12", "12.8.4.1", **options)
+    add_module(env, "sm_80", links=["libcublas.so.12"], folders=["nvidia/cublas/lib"])
+    variables = {"LD_LIBRARY_PATH": str(cublaslt(tmp_path / "system", 120901).parent)}
+    result = env.check(env=variables)
+    assert outcome(result) == "partial library-mixed"
+    assert errors(result)[0]["fix"].endswith("unset LD_LIBRARY_PATH")
+    cublaslt(tmp_path / "system", 120803)
+    assert outcome(env.check(env=variables)) == "runs"
+
+
+@pytest.mark.parametrize(
+    ("soname", "getter", "version", "fails_on", "runs_on"),
+    [
+        ("libcufft.so.10", "cufftGetVersion", 10702, "RTX 4090", "RTX 3090"),
+        ("libcublas.so.12", "cublasGetVersion_v2", 120103, "H20", "H100"),
+    ],
+)
+def test_releases_that_fail_on_one_gpu(tmp_path, soname, getter, version, fails_on, runs_on):
+    source = made_up.getter_source(getter, version)
+    library = made_up.library(tmp_path / soname, "sm_86 sm_90", source=source)
+    assert outcome(check(library, fails_on)) == "partial library-dropped-gpu"
+    assert outcome(check(library, runs_on)) == "runs"
 
 
 def test_cudnn_prefers_the_full_name_of_a_part(env, tmp_path):

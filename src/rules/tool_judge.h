@@ -1,0 +1,29 @@
+// What the rules on a toolchain share. Only compilers.c and nvcc.c include this.
+#pragma once
+
+#include "rules/context.h"
+
+typedef struct {
+    const RuleContext *context;
+    const Inventory *inventory;
+    const EntryPoint *entry;
+    const ToolUse *use;
+    bool sees_the_system; // that will run it, and not only the one that the files are on
+    Outcome outcome;
+} ToolJudge;
+
+// "demo 1.0 compiles with nvcc 12.9, " and then the rest.
+Finding *report_tool(ToolJudge *judge, Rule rule, Verdict effect, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+void report_unread_tool(ToolJudge *judge, const char *path);
+// The fix that installs NVIDIA's wheel of a part, such as "cuda-nvrtc", in one CUDA release.
+// NULL where wheels are not how this environment gets CUDA.
+const Fix *wheel_fix(const ToolJudge *judge, const char *part, Version cuda);
+// Whether the compiler takes this number, with this suffix if one is given.
+bool compiler_knows(const Compiler *compiler, Arch arch, char suffix);
+// Whether the driver reads the compiler's PTX.
+void judge_ptx(ToolJudge *judge);
+
+void judge_nvcc_parts(ToolJudge *judge);
+// False if the build does not serve the GPU with machine code.
+bool judge_target_list(ToolJudge *judge);
