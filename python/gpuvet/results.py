@@ -98,11 +98,15 @@ class LockedWheel:
     """To download. 0 if the lock does not say."""
     listed: bool
     """False for a dependency that the list leaves out."""
+    assumed: bool
+    """True if the version is the newest known release that meets a range."""
 
 
 @dataclass(frozen=True)
 class Lock:
     python: str
+    files: tuple[str, ...]
+    """Those of the project that were read."""
     wheels: tuple[LockedWheel, ...]
     """Those that were read, and those that may use a GPU."""
     system_libraries: tuple[str, ...]

@@ -198,6 +198,7 @@ const Error *read_pixi_lock(Reading *reading, Lock *lock)
             (is_default && !lock->choice.groups.count)) {
             lock->packages = part.packages;
             lock->python = part.python;
+            PUSH(arena, &lock->default_groups, python_name_normalise(arena, name));
         }
     }
     lock->is_whole = true;

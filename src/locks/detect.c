@@ -104,9 +104,11 @@ const char *advice_for_file(const char *path, const char *text)
          "is source; `gpuvet check --build` tells whether CUDA code compiles here"},
         {"*.ipynb",
          "is a notebook; check its project, or run `pip freeze | gpuvet check -` where it runs"},
-        {"@(!(setup).py|*.sh)",
+        {"@(*.py|*.sh)",
          "is a script; check its project's folder, or watch it with `gpuvet run -- COMMAND`"},
     };
+    if (kind_by_name(path) == LOCK_PROJECT)
+        return NULL;
     EACH_ROW (row, rows)
         if (glob_matches((*row)[0], path_name(path)))
             return (*row)[1];

@@ -13,7 +13,7 @@ static void list_unknown(Arena *arena, const Strings *names, Selection *selectio
         const LockedPackage *package = selected_package(selection, due.items[i]);
         if (!package || !map_add(arena, &counted, package->name))
             continue;
-        Strings lines = saved_requirements(arena, package);
+        Strings lines = package->requires;
         EACH (line, &lines)
             PUSH(arena, &due, package_key(arena, *line));
     }
@@ -36,6 +36,8 @@ static Strings packages_to_judge(Arena *arena, const Strings *names, const Selec
 // What an unread framework brings, as torch does Triton, looks as if nothing required it.
 static bool is_brought_along(const Selection *selection, const LockedPackage *package)
 {
+    if (selection->info.previewed)
+        return true;
     const Strings *roots = &selection->catalogue->roots;
     bool has_unread_root = false;
     EACH (other, &selection->info.unknown)

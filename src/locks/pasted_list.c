@@ -117,8 +117,8 @@ static RowKind read_table_row(Context *context, Row *row)
         return ROW_PROSE;
     row->package = (LockedPackage){python_name_normalise(arena, name), is_valid ? version : NULL};
     // An editable install names its folder, and `pip list -v` names site-packages.
-    row->package.has_source =
-        words.count > 2 && glob_matches("@(dev_*|/!(*-packages))", words.items[2]);
+    row->package.has_source = words.count > 2 && glob_matches("@(dev_*|/*)", words.items[2]) &&
+                              !str_ends(words.items[2], "-packages");
     return ROW_TABLE;
 }
 
@@ -151,8 +151,8 @@ static RowKind read_requirement_row(Arena *arena, const Row *row)
         return glob_matches("+([a-z])+*://*", text) ? ROW_REQUIREMENT
                : strchr(text, ' ')                  ? ROW_PROSE
                                                     : ROW_NAME;
-    bool is_bare = !package.version && !package.has_source && !*package.specifiers &&
-                   !package.marker && !package.extras.count;
+    bool is_bare = !package.version && !package.has_source &&
+                   !strpbrk(package.specifiers, DIGITS) && !package.marker && !package.extras.count;
     return is_bare ? ROW_NAME : ROW_REQUIREMENT;
 }
 

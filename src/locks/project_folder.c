@@ -180,11 +180,12 @@ static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
 static void note_lists_not_read(Arena *arena, const char *folder, Lock *lock)
 {
     enum { MAX_NAMED = 3 };
+    const char *top = path_tidy(arena, folder);
     Strings lists = other_lists(arena, folder, false), left = {0};
     EACH (path, &lists)
         if (!strings_contain(&lock->files, *path) &&
             !glob_matches("@(pyproject.toml|setup.py)", path_name(*path)))
-            PUSH(arena, &left, *path);
+            PUSH(arena, &left, path_below(top, *path) ? path_below(top, *path) : *path);
     if (left.count)
         PUSH(arena, &lock->notes,
              str_format(arena, "not read: %s", str_join_some(arena, &left, MAX_NAMED)));

@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "base/python_version.h"
+#include "locks/builds.h"
 #include "locks/read_lock.h"
-#include "locks/requirements.h"
+#include "locks/readers.h"
+#include "tables/python_packages.h"
+#include "tables/torch_builds.h"
 
 LockedPackage *selected_package(const Selection *selection, const char *name)
 {
@@ -14,36 +17,49 @@ LockedPackage *selected_package(const Selection *selection, const char *name)
     return NULL;
 }
 
-Strings saved_requirements(Arena *arena, const LockedPackage *package)
+// Without its third number, a Python is taken for the newest of its series that the lock allows.
+static Version python_allowed(Arena *arena, const Lock *lock, Version python)
 {
-    (void)arena;
-    return package->requires;
+    enum { LAST_PATCH = 40 };
+    SCRATCH(scratch, arena);
+    for (int patch = LAST_PATCH; patch >= 0; patch--) {
+        Version full = python.count > 2 ? python : (Version)V3(3, python.part[1], (uint32_t)patch);
+        if (python_version_satisfies(version_text(scratch, full), lock->requires_python) !=
+            ANSWER_NO)
+            return full;
+    }
+    return (Version){0};
 }
 
-static MarkerEnvironment markers_of(const PythonPlatform *platform)
+static void describe_project(Arena *arena, const Lock *lock, LockInfo *info)
 {
-    return (MarkerEnvironment){platform->python, cpu_name(platform->cpu)};
+    Strings groups = lock_groups(arena, lock);
+    EACH (offer, &lock->offers)
+        if (offer->gpu_packages.count &&
+            !strings_contain(offer->is_group ? &groups : &lock->choice.extras, offer->name))
+            PUSH(arena, &info->unchosen, *offer);
+    EACH (file, &lock->files)
+        strings_add_new(arena, &info->files, *file);
+    info->gaps = lock->gaps;
+    info->previewed = lock->previewed;
 }
 
 static const Error *choose_wheels(Arena *arena, Selection *selection)
 {
     const Lock *lock = selection->lock;
+    const PythonPlatform *platform = &selection->platform;
     LockInfo *info = &selection->info;
-    PythonPlatform shown = {.python = version_cut(selection->platform.python, 2),
-                            selection->platform.is_free_threaded,
-                            selection->platform.cpu};
+    PythonPlatform shown = {
+        .python = version_cut(platform->python, 2), platform->is_free_threaded, platform->cpu};
     *info = (LockInfo){python_platform_text(arena, &shown), shown.python};
-    // Without its third number, a Python is taken for the newest of its series, unless that is out.
-    const char *series = version_text(arena, shown.python);
-    if (python_version_satisfies(str_format(arena, "%s.99", series), lock->requires_python) ==
-            ANSWER_NO &&
-        !strstr(lock->requires_python, str_format(arena, "==%s.", series)))
+    selection->markers =
+        (MarkerEnvironment){python_allowed(arena, lock, platform->python), cpu_name(platform->cpu)};
+    if (!selection->markers.python.count)
         return error_new(arena, ERROR_USAGE, "needs Python %s, so it is not for %s",
-                         lock->requires_python, series);
-    MarkerEnvironment here = markers_of(&selection->platform);
-    TRY(lock_packages(arena, lock, &here, &info->packages, &info->notes));
+                         lock->requires_python, version_text(arena, platform->python));
+    TRY(lock_packages(arena, lock, &selection->markers, &info->packages, &info->notes));
     EACH (package, &info->packages) {
-        package->wheel = best_wheel(arena, &package->wheels, &selection->platform);
+        package->wheel = best_wheel(arena, &package->wheels, platform);
         if (!package->wheel && package->wheels.count && !package->has_source)
             return error_new(arena, ERROR_USAGE, "%s has no wheel for %s, so it would not install",
                              locked_label(arena, package), info->platform);
@@ -51,31 +67,54 @@ static const Error *choose_wheels(Arena *arena, Selection *selection)
     return NULL;
 }
 
-static size_t count_sources(const Selection *selection)
+// torch 2.0.1, for one, has no wheel for Python 3.12.
+static bool lacks_known_release(Arena *arena, const KnownFacts *known, const Selection *selection,
+                                const LockedPackage *package)
+{
+    if (package->has_source || package->is_conda || !is_gpu_package(package->name))
+        return false;
+    SCRATCH(scratch, arena);
+    const char *bounds =
+        package->version ? str_format(scratch, "==%s", public_version(scratch, package->version))
+                         : package->specifiers;
+    KnownReleases releases =
+        known_releases(scratch, known, selection->lock, &selection->platform, package);
+    EACH (release, &releases)
+        if (python_version_satisfies(release->version, bounds) != ANSWER_NO)
+            return false;
+    return true;
+}
+
+static size_t count_without_wheel(Arena *arena, const KnownFacts *known, const Selection *selection)
 {
     size_t count = 0;
     EACH (package, &selection->info.packages)
-        count += !package->wheel && package->wheels.count;
+        count += package->wheels.count ? !package->wheel
+                                       : lacks_known_release(arena, known, selection, package);
     return count;
 }
 
 // The first of the likeliest Pythons for which the most packages have a wheel.
-static const Error *choose_python(Arena *arena, Selection *selection)
+static const Error *choose_python(Arena *arena, const KnownFacts *known, Selection *selection)
 {
-    static const uint32_t minors[] = {12, 13, 11, 14, 10, 15, 9, 16, 8};
+    static const uint32_t minors[] = {12, 13, 11, 14, 10, 15, 9, 16, 8, 7, 6};
     Selection best = {0};
+    size_t fewest = SIZE_MAX;
     const Error *first_error = NULL;
-    EACH_ROW (minor, minors) {
+    for (size_t i = 0; i < COUNT(minors) && fewest && !(best.lock && minors[i] < 8); i++) {
         Selection trial = *selection;
-        trial.platform.python = (Version)V2(3, *minor);
+        trial.platform.python = (Version)V2(3, minors[i]);
         const Error *error = choose_wheels(arena, &trial);
         if (error && error->code != ERROR_USAGE)
             return error;
         first_error = first_error ? first_error : error;
-        if (!error && (!best.lock || count_sources(&trial) < count_sources(&best)))
+        size_t count = error ? SIZE_MAX : count_without_wheel(arena, known, &trial);
+        // A Python for which markers leave packages out has not found them wheels.
+        if (count < fewest &&
+            (!best.lock || trial.info.packages.count + fewest - count > best.info.packages.count)) {
             best = trial;
-        if (best.lock && !count_sources(&best))
-            break;
+            fewest = count;
+        }
     }
     *selection = best;
     return best.lock ? NULL : first_error;
@@ -109,8 +148,7 @@ static void distrust_other_builds(Arena *arena, const KnownFacts *known, Selecti
     EACH (package, &selection->info.packages)
         is_other |= contradicts_report(arena, known, selection->lock, package);
     EACH (package, &selection->info.packages) {
-        if (!is_other || !package->facts ||
-            !strings_contain(&known->catalogue->roots, package->name))
+        if (!is_other || !package->facts || !is_built_for_each_variant(package->name))
             continue;
         package->facts = NULL;
         package->requires = (Strings){0};
@@ -119,104 +157,56 @@ static void distrust_other_builds(Arena *arena, const KnownFacts *known, Selecti
     }
 }
 
+// "PyTorch version: 2.5.1+cu121" gives the label that pip's own row may lack.
+static void label_by_report(Arena *arena, Selection *selection)
+{
+    const char *version = selection->lock->framework_version,
+               *label = version ? strchr(version, '+') : NULL;
+    const LockedPackage *torch = selected_package(selection, "torch");
+    if (!label || !torch || !python_version_is_valid(version) ||
+        !str_equal(torch->version, public_version(arena, version)) ||
+        is_pypi_build("torch", version, selection->platform.cpu))
+        return;
+    EACH (package, &selection->info.packages)
+        if (is_built_for_each_variant(package->name) && !package->is_conda && package->version &&
+            !strchr(package->version, '+'))
+            package->version = str_format(arena, "%s%s", package->version, label);
+}
+
+// A package with no GPU code of its own may still require some, and only a lock lists all.
+static void doubt_hidden_requirements(Arena *arena, Selection *selection)
+{
+    EACH (package, &selection->info.packages) {
+        if (selection->lock->is_whole || package->source != FACTS_NOT_NEEDED ||
+            package->is_project || package->is_conda || package->declared)
+            continue;
+        bool may_hide = package->is_presumed_pure;
+        EACH (extra, &package->extras)
+        may_hide |= !package->requires.count && !is_known_extra(arena, package->name, *extra);
+        package->source = may_hide ? FACTS_UNKNOWN : package->source;
+        package->is_presumed_pure = false;
+    }
+}
+
 const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *lock,
                              PythonPlatform platform, Selection *selection)
 {
-    platform.python = platform.python.count ? platform.python : lock->python;
+    if (!platform.python.count) {
+        platform.python = lock->python;
+        platform.is_free_threaded = lock->is_free_threaded;
+    }
     *selection = (Selection){lock, platform, .catalogue = known->catalogue};
-    TRY(platform.python.count ? choose_wheels(arena, selection) : choose_python(arena, selection));
+    TRY(platform.python.count ? choose_wheels(arena, selection)
+                              : choose_python(arena, known, selection));
+    describe_project(arena, lock, &selection->info);
+    label_by_report(arena, selection);
     EACH (package, &selection->info.packages)
-        TRY(error_about(arena, locked_label(arena, package),
-                        find_facts(arena, known, lock, &selection->platform, package)));
+        if (!package->is_conda)
+            TRY(error_about(arena, locked_label(arena, package),
+                            find_facts(arena, known, lock, &selection->platform, package)));
     distrust_other_builds(arena, known, selection);
-    return add_dependencies(arena, known, selection);
-}
-
-static bool has_release(const CatalogueStack *stack, const LockedPackage *package)
-{
-    EACH (wheel, stack)
-        if (str_equal((*wheel)->name, package->name) &&
-            python_version_compare((*wheel)->version, package->version) == 0)
-            return true;
-    return false;
-}
-
-// A release that the catalogue saw beside the package that requires it, or else its newest.
-static const char *catalogue_version(const Catalogue *catalogue, const LockedPackage *user,
-                                     const LockedPackage *wanted)
-{
-    const char *beside = NULL, *newest = NULL;
-    EACH (stack, &catalogue->stacks) {
-        EACH (wheel, stack) {
-            const char *version = (*wheel)->version;
-            if (!str_equal((*wheel)->name, wanted->name) ||
-                python_version_satisfies(version, wanted->specifiers) != ANSWER_YES)
-                continue;
-            beside = !beside && has_release(stack, user) ? version : beside;
-            newest = python_version_compare(version, newest) > 0 ? version : newest;
-        }
-    }
-    return beside ? beside : newest;
-}
-
-// True if it has more to add than before.
-static bool add_extras(Arena *arena, LockedPackage *package, const Strings *extras)
-{
-    enum { MAX_EXTRAS = 256 };
-    size_t before = package->extras.count;
-    package->extras.capacity = before; // the list may be the lock's own
-    EACH (extra, extras)
-        if (package->extras.count < MAX_EXTRAS)
-            strings_add_new(arena, &package->extras, *extra);
-    return package->extras.count > before;
-}
-
-// What the packages require, with exact pins first, since only a resolver could undo a choice.
-static LockedPackages wanted_by(Arena *arena, const KnownFacts *known, Selection *selection,
-                                bool *has_changed)
-{
-    LockedPackages pinned = {0}, loose = {0};
-    EACH (user, &selection->info.packages) {
-        Strings lines = saved_requirements(arena, user);
-        MarkerEnvironment here = markers_of(&selection->platform);
-        here.extras = user->extras;
-        EACH (line, &lines) {
-            PythonRequirement requirement;
-            if (!python_requirement_parse(arena, *line, &requirement) ||
-                python_marker_holds(arena, requirement.marker, &here) == ANSWER_NO)
-                continue;
-            LockedPackage wanted = locked_from_requirement(arena, &requirement);
-            LockedPackage *there = selected_package(selection, wanted.name);
-            if (there) {
-                *has_changed |= add_extras(arena, there, &wanted.extras);
-                continue;
-            }
-            bool is_pinned = wanted.version != NULL;
-            wanted.is_added = true;
-            // "==13.2" also allows 13.2.0, and is spelled as the catalogue has it.
-            const char *version = catalogue_version(known->catalogue, user, &wanted);
-            wanted.version = version ? version : wanted.version;
-            PUSH(arena, is_pinned ? &pinned : &loose, wanted);
-        }
-    }
-    return pinned.count || *has_changed ? pinned : loose;
-}
-
-const Error *add_dependencies(Arena *arena, const KnownFacts *known, Selection *selection)
-{
-    for (bool has_changed = !selection->lock->is_whole; has_changed;) {
-        has_changed = false;
-        LockedPackages wanted = wanted_by(arena, known, selection, &has_changed);
-        EACH (package, &wanted) {
-            if (selected_package(selection, package->name))
-                continue;
-            if (selection->info.packages.count >= LOCK_MAX_PACKAGES)
-                return error_new(arena, ERROR_LIMIT, "leads to more than %d packages",
-                                 LOCK_MAX_PACKAGES);
-            TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
-            PUSH(arena, &selection->info.packages, *package);
-            has_changed = true;
-        }
-    }
+    TRY(add_dependencies(arena, known, selection));
+    settle_conda_packages(arena, &selection->info.packages);
+    doubt_hidden_requirements(arena, selection);
     return NULL;
 }

@@ -9,16 +9,15 @@ typedef struct {
     PythonPlatform platform;
     LockInfo info;
     const Catalogue *catalogue;
+    MarkerEnvironment markers;
 } Selection;
 
 // Downloads nothing. If the platform names no Python, one is chosen that the lock allows.
 const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *lock,
                              PythonPlatform platform, Selection *selection);
-// Adds what the known wheels require and the lock leaves out, as pip would, and finds its facts.
+// Chooses a known release for each range, adds what the packages require, and finds their facts.
 const Error *add_dependencies(Arena *arena, const KnownFacts *known, Selection *selection);
 // NULL if there is none.
 LockedPackage *selected_package(const Selection *selection, const char *name);
-// The requirements of a package whose facts are known, as its METADATA spells them.
-Strings saved_requirements(Arena *arena, const LockedPackage *package);
 // The Python to take where nothing names one.
 #define USUAL_PYTHON ((Version)V2(3, 12))

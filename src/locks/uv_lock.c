@@ -185,7 +185,8 @@ static void reach_roots(Walk *walk, const Lock *lock)
     }
     add_list(walk, json_object_get(manifest, "requirements"));
     EACH (group, &groups)
-        add_list(walk, json_object_get(json_object_get(manifest, "dependency-groups"), *group));
+        if (!lock->member)
+            add_list(walk, json_object_get(json_object_get(manifest, "dependency-groups"), *group));
     EACH (list, &walk->due)
         EACH_JSON (item, *list)
             if (json_text_at(item, "name"))

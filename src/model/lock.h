@@ -64,6 +64,7 @@ typedef struct {
 } LockedPackage;
 
 typedef VEC(LockedPackage) LockedPackages;
+typedef VEC(const LockedPackage *) UnreadPackages;
 
 // An extra or a dependency group that a project defines.
 typedef struct {
@@ -79,13 +80,13 @@ typedef struct LockInfo {
     const char *platform; // "Python 3.12 on x86_64"
     Version python;
     LockedPackages packages;
-    VEC(const LockedPackage *) unknown; // those that count, and whose facts are not known
-    Strings system_libraries;           // that it links and does not bring, beyond the usual ones
-    Strings vendor_libraries;           // the same for CUDA's, in a lock that has none of them
-    Strings gaps;                       // why it may install more than `packages`
-    Offers unchosen;                    // those with GPU packages
-    const Offer *previewed;             // it alone has GPU packages, so they are shown uncounted
-    Strings files;                      // that were read, if the input is not the only one
+    UnreadPackages unknown;   // those that count, and whose facts are not known
+    Strings system_libraries; // that it links and does not bring, beyond the usual ones
+    Strings vendor_libraries; // the same for CUDA's, in a lock that has none of them
+    Strings gaps;             // why it may install more than `packages`
+    Offers unchosen;          // those with GPU packages
+    const Offer *previewed;   // it alone has GPU packages, so they are shown uncounted
+    Strings files;            // that were read, if the input is not the only one
     Strings notes;
 } LockInfo;
 
@@ -94,3 +95,7 @@ const char *facts_source_name(FactsSource source);
 const char *locked_label(Arena *arena, const LockedPackage *package);
 // "torch==2.8.0", or "torch>=2"
 const char *locked_requirement(Arena *arena, const LockedPackage *package);
+// "--extra gpu"
+const char *offer_option(Arena *arena, const Offer *offer);
+// "2 wheels (17.1 MB)"
+const char *download_text(Arena *arena, const UnreadPackages *packages);

@@ -37,7 +37,7 @@ static void write_packages_briefly(Page *page, const Judgement *judgement)
         page_tab(page, 2);
         page_verdict(page, (Verdict)verdict);
         page_tab(page, NAMES_COLUMN);
-        bool is_counted = verdict == VERDICT_RUNS &&
+        bool is_counted = verdict == VERDICT_RUNS && !judgement->inventory->archive_info.lock &&
                           strlen(str_join(arena, &labels, ", ")) > PAGE_WIDTH - NAMES_COLUMN;
         const char *mark = verdict > (int)judgement->verdict ? ASIDE_MARK : "";
         page_line(page, "%s%s",
@@ -89,7 +89,7 @@ void write_check(Page *page, const CheckReport *report)
         page_line(page, " %s", share_of_checks(page->arena, judgements));
         write_grid_text(page, report);
     }
-    write_lock_notes(page, judgements);
+    write_download_size(page, judgements);
     size_t left_out = judgements->items[0].machine->cpu_nodes_left_out;
     if (left_out) {
         page_end_line(page);
@@ -100,6 +100,7 @@ void write_check(Page *page, const CheckReport *report)
     size_t lines = is_one ? LINES_FOR_ONE : LINES_FOR_SEVERAL;
     lines -= MIN(lines, page->lines);
     write_check_details(page, report, is_one ? lines : MAX(lines, FEWEST_LINES_OF_DETAILS));
+    write_lock_notes(page, judgements);
 }
 
 static void put_result(Json result, const Judgement *judgement)

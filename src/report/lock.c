@@ -3,54 +3,84 @@
 #include "base/map.h"
 #include "model/lock.h"
 
-enum { MAX_NAMED = 5 };
+enum { MAX_NAMED = 4 };
+
+static void add_note(Arena *arena, Strings *notes, const char *start, const Strings *items)
+{
+    if (items->count)
+        PUSH(arena, notes,
+             str_format(arena, "%s %s", start, str_join_some(arena, items, MAX_NAMED)));
+}
 
 static Strings notes_of(Arena *arena, const LockInfo *lock)
 {
-    Strings notes = {0}, stand_ins = {0}, added = {0};
+    Strings notes = {0}, assumed = {0}, stand_ins = {0}, pure = {0}, unchosen = {0};
     EACH (package, &lock->packages) {
+        if (package->is_assumed && !(package->is_added && str_starts(package->name, "nvidia-")))
+            PUSH(arena, &assumed, locked_label(arena, package));
         if (package->source == FACTS_STAND_IN)
             PUSH(arena, &stand_ins, locked_label(arena, package));
-        if (package->is_added && package->facts)
-            PUSH(arena, &added, locked_label(arena, package));
+        if (package->is_presumed_pure)
+            PUSH(arena, &pure, package->name);
     }
-    Strings libraries = lock->system_libraries;
-    PUSH(arena, &notes,
-         str_format(arena,
-                    "a lock cannot tell the system's libraries%s%s%s, its compilers or "
-                    "LD_LIBRARY_PATH; they are taken to be in order",
-                    libraries.count ? " (it needs " : "",
-                    libraries.count ? str_join_some(arena, &libraries, MAX_NAMED) : "",
-                    libraries.count ? ")" : ""));
-    if (stand_ins.count)
-        PUSH(arena, &notes,
-             str_format(
-                 arena,
-                 "another build of the same release, such as another Python's, stands in for %s",
-                 str_join_some(arena, &stand_ins, MAX_NAMED)));
-    if (added.count)
-        PUSH(arena, &notes,
-             str_format(arena, "%s that it does not list %s added",
-                        str_counted(arena, added.count, "GPU package"),
-                        added.count == 1 ? "is required, and was" : "are required, and were"));
+    EACH (offer, &lock->unchosen)
+        PUSH(
+            arena, &unchosen,
+            str_format(arena, "%s (%s)", offer_option(arena, offer), offer->gpu_packages.items[0]));
+    add_note(arena, &notes, "a range was taken for its newest known release:", &assumed);
+    add_note(arena, &notes, "left out:", &unchosen);
     EACH (note, &lock->notes)
         PUSH(arena, &notes, *note);
+    add_note(arena, &notes, "another build of the same release stands in for", &stand_ins);
+    if (pure.count)
+        PUSH(arena, &notes,
+             str_format(arena, "%s tagged as pure Python went unread",
+                        str_counted(arena, pure.count, "small wheel")));
+    add_note(arena, &notes, "the system is taken to have", &lock->system_libraries);
     return notes;
+}
+
+typedef VEC(const Inventory *) Inventories;
+
+static Inventories locks_among(Arena *arena, const Judgements *judgements)
+{
+    Inventories locks = {0};
+    Map seen = {0};
+    EACH (judgement, judgements) {
+        const LockInfo *lock = judgement->inventory->archive_info.lock;
+        if (lock && map_add(arena, &seen, str_address(arena, lock)))
+            PUSH(arena, &locks, judgement->inventory);
+    }
+    return locks;
+}
+
+void write_download_size(Page *page, const Judgements *judgements)
+{
+    Arena *arena = page->arena;
+    Inventories locks = locks_among(arena, judgements);
+    UnreadPackages wheels = {0};
+    EACH (inventory, &locks)
+        EACH (package, &(*inventory)->archive_info.lock->unknown)
+            if (!(*package)->why_unknown)
+                PUSH(arena, &wheels, *package);
+    if (wheels.count && worst_verdict(judgements) == VERDICT_UNKNOWN)
+        page_line(page, "  --download would fetch %s", download_text(arena, &wheels));
 }
 
 void write_lock_notes(Page *page, const Judgements *judgements)
 {
     Arena *arena = page->arena;
-    Map seen = {0};
-    EACH (judgement, judgements) {
-        const LockInfo *lock = judgement->inventory->archive_info.lock;
-        if (!lock || !map_add(arena, &seen, str_address(arena, lock)))
-            continue;
+    Inventories locks = locks_among(arena, judgements);
+    EACH (inventory, &locks) {
+        const LockInfo *lock = (*inventory)->archive_info.lock;
         Strings notes = notes_of(arena, lock);
+        const char *what =
+            lock->files.count ? str_join_some(arena, &lock->files, MAX_NAMED) : (*inventory)->input;
         page_end_line(page);
         page_wrap(page,
-                  str_format(arena, "%s was judged for %s: %s.", judgement->inventory->input,
-                             lock->platform, str_join(arena, &notes, "; ")),
+                  str_format(arena, "Judged %s for %s%s%s.",
+                             str_equal(what, "-") ? "the list" : what, lock->platform,
+                             notes.count ? "; " : "", str_join(arena, &notes, "; ")),
                   0);
     }
 }
@@ -62,6 +92,7 @@ void put_lock(Json result, const Inventory *inventory)
         return;
     Json object = put_object(result, "lock");
     put_version(object, "python", lock->python);
+    put_strings(object, "files", &lock->files);
     Json wheels = put_list(object, "wheels");
     EACH (package, &lock->packages) {
         if (package->source == FACTS_NOT_NEEDED)
@@ -72,6 +103,7 @@ void put_lock(Json result, const Inventory *inventory)
         put_string(item, "facts", facts_source_name(package->source));
         put_number(item, "bytes", package->wheel ? package->wheel->size : 0);
         put_bool(item, "listed", !package->is_added);
+        put_bool(item, "assumed", package->is_assumed);
     }
     put_strings(object, "system_libraries", &lock->system_libraries);
     Strings notes = notes_of(result.arena, lock);

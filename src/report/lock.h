@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "report/page.h"
 
-// Nothing, unless an input is a lock.
+// These write nothing unless an input is a lock.
+void write_download_size(Page *page, const Judgements *judgements);
 void write_lock_notes(Page *page, const Judgements *judgements);
 void put_lock(Json result, const Inventory *inventory);

@@ -4,6 +4,7 @@
 #include "base/answer.h"
 #include "model/finding.h"
 #include "model/kernel_lookup.h"
+#include "rules/waivers.h"
 #include "tables/archs.h"
 
 // One GPU with one driver.
@@ -16,6 +17,7 @@ typedef struct {
     const ArchInfo *arch; // NULL for an AMD GPU, and for one that is newer than the tables
     Driver driver;        // if any is allowed, the newest that supports the GPU
     const Machine *machine;
+    const Waivers *waivers; // may be NULL
 } RuleContext;
 
 // What the rules found for one file, or for several.

@@ -7,6 +7,7 @@
 #include "rules/entries.h"
 #include "rules/image.h"
 #include "rules/jit_settings.h"
+#include "rules/lock.h"
 #include "rules/machine_state.h"
 #include "rules/packages.h"
 #include "rules/unread.h"
@@ -216,8 +217,15 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
 {
     Judgement judgement = {
         inventory, machine, *gpu, driver_for(machine, gpu), .verdict = VERDICT_RUNS, .place = gpu};
-    RuleContext context = {arena, policy->facts,        policy->strict,   policy->brief,
-                           *gpu,  arch_info(gpu->arch), judgement.driver, machine};
+    RuleContext context = {arena,
+                           policy->facts,
+                           policy->strict,
+                           policy->brief,
+                           *gpu,
+                           arch_info(gpu->arch),
+                           judgement.driver,
+                           machine,
+                           &policy->waivers};
     if (!context.driver.cuda.count)
         context.driver = newest_driver_for(context.arch);
     context.driver.jit = machine->driver.jit;
@@ -231,6 +239,7 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
     judge_image(&context, &policy->waivers, policy->runtime, inventory, &outcome,
                 &judgement.packages);
     judgement.verdict = apply_waivers(&policy->waivers, &outcome.findings);
+    add_unread_verdicts(arena, inventory, &outcome.findings, &judgement.packages);
     if (judge_waived_damage(&context, inventory, &outcome))
         judgement.verdict = MAX(judgement.verdict, VERDICT_UNKNOWN);
     if (some_driver_would_do(&context, &outcome))

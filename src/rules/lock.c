@@ -1,38 +1,103 @@
 #include "rules/lock.h"
 
+#include "base/map.h"
 #include "model/lock.h"
 #include "rules/declared.h"
+#include "tables/python_packages.h"
 
 enum { MAX_NAMED = 6 };
 
-static void report_unread_wheels(const RuleContext *context, const LockInfo *lock, Outcome *outcome)
+// They all have the same reason, or none.
+static Finding *report_unread(const RuleContext *context, const UnreadPackages *packages,
+                              Outcome *outcome)
 {
     Arena *arena = context->arena;
-    Strings names = {0};
-    uint64_t bytes = 0;
-    size_t without_size = 0;
+    const LockedPackage *first = packages->items[0];
+    Strings labels = {0};
+    for (int wanted = 1; wanted >= 0; wanted--)
+        EACH (package, packages)
+            if (is_gpu_package((*package)->name) == wanted)
+                PUSH(arena, &labels, locked_label(arena, *package));
+    const char *names = str_join_some(arena, &labels, MAX_NAMED);
+    const char *message =
+        first->why_unknown
+            ? str_format(arena, "%s%s %s, and may use a GPU", labels.count > 1 ? "each of " : "",
+                         names, first->why_unknown)
+            : str_format(arena, "%s may use a GPU, and %s not been read", names,
+                         labels.count == 1 ? "has" : "have");
+    Finding *finding =
+        report(context, outcome, RULE_WHEEL_UNKNOWN, VERDICT_UNKNOWN, NULL, "%s", message);
+    finding->symptom = NULL;
+    finding->fix =
+        first->is_conda ? fix_advice(arena, "create the environment, and check that")
+        : first->why_unknown
+            ? fix_advice(arena, "check its wheel, or the environment once it is installed")
+            : fix_advice(arena, "give --download, to fetch %s and keep the facts",
+                         download_text(arena, packages));
+    if (labels.count > MAX_NAMED)
+        add_evidence(context, finding, "all", str_join(arena, &labels, ", "));
+    return finding;
+}
+
+// One finding for each reason. A package that a waiver names gets its own, for the waiver to match.
+static void report_unread_packages(const RuleContext *context, const LockInfo *lock,
+                                   Outcome *outcome)
+{
+    Arena *arena = context->arena;
+    VEC(UnreadPackages *) groups = {0};
+    Map by_reason = {0};
     EACH (item, &lock->unknown) {
         const LockedPackage *package = *item;
-        if (package->why_unknown)
+        if (context->waivers &&
+            is_waived_by_name(context->waivers, RULE_WHEEL_UNKNOWN, package->name)) {
+            Finding *finding = report_unread(context, &(UnreadPackages){&package, 1}, outcome);
+            PUSH(arena, &finding->files, package->name);
+            finding->found_for =
+                arena_copy(arena, &(Package){package->name, package->version}, sizeof(Package));
             continue;
-        PUSH(arena, &names, locked_label(arena, package));
-        bytes += package->wheel ? MIN(package->wheel->size, UINT64_MAX >> 16) : 0;
-        without_size += !package->wheel || !package->wheel->size;
+        }
+        const char *reason = package->why_unknown ? package->why_unknown : "";
+        if (!map_get(&by_reason, reason)) {
+            PUSH(arena, &groups, NEW(arena, UnreadPackages));
+            map_put(arena, &by_reason, reason, groups.items[groups.count - 1]);
+        }
+        PUSH(arena, (UnreadPackages *)map_get(&by_reason, reason), package);
     }
-    if (!names.count)
+    EACH (group, &groups)
+        report_unread(context, *group, outcome);
+}
+
+static bool has_gpu_package(const Inventory *inventory, const LockInfo *lock)
+{
+    EACH (package, &lock->unknown)
+        if (is_gpu_package((*package)->name) || (*package)->declared)
+            return true;
+    return inventory_uses_gpu(inventory);
+}
+
+static void report_unchosen(const RuleContext *context, const Inventory *inventory,
+                            const LockInfo *lock, Outcome *outcome)
+{
+    Arena *arena = context->arena;
+    bool has_cpu_build = inventory->cpu_frameworks.count;
+    EACH (package, &lock->packages)
+        has_cpu_build |= package->declared && !package->declared->vendor;
+    if (!lock->previewed &&
+        (!lock->unchosen.count || has_cpu_build || has_gpu_package(inventory, lock)))
         return;
-    Finding *finding =
-        report(context, outcome, RULE_WHEEL_UNKNOWN, VERDICT_UNKNOWN, NULL,
-               "%s may use a GPU, and %s not been read", str_join_some(arena, &names, MAX_NAMED),
-               names.count == 1 ? "has" : "have");
+    Strings options = {0};
+    if (lock->previewed)
+        PUSH(arena, &options, offer_option(arena, lock->previewed));
+    EACH (offer, &lock->unchosen)
+        PUSH(arena, &options, offer_option(arena, offer));
+    const Offer *first = lock->previewed ? lock->previewed : lock->unchosen.items;
+    Finding *finding = report(context, outcome, RULE_NO_GPU_CODE, VERDICT_UNKNOWN, NULL,
+                              "a plain install of %s has no known GPU package; its %s %s has %s",
+                              inventory->input, first->is_group ? "group" : "extra", first->name,
+                              str_join_some(arena, &first->gpu_packages, MAX_NAMED));
     finding->symptom = NULL;
-    const char *size = bytes ? str_format(arena, " (%s%.1f MB)", without_size ? "more than " : "",
-                                          MAX((double)bytes / 1e6, 0.1))
-                             : " (the list gives no sizes)";
-    finding->fix = fix_advice(arena, "give --download, to fetch %s%s and keep the facts",
-                              str_counted(arena, names.count, "wheel"), size);
-    if (names.count > MAX_NAMED)
-        add_evidence(context, finding, "all", str_join(arena, &names, ", "));
+    finding->fix = fix_advice(arena, "give %s%s", options.count > 1 ? "one of " : "",
+                              str_join_some(arena, &options, MAX_NAMED));
 }
 
 void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome *outcome)
@@ -41,18 +106,15 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
     if (!lock)
         return;
     Arena *arena = context->arena;
-    judge_declared_builds(context, inventory, outcome);
-    report_unread_wheels(context, lock, outcome);
-    EACH (package, &lock->unknown) {
-        if (!(*package)->why_unknown)
-            continue;
-        Finding *finding = report(context, outcome, RULE_WHEEL_UNKNOWN, VERDICT_UNKNOWN, NULL,
-                                  "%s %s, and may use a GPU", locked_label(arena, *package),
-                                  (*package)->why_unknown);
-        PUSH(arena, &finding->files, (*package)->name); // for a waiver to match
+    report_unchosen(context, inventory, lock, outcome);
+    if (!lock->previewed)
+        judge_declared_builds(context, inventory, outcome);
+    report_unread_packages(context, lock, outcome);
+    EACH (gap, &lock->gaps) {
+        Finding *finding =
+            report(context, outcome, RULE_WHEEL_UNKNOWN, VERDICT_UNKNOWN, NULL, "%s", *gap);
         finding->symptom = NULL;
-        finding->fix =
-            fix_advice(context->arena, "check its wheel, or the environment once it is installed");
+        finding->fix = fix_advice(arena, "install the project, and check that environment");
     }
     if (!lock->vendor_libraries.count || lock->unknown.count)
         return;
@@ -60,5 +122,36 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
                               "no wheel brings %s, and a lock cannot tell what the system has",
                               str_join_some(arena, &lock->vendor_libraries, MAX_NAMED));
     finding->fix = fix_advice(
-        context->arena, "add the vendor's wheels to the lock, or check the installed environment");
+        arena, "add the vendor's wheels to the lock, or check the installed environment");
+}
+
+// NVIDIA's libraries count for the packages that load them, as they do once they are read.
+static bool has_own_line(const LockedPackage *package)
+{
+    return (package->declared || is_gpu_package(package->name)) &&
+           (package->is_conda || !str_starts(package->name, "nvidia-"));
+}
+
+void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Findings *findings,
+                         PackageVerdicts *verdicts)
+{
+    const LockInfo *lock = inventory->archive_info.lock;
+    if (!lock)
+        return;
+    EACH (item, &lock->unknown) {
+        if (!has_own_line(*item))
+            continue;
+        PackageVerdict line = {
+            arena_copy(arena, &(Package){(*item)->name, (*item)->version}, sizeof(Package)),
+            VERDICT_UNKNOWN};
+        EACH (finding, findings)
+            if (finding->package && !finding->ignored &&
+                str_equal(package_key(arena, finding->package->name), (*item)->name))
+                line = (PackageVerdict){finding->package, MAX(line.verdict, finding->effect)};
+        bool is_there = false;
+        EACH (other, verdicts)
+            is_there |= str_equal(package_key(arena, other->package->name), (*item)->name);
+        if (!is_there)
+            PUSH(arena, verdicts, line);
+    }
 }

@@ -5,3 +5,6 @@
 
 // Does nothing for another kind of input.
 void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome *outcome);
+// Gives each GPU package that was not read a verdict of its own: unknown, or that of its findings.
+void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Findings *findings,
+                         PackageVerdicts *verdicts);

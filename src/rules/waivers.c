@@ -56,6 +56,15 @@ static bool is_waived(const Waiver *waiver, const Finding *finding)
             matches_package(glob, finding->package) || matches_package(glob, finding->found_for));
 }
 
+bool is_waived_by_name(const Waivers *waivers, Rule rule, const char *name)
+{
+    EACH (waiver, waivers)
+        if (waiver->rule == rule && waiver->glob &&
+            (matches_path(waiver->glob, name) || matches_package(waiver->glob, &(Package){name})))
+            return true;
+    return false;
+}
+
 Verdict apply_waivers(const Waivers *waivers, Findings *findings)
 {
     Verdict verdict = VERDICT_RUNS;

@@ -14,6 +14,8 @@ typedef VEC(Waiver) Waivers;
 
 // "RULE" or "RULE:GLOB"
 const Error *waiver_parse(Arena *arena, const char *text, Waiver *waiver);
+// Whether a waiver of this rule has a glob that matches a package's name.
+bool is_waived_by_name(const Waivers *waivers, Rule rule, const char *name);
 // Marks the waived findings, and returns the verdict of the rest.
 Verdict apply_waivers(const Waivers *waivers, Findings *findings);
 // The texts of those that have matched no finding.

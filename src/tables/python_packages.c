@@ -11,7 +11,7 @@ static const char *const gpu_packages[] = {
     "@(mamba-ssm|causal-conv1d|auto-gptq|autoawq|gptqmodel|exllamav[23]|sageattention|natten)",
     "@(mmcv|mmcv-full|detectron2|gsplat|nerfacc|tinycudann|kaolin|spconv-*|nvdiffrast)",
     "@(cudf|cuml|cugraph|cuvs|rmm|rapids|xgboost|llama-cpp-python|openmm|cudatoolkit*|cudnn|nccl)",
-    "@(nvidia-!(ml-py*)|cuda|cuda-*|*-cuda*|*-cu1[0-9]*|*-gpu|*-rocm*|rocm-*)",
+    "@(nvidia-*|cuda|cuda-*|*-cuda*|*-cu1[0-9]*|*-gpu|*-rocm*|rocm-*)",
 };
 
 typedef struct {
@@ -46,11 +46,18 @@ static bool matches(const char *glob, const char *name)
     return safe_fnmatch(glob, name, FNM_EXTMATCH) == 0;
 }
 
-bool leads_to_gpu_code(const char *name, const Strings *extras)
+bool is_gpu_package(const char *name)
 {
     EACH_ROW (glob, gpu_packages)
         if (matches(*glob, name))
-            return true;
+            return !str_starts(name, "nvidia-ml-py");
+    return false;
+}
+
+bool leads_to_gpu_code(const char *name, const Strings *extras)
+{
+    if (is_gpu_package(name))
+        return true;
     EACH_ROW (row, implied)
         if ((!row->extra || strings_contain(extras, row->extra)) && matches(row->users, name))
             return true;
@@ -96,10 +103,10 @@ const char *pinned_companion(const char *name)
 
 bool is_conda_cuda_part(const char *name)
 {
-    return matches("@(cuda|cuda-!(python|bindings|core|pathfinder)|cudatoolkit*|pytorch-cuda|cudnn|"
-                   "nccl|gds-tools|nsight-*|"
-                   "lib@(cu@(blas|dnn|dss|fft|file|rand|solver|sparse|tensor)|npp|nv@(jitlink|jpeg|"
-                   "fatbin|ptxcompiler))*)",
+    return !matches("cuda-@(python|bindings|core)", name) &&
+           matches("@(cuda|cuda-*|cudatoolkit*|pytorch-cuda|cudnn|nccl|gds-tools|nsight-*|libnpp*|"
+                   "libcu@(blas|dnn|dss|fft|file|rand|solver|sparse|tensor)*|libmagma*|magma*|"
+                   "libnv@(jitlink|jpeg|fatbin|ptxcompiler)*)",
                    name);
 }
 

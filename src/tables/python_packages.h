@@ -3,7 +3,9 @@
 
 #include "base/text.h"
 
-// Whether it holds GPU code, links a GPU library, or requires a package that does.
+// Whether it is known to hold GPU code, or to link a GPU library.
+bool is_gpu_package(const char *name);
+// The same, or that it requires such a package.
 bool leads_to_gpu_code(const char *name, const Strings *extras);
 // The GPU packages that it requires, as lines of Requires-Dist, for when its own were not read.
 Strings implied_requirements(Arena *arena, const char *name);

@@ -194,7 +194,7 @@ def make_release(folder):
 
 @pytest.mark.parametrize(("page", "case", "block"), shown_output.sessions(real=False))
 def test_shown_output_is_real(page, case, block, tmp_path):
-    for name in ("examples", "tests", "examples/project/uv.lock"):
+    for name in ("examples", "tests"):
         (tmp_path / Path(name).name).symlink_to(ROOT / name)
     if make := {"profiles": make_fastops, "gate": make_release}.get(page):
         make(tmp_path)

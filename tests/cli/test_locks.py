@@ -169,12 +169,15 @@ Versions of relevant libraries:
     assert any("torch==2.7.1" in finding["fix"] for finding in errors(result))
 
 
-@pytest.mark.parametrize(("version", "cuda"), [("2.8.0+cpu", "None"), ("2.8.0", "12.9")])
-def test_a_report_of_another_build_is_unknown(version, cuda):
+@pytest.mark.parametrize(
+    ("version", "cuda", "verdict"),
+    [("2.8.0+cpu", "None", "cpu-only"), ("2.8.0", "12.9", "unknown")],
+)
+def test_a_report_of_another_build_is_not_taken_for_pypis(version, cuda, verdict):
     report = (
         f"PyTorch version: {version}\nCUDA used to build PyTorch: {cuda}\n[pip3] torch==2.8.0\n"
     )
-    assert result_of("-", *A100, input=report)["verdict"] == "unknown"
+    assert result_of("-", *A100, input=report)["verdict"] == verdict
 
 
 def test_triton_does_not_decide_beside_an_unread_torch():

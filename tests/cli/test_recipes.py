@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -29,10 +28,10 @@ def test_commands(tmp_path, targets, status):
 
 
 @pytest.mark.parametrize(("driver", "status"), [("580", 0), ("525", 1)])
-def test_the_hook_on_a_real_lock(tmp_path, driver, status):
+def test_the_hook_on_a_real_project(tmp_path, driver, status):
     """Its torch is built for CUDA 13, which NVIDIA documents from driver 580."""
-    shutil.copy(ROOT / "examples/project/uv.lock", tmp_path)
-    made_up.write(tmp_path / "pyproject.toml", recipes.POLICY.replace("525", driver))
+    project = (ROOT / "examples/project/pyproject.toml").read_text()
+    made_up.write(tmp_path / "pyproject.toml", project + recipes.POLICY.replace("525", driver))
     (entry,) = re.findall(r"entry: (.*)", recipes.HOOK)
     done = subprocess.run(entry.split(), cwd=tmp_path, env={"PATH": recipes.PATH})
     assert done.returncode == status

@@ -15,6 +15,7 @@ import test_amd_machines as amd_machines  # noqa: E402
 import test_clusters as clusters  # noqa: E402
 import test_labels as labelled  # noqa: E402
 import test_pasted as pasted  # noqa: E402
+from project_seeds import listing, project  # noqa: E402
 from python_seeds import profile, python  # noqa: E402
 
 import made_up  # noqa: E402
@@ -432,6 +433,8 @@ TARGETS = [
     zip,
     facts,
     lock,
+    listing,
+    project,
     image,
     squashfs,
     sif,

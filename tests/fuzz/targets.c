@@ -219,6 +219,8 @@ const Target targets[] = {
     {"tar", FORM_TAR, {check}},
     {"zip", FORM_FILE, {check, show, stamp_wheel}},
     {"lock", FORM_FILE, {check_lock}},
+    {"listing", FORM_FILE, {check_lock}},
+    {"project", FORM_FOLDER, {check_lock}},
     {"facts", FORM_FILE, {inspect, check, check_dependencies, diff}},
     {"image", FORM_FOLDER, {check}},
     {"squashfs", FORM_FILE, {check}},
