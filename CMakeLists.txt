@@ -38,7 +38,8 @@ include(GNUInstallDirs)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 include(cmake/Profiles.cmake)
-add_library(gpuvet_static STATIC ${library_sources} ${profiles_source})
+include(cmake/Tracer.cmake)
+add_library(gpuvet_static STATIC ${library_sources} ${profiles_source} ${auditor})
 target_include_directories(gpuvet_static PUBLIC include PRIVATE src)
 target_include_directories(gpuvet_static SYSTEM PRIVATE ${GPUVET_TOML_INCLUDE}
                                                         ${yaml-0.1_INCLUDE_DIRS})

@@ -70,6 +70,7 @@ static int parse(char **words, Arguments *arguments)
         const char *word = *words++, *value;
         if (options_ended || word[0] != '-' || !word[1]) {
             *operand++ = word;
+            options_ended |= arguments->command->takes_command;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else {
@@ -97,7 +98,7 @@ static int run_with_config(Arguments *arguments)
     return status;
 }
 
-int run_command(const Command *command, int argc, char **argv)
+int carry_out(const Command *command, int argc, char **argv)
 {
     // No list can be longer than the arguments.
     const char **room = calloc((size_t)argc * (MAX_OPTIONS + 1), sizeof *room);

@@ -36,7 +36,8 @@ typedef struct {
     const Option *options; // ends with a zeroed one
     const char *notes;     // one paragraph a line
     int (*run)(const Arguments *arguments);
-    bool reads_config; // [tool.gpuvet] gives the options that are not typed
+    bool reads_config;  // [tool.gpuvet] gives the options that are not typed
+    bool takes_command; // so the options after its first operand are not its own
 } Command;
 
 struct Arguments {
@@ -48,8 +49,9 @@ struct Arguments {
     bool json, help, no_config;
 };
 
-extern const Command check_command, inspect_command, diff_command, find_command, devices_command,
-    machine_command, stamp_command, show_command, explain_command, facts_command, pick_command;
+extern const Command check_command, run_command, inspect_command, diff_command, find_command,
+    devices_command, machine_command, stamp_command, show_command, explain_command, facts_command,
+    pick_command;
 extern const Command *const commands[]; // ends with NULL
 extern const Option json_option, help_option, version_option, config_option, no_config_option;
 extern const Choice component_choices[], report_formats[], passing_verdicts[];
@@ -59,7 +61,7 @@ extern const Choice component_choices[], report_formats[], passing_verdicts[];
 const Option *next_option(const Command *command, const Option *option);
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
-int run_command(const Command *command, int argc, char **argv);
+int carry_out(const Command *command, int argc, char **argv);
 // The value given, "" for an option that takes none, or NULL.
 const char *option_value(const Arguments *arguments, int option);
 // The meaning of the choice given, in any letter case. If none was given, `meaning` is left as it
@@ -91,6 +93,10 @@ int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Prints the error if there is one, and otherwise the result. Frees both.
 // Returns `status` if a result was printed.
 int finish(gpuvet_error *error, gpuvet_result *result, bool json, int status);
+// Coloured, if that stream is a terminal that takes it.
+gpuvet_format text_format(int descriptor);
+// Whether the Python package is the caller. A command that is run must not learn of that.
+bool hide_python_variable(void);
 // The choice of --format or --json. Complains, and returns false, if they make no sense.
 bool report_format(const Arguments *arguments, int option, gpuvet_format *format);
 // As finish(), in one of `report_formats`, and with the result's own status.

@@ -22,11 +22,21 @@ int complain(const char *format, ...)
     return STATUS_USAGE;
 }
 
-static gpuvet_format text_format(void)
+gpuvet_format text_format(int descriptor)
 {
     const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
     bool is_plain = (no_color && *no_color) || (terminal && strcmp(terminal, "dumb") == 0);
-    return isatty(STDOUT_FILENO) && !is_plain ? GPUVET_FORMAT_COLOR_TEXT : GPUVET_FORMAT_TEXT;
+    return isatty(descriptor) && !is_plain ? GPUVET_FORMAT_COLOR_TEXT : GPUVET_FORMAT_TEXT;
+}
+
+// Where the Python package wants its answer: in the file that the variable names, if it is a path.
+static const char *python_answer;
+
+bool hide_python_variable(void)
+{
+    python_answer = python_answer ? python_answer : getenv("_GPUVET_FOR_PYTHON");
+    unsetenv("_GPUVET_FOR_PYTHON");
+    return python_answer;
 }
 
 // For the Python package, which ships with this program: the JSON and the text, or an error's code
@@ -34,6 +44,8 @@ static gpuvet_format text_format(void)
 static int finish_for_python(gpuvet_error *error, gpuvet_result *result, int status)
 {
     char *json = NULL, *text = NULL;
+    if (*python_answer == '/' && !freopen(python_answer, "w", stdout))
+        status = STATUS_USAGE;
     error = error ? error : gpuvet_result_render(result, GPUVET_FORMAT_JSON, &json);
     error = error ? error : gpuvet_result_render(result, GPUVET_FORMAT_TEXT, &text);
     if (error)
@@ -50,12 +62,13 @@ static int finish_for_python(gpuvet_error *error, gpuvet_result *result, int sta
 
 static int finish_as(gpuvet_error *error, gpuvet_result *result, gpuvet_format format, int status)
 {
-    if (getenv("_GPUVET_FOR_PYTHON"))
+    if (hide_python_variable())
         return finish_for_python(error, result, status);
     char *text = NULL;
     if (!error)
         error = gpuvet_result_render_command(
-            result, format == GPUVET_FORMAT_TEXT ? text_format() : format, command_line, &text);
+            result, format == GPUVET_FORMAT_TEXT ? text_format(STDOUT_FILENO) : format,
+            command_line, &text);
     status = error ? STATUS_USAGE : status;
     if (error) // the library has made it printable
         fprintf(stderr, "gpuvet: %s\n", gpuvet_error_get_message(error));

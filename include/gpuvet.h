@@ -4,8 +4,8 @@
  * the result to NULL. A result is immutable and owns everything in it. Its contents are the JSON
  * document that the command prints, and the gpuvet_value functions walk it.
  *
- * The library never prints, exits or keeps global state, and never runs or loads a file that it
- * inspects. Any function may be called from several threads at once.
+ * The library never prints, exits or keeps global state, and runs the user's software only where a
+ * function says so. Any function may be called from several threads at once.
  *
  * An options struct begins with its own size, so that it can grow:
  *
@@ -182,6 +182,29 @@ typedef struct {
 } gpuvet_check_options;
 
 gpuvet_error *gpuvet_check(const gpuvet_check_options *options, gpuvet_result **result);
+
+/* run: why did this program fail, or fall back on the CPU? It runs the command, with this
+ * process's streams, and waits for it. */
+
+enum {
+    /* Pass on to the command the signals that this process gets. It must have no other thread. */
+    GPUVET_RUN_FORWARD_SIGNALS = 1 << 0,
+    /* Leave "results" empty, and read no file, if the run can have shown no error. */
+    GPUVET_RUN_SKIP_HEALTHY = 1 << 1
+};
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    /* NULL imports each asked-for package, and runs a small computation for each framework. */
+    const char *const *command;
+    const char *environment; /* NULL means the command's own, or with no command the active one */
+    /* For machines, packages, waivers and the host, whose variables the command gets. Or NULL. */
+    const gpuvet_check_options *check;
+} gpuvet_run_options;
+
+/* That the command fails, or cannot start, is no error: the result has its "status". */
+gpuvet_error *gpuvet_run(const gpuvet_run_options *options, gpuvet_result **result);
 
 /* pick: which are the newest releases that run on that machine? */
 

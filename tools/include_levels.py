@@ -10,7 +10,7 @@ LEVELS = [
     ["base"],
     ["model", "io"],
     ["tables"],
-    ["formats", "paste", "archive", "python", "profiles"],
+    ["formats", "paste", "archive", "python", "profiles", "trace"],
     ["facts"],
     ["scan"],
     ["loader"],

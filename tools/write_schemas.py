@@ -34,6 +34,7 @@ DOCUMENTS: dict[str, type] = {
     "inspect": results.Inspection,
     "machine": results.Machines,
     "pick": results.Picks,
+    "run": results.Run,
     "show": results.BuildRecord,
     "stamp": results.Stamping,
     "stored-facts": stored_facts.StoredFacts,

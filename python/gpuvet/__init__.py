@@ -17,6 +17,7 @@ from ._commands import (
     inspect,
     machine,
     pick,
+    run,
     show,
     stamp,
 )
@@ -50,6 +51,7 @@ __all__ = [
     "machine",
     "pick",
     "results",
+    "run",
     "show",
     "stamp",
 ]

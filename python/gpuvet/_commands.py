@@ -5,6 +5,7 @@ command would exit with status 2.
 """
 
 import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Literal, Optional, Union
 
@@ -99,6 +100,59 @@ def check(
         config=config,
         no_config=bool(no_config),
     )
+
+
+def run(
+    command: Optional[Iterable[Path]] = None,
+    *,
+    env: Optional[Path] = None,
+    gpu: Optional[Names] = None,
+    driver: Optional[str] = None,
+    min_driver: Optional[str] = None,
+    glibc: Optional[str] = None,
+    cpu: Optional[str] = None,
+    on: Optional[Machines] = None,
+    strict: bool = False,
+    ignore: Optional[Names] = None,
+    package: Optional[Names] = None,
+    profiles: Optional[Paths] = None,
+    fail_on: Optional[Literal["jit"]] = None,
+    verbose: bool = False,
+    config: Optional[Path] = None,
+    no_config: bool = False,
+) -> results.Run:
+    """Runs the command, with this process's streams, and says why it failed.
+
+    With no command, it imports each asked-for package of `env`, or of the active environment, and
+    runs a small computation for each framework. The result is `ok` only if the command succeeded.
+    """
+    files, saved = machine_files(on)
+    with tempfile.TemporaryDirectory() as folder:
+        if files and saved:  # standard input is the command's
+            files[-1] = os.path.join(folder, "machines.json")
+            with open(files[-1], "w", encoding="utf-8") as file:
+                file.write(saved)
+        return ask(
+            results.Run,
+            "run",
+            some("the command's words", command),
+            answer_file=os.path.join(folder, "answer"),
+            env=env,
+            gpu=some("GPUs", gpu),
+            driver=driver,
+            min_driver=min_driver,
+            glibc=glibc,
+            cpu=cpu,
+            on=files,
+            strict=bool(strict),
+            ignore=ignore,
+            package=package,
+            profiles=profiles,
+            fail_on=fail_on,
+            verbose=bool(verbose),
+            config=config,
+            no_config=bool(no_config),
+        )
 
 
 def pick(

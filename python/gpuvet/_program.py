@@ -40,26 +40,38 @@ def option_words(name: str, value: object) -> list[str]:
     return [f"{option}={word}" for word in words(value)]
 
 
-def run(arguments: list[str], feed: Optional[str]) -> "subprocess.CompletedProcess[bytes]":
+def run(
+    arguments: list[str], feed: Optional[str], answer_file: str
+) -> "subprocess.CompletedProcess[bytes]":
     try:
-        return subprocess.run(
+        process = subprocess.run(
             [PROGRAM, *arguments],
             input=None if feed is None else feed.encode(errors="replace"),
-            capture_output=True,
+            capture_output=not answer_file,
             # With this the program writes two parts, split by a NUL: see cli/output.c.
-            env={**os.environ, "_GPUVET_FOR_PYTHON": "1"},
+            env={**os.environ, "_GPUVET_FOR_PYTHON": answer_file or "1"},
         )
     except ValueError as error:
         raise UsageError(f"an argument cannot be passed on: {error}") from error
     except OSError as error:
         raise Error(f"cannot run {PROGRAM}: {error.strerror}") from error
+    if answer_file:
+        process.stdout = Path(answer_file).read_bytes() if os.path.exists(answer_file) else b""
+        process.stderr = b"" if process.stdout else b"the reason is on standard error"
+    return process
 
 
 def ask(
-    kind: type[R], command: str, operands: object, feed: Optional[str] = None, **options: object
+    kind: type[R],
+    command: str,
+    operands: object,
+    feed: Optional[str] = None,
+    **options: object,
 ) -> R:
+    # A command that `run` starts must have the real streams, so the answer comes in a file.
+    answer_file = "".join(words(options.pop("answer_file", None)))
     given = [word for name, value in options.items() for word in option_words(name, value)]
-    process = run([command, *given, "--", *words(operands)], feed)
+    process = run([command, *given, "--", *words(operands)], feed, answer_file)
     first, is_whole, second = process.stdout.decode(errors="replace").partition("\0")
     complaint = process.stderr.decode(errors="replace").strip().removeprefix("gpuvet: ")
     if process.returncode == STATUS_REFUSED:

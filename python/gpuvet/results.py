@@ -60,6 +60,8 @@ class Finding:
     symptom: Optional[str]
     """The error that would be seen at run time."""
     fix: Optional[str]
+    observed: bool = False
+    """A run showed it. Otherwise it is predicted from the files."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,38 @@ class Check(Result):
     results: tuple[Judgement, ...]
     unused_waivers: tuple[str, ...] = ()
     """Those of `ignore` that matched no finding."""
+
+
+# run
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str
+    computed: bool
+    """The import was followed by a small computation on the GPU."""
+    status: int
+
+
+@dataclass(frozen=True)
+class Run(Result):
+    """Why did this program fail, or fall back on the CPU?"""
+
+    verdict: Verdict
+    """For the software that the command used. The program's own error does not change it."""
+    results: tuple[Judgement, ...]
+    unused_waivers: tuple[str, ...]
+    command: tuple[str, ...]
+    status: Optional[int]
+    """The command's, as a shell gives it. Null if there was no command."""
+    signal: Optional[int]
+    """That killed the command."""
+    rank: Optional[int]
+    """Under srun or mpirun, if there are several."""
+    has_problem: bool
+    """The command failed, or there is an error, so a report is printed."""
+    imports: tuple[Import, ...]
+    """What was tried, if there was no command."""
 
 
 # inspect
@@ -640,6 +674,24 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class BlamedPackage:
+    name: str
+    version: Optional[str]
+    """Known only if the traceback's environment is on this machine."""
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Whose fault an exception is."""
+
+    message: str
+    user: Optional[BlamedPackage]
+    """Whose code asked for what failed. Null for the program's own."""
+    provider: Optional[BlamedPackage]
+    fix: Optional[str]
+
+
+@dataclass(frozen=True)
 class Explanation(Result):
     """What does a rule, or a run-time error, mean?"""
 
@@ -651,3 +703,4 @@ class Explanation(Result):
     """What that line means beyond its rule."""
     check: Optional[str] = None
     """The shell command that looks for the cause. Null for an error from Windows."""
+    blame: Optional[Blame] = None

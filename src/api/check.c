@@ -1,6 +1,7 @@
+#include "api/check.h"
+
 #include <string.h>
 
-#include "api/call.h"
 #include "api/check_for.h"
 #include "api/check_lock.h"
 #include "api/check_result.h"
@@ -16,7 +17,7 @@
 #include "world/compat.h"
 #include "world/input.h"
 
-static const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy)
+const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy)
 {
     TRY(check_flags(arena, options->flags,
                     GPUVET_CHECK_STRICT | GPUVET_CHECK_NO_DEPS | GPUVET_CHECK_FAIL_ON_JIT |
@@ -71,8 +72,14 @@ static const Error *read_machines(Arena *arena, const gpuvet_check_options *opti
     return NULL;
 }
 
-static const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options,
-                                      const Host *host, ScanOptions *scan)
+const Error *read_named_machines(Arena *arena, const gpuvet_check_options *options,
+                                 const Host *host, Machines *kinds)
+{
+    return read_machines(arena, options, host, &(Locks){0}, kinds);
+}
+
+const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options, const Host *host,
+                               ScanOptions *scan)
 {
     Profiles *profiles;
     TRY(take_profiles(arena, options->profiles, &profiles));
@@ -126,6 +133,15 @@ static void add_coverage_from(const Checking *checking, size_t first)
     const Judgements *all = checking->judgements;
     add_coverage(checking->arena, checking->policy->facts,
                  &(Judgements){all->items + first, all->count - first});
+}
+
+void judge_installed(Arena *arena, const Policy *policy, const Host *host, const Machines *kinds,
+                     const Inventory *inventory, Judgements *judgements)
+{
+    Checking checking = {arena, policy, kinds, .judgements = judgements,
+                         .with_compat = with_compat_on_path(arena, host, kinds)};
+    EACH (kind, kinds)
+        judge_on(&checking, inventory, kind);
 }
 
 // An input is read once; an image with several platforms, once for each CPU.

@@ -4,12 +4,59 @@
 
 #include "api/call.h"
 #include "rules/diagnosis.h"
+#include "rules/failure.h"
+#include "rules/next_check.h"
+#include "scan/installed.h"
+#include "scan/locate.h"
 
 enum { MAX_TEXT_SIZE = 16 << 20 };
 
 static void write_text(Page *page, const void *explanation)
 {
     write_explain(page, explanation);
+}
+
+// The packages of the traceback's environment, if that is on this machine.
+static Inventory *packages_here(Arena *arena, const char *text)
+{
+    Inventory *inventory = NEW(arena, Inventory);
+    Host *host = NEW(arena, Host);
+    Environment *environment = NEW(arena, Environment);
+    const char *site = last_site(arena, text);
+    if (!site || !is_folder(site) || !environment_locate(arena, host, site, environment))
+        return inventory;
+    environment->profiles = profiles_built_in(arena);
+    environment_read(environment);
+    inventory->installer = environment->installer;
+    EACH (package, &environment->packages)
+        PUSH(arena, &inventory->packages, *package);
+    return inventory;
+}
+
+// The tables' rules come first, since their rows are more exact than the kinds of blame.
+static void add_blame(Arena *arena, const char *text, Explanation *explanation)
+{
+    Inventory *inventory = packages_here(arena, text);
+    Owners owners = owners_create(arena, inventory);
+    Blame blame = blame_text(&owners, text);
+    Diagnosis *diagnosis = &explanation->diagnosis;
+    bool is_known = blame.kind == BLAME_KNOWN_ERROR;
+    if (!blame.line ||
+        (is_known ? !blame.provider && !blame.user
+                  : blame.kind < BLAME_IMPORT && !(is_definite(&blame) && blame.place)))
+        return;
+    explanation->blame = blame;
+    explanation->cause = blame_message(arena, &blame);
+    explanation->fix = is_known ? NULL : fix_for_blame(arena, inventory, &blame);
+    bool is_same_line = diagnosis->line && strstr(diagnosis->line, blame.line);
+    if (!is_known && !is_same_line && (!diagnosis->is_sure || diagnosis->is_warning))
+        *diagnosis = (Diagnosis){.line = blame.line,
+                                 .check = next_check(arena, blame.rule, blame.line, text)};
+    bool is_new = true;
+    EACH (rule, &diagnosis->rules)
+        is_new &= *rule != blame.rule;
+    if (is_new)
+        PUSH(arena, &diagnosis->rules, blame.rule);
 }
 
 static const Error *explain(const void *text, gpuvet_result *result)
@@ -29,6 +76,7 @@ static const Error *explain(const void *text, gpuvet_result *result)
                              MAX_TEXT_SIZE >> 20);
         explanation->question = EXPLAIN_ERROR;
         explanation->diagnosis = diagnose(arena, text);
+        add_blame(arena, text, explanation);
         EACH (cause, &explanation->diagnosis.rules)
             PUSH(arena, &explanation->rules, rule_text(*cause));
     }

@@ -44,7 +44,8 @@ static bool has_problem(const gpuvet_value *root)
 {
     const gpuvet_value *device = gpuvet_value_item(gpuvet_value_member(root, "devices"), 0);
     const gpuvet_value *picks = gpuvet_value_member(root, "picks");
-    return (picks && !gpuvet_value_count(picks)) ||
+    return gpuvet_value_integer(gpuvet_value_member(root, "status")) ||
+           (picks && !gpuvet_value_count(picks)) ||
            gpuvet_value_integer(gpuvet_value_member(root, "support_lost")) ||
            gpuvet_value_count(gpuvet_value_member(root, "missing")) ||
            gpuvet_value_count(gpuvet_value_member(root, "differences")) ||

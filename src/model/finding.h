@@ -56,6 +56,10 @@ typedef enum {
     RULE_COMPILER_LACKS_GPU,
     RULE_COMPILER_MISMATCH,
     RULE_COMPILER_UNREAD,
+    RULE_PROGRAM_FAILED,
+    RULE_CRASH,
+    RULE_BUILD_FAILED,
+    RULE_NOT_TRACED,
     RULE_COUNT,
 } Rule;
 
@@ -84,6 +88,8 @@ typedef struct {
     bool is_about_vendor; // the software is not known to be for this maker's GPUs at all
     bool lacks_gpu;       // there was none to judge, so it lists those that the input covers
     bool is_unread;       // it is about something that was not read, which no waiver makes a pass
+    bool is_failure;      // it is what a command failed of
+    bool is_observed;     // a run showed it, and not only the files
     bool ignored;
 } Finding;
 

@@ -54,6 +54,8 @@ typedef struct {
     ToolUses tools;
     const char *for_another_python; // the file that is there in place of an absent module
 
+    const struct RecordedLoad *observed; // if a run opened it, or tried to
+
     // Empty unless the loader has been followed.
     LoadedFiles roots;  // what is opened for it, in order
     LoadedFiles loaded; // those, and all that they bring or rely on
@@ -62,6 +64,13 @@ typedef struct {
 
 typedef VEC(EntryPoint) EntryPoints;
 typedef VEC(const Package *) Packages;
+
+typedef struct {
+    const Package *package;
+    const char *name; // as `import` takes it
+} TopModule;
+
+typedef VEC(TopModule) TopModules;
 
 typedef struct {
     const char *input;
@@ -81,9 +90,12 @@ typedef struct {
     const Error *failure; // of the system, as it was read, so that none of this can be believed
     Requirements dll_searches; // that Windows would decide, if dependencies were to be followed
 
-    Strings asked_for;       // the names of the packages to judge; empty for all
-    Packages packages;       // all that are installed
-    Packages cpu_frameworks; // those of them that are CPU-only builds of a framework
+    Strings asked_for;        // the names of the packages to judge; empty for all
+    Packages packages;        // all that are installed
+    TopModules top_modules;   // of those that were asked for, and of the frameworks that count
+    const char *interpreter;  // may be NULL
+    Packages opened_packages; // those whose files a run opened
+    Packages cpu_frameworks;  // those of them that are CPU-only builds of a framework
     // Libraries that must load, and that an input with no system leaves to one.
     Strings unknown_gpu_libraries, unknown_system_libraries;
     VEC(const Profile *) frameworks; // that are known, whether they are installed or not

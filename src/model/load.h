@@ -72,6 +72,7 @@ typedef struct {
     const Binary *bad_file;      // that was found and cannot load
     const char *detail;          // the damage, the version that is lacking, or the helper's name
     Strings symbols;
+    bool is_observed;    // a run showed it
     bool is_interpreter; // what is missing is the program's loader
     bool comes_late;     // at the first use, when another package may have loaded the library
     const char *copy_elsewhere; // of a missing library, where the loader does not look

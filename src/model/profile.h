@@ -153,6 +153,7 @@ typedef struct Profile {
     CudaChoice cuda_choice;
     ToolRules tools;
     VEC(KnownFailure) known_failures;
+    Strings computation;    // lines of Python that do a little work on the GPU, for `run`
     const char *gpu_advice; // for a CPU-only build
 
     // For a framework, whose steps stand in for its Python.

@@ -27,6 +27,7 @@ typedef struct {
     FrameworkList before;          // imported first
     FrameworkList inherited;       // the import fails with these
     const InstalledFramework *own; // if the package is a framework
+    const char *program;           // that does the loading, if a run shows; else the interpreter
     Actions actions;
     PlannedEntries entries;
     struct LaterLoads *later; // for a second try; may be NULL
@@ -40,6 +41,7 @@ typedef struct {
     Strings library_folders;  // every folder of the input that holds a library
     Strings fallback_folders; // where any library that the loader misses is taken from
     bool has_programs;        // beside libraries, in a plain folder
+    TopModules top_modules;
     VEC(PlannedImport) imports;
     EntryPoints unloaded; // files that are judged as they are, such as cubins and DLLs
 } Plan;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "plan/requirements.h"
+#include "plan/tops.h"
 #include "plan/variants.h"
 
 Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_every_file)
@@ -300,6 +301,11 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
         // If nothing else uses a GPU, the verdict is that of the dependencies that do.
         choice->import.is_dependency =
             (!choice->counts && has_gpu_package) || choice->node->package->is_brought_along;
+        const Profile *profile = package_profile(choice->node->package);
+        if (choice->node->main_top && profile->role != ROLE_VENDOR_LIBRARIES &&
+            (choice->is_asked_for || (choice->counts && profile->computation.count)))
+            PUSH(plan->arena, &plan->top_modules,
+                 {choice->node->package, main_module_name(chooser->planner->graph, choice->node)});
         if (choice->has_plan)
             PUSH(plan->arena, &plan->imports, choice->import);
         if (choice->node->is_judged && is_cpu_only_build(choice))

@@ -132,7 +132,9 @@ static void run_in_order(const Run *run)
 {
     const PlannedImport *import = run->import;
     Arena *arena = run->simulation->arena;
-    Process *process = process_fork(after_importing(run->simulation, import->before)->process);
+    Process *process =
+        import->program ? start_and_follow(run->simulation->loader, import->program)
+                        : process_fork(after_importing(run->simulation, import->before)->process);
     if (import->own)
         process->preloads = imported_alone(run->simulation, import->own)->own_preloads;
     EntryPoint **by_action = NEW_ARRAY(arena, EntryPoint *, import->actions.count);

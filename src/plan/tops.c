@@ -22,6 +22,14 @@ const char *top_level_name(Arena *arena, const PackageGraph *graph, const char *
     return str_slice(arena, rest, strcspn(rest, "/."));
 }
 
+const char *main_module_name(const PackageGraph *graph, const PackageNode *node)
+{
+    const char *folder = search_folder_of(graph, node->main_top);
+    const char *rest = folder ? path_below(folder, node->main_top) : path_name(node->main_top);
+    Strings parts = str_split(graph->arena, str_slice(graph->arena, rest, strcspn(rest, ".")), "/");
+    return str_join(graph->arena, &parts, ".");
+}
+
 // "nvidia-dali" for the folder nvidia/dali.
 static const char *key_of_path(const PackageGraph *graph, const char *path)
 {

@@ -222,6 +222,7 @@ static const Field profile_fields[] = {
     PART(cudnn_check, cudnn_fields),
     OPTIONAL(Profile, cudnn_major, NUMBER),
     OPTIONAL(Profile, gpu_advice, TEXT),
+    OPTIONAL(Profile, computation, TEXTS),
     {"releases", ELSEWHERE},
     {"versions", ELSEWHERE},
     {"$schema", ELSEWHERE},

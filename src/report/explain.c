@@ -1,5 +1,7 @@
 #include "report/explain.h"
 
+#include "report/fix_text.h"
+
 enum { SUMMARY_COLUMN = 26, MAX_SHOWN_LINE = 300 };
 
 static void write_index(Page *page, const RuleTexts *rules)
@@ -29,12 +31,18 @@ static void write_rule(Page *page, const RuleText *rule)
     page_field(page, "fix", rule->fix);
 }
 
-static void write_error_line(Page *page, const Diagnosis *diagnosis)
+static void write_error_line(Page *page, const Explanation *explanation)
 {
+    const Diagnosis *diagnosis = &explanation->diagnosis;
     page_add(page, STYLE_BOLD, "The error: ");
     page_line(page, "%s", clipped(page->arena, diagnosis->line, MAX_SHOWN_LINE));
     if (diagnosis->note)
         page_paragraph(page, diagnosis->note);
+    if (explanation->cause) {
+        page_add(page, STYLE_BOLD, "The cause: ");
+        page_paragraph(page, explanation->cause);
+        page_command_field(page, "fix", fix_text(page->arena, explanation->fix));
+    }
     page_end_line(page);
 }
 
@@ -59,7 +67,7 @@ void write_explain(Page *page, const Explanation *explanation)
         return;
     }
     if (explanation->question == EXPLAIN_ERROR)
-        write_error_line(page, &explanation->diagnosis);
+        write_error_line(page, explanation);
     EACH (rule, &explanation->rules) {
         if (rule != explanation->rules.items)
             page_end_line(page);
@@ -69,11 +77,32 @@ void write_explain(Page *page, const Explanation *explanation)
         write_next_step(page, explanation->diagnosis.check);
 }
 
+static void put_package(Json parent, const char *key, const Package *package)
+{
+    if (!package) {
+        put_string(parent, key, NULL);
+        return;
+    }
+    Json object = put_object(parent, key);
+    put_string(object, "name", package->name);
+    put_string(object, "version", package->version);
+}
+
+static void put_blame(Json blame, const Explanation *explanation)
+{
+    put_string(blame, "message", explanation->cause);
+    put_package(blame, "user", explanation->blame.user);
+    put_package(blame, "provider", explanation->blame.provider);
+    put_string(blame, "fix", fix_text(blame.arena, explanation->fix));
+}
+
 void put_explain(Json document, const Explanation *explanation)
 {
     put_string(document, "line", explanation->diagnosis.line);
     put_string(document, "note", explanation->diagnosis.note);
     put_string(document, "check", explanation->diagnosis.check);
+    if (explanation->cause)
+        put_blame(put_object(document, "blame"), explanation);
     Json list = put_list(document, "rules");
     EACH (rule, &explanation->rules) {
         Json item = put_object(list, NULL);

@@ -81,6 +81,7 @@ static void put_finding(Json item, const Finding *finding)
     put_string(item, "rule", rule_text(finding->rule)->id);
     put_string(item, "severity", severity_name(finding->severity));
     put_bool(item, "ignored", finding->ignored);
+    put_bool(item, "observed", finding->is_observed);
     put_string(item, "package", finding->package ? finding->package->name : NULL);
     put_string(item, "file", finding->files.count ? finding->files.items[0] : NULL);
     put_strings(item, "files", &finding->files);

@@ -163,6 +163,8 @@ Diagnosis diagnose(Arena *arena, const char *text)
             if (diagnosis.line || !diagnosis.rules.count)
                 continue;
             diagnosis.line = sighting->line;
+            diagnosis.is_sure = sighting->error->weight == NAMES_CAUSE;
+            diagnosis.is_warning = sighting->is_warning;
             diagnosis.note = sighting->error->note;
             if (!sighting->error->is_of_windows)
                 diagnosis.check = next_check(arena, diagnosis.rules.items[0], sighting->line, text);

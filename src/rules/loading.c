@@ -288,6 +288,8 @@ void judge_load_faults(const RuleContext *context, const Inventory *inventory,
         reporters[(*group)->first->kind](*group);
         Finding *finding = &outcome->findings.items[outcome->findings.count - 1];
         finding->cause = finding->cause ? finding->cause : (*group)->cause;
+        EACH (fault, &(*group)->faults)
+            finding->is_observed |= (*fault)->is_observed;
     }
 }
 

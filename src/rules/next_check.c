@@ -9,8 +9,7 @@
 
 enum { MAX_PATH = 1024 };
 
-// The last folder of Python's packages that the text names, by its whole path.
-static const char *last_site(Arena *arena, const char *text)
+const char *last_site(Arena *arena, const char *text)
 {
     const char *start = NULL, *end = NULL;
     for (const char *at = text; (at = strstr(at, "-packages/")); at++) {

@@ -49,13 +49,18 @@ const char *line_around(Arena *arena, const char *text, const char *at)
     const char *start = at;
     while (start > text && start[-1] != '\n' && start[-1] != '\r' && at - start < MAX_LINE / 2)
         start--;
+    return str_trim(arena, plain_line(arena, start));
+}
+
+const char *plain_line(Arena *arena, const char *start)
+{
     Text line = {.arena = arena};
-    for (at = start; *at && !strchr("\r\n", *at) && line.length < MAX_LINE;) {
+    for (const char *at = start; *at && !strchr("\r\n", *at) && line.length < MAX_LINE;) {
         size_t colour = colour_length(at);
         text_add_bytes(&line, at, colour ? 0 : 1);
         at += MAX(colour, 1);
     }
-    return str_trim(arena, text_string(&line));
+    return text_string(&line);
 }
 
 typedef struct {

@@ -19,3 +19,5 @@ Reduced reduce_text(Arena *arena, const char *text);
 Strings phrase_places(Arena *arena, const Reduced *reduced, const char *phrase);
 // The line that `at` is in, trimmed, without colour codes, and cut if it is very long.
 const char *line_around(Arena *arena, const char *text, const char *at);
+// The same from a line's start, and not trimmed.
+const char *plain_line(Arena *arena, const char *start);

@@ -5,6 +5,7 @@
 #define LOADING "Loading"
 #define PACKAGES "Packages"
 #define COMPILERS "Compilers"
+#define RUNS "Runs"
 #define NO_IMAGE "\"no kernel image is available for execution on the device\""
 
 #define NO_HIP_IMAGE "\"HIP error: invalid device function\" or \"hipErrorNoBinaryForGpu\""
@@ -264,6 +265,30 @@ static const RuleText texts[RULE_COUNT] = {
          "does not tell, and nor does a wrapper script that does more than start one program.",
          "whatever that compiler would say",
          "make the file readable, or name the compiler itself and not a wrapper"},
+    [RULE_PROGRAM_FAILED] =
+        {"program-failed", RUNS, "the command failed, and no other rule gives the cause",
+         "The error came from the program's own code or data, from a lack of memory or disk, or "
+         "from one package while it was imported. Only the last blames a package, or changes the "
+         "verdict.",
+         "it varies; the finding quotes it", "read the error, and the line that raised it"},
+    [RULE_CRASH] =
+        {"crash", RUNS, "native code aborted or crashed",
+         "The packages on the stack are named. Two of them often mean that one was built for "
+         "another release of the other, although every symbol is there.",
+         "\"Segmentation fault\" or \"Aborted (core dumped)\"",
+         "run it under a debugger, or try other releases of the libraries that it was in"},
+    [RULE_BUILD_FAILED] =
+        {"build-failed", RUNS, "a package's source did not compile",
+         "The compiler and its headers are there, and the source does not fit them. It was most "
+         "often written for another CUDA or torch.",
+         "\"Failed building wheel\", after a compiler's error",
+         "install a wheel of it, or a release that supports this CUDA and this torch"},
+    [RULE_NOT_TRACED] =
+        {"not-traced", RUNS, "part of a run was not seen",
+         "A static or setuid program takes no auditor, Python ignores the tracer under -I, -E and "
+         "-S, and a full disk has no room for the record. The command still runs, and its files "
+         "are still read.",
+         "none", "remove that cause, if the report leaves a failure unexplained"},
 };
 
 const RuleText *rule_text(Rule rule)

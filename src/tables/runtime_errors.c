@@ -35,6 +35,8 @@ static const RuntimeError errors[] = {
      "PTX .version*does not support .target|SM version specified by .target is higher|"
      "-arch=compute_*is an unsupported option|NVJITLINK_ERROR_UNRECOGNIZED_ARCH|"
      "ptxas*which*does not support*compute capability"},
+    {"compiler-mismatch", "may need newer version of nvJitLink",
+     .note = "The nvJitLink that loads is older than the NVVM or NVRTC whose output it links."},
     {"compiler-mismatch",
      "mismatches the version that was used to compile|unsupported GNU version|"
      "does not match the version torch was compiled with|unsupported clang version|"
@@ -136,15 +138,20 @@ static const RuntimeError errors[] = {
      "no ROCm-capable device|No HIP GPUs are available|No AMD GPUs were found|"
      "Unable to open /dev/kfd|ROCk module is NOT loaded|hipErrorNoDevice|"
      "could not select device driver|unresolvable CDI devices|"
-     "unknown or invalid runtime name: nvidia|system not yet initialized|ERROR_SYSTEM_NOT_READY|"
+     "unknown or invalid runtime name: nvidia|"
      "The NVIDIA Driver was not detected|0 active drivers|Driver Not Loaded|"
      "NVML Shared Library Not Found|Failed to initialize NVML|libnvidia-ml.so*cannot open|"
-     "CUDA driver library cannot be found|couldn't find libnvidia-ml",
+     "CUDA driver library cannot be found|couldn't find libnvidia-ml"},
+    {"driver-mismatch", "system not yet initialized|ERROR_SYSTEM_NOT_READY|ErrorSystemNotReady",
+     .note = "The GPUs are there. On a machine with NVSwitch this usually means that the fabric "
+             "manager is not running, or is not of the driver's version: see `systemctl status "
+             "nvidia-fabricmanager`.",
      .cuda_codes = {802}},
     {"no-gpu driver-lacks-gpu",
      "no CUDA-capable device|ERROR_NO_DEVICE|No CUDA GPUs are available|No devices were found|"
      "Found no NVIDIA driver|communicate with the NVIDIA driver|libcuda.so.1: cannot open|"
-     "libcuda.so: cannot open|No visible GPU devices|no CUDA devices found",
+     "libcuda.so: cannot open|No visible GPU devices|no CUDA devices found|"
+     "cannot find any torch accelerator|No NVIDIA GPU found|only works on NVIDIA GPUs",
      .cuda_codes = {100}},
     {"image-requirement", "unsatisfied condition|nvidia-container-cli: requirement error"},
 
@@ -165,7 +172,7 @@ static const RuntimeError errors[] = {
      "undefined symbol: _ZN3tsl|undefined symbol: c10::|undefined symbol: at$",
      .note = "The symbol is the framework's own, so the file was built for another release of it."},
     {"package-mismatch",
-     "operator torchvision::*does not exist|Couldn't load custom C++ ops|"
+     "^operator*does not exist|Couldn't load custom C++ ops|"
      "torchvision' has no attribute 'extension'|were compiled with different CUDA|"
      "xFormers can't load C++/CUDA extensions|xFormers was built for|"
      "is incompatible with jax version|but this version of jax requires|"
@@ -184,6 +191,8 @@ static const RuntimeError errors[] = {
     {"library-too-old", "Outdated cu*installation found|was linked against cuBLAS*but loaded|"
                         "The local installation version must be no lower than|"
                         "must be at least as new as the version against which JAX was built"},
+    {"library-too-old driver-too-old", "CUDA driver version~is not supported",
+     .note = "The library refuses a driver that it does not know, most often a newer one."},
     {"cudnn-mixed", "SUBLIBRARY_VERSION_MISMATCH|undefined symbol*version libcudnn"},
     {"library-mixed", "CUBLAS_STATUS_INVALID_VALUE"},
     {"cudnn-too-old", "cuDNN version incompatibility|was linked against cuDNN*but loaded|"
@@ -267,6 +276,9 @@ static const RuntimeError errors[] = {
      HINTS_AT_CAUSE,
      "A library that is older than the GPU gives this. So does a data type or a layout that it "
      "does not take, which gpuvet cannot see."},
+    {"library-mixed", "CUBLAS_STATUS_INVALID_VALUE", HINTS_AT_CAUSE,
+     "A cuBLAS and a cuBLASLt of two releases give this. So do sizes that do not fit, which "
+     "gpuvet cannot see."},
     {"cudnn-too-old cudnn-mixed library-missing",
      "DNN library initialization failed|DNN library is not found|CUDNN_STATUS_NOT_INITIALIZED|"
      "Could not create cudnn handle|unable to find an engine to execute this computation|"
@@ -295,7 +307,16 @@ static const RuntimeError errors[] = {
      "parameter packs not expanded with|"
      "exception specification is incompatible with that of previous function",
      HINTS_AT_CAUSE},
+    {"compiler-mismatch compiler-missing",
+     "detected in the compilation of~CMakeCUDACompilerId|CUDA compiler identification is unknown|"
+     "Compiling the CUDA compiler identification source file|No CMAKE_CUDA_COMPILER could be found",
+     HINTS_AT_CAUSE, "nvcc cannot compile even an empty program; `gpuvet check --build` says why."},
     {"file-damaged", "^Bus error", HINTS_AT_CAUSE},
+    {"module-missing", "No module named", HINTS_AT_CAUSE},
+    {"name-missing", "cannot import name", HINTS_AT_CAUSE},
+    {"crash", "Segmentation fault|Aborted~core dumped|Illegal instruction~core dumped",
+     IS_ONLY_ALIKE},
+    {"build-failed", "Failed building wheel", IS_ONLY_ALIKE},
 
     // For programs that have no row.
     {"compiler-lacks-gpu",
@@ -350,4 +371,64 @@ const char *package_named_in_error(const char *line)
 bool is_harmless_line(const char *line)
 {
     return strstr(line, "since the APIs are compatible") != NULL;
+}
+
+#define GPU_MEMORY                                                                                 \
+    "the GPU ran out of memory",                                                                   \
+        "use a smaller batch or model, or see in `nvidia-smi` what else uses the GPU"
+#define HOST_MEMORY                                                                                \
+    "the machine ran out of memory", "give the job more memory, or start fewer workers"
+#define SHARED_MEMORY                                                                              \
+    "shared memory is full", "give the container a larger --shm-size, or start fewer workers"
+#define BAD_KERNEL                                                                                 \
+    "a kernel met a bad index or address, most often from the program's data",                     \
+        "set CUDA_LAUNCH_BLOCKING=1, to see which call it was"
+#define NETWORK                                                                                    \
+    "the network could not be reached",                                                            \
+        "check the connection and the proxy, or use files that are on this machine"
+
+static const Circumstance circumstances[] = {
+    {"CUDA out of memory", GPU_MEMORY},
+    {"HIP out of memory", GPU_MEMORY},
+    {"error: out of memory", GPU_MEMORY},
+    {"ERROR_OUT_OF_MEMORY", GPU_MEMORY},
+    {"OutOfMemoryError", GPU_MEMORY},
+    {"cudaErrorMemoryAllocation", GPU_MEMORY},
+    {"cudaMalloc failed", GPU_MEMORY},
+    {"RESOURCE_EXHAUSTED", GPU_MEMORY},
+    {"STATUS_ALLOC_FAILED", GPU_MEMORY},
+    {"insufficient shared memory", SHARED_MEMORY},
+    {"out of shared memory", SHARED_MEMORY},
+    {"MemoryError", HOST_MEMORY},
+    {"Cannot allocate memory:", HOST_MEMORY},
+    {"can't allocate memory", HOST_MEMORY},
+    {"Killed signal terminated program", "the compiler was killed, most often for want of memory",
+     "set MAX_JOBS to a smaller number"},
+    {"No space left on device", "the disk is full",
+     "free some space, or point TMPDIR and the caches elsewhere"},
+    {"Disk quota exceeded", "the disk quota is used up",
+     "free some space, or point TMPDIR and the caches elsewhere"},
+    {"device-side assert", BAD_KERNEL},
+    {"illegal memory access", BAD_KERNEL},
+    {"invalid device ordinal", "the program asks for a GPU that this process does not have",
+     "start as many ranks as there are GPUs, and check CUDA_VISIBLE_DEVICES"},
+    {"Duplicate GPU detected", "two ranks use one GPU", "start as many ranks as there are GPUs"},
+    {"Cannot re-initialize CUDA in forked", "the program forked after it had started CUDA",
+     "start workers with the method \"spawn\""},
+    {"Address already in use", "the port is taken", "choose another port"},
+    {"Temporary failure in name resolution", NETWORK},
+    {"Network is unreachable", NETWORK},
+    {"Max retries exceeded with url", NETWORK},
+    {"We couldn't connect to", NETWORK},
+    {"cannot allocate memory in static TLS block",
+     "too many libraries with static thread-local storage were loaded",
+     "import that package first, or put the library that the error names in LD_PRELOAD"},
+};
+
+const Circumstance *circumstance_in(const char *text)
+{
+    EACH_ROW (circumstance, circumstances)
+        if (strcasestr(text, circumstance->phrase))
+            return circumstance;
+    return NULL;
 }

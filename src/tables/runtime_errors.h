@@ -29,3 +29,11 @@ RuntimeErrors runtime_errors(void);
 const char *package_named_in_error(const char *line);
 // Whether the line has the words of an error, and goes on to say that all is well.
 bool is_harmless_line(const char *line);
+
+// A cause of failure that lies in no package.
+typedef struct {
+    const char *phrase, *cause, *advice;
+} Circumstance;
+
+// The first whose phrase the text has, in any letter case. NULL if it has none.
+const Circumstance *circumstance_in(const char *text);

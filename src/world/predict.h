@@ -12,6 +12,7 @@ typedef struct {
     bool counts_every_file;   // with kernels, and not only those that are sure to load
     Strings packages;         // only these, and what they load; empty for no such bound
     const Profiles *profiles; // NULL for the built-in ones
+    const struct Run *run;    // whose record outranks what is predicted; may be NULL
 } ScanOptions;
 
 // An error names the world.

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "plan/build_graph.h"
+#include "plan/observed.h"
 #include "plan/remedy.h"
 #include "plan/simulation.h"
 #include "plan/surroundings.h"
@@ -109,18 +110,27 @@ static void scan_what_loads(const Prediction *prediction, const Loader *loader)
 }
 
 // Carries out the plan, and looks for what would mend its faults.
-static void load_plan(const Prediction *prediction, Loader *loader)
+static void load_plan(Prediction *prediction, Loader *loader)
 {
     EACH (file, &prediction->inventory->unread)
         loader->unknowns.closed_folder |=
             file->is_folder && !file->is_aside && file->error->code == ERROR_UNREADABLE;
+    const Run *run = prediction->options.run;
+    const Observation *seen =
+        run ? plan_observed(run, prediction->graph, loader, &prediction->plan) : NULL;
     scan_what_loads(prediction, loader);
     loader->checks_symbols = true;
     Simulated simulated = simulate_plan(&prediction->plan, loader);
+    if (seen) {
+        simulated.entries = reconcile_entries(seen, &simulated.entries);
+        prediction->inventory->opened_packages = observed_packages(seen);
+    }
     if (prediction->graph)
         add_surroundings(prediction->graph, loader, loader->unknowns.dependencies,
                          &simulated.entries);
     find_remedies(&prediction->plan, loader, prediction->graph, &simulated.entries);
+    prediction->inventory->top_modules = prediction->plan.top_modules;
+    prediction->inventory->interpreter = prediction->plan.interpreter;
     prediction->inventory->glibc = simulated.glibc;
     prediction->inventory->entry_points = simulated.entries;
 }

@@ -18,12 +18,12 @@ def test_every_rule_is_described_and_its_symptom_leads_back_to_it():
         "needs-jit",
         "driver-symbol-missing",
         "known-failure",
+        "not-traced",
+        "program-failed",
         "static-program",
         "wheel-unknown",
         "compiler-unread",
         "python-unread",
-        "module-missing",
-        "name-missing",
     )
     for rule in rules:
         assert all(rule.values())

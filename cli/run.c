@@ -1,0 +1,208 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+enum {
+    GPU,
+    DRIVER,
+    MIN_DRIVER,
+    GLIBC,
+    CPU,
+    ON,
+    STRICT,
+    FAIL_ON,
+    IGNORE,
+    PACKAGE,
+    PROFILES,
+    ENV,
+    OUTPUT,
+    FORMAT,
+    VERBOSE
+};
+
+static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
+
+static const Option options[] = {
+    [GPU] = {"gpu", "NAME", "judge what loaded here for this GPU; repeatable", .repeats = true},
+    [DRIVER] = {"driver", "VERSION", "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8)"},
+    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
+    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
+    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
+    [ON] = {"on", "FILE", "judge what loaded here for these machines; repeatable", TAKES_PATH,
+            .repeats = true},
+    [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
+    [FAIL_ON] = {"fail-on", "jit", "report it when the driver must compile PTX",
+                 .choices = passing_verdicts},
+    [IGNORE] = {"ignore", "RULE[:GLOB]",
+                "waive a rule, everywhere or for matching files; repeatable", TAKES_RULE,
+                .repeats = true},
+    [PACKAGE] = {"package", "NAME", "judge only this package and what it loads; repeatable",
+                 .repeats = true},
+    [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
+                  .repeats = true},
+    [ENV] = {"env", "ENV", "the environment to try; default: the active one, or the command's",
+             TAKES_FOLDER},
+    [OUTPUT] = {"output", "FILE", "always write the result there, as JSON unless --format is given",
+                TAKES_PATH, .letter = 'o'},
+    [FORMAT] = {"format", "FORMAT", "give the result as:", .choices = report_formats},
+    [VERBOSE] = {"verbose", NULL, "always report, with every package and finding"},
+    {0},
+};
+
+static const gpuvet_value *member(const gpuvet_result *result, const char *key)
+{
+    return gpuvet_value_member(gpuvet_result_root(result), key);
+}
+
+static bool can_write(const char *path)
+{
+    char *copy = strdup(path);
+    bool can =
+        copy && (access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0));
+    free(copy);
+    return can;
+}
+
+// Each rank has a file of its own: report.json becomes report.3.json. NULL if there is no memory.
+static char *path_for_rank(const char *path, const gpuvet_value *rank)
+{
+    const char *name = strrchr(path, '/'), *dot = strrchr(name ? name : path, '.');
+    dot = dot ? dot : path + strlen(path);
+    char *own;
+    if (!rank || strncmp(path, "/dev/", strlen("/dev/")) == 0)
+        return strdup(path);
+    return asprintf(&own, "%.*s.%" PRId64 "%s", (int)(dot - path), path, gpuvet_value_integer(rank),
+                    dot) < 0
+               ? NULL
+               : own;
+}
+
+// With one write, so that the reports of several ranks do not mix.
+static bool write_report(FILE *out, const gpuvet_result *result, gpuvet_format format)
+{
+    char *text = NULL;
+    gpuvet_error *error = gpuvet_result_render_command(result, format, command_line, &text);
+    bool is_written = !error && fputs(text, out) >= 0;
+    gpuvet_error_free(error);
+    free(text);
+    return is_written;
+}
+
+static bool save_report(const char *typed, const gpuvet_result *result, gpuvet_format format)
+{
+    char *path = path_for_rank(typed, member(result, "rank"));
+    FILE *file = path ? fopen(path, "we") : NULL;
+    bool is_saved = file && write_report(file, result, format);
+    is_saved = file && fclose(file) == 0 && is_saved;
+    if (!is_saved)
+        complain("cannot write %s: %s", path ? path : typed, strerror(errno));
+    free(path);
+    return is_saved;
+}
+
+// A shell's loop stops at Ctrl-C only if its child died of the signal.
+static void die_of(int number)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); // the command has left the dump that matters
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+}
+
+static int end_as_command(gpuvet_result *result, bool always_reports, gpuvet_format format)
+{
+    signal(SIGPIPE, SIG_IGN); // the reader of standard error may have gone
+    if (always_reports || gpuvet_value_integer(member(result, "has_problem")))
+        write_report(stderr, result,
+                     format == GPUVET_FORMAT_TEXT ? text_format(STDERR_FILENO) : format);
+    int status = (int)gpuvet_value_integer(member(result, "status"));
+    int number = (int)gpuvet_value_integer(member(result, "signal"));
+    gpuvet_result_free(result);
+    if (number)
+        die_of(number);
+    return status;
+}
+
+static gpuvet_check_options check_options(const Arguments *arguments, const gpuvet_host *host)
+{
+    return (gpuvet_check_options){
+        .size = sizeof(gpuvet_check_options),
+        .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
+                 (option_value(arguments, FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
+                 (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),
+        .gpus = arguments->values[GPU],
+        .driver = option_value(arguments, DRIVER),
+        .min_driver = option_value(arguments, MIN_DRIVER),
+        .ignore = arguments->values[IGNORE],
+        .on = arguments->values[ON],
+        .glibc = option_value(arguments, GLIBC),
+        .cpu = option_value(arguments, CPU),
+        .host = host,
+        .packages = arguments->values[PACKAGE],
+        .profiles = arguments->values[PROFILES],
+    };
+}
+
+static int run(const Arguments *arguments)
+{
+    gpuvet_format format;
+    if (!option_choice(arguments, FAIL_ON, &(int){0}) || !report_format(arguments, FORMAT, &format))
+        return STATUS_USAGE;
+    const char *output = option_value(arguments, OUTPUT);
+    if (output && !can_write(output))
+        return complain("cannot write %s: %s", output, strerror(errno));
+    bool is_for_python = hide_python_variable();
+    bool always_reports =
+        option_value(arguments, VERBOSE) || (!output && format != GPUVET_FORMAT_TEXT);
+    gpuvet_host host = host_at(NULL);
+    host.progress = arguments->operands[0] ? NULL : host.progress;
+    gpuvet_check_options check = check_options(arguments, &host);
+    gpuvet_run_options request = {
+        .size = sizeof request,
+        .flags = GPUVET_RUN_FORWARD_SIGNALS |
+                 (output || always_reports || is_for_python ? 0U : GPUVET_RUN_SKIP_HEALTHY),
+        .command = arguments->operands,
+        .environment = option_value(arguments, ENV),
+        .check = &check,
+    };
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_run(&request, &result);
+    if (error || is_for_python)
+        return finish_report(error, result, format);
+    bool is_saved =
+        !output ||
+        save_report(output, result, option_value(arguments, FORMAT) ? format : GPUVET_FORMAT_JSON);
+    format = output ? GPUVET_FORMAT_TEXT : format;
+    if (arguments->operands[0])
+        return end_as_command(result, always_reports, format);
+    int status = finish_report(NULL, result, format);
+    return is_saved ? status : STATUS_USAGE;
+}
+
+const Command run_command = {
+    "run",
+    "Run a program, and say why it failed or fell back on the CPU",
+    {.value = "[-- COMMAND...]",
+     "The command runs untouched, and a report follows on standard error if there is an error.",
+     TAKES_PATH},
+    options,
+    "With no command, it imports each package that was asked for, and runs a small computation for "
+    "each framework.\n"
+    "With neither --gpu nor --on, the machine is this one.\n"
+    "Under srun or mpirun, put gpuvet after the launcher; -o r.json then writes r.0.json, r.1.json "
+    "and so on.\n"
+    "Exit status: the command's own, or with no command as for check; 2 for bad usage.",
+    run,
+    .reads_config = true,
+    .takes_command = true,
+};

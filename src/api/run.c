@@ -1,0 +1,164 @@
+#include "api/run.h"
+
+#include <sys/utsname.h>
+
+#include "api/check_result.h"
+#include "base/failed_reads.h"
+#include "report/run.h"
+#include "rules/failure.h"
+#include "scan/kernels.h"
+#include "scan/locate.h"
+#include "trace/trace.h"
+
+static void write_text(Page *page, const void *report)
+{
+    write_run(page, report);
+}
+
+// The variables of Slurm, Open MPI and MPICH. A batch script has Slurm's rank, and no step.
+static void find_rank(Arena *arena, const Host *host, RunReport *report)
+{
+    static const char *const pairs[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                           {"PMI_RANK", "PMI_SIZE"},
+                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    struct utsname system = {0};
+    uname(&system);
+    EACH_ROW (pair, pairs) {
+        const char *rank = host_variable(host, (*pair)[0]), *size = host_variable(host, (*pair)[1]);
+        if (report->node || !rank || !size || strtoul(size, NULL, 10) < 2)
+            continue;
+        report->rank = (uint32_t)strtoul(rank, NULL, 10);
+        report->node = str_copy(arena, system.nodename);
+    }
+}
+
+// Whether a file was found and did not load, then or later.
+static bool has_failed_load(Arena *arena, const Record *record)
+{
+    Map opened = {0};
+    for (int pass = 0; pass <= 1; pass++)
+        EACH (process, &record->processes)
+            EACH (load, &(*process)->loads) {
+                const RecordedFile *root = (*load)->files.items;
+                bool is_file_named = root->path || strchr(root->name, '/');
+                if ((*load)->outcome == LOAD_OPENED)
+                    map_add(arena, &opened, root->name);
+                else if (pass && is_file_named && !map_get(&opened, root->name))
+                    return true;
+            }
+    return false;
+}
+
+// With no GPU to judge for, only a failure is an error; rules/failure.c makes the rest warnings.
+static bool cannot_have_error(Arena *arena, const Run *run, const Machines *machines)
+{
+    return !run_has_failed(run) && machines->count == 1 && has_simply_no_gpu(machines->items) &&
+           !has_failed_load(arena, &run->record);
+}
+
+static bool names_machines(const gpuvet_check_options *options)
+{
+    return (options->gpus && *options->gpus) || (options->on && *options->on) || options->machines;
+}
+
+typedef struct {
+    gpuvet_run_options run;
+    gpuvet_check_options check;
+    Host host;
+    Policy policy;
+    Machines machines;
+    RunJudging judging;
+} Request;
+
+static const Error *read_request(Arena *arena, const void *given, Request *request)
+{
+    TRY(take_options(arena, given, &request->run, sizeof request->run));
+    TRY(check_flags(arena, request->run.flags,
+                    GPUVET_RUN_FORWARD_SIGNALS | GPUVET_RUN_SKIP_HEALTHY));
+    const gpuvet_check_options *check = &request->check;
+    if (request->run.check)
+        TRY(take_options(arena, request->run.check, &request->check, sizeof request->check));
+    TRY(take_host(arena, check->host, &request->host));
+    if (check->paths || check->into || check->compatible_with || request->host.root ||
+        check->flags & (GPUVET_CHECK_DOWNLOAD | GPUVET_CHECK_NO_DEPS))
+        return error_new(arena, ERROR_USAGE,
+                         "a run takes only check's options for machines, packages and waivers");
+    KernelLookup facts = kernel_lookup_from_files(arena);
+    request->policy.facts = arena_copy(arena, &facts, sizeof facts);
+    TRY(read_policy(arena, check, &request->policy));
+    request->judging = (RunJudging){&request->policy, &request->machines,
+                                    .environment = str_copy(arena, request->run.environment)};
+    return read_scan_options(arena, check, &request->host, &request->judging.scan);
+}
+
+// Names are read first, so that a slip does not waste a long run. This machine's driver is called
+// last, so that the command finds it as it was.
+static const Error *run_command(Arena *arena, Request *request, const Strings *command,
+                                RunReport *report)
+{
+    bool is_named = names_machines(&request->check);
+    if (request->judging.environment && !is_folder(request->judging.environment))
+        return error_new(arena, ERROR_USAGE, "%s: is not an environment",
+                         request->judging.environment);
+    if (is_named)
+        TRY(read_named_machines(arena, &request->check, &request->host, &request->machines));
+    Run *run = NEW(arena, Run);
+    Launch launch = {*command, &request->host,
+                     .forwards_signals = request->run.flags & GPUVET_RUN_FORWARD_SIGNALS};
+    TRY(trace_command(arena, &launch, run));
+    report->runs = (Runs){run, 1, 1};
+    bool may_skip = request->run.flags & GPUVET_RUN_SKIP_HEALTHY;
+    if (may_skip && run->ending.start_error)
+        return NULL;
+    if (!is_named)
+        TRY(read_named_machines(arena, &request->check, &request->host, &request->machines));
+    if (may_skip && cannot_have_error(arena, run, &request->machines))
+        return NULL;
+    failed_reads_keep(arena);
+    return judge_runs(arena, &request->judging, &(Runs){run, 1, 1}, report);
+}
+
+static const Error *run_packages(Arena *arena, Request *request, RunReport *report)
+{
+    RunJudging *judging = &request->judging;
+    judging->environment =
+        judging->environment ? judging->environment : active_environment(&request->host);
+    if (!judging->environment)
+        return error_new(
+            arena, ERROR_USAGE,
+            "give a command after --, or --env; no venv or conda environment is active");
+    TRY(read_named_machines(arena, &request->check, &request->host, &request->machines));
+    Machines here = request->machines;
+    if (names_machines(&request->check))
+        TRY(read_named_machines(arena, &(gpuvet_check_options){0}, &request->host, &here));
+    failed_reads_keep(arena);
+    Runs runs = {0};
+    TRY(try_packages(arena, judging, !here.items[0].has_no_gpu, &runs));
+    return judge_runs(arena, judging, &runs, report);
+}
+
+static const Error *run(const void *given, gpuvet_result *result)
+{
+    Arena *arena = result->arena;
+    Request *request = NEW(arena, Request);
+    TRY(read_request(arena, given, request));
+    Strings command = take_list(arena, request->run.command);
+    RunReport *report = NEW(arena, RunReport);
+    report->has_command = command.count;
+    find_rank(arena, &request->host, report);
+    TRY(command.count ? run_command(arena, request, &command, report)
+                      : run_packages(arena, request, report));
+    if (report->check.judgements.count) {
+        report->check.unused_waivers = unused_waivers(arena, &request->policy.waivers);
+        set_check_result(result, &report->check, request->check.flags);
+    }
+    put_run(result->document, report);
+    result->answer = report; // which begins with the CheckReport that the other formats take
+    result->write_text = write_text;
+    return NULL;
+}
+
+gpuvet_error *gpuvet_run(const gpuvet_run_options *options, gpuvet_result **result)
+{
+    return ask(run, options, result);
+}

@@ -1,0 +1,39 @@
+// Whose fault a failure is, as far as its exceptions, output and stack tell.
+#pragma once
+
+#include "model/finding.h"
+
+typedef enum {
+    BLAME_NOTHING,      // there is no sign of a cause
+    BLAME_PROGRAM,      // the user's own code or data
+    BLAME_CIRCUMSTANCE, // memory, the disk, the network or a setting; `note` says which
+    BLAME_EITHER,       // `provider` raised it under `user`: their releases, or the program's data
+    BLAME_IMPORT,       // `provider` raised it while it was imported, with no other package in play
+    BLAME_KNOWN_ERROR,  // an error that `rule` predicts
+    BLAME_ABSENT_MODULE, // `module`
+    BLAME_ABSENT_NAME,   // `provider` lacks `name`, or does not take the arguments given to it
+    BLAME_CLASH,         // `user` does not work with this release of `provider` in some other way
+    BLAME_CRASH,         // in the native code of `provider`
+    BLAME_BUILD,         // `user` did not compile
+} BlameKind;
+
+// Any pointer may be NULL. A package that no record lists has no version.
+typedef struct {
+    BlameKind kind;
+    Rule rule;
+    const Package *provider;  // owns the name that the error is about, or else the innermost frame
+    const Package *user;      // the next package outwards; NULL for the user's own code
+    const Package *asked_for; // the outermost package
+    const char *module, *name;
+    const char *library; // the shared library that the error names
+    const char *line;    // the error itself
+    const char *place;   // "file:line" in the code of `user`; for a crash, the native file
+    const char *note, *advice;
+    uint64_t rules;    // a bit for each rule that predicts the known error
+    bool is_call;      // `name` is there, and its arguments do not fit; or the import went well
+    bool is_in_build;  // an installer was building `user`
+    bool stands_alone; // the exception cannot be the echo of another fault
+    bool is_hint;      // the known error has other causes too
+} Blame;
+
+_Static_assert(RULE_COUNT <= 64, "Blame.rules has a bit for each");

@@ -1,0 +1,36 @@
+#include "model/run.h"
+
+#include <signal.h>
+
+bool run_has_failed(const Run *run)
+{
+    const Ending *ending = &run->ending;
+    bool was_stopped = ending->interruption || ending->signal == SIGPIPE ||
+                       ending->signal == SIGINT || ending->signal == SIGTERM ||
+                       ending->signal == SIGHUP;
+    return ending->status && !was_stopped && !ending->start_error;
+}
+
+bool run_mentions(const Run *run, const char *text)
+{
+    EACH (exception, &run->record.exceptions)
+        if (strstr(exception->traceback, text))
+            return true;
+    return (run->output && strstr(run->output, text)) || strstr(run->record.python_output, text);
+}
+
+bool run_ends_with(const Run *run, const char *text)
+{
+    enum { LAST_BYTES = 8 << 10 };
+    const Record *record = &run->record;
+    bool has_fatal = false;
+    EACH (exception, &record->exceptions) {
+        bool is_last = exception == record->exceptions.items + record->exceptions.count - 1;
+        if ((exception->is_fatal || is_last) && strstr(exception->traceback, text))
+            return true;
+        has_fatal |= exception->is_fatal;
+    }
+    const char *output = run->output ? run->output : record->python_output;
+    size_t length = strlen(output);
+    return !has_fatal && strstr(output + length - MIN(length, LAST_BYTES), text);
+}

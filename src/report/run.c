@@ -1,0 +1,121 @@
+#include "report/run.h"
+
+#include "report/check.h"
+#include "report/finding.h"
+#include "tables/rule_texts.h"
+
+static bool has_error(const RunReport *report)
+{
+    EACH (judgement, &report->check.judgements)
+        EACH (finding, &judgement->findings)
+            if (!finding->ignored &&
+                (finding->severity == SEVERITY_ERROR ||
+                 (finding->effect == VERDICT_JIT && report->check.fails_on_jit)))
+                return true;
+    return false;
+}
+
+static bool has_unwaived_failure(const RunReport *report)
+{
+    EACH (judgement, &report->check.judgements)
+        EACH (finding, &judgement->findings)
+            if (finding->is_failure && !finding->ignored)
+                return true;
+    return false;
+}
+
+static void write_ending(Page *page, const RunReport *report)
+{
+    const Ending *ending = &report->runs.items[0].ending;
+    page_add(page, STYLE_BOLD, "gpuvet");
+    if (report->node)
+        page_add(page, STYLE_BOLD, ", rank %u on %s", report->rank, report->node);
+    if (ending->start_error)
+        page_line(page, ": %s", ending->start_error);
+    else if (ending->signal)
+        page_line(page, ": the command was ended by signal %d (%s)", ending->signal,
+                  strsignal(ending->signal));
+    else
+        page_line(page, ": the command ended with status %d%s", ending->status,
+                  !ending->status && has_error(report) ? ", but" : "");
+}
+
+// A verdict of `runs` above a failure would mislead, and the software's warnings are beside the
+// point.
+static void write_only_failure(Page *page, const Judgement *judgement)
+{
+    EACH (finding, &judgement->findings)
+        if (finding->is_failure || finding->rule == RULE_NOT_TRACED)
+            write_finding(page, finding, NULL);
+}
+
+static void write_trials(Page *page, const Runs *runs)
+{
+    Strings imported = {0}, computed = {0};
+    EACH (run, runs) {
+        if (run->module && !run->ending.status)
+            PUSH(page->arena, run->has_computation ? &computed : &imported, run->module);
+    }
+    page_end_line(page);
+    if (computed.count)
+        page_wrap(page,
+                  str_format(page->arena, "Ran on this machine's GPU: %s.",
+                             str_join(page->arena, &computed, ", ")),
+                  2);
+    if (imported.count)
+        page_wrap(page,
+                  str_format(page->arena, "Imported: %s.",
+                             join_within(page->arena, &imported, 3 * (size_t)PAGE_WIDTH)),
+                  2);
+    if (!computed.count)
+        page_line(page, "Nothing ran on a GPU.");
+}
+
+void write_run(Page *page, const RunReport *report)
+{
+    if (report->has_command)
+        write_ending(page, report);
+    if (!report->check.judgements.count || report->runs.items[0].ending.start_error)
+        return;
+    if (report->has_command && report->failures.count && !has_error(report) &&
+        !report->check.is_verbose)
+        write_only_failure(page, report->check.judgements.items);
+    else
+        write_check(page, &report->check);
+    if (!report->has_command)
+        write_trials(page, &report->runs);
+}
+
+static void put_optional_number(Json parent, const char *key, bool is_known, uint64_t number)
+{
+    if (is_known)
+        put_number(parent, key, number);
+    else
+        put_string(parent, key, NULL);
+}
+
+void put_run(Json document, const RunReport *report)
+{
+    const Run *first = report->runs.items;
+    if (!report->check.judgements.count) {
+        put_string(document, "verdict", NULL);
+        put_list(document, "results");
+        put_list(document, "unused_waivers");
+    }
+    put_strings(document, "command", report->has_command ? &first->command : &(Strings){0});
+    put_optional_number(document, "status", report->has_command, (uint64_t)first->ending.status);
+    put_optional_number(document, "signal", report->has_command && first->ending.signal,
+                        (uint64_t)first->ending.signal);
+    put_optional_number(document, "rank", report->node, report->rank);
+    put_bool(document, "has_problem",
+             first->ending.start_error || has_error(report) || has_unwaived_failure(report));
+    Json list = put_list(document, "imports");
+    EACH (run, &report->runs) {
+        if (!run->module)
+            continue;
+        Json item = put_object(list, NULL);
+        put_string(item, "module", run->module);
+        put_bool(item, "computed", run->has_computation);
+        put_number(item, "status", (uint64_t)run->ending.status);
+    }
+}

@@ -1,0 +1,320 @@
+// Chooses, among all that a failed command raised and printed, the error that caused the failure.
+#include "rules/blame.h"
+
+#include <signal.h>
+
+#include "base/path.h"
+#include "base/safe_fnmatch.h"
+#include "rules/phrases.h"
+#include "tables/rule_texts.h"
+#include "tables/runtime_errors.h"
+
+#define COMPILER_ERROR                                                                             \
+    "*@(:+([0-9]): ?(fatal )error|[(]+([0-9])[)]: ?(catastrophic )error|nvcc fatal|ptxas fatal|"   \
+    "ptxas error|nvlink error|: undefined reference to|ld: cannot find|CMake Error|"               \
+    "cc1plus: error|Killed signal terminated program)*"
+#define RUNTIME_FILE                                                                               \
+    "@(libc[.-]*|libm[.-]*|ld-*|libdl*|libpthread*|libstdc[+][+]*|libc[+][+]*|libgcc_s*|libffi*|"  \
+    "libgomp*|"                                                                                    \
+    "libpython*|python*|_ctypes*|linux-vdso*|auditor.so)"
+
+enum { MAX_TRIED = 16, MAX_SEARCHED_BYTES = 256 << 10 };
+
+// The first line that matches, or the last. NULL if none does.
+static const char *find_line(Arena *arena, const char *text, const char *glob, bool takes_last)
+{
+    const char *found = NULL;
+    for (const char *at = text; *at && (!found || takes_last); at = str_next_line(at)) {
+        SCRATCH(scratch, arena);
+        if (safe_fnmatch(glob, plain_line(scratch, at), FNM_EXTMATCH) == 0)
+            found = at;
+    }
+    return found ? line_around(arena, text, found) : NULL;
+}
+
+// As pip and uv name it. NULL if the text is no installer's.
+static const Package *package_being_built(Owners *owners, const char *text)
+{
+    static const char *const leads[] = {"Failed building wheel for", "Failed to build `",
+                                        "Failed building editable for", "Failed to build '",
+                                        "Failed to download and build"};
+    const char *name = NULL, *last = NULL;
+    EACH_ROW (lead, leads)
+        name = name ? name : name_after(owners->arena, text, *lead);
+    for (const char *at = text; !name && (at = strstr(at, "Collecting ")); at++)
+        last = at;
+    if (last && strstr(last, "did not run successfully"))
+        name = name_after(owners->arena, last, "Collecting");
+    if (!name)
+        return NULL;
+    const char *pin = strstr(text, str_format(owners->arena, "%s==", name));
+    Package built = {name, pin ? name_after(owners->arena, pin, "==") : NULL,
+                     owners->inventory->installer};
+    return arena_copy(owners->arena, &built, sizeof built);
+}
+
+static Blame better_of(Blame first, Blame second)
+{
+    bool says_more = is_definite(&second) || second.kind > first.kind;
+    if (is_definite(&first) || !says_more)
+        return first;
+    // A line of output names no package, so the exception that followed from it does.
+    if (!second.provider && !second.user && second.kind >= BLAME_KNOWN_ERROR) {
+        bool is_build = second.kind == BLAME_BUILD;
+        second.provider = is_build ? NULL : first.provider;
+        second.user = is_build && !first.user ? first.provider : first.user;
+    }
+    second.asked_for = second.asked_for ? second.asked_for : first.asked_for;
+    return second;
+}
+
+// A launcher's exception only says that a worker failed, so the earlier ones are tried too.
+static Blame blame_exceptions(Owners *owners, const Exceptions *exceptions, bool *is_settled)
+{
+    Blame blame = {0};
+    for (size_t i = exceptions->count, tried = 0; i-- > 0 && tried < MAX_TRIED && !*is_settled;
+         tried++) {
+        const Exception *exception = &exceptions->items[i];
+        Blame earlier = blame_exception(owners, exceptions, i);
+        *is_settled = is_definite(&earlier) || (stands_alone(exception) && earlier.kind);
+        if (*is_settled && !(blame.kind == BLAME_IMPORT && !is_definite(&earlier)))
+            blame = earlier;
+        else if (!*is_settled && (earlier.kind >= blame.kind || blame.kind == BLAME_EITHER) &&
+                 earlier.kind)
+            blame = earlier;
+        while (i && exceptions->items[i].link)
+            i--;
+    }
+    return blame;
+}
+
+// What native code and compilers print.
+static Blame blame_lines(Owners *owners, const char *text)
+{
+    Arena *arena = owners->arena;
+    Blame blame = blame_known_error(owners, text, false);
+    const char *line = is_definite(&blame) ? NULL : find_line(arena, text, COMPILER_ERROR, false);
+    const Circumstance *circumstance =
+        is_definite(&blame) ? NULL : circumstance_in(line ? line : text);
+    if (circumstance)
+        return (Blame){BLAME_CIRCUMSTANCE, RULE_PROGRAM_FAILED,
+                       .line = line_around(arena, text, strcasestr(text, circumstance->phrase)),
+                       .note = circumstance->cause, .advice = circumstance->advice};
+    return line ? (Blame){BLAME_BUILD, RULE_BUILD_FAILED, .line = line} : blame;
+}
+
+static Blame within_build(Owners *owners, const char *text, Blame blame)
+{
+    const Package *built = package_being_built(owners, text);
+    if (!built || blame.kind == BLAME_CIRCUMSTANCE)
+        return blame;
+    if (!is_definite(&blame) && blame.kind != BLAME_KNOWN_ERROR)
+        blame = (Blame){BLAME_BUILD, RULE_BUILD_FAILED, .line = blame.line};
+    blame.is_in_build = true;
+    blame.user = blame.asked_for = built;
+    if (blame.kind == BLAME_KNOWN_ERROR || blame.kind == BLAME_BUILD)
+        blame.provider = NULL;
+    if (blame.kind == BLAME_ABSENT_MODULE && !blame.provider)
+        blame.provider =
+            owners->inventory->packages.count ? owner_of_module(owners, blame.module) : NULL;
+    return blame;
+}
+
+Blame blame_text(Owners *owners, const char *text)
+{
+    Exceptions exceptions = read_exceptions(owners->arena, text);
+    bool is_settled = false;
+    Blame blame = blame_exceptions(owners, &exceptions, &is_settled);
+    return within_build(owners, text,
+                        is_settled ? blame : better_of(blame, blame_lines(owners, text)));
+}
+
+static Blame blame_crash(Owners *owners, const Run *run, const char *text)
+{
+    const Crash *crash = &run->record.crash;
+    int number = crash->signal ? crash->signal : run->ending.signal;
+    Blame blame = {BLAME_CRASH, RULE_CRASH, .name = number == SIGABRT ? "aborts" : "crashes",
+                   .note = strsignal(number)};
+    blame.line =
+        find_line(owners->arena, text,
+                  "*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|"
+                  "free[(][)]|double free|corrupted|malloc[(][)]|OMP: Error|panicked)*",
+                  true);
+    EACH (path, &crash->stack) {
+        const Package *owner = owner_of_file(owners, *path);
+        if (safe_fnmatch(RUNTIME_FILE, path_name(*path), FNM_EXTMATCH) == 0 || blame.user)
+            continue;
+        blame.place = blame.place ? blame.place : *path;
+        if (owner && owner != blame.provider)
+            *(blame.provider ? &blame.user : &blame.provider) = owner;
+    }
+    // With Python's faulthandler on, its frames come in place of ours, innermost first.
+    const char *dump = crash->stack.count ? NULL : strstr(text, "Current thread ");
+    const char *file = dump ? strstr(dump, "File \"") : NULL;
+    if (file) {
+        blame.place = str_slice(owners->arena, file + 6, strcspn(file + 6, "\""));
+        blame.provider = owner_of_file(owners, blame.place);
+    }
+    if (number == SIGILL)
+        blame.advice = "use a build for this CPU; this one has instructions that it lacks";
+    return blame;
+}
+
+static bool is_crash_signal(int number)
+{
+    return number == SIGSEGV || number == SIGABRT || number == SIGILL || number == SIGBUS ||
+           number == SIGFPE;
+}
+
+// Those that were shown come first and those that ended a process last, each in order of time. Of a
+// process that an exception ended, only the one before that is kept, which may be a thread's.
+static Exceptions recorded_exceptions(Arena *arena, const Record *record)
+{
+    Exceptions all = {0};
+    for (int fatal = 0; fatal <= 1; fatal++)
+        EACH (recorded, &record->exceptions) {
+            if (recorded->is_fatal != fatal)
+                continue;
+            Exceptions chain = read_exceptions(arena, recorded->traceback);
+            EACH (exception, &chain)
+                PUSH(arena, &all, *exception);
+        }
+    return all;
+}
+
+static const char *output_of(const Run *run)
+{
+    const char *text = run->output ? run->output : run->record.python_output;
+    size_t length = strlen(text);
+    return text + length - MIN(length, MAX_SEARCHED_BYTES);
+}
+
+static Blame blame_command(Owners *owners, const Run *run)
+{
+    const char *text = output_of(run);
+    const Ending *ending = &run->ending;
+    if (ending->signal == SIGKILL)
+        return (Blame){
+            BLAME_CIRCUMSTANCE, RULE_PROGRAM_FAILED,
+            .note = ending->timed_out ? "the command did not end in time"
+                                      : "the command was killed, most often for want of memory",
+            .advice = ending->timed_out
+                          ? NULL
+                          : "look for \"Out of memory\" in `dmesg`, or at the job's limits"};
+    Exceptions exceptions = recorded_exceptions(owners->arena, &run->record);
+    bool is_settled = false, has_fatal = false;
+    EACH (exception, &run->record.exceptions)
+        has_fatal |= exception->is_fatal;
+    Blame raised = blame_exceptions(owners, &exceptions, &is_settled);
+    bool has_crashed = is_crash_signal(ending->signal);
+    if (is_settled && has_fatal && !has_crashed)
+        return within_build(owners, text, raised);
+    if (has_crashed || run->record.crash.signal) {
+        Blame crash = blame_crash(owners, run, text), printed = blame_lines(owners, text);
+        printed.provider = printed.provider ? printed.provider : crash.provider;
+        return is_definite(&printed) && printed.rule != RULE_FILE_DAMAGED ? printed : crash;
+    }
+    Blame printed = blame_text(owners, text);
+    // The record knows more of an exception than its traceback shows.
+    if (is_definite(&raised) && (!is_definite(&printed) || printed.kind == BLAME_ABSENT_NAME))
+        return within_build(owners, text, raised);
+    return printed.is_in_build ? printed : better_of(raised, printed);
+}
+
+Blame blame_run(Owners *owners, const Run *run)
+{
+    Blame blame = blame_command(owners, run);
+    if (!run->module || is_definite(&blame) || blame.kind >= BLAME_IMPORT)
+        return blame;
+    // A command that only tries a package has no faults of its own.
+    return (Blame){BLAME_IMPORT, RULE_PROGRAM_FAILED, owner_of_module(owners, run->module),
+                   .line = blame.line, .is_call = run->has_computation};
+}
+
+static const char *label_of(Arena *arena, const Package *package, const char *otherwise)
+{
+    return package ? package_label(arena, package) : otherwise;
+}
+
+static const char *absent_module_message(Arena *arena, const Blame *blame, const char *user)
+{
+    if (blame->is_in_build && blame->provider)
+        return str_format(arena,
+                          "the build of %s imports %s, and is isolated from the installed %s", user,
+                          blame->module, package_label(arena, blame->provider));
+    if (blame->provider && blame->provider == blame->user)
+        return str_format(arena, "%s lacks its own module %s", user, blame->module);
+    if (blame->provider)
+        return str_format(arena, "%s imports %s, which %s lacks", user, blame->module,
+                          package_label(arena, blame->provider));
+    return str_format(arena, "%s imports %s, which is not installed", user, blame->module);
+}
+
+static const char *absent_name_message(Arena *arena, const Blame *blame, const char *user)
+{
+    const char *name =
+        blame->module ? str_format(arena, "%s.%s", blame->module, blame->name) : blame->name;
+    const char *provider = label_of(arena, blame->provider,
+                                    blame->module ? "the module here" : "the installed release");
+    if (blame->is_call)
+        return str_format(arena, "%s calls %s() with arguments that %s does not take", user, name,
+                          provider);
+    if (blame->provider && blame->provider == blame->user)
+        return str_format(arena, "%s lacks its own name %s", user, name);
+    return str_format(arena, "%s uses %s, a name that %s lacks", user, name, provider);
+}
+
+static const char *crash_message(Arena *arena, const Blame *blame)
+{
+    const char *file = blame->place ? path_name(blame->place) : NULL;
+    Text text = {.arena = arena};
+    text_add(&text, "%s %s", label_of(arena, blame->provider, "the program"), blame->name);
+    if (file)
+        text_add(&text, " in %s", file);
+    if (blame->user)
+        text_add(&text, ", called by %s", package_label(arena, blame->user));
+    text_add(&text, " (%s)", blame->note);
+    return text_string(&text);
+}
+
+const char *blame_message(Arena *arena, const Blame *blame)
+{
+    const char *user = label_of(arena, blame->user,
+                                blame->place || blame->kind == BLAME_KNOWN_ERROR ? "the program"
+                                                                                 : "some code"),
+               *provider = label_of(arena, blame->provider, "the program");
+    switch (blame->kind) {
+    case BLAME_PROGRAM:
+        return blame->provider ? "the error comes from what the program passes to a library, and "
+                                 "not from the installation"
+                               : "the program's own code raised the error";
+    case BLAME_CIRCUMSTANCE:
+        return blame->note;
+    case BLAME_EITHER:
+        return str_format(arena,
+                          "%s raised the error when %s called it; either these releases do not go "
+                          "together, or the program's input is wrong",
+                          provider, user);
+    case BLAME_IMPORT:
+        return str_format(arena,
+                          blame->is_call ? "%s could not do a small computation on the GPU"
+                                         : "%s raises an error when it is imported",
+                          provider);
+    case BLAME_KNOWN_ERROR:
+        return str_format(arena, "%s %s: %s", blame->provider ? provider : user,
+                          blame->is_in_build ? "did not build" : "failed",
+                          rule_text(blame->rule)->summary);
+    case BLAME_ABSENT_MODULE:
+        return absent_module_message(arena, blame, user);
+    case BLAME_ABSENT_NAME:
+        return absent_name_message(arena, blame, user);
+    case BLAME_CLASH:
+        return str_format(arena, "%s does not work with %s", user, provider);
+    case BLAME_CRASH:
+        return crash_message(arena, blame);
+    case BLAME_BUILD:
+        return str_format(arena, "%s did not build", user);
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,72 @@
+// From the text of a failure to the packages at fault. `run` and `explain` share it.
+#pragma once
+
+#include "base/map.h"
+#include "model/blame.h"
+#include "model/run.h"
+
+// traceback.c
+
+typedef struct {
+    const char *path, *function;
+    unsigned line;
+    const char *code; // as the traceback quotes it; "" if it does not
+} Frame;
+
+typedef enum { LINK_NONE, LINK_CAUSE, LINK_CONTEXT } ChainLink;
+
+typedef struct {
+    const char *type;    // without its module
+    const char *line;    // "Type: the first line of the message"
+    const char *message; // the first lines of it
+    VEC(Frame) frames;   // outermost first
+    Strings definitions; // the files that define what it is about, from tracer/describe.py
+    ChainLink link;      // to the exception before it in the text
+} Exception;
+
+typedef VEC(Exception) Exceptions;
+
+// The last ones in the text, as Python, IPython, pytest or rich prints them, behind any prefix.
+Exceptions read_exceptions(Arena *arena, const char *text);
+
+// owners.c
+
+typedef struct {
+    Arena *arena;
+    const Inventory *inventory; // may be empty
+    Map by_path;                // below site-packages
+    Map by_key;
+} Owners;
+
+Owners owners_create(Arena *arena, const Inventory *inventory);
+// NULL for the user's own file, and for Python's.
+const Package *owner_of_file(Owners *owners, const char *path);
+// These give NULL if it is not installed. With no environment, a well-known name is taken on trust.
+const Package *owner_of_module(Owners *owners, const char *module);
+const Package *package_if_installed(Owners *owners, const char *name);
+// One is made up if it is not installed.
+const Package *any_package(Owners *owners, const char *name);
+bool is_pythons_own_file(const char *path);
+
+// blame_exception.c
+// For the exception at `last`, and those that it is chained to.
+Blame blame_exception(Owners *owners, const Exceptions *exceptions, size_t last);
+// Whether it has a cause of its own, and cannot be the echo of another thread's or process's.
+bool stands_alone(const Exception *exception);
+// BLAME_NOTHING unless the text has an error that the tables know.
+Blame blame_known_error(Owners *owners, const char *text, bool takes_warnings);
+// The name of a package or module that follows `lead` in the text, or NULL.
+const char *name_after(Arena *arena, const char *text, const char *lead);
+
+// blame.c
+// Whether nothing that comes later in the search could say more.
+static inline bool is_definite(const Blame *blame)
+{
+    return blame->kind == BLAME_CIRCUMSTANCE ||
+           (blame->kind >= BLAME_KNOWN_ERROR && !blame->is_hint);
+}
+
+Blame blame_text(Owners *owners, const char *text);
+Blame blame_run(Owners *owners, const Run *run);
+// "cuml-cu12 25.10.0 uses X, which scikit-learn 1.8.0 lacks". NULL for BLAME_NOTHING.
+const char *blame_message(Arena *arena, const Blame *blame);

@@ -1,0 +1,239 @@
+#include "rules/failure.h"
+
+#include "base/path.h"
+#include "tables/rule_texts.h"
+
+static void add_used(Arena *arena, Map *used, const Package *package)
+{
+    if (package)
+        map_add(arena, used, package_key(arena, package->name));
+}
+
+static bool is_used(Arena *arena, const Map *used, const Package *package)
+{
+    return !package || map_get(used, package_key(arena, package->name));
+}
+
+static Map used_packages(Owners *owners, const Run *run, const Inventory *inventory)
+{
+    Arena *arena = owners->arena;
+    Map used = {0}, modules = {0};
+    EACH (package, &inventory->opened_packages)
+        add_used(arena, &used, *package);
+    EACH (name, &inventory->asked_for)
+        map_add(arena, &used, package_key(arena, *name));
+    EACH (module, &run->record.modules)
+        add_used(arena, &used, owner_of_module(owners, *module));
+    EACH (recorded, &run->record.exceptions) { // a module that raises is forgotten
+        Exceptions exceptions = read_exceptions(arena, recorded->traceback);
+        EACH (exception, &exceptions)
+            EACH (frame, &exception->frames)
+                if (map_add(arena, &modules, frame->path))
+                    add_used(arena, &used, owner_of_file(owners, frame->path));
+    }
+    return used;
+}
+
+void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
+{
+    Arena *arena = owners->arena;
+    if (!inventory->is_environment || !run->record.processes.count)
+        return;
+    Map used = used_packages(owners, run, inventory);
+    EntryPoints entries = {0};
+    bool any_counts = false;
+    EACH (entry, &inventory->entry_points) {
+        if (!is_used(arena, &used, entry->package))
+            continue;
+        PUSH(arena, &entries, *entry);
+        any_counts |= !entry->is_dependency && entry->uses_gpu;
+    }
+    EACH (entry, &entries)
+        entry->is_dependency &= any_counts;
+    inventory->entry_points = entries;
+    Packages cpu_builds = {0};
+    EACH (package, &inventory->cpu_frameworks)
+        if (is_used(arena, &used, *package))
+            PUSH(arena, &cpu_builds, *package);
+    inventory->cpu_frameworks = cpu_builds;
+    // An import that was sure to raise has been seen to, or else the prediction was wrong.
+    ImportFaults faults = {0};
+    EACH (fault, &inventory->import_faults)
+        if (is_used(arena, &used, fault->imported_for) &&
+            (fault->kind == IMPORT_UNREAD
+                 ? !run->record.modules.count
+                 : run_mentions(run, fault->name ? fault->name : fault->module)))
+            PUSH(arena, &faults, *fault);
+    inventory->import_faults = faults;
+}
+
+static bool is_about(const Finding *finding, const Package *package)
+{
+    return package && (finding->package == package || finding->found_for == package ||
+                       strstr(finding->message, package->name));
+}
+
+static bool is_load_rule(Rule rule)
+{
+    return str_equal(rule_text(rule)->family, rule_text(RULE_LIBRARY_MISSING)->family);
+}
+
+// Whether a finding from the bytes gives the cause of what was seen. `is_failed_load` if the record
+// shows the load that it is about.
+static bool explains(const Finding *finding, const Blame *blame, bool is_failed_load)
+{
+    const ImportFault *fault = finding->import_fault;
+    bool is_error = finding->severity == SEVERITY_ERROR;
+    bool is_of_either = is_about(finding, blame->user) || is_about(finding, blame->provider);
+    switch (blame->kind) {
+    case BLAME_ABSENT_MODULE:
+        return fault && !fault->name && str_starts(fault->module, blame->module);
+    case BLAME_ABSENT_NAME:
+        if (fault)
+            return fault->name && str_ends(blame->name, fault->name);
+        return is_error && is_failed_load && finding->package &&
+               finding->package == blame->provider;
+    case BLAME_KNOWN_ERROR:
+        if (is_failed_load && is_error &&
+            (is_load_rule(blame->rule) || (blame->is_hint && is_of_either)))
+            return true;
+        if (blame->rule == RULE_LIBRARY_MISSING && blame->library)
+            return finding->rule == blame->rule &&
+                   strstr(finding->message, path_name(blame->library));
+        return blame->rules >> finding->rule & 1 &&
+               (is_error || (!blame->is_hint && (is_of_either || !blame->provider)));
+    case BLAME_CLASH:
+        return is_error && (is_failed_load ? is_about(finding, blame->user)
+                                           : is_about(finding, blame->user) &&
+                                                 is_about(finding, blame->provider));
+    case BLAME_IMPORT:
+    case BLAME_EITHER:
+        return is_error && is_failed_load && is_of_either;
+    default:
+        return false;
+    }
+}
+
+static void make_warning(Finding *finding)
+{
+    finding->severity = MIN(finding->severity, SEVERITY_WARNING);
+    finding->effect = VERDICT_RUNS;
+}
+
+static bool is_of_machine(Rule rule)
+{
+    return str_equal(rule_text(rule)->family, rule_text(RULE_DRIVER_TOO_OLD)->family) ||
+           str_equal(rule_text(rule)->family, rule_text(RULE_NO_KERNEL_IMAGE)->family) ||
+           rule == RULE_COMPILER_LACKS_GPU;
+}
+
+static void put_first(Arena *arena, Findings *findings, size_t index)
+{
+    Finding *moved = arena_copy(arena, &findings->items[index], sizeof *moved);
+    memmove(findings->items + 1, findings->items, index * sizeof *moved);
+    findings->items[0] = *moved;
+}
+
+static void add_failure(Arena *arena, const Failure *failure, Judgement *judgement)
+{
+    Findings *findings = &judgement->findings;
+    const Blame *blame = &failure->blame;
+    bool is_elsewhere = blame->kind == BLAME_KNOWN_ERROR && is_of_machine(blame->rule) &&
+                        blame->rule != RULE_NO_GPU_CODE && !judgement->machine->is_live;
+    EACH (finding, findings) {
+        if (finding->severity == SEVERITY_NOTE && !finding->import_fault)
+            continue;
+        if (!explains(finding, blame, finding->is_observed) ||
+            (is_elsewhere && finding->severity != SEVERITY_ERROR))
+            continue;
+        finding->is_observed = finding->is_failure = true;
+        finding->effect = finding->severity == SEVERITY_ERROR ? finding->effect : VERDICT_FAILS;
+        finding->severity = SEVERITY_ERROR;
+        finding->symptom = blame->line ? blame->line : finding->symptom;
+        put_first(arena, findings, (size_t)(finding - findings->items));
+        return;
+    }
+    Finding finding = finding_of_blame(arena, judgement->inventory, failure);
+    if (is_elsewhere) {
+        make_warning(&finding);
+        finding.message =
+            str_format(arena, "%s; that is about the machine that it ran on", finding.message);
+    }
+    PUSH(arena, findings, finding);
+    put_first(arena, findings, findings->count - 1);
+}
+
+// Nothing is broken on a machine that never had a GPU. One whose GPU is hidden, or whose driver
+// does not start, makes programs fall back on the CPU.
+bool has_simply_no_gpu(const Machine *machine)
+{
+    DriverStatus status = machine->state.status;
+    return machine->is_live && machine->has_no_gpu && !machine->hidden.count &&
+           !machine->driver.version.count && !machine->state.visible_devices &&
+           (status == DRIVER_ABSENT || status == DRIVER_FINDS_NO_GPU || status == DRIVER_IS_STUB);
+}
+
+// What was predicted and did not come about is no error of this run. Returns whether to keep it.
+static bool weigh_prediction(const Judgement *judgement, bool may_be_cause, Finding *finding)
+{
+    const Machine *machine = judgement->machine;
+    const Inventory *inventory = judgement->inventory;
+    bool wants_gpu = inventory_uses_gpu(inventory);
+    bool is_about_lack =
+        finding->rule == RULE_NO_GPU || finding->rule == RULE_NO_GPU_CODE || finding->lacks_gpu;
+    if (finding->is_observed || finding->severity != SEVERITY_ERROR)
+        return true;
+    if (is_about_lack && !finding->package && !wants_gpu && finding->rule != RULE_NO_GPU_CODE)
+        return false;
+    if (is_about_lack && !finding->package && !wants_gpu) {
+        finding->severity = SEVERITY_NOTE;
+        finding->fix = NULL;
+    } else if (has_simply_no_gpu(machine) && !may_be_cause) {
+        finding->severity = SEVERITY_WARNING;
+        finding->effect = is_about_lack ? VERDICT_CPU_ONLY : VERDICT_RUNS;
+    } else if (machine->is_live && finding->effect == VERDICT_PARTIAL && !may_be_cause) {
+        make_warning(finding);
+    }
+    return true;
+}
+
+static void set_package_verdicts(Arena *arena, Judgement *judgement)
+{
+    EACH (line, &judgement->packages)
+        line->verdict =
+            line->is_dependency ? line->verdict : MIN(line->verdict, judgement->verdict);
+    EACH (finding, &judgement->findings) {
+        if (!finding->is_observed || !finding->package || finding->ignored ||
+            finding->effect == VERDICT_RUNS)
+            continue;
+        PackageVerdict *own = NULL;
+        EACH (line, &judgement->packages)
+            own = line->package == finding->package ? line : own;
+        if (own)
+            *own = (PackageVerdict){own->package, MAX(own->verdict, finding->effect)};
+        else if (!finding->found_for || !finding->files.count)
+            PUSH(arena, &judgement->packages, {finding->package, finding->effect});
+    }
+}
+
+void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failures *failures,
+               Judgement *judgement)
+{
+    bool may_be_cause = false; // of a failure that does not explain itself
+    EACH (failure, failures) {
+        add_failure(arena, failure, judgement);
+        may_be_cause |= !is_definite(&failure->blame) && !failure->blame.stands_alone;
+    }
+    Findings kept = {0};
+    EACH (finding, &judgement->findings)
+        if (weigh_prediction(judgement, may_be_cause, finding))
+            PUSH(arena, &kept, *finding);
+    EACH (what, &run->unseen)
+        PUSH(arena, &kept,
+             {RULE_NOT_TRACED, SEVERITY_WARNING, VERDICT_RUNS,
+              .message = str_format(arena, "gpuvet did not see %s", *what),
+              .fix = fix_from_text(arena, rule_text(RULE_NOT_TRACED)->fix)});
+    judgement->findings = kept;
+    judgement->verdict = apply_waivers(&policy->waivers, &judgement->findings);
+    set_package_verdicts(arena, judgement);
+}

@@ -1,0 +1,225 @@
+// Starts the command and waits for it, so that it behaves as if a shell had started it.
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "trace/trace.h"
+
+enum { CANNOT_RUN = 126, NOT_FOUND = 127, KILLED_BY = 128 };
+
+typedef struct {
+    const Launch *launch;
+    char **words, **variables;
+    const Keeper *keeper;
+    Watch *watch;
+    sigset_t forwarded, mask_before;
+    struct sigaction on_child_before;
+    int signals; // a signalfd; -1 if none are forwarded
+    int ended;   // an eventfd
+    pid_t id;
+} Child;
+
+static char **ended_with_null(Arena *arena, const Strings *list)
+{
+    const char **words = NEW_ARRAY(arena, const char *, list->count + 1);
+    for (size_t i = 0; i < list->count; i++)
+        words[i] = list->items[i];
+    return (char **)words;
+}
+
+// The signals are blocked and not handled, so the command inherits what was ignored.
+static void take_signals(Child *child)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    sigemptyset(&child->forwarded);
+    sigaction(SIGCHLD, NULL, &child->on_child_before);
+    if (child->launch->forwards_signals) {
+        EACH_ROW (number, numbers)
+            sigaddset(&child->forwarded, *number);
+        signal(SIGCHLD, SIG_DFL); // if it is ignored, no status can be had
+        child->signals = signalfd(-1, &child->forwarded, SFD_CLOEXEC | SFD_NONBLOCK);
+    }
+    pthread_sigmask(SIG_BLOCK, child->signals < 0 ? NULL : &child->forwarded, &child->mask_before);
+}
+
+static void give_signals_back(const Child *child)
+{
+    if (child->launch->forwards_signals)
+        sigaction(SIGCHLD, &child->on_child_before, NULL);
+    pthread_sigmask(SIG_SETMASK, &child->mask_before, NULL);
+}
+
+static _Noreturn void become_command(const Child *child, int failure_pipe)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // whoever kills gpuvet means the command
+    watch_connect(child->watch);
+    give_signals_back(child);
+    environ = child->variables; // whose PATH is searched
+    execvp(child->words[0], child->words);
+    int failure = errno;
+    _exit(write(failure_pipe, &failure, sizeof failure) < 0 || failure != ENOENT ? CANNOT_RUN
+                                                                                 : NOT_FOUND);
+}
+
+// Returns an errno, of fork() if the child has no id, and otherwise of exec().
+static int start(Child *child)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    child->id = fork();
+    if (child->id == 0)
+        become_command(child, ends[1]);
+    int failure = child->id < 0 ? errno : 0;
+    close(ends[1]);
+    while (read(ends[0], &failure, sizeof failure) < 0 && errno == EINTR)
+        continue;
+    close(ends[0]);
+    watch_start(child->watch);
+    return failure;
+}
+
+// It leaves the child unreaped, so that its id stays safe to signal.
+static void *await_end(void *context)
+{
+    const Child *child = context;
+    siginfo_t details;
+    while (waitid(P_PID, (id_t)child->id, &details, WEXITED | WNOWAIT) < 0 && errno == EINTR)
+        continue;
+    eventfd_write(child->ended, 1);
+    return NULL;
+}
+
+// Ctrl-C reaches the command directly. A second copy would end many programs before they had saved
+// their work.
+static void forward_signals(const Child *child, Ending *ending)
+{
+    for (struct signalfd_siginfo got; read(child->signals, &got, sizeof got) == sizeof got;) {
+        int number = (int)got.ssi_signo;
+        if (!keeper_got_signal(child->keeper, number) || getpgid(child->id) != getpgrp())
+            kill(child->id, number);
+        if (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM)
+            ending->interruption = number;
+    }
+}
+
+static void take_status(int status, Ending *ending)
+{
+    ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    ending->status = ending->signal ? KILLED_BY + ending->signal : WEXITSTATUS(status);
+}
+
+static void wait_for(Child *child, Ending *ending)
+{
+    pthread_t waiter;
+    child->ended = eventfd(0, EFD_CLOEXEC);
+    if (child->ended >= 0 && pthread_create(&waiter, NULL, await_end, child) == 0) {
+        struct pollfd waited[] = {{child->ended, POLLIN}, {child->signals, POLLIN}};
+        while (!waited[0].revents) {
+            poll(waited, COUNT(waited), -1);
+            forward_signals(child, ending);
+        }
+        pthread_join(waiter, NULL);
+    } else {
+        await_end(child);
+    }
+    close(child->ended);
+    int status = W_EXITCODE(CANNOT_RUN, 0);
+    waitpid(child->id, &status, 0);
+    take_status(status, ending);
+}
+
+static const char *find_program(Arena *arena, const Host *host, const char *name)
+{
+    const char *path = host_variable(host, "PATH");
+    Strings folders = str_split(arena,
+                                strchr(name, '/') ? "."
+                                : path            ? path
+                                                  : "/bin:/usr/bin",
+                                ":");
+    EACH (folder, &folders) {
+        const char *program = *name == '/' ? name : path_join(arena, *folder, name);
+        if (is_file(program) && access(program, X_OK) == 0)
+            return path_tidy(arena, host_inner_path(arena, host, program));
+    }
+    return NULL;
+}
+
+static const char *start_error(Arena *arena, const Run *run, int failure)
+{
+    const char *name = run->command.items[0], *why = strerror(failure);
+    if (failure == ENOENT && run->program)
+        why = "the interpreter that it names is absent";
+    else if (failure == ENOENT && !strchr(name, '/'))
+        why = "command not found";
+    else if (is_folder(name) && strchr(name, '/'))
+        why = strerror(EISDIR);
+    return str_format(arena, "%s: %s", name, why);
+}
+
+static const Error *run_untouched(Arena *arena, const Launch *launch, const Strings *variables,
+                                  const Keeper *keeper, Run *run)
+{
+    SCRATCH(scratch, arena);
+    Child child = {launch,
+                   ended_with_null(scratch, &launch->command),
+                   ended_with_null(scratch, variables),
+                   keeper,
+                   watch_create(scratch),
+                   .signals = -1,
+                   .id = -1};
+    take_signals(&child); // nothing is allocated until they are given back
+    int failure = start(&child);
+    if (child.id > 0)
+        wait_for(&child, &run->ending);
+    close(child.signals);
+    give_signals_back(&child);
+    if (child.id < 0)
+        return error_about(arena, launch->command.items[0], error_from_errno(arena, failure));
+    run->ending.start_error = failure ? start_error(arena, run, failure) : NULL;
+    run->output = watch_finish(arena, child.watch);
+    return NULL;
+}
+
+static const Error *run_supervised(Arena *arena, const Launch *launch, const Strings *variables,
+                                   Run *run)
+{
+    SupervisedRun done;
+    TRY(supervised_run(arena, &launch->command, variables, launch->supervision, &done));
+    run->ending =
+        (Ending){.timed_out = done.is_timed_out, .has_broken_lease = done.has_broken_lease};
+    take_status(done.status, &run->ending);
+    run->output = done.errors;
+    return NULL;
+}
+
+const Error *trace_command(Arena *arena, const Launch *launch, Run *run)
+{
+    SCRATCH(scratch, arena);
+    *run = (Run){launch->command, find_program(arena, launch->host, launch->command.items[0]),
+                 .record.python_output = ""};
+    const char *tracer = NULL, *record = NULL;
+    const Error *untraced = create_record(arena, scratch, launch->host, &record);
+    untraced = untraced ? untraced : install_tracer(arena, launch->host, &tracer);
+    Strings variables = untraced ? launch->host->environment
+                                 : tracing_variables(scratch, launch->host, tracer, record);
+    const Keeper *keeper = keeper_start(scratch, record);
+    TRY(launch->supervision ? run_supervised(arena, launch, &variables, run)
+                            : run_untouched(arena, launch, &variables, keeper, run));
+    if (untraced)
+        PUSH(arena, &run->unseen,
+             str_format(arena,
+                        "what the command loaded and raised, since tracing could not start: %s",
+                        untraced->message));
+    else
+        collect_record(arena, record, run);
+    return NULL;
+}

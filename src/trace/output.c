@@ -1,0 +1,193 @@
+// A file is read afterwards. A pipe is replaced with another, whose bytes are passed on. A terminal
+// or a socket is left alone, since a program can tell a stand-in from it.
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "trace/trace.h"
+
+enum { CHUNK = 64 << 10, CLOSED_DESCRIPTORS = 1024 };
+
+struct Watch {
+    bool is_file;
+    off_t file_start;
+    bool takes_stdout; // which shares the pipe, so its order with standard error must be kept
+    int read_end, write_end, stop;
+    pthread_t thread;
+    bool is_running;
+    char *ring; // the last MAX_OUTPUT_TAIL bytes
+    size_t total;
+};
+
+static void close_once(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static bool pass_on(const char *bytes, size_t size)
+{
+    while (size) {
+        ssize_t written = write(STDERR_FILENO, bytes, size);
+        if (written < 0 && errno != EAGAIN && errno != EINTR)
+            return false;
+        if (written < 0)
+            poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, -1);
+        bytes += MAX(written, 0);
+        size -= (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+// Returns how many bytes it moved. After 0 the pipe is closed, so a writer gets SIGPIPE.
+static size_t relay_some(Watch *watch)
+{
+    size_t at = watch->total % MAX_OUTPUT_TAIL;
+    ssize_t size = read(watch->read_end, watch->ring + at, MIN(CHUNK, MAX_OUTPUT_TAIL - at));
+    watch->total += (size_t)MAX(size, 0);
+    if (size > 0 && pass_on(watch->ring + at, (size_t)size))
+        return (size_t)size;
+    close_once(&watch->read_end);
+    return 0;
+}
+
+static void *relay(void *context)
+{
+    Watch *watch = context;
+    struct pollfd waited[] = {{watch->read_end, POLLIN}, {STDERR_FILENO, 0}, {watch->stop, POLLIN}};
+    while (watch->read_end >= 0 && !waited[2].revents) {
+        if (poll(waited, COUNT(waited), -1) < 0)
+            continue;
+        if (waited[0].revents)
+            relay_some(watch);
+        else if (waited[1].revents) // the reader has gone
+            close_once(&watch->read_end);
+    }
+    int left = 0; // only what is there now, since a daemon may write for ever
+    ioctl(watch->read_end, FIONREAD, &left);
+    while (left > 0 && watch->read_end >= 0)
+        left -= (int)relay_some(watch);
+    return NULL;
+}
+
+static void stop_relay(Watch *watch)
+{
+    if (watch->is_running && eventfd_write(watch->stop, 1) == 0)
+        pthread_join(watch->thread, NULL);
+    watch->is_running = false;
+}
+
+static void release(void *resource)
+{
+    Watch *watch = resource;
+    stop_relay(watch);
+    close_once(&watch->read_end);
+    close_once(&watch->write_end);
+    close_once(&watch->stop);
+}
+
+static void start_relay(Watch *watch)
+{
+    int ends[2];
+    watch->stop = eventfd(0, EFD_CLOEXEC);
+    if (watch->stop < 0 || pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    watch->read_end = ends[0];
+    watch->write_end = ends[1];
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    watch->is_running = pthread_create(&watch->thread, NULL, relay, watch) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+Watch *watch_create(Arena *owner)
+{
+    Watch *watch = NEW(owner, Watch);
+    *watch = (Watch){
+        .read_end = -1, .write_end = -1, .stop = -1, .ring = arena_buffer(owner, MAX_OUTPUT_TAIL)};
+    arena_defer(owner, release, watch);
+    struct stat errors = {0}, output = {0};
+    fstat(STDERR_FILENO, &errors);
+    fstat(STDOUT_FILENO, &output);
+    watch->is_file = S_ISREG(errors.st_mode);
+    watch->file_start = errors.st_size;
+    watch->takes_stdout = output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+    if (S_ISFIFO(errors.st_mode))
+        start_relay(watch);
+    return watch;
+}
+
+void watch_connect(const Watch *watch)
+{
+    if (watch->is_running)
+        dup2(watch->write_end, STDERR_FILENO);
+    if (watch->is_running && watch->takes_stdout)
+        dup2(watch->write_end, STDOUT_FILENO);
+}
+
+void watch_start(Watch *watch)
+{
+    close_once(&watch->write_end);
+}
+
+// A process that outlives the command still has the pipe. It would be killed at its next write,
+// so a process of ours goes on passing its bytes until it ends.
+static void relay_for_daemons(Watch *watch)
+{
+    struct pollfd pipe = {watch->read_end, POLLIN};
+    if (watch->read_end < 0 || (poll(&pipe, 1, 0) > 0 && pipe.revents == POLLHUP))
+        return;
+    pid_t child = fork();
+    if (child == 0 && fork() == 0) {
+        setsid();
+        for (int descriptor = 0; descriptor < CLOSED_DESCRIPTORS; descriptor++)
+            if (descriptor != watch->read_end && descriptor != STDERR_FILENO)
+                close(descriptor);
+        while (relay_some(watch))
+            continue;
+    }
+    if (child == 0)
+        _exit(0);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
+static bool read_file(Watch *watch)
+{
+    int file = open("/proc/self/fd/2", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    off_t end = lseek(file, 0, SEEK_END);
+    off_t start = MAX(end < watch->file_start ? 0 : watch->file_start, end - MAX_OUTPUT_TAIL);
+    ssize_t size = pread(file, watch->ring, MAX_OUTPUT_TAIL, start);
+    close(file);
+    watch->total = (size_t)MAX(size, 0);
+    return size >= 0;
+}
+
+const char *watch_finish(Arena *arena, Watch *watch)
+{
+    bool was_relayed = watch->is_running;
+    stop_relay(watch);
+    if (was_relayed)
+        relay_for_daemons(watch);
+    if (!was_relayed && !(watch->is_file && read_file(watch)))
+        return NULL;
+    size_t size = MIN(watch->total, MAX_OUTPUT_TAIL);
+    char *text = arena_buffer(arena, size + 1);
+    for (size_t i = 0; i < size; i++) {
+        char byte = watch->ring[(watch->total - size + i) % MAX_OUTPUT_TAIL];
+        text[i] = (char)(byte ? byte : ' ');
+    }
+    text[size] = '\0';
+    return text;
+}

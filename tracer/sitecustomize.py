@@ -1,0 +1,117 @@
+"""The Python part of `gpuvet run`. It writes the events of src/trace/events.h.
+
+An exception that matters is printed, logged or turned into an exit, whether in the main thread,
+another thread or a worker. So this watches those three, and a swallowed one costs nothing.
+Every Python that the command starts reads this file, Python 2 too, so the types are comments.
+"""
+
+import os
+import sys
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+HERE = os.path.dirname(__file__)
+RECORD = os.environ.get("_GPUVET_RECORD", "")
+PART_SIZE = 4 << 20
+KEPT_WRITES, KEPT_CHARACTERS = 2000, 100000
+
+recent = []  # type: list[str]
+state = {"is_busy": False, "last": None}  # type: dict[str, Any]
+
+
+def write_event(kind, first, second=""):  # type: (str, str, str) -> None
+    text = "\0".join(("\n" + kind + str(os.getpid()), first.replace("\0", " "), second, ""))
+    event, current = text.encode("utf-8", "surrogateescape"), RECORD + "/current"
+    file = os.open(current, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    try:
+        written, end = os.write(file, event), os.lseek(file, 0, os.SEEK_CUR)
+    finally:
+        os.close(file)
+    if end - written < PART_SIZE <= end or end > 1.25 * PART_SIZE:
+        if not os.path.exists(RECORD + "/first"):
+            os.link(current, RECORD + "/first")
+        os.rename(current, RECORD + "/older")
+
+
+def quietly(function, *arguments):  # type: (Any, *Any) -> None
+    """Whatever goes wrong in recording, the program goes on as it would have."""
+    if state["is_busy"]:  # an exception's __str__ may print
+        return
+    state["is_busy"] = True
+    try:  # noqa: SIM105
+        function(*arguments)
+    except Exception:
+        pass
+    finally:
+        state["is_busy"] = False
+
+
+def record_modules():  # type: () -> None
+    write_event("I", " ".join(name for name in list(sys.modules) if "." not in name))
+
+
+def record_exception(error, fate):  # type: (BaseException, str) -> None
+    key = (id(error), id(error.__traceback__), fate)  # one traceback takes many writes
+    if key == state["last"] or not isinstance(error, Exception):
+        return
+    state["last"] = key
+    if "describe" not in state:
+        from importlib.machinery import SourceFileLoader
+
+        code = SourceFileLoader("describe", HERE + "/describe.py").get_code("describe")
+        exec(code or "", state)
+    write_event("X", state["describe"](error), fate)
+    record_modules()
+
+
+def record_end(error, status):  # type: (Any, Any) -> None
+    if status:
+        write_event("E", "".join(recent + [str(status)] * (type(status) is str))[-KEPT_CHARACTERS:])
+    if status and error:
+        record_exception(error, "fatal")
+
+
+def watch_stream(stream, method):  # type: (Any, str) -> None
+    plain, handled = getattr(stream, method), sys.exc_info
+
+    def watched(*text):  # type: (*str) -> Any
+        result = plain(*text)
+        recent.extend(text)
+        if len(recent) > KEPT_WRITES or (text and len(text[0]) > KEPT_CHARACTERS):
+            recent[:] = ["".join(recent)[-KEPT_CHARACTERS:]]
+        if handled()[1] is not None:
+            quietly(record_exception, handled()[1], "")
+        return result
+
+    setattr(stream, method, watched)
+
+
+def exit(status=None, plain=sys.exit):  # type: (Any, Any) -> None
+    quietly(record_end, sys.exc_info()[1], status)
+    plain(status)
+
+
+def at_exit():  # type: () -> None
+    quietly(record_end, getattr(sys, "last_value", None), hasattr(sys, "last_value"))
+    quietly(record_modules)
+
+
+def start():  # type: () -> None
+    import atexit
+
+    write_event("Y", sys.prefix, next((p for p in sys.path if p.endswith("-packages")), ""))
+    atexit.register(at_exit)
+    sys.exit = exit  # type: ignore[assignment]
+    watch_stream(sys.stderr, "write")
+    watch_stream(sys.stdout, "flush")  # logging flushes each message
+
+
+if RECORD and sys.version_info >= (3, 6):  # noqa: UP036
+    quietly(start)
+
+# Give way to the sitecustomize that this one hides. If there is none, `site` expects the error.
+sys.path[:] = [folder for folder in sys.path if folder != HERE]
+this_module = sys.modules.pop("sitecustomize")
+__import__("sitecustomize")
