@@ -12,6 +12,7 @@ import made_up
 from command import document
 
 # Opens each argument as Python opens a module ("+" before it: RTLD_GLOBAL), then lists the process.
+SETTINGS = "home = /usr/bin\ninclude-system-site-packages = false\n"
 HOST_SOURCE = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -53,7 +54,7 @@ def make_foreign(path):
 
 
 class Environment:
-    def __init__(self, prefix, settings="home = /usr/bin\n", python_flags=()):
+    def __init__(self, prefix, settings=SETTINGS, python_flags=()):
         self.prefix = prefix
         self.site = prefix / "lib" / "python3.12" / "site-packages"
         self.site.mkdir(parents=True)

@@ -153,7 +153,7 @@ def merged(found):
 
 
 def installed(folder, found, as_conda=False):
-    environment = Environment(folder, settings=None if as_conda else "home = /usr/bin\n")
+    environment = Environment(folder, settings=None) if as_conda else Environment(folder)
     for name, members in found.items():
         write_all(environment.site, members)
         environment.record(name, "1.0")

@@ -19,6 +19,7 @@ from collections import Counter
 from command import run
 
 CERTAIN, GUARDED, NEVER = "certain", "guarded", "never"
+REACHES = ("never", "maybe", "always")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 KNOWN = {"sys": sys, "os": os, "platform": platform, "__name__": "demo", "TYPE_CHECKING": False}
@@ -56,8 +57,10 @@ def blocks_of(node):
     """Each block of a statement, with how surely it runs once the statement does."""
     if isinstance(node, ast.If):
         values = truths(node.test)
-        yield node.body, under(values)
-        yield node.orelse, under({not value for value in values})
+        # A test of Python's release may hold for every release that gpuvet knows, or for none.
+        either = {CERTAIN, NEVER} if "version_info" in ast.unparse(node.test) else set()
+        yield node.body, under(values) | either
+        yield node.orelse, under({not value for value in values}) | either
     elif hasattr(node, "handlers"):
         swallows = not all(always_raises(handler.body) for handler in node.handlers)
         yield node.body + node.orelse, {GUARDED if swallows else CERTAIN}
@@ -94,6 +97,8 @@ def always_raises(block):
         is_exit = isinstance(node, ast.Expr) and ast.unparse(node).startswith("sys.exit(")
         if is_exit or isinstance(node, ast.Raise):
             return True
+        if isinstance(node, ast.If) and always_raises(node.body) and always_raises(node.orelse):
+            return True
     return False
 
 
@@ -119,15 +124,25 @@ def imports_in(block, sureness, is_late):
             sureness = within(sureness, {GUARDED})
 
 
+def import_steps(body):
+    """Those of a module's or a function's body, from their packed form."""
+    line = 0
+    for row in body.get("packed", "").split("\n")[:-1][int("name" in body) :]:
+        kind, numbers, *names = row.split(" ")
+        distance, reach, catches, *_ = [*map(int, numbers.split(",")), 0, 0]
+        line = (line + distance) % 2**32
+        if kind == "import":
+            names = tuple("" if name == "-" else name for name in [*names, "", ""][:3])
+            yield {"line": line, "names": names, "reach": REACHES[reach], "catches": catches}
+
+
 def outlined_imports(outline):
     bodies = [(outline, False), *((function, True) for function in outline.get("functions", ()))]
     for body, is_late in bodies:
-        for step in body.get("steps", ()):
-            if step["kind"] == "import":
-                names = (step.get(key, "") for key in ("name", "member", "alias"))
-                sure = step["reach"] == "always" and not step.get("catches")
-                sureness = NEVER if step["reach"] == "never" else CERTAIN if sure else GUARDED
-                yield (step["line"], *names, is_late), sureness
+        for step in import_steps(body):
+            sure = step["reach"] == "always" and not step["catches"]
+            sureness = NEVER if step["reach"] == "never" else CERTAIN if sure else GUARDED
+            yield (step["line"], *step["names"], is_late), sureness
 
 
 def outlines_of(sources, folder):

@@ -171,6 +171,10 @@ class Function:
     parameters: Texts = ()
     steps: tuple[Step, ...] = ()
     ends_by_raising: bool = False
+    scope: int = 0
+    """0 in the module itself, 1 in a class, and 2 in another function."""
+    packed: str = ""
+    """In place of `parameters` and `steps`: a line of parameters, then one for each step."""
 
 
 @dataclass
@@ -180,6 +184,14 @@ class Outline:
     steps: tuple[Step, ...] = ()
     functions: tuple[Function, ...] = ()
     is_incomplete: bool = False
+    binds_names: bool = False
+    """Every name that the module binds has a step or a function."""
+    has_main_test: bool = False
+    has_typing_block: bool = False
+    spelled: Texts = ()
+    """The words of a module that may compute its names."""
+    packed: str = ""
+    """In place of `steps`: a line for each, as src/python/packed.c describes."""
 
 
 @dataclass

@@ -167,6 +167,8 @@ static const Field function_fields[] = {
     KEY("parameters", PythonFunction, parameters, LIST, TEXTS),
     KEY("steps", PythonFunction, steps, LIST, RECORDS(PythonStep, step_fields)),
     PLAIN(PythonFunction, ends_by_raising, FLAG),
+    PLAIN(PythonFunction, scope, NUMBER),
+    PLAIN(PythonFunction, packed, TEXT),
     {0},
 };
 
@@ -174,6 +176,11 @@ const Field outline_fields[] = {
     KEY("steps", Outline, steps, LIST, RECORDS(PythonStep, step_fields)),
     KEY("functions", Outline, functions, LIST, RECORDS(PythonFunction, function_fields)),
     PLAIN(Outline, is_incomplete, FLAG),
+    PLAIN(Outline, binds_names, FLAG),
+    PLAIN(Outline, has_main_test, FLAG),
+    PLAIN(Outline, has_typing_block, FLAG),
+    PLAIN(Outline, spelled, WORDS),
+    PLAIN(Outline, packed, TEXT),
     {0},
 };
 

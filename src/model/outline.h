@@ -1,12 +1,21 @@
-// What a Python file does that bears on which native files load: its imports, and enough of its
-// calls and assignments to tell which names reach a call such as ctypes.CDLL().
+// What a Python file does that bears on its import: what it imports, binds and uses, and enough of
+// its calls and assignments to tell which names reach a call such as ctypes.CDLL().
 #pragma once
 
 #include <stdint.h>
 
 #include "base/text.h"
 
-typedef enum { STEP_IMPORT, STEP_CALL, STEP_ASSIGN, STEP_RETURN } StepKind;
+typedef enum {
+    STEP_IMPORT,
+    STEP_CALL,
+    STEP_ASSIGN,
+    STEP_RETURN,
+    STEP_USE,    // a module's body reads an attribute of something that it imported
+    STEP_CLASS,  // the words are the bases, the metaclass and the decorators
+    STEP_GLOBAL, // one name of a `global` statement
+    STEP_RAISE,
+} StepKind;
 
 // Whether a step runs when the module or function that holds it does.
 typedef enum { REACH_NEVER, REACH_MAYBE, REACH_ALWAYS } Reach;
@@ -18,27 +27,86 @@ enum { CATCHES_ABSENT_MODULE = 1, CATCHES_IMPORT_ERROR = 2, CATCHES_OS_ERROR = 4
 // Any other word is a dotted name.
 enum { LITERAL_MARK = '"' };
 
+// A set of the ways in which a file may be imported. Bit N stands for a top-level module under
+// Python 3.(FIRST_MINOR + N), and bit MINOR_COUNT + N for a module in a package.
+typedef uint32_t ImportCases;
+
+enum { FIRST_MINOR = 6, MINOR_COUNT = 16 };
+#define ALL_CASES UINT32_MAX
+#define IN_A_PACKAGE (ALL_CASES << MINOR_COUNT)
+
+// The clause of a `try` whose steps run or not as its imports succeed or fail.
+typedef enum { BRANCH_NONE, BRANCH_HANDLER, BRANCH_ELSE } Branch;
+
 typedef struct {
-    uint8_t kind, reach, catches;
+    uint8_t kind, reach, catches, branch;
     uint32_t line;
+    // These refine REACH_MAYBE. With a branch, `sure_in` holds only once that is taken.
+    ImportCases sure_in, never_in;
+    uint16_t tried_from, tried_to; // with a branch, the indexes of the steps under `try`
+    bool is_in_class;
+    bool is_in_context; // under a `with` that may put imports off, as etils' lazy_imports() does
+    bool is_statement;  // a call whose value is not used
     const char *name;   // the module, with a relative import's dots; the callee; or the target
     const char *member; // what `from` takes from the module; NULL otherwise
     const char *alias;  // after `as`; may be NULL
-    Strings words;      // of the arguments, or of the value
+    Strings words;      // of the arguments or the value; of the key, for `sys.modules[key] =`
 } PythonStep;
 
 typedef VEC(PythonStep) PythonSteps;
 
-// Methods and inner functions are listed with the rest, and a class's __init__ by the class's name.
+typedef enum { FUNCTION_PLAIN, FUNCTION_METHOD, FUNCTION_INNER } FunctionScope;
+
+// Where a function lies in its file, with the functions inside it.
+typedef struct {
+    uint32_t offset, length, line;
+    uint32_t inner_count; // they follow it in the outline's list
+    bool may_not_run;     // it is async or wrapped, or another definition may stand in its place
+    const uint16_t *word_hashes; // NULL until they are needed; see python/words.h
+    uint32_t word_count;
+} FunctionText;
+
+// A class's __init__ is listed as a plain function with the class's name.
 typedef struct {
     const char *name;
+    uint8_t scope;
+    bool is_pending;      // the fields below are empty until outline_function() is called
+    bool ends_by_raising; // unless it has returned
     Strings parameters;
     PythonSteps steps;
-    bool ends_by_raising; // unless it has returned
+    const char *packed; // the parameters and steps as facts keep them; see python/packed.h
+    FunctionText text;  // not saved, and empty for an inner function
 } PythonFunction;
 
 typedef struct {
-    PythonSteps steps; // of the module's own body
+    PythonSteps steps; // of the module's own body, and of its classes' bodies
     VEC(PythonFunction) functions;
     bool is_incomplete; // it does not tokenize, or is past a limit; no step of it is sure
+    bool binds_names;   // every name that it binds has a step or a function; older facts lack that
+    bool has_main_test; // `if __name__ == "__main__"`
+    bool has_typing_block; // `if TYPE_CHECKING`
+    // Every word of its code and strings, if it has a __getattr__ or replaces itself.
+    Strings spelled;
+    const char *packed; // the steps as facts keep them
+    size_t bytes;       // that it takes so far; not saved
 } Outline;
+
+// The cases under one Python. `minor` is 0 if the release is not known.
+static inline ImportCases cases_of(unsigned minor, bool is_in_package)
+{
+    enum { OLDEST_IN_USE = 9, ALL_MINORS = (1 << MINOR_COUNT) - 1 };
+    unsigned place = MIN(MAX(minor, FIRST_MINOR) - FIRST_MINOR, MINOR_COUNT - 1);
+    ImportCases minors =
+        minor ? 1U << place : ALL_MINORS & ALL_CASES << (OLDEST_IN_USE - FIRST_MINOR);
+    return is_in_package ? minors << MINOR_COUNT : minors;
+}
+
+static inline Reach step_reach(const PythonStep *step, ImportCases cases, bool takes_branch)
+{
+    if (step->reach != REACH_MAYBE)
+        return (Reach)step->reach;
+    if ((step->never_in & cases) == cases)
+        return REACH_NEVER;
+    bool is_sure = (step->sure_in & cases) == cases && (!step->branch || takes_branch);
+    return is_sure ? REACH_ALWAYS : REACH_MAYBE;
+}

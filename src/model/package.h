@@ -31,7 +31,8 @@ typedef struct {
     bool is_conda_record;   // so its requirements are conda's match specs
     // Where it was found, if that is not the environment's own site-packages: "PYTHONPATH".
     const char *found_through;
-    Strings python_paths; // its folders that have an __init__.py, and its lone modules
+    Strings script_modules; // of its console scripts
+    Strings python_paths;   // its folders that have an __init__.py, and its lone modules
 } Package;
 
 const char *installer_name(Installer installer);

@@ -145,7 +145,8 @@ typedef struct Profile {
     int role; // a ProfileRole
     const char *library_folders;
     bool serves_both_vendors, uses_gpu;
-    Strings needs; // packages that it cannot work without, though its import leaves them alone
+    Strings needs;   // packages that it cannot work without, though its import leaves them alone
+    Strings entries; // the modules that its users import, if its top module is lazy
     VEC(FileRule) files;
     LateOpenings opens_late;
     VEC(Enforced) enforces;

@@ -40,6 +40,6 @@ typedef VEC(Action) Actions;
 typedef struct {
     Actions actions;
     PackageNodes imported, maybe_imported; // the other packages
+    PackageNodes unguarded;                // those that its own code imports with no handler
     bool launches_kernels;                 // through the driver's own functions
-    CachedFiles shared; // own files whose names a source keeps where other sources can get them
 } ImportTrace;

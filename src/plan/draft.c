@@ -170,55 +170,9 @@ bool has_files_left(const Draft *draft)
     return node->lost_modules.count;
 }
 
-// Whether each of its own files has an entry already, or one of these actions.
-static bool names_every_file(const Draft *draft, const Actions *actions)
-{
-    const PackageNode *node = draft->node;
-    SCRATCH(scratch, draft->planner->arena);
-    Map named = {0};
-    EACH (action, actions)
-        if (action->kind == ACTION_IMPORT || action->kind == ACTION_LOAD)
-            map_add(scratch, &named, draft_file_at(draft, action->path)->binary.path);
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
-    EACH_ROW (list, lists)
-        EACH (file, *list)
-            if (!map_get(&named, (*file)->binary.path) &&
-                !map_get(&draft->planned, (*file)->binary.path) && !is_vendors_library(*file))
-                return false;
-    return !node->lost_modules.count;
-}
-
-// A source that was passed over may load it more surely, which matters if it may be the main file.
-static bool shares_main_file(const Draft *draft, const ImportTrace *trace)
-{
-    GpuUses *uses = draft->planner->uses;
-    bool has_kernels = false;
-    EACH (module, &draft->node->modules)
-        has_kernels |= gpu_use_of(uses, *module)->kernels != NULL;
-    EACH (file, &trace->shared)
-        if (!has_kernels || gpu_use_of(uses, *file)->kernels)
-            return true;
-    return false;
-}
-
-// In a large package, the few sources that name a native file may well account for them all.
-static ImportTrace trace_later_files(const Draft *draft)
-{
-    enum { MANY_SOURCES = 1000 };
-    Planner *planner = draft->planner;
-    const char *top = draft->node->main_top;
-    if (top && sources_below(planner->graph->modules, top).count > MANY_SOURCES) {
-        ImportTrace trace = trace_own_files(planner->resolver, draft->node);
-        if (!shares_main_file(draft, &trace) && names_every_file(draft, &trace.actions))
-            return trace;
-    }
-    return *later_uses_of(planner, draft->node);
-}
-
 void add_later_files(Draft *draft)
 {
-    ImportTrace trace = trace_later_files(draft);
-    const Actions *actions = &trace.actions;
+    const Actions *actions = &later_uses_of(draft->planner, draft->node)->actions;
     for (size_t i = actions->count; i > 0; i--) {
         const Action *action = &actions->items[i - 1];
         if (action->kind != ACTION_IMPORT && action->kind != ACTION_LOAD)

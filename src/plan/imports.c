@@ -5,10 +5,19 @@
 #include "base/path.h"
 #include "plan/loads.h"
 #include "plan/tops.h"
+#include "python/tokens.h"
 #include "scan/installed.h"
 
 // Past these, the rest of a package's Python is taken for code that could not be read.
 enum { MAX_DEPTH = 400, MAX_STEPS = 2 << 20, MAX_ACTIONS = 1 << 16 };
+
+// In a walk of all sources every function is run by itself. A call is then followed only if it
+// may add something: it loads, it reaches a load with its arguments, or it names a native file.
+typedef struct {
+    Map callees;     // the last parts of their names
+    Map file_names;  // "libops.so", "libops" and "ops"
+    Strings pending; // the words whose calls have not been looked for yet
+} CallFilter;
 
 typedef struct {
     Arena *arena, *scratch;
@@ -16,7 +25,10 @@ typedef struct {
     const PackageGraph *graph;
     const PackageNode *node;
     bool follows_imports, is_secondary;
+    const CallFilter *filter; // NULL: every call is followed
+    bool needs_arguments;     // a load has depended on those of the outermost function
     ImportTrace trace;
+    Map unguarded;
     Map functions, files, packages; // what has been done, and how surely
     VEC(uint8_t) modules;           // the same by number: 0, or 1 + the sureness
     size_t steps, loading_calls;
@@ -50,9 +62,9 @@ static int sureness_of(Guard guard)
     return guard.is_certain && !guard.catches ? 2 : !guard.catches;
 }
 
-static Guard guard_of(Guard outer, const PythonStep *step)
+static Guard guard_of(Guard outer, const PythonStep *step, Reach reach)
 {
-    return (Guard){outer.is_certain && step->reach == REACH_ALWAYS, outer.catches | step->catches,
+    return (Guard){outer.is_certain && reach == REACH_ALWAYS, outer.catches | step->catches,
                    outer.is_last_resort};
 }
 
@@ -116,9 +128,15 @@ static void run_module(Walker *walker, PythonModule *module, Guard guard)
 static void import_module(Walker *walker, const Frame *frame, const PythonStep *step,
                           PythonModule *module, Guard guard)
 {
-    if (module->kind == MODULE_NAMESPACE || !is_new_module(walker, module, sureness_of(guard)))
+    if (module->kind == MODULE_NAMESPACE)
         return;
     PackageNode *owner = module_owner(walker->resolver, module, NULL);
+    if (frame && owner && owner != walker->node && !guard.catches &&
+        module_owner(walker->resolver, frame->module, NULL) == walker->node &&
+        map_add(walker->scratch, &walker->unguarded, owner->key))
+        PUSH(walker->arena, &walker->trace.unguarded, owner);
+    if (!is_new_module(walker, module, sureness_of(guard)))
+        return;
     note_package(walker, owner, guard);
     bool is_own = owner == walker->node || !step;
     if (!is_own && (!owner || owner->framework || !owner->may_lead_to_native_code))
@@ -158,7 +176,7 @@ static const ImportChain *import_name(Walker *walker, const Frame *frame, const 
     const ImportChain *chain = resolve_import(walker->resolver, frame->module, name);
     EACH (module, &chain->modules)
         import_module(walker, frame, step, *module, guard);
-    if (!chain->modules.count && name[0] != '.')
+    if (!chain->modules.count && chain->exists != ANSWER_YES && name[0] != '.')
         import_own_module_named(walker, frame, step, name, guard);
     return chain;
 }
@@ -178,10 +196,13 @@ static void run_import(Walker *walker, const Frame *frame, const PythonStep *ste
 
 static void run_import_call(Walker *walker, const Frame *frame, const PythonStep *call, Guard guard)
 {
+    const char *spelled = module_named_by_call(walker->resolver, frame, call);
+    if (spelled && import_name(walker, frame, call, spelled, guard)->last)
+        return;
     SCRATCH(scratch, walker->scratch);
     Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);
-    // Only a name that is written out in the call is sure.
-    guard.is_certain &= mentions.literals.count == 1 && call->words.items[0][0] == LITERAL_MARK;
+    walker->needs_arguments |= mentions.needs_arguments;
+    guard.is_certain = false;
     EACH (literal, &mentions.literals) {
         const char *last = strrchr(*literal, '.') ? strrchr(*literal, '.') + 1 : *literal;
         if (*last &&
@@ -218,6 +239,11 @@ static void run_load(Walker *walker, const Frame *frame, const PythonStep *call,
     Actions actions = actions_of_load(walker->resolver, frame, call, action);
     EACH (each, &actions)
         add_action(walker, *each);
+    if (walker->filter && !walker->needs_arguments) {
+        SCRATCH(scratch, walker->scratch);
+        walker->needs_arguments =
+            trace_words(scratch, walker->resolver, frame, &call->words).needs_arguments;
+    }
     walker->loading_calls++;
     walker->steps += STEPS_OF_A_LOAD;
 }
@@ -232,9 +258,28 @@ static void set_flags(Walker *walker, const Frame *frame, const PythonStep *call
     }
 }
 
+static bool names_own_file(const CallFilter *filter, const PythonStep *call)
+{
+    EACH (word, &call->words)
+        if (**word == LITERAL_MARK && map_get(&filter->file_names, path_name(*word + 1)))
+            return true;
+    return false;
+}
+
+// The filter knows only the package's own helpers, so it does not hold in another package's code.
+static bool is_filtered_out(Walker *walker, const Frame *frame, const PythonStep *call)
+{
+    const CallFilter *filter = walker->filter;
+    return filter && !map_get(&filter->callees, last_part(call->name)) &&
+           !names_own_file(filter, call) &&
+           module_owner(walker->resolver, frame->module, NULL) == walker->node;
+}
+
 static void run_call(Walker *walker, const Frame *frame, const PythonStep *call, Guard guard)
 {
-    if (str_ends(call->name, "import_module") || str_equal(call->name, "__import__")) {
+    if (is_filtered_out(walker, frame, call))
+        return;
+    if (is_import_function(called_name(walker->resolver, frame, call))) {
         walker->loading_calls++;
         if (call->words.count)
             run_import_call(walker, frame, call, guard);
@@ -257,12 +302,15 @@ static void run_steps(Walker *walker, const Frame *frame, const PythonSteps *ste
     walker->steps += walker->depth >= MAX_DEPTH ? MAX_STEPS : 0;
     walker->depth++;
     EACH (step, steps) {
+        if (step->kind != STEP_IMPORT && step->kind != STEP_CALL)
+            continue;
         if (++walker->steps > MAX_STEPS)
             break;
-        if (step->reach != REACH_NEVER && step->kind == STEP_IMPORT)
-            run_import(walker, frame, step, guard_of(guard, step));
-        else if (step->reach != REACH_NEVER && step->kind == STEP_CALL)
-            run_call(walker, frame, step, guard_of(guard, step));
+        Reach reach = reach_in(walker->resolver, frame, step);
+        if (reach != REACH_NEVER && step->kind == STEP_IMPORT)
+            run_import(walker, frame, step, guard_of(guard, step, reach));
+        else if (reach != REACH_NEVER)
+            run_call(walker, frame, step, guard_of(guard, step, reach));
     }
     walker->depth--;
 }
@@ -302,125 +350,120 @@ ImportTrace trace_import(NameResolver *resolver, const PackageNode *node)
     return finish(&walker);
 }
 
-// It stands in nearly every file.
-static bool is_package_name(const PackageNode *node, const char *name)
+static void add_callee(Arena *arena, CallFilter *filter, const char *name)
 {
-    EACH (top, &node->tops)
-        if (str_equal(path_name(*top), name))
-            return true;
-    return false;
+    if (map_add(arena, &filter->callees, name))
+        PUSH(arena, &filter->pending, name);
 }
 
-static void add_own_files(Arena *arena, const PackageNode *node, SignFilter *filter)
+static void add_file_name(Arena *arena, CallFilter *filter, const char *name)
 {
+    size_t length = 0;
+    while (is_name_byte(name[length]))
+        length++;
+    if (map_add(arena, &filter->file_names, name))
+        PUSH(arena, &filter->pending, str_slice(arena, name, length));
+}
+
+static CallFilter first_call_filter(Arena *arena, const PackageNode *node)
+{
+    static const char *const others[] = {"import_module", "__import__", "cuLaunchKernel",
+                                         "cuLaunchKernelEx"};
+    CallFilter filter = {0};
+    Strings loading = loading_function_names();
+    EACH (name, &loading)
+        add_callee(arena, &filter, *name);
+    EACH_ROW (name, others)
+        add_callee(arena, &filter, *name);
     const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
     EACH_ROW (list, lists) {
         EACH (file, *list) {
             const char *stem = path_stem(arena, (*file)->inner_path);
-            sign_filter_add_file(arena, filter, stem);
-            if (str_starts(stem, "lib") && !is_package_name(node, stem + strlen("lib")))
-                sign_filter_add_file(arena, filter, stem + strlen("lib"));
+            add_file_name(arena, &filter, path_name((*file)->inner_path));
+            add_file_name(arena, &filter, stem);
+            if (str_starts(stem, "lib"))
+                add_file_name(arena, &filter, stem + strlen("lib"));
         }
     }
-    EACH (path, &node->lost_modules)
-        sign_filter_add_file(arena, filter, path_stem(arena, *path));
+    return filter;
 }
 
-// Those that have native files.
-static void add_other_packages(Arena *arena, const PackageGraph *graph, const PackageNode *node,
-                               SignFilter *filter)
+static bool has_call_of(const PythonSteps *steps, const Map *names, const CallFilter *filter)
 {
-    EACH (other, &graph->nodes)
-        if (*other != node && (*other)->may_lead_to_native_code &&
-            ((*other)->framework || (*other)->modules.count || (*other)->libraries.count))
-            EACH (top, &(*other)->tops)
-                map_add(arena, &filter->packages, top_level_name(arena, graph, *top));
+    EACH (step, steps)
+        if (step->kind == STEP_CALL &&
+            (map_get(names, last_part(step->name)) || names_own_file(filter, step)))
+            return true;
+    return false;
 }
 
-static bool has_new_import(Arena *arena, Map *seen, const Signs *signs)
+// Whether what the function loads depends on its arguments, so that its callers matter too.
+static bool is_loading_helper(const Walker *model, const Body *body)
 {
-    bool has = false;
-    EACH (name, &signs->imports)
-        has |= map_add(arena, seen, *name);
-    return has;
+    SCRATCH(scratch, model->scratch);
+    Walker walker = {scratch,      scratch,     model->resolver,
+                     model->graph, model->node, .filter = model->filter};
+    run_function(&walker, (Callee){body->module, body->function}, NULL, NULL, (Guard){0});
+    return walker.needs_arguments;
 }
 
-static void share_files_named(Walker *walker, const char *literal)
+// Grows the filter by the package's helpers and their other names, until it finds no more.
+// Returns the bodies that import or may make a call that passes it.
+static Bodies find_helpers(const Walker *walker, CallFilter *filter, const PythonModules *sources)
 {
-    const PackageNode *node = walker->node;
-    const char *dot = strrchr(literal, '.');
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
-    EACH_ROW (list, lists) {
-        EACH (file, *list) {
-            const char *name = path_name((*file)->inner_path);
-            if (++walker->steps > MAX_STEPS)
-                return;
-            if (literal_names_file(literal, name) || (dot && literal_names_file(dot + 1, name)))
-                PUSH(walker->arena, &walker->trace.shared, *file);
+    Arena *arena = walker->scratch;
+    PUSH(arena, &filter->pending, "import");
+    Bodies bodies = {0};
+    while (filter->pending.count) {
+        Map fresh = {0};
+        EACH (word, &filter->pending)
+            map_add(arena, &fresh, *word);
+        bodies = functions_that_mention(arena, walker->graph->modules, sources, &filter->pending);
+        filter->pending.count = 0;
+        EACH (body, &bodies) {
+            EACH (step, body->steps)
+                if (step->alias && step->member && map_get(&fresh, step->member))
+                    add_callee(arena, filter, step->alias);
+            if (body->function && body->function->parameters.count &&
+                !map_get(&filter->callees, body->function->name) &&
+                has_call_of(body->steps, &fresh, filter) && is_loading_helper(walker, body))
+                add_callee(arena, filter, body->function->name);
         }
     }
+    return bodies;
 }
 
-// A function's variables stay its own, unless it returns something or sets an attribute.
-static void note_shared_files(Walker *walker, const PythonSteps *steps, bool is_function)
+static PythonModules sources_of(Arena *arena, const PackageGraph *graph, const PackageNode *node)
 {
-    bool is_shared = !is_function;
-    EACH (step, steps)
-        is_shared |= step->kind == STEP_RETURN ||
-                     (step->kind == STEP_ASSIGN && str_starts(step->name, "self."));
-    EACH (step, steps)
-        if (is_shared && (step->kind == STEP_ASSIGN || step->kind == STEP_RETURN))
-            EACH (word, &step->words)
-                if (**word == LITERAL_MARK)
-                    share_files_named(walker, *word + 1);
-}
-
-static void run_whole_source(Walker *walker, PythonModule *module, bool notes_shared_files)
-{
-    run_module(walker, module, (Guard){0});
-    if (notes_shared_files)
-        note_shared_files(walker, &module->outline->steps, false);
-    EACH (function, &module->outline->functions) {
-        run_function(walker, (Callee){module, function}, NULL, NULL, (Guard){0});
-        if (notes_shared_files)
-            note_shared_files(walker, &function->steps, true);
-    }
-}
-
-static ImportTrace trace_sources(NameResolver *resolver, const PackageNode *node,
-                                 bool takes_any_load)
-{
-    const PackageGraph *graph = resolver->graph;
-    SCRATCH(scratch, graph->arena);
-    Walker walker = {graph->arena, scratch, resolver, graph, node, .follows_imports = false};
-    SignFilter *filter = sign_filter_create(scratch, takes_any_load);
-    add_own_files(scratch, node, filter);
-    if (takes_any_load)
-        add_other_packages(scratch, graph, node, filter);
-    Map imported = {0};
+    PythonModules all = {0};
+    Map seen = {0};
     EACH (top, &node->tops) {
-        walker.is_secondary =
-            node->main_top && !path_below(*top, node->main_top) && !str_equal(*top, node->main_top);
         PythonModule *lone = str_ends(*top, ".py") ? find_module_at(graph->modules, *top) : NULL;
         PythonModules modules =
             lone ? (PythonModules){&lone, 1, 1} : sources_below(graph->modules, *top);
-        const Signs *signs = read_outlines_that_load(graph->modules, &modules, filter);
-        EACH (module, &modules) {
-            // Of the files that load nothing, the first to import another package is enough.
-            if ((*module)->outline ||
-                has_new_import(scratch, &imported, &signs[module - modules.items]))
-                run_whole_source(&walker, *module, !takes_any_load);
-        }
+        EACH (module, &modules)
+            if (map_add(arena, &seen, (*module)->path))
+                PUSH(arena, &all, *module);
     }
-    return finish(&walker);
+    return all;
 }
 
 ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node)
 {
-    return trace_sources(resolver, node, true);
-}
-
-ImportTrace trace_own_files(NameResolver *resolver, const PackageNode *node)
-{
-    return trace_sources(resolver, node, false);
+    const PackageGraph *graph = resolver->graph;
+    SCRATCH(scratch, graph->arena);
+    CallFilter filter = first_call_filter(scratch, node);
+    Walker walker = {graph->arena, scratch, resolver, graph, node, .filter = &filter};
+    PythonModules sources = sources_of(scratch, graph, node);
+    Bodies bodies = find_helpers(&walker, &filter, &sources);
+    EACH (body, &bodies) {
+        const char *path = body->module->path;
+        walker.is_secondary =
+            node->main_top && !path_below(node->main_top, path) && !str_equal(node->main_top, path);
+        if (body->function)
+            run_function(&walker, (Callee){body->module, body->function}, NULL, NULL, (Guard){0});
+        else
+            run_module(&walker, body->module, (Guard){0});
+    }
+    return finish(&walker);
 }

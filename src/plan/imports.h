@@ -8,5 +8,3 @@
 ImportTrace trace_import(NameResolver *resolver, const PackageNode *node);
 // What any of its functions and modules may do later. Nothing in it is certain, or in order.
 ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node);
-// The part of that which begins in the sources that name a native file.
-ImportTrace trace_own_files(NameResolver *resolver, const PackageNode *node);

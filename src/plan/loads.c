@@ -33,17 +33,33 @@ bool loads_a_module(const PythonStep *call)
     return strstr(call->name, "spec_from") || strstr(call->name, "Loader");
 }
 
+static const char *loading_functions[] = {"CDLL",
+                                          "PyDLL",
+                                          "LoadLibrary",
+                                          "load_library",
+                                          "dlopen",
+                                          "load_dynamic",
+                                          "load_op_library",
+                                          "load_module",
+                                          "load_lib",
+                                          "cdll",
+                                          "ExtensionFileLoader",
+                                          "spec_from_file_location",
+                                          "load_nvidia_dynamic_lib",
+                                          "initialize_process"};
+
+Strings loading_function_names(void)
+{
+    return (Strings){loading_functions, COUNT(loading_functions), COUNT(loading_functions)};
+}
+
 bool is_loading_call(const PythonStep *call)
 {
-    static const char *const names[] = {
-        "CDLL",     "PyDLL",        "LoadLibrary",         "load_library",
-        "dlopen",   "load_dynamic", "load_op_library",     "load_module",
-        "load_lib", "cdll",         "ExtensionFileLoader", "spec_from_file_location"};
     const char *own = function_name(call);
-    EACH_ROW (name, names)
-        if (*own == **name && str_equal(own, *name))
+    EACH_ROW (name, loading_functions)
+        if (str_equal(own, *name))
             return !strstr(call->name, "windll");
-    return loads_from_wheels(call);
+    return false;
 }
 
 // How many of its characters tell one library from another.

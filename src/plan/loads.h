@@ -4,6 +4,8 @@
 #include "plan/actions.h"
 #include "plan/python_names.h"
 
+// The last parts of the names that is_loading_call() knows.
+Strings loading_function_names(void);
 bool is_loading_call(const PythonStep *call);
 // Whether a string from a package's Python could stand for the file of this name.
 bool literal_names_file(const char *literal, const char *file_name);

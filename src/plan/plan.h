@@ -1,6 +1,7 @@
 // What to load for an input, in which order, and what is lost with each file.
 #pragma once
 
+#include "model/import_fault.h"
 #include "plan/actions.h"
 
 typedef VEC(const InstalledFramework *) FrameworkList;
@@ -43,7 +44,8 @@ typedef struct {
     bool has_programs;        // beside libraries, in a plain folder
     TopModules top_modules;
     VEC(PlannedImport) imports;
-    EntryPoints unloaded; // files that are judged as they are, such as cubins and DLLs
+    ImportFaults import_faults; // of the packages that count
+    EntryPoints unloaded;       // files that are judged as they are, such as cubins and DLLs
 } Plan;
 
 static inline bool must_load_one(const PlannedEntry *planned)

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
+#include "plan/import_check.h"
 #include "plan/requirements.h"
 #include "plan/tops.h"
 #include "plan/variants.h"
@@ -30,6 +31,8 @@ Plan empty_plan(const PackageGraph *graph)
 typedef struct {
     PackageNode *node;
     bool is_asked_for, counts, has_plan;
+    bool is_root;     // it was asked for itself, and not through a package that gathers others
+    bool reaches_gpu; // set for a root: it uses one, or a package that it relies on does
     PlannedImport import;
 } Choice;
 
@@ -101,6 +104,9 @@ static PackageNodes relied_on_by(const Chooser *chooser, const Choice *choice)
     if (node->may_lead_to_native_code || choice->has_plan)
         EACH (other, &import_trace_of(planner, node)->imported)
             PUSH(planner->arena, &nodes, *other);
+    if (choice->is_root)
+        EACH (other, &sure_imports_of(planner->resolver, node)->packages)
+            PUSH(planner->arena, &nodes, *other);
     EACH (framework, &choice->import.inherited)
         PUSH(planner->arena, &nodes, graph_node_of(planner->graph, (*framework)->package));
     EACH (other, &node->required_without_extras)
@@ -143,10 +149,11 @@ static void ask_for(Chooser *chooser, PackageNodes nodes)
 {
     Planner *planner = chooser->planner;
     EACH (node, &nodes)
-        choice_of(chooser, *node)->is_asked_for = true;
+        choice_of(chooser, *node)->is_asked_for = choice_of(chooser, *node)->is_root = true;
     for (size_t i = 0; i < nodes.count; i++) {
         const PackageNode *node = nodes.items[i];
-        if (count_package(chooser, choice_of(chooser, node)))
+        Choice *asked = choice_of(chooser, node);
+        if ((asked->reaches_gpu = count_package(chooser, asked)))
             continue;
         EACH (other, &node->required) {
             Choice *choice = choice_of(chooser, *other);
@@ -313,6 +320,30 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
     }
 }
 
+// Any other package that counts is checked as far as these import it.
+static void add_import_faults(const Chooser *chooser, const Scope *scope, Plan *plan)
+{
+    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
+        const Choice *choice = &chooser->choices[i];
+        const PackageNode *node = choice->node;
+        bool is_part = scope->is_part && !scope->packages.count && choice->is_root &&
+                       !(node->main_top && is_within(scope->path, node->main_top));
+        if (is_part || node->package->is_brought_along ||
+            !(choice->is_root || (choice->counts && uses_gpu(choice))))
+            continue;
+        ImportFaults *faults = &plan->import_faults;
+        size_t first = faults->count;
+        check_imports(chooser->planner->resolver, node, choice->is_root && choice->reaches_gpu,
+                      faults);
+        // An image's stray tool or plug-in has no bearing on the GPU work beside it.
+        bool is_bystander = !scope->packages.count && !scope->is_part && !choice->reaches_gpu &&
+                            !uses_gpu(choice) && !node->may_lead_to_native_code;
+        for (size_t next = first; is_bystander && next < faults->count; next++)
+            faults->items[next].need =
+                faults->items[next].kind == IMPORT_UNREAD ? NEED_UNSEEN : NEED_OPTIONAL;
+    }
+}
+
 PackageNodes read_packages(Planner *planner, const Scope *scope)
 {
     PackageNodes nodes = nodes_in_scope(planner, scope);
@@ -345,6 +376,7 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
     if (!any_uses_gpu(&chooser))
         read_roots_in_full(&chooser);
     add_imports(&chooser, plan, cpu_builds);
+    add_import_faults(&chooser, scope, plan);
     if (!plan->imports.count)
         add_last_resorts(planner, &nodes, plan);
 }

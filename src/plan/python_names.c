@@ -3,17 +3,19 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "tables/standard_modules.h"
 
 enum { MAX_HOPS = 8, MAX_TRACE_DEPTH = 24, MAX_MENTIONS = 512, MAX_LOOKUPS = 4 << 20 };
 
-typedef VEC(const PythonStep *) StepList;
-
 // A module's names.
 typedef struct {
-    Map functions; // -> PythonFunction
-    Map repeated;  // the functions that have namesakes
-    Map imports;   // -> the last PythonStep that binds it
-    Map values;    // -> StepList; for `self.x` and the module's variables
+    Map bindings;  // -> NameBinding
+    Map functions; // -> PythonFunction, for the plain and inner ones
+    Map methods;   // the same
+    Map repeated;  // the addresses of the functions that have namesakes
+    Map members;   // the variables of its classes
+    Map values;    // -> StepList; for the module's variables, and for `self.x` once that is asked
+    bool has_attributes;
     StepList stars;
 } NameIndex;
 
@@ -21,7 +23,8 @@ typedef struct {
 typedef struct ModuleNotes {
     PackageNode *owner;
     const char *top;
-    Map chains;       // the name in an import that depends on its place -> ImportChain
+    Map chains; // the name in an import that depends on its place -> ImportChain
+    ImportCases cases;
     NameIndex *index; // NULL until it is needed
 } ModuleNotes;
 
@@ -41,6 +44,9 @@ static ModuleNotes *notes_of(NameResolver *resolver, const PythonModule *module)
     if (!*notes) {
         *notes = NEW(arena, ModuleNotes);
         (*notes)->owner = graph_owner(resolver->graph, module->path, &(*notes)->top);
+        bool is_in_package =
+            module->folders.count || strchr(module_name(resolver->graph->modules, module), '.');
+        (*notes)->cases = cases_of(resolver->graph->modules->minor, is_in_package);
     }
     return *notes;
 }
@@ -58,6 +64,51 @@ bool is_followed(NameResolver *resolver, const PythonModule *module)
     const PackageNode *owner = module_owner(resolver, module, NULL);
     return module->kind == MODULE_SOURCE && owner && owner->may_lead_to_native_code &&
            !owner->framework;
+}
+
+// Whether a step under `try` is sure to succeed: it takes a module of the standard library.
+static bool cannot_fail(NameResolver *resolver, const PythonStep *tried)
+{
+    if (tried->kind == STEP_ASSIGN)
+        return !tried->words.count;
+    return tried->kind == STEP_IMPORT && !tried->member && tried->name[0] != '_' &&
+           is_standard_module(tried->name, resolver->graph->modules->minor) == ANSWER_YES;
+}
+
+static const PythonModule *last_module_of(NameResolver *resolver, const PythonModule *from,
+                                          const PythonStep *import)
+{
+    const ImportChain *chain = resolve_import(resolver, from, import->name);
+    const PythonModule *submodule = imported_submodule(resolver, chain, import);
+    return submodule ? submodule : chain->last;
+}
+
+// A handler that imports the same native module again makes that import as good as unguarded.
+static bool takes_branch(NameResolver *resolver, const Frame *frame, const PythonStep *step)
+{
+    const PythonSteps *steps =
+        frame->function ? &frame->function->steps : &frame->module->outline->steps;
+    if (step->tried_from >= step->tried_to || step->tried_to > steps->count)
+        return false;
+    const PythonStep *tried = steps->items + step->tried_from, *end = steps->items + step->tried_to;
+    if (step->branch == BRANCH_ELSE) {
+        while (tried < end && cannot_fail(resolver, tried))
+            tried++;
+        return tried == end;
+    }
+    if (tried->kind != STEP_IMPORT || tried->reach != REACH_ALWAYS)
+        return false;
+    const PythonModule *module = last_module_of(resolver, frame->module, tried);
+    return module && module->kind == MODULE_NATIVE && step->kind == STEP_IMPORT &&
+           last_module_of(resolver, frame->module, step) == module;
+}
+
+Reach reach_in(NameResolver *resolver, const Frame *frame, const PythonStep *step)
+{
+    if (step->reach != REACH_MAYBE || !(step->sure_in | step->never_in))
+        return (Reach)step->reach;
+    return step_reach(step, notes_of(resolver, frame->module)->cases,
+                      step->branch && takes_branch(resolver, frame, step));
 }
 
 // A package may put a folder of its own on sys.path, or be reached through one.
@@ -92,20 +143,25 @@ const ImportChain *resolve_import(NameResolver *resolver, const PythonModule *fr
     SCRATCH(scratch, arena);
     Strings parts = str_split(scratch, name, ".");
     size_t dots = strspn(name, "."), next = 0;
-    PythonModule *module =
-        !dots && parts.count ? find_top_module(finder, parts.items[next++]) : NULL;
+    ModuleLookup found = {ANSWER_UNSURE};
+    if (!dots && parts.count)
+        found = *look_up_top_module(finder, parts.items[next++]);
     chain = NEW(arena, ImportChain);
-    map_put(arena, module ? &resolver->chains : own, str_copy(arena, name), chain);
+    bool is_same_everywhere = found.module || found.exists == ANSWER_YES;
+    map_put(arena, is_same_everywhere ? &resolver->chains : own, str_copy(arena, name), chain);
     if (dots)
-        module = find_package_above(finder, scratch, from, dots);
-    else if (!module && parts.count)
-        module = find_beside_top(resolver, scratch, from, parts.items[0]);
-    for (; module; module = find_module_in(finder, &module->folders, parts.items[next++])) {
-        PUSH(arena, &chain->modules, module);
+        found.module = find_package_above(finder, scratch, from, dots);
+    else if (!is_same_everywhere && parts.count)
+        found.module = find_beside_top(resolver, scratch, from, parts.items[0]);
+    while (found.module) {
+        PUSH(arena, &chain->modules, found.module);
         if (next == parts.count)
             break;
+        found = look_up_module_in(finder, &found.module->folders, parts.items[next++]);
     }
-    chain->last = module;
+    chain->last = found.module;
+    chain->exists = found.module ? answer_of(found.module->kind != MODULE_ABSENT) : found.exists;
+    chain->missing = !found.module && next ? str_copy(arena, parts.items[next - 1]) : NULL;
     return chain;
 }
 
@@ -122,7 +178,7 @@ static const char *first_part(Arena *arena, const char *name)
     return strchr(name, '.') ? str_slice(arena, name, strcspn(name, ".")) : name;
 }
 
-static const char *last_part(const char *name)
+const char *last_part(const char *name)
 {
     return strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
 }
@@ -142,7 +198,75 @@ static void index_value(Arena *arena, NameIndex *index, const PythonStep *step)
     PUSH(arena, steps, step);
 }
 
-static const NameIndex *index_of(NameResolver *resolver, PythonModule *module)
+static NameBinding *binding_for(Arena *arena, NameIndex *index, const char *name)
+{
+    NameBinding *binding = map_get(&index->bindings, name);
+    if (!binding)
+        map_put(arena, &index->bindings, name, binding = NEW(arena, NameBinding));
+    return binding;
+}
+
+static NameBinding *index_definition(Arena *arena, NameIndex *index, const char *name)
+{
+    NameBinding *binding = binding_for(arena, index, name);
+    binding->is_ambiguous |= binding->is_defined || binding->import;
+    binding->is_defined = true;
+    return binding;
+}
+
+// `import a.b` and `import a.c` bind the same module.
+static bool bind_the_same(const PythonStep *a, const PythonStep *b)
+{
+    if (!a->member && !a->alias && !b->member && !b->alias)
+        return true;
+    return str_equal(a->name, b->name) && str_equal(a->member, b->member);
+}
+
+static void index_import(Arena *arena, NameIndex *index, const PythonStep *step)
+{
+    if (str_equal(step->member, "*")) {
+        PUSH(arena, &index->stars, step);
+        return;
+    }
+    NameBinding *binding = binding_for(arena, index, name_bound_by(arena, step));
+    binding->is_ambiguous |=
+        binding->is_defined || (binding->import && !bind_the_same(binding->import, step));
+    if (!binding->import || step->reach != REACH_NEVER)
+        binding->import = step;
+}
+
+static void index_step(Arena *arena, NameIndex *index, const PythonStep *step)
+{
+    if (step->kind == STEP_ASSIGN && step->reach != REACH_NEVER)
+        index_value(arena, index, step);
+    if (step->kind == STEP_IMPORT)
+        index_import(arena, index, step);
+    if (step->kind != STEP_IMPORT && step->kind != STEP_ASSIGN && step->kind != STEP_CLASS)
+        return;
+    if (step->is_in_class)
+        map_add(arena, &index->members,
+                step->kind == STEP_IMPORT ? name_bound_by(arena, step) : step->name);
+    else if (step->kind == STEP_CLASS)
+        index_definition(arena, index, step->name)->class = step;
+    else if (step->kind == STEP_ASSIGN)
+        index_definition(arena, index, step->name);
+}
+
+// A function of the module itself goes before an inner one of the same name.
+static void index_function(Arena *arena, NameIndex *index, const PythonFunction *function)
+{
+    Map *map = function->scope == FUNCTION_METHOD ? &index->methods : &index->functions;
+    const PythonFunction *other = map_get(map, function->name);
+    if (!other || other->scope > function->scope)
+        map_put(arena, map, function->name, function);
+    else if (other->scope == function->scope)
+        map_add(arena, &index->repeated, str_address(arena, other));
+    const NameBinding *binding = map_get(&index->bindings, function->name);
+    if (function->scope == FUNCTION_PLAIN && !(binding && binding->class))
+        index_definition(arena, index, function->name);
+}
+
+static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
 {
     Arena *arena = resolver->graph->arena;
     ModuleNotes *notes = notes_of(resolver, module);
@@ -150,32 +274,126 @@ static const NameIndex *index_of(NameResolver *resolver, PythonModule *module)
         return notes->index;
     NameIndex *index = notes->index = NEW(arena, NameIndex);
     const Outline *outline = module_outline(resolver->graph->modules, module);
-    EACH (step, &outline->steps) {
-        if (step->kind == STEP_ASSIGN)
-            index_value(arena, index, step);
-        else if (step->kind == STEP_IMPORT && str_equal(step->member, "*"))
-            PUSH(arena, &index->stars, step);
-        else if (step->kind == STEP_IMPORT && step->reach != REACH_NEVER)
-            map_put(arena, &index->imports, name_bound_by(arena, step), step);
-    }
-    EACH (function, &outline->functions) {
-        if (map_get(&index->functions, function->name))
-            map_add(arena, &index->repeated, function->name);
-        else
-            map_put(arena, &index->functions, function->name, function);
-        EACH (step, &function->steps)
-            if (step->kind == STEP_ASSIGN && str_starts(step->name, "self."))
-                index_value(arena, index, step);
-    }
+    EACH (step, &outline->steps)
+        index_step(arena, index, step);
+    EACH (function, &outline->functions)
+        index_function(arena, index, function);
     return index;
+}
+
+static const StepList *values_of(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    NameIndex *index = index_of(resolver, module);
+    if (str_starts(name, "self.") && !index->has_attributes) {
+        SCRATCH(scratch, resolver->graph->arena);
+        const char *word = "self";
+        Bodies bodies =
+            functions_that_mention(scratch, resolver->graph->modules,
+                                   &(PythonModules){&module, 1, 1}, &(Strings){&word, 1, 1});
+        EACH (body, &bodies)
+            EACH (step, body->steps)
+                if (body->function && step->kind == STEP_ASSIGN && str_starts(step->name, "self."))
+                    index_value(resolver->graph->arena, index, step);
+        index->has_attributes = true;
+    }
+    return map_get(&index->values, name);
+}
+
+const NameBinding *module_binding(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    return map_get(&index_of(resolver, module)->bindings, name);
+}
+
+bool module_has_member(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    const NameIndex *index = index_of(resolver, module);
+    return map_get(&index->members, name) || map_get(&index->methods, name);
+}
+
+const StepList *star_imports(NameResolver *resolver, PythonModule *module)
+{
+    return &index_of(resolver, module)->stars;
 }
 
 bool module_assigns(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    const NameIndex *index = index_of(resolver, module);
-    const PythonStep *import = map_get(&index->imports, name);
-    return map_get(&index->values, name) || map_get(&index->functions, name) ||
-           (import && import->alias);
+    const NameBinding *binding = module_binding(resolver, module, name);
+    return binding && (binding->is_defined || binding->import->alias);
+}
+
+PythonModule *module_bound_by(NameResolver *resolver, const PythonModule *from,
+                              const PythonStep *import)
+{
+    const ImportChain *chain = resolve_import(resolver, from, import->name);
+    if (import->member || import->alias)
+        return chain->last;
+    return chain->modules.count ? chain->modules.items[0] : NULL;
+}
+
+// The import that binds a name in a running function, or else in its module. May be NULL.
+static const PythonStep *import_that_binds(NameResolver *resolver, Arena *arena, const Frame *frame,
+                                           const char *name)
+{
+    const PythonStep *import = NULL;
+    if (frame->function)
+        EACH (step, &frame->function->steps)
+            if (step->kind == STEP_IMPORT && str_equal(name_bound_by(arena, step), name))
+                import = step;
+    const NameBinding *binding = import ? NULL : module_binding(resolver, frame->module, name);
+    if (binding && !binding->is_defined && binding->import->reach != REACH_NEVER)
+        import = binding->import;
+    return import;
+}
+
+const char *called_name(NameResolver *resolver, const Frame *frame, const PythonStep *call)
+{
+    if (strchr(call->name, '.'))
+        return last_part(call->name);
+    SCRATCH(scratch, resolver->graph->arena);
+    const PythonStep *import = import_that_binds(resolver, scratch, frame, call->name);
+    return import && import->member ? import->member : call->name;
+}
+
+bool is_import_function(const char *name)
+{
+    return str_equal(name, "import_module") || str_equal(name, "__import__");
+}
+
+// A string that is written out, `__name__` or `__package__`. NULL for anything else.
+static const char *known_string(NameResolver *resolver, const PythonModule *module,
+                                const char *word)
+{
+    if (*word == LITERAL_MARK)
+        return strchr(word, '*') ? NULL : word + 1;
+    bool is_name = str_equal(word, "__name__");
+    if (!is_name && !str_equal(word, "__package__"))
+        return NULL;
+    const char *name = module_name(resolver->graph->modules, module);
+    if (is_name || module->folders.count)
+        return name;
+    return strchr(name, '.')
+               ? str_slice(resolver->graph->arena, name, (size_t)(strrchr(name, '.') - name))
+               : NULL;
+}
+
+// The forms are ("a.b"), (".b", package) and (f"{__name__}.b").
+const char *module_named_by_call(NameResolver *resolver, const Frame *frame, const PythonStep *call)
+{
+    Arena *arena = resolver->graph->arena;
+    const Strings *words = &call->words;
+    const char *first =
+        words->count ? known_string(resolver, frame->module, words->items[0]) : NULL;
+    if (!first || words->count > 2)
+        return NULL;
+    if (words->count == 1)
+        return *first == '.' ? NULL : first;
+    const char *second = words->items[1], *package = known_string(resolver, frame->module, second);
+    if (words->items[0][0] != LITERAL_MARK)
+        return str_starts(second, "\"*.") && !strchr(second + 2, '*')
+                   ? str_format(arena, "%s%s", first, second + 2)
+                   : NULL;
+    return package && first[0] == '.' && first[1] != '.' ? str_format(arena, "%s%s", package, first)
+                                                         : NULL;
 }
 
 // Where a dotted name is defined, and its name there.
@@ -192,9 +410,7 @@ static Definition through_import(NameResolver *resolver, Arena *arena, const Fra
                                  const PythonStep *import, const char *rest, int hops)
 {
     const PackageGraph *graph = resolver->graph;
-    const char *imported =
-        import->member || import->alias ? import->name : first_part(arena, import->name);
-    PythonModule *module = resolve_import(resolver, frame->module, imported)->last;
+    PythonModule *module = module_bound_by(resolver, frame->module, import);
     if (!module)
         return (Definition){0};
     if (import->member && !str_equal(import->member, "*"))
@@ -205,9 +421,14 @@ static Definition through_import(NameResolver *resolver, Arena *arena, const Fra
         module = inner;
         rest = strchr(rest, '.') + 1;
     }
-    if (!*rest || !is_followed(resolver, module))
+    bool is_entered =
+        frame->enters_any_package
+            ? module->kind == MODULE_SOURCE && !is_in_standard_library(graph->modules, module)
+            : is_followed(resolver, module);
+    if (!*rest || !is_entered)
         return (Definition){0};
-    return define(resolver, arena, &(Frame){module}, rest, hops + 1);
+    Frame inner = {module, .enters_any_package = frame->enters_any_package};
+    return define(resolver, arena, &inner, rest, hops + 1);
 }
 
 static Definition define(NameResolver *resolver, Arena *arena, const Frame *frame, const char *name,
@@ -218,14 +439,9 @@ static Definition define(NameResolver *resolver, Arena *arena, const Frame *fram
     resolver->lookups--;
     const NameIndex *index = index_of(resolver, frame->module);
     const char *head = first_part(arena, name), *rest = name + strlen(head);
-    const PythonStep *import = NULL;
-    if (frame->function)
-        EACH (step, &frame->function->steps)
-            if (step->kind == STEP_IMPORT && str_equal(name_bound_by(arena, step), head))
-                import = step;
-    if (!import && (map_get(&index->functions, head) || map_get(&index->values, head)))
+    const PythonStep *import = import_that_binds(resolver, arena, frame, head);
+    if (!import && map_get(&index->bindings, head))
         return (Definition){frame->module, name};
-    import = import ? import : map_get(&index->imports, head);
     if (import)
         return through_import(resolver, arena, frame, import, rest + (*rest == '.'), hops);
     Definition found = {0};
@@ -234,26 +450,48 @@ static Definition define(NameResolver *resolver, Arena *arena, const Frame *fram
     return found.module ? found : (Definition){frame->module, name};
 }
 
-static Callee callee_of(NameResolver *resolver, Definition found)
+static Callee callee_of(NameResolver *resolver, Arena *scratch, Definition found)
 {
     if (!found.module)
         return (Callee){0};
     const NameIndex *index = index_of(resolver, found.module);
     const char *own = last_part(found.name);
-    bool is_method = own != found.name && !str_starts(found.name, "self.");
-    return (Callee){found.module, map_get(&index->functions, own),
-                    is_method || map_get(&index->repeated, own)};
+    bool is_method = own != found.name;
+    // Older facts list methods with the other functions.
+    const Map *map =
+        is_method && found.module->outline->binds_names ? &index->methods : &index->functions;
+    const PythonFunction *function = map_get(map, own);
+    if (!function)
+        return (Callee){0};
+    const NameBinding *binding = is_method ? NULL : map_get(&index->bindings, own);
+    bool is_own_method = str_starts(found.name, "self.") && own == found.name + strlen("self.");
+    return (Callee){
+        found.module, module_function(resolver->graph->modules, found.module, function),
+        (is_method && !is_own_method) || (binding && binding->is_ambiguous) ||
+            (index->repeated.count && map_get(&index->repeated, str_address(scratch, function)))};
+}
+
+static bool is_local_variable(const PythonFunction *function, const char *name)
+{
+    EACH (step, &function->steps)
+        if (step->kind == STEP_ASSIGN && str_equal(step->name, name))
+            return true;
+    return strings_contain(&function->parameters, name);
 }
 
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name)
 {
     SCRATCH(scratch, resolver->graph->arena);
-    return callee_of(resolver, define(resolver, scratch, frame, name, 0));
+    Callee callee = callee_of(resolver, scratch, define(resolver, scratch, frame, name, 0));
+    if (callee.function && frame->function && !str_starts(name, "self."))
+        callee.is_guess |= is_local_variable(frame->function, first_part(scratch, name));
+    return callee;
 }
 
 typedef struct {
     Arena *arena;
     NameResolver *resolver;
+    const Frame *outermost;
     Map seen;
     Mentions mentions;
 } Tracer;
@@ -265,6 +503,7 @@ static bool trace_local(Tracer *tracer, const Frame *frame, const char *name, in
 {
     const char *head = first_part(tracer->arena, name);
     bool is_local = strings_contain(&frame->function->parameters, head) && !str_equal(head, "self");
+    tracer->mentions.needs_arguments |= is_local && frame == tracer->outermost;
     if (is_local && frame->call)
         trace(tracer, frame->caller, &frame->call->words, depth + 1);
     EACH (step, &frame->function->steps) {
@@ -284,14 +523,14 @@ static void trace_name(Tracer *tracer, const Frame *frame, const char *name, int
     Definition found = define(tracer->resolver, arena, frame, name, 0);
     if (!found.module)
         return;
-    const NameIndex *index = index_of(tracer->resolver, found.module);
-    const StepList *values = map_get(&index->values, found.name);
-    values = values ? values : map_get(&index->values, first_part(arena, found.name));
+    const StepList *values = values_of(tracer->resolver, found.module, found.name);
+    if (!values)
+        values = values_of(tracer->resolver, found.module, first_part(arena, found.name));
     // An attribute may have been set from this function's own variables.
     const Frame *home = str_starts(name, "self.") ? frame : &(Frame){found.module};
     for (size_t i = 0; values && i < values->count; i++)
         trace(tracer, home, &values->items[i]->words, depth + 1);
-    Callee callee = callee_of(tracer->resolver, found);
+    Callee callee = callee_of(tracer->resolver, arena, found);
     if (callee.function)
         EACH (step, &callee.function->steps)
             if (step->kind == STEP_RETURN)
@@ -318,7 +557,9 @@ static void trace(Tracer *tracer, const Frame *frame, const Strings *words, int 
 
 Mentions trace_words(Arena *arena, NameResolver *resolver, const Frame *frame, const Strings *words)
 {
-    Tracer tracer = {arena, resolver, .seen = {0}};
+    Tracer tracer = {arena, resolver, frame, .seen = {0}};
+    while (tracer.outermost->caller)
+        tracer.outermost = tracer.outermost->caller;
     trace(&tracer, frame, words, 0);
     return tracer.mentions;
 }

@@ -9,6 +9,7 @@ typedef struct Frame {
     const PythonFunction *function; // NULL for the body
     const PythonStep *call;         // that began it; NULL if its arguments are not known
     const struct Frame *caller;
+    bool enters_any_package; // names are followed into the packages that lead to no GPU too
 } Frame;
 
 typedef struct {
@@ -17,6 +18,9 @@ typedef struct {
     Map chains;                      // the name in an absolute import -> ImportChain
     size_t lookups;                  // left, for the whole environment
     Map named_libraries;             // a string -> those of any package that it may name
+    Map traits;                      // a module's path -> ModuleTraits
+    Map sure_bodies;                 // a module's path or a function's address -> SureBody
+    Map import_walks;                // a package's address -> ImportWalk
     Map unread_code;                 // a package's address -> the Action that stands for such code
 } NameResolver;
 
@@ -26,9 +30,14 @@ bool is_followed(NameResolver *resolver, const PythonModule *module);
 // As graph_owner().
 PackageNode *module_owner(NameResolver *resolver, const PythonModule *module, const char **top);
 
+// Whether a step of this module runs, under the environment's Python.
+Reach reach_in(NameResolver *resolver, const Frame *frame, const PythonStep *step);
+
 typedef struct {
     PythonModules modules; // outermost first
     PythonModule *last;    // NULL if the chain ends early, where one is not found
+    const char *missing;   // the part of the name at which it ends; may be NULL
+    Answer exists;
 } ImportChain;
 
 // Each module that `import a.b.c` or `from ..a` runs.
@@ -40,6 +49,33 @@ PythonModule *imported_submodule(NameResolver *resolver, const ImportChain *chai
 // Whether the module's own body gives the name a value, other than by importing its submodule.
 bool module_assigns(NameResolver *resolver, PythonModule *module, const char *name);
 
+typedef VEC(const PythonStep *) StepList;
+
+// How a module's own body binds one name.
+typedef struct {
+    const PythonStep *import; // the last that binds it; may be NULL
+    const PythonStep *class;  // may be NULL
+    bool is_defined;          // by an assignment, a function or a class
+    bool is_ambiguous;        // it is bound in more than one way
+} NameBinding;
+
+// NULL if the body does not bind it. What star imports bring is not counted.
+const NameBinding *module_binding(NameResolver *resolver, PythonModule *module, const char *name);
+// Whether a class of the module, any one, has a method or a variable of that name.
+bool module_has_member(NameResolver *resolver, PythonModule *module, const char *name);
+const StepList *star_imports(NameResolver *resolver, PythonModule *module);
+// The module that an import step binds, or takes its member from. May be NULL.
+PythonModule *module_bound_by(NameResolver *resolver, const PythonModule *from,
+                              const PythonStep *import);
+// The last part of a callee's name, as it was before any `import ... as`.
+const char *called_name(NameResolver *resolver, const Frame *frame, const PythonStep *call);
+// For importlib.import_module() and __import__(): the module that the call spells out, or NULL.
+const char *module_named_by_call(NameResolver *resolver, const Frame *frame,
+                                 const PythonStep *call);
+bool is_import_function(const char *name);
+// What follows the last dot of a dotted name.
+const char *last_part(const char *name);
+
 typedef struct {
     PythonModule *module;
     const PythonFunction *function; // NULL if it is not found
@@ -49,8 +85,9 @@ typedef struct {
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name);
 
 typedef struct {
-    Strings literals; // with * for what is computed
-    Strings names;    // on the way to them
+    Strings literals;     // with * for what is computed
+    Strings names;        // on the way to them
+    bool needs_arguments; // of the outermost function, which was not called with any
 } Mentions;
 
 // All that may flow into these words: through variables, parameters and returned values.

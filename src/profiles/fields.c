@@ -203,6 +203,7 @@ static const Field profile_fields[] = {
     OPTIONAL(Profile, serves_both_vendors, FLAG),
     OPTIONAL(Profile, uses_gpu, FLAG),
     OPTIONAL(Profile, needs, TEXTS),
+    OPTIONAL(Profile, entries, TEXTS),
     LIST(files, FileRule, file_fields),
     LIST(opens_late, LateOpening, opening_fields),
     LIST(enforces, Enforced, enforced_fields),

@@ -21,7 +21,7 @@ static bool is_keyword(const Token *token)
     }
 }
 
-static bool is_name(const Token *token)
+bool token_is_name(const Token *token)
 {
     return token->kind == TOKEN_NAME && !is_keyword(token);
 }
@@ -97,7 +97,7 @@ Strings expression_words(Arena *arena, Tokens tokens)
         const Token *token = rest.begin;
         bool is_attribute = token > tokens.begin && token_is_sign(token - 1, '.');
         bool is_argument_name = token + 1 < tokens.end && token_is_sign(token + 1, '=');
-        if (is_name(token) && !is_attribute && !is_argument_name) {
+        if (token_is_name(token) && !is_attribute && !is_argument_name) {
             add_word(arena, &words, take_dotted_name(arena, &rest));
             continue;
         }
@@ -108,8 +108,7 @@ Strings expression_words(Arena *arena, Tokens tokens)
     return words;
 }
 
-// Parts of such an expression may not run.
-static bool has_branches(Tokens tokens)
+bool has_branches(Tokens tokens)
 {
     for (const Token *token = tokens.begin; token < tokens.end; token++)
         if (token->kind == TOKEN_NAME &&
@@ -123,7 +122,7 @@ static bool has_branches(Tokens tokens)
 static Tokens callee_before(Tokens tokens, const Token *bracket)
 {
     const Token *start = bracket;
-    while (start > tokens.begin && is_name(start - 1)) {
+    while (start > tokens.begin && token_is_name(start - 1)) {
         if (--start == tokens.begin || !token_is_sign(start - 1, '.'))
             break;
         start--;
@@ -135,9 +134,10 @@ void expression_calls(Arena *arena, Arena *list_arena, Tokens tokens, PythonStep
                       PythonSteps *steps)
 {
     const Token *opened[UINT8_MAX + 1] = {0}; // at each depth
+    bool is_statement = place.is_statement;
     place.kind = STEP_CALL;
-    if (place.reach == REACH_ALWAYS && has_branches(tokens))
-        place.reach = REACH_MAYBE;
+    if (has_branches(tokens))
+        make_step_unsure(&place);
     size_t most = steps->count + MAX_CALLS;
     for (const Token *token = tokens.begin; token < tokens.end && steps->count < most; token++) {
         if (token_is_sign(token, '('))
@@ -146,6 +146,8 @@ void expression_calls(Arena *arena, Arena *list_arena, Tokens tokens, PythonStep
         Tokens callee = bracket ? callee_before(tokens, bracket) : (Tokens){0};
         if (callee.begin == callee.end)
             continue;
+        place.is_statement =
+            is_statement && callee.begin == tokens.begin && token + 1 == tokens.end;
         place.name = take_dotted_name(arena, &callee);
         size_t length = MIN((size_t)(token - bracket - 1), MAX_CALL_TOKENS);
         place.words = expression_words(arena, (Tokens){bracket + 1, bracket + 1 + length});

@@ -1,28 +1,80 @@
 #include "python/guards.h"
 
 #include "base/safe_fnmatch.h"
+#include "base/version.h"
 #include "python/expression.h"
 
 enum { MAX_CONDITION_TOKENS = 64 };
 
-static Reach opposite(Reach reach)
-{
-    return (Reach)(REACH_ALWAYS - reach);
-}
+enum { MAX_TEST_BYTES = 128 };
 
-// Whether the tokens, joined, match. Quotes of both kinds become '.
-static bool reads_like(Tokens tokens, const char *glob, int flags)
+// Joins the tokens, with ' for quotes of both kinds. False if they are too long.
+static bool join_tokens(Tokens tokens, char text[MAX_TEST_BYTES])
 {
-    char text[128], *at = text;
+    char *at = text;
     for (const Token *token = tokens.begin; token < tokens.end; token++) {
-        if (token->length >= sizeof text - (size_t)(at - text))
+        if (token->length >= MAX_TEST_BYTES - (size_t)(at - text))
             return false;
         at = mempcpy(at, token->text, token->length);
     }
     *at = '\0';
     for (at = text; (at = strchr(at, '"'));)
         *at = '\'';
-    return safe_fnmatch(glob, text, FNM_EXTMATCH | flags) == 0;
+    return true;
+}
+
+static bool reads_like(Tokens tokens, const char *glob, int flags)
+{
+    char text[MAX_TEST_BYTES];
+    return join_tokens(tokens, text) && safe_fnmatch(glob, text, FNM_EXTMATCH | flags) == 0;
+}
+
+// Compares the `length` parts of Python 3.`minor` that begin at part `first` with `wanted`, as
+// Python compares tuples. False if the answer depends on the patch release.
+static bool compare_release(unsigned minor, size_t first, size_t length, Version wanted, int *order)
+{
+    const unsigned own[] = {3, minor};
+    *order = 0;
+    for (size_t i = 0; !*order && i < MIN(length, wanted.count); i++) {
+        if (first + i < COUNT(own))
+            *order = (own[first + i] > wanted.part[i]) - (own[first + i] < wanted.part[i]);
+        else if (wanted.part[i] || length <= wanted.count)
+            return false;
+    }
+    *order = *order ? *order : (length > wanted.count) - (length < wanted.count);
+    return true;
+}
+
+// `text` follows "version_info": ">=(3,9)", "[:2]<(3,11)" or ".major==3".
+static Truth release_truth(char *text)
+{
+    static const struct {
+        const char *selector;
+        size_t first, length;
+    } parts[] = {{"[:2]", 0, 2},   {"[0:2]", 0, 2}, {"[:3]", 0, 3},   {"[0]", 0, 1},
+                 {".major", 0, 1}, {"[1]", 1, 1},   {".minor", 1, 1}, {"", 0, 5}};
+    size_t row = 0;
+    while (!str_starts(text, parts[row].selector))
+        row++;
+    char *sign = text + strlen(parts[row].selector), *value = sign + strspn(sign, "<>=!");
+    const char *form = parts[row].length == 1 ? "+([0-9])" : "[(]+([0-9]),*([0-9,])[)]";
+    if (value == sign || safe_fnmatch(form, value, FNM_EXTMATCH) != 0)
+        return TRUTH_MAYBE;
+    for (char *comma = value; (comma = strchr(comma, ','));)
+        *comma = '.';
+    Version wanted = version_scan(value + (*value == '('), NULL);
+    Truth truth = TRUTH_NEVER;
+    for (unsigned minor = FIRST_MINOR; minor < FIRST_MINOR + MINOR_COUNT; minor++) {
+        int order;
+        bool is_known = compare_release(minor, parts[row].first, parts[row].length, wanted, &order);
+        bool holds = *sign == '!' ? order != 0
+                     : order      ? *sign == (order < 0 ? '<' : '>')
+                                  : sign[1] == '=';
+        ImportCases cases = cases_of(minor, false) | cases_of(minor, true);
+        truth.sure |= is_known && holds ? cases : 0;
+        truth.possible |= !is_known || holds ? cases : 0;
+    }
+    return truth;
 }
 
 #define SYSTEM "*(_)@(sys.platform|os.name|platform.system[(][)]?(.lower[(][)]))"
@@ -33,32 +85,45 @@ static bool reads_like(Tokens tokens, const char *glob, int flags)
     "*(_)@(@(sys.platform|platform.system[(][)].lower[(][)])" before "'linux'|os.name" before      \
     "'posix'|platform.system[(][)]" before "'Linux')" after
 
-static Reach test_reach(Tokens test)
+// Most tests are none of those that are known, which is quicker to see than to match.
+static bool may_be_known(Tokens test)
+{
+    bool may = test.end - test.begin == 1 && test.begin->length <= strlen("False") &&
+               strchr("TF01", test.begin->text[0]);
+    for (const Token *token = test.begin; token < test.end; token++)
+        may |= token_is(token, "platform") || token_is(token, "name") ||
+               token_is(token, "__name__") || token_is(token, "__package__") ||
+               token_is(token, "version_info") ||
+               memmem(token->text, token->length, "TYPE_CHECKING", strlen("TYPE_CHECKING"));
+    return may;
+}
+
+static Truth test_truth(Tokens test)
 {
     static const struct {
         const char *glob;
-        Reach reach;
+        ImportCases holds_in;
     } tests[] = {
-        {"?(*.)?(_)TYPE_CHECKING", REACH_NEVER},
-        {"@(False|0|__name__=='__main__')", REACH_NEVER},
-        {"@(True|1)", REACH_ALWAYS},
-        {IS(OTHERS), REACH_NEVER},
-        {LINUX("==", ""), REACH_ALWAYS},
-        {LINUX(".startswith[(]", "[)]"), REACH_ALWAYS},
-        {SYSTEM "!=" OTHERS, REACH_ALWAYS},
-        {LINUX("!=", ""), REACH_NEVER},
+        {"?(*.)?(_)TYPE_CHECKING", 0},
+        {"@(False|0|__name__=='__main__')", 0},
+        {"@(True|1)", ALL_CASES},
+        {"@(__package__|'.'in__name__)", IN_A_PACKAGE}, // as SWIG's modules ask
+        {IS(OTHERS), 0},
+        {LINUX("==", ""), ALL_CASES},
+        {LINUX(".startswith[(]", "[)]"), ALL_CASES},
+        {SYSTEM "!=" OTHERS, ALL_CASES},
+        {LINUX("!=", ""), 0},
     };
-    // Most tests are none of these, which is quicker to see than to match.
-    bool is_likely = test.end - test.begin == 1 && test.begin->length <= strlen("False") &&
-                     strchr("TF01", test.begin->text[0]);
-    for (const Token *token = test.begin; token < test.end; token++)
-        is_likely |= token_is(token, "platform") || token_is(token, "name") ||
-                     token_is(token, "__name__") ||
-                     memmem(token->text, token->length, "TYPE_CHECKING", strlen("TYPE_CHECKING"));
+    char text[MAX_TEST_BYTES];
+    if (!may_be_known(test) || !join_tokens(test, text))
+        return TRUTH_MAYBE;
+    char *name = text + strspn(text, "_");
+    if (str_starts(name, "sys.version_info"))
+        return release_truth(name + strlen("sys.version_info"));
     EACH_ROW (row, tests)
-        if (is_likely && reads_like(test, row->glob, 0))
-            return row->reach;
-    return REACH_MAYBE;
+        if (safe_fnmatch(row->glob, text, FNM_EXTMATCH) == 0)
+            return (Truth){row->holds_in, row->holds_in};
+    return TRUTH_MAYBE;
 }
 
 static bool is_in_brackets(Tokens tokens)
@@ -68,24 +133,25 @@ static bool is_in_brackets(Tokens tokens)
     return find_outside_brackets(tokens, ")") == tokens.end - 1;
 }
 
-Reach condition_reach(Tokens condition)
+Truth condition_truth(Tokens condition)
 {
     if (condition.begin >= condition.end ||
         condition.end - condition.begin > MAX_CONDITION_TOKENS ||
         find_outside_brackets(condition, "if") < condition.end)
-        return REACH_MAYBE;
+        return TRUTH_MAYBE;
     const Token *either = find_outside_brackets(condition, "or");
     const Token *split = either < condition.end ? either : find_outside_brackets(condition, "and");
     if (split < condition.end) {
-        Reach left = condition_reach((Tokens){condition.begin, split});
-        Reach right = condition_reach((Tokens){split + 1, condition.end});
-        return split == either ? MAX(left, right) : MIN(left, right);
+        Truth left = condition_truth((Tokens){condition.begin, split});
+        Truth right = condition_truth((Tokens){split + 1, condition.end});
+        return split == either ? truth_not(truth_and(truth_not(left), truth_not(right)))
+                               : truth_and(left, right);
     }
     if (token_is(condition.begin, "not"))
-        return opposite(condition_reach((Tokens){condition.begin + 1, condition.end}));
+        return truth_not(condition_truth((Tokens){condition.begin + 1, condition.end}));
     if (is_in_brackets(condition))
-        return condition_reach((Tokens){condition.begin + 1, condition.end - 1});
-    return test_reach(condition);
+        return condition_truth((Tokens){condition.begin + 1, condition.end - 1});
+    return test_truth(condition);
 }
 
 // A class that is not Python's own may be any of these under another name.
@@ -132,4 +198,11 @@ unsigned context_catches(Tokens items)
         }
     }
     return catches;
+}
+
+bool is_plain_context(Tokens items)
+{
+    const Token *bracket = find_outside_brackets(items, "(");
+    return find_outside_brackets(items, ",") == items.end &&
+           reads_like((Tokens){items.begin, bracket}, "?(*.)@(catch_warnings|open|no_grad)", 0);
 }

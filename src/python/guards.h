@@ -4,9 +4,31 @@
 #include "model/outline.h"
 #include "python/tokens.h"
 
-// Known only for TYPE_CHECKING, `__name__ == "__main__"`, constants, and tests of the system.
-Reach condition_reach(Tokens condition);
+// The cases in which something is sure to hold, and those in which it may.
+typedef struct {
+    ImportCases sure, possible;
+} Truth;
+
+#define TRUTH_ALWAYS ((Truth){ALL_CASES, ALL_CASES})
+#define TRUTH_MAYBE ((Truth){0, ALL_CASES})
+#define TRUTH_NEVER ((Truth){0, 0})
+
+static inline Truth truth_and(Truth a, Truth b)
+{
+    return (Truth){a.sure & b.sure, a.possible & b.possible};
+}
+
+static inline Truth truth_not(Truth truth)
+{
+    return (Truth){~truth.possible, ~truth.sure};
+}
+
+// Known only for TYPE_CHECKING, constants, and tests of `__name__`, the system and Python's
+// release.
+Truth condition_truth(Tokens condition);
 // By what follows `except`.
 unsigned handler_catches(Tokens types);
 // By what follows `with`. 0 for a context that lets errors through.
 unsigned context_catches(Tokens items);
+// Whether the context is known to leave the import system alone.
+bool is_plain_context(Tokens items);

@@ -7,6 +7,8 @@ enum { PYTHON_MAX_BYTES = 8 << 20 };
 
 // `source` has a NUL after its `size` bytes. Any bytes give an outline.
 //
-// Every import is kept. A function's other steps are kept only if the file shows signs of loading
-// native code, or the module's own body calls the function.
+// Function bodies are most of a file, and few are ever called at import, so they are left pending.
 Outline outline_python(Arena *arena, const char *source, size_t size);
+// Fills in a pending function of the outline that is not an inner one, and those inside it. `text`
+// is the part of the file that `function->text` gives, or NULL if that could not be read.
+void outline_function(Arena *arena, Outline *outline, PythonFunction *function, const char *text);

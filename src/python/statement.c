@@ -1,30 +1,68 @@
 #include "python/statement.h"
 
-enum { MAX_TARGETS = 16 };
-
-static void make_unsure(StepWriter *writer)
-{
-    writer->place.reach = MIN(writer->place.reach, REACH_MAYBE);
-}
+enum { MAX_TARGETS_WITH_WORDS = 16, MAX_HEAD_BYTES = 64 };
 
 void note_statement(StepWriter *writer)
 {
     if (writer->is_interruptible)
-        make_unsure(writer);
+        writer->runs.sure = 0;
 }
 
 void note_leaving(StepWriter *writer, bool may_return)
 {
     writer->may_return |= may_return;
     writer->may_leave = true;
-    make_unsure(writer);
+    writer->runs.sure = 0;
+}
+
+bool writer_is_full(const StepWriter *writer)
+{
+    size_t list_bytes = 2 * writer->steps->capacity * sizeof(PythonStep); // it grew by doubling
+    return arena_size(writer->arena) + list_bytes > writer->most_bytes;
+}
+
+static PythonStep next_step(const StepWriter *writer, StepKind kind)
+{
+    PythonStep step = writer->place;
+    step.kind = (uint8_t)kind;
+    step.reach = writer->runs.sure == ALL_CASES ? REACH_ALWAYS
+                 : writer->runs.possible        ? REACH_MAYBE
+                                                : REACH_NEVER;
+    if (step.reach == REACH_MAYBE) {
+        step.sure_in = writer->runs.sure;
+        step.never_in = ~writer->runs.possible;
+    }
+    return step;
+}
+
+void write_step(StepWriter *writer, StepKind kind, const char *name, Strings words)
+{
+    PythonStep step = next_step(writer, kind);
+    step.name = name;
+    step.words = words;
+    PUSH(writer->scratch, writer->steps, step);
+}
+
+static bool may_run(const StepWriter *writer)
+{
+    return writer->runs.possible && !writer_is_full(writer);
+}
+
+static void note_import(StepWriter *writer, const PythonStep *step)
+{
+    const char *bound = step->alias ? step->alias : step->member;
+    if (!bound)
+        bound = str_slice(writer->scratch, step->name, strcspn(step->name, "."));
+    map_add(writer->scratch, &writer->module->imported, bound);
+    writer->module->defers_annotations |=
+        str_equal(step->name, "__future__") && str_equal(step->member, "annotations");
 }
 
 // `a.b as c, d` after `import`, or the members after `from module import`.
 static void write_imports(StepWriter *writer, Tokens list, const char *module)
 {
     Arena *arena = writer->arena;
-    while (list.begin < list.end) {
+    while (list.begin < list.end && !writer_is_full(writer)) {
         bool is_star = token_is_sign(list.begin, '*');
         if (list.begin->kind != TOKEN_NAME && !is_star) {
             list.begin++;
@@ -32,8 +70,7 @@ static void write_imports(StepWriter *writer, Tokens list, const char *module)
         }
         const char *name = is_star ? "*" : take_dotted_name(arena, &list);
         list.begin += is_star || !*name;
-        PythonStep step = writer->place;
-        step.kind = STEP_IMPORT;
+        PythonStep step = next_step(writer, STEP_IMPORT);
         step.name = module ? module : name;
         step.member = module ? name : NULL;
         if (list.end - list.begin >= 2 && token_is(list.begin, "as")) {
@@ -41,88 +78,241 @@ static void write_imports(StepWriter *writer, Tokens list, const char *module)
             list.begin += 2;
         }
         PUSH(writer->scratch, writer->steps, step);
+        if (writer->module)
+            note_import(writer, &step);
         note_statement(writer);
     }
 }
 
-static bool is_written(const StepWriter *writer)
+static bool is_imported(const StepWriter *writer, const Token *name)
 {
-    return !writer->writes_only_imports && writer->place.reach != REACH_NEVER &&
-           !writer_is_full(writer);
+    char text[MAX_HEAD_BYTES];
+    if (name->length >= sizeof text)
+        return false;
+    *(char *)mempcpy(text, name->text, name->length) = '\0';
+    return map_get(&writer->module->imported, text);
 }
 
-static void write_step(StepWriter *writer, StepKind kind, const char *name, Strings words)
+// Each dotted name gets one step, so a use after `try: np.float` is not taken for a sure one.
+void write_uses(StepWriter *writer, Tokens expression)
 {
-    PythonStep step = writer->place;
-    step.kind = (uint8_t)kind;
-    step.name = name;
-    step.words = words;
-    PUSH(writer->scratch, writer->steps, step);
-}
-
-// Each name in `a, (b, c)` or `self.d` gets all the words of the value.
-static void write_assignment(StepWriter *writer, Tokens targets, Tokens value)
-{
-    if (targets.begin == targets.end || token_is(targets.begin, "__all__"))
+    if (!writer->module || !writer->runs.sure || has_branches(expression))
         return;
-    targets.end = find_outside_brackets(targets, ":"); // an annotation
-    targets.end = find_outside_brackets(targets, "[");
-    Strings names = expression_words(writer->arena, targets);
-    Strings words = expression_words(writer->arena, value);
-    for (size_t i = 0; i < MIN(names.count, MAX_TARGETS); i++)
-        write_step(writer, STEP_ASSIGN, names.items[i], words);
+    for (Tokens rest = expression; rest.end - rest.begin > 2 && !writer_is_full(writer);) {
+        const Token *token = rest.begin;
+        bool is_head = token->kind == TOKEN_NAME && token_is_sign(token + 1, '.') &&
+                       (token == expression.begin || !token_is_sign(token - 1, '.'));
+        if (!is_head || !token_is_name(token) || !is_imported(writer, token)) {
+            rest.begin++;
+            continue;
+        }
+        const char *name = take_dotted_name(writer->scratch, &rest);
+        if (map_add(writer->scratch, &writer->module->used, name))
+            write_step(writer, STEP_USE, str_copy(writer->arena, name), (Strings){0});
+    }
 }
 
-void write_calls(StepWriter *writer, Tokens expression)
+// From Python 3.14 on, an annotation is evaluated only when something asks for it.
+static void write_annotation_uses(StepWriter *writer, Tokens annotation)
 {
-    if (is_written(writer))
-        expression_calls(writer->arena, writer->scratch, expression, writer->place, writer->steps);
+    enum { EAGER_MINORS = (1 << (14 - FIRST_MINOR)) - 1 };
+    if (!writer->module || writer->module->defers_annotations)
+        return;
+    Truth runs = writer->runs;
+    writer->runs.sure &= EAGER_MINORS | EAGER_MINORS << MINOR_COUNT;
+    write_uses(writer, annotation);
+    writer->runs = runs;
+}
+
+void write_signature_uses(StepWriter *writer, Tokens head)
+{
+    Tokens list = {find_outside_brackets(head, "("), head.end};
+    if (list.begin == list.end || has_branches(list))
+        return;
+    list.end = find_outside_brackets(list, ")");
+    write_annotation_uses(writer, (Tokens){list.end, head.end});
+    for (list.begin++; list.begin < list.end;) {
+        Tokens parameter = {list.begin, find_outside_brackets(list, ",")};
+        const Token *sign = find_outside_brackets(parameter, "=");
+        write_annotation_uses(writer, (Tokens){parameter.begin, sign});
+        write_uses(writer, (Tokens){sign, parameter.end});
+        list.begin = parameter.end + (parameter.end < list.end);
+    }
+}
+
+static bool is_closing(const Token *token)
+{
+    return token_is_sign(token, ')') || token_is_sign(token, ']');
+}
+
+// The inside of the subscript or call that `tokens` begins with, which is then stepped over.
+static Tokens take_brackets(Tokens *tokens)
+{
+    const Token *open = tokens->begin, *close = open + 1;
+    while (close < tokens->end && close->depth > open->depth)
+        close++;
+    tokens->begin = close + (close < tokens->end);
+    return (Tokens){open + 1, close};
+}
+
+static bool begins_with_bracket(Tokens tokens)
+{
+    return tokens.begin < tokens.end &&
+           (token_is_sign(tokens.begin, '[') || token_is_sign(tokens.begin, '('));
+}
+
+// Each name in `a, (b, c)`, `self.d` or `e[1]` gets the words. The target `f().g` is named ".g".
+static void write_targets(StepWriter *writer, Tokens targets, Strings words)
+{
+    const Token *first = targets.begin;
+    for (size_t count = 0; targets.begin < targets.end && !writer_is_full(writer);) {
+        const Token *token = targets.begin;
+        bool is_attribute = token > first && token_is_sign(token, '.') && is_closing(token - 1);
+        if (!token_is_name(token) && !is_attribute) {
+            targets.begin++;
+            continue;
+        }
+        const char *name = take_dotted_name(writer->arena, &targets);
+        Strings own = count++ < MAX_TARGETS_WITH_WORDS ? words : (Strings){0};
+        while (begins_with_bracket(targets)) {
+            Tokens key = take_brackets(&targets);
+            if (str_ends(name, "sys.modules") || str_equal(name, "modules"))
+                own = expression_words(writer->arena, key);
+        }
+        write_step(writer, STEP_ASSIGN, name, own);
+    }
+}
+
+static Strings words_if_run(StepWriter *writer, Tokens value)
+{
+    return may_run(writer) ? expression_words(writer->arena, value) : (Strings){0};
+}
+
+void write_captures(StepWriter *writer, Tokens head, bool binds_all)
+{
+    for (const Token *token = head.begin; token + 1 < head.end && !binds_all; token++) {
+        if (!token_is(token, "as"))
+            continue;
+        Tokens target = {token + 1, head.end};
+        target.end = find_outside_brackets(target, ",");
+        write_targets(writer, target, (Strings){0});
+        token = target.end - 1;
+    }
+    for (const Token *token = head.begin; token < head.end && binds_all; token++)
+        write_targets(writer, (Tokens){token, token + 1}, (Strings){0});
+}
+
+// The variables of `(name := value)`, and of `[load(name) for name in names]`.
+static void write_inner_bindings(StepWriter *writer, Tokens expression)
+{
+    int loops_left = 4;
+    for (const Token *token = expression.begin; token + 1 < expression.end; token++) {
+        if (token_is(token + 1, ":="))
+            write_targets(writer, (Tokens){token, token + 1}, (Strings){0});
+        if (!token_is(token, "for") || !loops_left)
+            continue;
+        Tokens head = {token + 1, expression.end};
+        const Token *in = find_outside_brackets(head, "in");
+        if (in < head.end)
+            write_targets(writer, (Tokens){head.begin, in},
+                          words_if_run(writer, (Tokens){in + 1, head.end}));
+        loops_left--;
+    }
+}
+
+static void write_calls(StepWriter *writer, Tokens expression, bool is_statement)
+{
+    if (!may_run(writer))
+        return;
+    write_inner_bindings(writer, expression);
+    PythonStep place = next_step(writer, STEP_CALL);
+    place.is_statement = is_statement;
+    expression_calls(writer->arena, writer->scratch, expression, place, writer->steps);
+}
+
+void write_expression(StepWriter *writer, Tokens expression)
+{
+    write_uses(writer, expression);
+    write_calls(writer, expression, false);
 }
 
 void write_loop_variables(StepWriter *writer, Tokens head)
 {
     const Token *in = find_outside_brackets(head, "in");
-    if (in == head.end || !is_written(writer))
+    if (in == head.end)
         return;
-    write_calls(writer, (Tokens){in + 1, head.end});
-    write_assignment(writer, (Tokens){head.begin, in}, (Tokens){in + 1, head.end});
+    write_expression(writer, (Tokens){in + 1, head.end});
+    write_targets(writer, (Tokens){head.begin, in},
+                  words_if_run(writer, (Tokens){in + 1, head.end}));
 }
 
-// The variables of `[load(name) for name in names]`.
-static void write_comprehensions(StepWriter *writer, Tokens statement)
+// The last `=` or `+=` outside brackets and before any lambda, or NULL.
+static const Token *last_assignment_sign(Tokens statement)
 {
-    int most = 4;
-    for (const Token *token = statement.begin; token + 1 < statement.end && most; token++) {
-        if (!token_is(token, "for"))
+    const Token *last = NULL;
+    for (const Token *token = statement.begin; token < statement.end; token++) {
+        if (token->depth)
             continue;
-        Tokens head = {token + 1, statement.end};
-        const Token *in = find_outside_brackets(head, "in");
-        if (in < head.end)
-            write_assignment(writer, (Tokens){head.begin, in}, (Tokens){in + 1, head.end});
-        most--;
+        if (token_is(token, "lambda"))
+            break;
+        last = token_is_sign(token, '=') || token_is(token, "+=") ? token : last;
     }
+    return last;
 }
 
-static void write_expression(StepWriter *writer, Tokens statement)
+// A bare annotation counts as a binding: it often declares a name that is set from elsewhere.
+static void write_assignment(StepWriter *writer, Tokens targets, Tokens value)
 {
-    write_comprehensions(writer, statement);
-    write_calls(writer, statement);
-    const Token *sign = find_outside_brackets(statement, "=");
-    sign = sign < statement.end ? sign : find_outside_brackets(statement, "+=");
-    if (sign < statement.end)
-        write_assignment(writer, (Tokens){statement.begin, sign},
-                         (Tokens){sign + 1, statement.end});
-    else if (statement.end - statement.begin > 3 && token_is_sign(statement.begin + 1, '.') &&
-             (token_is(statement.begin + 2, "append") || token_is(statement.begin + 2, "extend") ||
-              token_is(statement.begin + 2, "insert")))
-        write_assignment(writer, (Tokens){statement.begin, statement.begin + 1},
-                         (Tokens){statement.begin + 3, statement.end});
+    const Token *colon = find_outside_brackets(targets, ":");
+    bool is_lazy = token_is(targets.begin, "type") && targets.end - targets.begin > 1 &&
+                   targets.begin[1].kind == TOKEN_NAME;
+    if (!is_lazy)
+        write_uses(writer, value);
+    write_annotation_uses(writer, (Tokens){colon, targets.end});
+    write_calls(writer, (Tokens){targets.begin, value.end}, false);
+    if (!token_is(targets.begin, "__all__"))
+        write_targets(writer, (Tokens){targets.begin + is_lazy, colon},
+                      words_if_run(writer, value));
+}
+
+static bool extends_a_list(Tokens statement)
+{
+    return statement.end - statement.begin > 3 && token_is_sign(statement.begin + 1, '.') &&
+           !token_is(statement.begin, "__all__") &&
+           (token_is(statement.begin + 2, "append") || token_is(statement.begin + 2, "extend") ||
+            token_is(statement.begin + 2, "insert"));
+}
+
+static void write_other_statement(StepWriter *writer, Tokens statement)
+{
+    const Token *first = statement.begin, *end = statement.end;
+    const Token *sign = last_assignment_sign(statement);
+    if (sign || (end - first > 2 && token_is_sign(first + 1, ':'))) {
+        write_assignment(writer, (Tokens){first, sign ? sign : end},
+                         (Tokens){sign ? sign + 1 : end, end});
+        return;
+    }
+    if (!token_is(first, "assert") && !token_is(first, "del"))
+        write_uses(writer, statement);
+    write_calls(writer, statement, true);
+    if (extends_a_list(statement))
+        write_targets(writer, (Tokens){first, first + 1},
+                      words_if_run(writer, (Tokens){first + 3, end}));
 }
 
 static bool ends_the_program(Tokens statement)
 {
     return statement.end - statement.begin > 3 && token_is(statement.begin, "sys") &&
            token_is(statement.begin + 2, "exit");
+}
+
+static void write_leaving(StepWriter *writer, const Token *keyword, Tokens value)
+{
+    write_calls(writer, value, false);
+    if (may_run(writer) && value.begin < value.end)
+        write_step(writer, STEP_RETURN, "", expression_words(writer->arena, value));
+    if (writer->runs.possible)
+        note_leaving(writer, token_is(keyword, "return"));
 }
 
 static void write_statement(StepWriter *writer, Tokens statement)
@@ -138,22 +328,18 @@ static void write_statement(StepWriter *writer, Tokens statement)
             write_imports(writer, (Tokens){rest.begin + 1, rest.end}, module);
     } else if (token_is(first, "raise") || ends_the_program(statement)) {
         writer->raises |= !writer->may_leave;
+        write_step(writer, STEP_RAISE, take_dotted_name(writer->arena, &rest), (Strings){0});
     } else if (token_is(first, "return") || token_is(first, "break") ||
                token_is(first, "continue")) {
-        write_calls(writer, rest);
-        if (is_written(writer) && rest.begin < rest.end)
-            write_step(writer, STEP_RETURN, "", expression_words(writer->arena, rest));
-        if (writer->place.reach != REACH_NEVER)
-            note_leaving(writer, token_is(first, "return"));
-    } else if (is_written(writer) && first->kind != TOKEN_STRING && !token_is_sign(first, '@')) {
-        write_expression(writer, statement);
+        write_leaving(writer, first, rest);
+    } else if (token_is(first, "global")) {
+        for (const Token *name = rest.begin; name < rest.end && may_run(writer); name++)
+            if (name->kind == TOKEN_NAME)
+                write_step(writer, STEP_GLOBAL, str_slice(writer->arena, name->text, name->length),
+                           (Strings){0});
+    } else if (first->kind != TOKEN_STRING && !token_is_sign(first, '@')) {
+        write_other_statement(writer, statement);
     }
-}
-
-bool writer_is_full(const StepWriter *writer)
-{
-    size_t list_bytes = 2 * writer->steps->capacity * sizeof(PythonStep); // it grew by doubling
-    return arena_size(writer->arena) + list_bytes > writer->most_bytes;
 }
 
 void write_statements(StepWriter *writer, Tokens line)

@@ -1,15 +1,25 @@
-// Turns simple statements into the steps of an outline.
+// Turns simple statements, and the heads of compound ones, into the steps of an outline.
 #pragma once
 
+#include "base/map.h"
 #include "python/expression.h"
+#include "python/guards.h"
+
+// What the statements of a module's body have shown so far.
+typedef struct {
+    Map imported;            // the names that imports bind
+    Map used;                // the dotted names that have a STEP_USE
+    bool defers_annotations; // `from __future__ import annotations`
+} ModuleScope;
 
 // Writes the statements of one block.
 typedef struct {
     Arena *arena, *scratch;
-    PythonSteps *steps; // the list is in `scratch`, and what its steps point to in `arena`
-    PythonStep place;   // the line and guards of the next statement
-    size_t most_bytes;  // of the arena; past that, the rest is left out
-    bool writes_only_imports;
+    PythonSteps *steps;    // the list is in `scratch`, and what its steps point to in `arena`
+    size_t most_bytes;     // of the arena; past that, the rest is left out
+    ModuleScope *module;   // NULL in a function
+    Truth runs;            // of the next statement
+    PythonStep place;      // the line and guards of the next statement
     bool is_interruptible; // an error ends the block in silence, so only its start is sure
     bool raises;           // the block is sure to end by raising
     bool ends_by_raising;  // its last statement raises, if that is reached
@@ -18,11 +28,18 @@ typedef struct {
 } StepWriter;
 
 bool writer_is_full(const StepWriter *writer);
+void write_step(StepWriter *writer, StepKind kind, const char *name, Strings words);
 // One line of them, with semicolons between.
 void write_statements(StepWriter *writer, Tokens line);
-void write_calls(StepWriter *writer, Tokens expression);
+// The calls, the attributes and the `:=` of an expression that is evaluated.
+void write_expression(StepWriter *writer, Tokens expression);
 // `head` is what follows `for`.
 void write_loop_variables(StepWriter *writer, Tokens head);
+// Binds each name that follows `as`; with `binds_all`, every name, for the pattern of a `case`.
+void write_captures(StepWriter *writer, Tokens head, bool binds_all);
+// The attributes that are read as a function is defined. `head` is what follows `def`.
+void write_signature_uses(StepWriter *writer, Tokens head);
+void write_uses(StepWriter *writer, Tokens expression);
 // To be called after a compound statement.
 void note_statement(StepWriter *writer);
 // What follows may be left out.

@@ -15,10 +15,10 @@ static bool is_digit(char c)
 }
 
 // Every byte of a character beyond ASCII is taken for a letter.
-static bool is_name_byte(char c)
-{
-    return (unsigned)((c | 0x20) - 'a') < 26 || c == '_' || is_digit(c) || c & 0x80;
-}
+const bool name_bytes[UINT8_MAX + 1] = {
+    ['0' ... '9'] = true, ['A' ... 'Z'] = true,   ['a' ... 'z'] = true,
+    ['_'] = true,         [0x80 ... 0xFF] = true,
+};
 
 static bool is_quote(char c)
 {

@@ -36,6 +36,13 @@ SplitSource split_python(Arena *arena, const char *source, size_t size);
 // Its first tokens, up to `most`.
 Tokens tokenize_line(Arena *arena, const Line *line, size_t most);
 
+extern const bool name_bytes[UINT8_MAX + 1];
+
+static inline bool is_name_byte(char c)
+{
+    return name_bytes[(unsigned char)c];
+}
+
 static inline bool token_is(const Token *token, const char *text)
 {
     return token->length == strlen(text) && memcmp(token->text, text, token->length) == 0;

@@ -6,6 +6,7 @@
 #include "rules/driver.h"
 #include "rules/entries.h"
 #include "rules/image.h"
+#include "rules/imports.h"
 #include "rules/jit_settings.h"
 #include "rules/lock.h"
 #include "rules/machine_state.h"
@@ -121,6 +122,7 @@ static Outcome apply_rules(const RuleContext *context, const Policy *policy,
     judge_unread_files(context, inventory, &outcome);
     if (uses_gpu || may_hide_gpu_use(inventory))
         judge_entry_points(context, &policy->waivers, inventory, &outcome, packages);
+    judge_imports(context, &policy->waivers, inventory, &outcome, packages);
     doubt_packages(inventory, packages);
     if (!uses_gpu && !inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
         report_cpu_only(context, inventory, &outcome);

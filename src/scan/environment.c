@@ -7,7 +7,8 @@
 void environment_take_as_wheel(Environment *environment)
 {
     environment->is_wheel = true;
-    environment->python = environment->interpreter = NULL; // whatever folder the file lies in
+    // Whatever folder the file lies in.
+    environment->python = environment->interpreter = environment->module_platform = NULL;
 }
 
 bool environment_is_whole(const Environment *environment, const char *path)

@@ -29,17 +29,29 @@ typedef struct {
     const char *added_by; // NULL for the environment's own
 } SearchFolder;
 
+// A further folder of an editable install's package.
+typedef struct {
+    const char *package; // as a path: "pkg/sub"
+    const char *path;
+} EditableFolder;
+
+typedef VEC(EditableFolder) EditableFolders;
+
 typedef struct {
     Arena *arena;
     const Host *host;
-    const Profiles *profiles; // to be set before it is read
-    const char *prefix;       // NULL for a site-packages folder that stands alone
-    const char *interpreter;  // NULL if there is none
-    const char *home;         // the folder of the Python behind a venv; may be NULL
-    const char *python;       // "python3.12"; NULL if that is not known
-    Strings site_folders;     // its own
+    const Profiles *profiles;    // to be set before it is read
+    const char *prefix;          // NULL for a site-packages folder that stands alone
+    const char *interpreter;     // NULL if there is none
+    const char *home;            // the folder of the Python behind a venv; may be NULL
+    const char *python;          // "python3.12"; NULL if that is not known
+    const char *module_platform; // "x86_64-linux-gnu", as in its modules' names; may be NULL
+    Strings site_folders;        // its own
     VEC(SearchFolder) search_path;
-    Strings added_folders; // that .pth files put after those
+    Strings module_path; // the same, with the folders that .pth files add, as sys.path has them
+    Strings hooks;       // the modules that .pth files import as Python starts
+    EditableFolders editable_folders;
+    bool has_unknown_folder; // a .pth file computes one for sys.path
     Installer installer;
     bool is_wheel;
     bool is_conda_package; // read where it lies, so conda's record stands for the wheel's too

@@ -13,7 +13,6 @@ typedef struct {
     Environment *environment;
     VEC(PackageRecord) records;
     SiteTops site;
-    bool skips_headers;
 } Reading;
 
 // The walks are the longer jobs, so they go first.
@@ -22,8 +21,7 @@ static void read_job(Arena *arena, void *context, size_t index)
     Reading *reading = context;
     size_t walks = reading->site.tops.count;
     if (index < walks)
-        site_top_walk(arena, reading->environment->host, reading->skips_headers,
-                      &reading->site.tops.items[index]);
+        site_top_walk(arena, reading->environment->host, &reading->site.tops.items[index]);
     else
         package_record_read(arena, reading->environment, &reading->records.items[index - walks]);
 }
@@ -112,17 +110,20 @@ static bool may_hide_code(const Environment *environment, const char *folder)
     return true;
 }
 
-static bool lists_library_among_headers(const Environment *environment)
+// An editable install's record lists only its .pth file.
+static void add_editable_top(Environment *environment, const SiteFile *top)
 {
-    EACH (path, &environment->claimed)
-        if (strstr(*path, "/include/") && is_shared_object(*path))
-            return true;
-    return false;
+    Arena *arena = environment->arena;
+    const Claim *claim = top->added_by ? map_get(&environment->claims, top->added_by) : NULL;
+    if (claim &&
+        host_has_file(arena, environment->host, path_join(arena, top->path, "__init__.py")))
+        strings_add_new(arena, &claim->package->python_paths, top->path);
 }
 
 static void add_walked(Environment *environment, const SiteTop *top)
 {
     Arena *arena = environment->arena;
+    add_editable_top(environment, &top->place);
     EACH (file, &top->unread)
         PUSH(arena, &environment->unread, *file);
     EACH (file, &top->files) {
@@ -143,24 +144,24 @@ void environment_read(Environment *environment)
     EACH (folder, &environment->search_path)
         if (!environment->is_conda_package)
             add_records(&reading, *folder, "*.@(dist|egg)-info");
-    reading.skips_headers = reading.records.count;
     run_jobs(arena, environment->host, read_job, &reading,
              reading.site.tops.count + reading.records.count);
     EACH (record, &reading.records)
         register_record(environment, record);
-    if (reading.skips_headers && lists_library_among_headers(environment)) {
-        reading.skips_headers = false;
-        run_jobs(arena, environment->host, read_job, &reading, reading.site.tops.count);
-    }
     EACH (file, &reading.site.unread)
         PUSH(arena, &environment->unread, *file);
     EACH (top, &reading.site.tops)
         add_walked(environment, top);
-    environment->added_folders =
-        environment->is_wheel
-            ? host_glob(arena, environment->host, environment->site_folders.items[0],
-                        "*.data/@(purelib|platlib)")
-            : reading.site.added_folders;
+    environment->module_path = reading.site.module_path;
+    environment->has_unknown_folder = reading.site.has_unknown_folder;
+    environment->hooks = reading.site.hooks;
+    environment->editable_folders = reading.site.editable_folders;
+    Strings data_folders = environment->is_wheel ? host_glob(arena, environment->host,
+                                                             environment->site_folders.items[0],
+                                                             "*.data/@(purelib|platlib)")
+                                                 : (Strings){0};
+    EACH (folder, &data_folders)
+        PUSH(arena, &environment->module_path, *folder);
     EACH (file, &environment->unread) {
         file->name = environment_shown_name(environment, file->path);
         file->is_aside = !file->is_folder || !may_hide_code(environment, file->path);

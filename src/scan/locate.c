@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
+#include "scan/python_platform.h"
 #include "scan/search_path.h"
 
 enum { MAX_SETTINGS_BYTES = 64 * 1024 };
@@ -33,29 +34,49 @@ static void add_site_folder(Environment *environment, const char *folder)
         strings_add_new(environment->arena, &environment->site_folders, real);
 }
 
-static void add_site_folders(Environment *environment, const char *prefix)
+// "python3.12", by the interpreter's real name or else by a venv's settings. NULL if neither tells.
+static const char *own_python(const Environment *environment, const char *settings)
 {
-    Strings folders = host_glob(environment->arena, environment->host, prefix,
-                                "lib?(64)/python[0-9]*/@(site|dist)-packages");
-    EACH (folder, &folders)
-        add_site_folder(environment, *folder);
+    Arena *arena = environment->arena;
+    const char *real = environment->interpreter
+                           ? host_real_path(arena, environment->host, environment->interpreter)
+                           : NULL;
+    if (real && safe_fnmatch("python3.+([0-9])?(t)", path_name(real), FNM_EXTMATCH) == 0)
+        return path_name(real);
+    const char *text = python_value(arena, settings, "version");
+    text = text ? text : python_value(arena, settings, "version_info");
+    Version version = version_scan(text ? text : "", NULL);
+    return version.count > 1 ? str_format(arena, "python3.%u?(t)", version.part[1]) : NULL;
+}
+
+// Python reads only the folder of its own release, though an upgrade may have left others.
+static void add_site_folders(Environment *environment, const char *settings)
+{
+    Arena *arena = environment->arena;
+    const char *const pythons[] = {own_python(environment, settings), "python[0-9]*"};
+    EACH_ROW (python, pythons) {
+        if (!*python || environment->site_folders.count)
+            continue;
+        Strings folders =
+            host_glob(arena, environment->host, environment->prefix,
+                      str_format(arena, "lib?(64)/%s/@(site|dist)-packages", *python));
+        EACH (folder, &folders)
+            add_site_folder(environment, *folder);
+    }
 }
 
 // A venv's settings say who made it. Returns the prefix of the Python whose packages it sees: its
 // base's, its own if it is no venv, or NULL.
-static const char *read_venv_settings(Environment *environment)
+static const char *take_venv_settings(Environment *environment, const char *text)
 {
     Arena *arena = environment->arena;
-    const char *text =
-        host_read_text(arena, environment->host,
-                       path_join(arena, environment->prefix, "pyvenv.cfg"), MAX_SETTINGS_BYTES);
     if (!text)
         return environment->prefix;
     environment->installer = python_value(arena, text, "uv") ? INSTALLER_UV : INSTALLER_PIP;
     const char *home = environment->home = python_value(arena, text, "home");
     const char *shares = python_value(arena, text, "include-system-site-packages");
-    return home && shares && str_equal(str_lower(arena, shares), "true") ? path_folder(arena, home)
-                                                                         : NULL;
+    bool sees_base = !shares || str_equal(str_lower(arena, shares), "true");
+    return home && sees_base ? path_folder(arena, home) : NULL;
 }
 
 static void take_prefix(Environment *environment, const char *prefix)
@@ -68,11 +89,14 @@ static void take_prefix(Environment *environment, const char *prefix)
             has(environment, prefix, "conda-meta/pixi") || strstr(prefix, "/.pixi/")
                 ? INSTALLER_PIXI
                 : INSTALLER_CONDA;
-    add_site_folders(environment, prefix);
-    find_search_path(environment, read_venv_settings(environment));
     EACH_ROW (python, pythons)
         if (!environment->interpreter && has(environment, prefix, *python))
             environment->interpreter = path_join(arena, prefix, *python);
+    const char *settings = host_read_text(
+        arena, environment->host, path_join(arena, prefix, "pyvenv.cfg"), MAX_SETTINGS_BYTES);
+    add_site_folders(environment, settings ? settings : "");
+    find_search_path(environment, take_venv_settings(environment, settings));
+    environment->module_platform = module_platform_of(environment);
 }
 
 // A Python that is no venv: PREFIX/lib/python3.12/site-packages has PREFIX/bin/python3.12.
@@ -84,6 +108,7 @@ static void take_lone_site_folder(Environment *environment, const char *folder)
     if (prefix)
         environment->interpreter =
             str_format(environment->arena, "%s/bin/%s", prefix, environment->python);
+    environment->module_platform = module_platform_of(environment);
 }
 
 // As `pip install --target` leaves one. Above `path`, it must have the folder that leads there.

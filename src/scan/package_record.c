@@ -74,6 +74,27 @@ static void read_installer(Arena *arena, const Environment *environment, Package
         is_pip && host_has_file(arena, host, path_join(arena, record->path, "REQUESTED"));
 }
 
+// The lines under [console_scripts] are "name = module:function", and "[extra]" may follow.
+static void read_scripts(Arena *arena, const Environment *environment, PackageRecord *record)
+{
+    enum { MAX_SCRIPTS = 256 };
+    SCRATCH(scratch, arena);
+    const char *text =
+        host_read_text(scratch, environment->host,
+                       path_join(scratch, record->path, "entry_points.txt"), MAX_RECORD_BYTES);
+    Strings lines = str_split(scratch, text ? text : "", "\r\n"),
+            *modules = &record->package.script_modules;
+    bool is_in_section = false;
+    EACH (line, &lines) {
+        Strings parts = str_split(scratch, *line, "=: \t");
+        if (parts.count && parts.items[0][0] == '[')
+            is_in_section = str_equal(parts.items[0], "[console_scripts]");
+        else if (is_in_section && parts.count == 3 && modules->count < MAX_SCRIPTS &&
+                 !strchr(*line, '['))
+            strings_add_new(arena, modules, str_copy(arena, parts.items[1]));
+    }
+}
+
 // An installer rewrites these rows; the record of a wheel that is only laid over does not.
 static const char *without_data_folder(const char *path)
 {
@@ -92,6 +113,7 @@ static void read_dist_info(Arena *arena, const Environment *environment, Package
         MAX_RECORD_BYTES);
     read_metadata(arena, metadata ? metadata : "", record);
     read_installer(scratch, environment, record);
+    read_scripts(arena, environment, record);
     const char *list = path_join(arena, record->path, "RECORD"),
                *site = path_folder(scratch, record->path);
     // Debian and conda remove RECORD, so that pip leaves their packages alone.

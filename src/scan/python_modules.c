@@ -4,11 +4,8 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "facts/read.h"
 #include "io/files.h"
-#include "io/workers.h"
-#include "python/outline.h"
-#include "scan/installed.h"
+#include "tables/standard_modules.h"
 
 #define PYTHON_TAG ".cpython-"
 
@@ -33,70 +30,140 @@ static const char *tag_digits(const Environment *environment)
     return str_format(environment->arena, "3%s%s", minor, has_m ? "m" : "");
 }
 
+// Python 3.15 is the first to import modules for the stable ABI of free-threaded builds.
+static bool knows_abi3t(const Environment *environment)
+{
+    return strtoul(environment->python + strlen("python3."), NULL, 10) >= 15;
+}
+
 bool is_for_another_python(const Environment *environment, const char *path)
 {
-    const char *tag = strstr(path_name(path), PYTHON_TAG);
-    if (!tag || !environment->python)
+    const char *name = path_name(path), *tag = strstr(name, PYTHON_TAG);
+    if (!environment->python)
         return false;
+    if (!tag)
+        return str_ends(name, ".abi3t.so") && !knows_abi3t(environment);
     tag += strlen(PYTHON_TAG);
     const char *own = tag_digits(environment);
-    return !str_starts(tag, own) || !strchr("-.", tag[strlen(own)]);
+    if (!str_starts(tag, own) || !strchr("-.", tag[strlen(own)]))
+        return true;
+    const char *platform = tag + strlen(own), *wanted = environment->module_platform;
+    return wanted && *platform == '-' &&
+           !(str_starts(platform + 1, wanted) && platform[1 + strlen(wanted)] == '.');
 }
 
 const char *path_for_this_python(const Environment *environment, const char *path)
 {
-    const char *tag = strstr(path_name(path), PYTHON_TAG) + strlen(PYTHON_TAG);
-    return str_format(environment->arena, "%.*s%s%s", (int)(tag - path), path,
-                      tag_digits(environment), tag + strcspn(tag, "-."));
+    Arena *arena = environment->arena;
+    const char *tag = strstr(path_name(path), PYTHON_TAG);
+    if (!tag)
+        return str_format(arena, "%.*s.abi3.so", (int)(strlen(path) - strlen(".abi3t.so")), path);
+    tag += strlen(PYTHON_TAG);
+    const char *rest = tag + strcspn(tag, "-.");
+    if (environment->module_platform)
+        rest = str_format(arena, "-%s.so", environment->module_platform);
+    return str_format(arena, "%.*s%s%s", (int)(tag - path), path, tag_digits(environment), rest);
 }
 
 // What a folder holds under one module name.
 typedef struct {
-    const char *folder, *native, *source, *for_another_python;
+    const char *folder, *native, *source, *bytecode, *stub, *for_another_python;
     bool is_link; // the folder is one
 } Namesakes;
 
-static void list_node(ModuleFinder *finder, Map *listing, const char *folder, const Node *node)
+typedef struct {
+    Map names;        // -> Namesakes
+    const char *stub; // the first
+    bool is_unlisted; // it is there, and is closed or is a zip file
+} Listing;
+
+// Python tries its own tag first, then the stable ABI's, and then a plain ".so".
+static int suffix_rank(const char *path)
+{
+    const char *name = path ? path_name(path) : NULL;
+    return !name ? 0 : strstr(name, PYTHON_TAG) ? 3 : strstr(name, ".abi3") ? 2 : 1;
+}
+
+static void list_node(ModuleFinder *finder, Listing *listing, const char *folder, const Node *node)
 {
     Arena *arena = finder->environment->arena;
     const char *name = path_name(node->path), *ending = name + strcspn(name, ".");
-    bool is_source = str_equal(ending, ".py");
+    bool is_python =
+        str_starts(ending, ".py") && (!ending[3] || (strchr("ci", ending[3]) && !ending[4]));
     bool is_native = str_ends(ending, ".so") &&
                      safe_fnmatch("?(.abi3*|.cpython-+([!.])).so", ending, FNM_EXTMATCH) == 0;
-    if (!is_source && !is_native && (*ending || node->kind == NODE_FILE))
+    if (!is_python && !is_native && (*ending || node->kind == NODE_FILE))
         return;
     const char *stem = str_slice(arena, name, (size_t)(ending - name));
-    if (!map_get(listing, stem))
-        map_put(arena, listing, stem, NEW(arena, Namesakes));
-    Namesakes *found = map_get(listing, stem);
+    Namesakes *found = map_get(&listing->names, stem);
+    if (!found)
+        map_put(arena, &listing->names, stem, found = NEW(arena, Namesakes));
     const char *path = path_join(arena, folder, name);
     found->is_link |= node->kind == NODE_LINK && !*ending;
-    if (is_source)
-        found->source = path;
+    if (!listing->stub && str_equal(ending, ".pyi"))
+        listing->stub = path;
+    if (is_python)
+        *(!ending[3] ? &found->source : ending[3] == 'c' ? &found->bytecode : &found->stub) = path;
     else if (!is_native)
         found->folder = path;
     else if (is_for_another_python(finder->environment, path))
         found->for_another_python = path;
-    else if (!found->native || strstr(name, PYTHON_TAG) || str_starts(ending, ".abi3"))
-        found->native = found->native && strstr(found->native, PYTHON_TAG) ? found->native : path;
+    else if (suffix_rank(path) > suffix_rank(found->native))
+        found->native = path;
 }
 
-static const Map *listing_of(ModuleFinder *finder, const char *folder)
+static const Listing *listing_of(ModuleFinder *finder, const char *folder)
 {
     Arena *arena = finder->environment->arena;
     const Host *host = finder->environment->host;
-    Map *listing = map_get(&finder->listings, folder);
+    Listing *listing = map_get(&finder->listings, folder);
     if (listing)
         return listing;
-    listing = NEW(arena, Map);
+    listing = NEW(arena, Listing);
     map_put(arena, &finder->listings, str_copy(arena, folder), listing);
     SCRATCH(scratch, arena);
     Nodes nodes = {0};
     const char *outer = host_outer_path(scratch, host, folder);
-    if (outer && !outer_list(scratch, host, outer, &nodes))
+    if (outer && outer_list(scratch, host, outer, &nodes))
+        listing->is_unlisted = host_real_path(scratch, host, folder) != NULL;
+    else
         EACH (node, &nodes)
             list_node(finder, listing, folder, node);
     return listing;
+}
+
+static const Namesakes *namesakes_in(ModuleFinder *finder, const char *folder, const char *name)
+{
+    return map_get(&listing_of(finder, folder)->names, name);
+}
+
+// Where a module lies below the innermost folder of sys.path that holds it, or NULL.
+static const char *relative_path(const ModuleFinder *finder, const char *path)
+{
+    const char *shortest = NULL;
+    EACH (folder, &finder->search_path) {
+        const char *below = path_below(*folder, path);
+        shortest = below && (!shortest || below > shortest) ? below : shortest;
+    }
+    return shortest || !finder->standard_folder ? shortest
+                                                : path_below(finder->standard_folder, path);
+}
+
+// An editable install may keep a package's Python in its source tree and its native modules
+// elsewhere: meson-python in the build folder, and scikit-build-core in site-packages.
+static void add_editable_folders(ModuleFinder *finder, PythonModule *package, const char *folder)
+{
+    const Environment *environment = finder->environment;
+    const char *relative =
+        environment->editable_folders.count ? relative_path(finder, folder) : NULL;
+    for (size_t i = 0; relative && i < environment->editable_folders.count; i++) {
+        const EditableFolder *other = &environment->editable_folders.items[i];
+        const char *below = path_below(other->package, relative);
+        if (below || str_equal(other->package, relative))
+            strings_add_new(environment->arena, &package->folders,
+                            below ? path_join(environment->arena, other->path, below)
+                                  : other->path);
+    }
 }
 
 static PythonModule *module_of(ModuleFinder *finder, ModuleKind kind, const char *path,
@@ -109,22 +176,33 @@ static PythonModule *module_of(ModuleFinder *finder, ModuleKind kind, const char
         *module = (PythonModule){kind, path, .number = finder->by_path.count};
         map_put(arena, &finder->by_path, path, module);
     }
-    if (folder)
-        strings_add_new(arena, &module->folders, folder);
+    if (folder && !strings_contain(&module->folders, folder)) {
+        PUSH(arena, &module->folders, folder);
+        add_editable_folders(finder, module, folder);
+    }
     return module;
 }
 
 static PythonModule *file_module(ModuleFinder *finder, const Namesakes *found, const char *folder)
 {
-    if (found && found->native)
-        return module_of(finder, MODULE_NATIVE, found->native, folder);
-    return found && found->source ? module_of(finder, MODULE_SOURCE, found->source, folder) : NULL;
+    if (!found || !(found->native || found->source || found->bytecode))
+        return NULL;
+    PythonModule *module = found->native
+                               ? module_of(finder, MODULE_NATIVE, found->native, folder)
+                               : module_of(finder, MODULE_SOURCE,
+                                           found->source ? found->source : found->bytecode, folder);
+    module->stub = found->stub;
+    if (!module->stub && found->folder) { // torch/_C/__init__.pyi
+        const Namesakes *inner = namesakes_in(finder, found->folder, "__init__");
+        module->stub = inner ? inner->stub : NULL;
+    }
+    return module;
 }
 
 static PythonModule *absent_module(ModuleFinder *finder, const char *folder, const char *name)
 {
     const Environment *environment = finder->environment;
-    const Namesakes *found = map_get(listing_of(finder, folder), name);
+    const Namesakes *found = namesakes_in(finder, folder, name);
     if (found && found->for_another_python)
         return module_of(finder, MODULE_ABSENT,
                          path_for_this_python(environment, found->for_another_python), NULL);
@@ -140,32 +218,78 @@ static PythonModule *absent_module(ModuleFinder *finder, const char *folder, con
 
 PythonModule *find_module_in(ModuleFinder *finder, const Strings *folders, const char *name)
 {
-    PythonModule *module = NULL, *namespace = NULL;
+    PythonModule *module = NULL, *portions = NULL;
     for (size_t i = 0; i < folders->count && !module; i++) {
-        const Namesakes *found = map_get(listing_of(finder, folders->items[i]), name);
+        const Namesakes *found = namesakes_in(finder, folders->items[i], name);
         const char *folder = found ? found->folder : NULL;
-        if (folder)
-            module = file_module(finder, map_get(listing_of(finder, folder), "__init__"), folder);
+        const Namesakes *init = folder ? namesakes_in(finder, folder, "__init__") : NULL;
+        module = file_module(finder, init, folder);
         module = module ? module : file_module(finder, found, NULL);
-        if (folder && !module)
-        namespace =
-            module_of(finder, MODULE_NAMESPACE, namespace ? namespace->path : folder, folder);
+        if (folder && !module) {
+            portions =
+                module_of(finder, MODULE_NAMESPACE, portions ? portions->path : folder, folder);
+            // A folder of stubs may stand for a native module, as in cutlass.
+            portions->stub = portions->stub ? portions->stub : listing_of(finder, folder)->stub;
+        }
     }
-    for (size_t i = 0; i < folders->count && !module && !namespace; i++)
+    for (size_t i = 0; i < folders->count && !module && !portions; i++)
         module = absent_module(finder, folders->items[i], name);
-    return module ? module : namespace;
+    return module ? module : portions;
+}
+
+ModuleLookup look_up_module_in(ModuleFinder *finder, const Strings *folders, const char *name)
+{
+    PythonModule *module = find_module_in(finder, folders, name);
+    if (module)
+        return (ModuleLookup){answer_of(module->kind != MODULE_ABSENT), module};
+    EACH (folder, folders) {
+        const Namesakes *found = namesakes_in(finder, *folder, name);
+        if (listing_of(finder, *folder)->is_unlisted)
+            return (ModuleLookup){ANSWER_UNSURE,
+                                  .reason = "a folder that may hold it was not listed"};
+        if (found && found->stub)
+            return (ModuleLookup){ANSWER_UNSURE,
+                                  .reason = "it has a stub, so native code may make it"};
+    }
+    return (ModuleLookup){ANSWER_NO};
+}
+
+static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name)
+{
+    Strings standard = {&finder->standard_folder, finder->standard_folder != NULL, 1};
+    Answer is_standard = is_standard_module(name, finder->minor);
+    if (is_standard == ANSWER_YES)
+        return (ModuleLookup){ANSWER_YES, find_module_in(finder, &standard, name)};
+    ModuleLookup lookup = look_up_module_in(finder, &finder->search_path, name);
+    if (lookup.module || lookup.exists != ANSWER_NO)
+        return lookup;
+    if (find_module_in(finder, &standard,
+                       name)) // as `test` is, or one that is newer than the table
+        return (ModuleLookup){ANSWER_YES};
+    if (is_standard == ANSWER_UNSURE)
+        return (ModuleLookup){ANSWER_UNSURE, .reason = "the release of Python is not known"};
+    if (finder->environment->has_unknown_folder)
+        return (ModuleLookup){ANSWER_UNSURE, .reason = "a .pth file computes a folder of sys.path"};
+    if (finder->environment->is_partial)
+        return (ModuleLookup){ANSWER_UNSURE, .reason = "not every package's files are known"};
+    return lookup;
+}
+
+const ModuleLookup *look_up_top_module(ModuleFinder *finder, const char *name)
+{
+    Arena *arena = finder->environment->arena;
+    ModuleLookup *lookup = map_get(&finder->tops, name);
+    if (!lookup) {
+        lookup = NEW(arena, ModuleLookup);
+        *lookup = search_for_top_module(finder, name);
+        map_put(arena, &finder->tops, str_copy(arena, name), lookup);
+    }
+    return lookup;
 }
 
 PythonModule *find_top_module(ModuleFinder *finder, const char *name)
 {
-    PythonModule *module = map_get(&finder->tops, name);
-    if (module)
-        return module;
-    module = find_module_in(finder, &finder->search_path, name);
-    if (module)
-        map_put(finder->environment->arena, &finder->tops,
-                str_copy(finder->environment->arena, name), module);
-    return module;
+    return look_up_top_module(finder, name)->module;
 }
 
 PythonModule *find_module_at(ModuleFinder *finder, const char *path)
@@ -176,40 +300,71 @@ PythonModule *find_module_at(ModuleFinder *finder, const char *path)
                           str_slice(scratch, name, strcspn(name, ".")));
 }
 
-ModuleFinder *module_finder_create(Environment *environment)
+PythonModule *stub_of(ModuleFinder *finder, const PythonModule *module)
+{
+    return module->stub ? module_of(finder, MODULE_SOURCE, module->stub, NULL) : NULL;
+}
+
+const char *module_name(const ModuleFinder *finder, const PythonModule *module)
+{
+    const char *path = module->folders.count ? module->folders.items[0] : module->path;
+    const char *relative = relative_path(finder, path);
+    relative = relative ? relative : path_name(path);
+    char *name = str_slice(finder->environment->arena, relative, strcspn(relative, "."));
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return name;
+}
+
+bool is_in_standard_library(const ModuleFinder *finder, const PythonModule *module)
+{
+    const char *below =
+        finder->standard_folder ? path_below(finder->standard_folder, module->path) : NULL;
+    return below && below == relative_path(finder, module->path);
+}
+
+// It lies beside the real interpreter, which a venv names as its home.
+static const char *find_standard_folder(const Environment *environment)
 {
     Arena *arena = environment->arena;
-    ModuleFinder *finder = NEW(arena, ModuleFinder);
+    const Host *host = environment->host;
+    const char *real =
+        environment->interpreter ? host_real_path(arena, host, environment->interpreter) : NULL;
+    const char *const program_folders[] = {real ? path_folder(arena, real) : NULL,
+                                           environment->home};
+    EACH_ROW (programs, program_folders) {
+        if (!*programs || !environment->python)
+            continue;
+        const char *folder =
+            str_format(arena, "%s/lib/%s", path_folder(arena, *programs), environment->python);
+        if (host_has_file(arena, host, path_join(arena, folder, "os.py")))
+            return host_real_path(arena, host, folder);
+    }
+    return NULL;
+}
+
+ModuleFinder *module_finder_create(Environment *environment)
+{
+    ModuleFinder *finder = NEW(environment->arena, ModuleFinder);
     finder->environment = environment;
-    EACH (folder, &environment->search_path)
-        PUSH(arena, &finder->search_path, folder->path);
-    EACH (folder, &environment->added_folders)
-        strings_add_new(arena, &finder->search_path, *folder);
+    finder->search_path = environment->module_path;
+    finder->standard_folder = find_standard_folder(environment);
+    if (environment->python)
+        finder->minor = (unsigned)strtoul(environment->python + strlen("python3."), NULL, 10);
     return finder;
 }
 
-// Only folders that hold Python are entered, or namespaces just above such folders: packages keep
-// whole trees of headers and sources too.
-static void add_sources(ModuleFinder *finder, const char *folder, int depth, int without_python,
-                        Strings *paths)
+static void add_sources(ModuleFinder *finder, const char *folder, Strings *paths)
 {
-    enum { MAX_DEPTH = 16, MAX_WITHOUT_PYTHON = 2, MAX_SOURCES = 100000 };
-    const Map *listing = listing_of(finder, folder);
-    size_t before = paths->count;
-    for (size_t i = 0; i < listing->capacity; i++) {
-        const Namesakes *found = listing->slots[i].value;
-        if (found && found->source && !str_starts(path_name(found->source), "test_"))
+    const Map *names = &listing_of(finder, folder)->names;
+    for (size_t i = 0; i < names->capacity; i++) {
+        const Namesakes *found = names->slots[i].value;
+        const char *name = names->slots[i].key;
+        if (found && found->source && !str_starts(name, "test_"))
             PUSH(finder->environment->arena, paths, found->source);
-    }
-    without_python = paths->count > before ? 0 : without_python + 1;
-    if (depth >= MAX_DEPTH || without_python > MAX_WITHOUT_PYTHON || paths->count > MAX_SOURCES)
-        return;
-    for (size_t i = 0; i < listing->capacity; i++) {
-        const Namesakes *found = listing->slots[i].value;
-        const char *name = listing->slots[i].key;
         if (found && found->folder && !found->is_link && !str_equal(name, "__pycache__") &&
-            !str_equal(name, "include") && !is_named_like_a_side_folder(name))
-            add_sources(finder, found->folder, depth + 1, without_python, paths);
+            !is_named_like_a_side_folder(name))
+            add_sources(finder, found->folder, paths);
     }
 }
 
@@ -220,7 +375,7 @@ PythonModules sources_below(ModuleFinder *finder, const char *folder)
     if (modules)
         return *modules;
     Strings paths = {0};
-    add_sources(finder, folder, 0, 0, &paths);
+    add_sources(finder, folder, &paths);
     strings_sort(&paths);
     modules = NEW(arena, PythonModules);
     map_put(arena, &finder->sources, str_copy(arena, folder), modules);
@@ -233,77 +388,24 @@ PythonModules sources_below(ModuleFinder *finder, const char *folder)
     return *modules;
 }
 
-// NULL if it cannot be read, or is past the limit.
-static const char *load_source(Arena *arena, const Host *host, const char *outer, size_t *size)
-{
-    Source file;
-    if (!outer || outer_open(arena, arena, host, outer, &file) || file.size > PYTHON_MAX_BYTES)
-        return NULL;
-    *size = file.size;
-    return source_load(arena, file, 0, file.size);
-}
-
-// With a filter, NULL for a file whose text shows that it loads nothing.
-static const Outline *read_filtered(Arena *arena, const Host *host, const char *path,
-                                    const SignFilter *filter, Signs *signs)
-{
-    SCRATCH(scratch, arena);
-    const char *outer = host_outer_path(scratch, host, path);
-    const SavedFile *saved = outer ? outer_saved(scratch, host, outer) : NULL;
-    if (saved)
-        return saved_outline(arena, saved);
-    size_t size = 0;
-    const char *text = load_source(scratch, host, outer, &size);
-    if (text && filter && !(*signs = find_signs(arena, filter, text, size)).may_load)
-        return NULL;
-    Outline outline = text ? outline_python(arena, text, size) : (Outline){.is_incomplete = true};
-    return arena_copy(arena, &outline, sizeof outline);
-}
-
-const Outline *read_outline(Arena *arena, const Host *host, const char *path)
-{
-    return read_filtered(arena, host, path, NULL, NULL);
-}
-
-const Outline *module_outline(ModuleFinder *finder, PythonModule *module)
-{
-    static const Outline empty;
-    const Environment *environment = finder->environment;
-    if (!module->outline)
-        module->outline = module->kind == MODULE_SOURCE
-                              ? read_outline(environment->arena, environment->host, module->path)
-                              : &empty;
-    return module->outline;
-}
-
-typedef struct {
-    const Host *host;
-    const PythonModules *modules;
-    const SignFilter *filter;
-    Signs *signs;
-} Reading;
-
-static void read_job(Arena *arena, void *context, size_t index)
-{
-    const Reading *reading = context;
-    PythonModule *module = reading->modules->items[index];
-    if (!module->outline && module->kind == MODULE_SOURCE)
-        module->outline = read_filtered(arena, reading->host, module->path, reading->filter,
-                                        reading->filter ? &reading->signs[index] : NULL);
-}
-
-void read_outlines(ModuleFinder *finder, const PythonModules *modules)
-{
-    Reading reading = {finder->environment->host, modules};
-    run_jobs(finder->environment->arena, NULL, read_job, &reading, modules->count);
-}
-
-const Signs *read_outlines_that_load(ModuleFinder *finder, const PythonModules *modules,
-                                     const SignFilter *filter)
+PythonModules submodules_of(ModuleFinder *finder, const PythonModule *package)
 {
     Arena *arena = finder->environment->arena;
-    Reading reading = {finder->environment->host, modules, filter,
-                       NEW_ARRAY(arena, Signs, modules->count)};
-    run_jobs(arena, reading.host, read_job, &reading, modules->count);
-    return reading.signs;
+    Strings names = {0};
+    Map seen = {0};
+    EACH (folder, &package->folders) {
+        const Map *listed = &listing_of(finder, *folder)->names;
+        for (size_t i = 0; i < listed->capacity; i++)
+            if (listed->slots[i].key && map_add(arena, &seen, listed->slots[i].key))
+                PUSH(arena, &names, listed->slots[i].key);
+    }
+    strings_sort(&names);
+    PythonModules modules = {0};
+    EACH (name, &names) {
+        bool is_special = str_equal(*name, "__init__") || str_equal(*name, "__pycache__");
+        PythonModule *module = is_special ? NULL : find_module_in(finder, &package->folders, *name);
+        if (module)
+            PUSH(arena, &modules, module);
+    }
+    return modules;
 }

@@ -29,14 +29,15 @@ static Version glibc_beside(Arena *arena, const Host *host, const char *loader)
     return version_cut(version_scan(digits, NULL), 2);
 }
 
-static void read_interpreter(const Environment *environment, PythonPlatform *platform)
+// Sets the CPU and the kind of C library. Returns the interpreter's loader, or "".
+static const char *read_interpreter(Arena *arena, const Environment *environment,
+                                    PythonPlatform *platform)
 {
-    SCRATCH(scratch, environment->arena);
     Source file;
     Elf elf;
-    if (!open_inner(scratch, environment->host, environment->interpreter, &file) ||
-        elf_open(scratch, file, &elf))
-        return;
+    if (!open_inner(arena, environment->host, environment->interpreter, &file) ||
+        elf_open(arena, file, &elf))
+        return "";
     platform->cpu = elf.header.e_machine == EM_X86_64    ? CPU_X86_64
                     : elf.header.e_machine == EM_AARCH64 ? CPU_AARCH64
                                                          : CPU_NONE;
@@ -44,12 +45,22 @@ static void read_interpreter(const Environment *environment, PythonPlatform *pla
     char loader[PATH_MAX] = "";
     if (segment)
         source_peek_text(elf_segment_bytes(&elf, segment), 0, loader, sizeof loader);
-    if (str_starts(path_name(loader), "ld-musl")) {
+    if (str_starts(path_name(loader), "ld-musl"))
         platform->libc = LIBC_MUSL;
-    } else if (str_starts(path_name(loader), "ld-linux")) {
+    else if (str_starts(path_name(loader), "ld-linux"))
         platform->libc = LIBC_GLIBC;
-        platform->glibc = glibc_beside(scratch, environment->host, loader);
-    }
+    return str_copy(arena, loader);
+}
+
+// A Python for musl has used both "-gnu" and "-musl", by its release and its builder.
+const char *module_platform_of(const Environment *environment)
+{
+    SCRATCH(scratch, environment->arena);
+    PythonPlatform platform = {0};
+    read_interpreter(scratch, environment, &platform);
+    if (platform.libc != LIBC_GLIBC || platform.cpu == CPU_NONE)
+        return NULL;
+    return platform.cpu == CPU_X86_64 ? "x86_64-linux-gnu" : "aarch64-linux-gnu";
 }
 
 PythonPlatform python_platform_of(const Environment *environment)
@@ -61,6 +72,9 @@ PythonPlatform python_platform_of(const Environment *environment)
     if (str_starts(folder, "python3."))
         platform.python = version_scan(folder + sizeof "python" - 1, &rest);
     platform.is_free_threaded = str_equal(rest, "t");
-    read_interpreter(environment, &platform);
+    SCRATCH(scratch, environment->arena);
+    const char *loader = read_interpreter(scratch, environment, &platform);
+    if (platform.libc == LIBC_GLIBC)
+        platform.glibc = glibc_beside(scratch, environment->host, loader);
     return platform;
 }

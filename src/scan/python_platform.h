@@ -6,3 +6,5 @@
 
 // The environment must have a site folder.
 PythonPlatform python_platform_of(const Environment *environment);
+// What follows the release in the names of its native modules. NULL if that is not known.
+const char *module_platform_of(const Environment *environment);

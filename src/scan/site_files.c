@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json_parse.h"
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "io/files.h"
@@ -12,7 +13,8 @@ typedef struct {
     Arena *arena;
     const Host *host;
     SiteTops found;
-    Map followed; // a .pth file may name one place any number of times
+    Strings mapped_folders; // by setuptools' finders, which Python asks last
+    Map followed;           // a .pth file may name one place any number of times
 } TopFinder;
 
 bool is_shared_object(const char *path)
@@ -21,12 +23,10 @@ bool is_shared_object(const char *path)
     return strstr(name, ".so") && safe_fnmatch("*.so?(.+([0-9.]))", name, FNM_EXTMATCH) == 0;
 }
 
-void site_top_walk(Arena *arena, const Host *host, bool skips_headers, SiteTop *top)
+void site_top_walk(Arena *arena, const Host *host, SiteTop *top)
 {
     *top = (SiteTop){top->place};
-    bool skips =
-        skips_headers && !top->place.added_by; // no record lists an editable install's files
-    WalkFilter filter = {skips ? "@(__pycache__|include)" : "__pycache__", ".so"};
+    WalkFilter filter = {"__pycache__", ".so"};
     SCRATCH(scratch, arena);
     SiteFile place = top->place;
     const char *outer = host_outer_path(scratch, host, place.path);
@@ -68,14 +68,10 @@ static void add_source_tree(TopFinder *finder, const char *folder, const char *a
 }
 
 // setuptools keeps the packages' places in a module: MAPPING = {'name': '/path', ...}
-static void follow_finder(TopFinder *finder, const char *path_file, const char *line)
+static void follow_setuptools_finder(TopFinder *finder, const char *path_file, const char *text)
 {
     Arena *arena = finder->arena;
-    const char *name = line + strlen("import ");
-    const char *module = str_format(arena, "%s/%.*s.py", path_folder(arena, path_file),
-                                    (int)strcspn(name, "; "), name);
-    const char *text = host_read_text(arena, finder->host, module, MAX_PATH_FILE_BYTES);
-    const char *mapping = text ? strstr(text, "\nMAPPING") : NULL;
+    const char *mapping = strstr(text, "\nMAPPING");
     if (!mapping)
         return;
     Strings pieces =
@@ -85,7 +81,7 @@ static void follow_finder(TopFinder *finder, const char *path_file, const char *
             continue;
         const char *top = host_real_folder(arena, finder->host, *piece);
         const char *folder = path_folder(arena, top);
-        PUSH(arena, &finder->found.added_folders, folder);
+        PUSH(arena, &finder->mapped_folders, folder);
         // A lone module is named without its ending.
         Strings modules =
             host_list(arena, finder->host, folder, str_format(arena, "%s.*so", path_name(top)));
@@ -95,25 +91,121 @@ static void follow_finder(TopFinder *finder, const char *path_file, const char *
     }
 }
 
+// `placed` is where a wheel would have the file or folder: "pkg/_C.abi3.so".
+static void place_meson_file(TopFinder *finder, const char *path_file, const char *source,
+                             const char *placed)
+{
+    Arena *arena = finder->arena;
+    const char *folder = path_folder(arena, source), *package = path_folder(arena, placed);
+    bool is_top = !strchr(placed, '/');
+    bool is_top_package = !is_top && !strchr(package, '/') &&
+                          str_equal(path_name(placed), "__init__.py") &&
+                          str_equal(path_name(folder), package);
+    if (is_top || is_top_package) {
+        const char *top = is_top ? source : folder, *root = path_folder(arena, top);
+        strings_add_new(arena, &finder->found.module_path, root);
+        add_top(finder, (SiteFile){top, root, path_file});
+    } else if (is_shared_object(source)) {
+        add_top(finder, (SiteFile){source, folder, path_file});
+    }
+    if (!is_top && map_add(arena, &finder->followed, str_format(arena, "%s %s", package, folder)))
+        PUSH(arena, &finder->found.editable_folders, {package, folder});
+}
+
+// meson-python's loader ends with a call that names the build folder, whose plan lists each file.
+static void follow_meson_loader(TopFinder *finder, const char *path_file, const char *text)
+{
+    enum { MAX_PLAN_BYTES = 16 << 20 };
+    Arena *arena = finder->arena;
+    const char *call = strstr(text, "\ninstall("), *build = call ? strstr(call, "'/") : NULL;
+    if (!build)
+        return;
+    const char *path = str_format(arena, "%.*s/meson-info/intro-install_plan.json",
+                                  (int)strcspn(build + 1, "'"), build + 1);
+    const char *plan_text = host_read_text(arena, finder->host, path, MAX_PLAN_BYTES);
+    json_t *plan = plan_text ? json_parse(arena, plan_text, 0, NULL) : NULL, *group, *item;
+    const char *group_name, *source;
+    json_object_foreach (plan, group_name, group) {
+        json_object_foreach (group, source, item) {
+            const char *target = json_text_at(item, "destination");
+            if (target && *source == '/' && safe_fnmatch("{py_p???lib}/?*", target, 0) == 0)
+                place_meson_file(finder, path_file, path_collapse(arena, source),
+                                 strchr(target, '/') + 1);
+        }
+    }
+}
+
+// A line of code may spell a folder of site-packages in one word or two, as nvidia-cutlass-dsl's
+// does: sys.path.insert(0, os.path.join(nvidia_cutlass_dsl.__path__[0], 'dsl_packages')).
+static void follow_path_edit(TopFinder *finder, const char *site, const char *line)
+{
+    enum { MAX_WORDS = 64 };
+    Arena *arena = finder->arena;
+    Strings words = str_split(arena, line, " \t;,()[]'\"+");
+    const char *folder = site;
+    for (size_t i = 0; i < MIN(words.count, MAX_WORDS); i++) {
+        const char *word = words.items[i];
+        const char *inner = *word == '/' ? word : path_join(arena, folder, word);
+        if (*word != '.' && host_has_folder(arena, finder->host, inner))
+            folder = host_real_path(arena, finder->host, inner);
+    }
+    if (folder && folder != site)
+        strings_add_new(arena, &finder->found.module_path, folder);
+    else
+        finder->found.has_unknown_folder = true;
+}
+
+// Python runs a line that begins with `import`. Returns whether it is an editable install's.
+static bool follow_hook(TopFinder *finder, const char *path_file, const char *line)
+{
+    Arena *arena = finder->arena;
+    Strings words = str_split(arena, line, " \t;,()'\"");
+    for (size_t i = 1; i < words.count; i++)
+        if (str_equal(words.items[i - 1], "import") || str_equal(words.items[i - 1], "from") ||
+            str_ends(words.items[i - 1], "__import__"))
+            PUSH(arena, &finder->found.hooks, words.items[i]);
+    if (words.count < 2 || !strstr(words.items[1], "editable") ||
+        !map_add(arena, &finder->followed, words.items[1]))
+        return false;
+    const char *module =
+        str_format(arena, "%s/%s.py", path_folder(arena, path_file), words.items[1]);
+    const char *text = host_read_text(arena, finder->host, module, MAX_PATH_FILE_BYTES);
+    if (text && str_starts(words.items[1], "__editable__"))
+        follow_setuptools_finder(finder, path_file, text);
+    else if (text)
+        follow_meson_loader(finder, path_file, text);
+    return true;
+}
+
 static void follow_path_file(TopFinder *finder, const char *path_file)
 {
     Arena *arena = finder->arena;
     const char *text = host_read_text(arena, finder->host, path_file, MAX_PATH_FILE_BYTES);
+    const char *site = path_folder(arena, path_file);
     Strings lines = str_split(arena, text ? text : "", "\r\n");
+    size_t first_top = finder->found.tops.count;
+    bool has_finder = false;
     EACH (raw, &lines) {
         const char *line = str_trim(arena, *raw);
-        if (str_starts(line, "import __editable__") && map_add(arena, &finder->followed, line))
-            follow_finder(finder, path_file, line);
-        if (!*line || *line == '#' || str_starts(line, "import "))
+        bool is_code = str_starts(line, "import ") || str_starts(line, "import\t");
+        if (is_code && (strstr(line, "sys.path") || strstr(line, "addsitedir")))
+            follow_path_edit(finder, site, line);
+        if (is_code)
+            has_finder |= follow_hook(finder, path_file, line);
+        if (!*line || *line == '#' || is_code)
             continue;
-        const char *folder = host_real_path(
-            arena, finder->host,
-            *line == '/' ? line : path_join(arena, path_folder(arena, path_file), line));
+        const char *folder =
+            host_real_path(arena, finder->host, *line == '/' ? line : path_join(arena, site, line));
         if (!folder || !map_add(arena, &finder->followed, path_join(arena, folder, ".")))
             continue;
-        PUSH(arena, &finder->found.added_folders, folder);
-        if (!path_below(path_folder(arena, path_file), folder))
+        PUSH(arena, &finder->found.module_path, folder);
+        if (!path_below(site, folder))
             add_source_tree(finder, folder, path_file);
+    }
+    // scikit-build-core's finder takes a package's built files from site-packages.
+    for (size_t i = first_top; has_finder && i < finder->found.tops.count; i++) {
+        const char *name = path_name(finder->found.tops.items[i].place.path);
+        PUSH(arena, &finder->found.editable_folders, {name, path_join(arena, site, name)});
     }
 }
 
@@ -142,11 +234,14 @@ SiteTops find_site_tops(Arena *arena, const Environment *environment)
     EACH (folder, &environment->search_path)
         map_add(arena, &finder.followed, path_join(arena, folder->path, "."));
     EACH (folder, &environment->search_path) {
+        PUSH(arena, &finder.found.module_path, folder->path);
         if (str_equal(folder->added_by, ON_PYTHON_PATH) &&
             !host_list(arena, finder.host, folder->path, "*.dist-info").count)
             add_source_tree(&finder, folder->path, NULL);
         else
             add_site_folder(&finder, folder->path);
     }
+    EACH (folder, &finder.mapped_folders)
+        strings_add_new(arena, &finder.found.module_path, *folder);
     return finder.found;
 }

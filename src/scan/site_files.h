@@ -12,12 +12,13 @@ typedef struct {
 
 typedef struct {
     VEC(SiteTop) tops;
-    Strings added_folders; // by .pth files
+    Strings module_path, hooks; // these three are as in an Environment
+    EditableFolders editable_folders;
+    bool has_unknown_folder; // a .pth file computes one for sys.path
     UnreadFiles unread;
 } SiteTops;
 
 // By its name.
 bool is_shared_object(const char *path);
 SiteTops find_site_tops(Arena *arena, const Environment *environment);
-// `skips_headers` leaves out the folders named include, which hold a quarter of many environments.
-void site_top_walk(Arena *arena, const Host *host, bool skips_headers, SiteTop *top);
+void site_top_walk(Arena *arena, const Host *host, SiteTop *top);

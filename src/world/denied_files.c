@@ -21,10 +21,7 @@ static UnreadFile closed_part(const Prediction *prediction, const FailedRead *re
 
 static bool is_in_environment(const Environment *environment, const char *path)
 {
-    EACH (folder, &environment->search_path)
-        if (path_below(folder->path, path))
-            return true;
-    EACH (folder, &environment->added_folders)
+    EACH (folder, &environment->module_path)
         if (str_equal(*folder, path) || path_below(*folder, path))
             return true;
     return environment->prefix && path_below(environment->prefix, path);

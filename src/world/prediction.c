@@ -131,6 +131,7 @@ static void load_plan(Prediction *prediction, Loader *loader)
     find_remedies(&prediction->plan, loader, prediction->graph, &simulated.entries);
     prediction->inventory->top_modules = prediction->plan.top_modules;
     prediction->inventory->interpreter = prediction->plan.interpreter;
+    prediction->inventory->import_faults = prediction->plan.import_faults;
     prediction->inventory->glibc = simulated.glibc;
     prediction->inventory->entry_points = simulated.entries;
 }

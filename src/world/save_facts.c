@@ -9,6 +9,7 @@
 #include "io/digest.h"
 #include "io/files.h"
 #include "io/workers.h"
+#include "python/packed.h"
 #include "scan/inventory.h"
 #include "scan/library_version.h"
 #include "scan/locate.h"
@@ -91,8 +92,8 @@ static void save_job(Arena *arena, void *context, size_t index)
         return;
     }
     file->text = kept_text(arena, saver->profiles, file->name, bytes);
-    if (str_ends(file->name, ".py"))
-        file->python = read_outline(arena, saver->host, path);
+    if (str_ends(file->name, ".py") || str_ends(file->name, ".pyi"))
+        file->python = pack_outline(arena, read_outline(scratch, saver->host, path));
 }
 
 // NULL for a file that no loader would be asked to open.

@@ -216,7 +216,8 @@ def test_a_package_that_preloads_from_the_sdk_wheels(tmp_path):
     add_module(env, "ops", links=["libamdhip64.so.7"])
     assert outcome(env.check(gpu="MI300X")) == "fails library-missing"
     env.text("ops/__init__.py", "from . import _rocm_init\n_rocm_init.initialize()\n")
-    env.text("ops/_rocm_init.py", "rocm_sdk.initialize_process(preload_shortnames=['amdhip64'])\n")
+    call = "rocm_sdk.initialize_process(preload_shortnames=['amdhip64'])"
+    env.text("ops/_rocm_init.py", f"def initialize():\n    {call}\n")
     assert outcome(env.check(gpu="MI300X")) == "runs"
 
 

@@ -226,7 +226,7 @@ def test_module_that_is_cut_short_or_gone(env):
     env.record("demo", "1.0", module, other)
     other.unlink()
     assert "_more.abi3.so is gone from its package" in only_error(env.check())["message"]
-    env.record("demo", "1.0", module)
+    env.record("demo", "1.0", module, env.text("demo/__init__.py", "from . import _C"))
     module.write_bytes(module.read_bytes()[:3000])
     assert outcome(env.check()) == "fails file-damaged"
 

@@ -258,7 +258,7 @@ def test_module_that_counts_on_a_package_that_it_imports(env):
     first = add_module(env)
     second = env.library("later/_C.abi3.so", links=["libcudart.so.12"])
     assert verdicts(env.check())["later"] == "fails"
-    env.text("later/ops.py", "from demo import thing")
+    env.text("later/ops.py", "from demo import _C")
     assert (env.load(first, second), env.check()["findings"]) == ("", [])
 
 

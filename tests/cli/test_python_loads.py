@@ -98,9 +98,9 @@ def test_it_fails_just_when_the_real_import_raises(with_broken_files, program):
     ],
     ids=len,
 )
-def test_python_that_cannot_be_read_is_uncertain(with_broken_files, start):
+def test_python_that_cannot_be_read_is_no_pass(with_broken_files, start):
     with_broken_files.text("demo/__init__.py", f"from . import _extra\n{start}")
-    assert outcome(with_broken_files.check()) == "runs"
+    assert with_broken_files.check()["verdict"] == "unknown"
 
 
 LATER_USES = {
@@ -113,7 +113,7 @@ LATER_USES = {
     "__import__('demo._extra')": True,
     "from .helper import load\nload('extra')": True,
     "import importlib.util as u\nu.spec_from_file_location('demo._extra', find())": True,
-    "from . import _extras\n_extra = 'an extra one'": False,
+    "from . import c as _extras\n_extra = 'an extra one'": False,
 }
 
 

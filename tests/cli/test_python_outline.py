@@ -11,7 +11,15 @@ from pathlib import Path
 
 import pytest
 
-from python_oracle import CERTAIN, GUARDED, NEVER, compare, outlined_imports, outlines_of
+from python_oracle import (
+    CERTAIN,
+    GUARDED,
+    NEVER,
+    compare,
+    import_steps,
+    outlined_imports,
+    outlines_of,
+)
 
 SIMPLE = [
     "import a",
@@ -141,7 +149,7 @@ def really_raises(source):
 )
 def test_a_failure_is_called_sure_only_if_python_raises_it(source, tmp_path):
     _, outline = only_import(source, tmp_path)
-    (step,) = [step for step in outline["steps"] if step["kind"] == "import"]
+    (step,) = import_steps(outline)
     is_sure = step["reach"] == "always" and not step.get("catches", 0) & 2
     assert is_sure == really_raises(source)
 

@@ -48,7 +48,7 @@ def with_package(code, others):
         "torch/lib/libtorch_cuda.so": "\x7fELF",
     }
     files = {f"env/lib/python3.12/site-packages/{name}": installed[name] for name in installed}
-    files |= {"env/pyvenv.cfg": "home = /usr/bin\n", **others}
+    files |= {"env/pyvenv.cfg": "home = /usr/bin\ninclude-system-site-packages = false\n", **others}
     return "".join(f"\n==> {name} <==\n{text}" for name, text in files.items())
 
 

@@ -88,7 +88,9 @@ def test_into_equals_installing(folder):
 
 def make_root(root):
     """CuPy in a venv, with this system's C and C++ libraries, NVRTC and libcuda."""
-    made_up.write(root / "opt/venv/pyvenv.cfg", "home = /usr/bin\n")
+    made_up.write(
+        root / "opt/venv/pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\n"
+    )
     install(root / "opt/venv/lib/python3.10/site-packages", "cupy_cuda12x")
     names = r"\t(?:ld-linux|lib(?:c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so).*x86-64.* => (.*)"
     system = root / "usr/lib/x86_64-linux-gnu"

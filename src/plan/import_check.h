@@ -1,0 +1,75 @@
+// Finds the lines that raise as a package is imported: an absent module, name or attribute.
+//
+// Python can make any of these at run time, so a line is first only a suspect. It becomes a fault
+// if neither the module itself nor any other that may have run could have supplied what it needs.
+#pragma once
+
+#include "model/import_fault.h"
+#include "plan/python_names.h"
+
+// plan/import_check.c
+
+typedef struct {
+    ImportFaults faults;
+    PackageNodes packages; // the others that it is sure to import
+} SureImports;
+
+// Follows the package's top module, and the entries that its profile names.
+const SureImports *sure_imports_of(NameResolver *resolver, const PackageNode *node);
+// Adds the faults of those. For a package that was asked for, it also adds those of its scripts
+// and of the modules just below its top, which are only warnings and notes.
+void check_imports(NameResolver *resolver, const PackageNode *node, bool is_asked_for,
+                   ImportFaults *faults);
+
+// plan/sure_steps.c
+
+typedef struct {
+    ImportFault fault;
+    PythonModule *user;
+    PythonModule *provider; // lacks the name or the submodule; NULL for a top-level module
+    const char *missing;    // the name, or the last part of the module's
+    const PythonModule *excused_by;
+} Suspect;
+
+// One thing that a body is sure to do. It imports, calls or raises.
+typedef struct {
+    PythonModule *module;           // that is imported, or that holds the function
+    const PythonFunction *function; // may be NULL
+    Suspect *suspect;               // in place of those two
+    Suspect *only_if;               // it is in a handler, which runs if this one raises
+} SureStep;
+
+typedef VEC(SureStep) SureSteps;
+
+// `function` is NULL for the module's own body.
+SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
+                        const PythonFunction *function);
+
+// plan/module_contents.c
+
+// These go by the module's own file, its stub and what it star-imports.
+Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name);
+// The same question, leaving out the statements of its own body.
+bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const char *name);
+// Whether `import package.name` may work although no file has that name.
+bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name);
+// `definition` is the step of a class in that module.
+Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
+                           const PythonStep *definition, const char *name);
+
+// A module, or a class in it.
+typedef struct {
+    PythonModule *module; // NULL if the value is neither, or is not known
+    const PythonStep *class;
+} NamedValue;
+
+NamedValue module_attribute(NameResolver *resolver, PythonModule *module, const char *name);
+
+// plan/import_patches.c
+
+// One of `modules` that may have supplied what the suspect needs, or NULL.
+const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
+                               const PythonModules *modules);
+bool writes_sys_modules(const PythonStep *step);
+// Whether the step changes the list of this name: "sys.path", "meta_path" or "__path__".
+bool changes_list(const PythonStep *step, const char *list);

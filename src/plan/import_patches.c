@@ -1,0 +1,225 @@
+// The ways in which one module supplies what another lacks: by setting its attributes, or by
+// changing sys.modules, sys.path or sys.meta_path.
+#include "plan/import_check.h"
+
+#include "base/path.h"
+#include "base/safe_fnmatch.h"
+
+bool changes_list(const PythonStep *step, const char *list)
+{
+    const char *found =
+        step->kind == STEP_ASSIGN || step->kind == STEP_CALL ? strstr(step->name, list) : NULL;
+    if (!found)
+        return false;
+    const char *method = found + strlen(list);
+    if (step->kind == STEP_ASSIGN)
+        return !*method;
+    return str_equal(method, ".append") || str_equal(method, ".insert") ||
+           str_equal(method, ".extend") || str_equal(method, ".update") ||
+           str_equal(method, ".setdefault");
+}
+
+bool writes_sys_modules(const PythonStep *step)
+{
+    return changes_list(step, "sys.modules");
+}
+
+typedef struct {
+    Arena *arena;
+    NameResolver *resolver;
+    const Suspect *suspect;
+    const PythonModules *modules;
+    const char *top; // the first part of the name of the module that is absent or lacks something
+    const char *own_name; // its last part
+} PatchSearch;
+
+// Whether `name` is `module` or a package above it.
+static bool is_at_or_above(const char *name, const char *module)
+{
+    return *name && str_starts(module, name) && strchr(".", module[strlen(name)]);
+}
+
+static bool is_in_same_top(const PatchSearch *search, const PythonModule *module)
+{
+    return is_at_or_above(search->top, module_name(search->resolver->graph->modules, module));
+}
+
+static Mentions mentions_of(const PatchSearch *search, const Body *body, const Strings *words)
+{
+    Frame frame = {body->module, body->function, .enters_any_package = true};
+    return trace_words(search->arena, search->resolver, &frame, words);
+}
+
+// A key of sys.modules may be made of these strings. requests.packages has a list of last parts.
+static bool may_name_module(const PatchSearch *search, const Strings *literals, bool is_own_package)
+{
+    const Suspect *suspect = search->suspect;
+    const char *module = suspect->fault.module;
+    EACH (literal, literals) {
+        bool is_telling = (*literal)[strspn(*literal, "*.")];
+        if ((is_telling || (is_own_package && strchr(*literal, '.'))) &&
+            safe_fnmatch(*literal, module, 0) == 0)
+            return true;
+        if (is_own_package && !suspect->fault.name &&
+            (str_equal(*literal + strspn(*literal, "."), suspect->missing) ||
+             (literals->count > 1 && is_at_or_above(*literal, module))))
+            return true;
+    }
+    return false;
+}
+
+// Whether some module's body calls the function with the module's name.
+static bool is_called_with_module(const PatchSearch *search, const PythonFunction *function)
+{
+    EACH (module, search->modules) {
+        EACH (step, &(*module)->outline->steps) {
+            if (step->kind != STEP_CALL || !str_equal(last_part(step->name), function->name))
+                continue;
+            Mentions mentions = mentions_of(search, &(Body){*module}, &step->words);
+            if (may_name_module(search, &mentions.literals, is_in_same_top(search, *module)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool enters_module(const PatchSearch *search, const Body *body, const PythonStep *step)
+{
+    bool is_own = is_in_same_top(search, body->module);
+    Mentions mentions = mentions_of(search, body, &step->words);
+    if (may_name_module(search, &mentions.literals, is_own))
+        return true;
+    if (body->function)
+        return mentions.needs_arguments && is_called_with_module(search, body->function);
+    return is_own && !mentions.literals.count && !search->suspect->fault.name &&
+           !strings_contain(&step->words, "__name__");
+}
+
+static bool spells_module(const PatchSearch *search, PythonModule *module)
+{
+    const char *top = search->top;
+    Bodies bodies = functions_that_mention(search->arena, search->resolver->graph->modules,
+                                           &(PythonModules){&module, 1, 1}, &(Strings){&top, 1, 1});
+    EACH (body, &bodies)
+        EACH (step, body->steps)
+            EACH (word, &step->words)
+                if (**word == LITERAL_MARK &&
+                    is_at_or_above(*word + 1, search->suspect->fault.module))
+                    return true;
+    return false;
+}
+
+// Whether a module of that name lies anywhere below the folder, as in setuptools' _vendor.
+static bool holds_module(const PatchSearch *search, const char *folder)
+{
+    ModuleFinder *finder = search->resolver->graph->modules;
+    const char *inside = str_format(search->arena, "/%s/", search->top);
+    PythonModules sources = sources_below(finder, folder);
+    EACH (source, &sources) {
+        const char *own = path_folder(search->arena, (*source)->path);
+        if (strstr((*source)->path + strlen(folder), inside) ||
+            find_module_in(finder, &(Strings){&own, 1, 1}, search->top))
+            return true;
+    }
+    return false;
+}
+
+static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
+                                  const PythonStep *step)
+{
+    ModuleFinder *finder = search->resolver->graph->modules;
+    const char *top = NULL;
+    const PackageNode *owner = module_owner(search->resolver, body->module, &top);
+    bool is_users = owner == module_owner(search->resolver, search->suspect->user, NULL);
+    if (body->module == search->suspect->user || (is_users && !body->function))
+        return true;
+    if (top && body->module->path != top && holds_module(search, top))
+        return true;
+    Mentions mentions = mentions_of(search, body, &step->words);
+    EACH (literal, &mentions.literals) {
+        Strings parts = str_split(search->arena, *literal, "/.");
+        EACH (folder, &finder->search_path)
+            if (parts.count && !body->function && !str_equal(parts.items[0], "*") &&
+                holds_module(search, path_join(search->arena, *folder, parts.items[0])))
+                return true;
+    }
+    return false;
+}
+
+static bool supplies_module(const PatchSearch *search, const Body *body, const PythonStep *step)
+{
+    if (writes_sys_modules(step))
+        return enters_module(search, body, step);
+    if (search->suspect->fault.name)
+        return false;
+    if (changes_list(step, "meta_path")) // tlz does so in a module beside its __init__.py
+        return is_in_same_top(search, body->module) || spells_module(search, body->module);
+    if (search->suspect->provider)
+        return changes_list(step, ".__path__") && is_in_same_top(search, body->module);
+    return (changes_list(step, "sys.path") || str_ends(step->name, "addsitedir")) &&
+           adds_folder_of_module(search, body, step);
+}
+
+// Whether a dotted word may stand for the module or class that lacks the name.
+static bool may_be_provider(const PatchSearch *search, const Body *body, const char *word)
+{
+    if (str_equal(last_part(word), search->own_name))
+        return true;
+    if (module_attribute(search->resolver, body->module, word).module == search->suspect->provider)
+        return true;
+    Mentions mentions = mentions_of(search, body, &(Strings){&word, 1, 1});
+    EACH (name, &mentions.names)
+        if (str_equal(last_part(*name), search->own_name))
+            return true;
+    return strings_contain(&mentions.literals, search->suspect->fault.module);
+}
+
+static bool supplies_name(const PatchSearch *search, const Body *body, const PythonStep *step)
+{
+    const char *name = search->suspect->missing, *last = last_part(step->name);
+    if (step->kind == STEP_ASSIGN && last != step->name && str_equal(last, name))
+        return !str_starts(step->name, "self.") || last != step->name + strlen("self.");
+    const char *table = strstr(step->name, ".__dict__");
+    if (table && step->kind != STEP_USE && (step->kind == STEP_ASSIGN || str_equal(last, "update")))
+        return may_be_provider(search, body,
+                               str_slice(search->arena, step->name, (size_t)(table - step->name)));
+    if (step->kind != STEP_CALL || !str_equal(last, "setattr") || !step->words.count)
+        return false;
+    bool has_literal = false;
+    EACH (word, &step->words) {
+        if (**word == LITERAL_MARK &&
+            (str_equal(*word + 1, name) || str_equal(*word + 1, search->suspect->fault.module)))
+            return true;
+        has_literal |=
+            word == step->words.items + 1 && **word == LITERAL_MARK && !strchr(*word, '*');
+    }
+    if (has_literal || str_equal(step->words.items[0], "self"))
+        return false;
+    return may_be_provider(search, body, step->words.items[0]) ||
+           (body->function && is_called_with_module(search, body->function));
+}
+
+const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
+                               const PythonModules *modules)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    const char *module = suspect->fault.module;
+    PatchSearch search = {scratch,
+                          resolver,
+                          suspect,
+                          modules,
+                          str_slice(scratch, module, strcspn(module, ".")),
+                          last_part(module)};
+    const char *for_module[] = {"sys", "_sys", "meta_path", "__path__", "addsitedir"};
+    const char *for_name[] = {"sys", "_sys", "setattr", "__dict__", suspect->missing};
+    Strings words = suspect->fault.name ? (Strings){for_name, COUNT(for_name)}
+                                        : (Strings){for_module, COUNT(for_module)};
+    Bodies bodies = functions_that_mention(scratch, resolver->graph->modules, modules, &words);
+    EACH (body, &bodies)
+        EACH (step, body->steps)
+            if ((step->kind == STEP_ASSIGN || step->kind == STEP_CALL) &&
+                (supplies_module(&search, body, step) ||
+                 (suspect->fault.name && supplies_name(&search, body, step))))
+                return body->module;
+    return NULL;
+}

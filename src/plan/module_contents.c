@@ -1,0 +1,403 @@
+// Which names a module or a class has, as far as its own source can tell.
+#include "plan/import_check.h"
+
+#include "base/safe_fnmatch.h"
+
+enum { MAX_HOPS = 16 };
+
+// The ways in which a module gets names or submodules that no statement of it binds.
+typedef struct ModuleTraits {
+    bool writes_globals;  // protobuf's generated modules, or `re` through enum.global_enum
+    bool replaces_itself; // transformers, with a lazy module in sys.modules
+    bool moves_its_path;  // cuda.core, which takes over the __path__ of a build for one CUDA
+    Map declared;         // by `global` statements
+    Map spelled;
+} ModuleTraits;
+
+static bool has_word_ending(const PythonStep *step, const char *ending)
+{
+    EACH (word, &step->words)
+        if (**word != LITERAL_MARK && str_ends(*word, ending))
+            return true;
+    return false;
+}
+
+static bool writes_globals(const Body *body, const PythonStep *step)
+{
+    const char *name = last_part(step->name);
+    bool is_given_module = strings_contain(&step->words, "__name__");
+    if (is_given_module && has_word_ending(step, "modules"))
+        return true;
+    if (step->kind == STEP_USE || step->kind == STEP_IMPORT)
+        return str_equal(step->member ? step->member : name, "global_enum");
+    if (step->kind != STEP_CALL)
+        return false;
+    if (str_equal(step->name, "globals"))
+        return true;
+    if (!body->function && (str_equal(name, "exec") || str_equal(name, "locals") ||
+                            (str_equal(name, "vars") && !step->words.count)))
+        return true;
+    // As in tvm-ffi's `init("ffi", __name__)`.
+    return is_given_module &&
+           (step->is_statement || (is_import_function(name) && step->words.count == 1));
+}
+
+static void note_traits(Arena *arena, ModuleTraits *traits, const Body *body)
+{
+    // These two only look names up, or keep those that were looked up.
+    const char *name = body->function ? body->function->name : NULL;
+    bool is_lookup = str_equal(name, "__getattr__") || str_equal(name, "__dir__");
+    bool has_globals = false, has_update = false;
+    EACH (step, body->steps) {
+        if (step->kind == STEP_GLOBAL)
+            map_add(arena, &traits->declared, step->name);
+        traits->writes_globals |= !is_lookup && writes_globals(body, step);
+        traits->replaces_itself |= writes_sys_modules(step) && step->words.count == 1 &&
+                                   str_equal(step->words.items[0], "__name__");
+        traits->moves_its_path |= changes_list(step, "__path__") || changes_list(step, "meta_path");
+        has_globals |= str_equal(step->name, "globals");
+        has_update |= str_equal(step->name, ".update") && has_word_ending(step, "__dict__");
+    }
+    traits->moves_its_path |= has_globals && has_update;
+}
+
+static const ModuleTraits *traits_of(NameResolver *resolver, PythonModule *module)
+{
+    static const char *words[] = {"globals", "global", "__name__", "__path__", "meta_path"};
+    Arena *arena = resolver->graph->arena;
+    ModuleTraits *traits = map_get(&resolver->traits, module->path);
+    if (traits)
+        return traits;
+    map_put(arena, &resolver->traits, module->path, traits = NEW(arena, ModuleTraits));
+    SCRATCH(scratch, arena);
+    Bodies bodies =
+        functions_that_mention(scratch, resolver->graph->modules, &(PythonModules){&module, 1, 1},
+                               &(Strings){words, COUNT(words), COUNT(words)});
+    EACH (body, &bodies)
+        note_traits(arena, traits, body);
+    EACH (word, &module->outline->spelled)
+        map_add(arena, &traits->spelled, *word);
+    return traits;
+}
+
+static bool is_lazy_package(const ModuleTraits *traits, const PythonModule *module)
+{
+    return traits->replaces_itself && module->outline->has_typing_block;
+}
+
+static bool is_read(NameResolver *resolver, PythonModule *module)
+{
+    const Outline *outline = module_outline(resolver->graph->modules, module);
+    return module->kind == MODULE_SOURCE && outline->binds_names && !outline->is_incomplete;
+}
+
+// Whether a function tests for a part of the name, as transformers does for "TokenizerFast".
+static bool tests_part_of(const PythonFunction *function, const char *name)
+{
+    EACH (step, &function->steps) {
+        const char *test = last_part(step->name);
+        bool is_start = str_equal(test, "startswith");
+        if (step->kind != STEP_CALL || (!is_start && !str_equal(test, "endswith")))
+            continue;
+        EACH (word, &step->words)
+            if (**word != LITERAL_MARK || (is_start ? str_starts : str_ends)(name, *word + 1))
+                return true;
+    }
+    return false;
+}
+
+// Whether a module's __getattr__ may answer for a name that its file does not spell.
+static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
+{
+    bool can_refuse = false;
+    EACH (step, &getter.function->steps) {
+        can_refuse |= step->kind == STEP_RAISE && str_equal(step->name, "AttributeError");
+        // It may ask another module: getattr(_impl, name), or a table that it imports.
+        if (step->kind == STEP_IMPORT && step->member && step->reach == REACH_ALWAYS)
+            return true;
+        bool is_asking = str_equal(step->name, "getattr") || str_equal(step->name, "hasattr");
+        if (is_asking && (step->catches || step->reach == REACH_ALWAYS || step->name[0] == 'h'))
+            return true;
+        if (step->kind == STEP_CALL && step->reach == REACH_ALWAYS &&
+            resolve_callee(resolver, &(Frame){getter.module, .enters_any_package = true},
+                           step->name)
+                .function)
+            return true;
+    }
+    EACH (step, &getter.module->outline->steps) {
+        if (step->kind != STEP_IMPORT || !step->member || step->reach == REACH_NEVER)
+            continue;
+        const char *bound = step->alias ? step->alias : step->member;
+        EACH (inner, &getter.function->steps) {
+            size_t length = strlen(bound);
+            bool is_used = strings_contain(&inner->words, bound) ||
+                           (str_starts(inner->name, bound) && inner->name[length] == '.');
+            if (is_used && step->name[0] == '.')
+                return true;
+        }
+    }
+    return !can_refuse || tests_part_of(getter.function, name);
+}
+
+// The same for the class or factory that a lazy module hands its `__name__` to.
+static bool helper_may_answer(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    EACH (step, &module->outline->steps) {
+        if (step->kind != STEP_CALL || !strings_contain(&step->words, "__name__"))
+            continue;
+        PythonModule *home =
+            resolve_callee(resolver, &(Frame){module, .enters_any_package = true}, step->name)
+                .module;
+        for (size_t i = 0; home && i < home->outline->functions.count; i++) {
+            const PythonFunction *function = &home->outline->functions.items[i];
+            if (str_equal(function->name, "__getattr__") &&
+                tests_part_of(module_function(resolver->graph->modules, home, function), name))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Whether the module may come to have the name, although no statement of its body binds it.
+static bool may_compute(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    if (!is_read(resolver, module))
+        return module->kind != MODULE_NAMESPACE || module->stub ||
+               resolver->graph->environment->is_partial;
+    const ModuleTraits *traits = traits_of(resolver, module);
+    bool is_lazy = is_lazy_package(traits, module);
+    if (map_get(&traits->declared, name) || module->outline->is_incomplete ||
+        (!is_lazy && (traits->writes_globals || traits->replaces_itself)))
+        return true;
+    bool has_getter = module_binding(resolver, module, "__getattr__");
+    if (!is_lazy && !has_getter)
+        return false;
+    if (map_get(&traits->spelled, name) || !traits->spelled.count)
+        return true;
+    Callee getter = resolve_callee(resolver, &(Frame){module}, "__getattr__");
+    if (getter.function && getter.module == module)
+        return may_answer(resolver, getter, name);
+    return !module->outline->has_typing_block || helper_may_answer(resolver, module, name);
+}
+
+typedef struct {
+    Arena *arena;
+    NameResolver *resolver;
+    const char *name;
+    const char *plain_name; // in lower case, with no underscores
+    Map seen;
+    int depth;
+    PythonModules passed; // they do not bind it
+} NameSearch;
+
+static bool binds(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    return module_binding(resolver, module, name) ||
+           look_up_module_in(resolver->graph->modules, &module->folders, name).exists != ANSWER_NO;
+}
+
+static const char *without_case(Arena *arena, const char *name)
+{
+    Strings words = str_split(arena, str_lower(arena, name), "_");
+    return str_join(arena, &words, "");
+}
+
+static bool search_module(NameSearch *search, PythonModule *module);
+
+// transformers star-imports hundreds of models for type checkers, so the likely ones go first.
+static bool search_stars(NameSearch *search, PythonModule *module, bool are_likely)
+{
+    EACH (star, star_imports(search->resolver, module)) {
+        const char *stem = without_case(search->arena, last_part((*star)->name));
+        if (str_starts(search->plain_name, stem) != are_likely)
+            continue;
+        const ImportChain *chain = resolve_import(search->resolver, module, (*star)->name);
+        if (chain->last ? search_module(search, chain->last)
+                        : chain->exists != ANSWER_NO || (*star)->reach == REACH_ALWAYS ||
+                              (chain->modules.count && (*star)->reach != REACH_NEVER))
+            return true;
+    }
+    return false;
+}
+
+// A lazy package that names nothing itself may take its names from each of its files.
+static bool search_lazy_files(NameSearch *search, PythonModule *module)
+{
+    if (!module->outline->has_typing_block || !module->outline->spelled.count)
+        return false;
+    EACH (step, &module->outline->steps)
+        if (step->kind == STEP_IMPORT && step->reach == REACH_NEVER &&
+            !str_equal(step->member, "*"))
+            return false;
+    PythonModules files = submodules_of(search->resolver->graph->modules, module);
+    EACH (file, &files)
+        if (search_module(search, *file))
+            return true;
+    return false;
+}
+
+static bool search_beyond(NameSearch *search, PythonModule *module)
+{
+    return search_module(search, stub_of(search->resolver->graph->modules, module)) ||
+           search_stars(search, module, true) || search_stars(search, module, false) ||
+           search_lazy_files(search, module);
+}
+
+// Whether it may bind the name, by itself, by its stub or by a star import.
+static bool search_module(NameSearch *search, PythonModule *module)
+{
+    enum { MAX_DEPTH = 64 };
+    if (!module || !map_add(search->arena, &search->seen, module->path))
+        return false;
+    if (module->kind == MODULE_NATIVE || search->depth == MAX_DEPTH ||
+        binds(search->resolver, module, search->name))
+        return true;
+    PUSH(search->arena, &search->passed, module);
+    search->depth++;
+    bool may = search_beyond(search, module);
+    search->depth--;
+    return may;
+}
+
+bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    if (str_starts(name, "__") || may_compute(resolver, module, name) ||
+        look_up_module_in(resolver->graph->modules, &module->folders, name).exists != ANSWER_NO)
+        return true;
+    SCRATCH(scratch, resolver->graph->arena);
+    NameSearch search = {scratch, resolver, name, without_case(scratch, name), .seen = {0}};
+    map_add(scratch, &search.seen, module->path);
+    if (search_beyond(&search, module))
+        return true;
+    EACH (other, &search.passed)
+        if (may_compute(resolver, *other, name))
+            return true;
+    return false;
+}
+
+Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    if (binds(resolver, module, name))
+        return ANSWER_YES;
+    return may_get_name_unbound(resolver, module, name) ? ANSWER_UNSURE : ANSWER_NO;
+}
+
+bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
+{
+    if (!is_read(resolver, package))
+        return may_compute(resolver, package, name);
+    const ModuleTraits *traits = traits_of(resolver, package);
+    if (traits->moves_its_path || (traits->replaces_itself && !is_lazy_package(traits, package)))
+        return true;
+    // Native code often enters its submodules in sys.modules, as PyO3's does. A stub lists them.
+    const NameBinding *binding = module_binding(resolver, package, name);
+    if (binding && (binding->is_defined || binding->import->reach != REACH_NEVER))
+        return true;
+    EACH (star, star_imports(resolver, package)) {
+        PythonModule *source = resolve_import(resolver, package, (*star)->name)->last;
+        PythonModule *stub = source ? stub_of(resolver->graph->modules, source) : NULL;
+        if (source && source->kind == MODULE_NATIVE &&
+            (!stub || module_binding(resolver, stub, name)))
+            return true;
+    }
+    return false;
+}
+
+static NamedValue attribute_within(NameResolver *resolver, PythonModule *module, const char *name,
+                                   int hops)
+{
+    if (hops > MAX_HOPS || (module->kind != MODULE_NAMESPACE && !is_read(resolver, module)))
+        return (NamedValue){0};
+    ModuleFinder *finder = resolver->graph->modules;
+    const NameBinding *binding = module_binding(resolver, module, name);
+    PythonModule *submodule = find_module_in(finder, &module->folders, name);
+    if (!binding) { // a star import may bring a function that is named like its own module
+        bool is_hidden = submodule && star_imports(resolver, module)->count &&
+                         module_binding(resolver, submodule, name);
+        return (NamedValue){is_hidden ? NULL : submodule};
+    }
+    if (binding->is_ambiguous || !binding->import)
+        return binding->class && !binding->is_ambiguous ? (NamedValue){module, binding->class}
+                                                        : (NamedValue){0};
+    const PythonStep *import = binding->import;
+    PythonModule *source =
+        import->reach == REACH_NEVER ? NULL : module_bound_by(resolver, module, import);
+    if (!source || !import->member)
+        return (NamedValue){source};
+    if (source == module)
+        return (NamedValue){find_module_in(finder, &module->folders, import->member)};
+    return attribute_within(resolver, source, import->member, hops + 1);
+}
+
+NamedValue module_attribute(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    return attribute_within(resolver, module, name, 0);
+}
+
+// Whether one of its functions may set an attribute of that name on a class, as scikit-learn's
+// __init_subclass__ does with f"set_{method}_request".
+static bool may_set_attribute(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    const char *words[] = {"setattr", "locals", name};
+    Bodies bodies =
+        functions_that_mention(scratch, resolver->graph->modules, &(PythonModules){&module, 1, 1},
+                               &(Strings){words, COUNT(words), COUNT(words)});
+    EACH (body, &bodies) {
+        EACH (step, body->steps) {
+            if (step->kind == STEP_ASSIGN && str_equal(last_part(step->name), name))
+                return true;
+            if (step->is_in_class &&
+                (str_equal(step->name, "locals") || str_equal(step->name, "vars")))
+                return true;
+            if (step->kind != STEP_CALL || !str_equal(step->name, "setattr") ||
+                step->words.count < 2 || str_equal(step->words.items[0], "self"))
+                continue;
+            bool has_pattern = false;
+            EACH (word, &step->words) {
+                has_pattern |= **word == LITERAL_MARK;
+                if (**word == LITERAL_MARK && safe_fnmatch(*word + 1, name, 0) == 0)
+                    return true;
+            }
+            if (!has_pattern)
+                return true;
+        }
+    }
+    return false;
+}
+
+static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    Strings parts = str_split(scratch, name, ".");
+    NamedValue value = {module};
+    EACH (part, &parts)
+        value = value.module && !value.class ? module_attribute(resolver, value.module, *part)
+                                             : (NamedValue){0};
+    return value;
+}
+
+// Only plain classes are closed: a decorator, a metaclass or a built-in base may add anything.
+static bool class_may_have(NameResolver *resolver, NamedValue value, const char *name, int *hops)
+{
+    if (!value.class || ++*hops > MAX_HOPS ||
+        is_in_standard_library(resolver->graph->modules, value.module) ||
+        module_has_member(resolver, value.module, name) ||
+        may_set_attribute(resolver, value.module, name))
+        return true;
+    EACH (base, &value.class->words)
+        if (!str_equal(*base, "object") &&
+            class_may_have(resolver, dotted_value(resolver, value.module, *base), name, hops))
+            return true;
+    return false;
+}
+
+Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
+                           const PythonStep *definition, const char *name)
+{
+    int hops = 0;
+    bool may = str_equal(name, "mro") || strstr(name, "__") ||
+               module_has_member(resolver, module, "__slots__") ||
+               class_may_have(resolver, (NamedValue){module, definition}, name, &hops);
+    return may ? ANSWER_UNSURE : ANSWER_NO;
+}

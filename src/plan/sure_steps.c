@@ -1,0 +1,182 @@
+// What one body is sure to import and call, and which of its lines look as if they would raise.
+#include "plan/import_check.h"
+
+#include "scan/installed.h"
+
+typedef struct {
+    Arena *arena, *scratch;
+    NameResolver *resolver;
+    ModuleFinder *finder;
+    Frame frame;
+    const PythonSteps *body;
+    Suspect *only_if; // for the step at hand
+    SureSteps steps;
+} Lister;
+
+static Suspect *new_suspect(const Lister *lister, const PythonStep *step, ImportFault fault,
+                            PythonModule *provider, const char *missing)
+{
+    PythonModule *user = lister->frame.module;
+    fault.path = user->path;
+    fault.line = step->line;
+    Suspect suspect = {fault, user, provider, str_copy(lister->arena, missing)};
+    suspect.fault.name = fault.kind == IMPORT_NO_MODULE ? NULL : suspect.missing;
+    return arena_copy(lister->arena, &suspect, sizeof suspect);
+}
+
+static Suspect *absent_module(const Lister *lister, const PythonStep *step,
+                              const ImportChain *chain)
+{
+    if (chain->exists != ANSWER_NO || !chain->missing) // a lost native module is the loader's fault
+        return NULL;
+    PythonModule *parent =
+        chain->modules.count ? chain->modules.items[chain->modules.count - 1] : NULL;
+    EACH (above, &chain->modules)
+        if ((*above)->kind == MODULE_NATIVE || (*above)->kind == MODULE_ABSENT)
+            return NULL;
+    if (parent && may_make_submodule(lister->resolver, parent, chain->missing))
+        return NULL;
+    const char *name = parent ? str_format(lister->arena, "%s.%s",
+                                           module_name(lister->finder, parent), chain->missing)
+                              : chain->missing;
+    return new_suspect(lister, step, (ImportFault){IMPORT_NO_MODULE, name}, parent, chain->missing);
+}
+
+static Suspect *suspect_of_import(const Lister *lister, const PythonStep *step, const char *name)
+{
+    const ImportChain *chain = resolve_import(lister->resolver, lister->frame.module, name);
+    if (!chain->last)
+        return absent_module(lister, step, chain);
+    if (!step->member || str_equal(step->member, "*") ||
+        imported_submodule(lister->resolver, chain, step))
+        return NULL;
+    // In a package's own file, `from . import name` is no evidence that the name exists.
+    const NameBinding *own = chain->last == lister->frame.module && !lister->frame.function
+                                 ? module_binding(lister->resolver, chain->last, step->member)
+                                 : NULL;
+    bool is_own_evidence = own && own->import == step && !own->is_ambiguous;
+    if (is_own_evidence ? may_get_name_unbound(lister->resolver, chain->last, step->member)
+                        : module_has_name(lister->resolver, chain->last, step->member) != ANSWER_NO)
+        return NULL;
+    return new_suspect(lister, step,
+                       (ImportFault){IMPORT_NO_NAME, module_name(lister->finder, chain->last)},
+                       chain->last, step->member);
+}
+
+static void add_step(Lister *lister, SureStep step)
+{
+    step.only_if = lister->only_if;
+    if (step.suspect || (step.module && !is_in_standard_library(lister->finder, step.module)))
+        PUSH(lister->arena, &lister->steps, step);
+}
+
+// haiku tries an import under a handler, puts a stand-in there if it fails, and imports it again.
+static bool was_tried(const Lister *lister, const PythonStep *step, const char *module)
+{
+    const PythonSteps *bodies[] = {&lister->frame.module->outline->steps, lister->body};
+    EACH_ROW (body, bodies)
+        EACH (other, *body)
+            if (other != step && other->kind == STEP_IMPORT && other->catches && !lister->only_if &&
+                str_starts(other->name, module) && strchr(".", other->name[strlen(module)]))
+                return true;
+    return false;
+}
+
+static void list_import(Lister *lister, const PythonStep *step, const char *name)
+{
+    const ImportChain *chain = resolve_import(lister->resolver, lister->frame.module, name);
+    EACH (module, &chain->modules)
+        add_step(lister, (SureStep){*module});
+    // A package's own value goes before its submodule of the same name.
+    PythonModule *submodule = imported_submodule(lister->resolver, chain, step);
+    if (submodule && !module_assigns(lister->resolver, chain->last, step->member) &&
+        (chain->last == lister->frame.module ||
+         !module_binding(lister->resolver, chain->last, step->member)))
+        add_step(lister, (SureStep){submodule});
+    Suspect *suspect = suspect_of_import(lister, step, name);
+    if (suspect && (suspect->fault.name || !was_tried(lister, step, suspect->fault.module)))
+        add_step(lister, (SureStep){.suspect = suspect});
+}
+
+static void list_call(Lister *lister, const PythonStep *call)
+{
+    if (is_import_function(called_name(lister->resolver, &lister->frame, call))) {
+        const char *name = module_named_by_call(lister->resolver, &lister->frame, call);
+        Callee own = resolve_callee(lister->resolver, &lister->frame, call->name);
+        if (name && !own.function)
+            list_import(lister, call, name);
+        return;
+    }
+    Callee callee = resolve_callee(lister->resolver, &lister->frame, call->name);
+    if (callee.function && !callee.is_guess)
+        add_step(lister, (SureStep){callee.module, callee.function});
+}
+
+static void list_use(Lister *lister, const PythonStep *use)
+{
+    NameResolver *resolver = lister->resolver;
+    Strings parts = str_split(lister->scratch, use->name, ".");
+    if (parts.count < 2 ||
+        (use->is_in_class && module_has_member(resolver, lister->frame.module, parts.items[0])))
+        return;
+    NamedValue value = module_attribute(resolver, lister->frame.module, parts.items[0]);
+    for (size_t i = 1; value.module && i < parts.count; i++) {
+        const char *name = parts.items[i];
+        Answer has = value.class ? class_has_attribute(resolver, value.module, value.class, name)
+                                 : module_has_name(resolver, value.module, name);
+        if (has == ANSWER_NO) {
+            const char *holder = module_name(lister->finder, value.module);
+            if (value.class)
+                holder = str_format(lister->arena, "%s.%s", holder, value.class->name);
+            add_step(lister, (SureStep){.suspect = new_suspect(
+                                            lister, use, (ImportFault){IMPORT_NO_ATTRIBUTE, holder},
+                                            value.module, name)});
+        }
+        if (has != ANSWER_YES || i + 1 == parts.count)
+            return;
+        value = module_attribute(resolver, value.module, name);
+    }
+}
+
+// For a step of a handler: the suspect that would bring that handler to run, or NULL.
+static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
+{
+    PythonStep once_taken = *step;
+    once_taken.branch = BRANCH_NONE;
+    if (step->branch != BRANCH_HANDLER || step->tried_from >= lister->body->count ||
+        reach_in(lister->resolver, &lister->frame, &once_taken) != REACH_ALWAYS)
+        return NULL;
+    const PythonStep *tried = &lister->body->items[step->tried_from];
+    return tried->kind == STEP_IMPORT && tried->reach == REACH_ALWAYS && tried->catches
+               ? suspect_of_import(lister, tried, tried->name)
+               : NULL;
+}
+
+SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
+                        const PythonFunction *function)
+{
+    const PackageGraph *graph = resolver->graph;
+    SCRATCH(scratch, graph->arena);
+    Lister lister = {graph->arena,
+                     scratch,
+                     resolver,
+                     graph->modules,
+                     {module, function, .enters_any_package = true},
+                     function ? &function->steps : &module_outline(graph->modules, module)->steps};
+    EACH (step, lister.body) {
+        bool matters =
+            step->kind == STEP_IMPORT || step->kind == STEP_CALL || step->kind == STEP_USE;
+        if (!matters || step->catches || step->is_in_context)
+            continue;
+        lister.only_if = cause_of_handler(&lister, step);
+        if (!lister.only_if && reach_in(resolver, &lister.frame, step) != REACH_ALWAYS)
+            continue;
+        if (step->kind == STEP_IMPORT)
+            list_import(&lister, step, step->name);
+        else if (step->kind == STEP_CALL)
+            list_call(&lister, step);
+        else
+            list_use(&lister, step);
+    }
+    return lister.steps;
+}
