@@ -6,12 +6,13 @@
 #include "locks/lock_world.h"
 #include "locks/read_lock.h"
 #include "machine/pasted.h"
+#include "tables/python_packages.h"
 
 const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
                         Strings *paths, Locks *locks)
 {
     ProjectChoice choice = {take_list(arena, options->extras), take_list(arena, options->groups)};
-    bool may_be_listed = !options->into && !host->root, has_typed = false, has_project = false;
+    bool may_be_listed = !options->into && !host->root, has_typed = false;
     EACH (path, paths)
         has_typed |= may_be_listed && is_typed_requirement(arena, *path, false);
     Strings typed = {0}, inputs = {0};
@@ -24,7 +25,7 @@ const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const
         Lock lock = {0};
         if (may_be_listed)
             TRY(lock_open(arena, host, *path, &choice, &lock));
-        has_project |= lock.kind != LOCK_NONE;
+
         PUSH(arena, locks, lock);
         PUSH(arena, &inputs, *path);
     }
@@ -35,9 +36,7 @@ const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const
         PUSH(arena, &inputs, lock.name);
     }
     *paths = inputs;
-    if (!has_project && (choice.extras.count || choice.groups.count))
-        return error_new(arena, ERROR_USAGE,
-                         "--extra and --group are for a project, and none is named");
+
     return NULL;
 }
 
@@ -97,6 +96,19 @@ static const LockedPackage *first_unpinned(const Selection *selection)
     return NULL;
 }
 
+// With no resolver's word for it, only its own metadata says what a package such as timm requires.
+static void doubt_implied_requirements(Selection *selection)
+{
+    EACH (package, &selection->info.packages) {
+        if (package->source != FACTS_NOT_NEEDED || package->is_project || package->is_conda ||
+            package->has_source || !is_known_without_gpu_code(package->name) ||
+            !leads_to_gpu_code(package->name, &package->extras))
+            continue;
+        package->source = FACTS_UNKNOWN;
+        package->hides_requirements = true;
+    }
+}
+
 // A list of pins can be judged as it stands, as when `pip freeze` shows a broken pin.
 static const Error *select_resolved(Arena *arena, KnownFacts *known, Selection *selection)
 {
@@ -106,8 +118,10 @@ static const Error *select_resolved(Arena *arena, KnownFacts *known, Selection *
     bool has_no_solution;
     const Error *error =
         resolve_lock(arena, known, lock, &selection->platform, resolved, &has_no_solution);
-    if (error && !unpinned && (has_no_solution || known->why_no_uv))
+    if (error && !unpinned && (has_no_solution || known->why_no_uv)) {
+        doubt_implied_requirements(selection);
         return NULL;
+    }
     TRY(error_about(arena, unpinned ? unpinned->place : lock->name, error));
     TRY(error_about(arena, lock->name,
                     select_packages(arena, known, resolved, selection->platform, selection)));
@@ -135,8 +149,8 @@ const Error *predict_lock(Arena *arena, const ScanOptions *scan, const LockOptio
                    &selection));
     bool has_bare_pin = false;
     EACH (package, &selection.info.packages)
-        has_bare_pin |= package->facts && !package->hashes.count &&
-                        !(package->wheel && package->wheel->sha256) &&
+        has_bare_pin |= package->facts && !package->is_assumed && !package->is_added &&
+                        !package->hashes.count && !(package->wheel && package->wheel->sha256) &&
                         package->source != FACTS_READ;
     if (has_bare_pin)
         PUSH(arena, &selection.info.notes, "a version with no hash is taken for PyPI's build");

@@ -24,7 +24,7 @@ static bool is_beside_the_point(Arena *arena, const char *folder)
            is_set_aside(arena, folder);
 }
 
-static bool has_binary_below(Arena *arena, const char *folder, int depth)
+static bool has_binary_below(Arena *arena, const char *folder, int depth, bool *has_cuda_source)
 {
     static const char *const source_suffixes[] = {".py",  ".md",  ".rst", ".txt", ".json", ".yaml",
                                                   ".yml", ".h",   ".c",   ".cc",  ".cpp",  ".cu",
@@ -34,6 +34,7 @@ static bool has_binary_below(Arena *arena, const char *folder, int depth)
     if (depth > FOLDER_MAX_DEPTH || folder_list(scratch, folder, &nodes))
         return false;
     EACH (node, &nodes) {
+        *has_cuda_source |= str_ends(node->path, ".cu");
         bool is_source = false;
         EACH_ROW (suffix, source_suffixes)
             is_source |= node->kind != NODE_FOLDER && str_ends(node->path, *suffix);
@@ -43,7 +44,7 @@ static bool has_binary_below(Arena *arena, const char *folder, int depth)
         Source file;
         if (node->kind == NODE_FOLDER) {
             if (!is_set_aside(opened, node->path) &&
-                has_binary_below(opened, node->path, depth + 1))
+                has_binary_below(opened, node->path, depth + 1, has_cuda_source))
                 return true;
         } else if (!source_open(opened, opened, node->path, &file)) {
             FileType type = file_signature(opened, file, str_ends(node->path, ".ptx")).type;
@@ -54,9 +55,11 @@ static bool has_binary_below(Arena *arena, const char *folder, int depth)
     return false;
 }
 
-bool holds_binaries(Arena *arena, const char *folder)
+Holdings holdings_of(Arena *arena, const char *folder)
 {
-    return has_binary_below(arena, folder, 0);
+    Holdings holdings = {0};
+    holdings.has_binaries = has_binary_below(arena, folder, 0, &holdings.has_cuda_source);
+    return holdings;
 }
 
 // The files in the project's own folders, nearest first, from at most `most` folders.

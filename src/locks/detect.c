@@ -129,7 +129,10 @@ static bool has_requirement(Arena *arena, const char *text)
                    *options = strstr(line, " -");
         tried += *line != '\0';
         LockedPackage package;
-        if (glob_matches("@(-[reci] |--@(index-url|extra-index-url|requirement|pre)|git+)*", line))
+        if (glob_matches("@(-[recif] "
+                         "|--@(?(extra-)index|pypi-url|find-links|requirement|pre|no-@(index|"
+                         "binary))|git+)*",
+                         line))
             return true;
         if (parse_requirement(scratch, ".",
                               options ? str_slice(scratch, line, (size_t)(options - line)) : line,

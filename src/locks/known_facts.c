@@ -208,7 +208,8 @@ const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
 {
     const LockedWheel *wheel = package->wheel;
     package->source = FACTS_NOT_NEEDED;
-    if (package->is_project || is_known_without_gpu_code(package->name))
+    if (package->is_project ||
+        (is_known_without_gpu_code(package->name) && !package->hides_requirements))
         return NULL;
     package->source = FACTS_UNKNOWN;
     if (!wheel && package->has_source) {

@@ -37,6 +37,7 @@ typedef struct {
     bool is_whole;           // it lists every dependency
     bool is_report;          // collect_env's, which describes a machine too
     bool has_binaries;       // its folder holds some, which are judged too
+    bool has_cuda_source;    // in that folder
     Version python;          // that it names; may be not known
     bool is_free_threaded;
     const char *requires_python;

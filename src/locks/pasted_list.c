@@ -265,10 +265,11 @@ static void read_report_heading(Arena *arena, const char *line, Lock *lock)
 
 static bool is_beside_a_package(const Rows *rows, const Row *row, int step)
 {
-    size_t at = (size_t)(row - rows->items);
-    do
+    enum { MAX_NAMES_BETWEEN = 200 };
+    size_t at = (size_t)(row - rows->items) + (size_t)step;
+    for (int i = 0; i < MAX_NAMES_BETWEEN && at < rows->count && rows->items[at].kind == ROW_NAME;
+         i++)
         at += (size_t)step;
-    while (at < rows->count && rows->items[at].kind == ROW_NAME);
     return at < rows->count && rows->items[at].kind >= ROW_REQUIREMENT;
 }
 
@@ -276,14 +277,17 @@ static bool is_beside_a_package(const Rows *rows, const Row *row, int step)
 static bool may_be_a_package(Arena *arena, const Rows *rows, const Row *row)
 {
     const char *first = str_slice(arena, row->text, strspn(row->text, LETTERS DIGITS "-_."));
-    return (is_beside_a_package(rows, row, -1) && is_beside_a_package(rows, row, 1)) ||
+    int neighbours = is_beside_a_package(rows, row, -1) + is_beside_a_package(rows, row, 1);
+    bool looks_pinned = glob_matches("+([-a-z0-9_.[]|])*( )[=<>~]*", row->text);
+    return neighbours == 2 || (neighbours && looks_pinned) ||
            (is_gpu_name(arena, first) &&
             !glob_matches("@(cuda*|nvidia-smi|pytorch|torch.*)", first) &&
             strpbrk(row->text + strlen(first), DIGITS) &&
             str_split(arena, row->text, " ").count <= 3);
 }
 
-static const Error *add_row(Reading *reading, Lock *lock, const Rows *rows, const Row *row)
+static const Error *add_row(Reading *reading, Lock *lock, const Rows *rows, const Row *row,
+                            size_t *passed_over)
 {
     Arena *arena = reading->arena;
     Place place = {lock->name, ROLE_ASKS, row->line};
@@ -301,6 +305,7 @@ static const Error *add_row(Reading *reading, Lock *lock, const Rows *rows, cons
                         error_new(arena, ERROR_DAMAGED,
                                   "is not a requirement, or a row of a table: %.80s",
                                   without_credentials(arena, row->text)));
+    *passed_over += row->kind == ROW_PROSE || row->kind == ROW_NAME;
     return NULL;
 }
 
@@ -334,13 +339,18 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
         return error_new(arena, ERROR_LIMIT, "%s: has %d lines or more", lock->name, MAX_ROWS);
     lock->is_report = context.is_report;
     bool has_heading = false, has_pip = false, is_cut = false;
+    size_t passed_over = 0;
     EACH (row, &rows) {
         read_report_heading(arena, row->text, lock);
         has_heading |= row->kind == ROW_HEADING;
         has_pip |= row->kind == ROW_TABLE && str_equal(row->package.name, "pip");
         is_cut |= row->kind == ROW_CHATTER && glob_matches("@(...*|*grep*|*head*)", row->text);
-        TRY(add_row(reading, lock, &rows, row));
+        TRY(add_row(reading, lock, &rows, row, &passed_over));
     }
+    if (passed_over && !lock->is_report)
+        PUSH(arena, &lock->notes,
+             str_format(arena, "%s of other text named no package",
+                        str_counted(arena, passed_over, "line")));
     if (lock->is_report)
         keep_first_copies(arena, &lock->packages);
     lock->is_whole = has_heading && has_pip && !is_cut;

@@ -149,7 +149,7 @@ static const Error *read_dependencies(Reading *reading, Project *project, const 
         for (size_t i = 0; !str_equal(name, "python") && (entry = entry_at(value, i)); i++) {
             Place place =
                 place_of_text(project->path, project->text, str_format(arena, "\n%s ", name));
-            place.line += place.line != 0;
+
             LockedPackage package;
             if (!parse_dependency(arena, project->folder, name, entry, &package))
                 return error_at(arena, &place,

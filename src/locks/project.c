@@ -161,15 +161,29 @@ static const Error *take_section(Expansion *expansion, Project *project, Section
     return NULL;
 }
 
+static bool has_project_file(Arena *arena, const char *folder)
+{
+    return is_file(path_join(arena, folder, "pyproject.toml")) ||
+           is_file(path_join(arena, folder, "setup.py"));
+}
+
 static const Error *expand(Expansion *expansion, size_t at)
 {
     Lock *lock = expansion->lock;
     LockedPackage package = lock->packages.items[at];
     Project *project;
-    TRY(load_project(expansion, package.folder, &project));
+    Arena *arena = expansion->reading->arena;
+    // pip takes the "." of requirements/dev.txt from where it is run, which is the folder above.
+    const char *above = path_join(arena, package.folder, "..");
+    const char *folder = !has_project_file(arena, package.folder) &&
+                                 has_project_file(arena, above) && !expansion->root
+                             ? above
+                             : package.folder;
+    TRY(load_project(expansion, folder, &project));
     lock->packages.items[at].name = project->name ? project->name : package.name;
     // With no file that says what it requires, it is like any other source.
-    lock->packages.items[at].is_project = project->sections.count || project->has_dependencies;
+    lock->packages.items[at].is_project =
+        project->sections.count || has_project_file(arena, folder);
     lock->requires_python =
         lock->requires_python ? lock->requires_python : project->requires_python;
     TRY(take_section(expansion, project, find_section(project, NULL, false), package.marker));

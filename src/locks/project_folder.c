@@ -207,7 +207,8 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
         locked || file_identity(arena, path_join(arena, folder, ".git")) ||
         first_file(arena, folder,
                    "requirements.txt pyproject.toml setup.py environment.yml environment.yaml");
-    bool has_binaries = holds_binaries(arena, folder);
+    Holdings holdings = holdings_of(arena, folder);
+    bool has_binaries = holdings.has_binaries;
     if (has_binaries && !is_checkout)
         return NULL;
     TRY(locked ? read_lock_file(reading, locked, choice, lock)
@@ -217,6 +218,7 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
     if (!lock->kind && unread && !has_binaries)
         return read_lock_file(reading, unread, choice, lock);
     lock->has_binaries = has_binaries;
+    lock->has_cuda_source = holdings.has_cuda_source;
     if (lock->kind)
         note_lists_not_read(arena, folder, lock);
     return NULL;

@@ -18,18 +18,20 @@ const Error *read_more_text(Reading *reading, const char *path, const char **tex
 
 Place place_of_text(const char *path, const char *text, const char *wanted)
 {
-    const char *found = text ? strstr(text, wanted) : NULL;
-    Place place = {path};
-    for (; found && *text && text <= found; text = str_next_line(text))
-        place.line++;
-    return place;
+    return (Place){path, .text = text, .wanted = wanted};
 }
 
 const Error *error_at(Arena *arena, const Place *place, const Error *error)
 {
-    if (error && place->line)
-        error = error_about(arena, str_format(arena, "line %zu", place->line), error);
-    return error_about(arena, place->path, error);
+    if (!error)
+        return NULL;
+    size_t line = place->line;
+    const char *found = place->text ? strstr(place->text, place->wanted) : NULL;
+    found = found && *found == '\n' ? found + 1 : found;
+    for (const char *at = place->text; found && *at && at <= found; at = str_next_line(at))
+        line++;
+    return error_about(
+        arena, line ? str_format(arena, "%s: line %zu", place->path, line) : place->path, error);
 }
 
 const json_t *json_at(const json_t *table, const char *path)

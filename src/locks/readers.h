@@ -21,13 +21,15 @@ typedef struct {
     const char *path;
     Role role;
     size_t line; // 0 if it is not known
+    // TOML's and YAML's values keep no lines, so a message gives the first that has `wanted`.
+    const char *text, *wanted;
 } Place;
 
 // readers.c
 
 // As lock_read_text(), within the limits on all of an input's files.
 const Error *read_more_text(Reading *reading, const char *path, const char **text);
-// The place of the first line that has `wanted`, since TOML's and YAML's values keep no lines.
+
 Place place_of_text(const char *path, const char *text, const char *wanted);
 const Error *error_at(Arena *arena, const Place *place, const Error *error);
 const Error *add_package(Reading *reading, Lock *lock, const Place *place, LockedPackage package);
@@ -109,7 +111,13 @@ const Error *read_lock_file(Reading *reading, const char *path, const ProjectCho
 
 // Lists such as requirements/cuda.txt, the likeliest first. With `goes_deep`, in subfolders too.
 Strings other_lists(Arena *arena, const char *folder, bool goes_deep);
-bool holds_binaries(Arena *arena, const char *folder);
+
+typedef struct {
+    bool has_binaries, has_cuda_source;
+} Holdings;
+
+// It stops at the first binary.
+Holdings holdings_of(Arena *arena, const char *folder);
 // The framework that a checkout's Python imports most, and a file that shows it; or NULL.
 const char *imported_framework(Arena *arena, const char *folder, const char **file);
 

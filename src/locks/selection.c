@@ -41,6 +41,7 @@ static void describe_project(Arena *arena, const Lock *lock, LockInfo *info)
     EACH (file, &lock->files)
         strings_add_new(arena, &info->files, *file);
     info->gaps = lock->gaps;
+    info->has_cuda_source = lock->has_cuda_source;
     info->previewed = lock->previewed;
 }
 
@@ -184,6 +185,7 @@ static void doubt_hidden_requirements(Arena *arena, Selection *selection)
         EACH (extra, &package->extras)
         may_hide |= !package->requires.count && !is_known_extra(arena, package->name, *extra);
         package->source = may_hide ? FACTS_UNKNOWN : package->source;
+        package->hides_requirements = may_hide;
         package->is_presumed_pure = false;
     }
 }

@@ -47,7 +47,8 @@ typedef struct {
     bool is_assumed;     // `version` is the newest known release that meets `specifiers`
     const char *index;   // the URL that the project ties it to; NULL for the lock's indexes
 
-    const char *folder; // of a source tree on this machine; may be NULL
+    bool hides_requirements; // it has no GPU code, but must be read for what it requires
+    const char *folder;      // of a source tree on this machine; may be NULL
 
     bool is_conda;     // then `version` and `specifiers` are conda's
     const char *build; // conda's build string, or a glob for it; may be NULL
@@ -86,6 +87,7 @@ typedef struct LockInfo {
     Strings gaps;             // why it may install more than `packages`
     Offers unchosen;          // those with GPU packages
     const Offer *previewed;   // it alone has GPU packages, so they are shown uncounted
+    bool has_cuda_source;     // of the project's own
     Strings files;            // that were read, if the input is not the only one
     Strings notes;
 } LockInfo;

@@ -1,6 +1,7 @@
 #include "report/lock.h"
 
 #include "base/map.h"
+#include "base/safe_fnmatch.h"
 #include "model/lock.h"
 
 enum { MAX_NAMED = 4 };
@@ -16,7 +17,9 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
 {
     Strings notes = {0}, assumed = {0}, stand_ins = {0}, pure = {0}, unchosen = {0};
     EACH (package, &lock->packages) {
-        if (package->is_assumed && !(package->is_added && str_starts(package->name, "nvidia-")))
+        bool is_part = package->is_added &&
+                       safe_fnmatch("@(nvidia-*|cuda-*|triton)", package->name, FNM_EXTMATCH) == 0;
+        if (package->is_assumed && !is_part)
             PUSH(arena, &assumed, locked_label(arena, package));
         if (package->source == FACTS_STAND_IN)
             PUSH(arena, &stand_ins, locked_label(arena, package));
@@ -31,6 +34,8 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
     add_note(arena, &notes, "left out:", &unchosen);
     EACH (note, &lock->notes)
         PUSH(arena, &notes, *note);
+    if (lock->has_cuda_source)
+        PUSH(arena, &notes, "whether its own CUDA source compiles is for `check --build` to tell");
     add_note(arena, &notes, "another build of the same release stands in for", &stand_ins);
     if (pure.count)
         PUSH(arena, &notes,

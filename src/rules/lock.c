@@ -116,6 +116,12 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
         finding->symptom = NULL;
         finding->fix = fix_advice(arena, "install the project, and check that environment");
     }
+    if (lock->has_cuda_source && !has_gpu_package(inventory, lock)) {
+        Finding *finding = report(context, outcome, RULE_NO_GPU_CODE, VERDICT_UNKNOWN, NULL,
+                                  "%s has CUDA source, which is not built yet", inventory->input);
+        finding->symptom = NULL;
+        finding->fix = fix_advice(arena, "`gpuvet check --build` tells whether it compiles here");
+    }
     if (!lock->vendor_libraries.count || lock->unknown.count)
         return;
     Finding *finding = report(context, outcome, RULE_LIBRARY_MISSING, VERDICT_UNKNOWN, NULL,

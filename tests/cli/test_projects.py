@@ -89,6 +89,11 @@ CHECKOUTS = {
         "d.txt": "torch==2.7.1\n",
     },
     "editable": {"requirements.txt": "-e .\n", "pyproject.toml": TORCH},
+    "editable from below": {
+        "requirements/gpu.txt": "-e .[a]\n",
+        "setup.py": SETUP + 'setup(extras_require={"a": ["torch==2.7.1"]})',
+        "requirements.txt": "-r requirements/gpu.txt",
+    },
     "two files": {"requirements.txt": "numpy==2.0.0\n", "pyproject.toml": TORCH},
     "Poetry's table": {"pyproject.toml": POETRY + 'torch = "~2.7.0"\n'},
     "Poetry's choices": {
@@ -266,6 +271,11 @@ def test_a_computed_list_never_passes(tmp_path):
     assert (result["verdict"], lines_of(result)["torch"]) == ("unknown", "runs")
 
 
+def test_a_project_with_cuda_source_is_not_cpu_only(tmp_path):
+    checkout(tmp_path, {"requirements.txt": "numpy\n", "src/kernels.cu": ""})
+    assert result_of(tmp_path, *A100)["verdict"] == "unknown"
+
+
 def test_a_framework_that_is_imported_and_not_listed(tmp_path):
     checkout(tmp_path, {"requirements.txt": "numpy\n", "app/train.py": "import os\n"})
     assert result_of(tmp_path, *A100)["verdict"] == "cpu-only"
@@ -347,6 +357,7 @@ def test_a_gpu_may_imply_its_cpu():
         ("environment.yml", "dependencies: " + "[" * 100, "nests deeper than 32"),
         ("pixi.lock", PIXI.split("\npackages")[0], "has no record of it"),
         ("list.txt", "```\na==1\nb=1\nc==1\n```", "line 3: is not a requirement"),
+        ("list.txt", "$ cat list\na==1\nb=1\n", "line 3: is not a requirement"),
         ("list.txt", "torch 2.7.1\n\ntorch 2.8.0\n", "has both torch 2.7.1 and torch 2.8.0"),
     ],
 )
@@ -360,7 +371,6 @@ def test_bad_files(name, text, message, tmp_path):
         (("requirments.txt", *A100), "No such file"),
         (("venv", *A100), "No such file"),
         (("torch=2.7.1", *A100), "neither a file nor a requirement"),
-        (("torch", "--extra", "gpu", *A100), "are for a project"),
         (("torch", "--gpu", "A100@535"), "give the driver with --driver"),
         (("torch", "--gpu", "A100", "--driver", "580-535"), "unknown driver"),
     ],
