@@ -81,7 +81,7 @@ static bool is_known_tool(const char *name)
 static void declare(Arena *arena, LockedPackage *package, Vendors vendor, Version cuda)
 {
     package->source = FACTS_UNKNOWN;
-    package->why_unknown = "comes from conda, whose packages are read only once they are installed";
+    package->why_unknown = "is a conda package that is not installed yet";
     if (!vendor || cuda.count)
         package->declared = arena_copy(arena, &(DeclaredBuild){vendor, cuda, .may_have_ptx = true},
                                        sizeof(DeclaredBuild));

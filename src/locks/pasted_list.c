@@ -196,10 +196,16 @@ static Rows split_rows(Context *context, const char *text, size_t most)
     return rows;
 }
 
-static bool is_json_list(const char *text)
+// Where a list of objects begins, perhaps after a prompt or a fence; or NULL.
+static const char *json_list_in(const char *text)
 {
-    text += strspn(text, BLANKS);
-    return *text == '[' && text[1 + strspn(text + 1, BLANKS)] == '{';
+    enum { MAX_LINES_BEFORE = 5 };
+    for (int i = 0; i <= MAX_LINES_BEFORE && *text; i++, text = str_next_line(text)) {
+        text += strspn(text, BLANKS);
+        if (*text == '[' && text[1 + strspn(text + 1, BLANKS)] == '{')
+            return text;
+    }
+    return NULL;
 }
 
 bool is_pasted_list(Arena *arena, const char *text)
@@ -215,7 +221,7 @@ bool is_pasted_list(Arena *arena, const char *text)
                     row->kind < ROW_TABLE &&
                     (row->kind != ROW_CHATTER || glob_matches("@(.|..|${*)", row->text));
     }
-    return is_json_list(text) || context.is_report || (has_row && !is_plain);
+    return json_list_in(text) || context.is_report || (has_row && !is_plain);
 }
 
 // `pip list --format=json`, or `conda list --json`
@@ -223,7 +229,9 @@ static const Error *read_json_list(Reading *reading, Lock *lock)
 {
     Arena *arena = reading->arena;
     json_error_t fault;
-    const json_t *list = json_parse(arena, lock->text, JSON_DISABLE_EOF_CHECK, &fault), *item;
+    const json_t *list =
+                     json_parse(arena, json_list_in(lock->text), JSON_DISABLE_EOF_CHECK, &fault),
+                 *item;
     Place place = {lock->name};
     if (!list)
         return error_new(arena, ERROR_DAMAGED, "%s: is not valid JSON, at line %d: %s", lock->name,
@@ -331,7 +339,7 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
 {
     enum { MAX_ROWS = 10 * LOCK_MAX_PACKAGES };
     Arena *arena = reading->arena;
-    if (is_json_list(lock->text))
+    if (json_list_in(lock->text))
         return read_json_list(reading, lock);
     Context context = {arena};
     Rows rows = split_rows(&context, lock->text, MAX_ROWS);

@@ -130,8 +130,8 @@ static const Error *read_unlocked(Reading *reading, const char *folder, const Pr
     }
     // Extras and groups are the project's, and so are the indexes that go with them.
     bool has_choice = choice->extras.count || choice->groups.count;
-    if (usual[PROJECT].offers.count &&
-        (has_choice || (!best && offers_gpu_package(&usual[PROJECT]))))
+    if (usual[PROJECT].offers.count && (has_choice || (!best && !usual[PROJECT].gaps.count &&
+                                                       offers_gpu_package(&usual[PROJECT]))))
         best = &usual[PROJECT];
     Strings others = best ? (Strings){0} : other_lists(arena, folder, !first);
     if (best || (!read_other_list(reading, &others, choice, true, lock) && first))
@@ -153,7 +153,7 @@ static bool brings_framework(Arena *arena, const Lock *lock)
              strings_contain(&implied, "torch") || strings_contain(&implied, "jax")))
             return true;
     }
-    return lock->is_whole || (offers_gpu_package(lock) && !lock_has_gpu_package(arena, lock));
+    return lock->is_whole;
 }
 
 // Many projects, such as detectron2 and nanoGPT, leave their framework for the user to install.
@@ -163,6 +163,9 @@ static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
         *name = brings_framework(arena, lock) ? NULL : imported_framework(arena, folder, &file);
     if (!name)
         return;
+    EACH (offer, &lock->offers)
+        if (strings_contain(&offer->gpu_packages, name) && !lock_has_gpu_package(arena, lock))
+            return; // the report names that extra
     if (!lock->kind) {
         *lock = (Lock){LOCK_REQUIREMENTS, folder, folder, "", .choice = lock->choice};
         PUSH(arena, &lock->gaps,

@@ -23,6 +23,7 @@ typedef struct {
     // These are undone by lowering their counts.
     Strings wants, extras; // the specifiers and extras that other packages ask for
     size_t is_wanted, is_decided;
+    size_t chosen_users; // that bound it, and whose own releases were our choice
 
     const char *version; // NULL if no known release will do
     Strings requires;
@@ -143,6 +144,8 @@ static bool want(Resolver *resolver, const Slot *user, const LockedPackage *want
     if (!*wanted->specifiers || is_overridden(resolver, wanted->name))
         return true;
     PUSH_UNDOABLY(resolver, &slot->wants, wanted->specifiers);
+    if (!user->is_fixed)
+        raise_count(resolver, &slot->chosen_users);
     // No torchvision is known to go with a torch that is itself not known.
     if (!user->is_fixed && str_equal(pinned_companion(user->package.name), wanted->name) &&
         !slot->package.version &&
@@ -214,7 +217,8 @@ static bool decide_otherwise(Resolver *resolver, Slot *slot, bool had_candidates
     const char *pin = first_pin(resolver->arena, slot);
     const KnownRelease *own = newest_meeting(&slot->releases, slot->package.specifiers);
     bool is_blocked = had_candidates || (pin ? !meets_all(slot, pin) : !is_beyond_known(slot));
-    if (is_blocked && !resolver->is_lenient)
+    // A jax whose plug-in is not known is not the newest known jax[cuda12].
+    if ((is_blocked || (own && slot->chosen_users)) && !resolver->is_lenient)
         return false;
     if (pin && python_version_satisfies(pin, slot->package.specifiers) != ANSWER_NO)
         decide(resolver, slot, pin, (Strings){0});

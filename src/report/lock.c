@@ -31,7 +31,8 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
             arena, &unchosen,
             str_format(arena, "%s (%s)", offer_option(arena, offer), offer->gpu_packages.items[0]));
     add_note(arena, &notes, "a range was taken for its newest known release:", &assumed);
-    add_note(arena, &notes, "left out:", &unchosen);
+    if (!lock->previewed) // whose finding names them
+        add_note(arena, &notes, "left out:", &unchosen);
     EACH (note, &lock->notes)
         PUSH(arena, &notes, *note);
     if (lock->has_cuda_source)

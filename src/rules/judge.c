@@ -128,7 +128,11 @@ static Outcome apply_rules(const RuleContext *context, const Policy *policy,
         report_cpu_only(context, inventory, &outcome);
     judge_machine(context, policy, inventory, &outcome, packages);
     EACH (package, &inventory->cpu_frameworks) {
-        judge_cpu_framework(context, *package, uses_gpu, &outcome);
+        // jaxlib is CPU-only just where none of its plug-ins is installed.
+        if (str_equal((*package)->name, "jaxlib") && has_unread_gpu_package(inventory, "jax-"))
+            continue;
+        judge_cpu_framework(context, *package, uses_gpu || has_unread_gpu_package(inventory, ""),
+                            &outcome);
         PUSH(context->arena, packages, {*package, VERDICT_CPU_ONLY});
     }
     return outcome;

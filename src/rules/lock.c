@@ -7,6 +7,13 @@
 
 enum { MAX_NAMED = 6 };
 
+// NVIDIA's libraries count for the packages that load them, as they do once they are read.
+static bool has_own_line(const LockedPackage *package)
+{
+    return (package->declared || is_gpu_package(package->name)) &&
+           (package->is_conda || !str_starts(package->name, "nvidia-"));
+}
+
 // They all have the same reason, or none.
 static Finding *report_unread(const RuleContext *context, const UnreadPackages *packages,
                               Outcome *outcome)
@@ -34,6 +41,12 @@ static Finding *report_unread(const RuleContext *context, const UnreadPackages *
             ? fix_advice(arena, "check its wheel, or the environment once it is installed")
             : fix_advice(arena, "give --download, to fetch %s and keep the facts",
                          download_text(arena, packages));
+    EACH (package, packages)
+        if ((*package)->declared && (*package)->declared->vendor && has_own_line(*package) &&
+            finding->evidence.count < 2)
+            add_evidence(context, finding, "declared",
+                         str_format(arena, "%s: %s", (*package)->name,
+                                    declared_build_text(arena, (*package)->declared)));
     if (labels.count > MAX_NAMED)
         add_evidence(context, finding, "all", str_join(arena, &labels, ", "));
     return finding;
@@ -67,12 +80,21 @@ static void report_unread_packages(const RuleContext *context, const LockInfo *l
         report_unread(context, *group, outcome);
 }
 
-static bool has_gpu_package(const Inventory *inventory, const LockInfo *lock)
+bool has_unread_gpu_package(const Inventory *inventory, const char *prefix)
 {
-    EACH (package, &lock->unknown)
-        if (is_gpu_package((*package)->name) || (*package)->declared)
+    const LockInfo *lock = inventory->archive_info.lock;
+    for (size_t i = 0; lock && i < lock->unknown.count; i++) {
+        const LockedPackage *package = lock->unknown.items[i];
+        if (str_starts(package->name, prefix) &&
+            (is_gpu_package(package->name) || (package->declared && package->declared->vendor)))
             return true;
-    return inventory_uses_gpu(inventory);
+    }
+    return false;
+}
+
+static bool has_gpu_package(const Inventory *inventory)
+{
+    return inventory_uses_gpu(inventory) || has_unread_gpu_package(inventory, "");
 }
 
 static void report_unchosen(const RuleContext *context, const Inventory *inventory,
@@ -82,8 +104,7 @@ static void report_unchosen(const RuleContext *context, const Inventory *invento
     bool has_cpu_build = inventory->cpu_frameworks.count;
     EACH (package, &lock->packages)
         has_cpu_build |= package->declared && !package->declared->vendor;
-    if (!lock->previewed &&
-        (!lock->unchosen.count || has_cpu_build || has_gpu_package(inventory, lock)))
+    if (!lock->previewed && (!lock->unchosen.count || has_cpu_build || has_gpu_package(inventory)))
         return;
     Strings options = {0};
     if (lock->previewed)
@@ -116,7 +137,7 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
         finding->symptom = NULL;
         finding->fix = fix_advice(arena, "install the project, and check that environment");
     }
-    if (lock->has_cuda_source && !has_gpu_package(inventory, lock)) {
+    if (lock->has_cuda_source && !has_gpu_package(inventory)) {
         Finding *finding = report(context, outcome, RULE_NO_GPU_CODE, VERDICT_UNKNOWN, NULL,
                                   "%s has CUDA source, which is not built yet", inventory->input);
         finding->symptom = NULL;
@@ -131,11 +152,14 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
         arena, "add the vendor's wheels to the lock, or check the installed environment");
 }
 
-// NVIDIA's libraries count for the packages that load them, as they do once they are read.
-static bool has_own_line(const LockedPackage *package)
+static PackageVerdict *verdict_named(Arena *arena, const PackageVerdicts *verdicts,
+                                     const char *name)
 {
-    return (package->declared || is_gpu_package(package->name)) &&
-           (package->is_conda || !str_starts(package->name, "nvidia-"));
+    SCRATCH(scratch, arena);
+    EACH (item, verdicts)
+        if (str_equal(package_key(scratch, item->package->name), name))
+            return item;
+    return NULL;
 }
 
 void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Findings *findings,
@@ -145,7 +169,7 @@ void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Finding
     if (!lock)
         return;
     EACH (item, &lock->unknown) {
-        if (!has_own_line(*item))
+        if (!has_own_line(*item) && !verdict_named(arena, verdicts, (*item)->name))
             continue;
         PackageVerdict line = {
             arena_copy(arena, &(Package){(*item)->name, (*item)->version}, sizeof(Package)),
@@ -154,10 +178,18 @@ void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Finding
             if (finding->package && !finding->ignored &&
                 str_equal(package_key(arena, finding->package->name), (*item)->name))
                 line = (PackageVerdict){finding->package, MAX(line.verdict, finding->effect)};
-        bool is_there = false;
-        EACH (other, verdicts)
-            is_there |= str_equal(package_key(arena, other->package->name), (*item)->name);
-        if (!is_there)
+        PackageVerdict *there = verdict_named(arena, verdicts, (*item)->name);
+        if (there)
+            there->verdict = MAX(there->verdict, line.verdict);
+        else
             PUSH(arena, verdicts, line);
+    }
+    // A profile may give the project itself a line, but nothing of it was read.
+    EACH (package, &lock->packages) {
+        PackageVerdict *own =
+            package->is_project ? verdict_named(arena, verdicts, package->name) : NULL;
+        if (own && own->verdict == VERDICT_RUNS)
+            memmove(own, own + 1,
+                    (size_t)(verdicts->items + --verdicts->count - own) * sizeof *own);
     }
 }

@@ -131,14 +131,19 @@ def test_a_checkout_is_judged_by_its_torch(case, tmp_path):
     checkout(tmp_path, CHECKOUTS[case])
     result = result_of(".", *RTX, cwd=tmp_path)
     assert (result["verdict"], versions(result)["torch"]) == ("fails", "2.7.1")
-    # These short locks leave out NVIDIA's wheels, and a lock is believed.
-    is_locked = "poetry.lock" in CHECKOUTS[case]
-    assert result_of(tmp_path, *A100)["verdict"] == ("unknown" if is_locked else "runs")
+    assert "no-kernel-image" in [finding["rule"] for finding in errors(result)]
+    assert not {"unasked", "pywin32"} & versions(result).keys()
+    # A lock is believed to be whole, and these short ones are not.
+    assert "poetry.lock" in CHECKOUTS[case] or not [
+        f for f in result["findings"] if f["rule"] == "wheel-unknown"
+    ]
 
 
 TABLE = "Package Version\n------- -------\n"
 PASTES = {
     "json": json.dumps([{"name": "torch", "version": "2.7.1"}, {"name": "ops", "version": "1.0"}]),
+    "json after a prompt": "```\n$ pip list --format=json\n"
+    '[{"name": "torch", "version": "2.7.1"},\n{"name": "ops", "version": "1.0"}]\n```',
     "grep": "(venv) me@box:~/app$ pip list | grep -i o\ntorch    2.7.1\nops\t1.0\n",
     "a blank line": TABLE
     + "torch 2.7.1\n\nops 1.0\n\n[notice] A new release of pip is available\n",
@@ -274,6 +279,21 @@ def test_a_computed_list_never_passes(tmp_path):
 def test_a_project_with_cuda_source_is_not_cpu_only(tmp_path):
     checkout(tmp_path, {"requirements.txt": "numpy\n", "src/kernels.cu": ""})
     assert result_of(tmp_path, *A100)["verdict"] == "unknown"
+
+
+def test_what_was_not_read_has_no_line_that_passes(tmp_path):
+    wanted = 'dependencies = ["torch==2.7.1", "flashinfer-python==0.3"]'
+    made_up.write(tmp_path / "pyproject.toml", APP.replace("app", "deepspeed") + wanted)
+    lines = lines_of(result_of(tmp_path, *A100))
+    assert (lines["flashinfer-python"], lines.get("deepspeed")) == ("unknown", None)
+
+
+def test_jax_is_not_cpu_only_beside_its_plug_in():
+    assert result_of("jax[cuda12]", *A100)["verdict"] == "runs"
+    assert (
+        result_of("jax==0.12.1", "jax-cuda12-plugin==0.12.1+other", *A100)["verdict"] == "unknown"
+    )
+    assert result_of("jax", *A100)["verdict"] == "cpu-only"
 
 
 def test_a_framework_that_is_imported_and_not_listed(tmp_path):
