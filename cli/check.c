@@ -20,6 +20,8 @@ enum {
     EXTRA,
     GROUP,
     DOWNLOAD,
+    BUILD,
+    ISOLATED,
     FOR,
     ROOT,
     CONTAINER_RUNTIME,
@@ -61,6 +63,9 @@ static const Option options[] = {
                .repeats = true},
     [DOWNLOAD] = {"download", NULL,
                   "for a project: have uv or pip fetch the wheels that are not known"},
+    [BUILD] = {"build", NULL, "will CUDA code compile here, against the environment or project?"},
+    [ISOLATED] = {"isolated", NULL,
+                  "leave out this system's CUDA, as a node with only a driver would"},
     [ROOT] = {"root", "DIR", "read PATH inside an unpacked image or sysroot", TAKES_FOLDER},
     [CONTAINER_RUNTIME] = {"container-runtime", "MODE",
                            "how an image gets NVIDIA's driver:", .choices = runtimes},
@@ -83,6 +88,8 @@ static int run(const Arguments *arguments)
         .size = sizeof request,
         .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
                  (option_value(arguments, NO_DEPS) ? GPUVET_CHECK_NO_DEPS : 0U) |
+                 (option_value(arguments, BUILD) ? GPUVET_CHECK_BUILD : 0U) |
+                 (option_value(arguments, ISOLATED) ? GPUVET_CHECK_ISOLATED : 0U) |
                  (option_value(arguments, DOWNLOAD) ? GPUVET_CHECK_DOWNLOAD : 0U) |
                  (fail_on ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
                  (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),

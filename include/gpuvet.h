@@ -150,7 +150,9 @@ enum {
     GPUVET_CHECK_NO_DEPS = 1 << 1,     /* do not resolve libraries or symbols */
     GPUVET_CHECK_FAIL_ON_JIT = 1 << 2, /* the verdict `jit` does not pass */
     GPUVET_CHECK_VERBOSE = 1 << 3,     /* the text and the Markdown leave nothing out */
-    GPUVET_CHECK_DOWNLOAD = 1 << 4     /* for a lock: run uv or pip, to resolve and fetch wheels */
+    GPUVET_CHECK_DOWNLOAD = 1 << 4,    /* for a lock: run uv or pip, to resolve and fetch wheels */
+    GPUVET_CHECK_BUILD = 1 << 5,       /* can the toolchain compile CUDA code for these GPUs? */
+    GPUVET_CHECK_ISOLATED = 1 << 6     /* leave out this system's CUDA libraries and compilers */
 };
 
 typedef struct {

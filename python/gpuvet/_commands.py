@@ -64,6 +64,8 @@ def check(
     extra: Optional[Names] = None,
     group: Optional[Names] = None,
     download: bool = False,
+    build: bool = False,
+    isolated: bool = False,
 ) -> results.Check:
     """Will this run on that machine? With neither `gpu` nor `on`, the machine is this one.
 
@@ -92,6 +94,8 @@ def check(
         extra=extra,
         group=group,
         download=bool(download),
+        build=bool(build),
+        isolated=bool(isolated),
         root=root,
         container_runtime=container_runtime,
         for_=for_,

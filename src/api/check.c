@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/check_build.h"
 #include "api/check_for.h"
 #include "api/check_lock.h"
 #include "api/check_result.h"
@@ -12,6 +13,7 @@
 #include "rules/driver_trial.h"
 #include "rules/judge.h"
 #include "rules/survey.h"
+#include "scan/build_project.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"
 #include "world/compat.h"
@@ -21,7 +23,8 @@ const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Poli
 {
     TRY(check_flags(arena, options->flags,
                     GPUVET_CHECK_STRICT | GPUVET_CHECK_NO_DEPS | GPUVET_CHECK_FAIL_ON_JIT |
-                        GPUVET_CHECK_VERBOSE | GPUVET_CHECK_DOWNLOAD));
+                        GPUVET_CHECK_VERBOSE | GPUVET_CHECK_DOWNLOAD | GPUVET_CHECK_BUILD |
+                        GPUVET_CHECK_ISOLATED));
     policy->strict = options->flags & GPUVET_CHECK_STRICT;
     const char *runtime = options->container_runtime;
     policy->runtime = !runtime                                       ? RUNTIME_EITHER
@@ -47,7 +50,7 @@ static const Error *read_paths(Arena *arena, const gpuvet_check_options *options
         return error_new(arena, ERROR_USAGE, "name the packages to judge in %s", options->into);
     if (!paths->count && active_environment(host))
         PUSH(arena, paths, active_environment(host));
-    if (paths->count)
+    if (paths->count || options->flags & GPUVET_CHECK_BUILD)
         return NULL;
     return error_new(
         arena, ERROR_USAGE,
@@ -83,9 +86,12 @@ const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options
 {
     Profiles *profiles;
     TRY(take_profiles(arena, options->profiles, &profiles));
-    *scan = (ScanOptions){host, .follows_loader = !(options->flags & GPUVET_CHECK_NO_DEPS),
+    *scan = (ScanOptions){host,
+                          .follows_loader = !(options->flags & GPUVET_CHECK_NO_DEPS),
                           .counts_every_file = options->flags & GPUVET_CHECK_STRICT,
-                          .packages = take_list(arena, options->packages), .profiles = profiles};
+                          .packages = take_list(arena, options->packages),
+                          .profiles = profiles,
+                          .is_isolated = options->flags & GPUVET_CHECK_ISOLATED};
     return NULL;
 }
 
@@ -181,6 +187,10 @@ static const Error *check_lock(const Checking *checking, const gpuvet_check_opti
             by_cpu[cpu] = arena_copy(arena, &(Inventory){path}, sizeof(Inventory));
             TRY(predict_lock(arena, &checking->scan, &lock_options, lock, &kinds, cpu,
                              by_cpu[cpu]));
+            const Host *host = checking->scan.host;
+            if (!inventory_uses_gpu(by_cpu[cpu]))
+                by_cpu[cpu]->cuda_source =
+                    find_cuda_source(arena, host, host_inner_path(arena, host, path));
         }
         judge_on(checking, by_cpu[cpu], kind);
     }
@@ -227,6 +237,27 @@ static const Error *check_into(const Checking *checking, const Strings *paths, c
     return NULL;
 }
 
+static const Error *check_builds(gpuvet_result *result, const gpuvet_check_options *options,
+                                 const Host *host, const Policy *policy, const Strings *paths)
+{
+    Arena *arena = result->arena;
+    if (options->into || options->compatible_with || (options->packages && *options->packages) ||
+        options->flags & GPUVET_CHECK_DOWNLOAD)
+        return error_new(arena, ERROR_USAGE,
+                         "--build does not go with --into, --for, --package or --download");
+    Machines kinds;
+    ScanOptions scan;
+    TRY(read_machines(arena, options, host, &(Locks){0}, &kinds));
+    TRY(read_scan_options(arena, options, host, &scan));
+    CheckReport *report = NEW(arena, CheckReport);
+    for (size_t i = 0; i < MAX(paths->count, 1); i++)
+        TRY(check_build(arena, &scan, policy, &kinds, paths->count ? paths->items[i] : NULL,
+                        &report->judgements));
+    report->unused_waivers = unused_waivers(arena, &policy->waivers);
+    set_check_result(result, report, options->flags);
+    return NULL;
+}
+
 static const Error *check(const void *given, gpuvet_result *result)
 {
     Arena *arena = result->arena;
@@ -241,6 +272,8 @@ static const Error *check(const void *given, gpuvet_result *result)
     TRY(take_host(arena, options.host, &host));
     failed_reads_keep(arena);
     TRY(read_paths(arena, &options, &host, &paths));
+    if (options.flags & GPUVET_CHECK_BUILD)
+        return check_builds(result, &options, &host, &policy, &paths);
     StackChecks *stacks = NEW(arena, StackChecks);
     if (options.compatible_with)
         TRY(check_stacks(arena, &host, &paths, options.compatible_with, &policy.waivers, stacks));

@@ -77,7 +77,10 @@ typedef struct {
     const struct World *world; // that it was predicted from; an archive's ends with its spool
     bool is_folder;
     bool is_environment;
-    bool is_whole_system; // an image or a root, so what it lacks will be lacking where it runs
+    bool is_isolated; // the machine has no CUDA but what the input brings
+    bool is_build;    // its entry points are builders, and `top` is their environment, or NULL
+    const char *cuda_source; // a file that is not built yet; sought only if nothing uses a GPU
+    bool is_whole_system;    // an image or a root, so what it lacks will be lacking where it runs
     ArchiveInfo archive_info;
     // Where its files are, as an outer path, for scan/inventory.h. The host is NULL for the disk.
     const struct Host *host;

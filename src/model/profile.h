@@ -106,8 +106,10 @@ typedef struct {
     const char *wheel;         // NVIDIA's wheel that supplies it, without "nvidia-" and "-cu12"
     Strings install;           // or else the requirements that do; {cuda} is filled in
     const char *system_package; // or else Debian's package
-    const char *host_variable;  // for nvcc: whose value is passed as -ccbin; NULL for CC
-    bool links_runtime;         // for nvcc: it links a program too
+    const char
+        *host_variable; // for nvcc: whose value is passed as -ccbin; NULL for CC, "" for none
+    const char *toolkit_variable; // for a builder's nvcc: sets which one it takes
+    bool links_runtime;           // for nvcc: it links a program too
 } ToolRule;
 
 typedef VEC(ToolRule) ToolRules;

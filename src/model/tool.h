@@ -55,8 +55,9 @@ typedef struct {
     const char *text;     // NULL if it is not set, or leaves the choice to the machine
     Targets targets;
     const char *refused; // an item that the build tool does not take; may be NULL
-    bool is_needed;      // without it the build asks for this machine's GPU, and there is none
-    Targets known;       // all that the build tool takes; empty if it takes any
+    bool is_needed;      // without it the build takes the targets of the GPUs that it runs on
+    bool has_local_gpu;
+    Targets known; // all that the build tool takes; empty if it takes any
 } TargetList;
 
 typedef struct {

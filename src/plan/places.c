@@ -62,9 +62,11 @@ Strings program_folders(const Environment *environment)
     Arena *arena = environment->arena;
     const char *path = host_variable(environment->host, "PATH");
     path = path ? path : "/usr/local/bin:/usr/bin:/bin";
-    if (environment->prefix)
-        path = str_format(arena, "%s/bin:%s", environment->prefix, path);
-    return str_split(arena, path, ":");
+    Strings folders = str_split(arena, path, ":");
+    const char *own = environment->prefix ? path_join(arena, environment->prefix, "bin") : NULL;
+    return !own || strings_contain(&folders, own)
+               ? folders
+               : str_split(arena, str_format(arena, "%s:%s", own, path), ":");
 }
 
 static const char *find_program(const Places *places, const char *name)
@@ -142,7 +144,10 @@ Sought seek_in_places(const Places *places, const Strings *list, bool variables_
         Strings globs = fill_globs(places, *place + length);
         EACH (start, &starts)
             EACH (glob, &globs)
-                sought.path = sought.path ? sought.path : find_one(places, *start, *glob);
+                if (!sought.path || file_cache_leaves_out(places->graph->files, sought.path))
+                    sought.path = find_one(places, *start, *glob);
+        if (sought.path && file_cache_leaves_out(places->graph->files, sought.path))
+            sought.path = NULL;
         sought.was_sought |= starts.count > 0;
         bool by_variable = starts.count && length && isupper((unsigned char)(*place)[1]);
         if (!sought.path && !(by_variable && variables_decide))

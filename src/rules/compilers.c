@@ -112,6 +112,23 @@ static const Fix *other_release_fix(const ToolJudge *judge, const char *specifie
     return fix_install_one(arena, package->installer, spec);
 }
 
+// `limit` is "", " or later" or " or older".
+static const Fix *toolkit_fix(const ToolJudge *judge, Version cuda, const char *limit)
+{
+    Arena *arena = judge->context->arena;
+    const char *release = version_text(arena, cuda);
+    const char *variable = judge->use->variable                ? judge->use->variable
+                           : judge->use->rule.toolkit_variable ? judge->use->rule.toolkit_variable
+                                                               : "CUDA_HOME";
+    const Fix *by_hand = fix_advice(arena, "install the CUDA %s toolkit%s, and point %s at it",
+                                    release, limit, variable);
+    if (judge->inventory->installer < INSTALLER_CONDA || judge->use->variable)
+        return by_hand;
+    const char *specs[] = {"cuda-nvcc", str_format(arena, "cuda-version=%s", release)};
+    return fix_or(arena, fix_install(arena, judge->inventory->installer, &(Strings){specs, 2, 2}),
+                  by_hand);
+}
+
 static const Fix *absent_tool_fix(const ToolJudge *judge)
 {
     Arena *arena = judge->context->arena;
@@ -120,6 +137,9 @@ static const Fix *absent_tool_fix(const ToolJudge *judge)
     if (use->variable && rule->belongs_to == TOOL_OF_SYSTEM && !rule->compiler)
         return fix_or(arena, fix_set_variable(arena, use->variable, NULL),
                       fix_from_text(arena, rule->fix));
+    if (rule->compiler == COMPILER_NVCC && !rule->fix)
+        return use->cuda.count ? toolkit_fix(judge, version_cut(use->cuda, 2), "")
+                               : toolkit_fix(judge, cuda_for_machine(judge->context), " or older");
     const Fix *fix = wheel_fix(judge, rule->wheel, use->cuda);
     if (!fix)
         fix = profile_install_fix(judge->context, judge->inventory->installer, &rule->install,
@@ -134,7 +154,9 @@ static bool absence_is_known(const ToolJudge *judge)
 {
     const Inventory *inventory = judge->inventory;
     bool is_installed_here = !inventory->archive_info.kind && !inventory->archive_info.lock;
-    if (judge->use->variable)
+    bool is_cudas = judge->use->rule.compiler || judge->use->rule.in_toolkit ||
+                    str_equal(judge->use->rule.name, "nvcc");
+    if (judge->use->variable || (inventory->is_isolated && is_cudas))
         return true;
     switch (judge->use->rule.belongs_to) {
     case TOOL_OF_SYSTEM: // CUDA's tools, like its libraries, are sought here for any machine
@@ -215,6 +237,8 @@ static const Fix *target_fix(const ToolJudge *judge, Version wanted, bool is_dro
 {
     Arena *arena = judge->context->arena;
     const ToolUse *use = judge->use;
+    if (use->compiler.kind == COMPILER_NVCC)
+        return toolkit_fix(judge, wanted, is_dropped ? " or older" : " or later");
     const char *release = version_text(arena, wanted);
     const Fix *fix =
         is_dropped || wanted.part[0] != use->compiler.version.part[0]
@@ -324,11 +348,25 @@ static void judge_framework_match(ToolJudge *judge)
         judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS, "and %s is built for CUDA %s",
         package_label(arena, use->framework), version_text(arena, use->framework->build.cuda));
     finding->symptom = "\"mismatches the version that was used to compile\"";
-    bool names_the_program = use->variable && str_ends(use->variable, "NVCC");
-    finding->fix = fix_advice(
-        arena, "set %s a toolkit of CUDA %s",
-        names_the_program ? str_format(arena, "%s to the nvcc of", use->variable) : "CUDA_HOME to",
-        version_text(arena, wanted));
+    finding->fix = toolkit_fix(judge, version_cut(use->framework->build.cuda, 2), "");
+}
+
+// A build may take its torch from an index, and then any CUDA release is possible.
+static void judge_framework_of_build(ToolJudge *judge)
+{
+    Arena *arena = judge->context->arena;
+    const char *name = judge->use->rule.matches;
+    const Package *framework = judge->use->framework;
+    if (!name || (framework && framework->build.cuda.count))
+        return;
+    Finding *finding =
+        framework ? report_tool(judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS,
+                                "and %s is not built for CUDA", package_label(arena, framework))
+                  : report_tool(judge, RULE_COMPILER_UNREAD, VERDICT_UNKNOWN,
+                                "and %s is not installed, so its CUDA release is not known", name);
+    finding->symptom = framework ? "\"CUDA_HOME environment variable is not set\"" : NULL;
+    finding->fix = framework ? fix_from_text(arena, package_profile(framework)->gpu_advice)
+                             : fix_advice(arena, "activate the environment that it is built for");
 }
 
 static void judge_accepted_release(ToolJudge *judge)
@@ -401,6 +439,8 @@ static void judge_tool(ToolJudge *judge)
         return;
     judge_builtins(judge);
     judge_framework_match(judge);
+    if (judge->inventory->is_build)
+        judge_framework_of_build(judge);
     judge_accepted_release(judge);
     judge_linker(judge);
     if (use->nvcc)

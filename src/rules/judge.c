@@ -51,6 +51,16 @@ static void report_cpu_only(const RuleContext *context, const Inventory *invento
            inventory->input);
 }
 
+static void report_not_built(const RuleContext *context, const Inventory *inventory,
+                             Outcome *outcome)
+{
+    Finding *finding = report(context, outcome, RULE_NOT_BUILT, VERDICT_UNKNOWN, NULL,
+                              "%s has CUDA source, such as %s, and is not built yet",
+                              inventory->input, inventory->cuda_source);
+    finding->symptom = NULL;
+    finding->is_unread = true;
+}
+
 static void report_new_gpu(const RuleContext *context, Outcome *outcome)
 {
     Finding *finding = report(context, outcome, RULE_NO_KERNEL_IMAGE, VERDICT_UNKNOWN, NULL,
@@ -124,6 +134,8 @@ static Outcome apply_rules(const RuleContext *context, const Policy *policy,
         judge_entry_points(context, &policy->waivers, inventory, &outcome, packages);
     judge_imports(context, &policy->waivers, inventory, &outcome, packages);
     doubt_packages(inventory, packages);
+    if (inventory->cuda_source)
+        report_not_built(context, inventory, &outcome);
     if (!uses_gpu && !inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
         report_cpu_only(context, inventory, &outcome);
     judge_machine(context, policy, inventory, &outcome, packages);

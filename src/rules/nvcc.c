@@ -27,7 +27,7 @@ static const Fix *use_host_fix(const ToolJudge *judge, const char *path)
     if (str_equal(own, "CC") && !is_outranked)
         return fix_then(arena, fix_set_variable(arena, "CC", path),
                         fix_set_variable(arena, "CXX", path));
-    if (str_equal(chosen_by, own))
+    if (*own && str_equal(chosen_by, own))
         return fix_set_variable(arena, own, path);
     if (!str_ends(chosen_by, "FLAGS") && nvcc_reads_ccbin_variable(use->compiler.version))
         return fix_set_variable(arena, "NVCC_CCBIN", path);
@@ -275,16 +275,26 @@ static bool has_fitting(const ToolJudge *judge, CodeKind kind)
     return false;
 }
 
+static bool judge_unset_list(ToolJudge *judge)
+{
+    const TargetList *list = judge->use->targets;
+    if (!list->has_local_gpu)
+        return report_list(judge, RULE_COMPILER_LACKS_GPU,
+                           "is not set, while this machine has no GPU to take the target from",
+                           "\"IndexError: list index out of range\"");
+    report_tool(judge, RULE_NO_KERNEL_IMAGE, VERDICT_RUNS,
+                "and %s is not set, so it builds only for this machine's GPUs", list->variable)
+        ->fix = list_fix(judge);
+    return true;
+}
+
 bool judge_target_list(ToolJudge *judge)
 {
     Arena *arena = judge->context->arena;
     const TargetList *list = judge->use->targets;
     const char *gpu = arch_name(arena, judge->context->arch->arch);
     if (!list->text)
-        return !list->is_needed ||
-               report_list(judge, RULE_COMPILER_LACKS_GPU,
-                           "is not set, while this machine has no GPU to take the target from",
-                           "\"IndexError: list index out of range\"");
+        return !list->is_needed || judge->context->machine->is_live || judge_unset_list(judge);
     if (list->refused)
         return report_list(
             judge, RULE_COMPILER_LACKS_GPU,

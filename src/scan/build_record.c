@@ -237,3 +237,26 @@ InstalledFrameworks read_frameworks(Environment *environment, FileCache *files)
     }
     return found;
 }
+
+InstalledFramework read_framework_record(const Environment *environment, const char *name)
+{
+    Arena *arena = environment->arena;
+    const ProfileFile *file = profile_of_package(environment->profiles, name);
+    const Profile *profile = file ? &file->general : package_profile(NULL);
+    const BuildLayout *layout = &profile->build;
+    for (size_t i = 0; layout->record && i < environment->search_path.count; i++) {
+        const char *folder = environment->search_path.items[i].path;
+        const char *text = host_read_text(
+            arena, environment->host, path_join(arena, folder, layout->record), MAX_RECORD_BYTES);
+        if (!text)
+            continue;
+        Package package = {
+            name, layout->version_key ? python_value(arena, text, layout->version_key) : NULL,
+            environment->installer,
+            .build = {.framework = profile->module,
+                      .cuda = version_under(arena, text, layout->cuda_key)},
+            .profile = profile};
+        return (InstalledFramework){folder, arena_copy(arena, &package, sizeof package)};
+    }
+    return (InstalledFramework){0};
+}

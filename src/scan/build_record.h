@@ -15,3 +15,6 @@ typedef struct {
 typedef VEC(InstalledFramework) InstalledFrameworks;
 
 InstalledFrameworks read_frameworks(Environment *environment, FileCache *files);
+// One framework by its record alone, in an environment that has not been read. Its package is NULL
+// if it is not installed.
+InstalledFramework read_framework_record(const Environment *environment, const char *name);

@@ -20,6 +20,23 @@ static CachedFile *add_file(FileCache *cache, const char *inner_path, const char
     return file;
 }
 
+bool file_cache_leaves_out(const FileCache *cache, const char *inner_path)
+{
+    if (!cache->is_isolated)
+        return false;
+    const char *name = path_name(inner_path);
+    if (library_name(name).info ? is_driver_library(name)
+                                : safe_fnmatch("@(nvcc|ptxas|libnvvm.so*|libdevice*.bc|cuda_*.h)",
+                                               name, FNM_EXTMATCH) != 0)
+        return false;
+    SCRATCH(scratch, cache->arena);
+    const char *real = host_real_folder(scratch, cache->host, inner_path);
+    EACH (folder, &cache->own_folders)
+        if (path_below(*folder, real) || path_below(*folder, path_collapse(scratch, inner_path)))
+            return false;
+    return true;
+}
+
 CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
 {
     static const char absent;
@@ -28,7 +45,9 @@ CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
         return known == &absent ? NULL : known;
     Arena *arena = cache->arena;
     inner_path = str_copy(arena, inner_path);
-    const char *outer_path = host_outer_path(arena, cache->host, inner_path);
+    const char *outer_path = file_cache_leaves_out(cache, inner_path)
+                                 ? NULL
+                                 : host_outer_path(arena, cache->host, inner_path);
     const char *identity = outer_path && outer_is_file(arena, cache->host, outer_path)
                                ? outer_identity(arena, cache->host, outer_path)
                                : NULL;

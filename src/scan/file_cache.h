@@ -32,11 +32,15 @@ typedef struct {
     Arena *arena;
     const Host *host;
     Map by_path, by_identity;
+    bool is_isolated; // CUDA's files then count only in `own_folders`, but for the driver's
+    Strings own_folders;
     // Gives a file that is met for the first time its shown name and its package. May be NULL.
     void (*label)(void *context, const char *inner_path, Binary *binary);
     void *label_context;
 } FileCache;
 
+// Whether a file is to be taken as absent, since the cache is isolated.
+bool file_cache_leaves_out(const FileCache *cache, const char *inner_path);
 // NULL if there is no regular file. Every name of one file gives the same pointer.
 CachedFile *file_cache_get(FileCache *cache, const char *inner_path);
 // The same, taking over the facts of a file that has been read already.

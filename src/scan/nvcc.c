@@ -230,9 +230,11 @@ static void read_host_limits(Reader *reader, const char *path)
     }
     if (has_flag(reader, "allow-unsupported-compiler"))
         limits = (HostCompilerLimits){0};
-    unsigned own = reader->call->highest_clang;
+    EACH (own, &reader->call->clang_limits)
+        if (version_compare_shared(own->cuda, reader->release) == 0)
+            limits.clang = limits.clang ? MIN(limits.clang, own->highest) : own->highest;
     parts->highest_gcc = limits.gcc;
-    parts->highest_clang = own && (!limits.clang || own < limits.clang) ? own : limits.clang;
+    parts->highest_clang = limits.clang;
     parts->lowest_gcc = reader->call->lowest_gcc;
 }
 

@@ -16,13 +16,21 @@ HostCompiler host_compiler_read(FileCache *files, const char *path);
 // The paths of the C++ compilers in these folders, and in those of Red Hat's toolsets.
 Strings host_compilers_in(FileCache *files, const Strings *folders);
 
+typedef struct {
+    Version cuda;
+    unsigned highest;
+} ClangLimit;
+
+typedef VEC(ClangLimit) ClangLimits;
+
 // How a build tool calls nvcc.
 typedef struct {
-    Strings path;                       // the folders of PATH
-    const char *host_variable;          // whose value it passes as -ccbin; may be NULL
-    const char *flags_variable;         // whose value it passes as options; may be NULL
-    unsigned lowest_gcc, highest_clang; // its own limits; 0 for none
-    bool reads_programs;                // read the releases of cicc and ptxas too
+    Strings path;               // the folders of PATH
+    const char *host_variable;  // whose value it passes as -ccbin; may be NULL
+    const char *flags_variable; // whose value it passes as options; may be NULL
+    unsigned lowest_gcc;        // its own limit; 0 for none
+    ClangLimits clang_limits;   // its own, which may be below nvcc's
+    bool reads_programs;        // read the releases of cicc and ptxas too
 } NvccCall;
 
 NvccParts *nvcc_parts_read(FileCache *files, const char *nvcc, Version release,

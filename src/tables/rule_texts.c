@@ -259,6 +259,11 @@ static const RuleText texts[RULE_COUNT] = {
          "\"mismatches the version that was used to compile\", or \"unsupported GNU version\"",
          "set CUDA_HOME to a toolkit of torch's CUDA version, or choose an older host compiler; "
          "`gpuvet check --build` gives the variables"},
+    [RULE_NOT_BUILT] =
+        {"not-built", COMPILERS, "it is CUDA source, and has not been built yet",
+         "Which GPUs a source tree or sdist will serve depends on the toolchain that builds it.",
+         "whatever the build would say",
+         "ask `gpuvet check --build` whether it will compile, and check what the build makes"},
     [RULE_COMPILER_UNREAD] =
         {"compiler-unread", COMPILERS, "a compiler or one of its headers cannot be read",
          "gpuvet runs no compiler, and takes each release from the bytes. A damaged or closed file "

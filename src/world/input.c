@@ -2,6 +2,7 @@
 
 #include "base/failed_reads.h"
 #include "model/lock.h"
+#include "scan/build_project.h"
 #include "scan/inventory.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
@@ -52,6 +53,7 @@ const Error *world_predict(Arena *arena, const ScanOptions *given, const World *
     options.profiles = given->profiles ? given->profiles : profiles_built_in(arena);
     ArchiveKind kind = world->archive_info.kind;
     *inventory = (Inventory){world->name, world, .archive_info = world->archive_info,
+                             .is_isolated = options.is_isolated,
                              .is_whole_system = world->host.root || kind == ARCHIVE_KIND_IMAGE};
     failed_reads_keep(arena);
     if (!kind)
@@ -61,6 +63,9 @@ const Error *world_predict(Arena *arena, const ScanOptions *given, const World *
         TRY(predict_image(arena, &options, world, inventory));
     else
         TRY(predict_package(arena, &options, world, inventory));
+    if (inventory->is_folder && !inventory->is_environment && kind <= ARCHIVE_KIND_TAR &&
+        !inventory_uses_gpu(inventory))
+        inventory->cuda_source = find_cuda_source(arena, &world->host, world->top);
     if (world->unknowns.system && inventory->is_environment && options.follows_loader)
         list_unknown_libraries(arena, inventory);
     EACH (file, &options.profiles->files)

@@ -10,6 +10,7 @@ typedef struct {
     bool follows_loader;
     bool lists_every_file;    // of an environment too, and not only what would load
     bool counts_every_file;   // with kernels, and not only those that are sure to load
+    bool is_isolated;         // CUDA's files outside the input are left out, but for the driver's
     Strings packages;         // only these, and what they load; empty for no such bound
     const Profiles *profiles; // NULL for the built-in ones
     const struct Run *run;    // whose record outranks what is predicted; may be NULL

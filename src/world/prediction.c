@@ -1,6 +1,7 @@
 #include "world/prediction.h"
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "plan/build_graph.h"
 #include "plan/observed.h"
 #include "plan/remedy.h"
@@ -8,11 +9,24 @@
 #include "plan/surroundings.h"
 #include "scan/installed.h"
 
+// A lone program or library may bring its libraries in a folder beside its own.
+static const char *own_folder(Arena *arena, const World *world)
+{
+    if (world->archive_info.kind || host_has_folder(arena, &world->host, world->top))
+        return world->top;
+    const char *folder = path_folder(arena, world->top), *prefix = path_folder(arena, folder);
+    bool has_prefix = safe_fnmatch("@(bin|lib|lib64)", path_name(folder), FNM_EXTMATCH) == 0 &&
+                      safe_fnmatch("/?(usr?(/local))", prefix, FNM_EXTMATCH) != 0;
+    return has_prefix ? prefix : folder;
+}
+
 Prediction prediction_begin(Arena *arena, const ScanOptions *options, const World *world,
                             const char *path, Inventory *inventory)
 {
     FileCache *files = NEW(arena, FileCache);
     *files = (FileCache){.arena = arena, .host = &world->host};
+    files->is_isolated = options->is_isolated;
+    PUSH(arena, &files->own_folders, options->is_isolated ? own_folder(arena, world) : path);
     return (Prediction){arena, *options, world, path, inventory, files, .plan.arena = arena};
 }
 
@@ -39,6 +53,10 @@ bool read_environment(Prediction *prediction)
     environment_read(environment);
     add_placed_packages(world, environment);
     prediction->environment = environment;
+    if (environment->prefix)
+        PUSH(prediction->arena, &prediction->files->own_folders, environment->prefix);
+    EACH (folder, &environment->search_path)
+        PUSH(prediction->arena, &prediction->files->own_folders, folder->path);
     prediction->files->label = environment_label;
     prediction->files->label_context = environment;
     prediction->inventory->installer = environment->installer;

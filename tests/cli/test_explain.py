@@ -23,6 +23,7 @@ def test_every_rule_is_described_and_its_symptom_leads_back_to_it():
         "static-program",
         "wheel-unknown",
         "compiler-unread",
+        "not-built",
         "python-unread",
     )
     for rule in rules:

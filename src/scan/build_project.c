@@ -1,0 +1,152 @@
+#include "scan/build_project.h"
+
+#include "base/path.h"
+#include "base/safe_fnmatch.h"
+#include "formats/arch_list.h"
+#include "io/files.h"
+#include "io/host.h"
+
+enum { MAX_SCRIPT_BYTES = 4 << 20, INCLUDES_BYTES = 16 << 10 };
+
+static const char *without_comments(Arena *arena, const char *script)
+{
+    Text code = {.arena = arena};
+    for (const char *line = script; line && *line; line = str_next_line(line)) {
+        text_add_bytes(&code, line, strcspn(line, "#\n"));
+        text_add_bytes(&code, "\n", 1);
+    }
+    return text_string(&code);
+}
+
+static const char *read_script(Arena *arena, const Host *host, const char *folder, const char *name)
+{
+    return without_comments(
+        arena, host_read_text(arena, host, path_join(arena, folder, name), MAX_SCRIPT_BYTES));
+}
+
+BuildProject build_project_read(Arena *arena, const Host *host, const char *top)
+{
+    Strings children = host_list(arena, host, top, "*");
+    if (children.count == 1 && host_has_folder(arena, host, children.items[0]))
+        top = children.items[0]; // an sdist's only folder
+    const char *setup = read_script(arena, host, top, "setup.py");
+    if (strstr(setup, "CUDAExtension"))
+        return (BuildProject){true, BUILDER_TORCH,
+                              strstr(setup, "-gencode") || strstr(setup, "-arch") ||
+                                  strstr(setup, "TORCH_CUDA_ARCH_LIST")};
+    if (host_has_file(arena, host, path_join(arena, top, "CMakeLists.txt")))
+        return (BuildProject){true, BUILDER_CMAKE};
+    return (BuildProject){host_list(arena, host, top, "@([Mm]akefile|*.cu)").count, BUILDER_NVCC};
+}
+
+// PyCUDA's sdist is C++ that includes cuda.h.
+static bool includes_cuda(Arena *arena, const Host *host, const char *outer)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    const char *text = outer_open(scratch, scratch, host, outer, &file)
+                           ? NULL
+                           : source_load(scratch, file, 0, MIN(file.size, INCLUDES_BYTES));
+    for (const char *line = text; line && *line; line = str_next_line(line)) {
+        const char *name = line + strspn(line, " \t");
+        if (*name != '#' || !str_starts(name += 1 + strspn(name + 1, " \t"), "include"))
+            continue;
+        name += strlen("include");
+        name += strspn(name, " \t<\"");
+        if (str_starts(name, "cuda.h") || str_starts(name, "cuda_runtime"))
+            return true;
+    }
+    return false;
+}
+
+const char *find_cuda_source(Arena *arena, const Host *host, const char *top)
+{
+    SCRATCH(scratch, arena);
+    WalkFilter filter = {.skipped = "@(.*|site-packages|node_modules)"};
+    const char *outer = host_outer_path(scratch, host, top);
+    Nodes nodes;
+    if (!outer || outer_walk(scratch, host, outer, filter, &nodes))
+        return NULL;
+    for (int by_content = 0; by_content <= 1; by_content++) {
+        const char *glob = by_content ? "*.@(c|cc|cpp|cxx|h|hpp)" : "*.@(cu|cuh)";
+        EACH (node, &nodes)
+            if (node->kind == NODE_FILE &&
+                safe_fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0 &&
+                (!by_content || includes_cuda(scratch, host, node->path)))
+                return str_copy(arena, path_below(outer, node->path));
+    }
+    return NULL;
+}
+
+// The text from `name` up to the first `end`, or "".
+static const char *block_of(Arena *arena, const char *code, const char *name, const char *end)
+{
+    const char *start = strstr(code, name);
+    start = start ? start + strlen(name) : "";
+    return str_slice(arena, start, strcspn(start, end));
+}
+
+// Each row is like '12.4': ((7, 0), (17, 0)), where the last pair is the first that is refused.
+static ClangLimits read_clang_limits(Arena *arena, const char *table)
+{
+    ClangLimits limits = {0};
+    Strings rows = str_split(arena, table, "\n");
+    EACH (row, &rows) {
+        const char *refused = strrchr(*row, '(');
+        Version cuda = version_scan(*row + strspn(*row, " '\""), NULL);
+        unsigned major = refused ? version_scan(refused + 1, NULL).part[0] : 0;
+        if (cuda.count && major)
+            PUSH(arena, &limits, {cuda, major - 1});
+    }
+    return limits;
+}
+
+TorchBuilder torch_builder_read(FileCache *files, const char *site_folder)
+{
+    Arena *arena = files->arena;
+    const char *code = read_script(arena, files->host, site_folder, "torch/utils/cpp_extension.py");
+    TorchBuilder builder = {
+        .lowest_gcc = strstr(code, "-std=c++20") ? 10 : 0,
+        .clang_limits =
+            read_clang_limits(arena, block_of(arena, code, "\nCUDA_CLANG_VERSIONS", "}")),
+    };
+    Strings names = str_split(arena, block_of(arena, code, "supported_arches = [", "]"), " ,'\"\n");
+    EACH (name, &names)
+        arch_list_parse(arena, *name, DIALECT_PYTORCH, &builder.targets);
+    return builder;
+}
+
+static bool has_target(const Targets *targets, Target wanted)
+{
+    EACH (target, targets)
+        if (target->arch == wanted.arch && target->suffix == wanted.suffix)
+            return true;
+    return !targets->count;
+}
+
+TargetList *target_list_read(FileCache *files, const char *variable, Dialect dialect, Targets known)
+{
+    Arena *arena = files->arena;
+    const char *text = variable ? host_variable(files->host, variable) : NULL;
+    TargetList *list = arena_copy(arena, &(TargetList){variable, .known = known}, sizeof *list);
+    list->has_local_gpu = host_list(arena, files->host, "/dev", "@(nvidiactl|dxg)").count;
+    if (!text || !*text || is_open_ended_list(text))
+        return list;
+    list->text = text;
+    Strings items = str_split(arena, text, "; ");
+    EACH (item, &items) {
+        Targets targets = {0};
+        // gpuvet's reader takes 86 and 8.6 alike, but each tool takes only its own spelling.
+        bool is_number = **item >= '0' && **item <= '9';
+        bool is_refused = arch_list_parse(arena, *item, dialect, &targets) || strchr(*item, ',') ||
+                          str_starts(*item, "sm") ||
+                          (is_number && !strchr(*item, '.') == (dialect == DIALECT_PYTORCH));
+        EACH (target, &targets) {
+            is_refused |= !has_target(&known, *target);
+            targets_add(arena, &list->targets, *target);
+        }
+        if (is_refused && !list->refused)
+            list->refused = *item;
+    }
+    return list;
+}

@@ -1,0 +1,31 @@
+// What a source tree, and the tools that would build it, say about that build.
+#pragma once
+
+#include "model/tool.h"
+#include "scan/toolchain.h"
+#include "tables/build_tools.h"
+
+typedef enum { BUILDER_NVCC, BUILDER_CMAKE, BUILDER_TORCH } Builder;
+
+typedef struct {
+    bool names_builder;
+    Builder builder;
+    bool chooses_targets; // its setup.py does, in place of TORCH_CUDA_ARCH_LIST
+} BuildProject;
+
+// `top` is the inner path of a checkout, or of an opened sdist.
+BuildProject build_project_read(Arena *arena, const Host *host, const char *top);
+// The first CUDA source file below a folder, relative to it. NULL if there is none.
+const char *find_cuda_source(Arena *arena, const Host *host, const char *top);
+
+// The limits in torch/utils/cpp_extension.py. Each is empty if that file does not show it.
+typedef struct {
+    Targets targets;
+    unsigned lowest_gcc;
+    ClangLimits clang_limits;
+} TorchBuilder;
+
+TorchBuilder torch_builder_read(FileCache *files, const char *site_folder);
+// `variable` may be NULL. `known` are the targets that the build tool takes; empty for any.
+TargetList *target_list_read(FileCache *files, const char *variable, Dialect dialect,
+                             Targets known);
