@@ -57,13 +57,18 @@ typedef VEC(PythonStep) PythonSteps;
 
 typedef enum { FUNCTION_PLAIN, FUNCTION_METHOD, FUNCTION_INNER } FunctionScope;
 
+// See python/words.h.
+typedef struct {
+    const uint16_t *hashes;
+    uint32_t count;
+} WordIndex;
+
 // Where a function lies in its file, with the functions inside it.
 typedef struct {
     uint32_t offset, length, line;
     uint32_t inner_count; // they follow it in the outline's list
     bool may_not_run;     // it is async or wrapped, or another definition may stand in its place
-    const uint16_t *word_hashes; // NULL until they are needed; see python/words.h
-    uint32_t word_count;
+    WordIndex words;      // empty until it is needed
 } FunctionText;
 
 // A class's __init__ is listed as a plain function with the class's name.
@@ -71,6 +76,7 @@ typedef struct {
     const char *name;
     uint8_t scope;
     bool is_pending;      // the fields below are empty until outline_function() is called
+    bool is_match;        // of the latest search by words
     bool ends_by_raising; // unless it has returned
     Strings parameters;
     PythonSteps steps;

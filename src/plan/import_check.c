@@ -40,7 +40,8 @@ static void add_source(ImportWalk *walk, PythonModule *module)
     }
 }
 
-// Searching few modules first is quicker, and most patches lie in the two modules themselves.
+// Searching few modules first is quicker, and most patches lie in the two modules themselves
+// or, as setuptools' does, in the top one.
 static bool is_excused(ImportWalk *walk, Suspect *suspect)
 {
     NameResolver *resolver = walk->resolver;
@@ -50,9 +51,14 @@ static bool is_excused(ImportWalk *walk, Suspect *suspect)
         return true;
     SCRATCH(scratch, walk->arena);
     PythonModules near = {0};
-    PUSH(scratch, &near, suspect->user);
-    if (suspect->provider && suspect->provider != suspect->user)
-        PUSH(scratch, &near, suspect->provider);
+    const char *top = NULL;
+    module_owner(resolver, suspect->user, &top);
+    PythonModule *const likely[] = {suspect->user, suspect->provider,
+                                    top ? find_module_at(resolver->graph->modules, top) : NULL};
+    Map taken = {0};
+    EACH_ROW (module, likely)
+        if (*module && map_add(scratch, &taken, (*module)->path))
+            PUSH(scratch, &near, *module);
     suspect->excused_by = find_patch(resolver, suspect, &near);
     if (!suspect->excused_by)
         suspect->excused_by = find_patch(resolver, suspect, &walk->sources);

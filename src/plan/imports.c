@@ -14,9 +14,10 @@ enum { MAX_DEPTH = 400, MAX_STEPS = 2 << 20, MAX_ACTIONS = 1 << 16 };
 // In a walk of all sources every function is run by itself. A call is then followed only if it
 // may add something: it loads, it reaches a load with its arguments, or it names a native file.
 typedef struct {
-    Map callees;     // the last parts of their names
-    Map file_names;  // "libops.so", "libops" and "ops"
-    Strings pending; // the words whose calls have not been looked for yet
+    Map callees;    // the last parts of their names
+    Map searched;   // the same, without the methods
+    Map file_names; // "libops.so", "libops" and "ops"
+    Strings words;  // of such calls, that have not been searched for yet
 } CallFilter;
 
 typedef struct {
@@ -201,7 +202,7 @@ static void run_import_call(Walker *walker, const Frame *frame, const PythonStep
         return;
     SCRATCH(scratch, walker->scratch);
     Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);
-    walker->needs_arguments |= mentions.needs_arguments;
+    walker->needs_arguments |= mentions.needs_whole_argument;
     guard.is_certain = false;
     EACH (literal, &mentions.literals) {
         const char *last = strrchr(*literal, '.') ? strrchr(*literal, '.') + 1 : *literal;
@@ -352,8 +353,9 @@ ImportTrace trace_import(NameResolver *resolver, const PackageNode *node)
 
 static void add_callee(Arena *arena, CallFilter *filter, const char *name)
 {
-    if (map_add(arena, &filter->callees, name))
-        PUSH(arena, &filter->pending, name);
+    map_add(arena, &filter->callees, name);
+    if (map_add(arena, &filter->searched, name))
+        PUSH(arena, &filter->words, name);
 }
 
 static void add_file_name(Arena *arena, CallFilter *filter, const char *name)
@@ -362,7 +364,7 @@ static void add_file_name(Arena *arena, CallFilter *filter, const char *name)
     while (is_name_byte(name[length]))
         length++;
     if (map_add(arena, &filter->file_names, name))
-        PUSH(arena, &filter->pending, str_slice(arena, name, length));
+        PUSH(arena, &filter->words, str_format(arena, "%c%.*s", LITERAL_MARK, (int)length, name));
 }
 
 static CallFilter first_call_filter(Arena *arena, const PackageNode *node)
@@ -407,30 +409,58 @@ static bool is_loading_helper(const Walker *model, const Body *body)
     return walker.needs_arguments;
 }
 
-// Grows the filter by the package's helpers and their other names, until it finds no more.
-// Returns the bodies that import or may make a call that passes it.
-static Bodies find_helpers(const Walker *walker, CallFilter *filter, const PythonModules *sources)
+// A search for the bodies that import, or that make a call which passes the filter.
+typedef struct {
+    const Walker *walker;
+    CallFilter *filter;
+    Map found, helpers; // the addresses of steps, and of functions
+    Bodies methods;     // the helpers whose callers have not been looked for yet
+} BodySearch;
+
+static void search_bodies(BodySearch *search, const PythonModules *sources, const Strings *words)
 {
-    Arena *arena = walker->scratch;
-    PUSH(arena, &filter->pending, "import");
-    Bodies bodies = {0};
-    while (filter->pending.count) {
-        Map fresh = {0};
-        EACH (word, &filter->pending)
-            map_add(arena, &fresh, *word);
-        bodies = functions_that_mention(arena, walker->graph->modules, sources, &filter->pending);
-        filter->pending.count = 0;
-        EACH (body, &bodies) {
-            EACH (step, body->steps)
-                if (step->alias && step->member && map_get(&fresh, step->member))
-                    add_callee(arena, filter, step->alias);
-            if (body->function && body->function->parameters.count &&
-                !map_get(&filter->callees, body->function->name) &&
-                has_call_of(body->steps, &fresh, filter) && is_loading_helper(walker, body))
-                add_callee(arena, filter, body->function->name);
+    Arena *arena = search->walker->scratch;
+    Map names = {0};
+    EACH (word, words)
+        map_add(arena, &names, *word);
+    Bodies bodies = functions_that_mention(arena, search->walker->graph->modules, sources, words);
+    EACH (body, &bodies) {
+        const char *key = str_address(arena, body->steps);
+        map_add(arena, &search->found, key);
+        EACH (step, body->steps)
+            if (step->alias && step->member && map_get(&names, step->member))
+                add_callee(arena, search->filter, step->alias);
+        if (!body->function || !body->function->parameters.count ||
+            map_get(&search->helpers, key) || !has_call_of(body->steps, &names, search->filter) ||
+            !is_loading_helper(search->walker, body))
+            continue;
+        map_add(arena, &search->helpers, key);
+        if (body->function->scope == FUNCTION_PLAIN)
+            add_callee(arena, search->filter, body->function->name);
+        else
+            PUSH(arena, &search->methods, *body);
+    }
+}
+
+// Grows the filter by the package's helpers and their other names, until it finds no more. A method
+// or an inner function is called only from its own file, as the class of an object is not known.
+static Map find_bodies(const Walker *walker, CallFilter *filter, const PythonModules *sources)
+{
+    BodySearch search = {walker, filter, .found = {0}};
+    PUSH(walker->scratch, &filter->words, "import");
+    while (filter->words.count || search.methods.count) {
+        if (search.methods.count) {
+            Body method = search.methods.items[--search.methods.count];
+            const char *name = method.function->name;
+            map_add(walker->scratch, &filter->callees, name);
+            search_bodies(&search, &(PythonModules){&method.module, 1, 1}, &(Strings){&name, 1, 1});
+        } else {
+            Strings words = filter->words;
+            filter->words = (Strings){0};
+            search_bodies(&search, sources, &words);
         }
     }
-    return bodies;
+    return search.found;
 }
 
 static PythonModules sources_of(Arena *arena, const PackageGraph *graph, const PackageNode *node)
@@ -455,15 +485,15 @@ ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node)
     CallFilter filter = first_call_filter(scratch, node);
     Walker walker = {graph->arena, scratch, resolver, graph, node, .filter = &filter};
     PythonModules sources = sources_of(scratch, graph, node);
-    Bodies bodies = find_helpers(&walker, &filter, &sources);
-    EACH (body, &bodies) {
-        const char *path = body->module->path;
+    Map found = find_bodies(&walker, &filter, &sources);
+    EACH (source, &sources) {
+        const char *path = (*source)->path;
         walker.is_secondary =
             node->main_top && !path_below(node->main_top, path) && !str_equal(node->main_top, path);
-        if (body->function)
-            run_function(&walker, (Callee){body->module, body->function}, NULL, NULL, (Guard){0});
-        else
-            run_module(&walker, body->module, (Guard){0});
+        run_module(&walker, *source, (Guard){0});
+        EACH (function, &(*source)->outline->functions)
+            if (function->steps.count && map_get(&found, str_address(scratch, &function->steps)))
+                run_function(&walker, (Callee){*source, function}, NULL, NULL, (Guard){0});
     }
     return finish(&walker);
 }

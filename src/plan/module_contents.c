@@ -63,7 +63,8 @@ static void note_traits(Arena *arena, ModuleTraits *traits, const Body *body)
 
 static const ModuleTraits *traits_of(NameResolver *resolver, PythonModule *module)
 {
-    static const char *words[] = {"globals", "global", "__name__", "__path__", "meta_path"};
+    static const char *words[] = {"globals",     "global", "__name__", "__path__", "meta_path",
+                                  "global_enum", "exec",   "locals",   "vars"};
     Arena *arena = resolver->graph->arena;
     ModuleTraits *traits = map_get(&resolver->traits, module->path);
     if (traits)

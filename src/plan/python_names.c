@@ -7,17 +7,20 @@
 
 enum { MAX_HOPS = 8, MAX_TRACE_DEPTH = 24, MAX_MENTIONS = 512, MAX_LOOKUPS = 4 << 20 };
 
-// A module's names.
+// A module's own names.
 typedef struct {
-    Map bindings;  // -> NameBinding
-    Map functions; // -> PythonFunction, for the plain and inner ones
-    Map methods;   // the same
-    Map repeated;  // the addresses of the functions that have namesakes
-    Map members;   // the variables of its classes
-    Map values;    // -> StepList; for the module's variables, and for `self.x` once that is asked
-    bool has_attributes;
+    Map bindings; // -> NameBinding
     StepList stars;
 } NameIndex;
+
+// The rest, which few modules are asked for.
+typedef struct {
+    Map methods, inner_functions; // -> PythonFunction
+    Map repeated;                 // the addresses of those that have namesakes
+    Map members;                  // the variables of its classes
+    Map values; // -> StepList; for the module's variables, and for each `self.x` that was asked
+    Map asked_attributes;
+} DetailIndex;
 
 // What has been worked out for one module. A large package asks the same things very many times.
 typedef struct ModuleNotes {
@@ -25,7 +28,8 @@ typedef struct ModuleNotes {
     const char *top;
     Map chains; // the name in an import that depends on its place -> ImportChain
     ImportCases cases;
-    NameIndex *index; // NULL until it is needed
+    NameIndex *index; // these two are NULL until they are needed
+    DetailIndex *details;
 } ModuleNotes;
 
 NameResolver *name_resolver_create(PackageGraph *graph)
@@ -190,7 +194,7 @@ static const char *name_bound_by(Arena *arena, const PythonStep *import)
                             : first_part(arena, import->name);
 }
 
-static void index_value(Arena *arena, NameIndex *index, const PythonStep *step)
+static void index_value(Arena *arena, DetailIndex *index, const PythonStep *step)
 {
     if (!map_get(&index->values, step->name))
         map_put(arena, &index->values, step->name, NEW(arena, StepList));
@@ -235,37 +239,6 @@ static void index_import(Arena *arena, NameIndex *index, const PythonStep *step)
         binding->import = step;
 }
 
-static void index_step(Arena *arena, NameIndex *index, const PythonStep *step)
-{
-    if (step->kind == STEP_ASSIGN && step->reach != REACH_NEVER)
-        index_value(arena, index, step);
-    if (step->kind == STEP_IMPORT)
-        index_import(arena, index, step);
-    if (step->kind != STEP_IMPORT && step->kind != STEP_ASSIGN && step->kind != STEP_CLASS)
-        return;
-    if (step->is_in_class)
-        map_add(arena, &index->members,
-                step->kind == STEP_IMPORT ? name_bound_by(arena, step) : step->name);
-    else if (step->kind == STEP_CLASS)
-        index_definition(arena, index, step->name)->class = step;
-    else if (step->kind == STEP_ASSIGN)
-        index_definition(arena, index, step->name);
-}
-
-// A function of the module itself goes before an inner one of the same name.
-static void index_function(Arena *arena, NameIndex *index, const PythonFunction *function)
-{
-    Map *map = function->scope == FUNCTION_METHOD ? &index->methods : &index->functions;
-    const PythonFunction *other = map_get(map, function->name);
-    if (!other || other->scope > function->scope)
-        map_put(arena, map, function->name, function);
-    else if (other->scope == function->scope)
-        map_add(arena, &index->repeated, str_address(arena, other));
-    const NameBinding *binding = map_get(&index->bindings, function->name);
-    if (function->scope == FUNCTION_PLAIN && !(binding && binding->class))
-        index_definition(arena, index, function->name);
-}
-
 static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
 {
     Arena *arena = resolver->graph->arena;
@@ -274,27 +247,69 @@ static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
         return notes->index;
     NameIndex *index = notes->index = NEW(arena, NameIndex);
     const Outline *outline = module_outline(resolver->graph->modules, module);
-    EACH (step, &outline->steps)
-        index_step(arena, index, step);
-    EACH (function, &outline->functions)
-        index_function(arena, index, function);
+    EACH (step, &outline->steps) {
+        if (step->kind == STEP_IMPORT)
+            index_import(arena, index, step);
+        else if (step->kind == STEP_CLASS && !step->is_in_class)
+            index_definition(arena, index, step->name)->class = step;
+        else if (step->kind == STEP_ASSIGN && !step->is_in_class)
+            index_definition(arena, index, step->name);
+    }
+    EACH (function, &outline->functions) {
+        if (function->scope != FUNCTION_PLAIN)
+            continue;
+        NameBinding *binding = binding_for(arena, index, function->name);
+        if (!binding->class || binding->function)
+            index_definition(arena, index, function->name);
+        binding->function = binding->function ? binding->function : function;
+    }
+    return index;
+}
+
+static DetailIndex *details_of(NameResolver *resolver, PythonModule *module)
+{
+    Arena *arena = resolver->graph->arena;
+    ModuleNotes *notes = notes_of(resolver, module);
+    if (notes->details)
+        return notes->details;
+    DetailIndex *index = notes->details = NEW(arena, DetailIndex);
+    const Outline *outline = module_outline(resolver->graph->modules, module);
+    EACH (step, &outline->steps) {
+        if (step->kind == STEP_ASSIGN && step->reach != REACH_NEVER)
+            index_value(arena, index, step);
+        if (step->is_in_class && step->kind != STEP_CALL && step->kind != STEP_USE)
+            map_add(arena, &index->members,
+                    step->kind == STEP_IMPORT ? name_bound_by(arena, step) : step->name);
+    }
+    EACH (function, &outline->functions) {
+        // Older facts list methods with the plain functions.
+        Map *map = function->scope == FUNCTION_METHOD || !outline->binds_names ? &index->methods
+                   : function->scope == FUNCTION_INNER ? &index->inner_functions
+                                                       : NULL;
+        const PythonFunction *other = map ? map_get(map, function->name) : NULL;
+        if (other)
+            map_add(arena, &index->repeated, str_address(arena, other));
+        else if (map)
+            map_put(arena, map, function->name, function);
+    }
     return index;
 }
 
 static const StepList *values_of(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    NameIndex *index = index_of(resolver, module);
-    if (str_starts(name, "self.") && !index->has_attributes) {
-        SCRATCH(scratch, resolver->graph->arena);
-        const char *word = "self";
+    DetailIndex *index = details_of(resolver, module);
+    Arena *arena = resolver->graph->arena;
+    if (str_starts(name, "self.") && !map_get(&index->asked_attributes, name)) {
+        map_add(arena, &index->asked_attributes, str_copy(arena, name));
+        SCRATCH(scratch, arena);
+        const char *word = last_part(name);
         Bodies bodies =
             functions_that_mention(scratch, resolver->graph->modules,
                                    &(PythonModules){&module, 1, 1}, &(Strings){&word, 1, 1});
         EACH (body, &bodies)
             EACH (step, body->steps)
-                if (body->function && step->kind == STEP_ASSIGN && str_starts(step->name, "self."))
-                    index_value(resolver->graph->arena, index, step);
-        index->has_attributes = true;
+                if (body->function && step->kind == STEP_ASSIGN && str_equal(step->name, name))
+                    index_value(arena, index, step);
     }
     return map_get(&index->values, name);
 }
@@ -306,7 +321,7 @@ const NameBinding *module_binding(NameResolver *resolver, PythonModule *module, 
 
 bool module_has_member(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    const NameIndex *index = index_of(resolver, module);
+    const DetailIndex *index = details_of(resolver, module);
     return map_get(&index->members, name) || map_get(&index->methods, name);
 }
 
@@ -450,25 +465,28 @@ static Definition define(NameResolver *resolver, Arena *arena, const Frame *fram
     return found.module ? found : (Definition){frame->module, name};
 }
 
-static Callee callee_of(NameResolver *resolver, Arena *scratch, Definition found)
+// `is_from_function`: the name is used in a function of that module, so it may be an inner one's.
+static Callee callee_of(NameResolver *resolver, Arena *scratch, Definition found,
+                        bool is_from_function)
 {
     if (!found.module)
         return (Callee){0};
-    const NameIndex *index = index_of(resolver, found.module);
     const char *own = last_part(found.name);
     bool is_method = own != found.name;
-    // Older facts list methods with the other functions.
-    const Map *map =
-        is_method && found.module->outline->binds_names ? &index->methods : &index->functions;
-    const PythonFunction *function = map_get(map, own);
-    if (!function)
+    const NameBinding *binding = is_method ? NULL : module_binding(resolver, found.module, own);
+    Callee callee = {found.module, binding ? binding->function : NULL,
+                     binding && binding->is_ambiguous};
+    if (is_method || (!binding && is_from_function)) {
+        const DetailIndex *index = details_of(resolver, found.module);
+        bool is_own_method = str_starts(found.name, "self.") && own == found.name + strlen("self.");
+        callee.function = map_get(is_method ? &index->methods : &index->inner_functions, own);
+        callee.is_guess = (is_method && !is_own_method) ||
+                          map_get(&index->repeated, str_address(scratch, callee.function));
+    }
+    if (!callee.function)
         return (Callee){0};
-    const NameBinding *binding = is_method ? NULL : map_get(&index->bindings, own);
-    bool is_own_method = str_starts(found.name, "self.") && own == found.name + strlen("self.");
-    return (Callee){
-        found.module, module_function(resolver->graph->modules, found.module, function),
-        (is_method && !is_own_method) || (binding && binding->is_ambiguous) ||
-            (index->repeated.count && map_get(&index->repeated, str_address(scratch, function)))};
+    module_function(resolver->graph->modules, callee.module, callee.function);
+    return callee;
 }
 
 static bool is_local_variable(const PythonFunction *function, const char *name)
@@ -482,7 +500,13 @@ static bool is_local_variable(const PythonFunction *function, const char *name)
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name)
 {
     SCRATCH(scratch, resolver->graph->arena);
-    Callee callee = callee_of(resolver, scratch, define(resolver, scratch, frame, name, 0));
+    Definition found = define(resolver, scratch, frame, name, 0);
+    // The check of imports has no use for a guess, which any method of another object is.
+    if (frame->enters_any_package && found.module && strchr(found.name, '.') &&
+        !str_starts(found.name, "self."))
+        return (Callee){0};
+    Callee callee =
+        callee_of(resolver, scratch, found, frame->function && found.module == frame->module);
     if (callee.function && frame->function && !str_starts(name, "self."))
         callee.is_guess |= is_local_variable(frame->function, first_part(scratch, name));
     return callee;
@@ -504,6 +528,7 @@ static bool trace_local(Tracer *tracer, const Frame *frame, const char *name, in
     const char *head = first_part(tracer->arena, name);
     bool is_local = strings_contain(&frame->function->parameters, head) && !str_equal(head, "self");
     tracer->mentions.needs_arguments |= is_local && frame == tracer->outermost;
+    tracer->mentions.needs_whole_argument |= is_local && frame == tracer->outermost && head == name;
     if (is_local && frame->call)
         trace(tracer, frame->caller, &frame->call->words, depth + 1);
     EACH (step, &frame->function->steps) {
@@ -530,7 +555,8 @@ static void trace_name(Tracer *tracer, const Frame *frame, const char *name, int
     const Frame *home = str_starts(name, "self.") ? frame : &(Frame){found.module};
     for (size_t i = 0; values && i < values->count; i++)
         trace(tracer, home, &values->items[i]->words, depth + 1);
-    Callee callee = callee_of(tracer->resolver, arena, found);
+    Callee callee =
+        callee_of(tracer->resolver, arena, found, frame->function && found.module == frame->module);
     if (callee.function)
         EACH (step, &callee.function->steps)
             if (step->kind == STEP_RETURN)

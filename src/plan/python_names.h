@@ -53,10 +53,11 @@ typedef VEC(const PythonStep *) StepList;
 
 // How a module's own body binds one name.
 typedef struct {
-    const PythonStep *import; // the last that binds it; may be NULL
-    const PythonStep *class;  // may be NULL
-    bool is_defined;          // by an assignment, a function or a class
-    bool is_ambiguous;        // it is bound in more than one way
+    const PythonStep *import;       // the last that binds it; may be NULL
+    const PythonStep *class;        // may be NULL
+    const PythonFunction *function; // the first, or the class's __init__; may be NULL
+    bool is_defined;                // by an assignment, a function or a class
+    bool is_ambiguous;              // it is bound in more than one way
 } NameBinding;
 
 // NULL if the body does not bind it. What star imports bring is not counted.
@@ -85,9 +86,10 @@ typedef struct {
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name);
 
 typedef struct {
-    Strings literals;     // with * for what is computed
-    Strings names;        // on the way to them
-    bool needs_arguments; // of the outermost function, which was not called with any
+    Strings literals;          // with * for what is computed
+    Strings names;             // on the way to them
+    bool needs_arguments;      // of the outermost function, which was not called with any
+    bool needs_whole_argument; // the same, and not only for an attribute such as `config.name`
 } Mentions;
 
 // All that may flow into these words: through variables, parameters and returned values.

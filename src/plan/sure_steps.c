@@ -168,7 +168,7 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
             step->kind == STEP_IMPORT || step->kind == STEP_CALL || step->kind == STEP_USE;
         if (!matters || step->catches || step->is_in_context)
             continue;
-        lister.only_if = cause_of_handler(&lister, step);
+        lister.only_if = step->kind == STEP_IMPORT ? cause_of_handler(&lister, step) : NULL;
         if (!lister.only_if && reach_in(resolver, &lister.frame, step) != REACH_ALWAYS)
             continue;
         if (step->kind == STEP_IMPORT)

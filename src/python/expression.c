@@ -44,10 +44,11 @@ const char *take_dotted_name(Arena *arena, Tokens *tokens)
     return name;
 }
 
-static void add_word(Arena *arena, Strings *words, const char *word)
+// `words` has room for MAX_WORDS.
+static void add_word(Strings *words, const char *word)
 {
-    if (words->count < MAX_WORDS)
-        strings_add_new(arena, words, word);
+    if (words->count < MAX_WORDS && !strings_contain(words, word))
+        words->items[words->count++] = word;
 }
 
 // The names in the field of an f-string that begins at `at`. Returns where the field ends.
@@ -58,7 +59,7 @@ static const char *take_field(Arena *arena, const char *at, const char *end, Str
         while (at < end && (isalnum((unsigned char)*at) || *at == '_' || *at == '.'))
             at++;
         if (at > start && names)
-            add_word(arena, names, str_slice(arena, start, (size_t)(at - start)));
+            add_word(names, str_slice(arena, start, (size_t)(at - start)));
         at += at == start;
     }
     return at;
@@ -87,25 +88,28 @@ static void add_literal(Arena *arena, Tokens tokens, const Token *token, Strings
     if (token + 1 < tokens.end && token_is_sign(token + 1, '+'))
         *out++ = '*';
     if (out > value + 1)
-        add_word(arena, words, str_slice(arena, value, (size_t)(out - value)));
+        add_word(words, str_slice(arena, value, (size_t)(out - value)));
 }
 
 Strings expression_words(Arena *arena, Tokens tokens)
 {
-    Strings words = {0};
+    const char *room[MAX_WORDS];
+    Strings words = {room};
     for (Tokens rest = tokens; rest.begin < rest.end && words.count < MAX_WORDS;) {
         const Token *token = rest.begin;
         bool is_attribute = token > tokens.begin && token_is_sign(token - 1, '.');
         bool is_argument_name = token + 1 < tokens.end && token_is_sign(token + 1, '=');
         if (token_is_name(token) && !is_attribute && !is_argument_name) {
-            add_word(arena, &words, take_dotted_name(arena, &rest));
+            add_word(&words, take_dotted_name(arena, &rest));
             continue;
         }
         if (token->kind == TOKEN_STRING)
             add_literal(arena, tokens, token, &words);
         rest.begin++;
     }
-    return words;
+    if (!words.count)
+        return (Strings){0};
+    return (Strings){arena_copy(arena, room, words.count * sizeof *room), words.count, words.count};
 }
 
 bool has_branches(Tokens tokens)
@@ -130,6 +134,16 @@ static Tokens callee_before(Tokens tokens, const Token *bracket)
     return (Tokens){start, bracket};
 }
 
+// These built-ins are a quarter of all calls, and neither import nor load.
+static bool is_plain_builtin(Tokens callee)
+{
+    const Token *name = callee.begin;
+    return callee.end == name + 1 &&
+           (token_is(name, "len") || token_is(name, "isinstance") || token_is(name, "super") ||
+            token_is(name, "range") || token_is(name, "int") || token_is(name, "str") ||
+            token_is(name, "bool") || token_is(name, "tuple") || token_is(name, "enumerate"));
+}
+
 void expression_calls(Arena *arena, Arena *list_arena, Tokens tokens, PythonStep place,
                       PythonSteps *steps)
 {
@@ -144,7 +158,7 @@ void expression_calls(Arena *arena, Arena *list_arena, Tokens tokens, PythonStep
             opened[token->depth] = token;
         const Token *bracket = token_is_sign(token, ')') ? opened[token->depth] : NULL;
         Tokens callee = bracket ? callee_before(tokens, bracket) : (Tokens){0};
-        if (callee.begin == callee.end)
+        if (callee.begin == callee.end || is_plain_builtin(callee))
             continue;
         place.is_statement =
             is_statement && callee.begin == tokens.begin && token + 1 == tokens.end;

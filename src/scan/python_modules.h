@@ -19,7 +19,8 @@ typedef struct PythonModule {
     const char *stub; // the path of its .pyi file; may be NULL
     Outline *outline;
     bool is_unsaved; // it is known by saved facts that have no outline of it
-    bool is_indexed; // its pending functions have their word hashes
+    bool is_indexed; // its bodies have their word indexes
+    WordIndex words; // of its own body, once it is indexed
     size_t number;   // counts up from 0, in the order that they are found
 } PythonModule;
 

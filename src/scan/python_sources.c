@@ -13,34 +13,41 @@ typedef struct {
     Arena *arena, *scratch;
     const Host *host;
     PythonModule *module;
-    bool is_loaded;
-    const char *text; // NULL if it cannot be read
-    size_t size;
+    bool was_opened, is_open;
+    Source file;
+    const char *text; // NULL until the whole file has been read
 } SourceReader;
 
-static bool open_source(const SourceReader *reader, Source *file)
+static bool open_source(SourceReader *reader)
 {
-    const char *outer = host_outer_path(reader->scratch, reader->host, reader->module->path);
-    return outer && !str_ends(outer, ".pyc") &&
-           !outer_open(reader->scratch, reader->scratch, reader->host, outer, file) &&
-           file->size <= PYTHON_MAX_BYTES;
+    Arena *scratch = reader->scratch;
+    const char *outer =
+        reader->was_opened ? NULL : host_outer_path(scratch, reader->host, reader->module->path);
+    reader->was_opened = true;
+    if (outer && !str_ends(outer, ".pyc"))
+        reader->is_open = !outer_open(scratch, scratch, reader->host, outer, &reader->file) &&
+                          reader->file.size <= PYTHON_MAX_BYTES;
+    return reader->is_open;
 }
 
+// NULL if it cannot be read.
 static const char *whole_text(SourceReader *reader)
 {
-    Source file;
-    if (!reader->is_loaded && open_source(reader, &file)) {
-        reader->text = source_load(reader->scratch, file, 0, file.size);
-        reader->size = file.size;
+    if (!reader->text && open_source(reader)) {
+        char *text = arena_buffer(reader->scratch, reader->file.size + WORD_PADDING);
+        memset(text + reader->file.size, 0, WORD_PADDING);
+        reader->text = source_read(reader->file, 0, reader->file.size, text) ? text : NULL;
     }
-    reader->is_loaded = true;
     return reader->text;
 }
 
-// False if the file has shrunk since its body was read.
-static bool holds_function(SourceReader *reader, const FunctionText *text)
+// NULL if the file has shrunk or gone since its body was read.
+static const char *text_of(SourceReader *reader, const FunctionText *text)
 {
-    return whole_text(reader) && (size_t)text->offset + text->length <= reader->size;
+    if (!open_source(reader) || !source_holds(reader->file, text->offset, text->length))
+        return NULL;
+    return reader->text ? reader->text + text->offset
+                        : source_load(reader->scratch, reader->file, text->offset, text->length);
 }
 
 static void read_function(SourceReader *reader, PythonFunction *function)
@@ -54,9 +61,7 @@ static void read_function(SourceReader *reader, PythonFunction *function)
     }
     while (function->scope == FUNCTION_INNER)
         function--;
-    const FunctionText *text = &function->text;
-    outline_function(reader->arena, outline, function,
-                     holds_function(reader, text) ? reader->text + text->offset : NULL);
+    outline_function(reader->arena, outline, function, text_of(reader, &function->text));
 }
 
 // The planner is likely to ask for these, and their text is at hand.
@@ -86,7 +91,7 @@ static void read_body(SourceReader *reader)
         *outline = unpack_outline(reader->arena, saved_outline(reader->arena, saved));
         module->is_unsaved = !saved->python && !saved->packed_python && !str_ends(outer, ".pyc");
     } else if (whole_text(reader)) {
-        *outline = outline_python(reader->arena, reader->text, reader->size);
+        *outline = outline_python(reader->arena, reader->text, reader->file.size);
         read_called_functions(reader);
     } else {
         outline->is_incomplete = true;
@@ -127,31 +132,71 @@ const PythonFunction *module_function(ModuleFinder *finder, PythonModule *module
     return function;
 }
 
-static void index_function(SourceReader *reader, PythonFunction *function)
+static WordIndex index_text(SourceReader *reader, WordIndexer *indexer, Text *text)
 {
-    FunctionText *text = &function->text;
-    if (function->packed) {
-        *text = (FunctionText){.length = (uint32_t)strlen(function->packed)};
-        index_words(reader->arena, reader->scratch, text, function->packed);
-    } else if (holds_function(reader, text)) {
-        index_words(reader->arena, reader->scratch, text, reader->text);
-    } else {
-        read_function(reader, function);
+    static const char padding[WORD_PADDING];
+    size_t length = text->length;
+    text_add_bytes(text, padding, sizeof padding);
+    text->length = 0;
+    return index_words(reader->arena, indexer, text->chars, length);
+}
+
+static void add_spelling(Text *text, const char *name)
+{
+    if (name)
+        text_add_bytes(text, name, strlen(name) + 1);
+}
+
+static void spell_steps(Text *text, const PythonSteps *steps)
+{
+    EACH (step, steps) {
+        add_spelling(text, step->kind == STEP_IMPORT   ? "import"
+                           : step->kind == STEP_GLOBAL ? "global"
+                                                       : NULL);
+        add_spelling(text, step->name);
+        add_spelling(text, step->member);
+        EACH (word, &step->words)
+            add_spelling(text, *word);
     }
+}
+
+// An inner function that is read from source shares the index of the function around it.
+static void index_module(SourceReader *reader)
+{
+    PythonModule *module = reader->module;
+    WordIndexer *indexer = word_indexer_create(reader->scratch);
+    Text spelled = {.arena = reader->scratch};
+    spell_steps(&spelled, &module->outline->steps);
+    module->words = index_text(reader, indexer, &spelled);
+    const FunctionText *outer = NULL;
+    EACH (function, &module->outline->functions) {
+        FunctionText *text = &function->text;
+        if (outer && function->scope == FUNCTION_INNER) {
+            text->words = outer->words;
+        } else if (text->length && whole_text(reader) && text_of(reader, text)) {
+            text->words =
+                index_words(reader->arena, indexer, reader->text + text->offset, text->length);
+            outer = text;
+        } else {
+            if (!function->packed)
+                read_function(reader, function);
+            add_spelling(&spelled, function->packed);
+            spell_steps(&spelled, &function->steps);
+            text->words = index_text(reader, indexer, &spelled);
+        }
+    }
+    module->is_indexed = true;
 }
 
 static void read_functions_with(SourceReader *reader, const WordSet *words)
 {
-    PythonModule *module = reader->module;
-    EACH (function, &module->outline->functions) {
-        if (!function->is_pending || (function->scope == FUNCTION_INNER && !function->packed))
-            continue;
-        if (!module->is_indexed)
-            index_function(reader, function);
-        if (may_hold_word(&function->text, words))
+    if (!reader->module->is_indexed)
+        index_module(reader);
+    EACH (function, &reader->module->outline->functions) {
+        function->is_match = may_hold_word(function->text.words, words);
+        if (function->is_match)
             read_function(reader, function);
     }
-    module->is_indexed = true;
 }
 
 typedef struct {
@@ -188,14 +233,15 @@ Bodies functions_that_mention(Arena *arena, ModuleFinder *finder, const PythonMo
 {
     WordSet set = {0};
     EACH (word, words)
-        word_set_add(&set, *word);
+        word_set_add(arena, &set, *word);
     run_reading(finder->environment->arena, (Reading){finder->environment->host, modules, &set});
     Bodies bodies = {0};
     EACH (module, modules) {
         const Outline *outline = (*module)->outline;
-        PUSH(arena, &bodies, {*module, NULL, &outline->steps});
+        if (may_hold_word((*module)->words, &set))
+            PUSH(arena, &bodies, {*module, NULL, &outline->steps});
         EACH (function, &outline->functions)
-            if (function->steps.count)
+            if (function->is_match)
                 PUSH(arena, &bodies, {*module, function, &function->steps});
     }
     return bodies;
