@@ -5,6 +5,7 @@ from typing import Literal, Optional
 
 Texts = tuple[str, ...]
 Compression = Literal["none", "lz4", "zstd", "legacy", "zlib"]
+Kind = Literal["plain", "zip", "tar", "deb", "wheel", "conda", "squashfs"]
 Cpu = Literal["none", "x86_64", "aarch64"]
 BinaryKind = Literal[
     "shared library",
@@ -213,13 +214,29 @@ class File:
 
 
 @dataclass
+class Packed:
+    """The facts of a wheel or conda package that lies in a folder."""
+
+    facts_of: str
+    kind: Kind
+    files: tuple[File, ...]
+    sha256: str = ""
+    size: int = 0
+
+
+@dataclass
+class OuterFile(File):
+    package: Optional[Packed] = None
+
+
+@dataclass
 class StoredFacts:
     """What `gpuvet facts` writes. A key that is left out is false, zero or empty."""
 
     facts_of: str
     """The package's file name. A facts file is known by this key in its first 1000 bytes."""
-    kind: Literal["plain", "zip", "tar", "deb", "wheel", "conda", "squashfs"]
-    files: tuple[File, ...]
+    kind: Kind
+    files: tuple[OuterFile, ...]
     is_folder: bool = False
     sha256: str = ""
     size: int = 0

@@ -24,6 +24,7 @@ static const Error *facts(const void *given, gpuvet_result *result)
     const char *identity = file_identity(arena, options.output);
     if (identity && str_equal(identity, file_identity(arena, options.path)))
         return error_new(arena, ERROR_USAGE, "%s: its facts would replace it", options.path);
+    TRY(check_replaceable(arena, options.output));
     Profiles *profiles;
     TRY(take_profiles(arena, options.profiles, &profiles));
 

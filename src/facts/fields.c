@@ -198,6 +198,7 @@ const Field file_fields[] = {
     KEY("marked_versions", SavedFile, marked_versions, LIST,
         RECORDS(MarkedVersion, marked_version_fields)),
     POINTER(SavedFile, python, outline_fields),
+    POINTER(SavedFile, package, package_fields),
     {0},
 };
 

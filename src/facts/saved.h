@@ -64,6 +64,7 @@ typedef struct SavedFile {
     const SavedElf *elf;
     const Compiler *compiler;
     VEC(MarkedVersion) marked_versions;
+    const struct SavedPackage *package; // of a wheel, conda package or facts file in a folder
     const Outline *python;
     const char *packed_python; // the catalogue's JSON for that, which is parsed when it is needed
 } SavedFile;

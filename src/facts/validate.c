@@ -45,6 +45,8 @@ static const char *fault_in_file(Arena *arena, const SavedFile *file, uint64_t *
         return "name or link is too long for a path";
     if (file->elf && !file->elf->error && !file->elf->cpu)
         return "elf must have a cpu, or an error";
+    if (file->package && file->package->is_folder)
+        return "package cannot be a folder";
     const char *fault = file->binary ? fault_in_binary(arena, file->binary, containers) : NULL;
     return fault ? str_format(arena, "binary.%s", fault) : NULL;
 }
@@ -69,18 +71,26 @@ static const char *fault_in_layout(const SavedPackage *package)
     return NULL;
 }
 
-const Error *facts_validate(Arena *arena, const SavedPackage *package)
+static const Error *validate(Arena *arena, const SavedPackage *package, uint64_t *containers)
 {
-    uint64_t containers = 0;
     EACH (file, &package->files) {
-        const char *fault = fault_in_file(arena, file, &containers);
+        const char *fault = fault_in_file(arena, file, containers);
+        if (!fault && file->package && !package->is_folder)
+            fault = "package may stand only in a folder";
         if (fault)
             return error_new(arena, ERROR_DAMAGED, "files[%td].%s", file - package->files.items,
                              fault);
+        if (file->package)
+            TRY(error_about(arena, file->name, validate(arena, file->package, containers)));
     }
-    if (containers > FACTS_MAX_CONTAINERS)
+    if (*containers > FACTS_MAX_CONTAINERS)
         return error_new(arena, ERROR_LIMIT, "has more than %d containers of device code",
                          FACTS_MAX_CONTAINERS);
     const char *fault = fault_in_layout(package);
     return fault ? error_new(arena, ERROR_DAMAGED, "%s", fault) : NULL;
+}
+
+const Error *facts_validate(Arena *arena, const SavedPackage *package)
+{
+    return validate(arena, package, &(uint64_t){0});
 }

@@ -63,6 +63,14 @@ bool binary_has_fatbin(const Binary *binary)
     return false;
 }
 
+bool binary_is_for_chosen_gpus(const Binary *binary)
+{
+    EACH (set, &binary->code_sets)
+        if (!is_for_chosen_gpus(set))
+            return false;
+    return binary->code_sets.count;
+}
+
 bool binary_is_loadable(const Binary *binary)
 {
     return !binary->is_windows &&

@@ -93,6 +93,8 @@ const char *library_version_text(Arena *arena, const LibraryIdentity *library);
 Version binary_toolkit(const Binary *binary);
 bool binary_has_code_for(const Binary *binary, Vendor vendor);
 bool binary_has_fatbin(const Binary *binary);
+// It has device code, and all of that has only `a` or `f` targets.
+bool binary_is_for_chosen_gpus(const Binary *binary);
 // An ELF library or program, and not a DLL, an object or bare device code.
 bool binary_is_loadable(const Binary *binary);
 bool binary_uses_gpu(const Binary *binary);

@@ -16,6 +16,7 @@ typedef struct {
     bool is_aside; // nothing that is judged would load it
     bool is_folder;
     bool is_packed, is_image; // it would be opened if it were named itself
+    bool is_package;          // or the facts of one, and so it is judged with its folder
 } UnreadFile;
 
 typedef VEC(UnreadFile) UnreadFiles;
@@ -89,7 +90,7 @@ typedef struct {
     EntryPoints entry_points;
     ImportFaults import_faults;
     UnreadFiles unread;
-    UnreadFiles packed;   // in a folder on disk; only world/packed_files.h heeds them
+    UnreadFiles packed;   // in a folder on disk; only world/packed_files.c heeds them
     const Error *failure; // of the system, as it was read, so that none of this can be believed
     Requirements dll_searches; // that Windows would decide, if dependencies were to be followed
 

@@ -130,6 +130,15 @@ static bool has_files_that_matter(const PackageGraph *graph, const PackageNode *
     return node->framework || profile->role == ROLE_DRIVER_BINDING || profile->uses_gpu;
 }
 
+// auditwheel's copies lie in NAME.libs, and serve only their own package.
+static bool has_public_library(const PackageNode *node)
+{
+    EACH (library, &node->libraries)
+        if (!strstr((*library)->inner_path, ".libs/"))
+            return true;
+    return false;
+}
+
 // Most of an environment's Python cannot lead to a GPU, and is never read.
 static void mark_followed(PackageGraph *graph)
 {
@@ -145,6 +154,7 @@ static void mark_followed(PackageGraph *graph)
         if ((*node)->may_lead_to_native_code)
             PUSH(scratch, &marked, *node);
     }
+    size_t with_own_files = marked.count;
     for (size_t i = 0; i < marked.count; i++) {
         EACH (user, &marked.items[i]->users) {
             if (!(*user)->may_lead_to_native_code)
@@ -152,6 +162,10 @@ static void mark_followed(PackageGraph *graph)
             (*user)->may_lead_to_native_code = true;
         }
     }
+    // A library that nothing links may still give symbols, as apache-tvm-ffi's does by RTLD_GLOBAL.
+    for (size_t i = 0; i < with_own_files; i++)
+        EACH (other, &marked.items[i]->required)
+            (*other)->may_lead_to_native_code |= has_public_library(*other);
 }
 
 PackageGraph *graph_create(Environment *environment, FileCache *files)

@@ -80,8 +80,9 @@ static const LoadedFile *take_step(Process *process, const InstalledFramework *i
     return opening.name ? open_and_follow(process, opening) : NULL;
 }
 
-static bool is_listed(const InstalledFramework *installed, const char *name)
+static bool is_listed(const void *context, const char *name)
 {
+    const InstalledFramework *installed = context;
     EACH (glob, &installed->wheel_libraries)
         if (safe_fnmatch(*glob, name, 0) == 0)
             return true;
@@ -218,6 +219,7 @@ FrameworkImport import_framework(Process *process, const InstalledFramework *ins
     const Preloads *before = process->preloads;
     size_t first_fault = process->faults.count;
     FrameworkImport import = {process};
+    size_t first_file = process->loaded.count;
     LoadedFiles roots = take_essential_steps(process, installed, wheel_folders);
     Strings paths = framework_files(loader->arena, loader->files->host, installed);
     const CachedFile *main_file =
@@ -229,7 +231,11 @@ FrameworkImport import_framework(Process *process, const InstalledFramework *ins
     }
     import.own_preloads = process->preloads;
     process->preloads = before;
-    if (installed->uses_wheels && package->profile->wheels.leaves_loaded)
+    const WheelLoading *wheels = &package->profile->wheels;
+    // Once it has fallen back on the wheels, every library on its list is loaded.
+    if (installed->uses_wheels && wheels->needs_all && first_from_wheels(process, first_file))
+        process_add_preloads(process, (Preloads){*wheel_folders, false, is_listed, installed});
+    if (installed->uses_wheels && wheels->leaves_loaded)
         process_add_preloads(process, (Preloads){*wheel_folders, true, is_left_loaded, installed});
     return import;
 }

@@ -56,14 +56,6 @@ static const CachedFile *kernels_of(GpuUses *uses, const PlannedEntry *planned)
                : gpu_use_of(uses, cached_file_of(planned->entry.binary))->kernels;
 }
 
-static bool is_only_for_chosen_gpus(const Binary *binary)
-{
-    EACH (set, &binary->code_sets)
-        if (!is_for_chosen_gpus(set))
-            return false;
-    return binary->code_sets.count;
-}
-
 // A module with only `a` or `f` targets is used on those GPUs alone, if the package has general
 // code beside it or does without it.
 static void mark_picked_by_gpu(GpuUses *uses, PlannedEntries *entries)
@@ -75,10 +67,10 @@ static void mark_picked_by_gpu(GpuUses *uses, PlannedEntries *entries)
     file_cache_scan_all(uses->graph->files, &files);
     bool has_general_code = false;
     EACH (file, &files)
-        has_general_code |= !is_only_for_chosen_gpus(&(*file)->binary);
+        has_general_code |= !binary_is_for_chosen_gpus(&(*file)->binary);
     EACH (planned, entries)
         if ((has_general_code || planned->is_caught) && !planned->entry.variant.group &&
-            !planned->is_settled && is_only_for_chosen_gpus(planned->entry.binary))
+            !planned->is_settled && binary_is_for_chosen_gpus(planned->entry.binary))
             planned->entry.is_optional = true;
 }
 
@@ -87,12 +79,12 @@ void mark_files_picked_by_gpu(const Profile *profile, EntryPoints *entries)
     bool has_general_code = false;
     EACH (entry, entries)
         has_general_code |=
-            entry->binary->code_sets.count && !is_only_for_chosen_gpus(entry->binary);
+            entry->binary->code_sets.count && !binary_is_for_chosen_gpus(entry->binary);
     EACH (entry, entries) {
         const FileRule *rule = rule_for(profile, entry->binary);
         entry->is_optional = rule ? rule->need == NEED_UNSEEN
                                   : has_general_code && !entry->variant.group &&
-                                        is_only_for_chosen_gpus(entry->binary);
+                                        binary_is_for_chosen_gpus(entry->binary);
     }
 }
 

@@ -250,6 +250,27 @@ static FrameworkList with_framework(Arena *arena, FrameworkList list,
     return list;
 }
 
+static bool brings_gpu_libraries(const InstalledFramework *framework)
+{
+    return framework->package->profile->libraries && !framework->package->build.is_cpu_only;
+}
+
+// ONNX Runtime finds CUDA's libraries if the program has imported torch before it.
+static void try_after_other_frameworks(LoadSimulation *simulation, const InstalledFramework *own)
+{
+    const EntryPoints *alone = &imported_alone(simulation, own)->entries;
+    if (!alone->count || !stops_loading(&alone->items[0].faults))
+        return;
+    EACH (other, &simulation->plan->frameworks) {
+        const InstalledFramework *both[] = {other, own};
+        if (other == own || !brings_gpu_libraries(other) ||
+            stops_loading(&after_importing(simulation, (FrameworkList){both, 2, 2})->entries.items[0].faults))
+            continue;
+        EACH (fault, &alone->items[0].faults)
+            (*fault)->loads_after = other->package->build.framework;
+    }
+}
+
 static void run_second_tries(const Run *run)
 {
     Arena *arena = run->simulation->arena;
@@ -266,8 +287,7 @@ static void run_second_tries(const Run *run)
                 related = with_framework(arena, related, action->framework);
     try_again(run, related, NULL);
     EACH (framework, &run->simulation->plan->frameworks)
-        if (framework->package->profile->libraries && !framework->package->build.is_cpu_only &&
-            !run->import->own && run->import->package && !is_listed(&related, framework))
+        if (brings_gpu_libraries(framework) && !run->import->own && run->import->package && !is_listed(&related, framework))
             try_again(run, with_framework(arena, related, framework), framework);
 }
 
@@ -321,8 +341,10 @@ static void run_import(LoadSimulation *simulation, const PlannedImport *import)
     Run run = {simulation, import, NEW_ARRAY(arena, EntryPoint, import->entries.count)};
     for (size_t i = 0; i < import->entries.count; i++)
         run.entries[i] = import->entries.items[i].entry;
-    if (import->own)
+    if (import->own) {
+        try_after_other_frameworks(simulation, import->own);
         add_framework_entries(simulation, import);
+    }
     run_in_order(&run);
     run_second_tries(&run);
     for (size_t i = 0; i < import->entries.count; i++) {

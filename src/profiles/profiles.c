@@ -43,6 +43,27 @@ static const Error *check_releases(Arena *arena, const ProfileFile *file)
     return NULL;
 }
 
+// Packages are matched by their normalised names, however a profile spells them.
+static const char *normalised(Arena *arena, const char *glob)
+{
+    char *key = glob ? str_lower(arena, glob) : NULL;
+    for (char *at = key; at && (at = strpbrk(at, "_."));)
+        *at = '-';
+    return key;
+}
+
+static void normalise_names(Arena *arena, Profile *profile)
+{
+    Strings *lists[] = {&profile->packages, &profile->needs};
+    EACH_ROW (list, lists)
+        EACH (glob, *list)
+            *glob = normalised(arena, *glob);
+    EACH (rule, &profile->enforces)
+        rule->package = normalised(arena, rule->package);
+    EACH (pair, &profile->pairs)
+        pair->package = normalised(arena, pair->package);
+}
+
 static const Error *read_profile(Arena *arena, const char *text, ProfileFile *file)
 {
     json_error_t fault;
@@ -51,6 +72,7 @@ static const Error *read_profile(Arena *arena, const char *text, ProfileFile *fi
         return error_new(arena, ERROR_USAGE, "is not JSON: %s, in line %d", fault.text, fault.line);
     *file = (ProfileFile){.releases = json_object_get(object, "releases")};
     TRY(profile_read_fields(arena, object, "", &file->general));
+    normalise_names(arena, &file->general);
     const Profile *profile = &file->general;
     const char *missing = !profile->name             ? "name"
                           : !profile->packages.count ? "packages"

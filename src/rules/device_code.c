@@ -117,8 +117,10 @@ static void report_tolerated(const RuleContext *context, const Binary *binary,
         if (!is_plainly_for_other_gpus(set_fit->set, is_amd_context(context) ? context->gpu.arch
                                                                              : context->arch->arch))
             finding->severity = SEVERITY_WARNING;
-    finding->fix =
-        fix_nothing(context->arena, "nothing, unless the program calls these kernels on this GPU");
+    // Code for several generations that leaves this one out may as well be a slip in the build.
+    finding->fix = finding->severity == SEVERITY_WARNING
+        ? fix_advice(context->arena, "if the program calls these kernels on this GPU, use a build that has them for %s", gpu_arch(context))
+        : fix_nothing(context->arena, "nothing, unless the program calls these kernels on this GPU");
     add_lost_kernels(context, finding, binary, &lost);
 }
 

@@ -96,8 +96,35 @@ static void count_package(Gatherer *gatherer, const EntryPoint *entry, Verdict v
     line->verdict = MAX(line->verdict, verdict);
 }
 
-static void gather_files(Gatherer *gatherer, const Candidate *candidate)
+static bool lacks_kernels(const Candidate *candidate)
 {
+    EACH (finding, &candidate->files.items[0]->findings)
+        if (finding->rule == RULE_NO_KERNEL_IMAGE && finding->effect != VERDICT_UNKNOWN)
+            return true;
+    return false;
+}
+
+// A package that loads, as surely, a second file with code for just this GPU must be choosing
+// between the two. dew-flash-attn has one for sm_80 and sm_120, and one for sm_90a.
+static bool has_counterpart(const Candidates *all, const Candidate *candidate)
+{
+    const EntryPoint *entry = candidate->entry;
+    if (!entry->package || entry->is_inherited || !entry->named_at || !lacks_kernels(candidate))
+        return false;
+    EACH (other, all)
+        if ((*other)->entry->package == entry->package && (*other)->entry->need >= MAX(entry->need, NEED_FEATURE) &&
+            !(*other)->entry->is_inherited && binary_is_for_chosen_gpus((*other)->entry->binary) &&
+            (*other)->match.side == SIDE_OWN && !lacks_kernels(*other))
+            return true;
+    return false;
+}
+
+static void gather_files(Gatherer *gatherer, const Candidates *all, const Candidate *candidate)
+{
+    if (has_counterpart(all, candidate))
+        EACH (finding, &candidate->files.items[0]->findings)
+            if (finding->rule == RULE_NO_KERNEL_IMAGE)
+                limit_to_note(finding);
     Verdict verdict = VERDICT_RUNS;
     size_t count = candidate->need == NEED_UNSEEN ? 1 : candidate->files.count;
     for (size_t i = 0; i < count; i++)
@@ -210,7 +237,7 @@ void judge_entry_points(const RuleContext *context, const Waivers *waivers,
         count_package(&gatherer, (*candidate)->entry, VERDICT_RUNS);
     gather_faults(&gatherer, &candidates);
     EACH (candidate, &candidates) {
-        gather_files(&gatherer, *candidate);
+        gather_files(&gatherer, &candidates, *candidate);
         if ((*candidate)->entry->is_whole_package && !is_other_vendors((*candidate)->match))
             gather_whole_package(&gatherer, *candidate);
     }

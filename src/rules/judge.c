@@ -182,16 +182,29 @@ static void name_other_packages(Arena *arena, Finding *finding)
         PUSH(arena, &finding->evidence, {"also in", str_join_some(arena, &others, MAX_NAMED)});
 }
 
+static const char *merge_key(Arena *arena, const Finding *finding, Verdict effect)
+{
+    return str_format(arena, "%d %d %d %s", finding->rule, effect, finding->ignored, finding->cause);
+}
+
+// A library that is gone or overwritten costs features too, which adds nothing once it stops the import.
+static bool is_echo(Arena *arena, const Map *by_cause, const Finding *finding)
+{
+    if (!finding->cause || (finding->rule != RULE_LIBRARY_MISSING && finding->rule != RULE_PACKAGE_OVERLAP))
+        return false;
+    for (Verdict worse = MAX(finding->effect + 1, VERDICT_PARTIAL); worse <= VERDICT_FAILS; worse++)
+        if (map_get(by_cause, merge_key(arena, finding, worse)))
+            return true;
+    return false;
+}
+
 // One finding for each root cause, the worst first.
 static Findings merge(Arena *arena, const Findings *findings)
 {
     VEC(Finding *) causes = {0};
     Map by_cause = {0};
     EACH (finding, findings) {
-        const char *key = finding->cause
-                              ? str_format(arena, "%d %d %d %s", finding->rule, finding->effect,
-                                           finding->ignored, finding->cause)
-                              : NULL;
+        const char *key = finding->cause ? merge_key(arena, finding, finding->effect) : NULL;
         Finding *same = key ? map_get(&by_cause, key) : NULL;
         if (same) {
             merge_into(arena, same, *finding);
@@ -206,9 +219,8 @@ static Findings merge(Arena *arena, const Findings *findings)
     Findings merged = {0};
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         EACH (finding, &causes)
-            if ((int)(*finding)->severity == severity)
+            if ((int)(*finding)->severity == severity && !is_echo(arena, &by_cause, *finding))
                 PUSH(arena, &merged, **finding);
-    drop_echoed_overlaps(&merged);
     return merged;
 }
 

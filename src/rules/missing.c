@@ -61,12 +61,25 @@ static const char *telling_rocm_library(const FaultGroup *group)
     return path_name(group->first->name);
 }
 
-static const char *framework_of_library(const Inventory *inventory, const char *soname)
+static const Profile *framework_of_library(const Inventory *inventory, const char *soname)
 {
     EACH (profile, &inventory->frameworks)
         if ((*profile)->libraries && safe_fnmatch((*profile)->libraries, soname, FNM_EXTMATCH) == 0)
-            return (*profile)->module;
-    return "its framework";
+            return *profile;
+    return NULL;
+}
+
+// The framework that one of the libraries belongs to, if the environment lacks it altogether.
+static const Profile *absent_framework(const FaultGroup *group)
+{
+    const Profile *framework = NULL;
+    EACH (fault, &group->faults)
+        if (!framework && !(*fault)->copy_elsewhere && !(*fault)->lost_by)
+            framework = framework_of_library(group->inventory, (*fault)->name);
+    EACH (package, &group->inventory->packages)
+        if (framework && str_equal(package_profile(*package)->module, framework->module))
+            return NULL;
+    return group->inventory->packages.count ? framework : NULL;
 }
 
 static const Fix *other_release_of(Arena *arena, const Binary *user, const char *condition)
@@ -83,10 +96,11 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
     Arena *arena = group->context->arena;
     const LoadFault *fault = group->first;
     const Fix *install = group->inventory->packages.count ? install_advice(group, user) : NULL;
+    const Profile *framework = framework_of_library(group->inventory, fault->name);
     if (is_framework_gpu_library(fault->name))
         return fix_advice(arena, "install a %s build of %s, of the release that this was built for",
                           library_vendor(fault->name) == VENDOR_AMD ? "ROCm" : "CUDA",
-                          framework_of_library(group->inventory, fault->name));
+                          framework ? framework->module : "its framework");
     if (fault->supplier_breaks && user)
         return fix_with_remark(arena, other_release_of(arena, user, "uses what is installed"),
                                "%s would break %s", fault->supplier,
@@ -147,8 +161,28 @@ static void report_missing_interpreter(const FaultGroup *group)
                    "install the C library that it was built for, or use a build for this system");
 }
 
+static void report_absent_framework(const FaultGroup *group, const Profile *framework)
+{
+    Arena *arena = group->context->arena;
+    const Binary *user = user_of(group->first->requester);
+    Strings names = names_of(group);
+    Finding *finding = report_group(group, RULE_LIBRARY_MISSING, user,
+        str_format(arena, "%s is built on %s, and %s is not installed", asker_of(group), framework->module, framework->module));
+    add_evidence(group->context, finding, "lacks", str_join_some(arena, &names, MAX_NAMED));
+    finding->cause = framework->module;
+    finding->symptom = str_format(arena, "\"No module named '%s'\"", framework->module);
+    Installer installer = installer_for(group, user ? user->package : NULL);
+    // A profile lists PyPI's name first, and conda's last.
+    size_t place = installer >= INSTALLER_CONDA ? framework->packages.count - 1 : 0;
+    finding->fix = fix_install_one(arena, installer, framework->packages.items[place]);
+}
+
 void report_missing(const FaultGroup *group)
 {
+    if (absent_framework(group)) {
+        report_absent_framework(group, absent_framework(group));
+        return;
+    }
     if (group->first->is_interpreter) {
         report_missing_interpreter(group);
         return;
@@ -190,6 +224,8 @@ void report_missing(const FaultGroup *group)
                        "something else; install matching packages");
     else
         finding->fix = absent_advice(group, user_of(fault->requester));
+    if (fault->loads_after)
+        finding->fix = fix_or(arena, finding->fix, fix_advice(arena, "import %s first, which loads %s", fault->loads_after, names.count > 1 ? "them" : "it"));
 }
 
 void report_needs_preload(const FaultGroup *group)

@@ -68,21 +68,6 @@ void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault
     describe_overlap(context, finding, overwritten, overwritten->rivals.items[0]);
 }
 
-void drop_echoed_overlaps(Findings *findings)
-{
-    size_t kept = 0;
-    EACH (finding, findings) {
-        bool is_echo = false;
-        for (size_t i = 0; finding->rule == RULE_PACKAGE_OVERLAP && i < kept; i++)
-            is_echo |= findings->items[i].rule == finding->rule &&
-                       findings->items[i].severity > finding->severity &&
-                       str_equal(findings->items[i].cause, finding->cause);
-        if (!is_echo)
-            findings->items[kept++] = *finding;
-    }
-    findings->count = kept;
-}
-
 void judge_cpu_framework(const RuleContext *context, const Package *package,
                          bool beside_gpu_package, Outcome *outcome)
 {

@@ -9,8 +9,6 @@ void judge_overlap(const RuleContext *context, const Binary *binary, const Entry
                    Outcome *outcome);
 // If a file behind a missing symbol was overwritten by another package, that is the root cause.
 void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault *fault);
-// Takes out the overlap warnings that an error has already made the point of.
-void drop_echoed_overlaps(Findings *findings);
 // `beside_gpu_package`: something else in the input can use a GPU.
 void judge_cpu_framework(const RuleContext *context, const Package *package,
                          bool beside_gpu_package, Outcome *outcome);

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
+#include "facts/read.h"
 #include "io/files.h"
 #include "io/workers.h"
 #include "scan/origin.h"
@@ -43,7 +44,7 @@ typedef struct {
     Binary *binary;
     const Error *error; // set only if it is worth reporting
     const Host *host;
-    bool is_folder, is_packed, is_image;
+    bool is_folder, is_packed, is_image, is_facts;
 } Slot;
 
 typedef VEC(Slot) Slots;
@@ -54,12 +55,11 @@ static bool named_like_an_archive(const char *path)
                         FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static bool is_image_file(Arena *arena, const Slot *slot)
+static bool begins_as(Arena *arena, const Slot *slot, bool is_of_kind(Source))
 {
     SCRATCH(scratch, arena);
     Source file;
-    return !outer_open(scratch, scratch, slot->host, slot->path, &file) &&
-           is_file_system_image(file);
+    return !outer_open(scratch, scratch, slot->host, slot->path, &file) && is_of_kind(file);
 }
 
 // `error` is why it is no binary. A layout's folder is known by the file that marks it.
@@ -75,8 +75,10 @@ static void note_packed(Arena *arena, Slot *slot, const Error *error)
     }
     bool has_archive_name = named_like_an_archive(name);
     slot->is_image =
-        (has_archive_name || error->code == ERROR_UNSUPPORTED) && is_image_file(arena, slot);
-    slot->is_packed = slot->is_image || has_archive_name;
+        (has_archive_name || error->code == ERROR_UNSUPPORTED) && begins_as(arena, slot, is_file_system_image);
+    const SavedFile *saved = outer_saved(arena, slot->host, slot->path);
+    slot->is_facts = saved ? saved->package != NULL : str_ends(name, ".json") && begins_as(arena, slot, is_facts_file);
+    slot->is_packed = slot->is_image || has_archive_name || slot->is_facts;
 }
 
 static void read_slot(Arena *arena, void *slots, size_t index)
@@ -95,7 +97,7 @@ static void read_slot(Arena *arena, void *slots, size_t index)
         slot->binary = arena_copy(arena, &binary, sizeof binary);
     else if (is_worth_reporting(arena, &binary, error))
         slot->error = error;
-    if (error && error->code != ERROR_UNREADABLE && !(slot->host && slot->host->tree))
+    if (error && error->code != ERROR_UNREADABLE && (!slot->host || slot->host->tree->is_overlay))
         note_packed(arena, slot, error);
 }
 
@@ -151,7 +153,8 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
                   error_new(arena, ERROR_UNSUPPORTED,
                             "is an %s, which is opened only when it is named itself",
                             slot->is_image ? "image" : "archive"),
-                  .is_packed = true, .is_image = slot->is_image});
+                  .is_packed = true, .is_image = slot->is_image,
+                  .is_package = slot->is_facts || safe_fnmatch("*.@(whl|conda)", slot->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0});
         if (slot->error)
             PUSH(arena, &inventory->unread,
                  {slot->path, slot->name, slot->error, slot->is_dangling_link,

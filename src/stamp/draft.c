@@ -12,6 +12,7 @@
 
 #include "base/path.h"
 #include "io/interrupt.h"
+#include "io/folder.h"
 #include "io/source.h"
 
 static void discard(void *resource)
@@ -84,9 +85,25 @@ static bool holds(Arena *arena, const char *path, const char *text)
     return str_equal(source_load(arena, file, 0, file.size), text);
 }
 
+const Error *check_replaceable(Arena *arena, const char *path)
+{
+    enum { HEAD_BYTES = 64 << 10 };
+    SCRATCH(scratch, arena);
+    Source file;
+    if (!is_file(path) || source_open(scratch, scratch, path, &file))
+        return NULL;
+    size_t size = MIN(file.size, HEAD_BYTES);
+    const char *head = source_load(scratch, file, 0, size);
+    return head && strlen(head) < size
+               ? error_new(arena, ERROR_USAGE,
+                           "%s: is a package or another binary file, and the output would replace it; name a new file", path)
+               : NULL;
+}
+
 static const Error *replace(Arena *arena, const char *path, const char *text)
 {
     Draft *draft;
+    TRY(check_replaceable(arena, path));
     TRY(draft_open(arena, path, &draft));
     return draft_write(draft, text, strlen(text)) ? draft_commit(arena, draft)
                                                   : cannot_write(arena, path);

@@ -18,5 +18,7 @@ const Error *draft_open(Arena *arena, const char *path, Draft **draft);
 bool draft_write(const Draft *draft, const void *bytes, size_t size);
 const Error *draft_commit(Arena *arena, Draft *draft);
 
-// Leaves the file alone if it holds this text already, so that nothing is rebuilt.
+// An error if `path` holds anything but text, as a package does. `-o dist/*.whl` is an easy slip.
+const Error *check_replaceable(Arena *arena, const char *path);
+// Refuses what check_replaceable() does. Leaves the file alone if it holds this text already, so that nothing is rebuilt.
 const Error *write_if_changed(Arena *arena, const char *path, const char *text, Outputs *outputs);

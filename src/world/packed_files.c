@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "io/files.h"
 #include "world/prediction.h"
 
 // Two wheels of one package have the same members, so a name must tell whose it is.
@@ -42,8 +42,10 @@ static void drop_from_unread(Arena *arena, Inventory *inventory)
 }
 
 // Without the path that the reader's message begins with, which the finding gives too.
-static const Error *why_unread(Arena *arena, const UnreadFile *file, const Error *error)
+static const Error *why_unread(Arena *arena, const Host *host, const UnreadFile *file, const Error *error)
 {
+    if (outer_saved(arena, host, file->path)) // facts of the first release name it and no more
+        return error_new(arena, ERROR_LIMIT, "was not read when these facts were saved");
     if (error->code == ERROR_UNKNOWN_KIND)
         return error_new(arena, ERROR_DAMAGED, "is not a zip file, as a package must be");
     const char *start = str_format(arena, "%s: ", file->path);
@@ -59,17 +61,18 @@ void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *optio
     EACH (file, &inventory->packed) {
         if (!map_add(arena, &seen, file->path))
             continue;
-        if (safe_fnmatch("*.@(whl|conda)", file->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
+        if (file->is_package) {
             Inventory part;
             World world;
             const Error *error = world_open(arena, spool_owner, &inventory->world->host, file->path,
                                             CPU_NONE, &world);
             error = error ? error : world_predict(arena, options, &world, &part);
             if (!error) {
+                add_packed_files(arena, spool_owner, options, &part); // of a saved folder
                 add_package(arena, file->name, &part, inventory);
                 continue;
             }
-            *file = (UnreadFile){file->path, file->name, why_unread(arena, file, error)};
+            *file = (UnreadFile){file->path, file->name, why_unread(arena, &inventory->world->host, file, error)};
         }
         PUSH(arena, &inventory->unread, *file);
     }

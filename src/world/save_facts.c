@@ -197,6 +197,22 @@ static const Error *list_files(Saver *saver, const char *path, const Archive *ar
     return NULL;
 }
 
+static const Error *save_packages_in_folder(const Saver *saver, const Inventory *inventory)
+{
+    Arena *arena = saver->arena;
+    Map packages = {0};
+    EACH (file, &inventory->packed) {
+        SavedPackage *package = NEW(arena, SavedPackage);
+        if (file->is_package)
+            TRY(read_all_facts(arena, saver->host, saver->profiles, file->path, package));
+        if (file->is_package && !package->is_folder) // such as this folder's own, from an earlier run
+            map_put(arena, &packages, file->name, package);
+    }
+    EACH (file, &saver->package->files)
+        file->package = map_get(&packages, file->name);
+    return NULL;
+}
+
 const Error *read_all_facts(Arena *arena, const Host *host, const Profiles *profiles,
                             const char *path, SavedPackage *package)
 {
@@ -220,6 +236,7 @@ const Error *read_all_facts(Arena *arena, const Host *host, const Profiles *prof
         if (file->is_image)
             return error_new(arena, ERROR_USAGE, "%s: is an image; facts are saved for packages",
                              file->path);
+    TRY(save_packages_in_folder(&saver, &inventory));
     index_inventory(&saver, &inventory);
     run_jobs(arena, saver.host, save_job, &saver, package->files.count);
     saver.files = (FileCache){arena, saver.host};

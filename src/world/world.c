@@ -32,6 +32,11 @@ const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char
     SCRATCH(scratch, arena);
     *input = (OpenInput){0};
     const char *outer = host_outer_path(scratch, host, host_inner_path(scratch, host, path));
+    const SavedFile *member = outer ? outer_saved(scratch, host, outer) : NULL;
+    if (member && member->package) {
+        *input = (OpenInput){saved_archive(arena, member->package), member->package};
+        return NULL;
+    }
     Source file;
     if (str_equal(path, "-") || !outer || !outer_is_file(scratch, host, outer) ||
         outer_open(scratch, scratch, host, outer, &file) || !is_facts_file(file))

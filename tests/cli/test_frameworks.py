@@ -310,3 +310,46 @@ def test_jax_without_its_plugin_is_cpu_only(env):
     result = env.check()
     assert [package["name"] for package in result["packages"]] == ["jax-cuda12-pjrt"]
     assert any("libcublas.so.12" in finding["message"] for finding in errors(result))
+
+
+def test_the_fix_says_when_importing_torch_first_would_do(env):
+    add_onnxruntime(env)
+    assert "import torch" not in errors(env.check())[0]["fix"]
+    add_cudnn(env)
+    torch = add_torch(env)
+    provider = env.site / "onnxruntime/capi/libonnxruntime_providers_cuda.so"
+    assert env.load(provider) != "" == env.load(torch, provider)
+    (finding,) = errors(env.check())
+    assert "import torch first" in finding["fix"]
+
+
+def test_a_framework_that_is_not_installed_is_named(env):
+    module = env.library("codec/_C.abi3.so", "sm_80", links=["libavutil.so.1", "libtorch.so"])
+    env.record("codec", "1", module, env.text("codec/__init__.py", "from . import _C"))
+    (finding,) = errors(env.check())
+    assert "torch is not installed" in finding["message"]
+    assert finding["fix"] == "pip install torch"
+
+
+@pytest.mark.parametrize(
+    ("version", "wheels", "verdict"),
+    [("2.5.1", ["cuda_runtime"], "fails"), ("2.5.1", [], "runs"), ("2.6.0", ["cuda_runtime"], "runs")],
+)
+def test_old_torch_preloads_nvrtc_only_if_its_own_load_fails(env, version, wheels, verdict):
+    add_cudnn(env)
+    add_torch(env, init="def _preload_cuda_deps(): ...", wheels=[*wheels, "cudnn"])
+    env.text("torch-2.10.0.dist-info/METADATA", f"Name: torch\nVersion: {version}\n")
+    env.wheel_library("cuda_nvrtc", "libnvrtc.so.12")
+    module = env.library("ops/_C.abi3.so", "sm_80", links=["libnvrtc.so.12", "libc10.so"])
+    env.record("ops", "1", module, env.text("ops/__init__.py", "import torch\nfrom . import _C"))
+    assert env.check()["verdict"] == verdict
+
+
+def test_a_lost_library_is_one_error_although_a_feature_needs_it_too(env):
+    add_cudnn(env)
+    add_torch(env)
+    search = rpath("$ORIGIN/../../nvidia/cuda_runtime/lib")
+    env.library("torch/lib/libtorch_cpu.so", flags=rpath("$ORIGIN"))
+    env.library("torch/lib/libtorch_cuda_linalg.so", links=["libcudart.so.12"], flags=search)
+    (env.site / "nvidia/cuda_runtime/lib/libcudart.so.12").unlink()
+    assert outcome(env.check()) == "fails library-missing"

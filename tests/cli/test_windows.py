@@ -282,3 +282,12 @@ def test_files_that_are_refused(tmp_path):
         assert cause in refusal("inspect", path)
     many = dll(path, imports=[f"{number}.dll" for number in range(4097)])
     assert "more than 4096 DLLs" in refusal("inspect", many)
+
+
+def test_a_dll_that_is_opened_by_name_must_be_there_too(tmp_path):
+    dll(tmp_path / "engine.dll", "sm_80", texts=["cublas64_12.dll"])
+    result = result_of(tmp_path, "--gpu", "A100")
+    assert result["verdict"] == "unknown"
+    assert "cublas64_12.dll" in result["findings"][0]["message"]
+    dll(tmp_path / "cublas64_12.dll")
+    assert result_of(tmp_path, "--gpu", "A100")["verdict"] == "runs"

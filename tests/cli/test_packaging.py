@@ -1,0 +1,132 @@
+"""The same files get the same verdict, however they are packed."""
+
+import json
+import os
+import platform
+import random
+import shutil
+
+import pytest
+
+import made_up
+import made_up_archives as pack
+from command import FIXTURES, outcome, refusal, run
+from made_up_environment import Environment, defines
+from made_up_locks import pylock
+
+SITE = "lib/python3.12/site-packages"
+TAG = f"py3-none-linux_{platform.machine()}"
+GPUS = "T4,A100,H100,RTX 5090"
+CODE = ["sm_75 sm_80 sm_90", "sm_80", "sm_90", "sm_90a", "sm_80 compute_80", "sm_120", None]
+LOADS = [
+    "from . import {0}",
+    "try:\n    from . import {0}\nexcept ImportError:\n    pass",
+    "if os.environ.get('FAST'):\n    from . import {0}",
+    "def use{0}():\n    from . import {0}",
+    "ctypes.CDLL(os.path.join(os.path.dirname(__file__), '{0}.abi3.so'))",
+    "",
+]
+STORED = FIXTURES.parent / "facts" / "7a13829"
+
+
+@pytest.fixture(scope="module")
+def modules(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("modules")
+    return [
+        made_up.library(
+            folder / f"{number}.so", *([code] if code else []), source=defines("PyInit_x")
+        )
+        for number, code in enumerate(CODE)
+    ]
+
+
+@pytest.fixture(scope="module")
+def system(tmp_path_factory):
+    """A root with a C library, and an empty venv."""
+    root = tmp_path_factory.mktemp("root")
+    Environment(root / "venv").copy_system(root)
+    made_up.write(root / "etc/ld.so.conf", f"/lib/{platform.machine()}-linux-gnu\n")
+    return root
+
+
+def random_package(seed, modules):
+    chance = random.Random(seed)
+    names = ["_C", "_fast", "_extra"][: chance.randint(1, 3)]
+    files = {f"demo/{name}.abi3.so": chance.choice(modules) for name in names}
+    lines = ["import ctypes, os", *(chance.choice(LOADS).format(name) for name in names)]
+    return files | {"demo/__init__.py": "\n".join(lines) + "\n"}
+
+
+def packagings(folder, files, system):
+    wheel = pack.wheel(folder, "demo", files, tag=TAG)
+    venv = shutil.copytree(system / "venv", folder / "venv")
+    shutil.unpack_archive(wheel, venv / SITE, "zip")
+    installed = pack.files_of(venv / SITE)
+    run("facts", wheel, "-o", folder / "facts.json")
+    layer = pack.files_of(system) | {f"venv/{SITE}/{n}": path for n, path in installed.items()}
+
+    def conda(name, site):
+        members = {f"{site}/{name}": path for name, path in installed.items()}
+        return pack.conda_package(folder / name, "demo", members)
+
+    return {
+        "venv": venv,
+        "wheel": wheel,
+        "conda": conda("demo-1.0-0.conda", SITE),
+        "noarch conda": conda("demo-1.0-0.tar.bz2", "site-packages"),
+        "lock": pylock(folder / "pylock.toml", wheel, index=None),
+        "facts": folder / "facts.json",
+        "image": pack.docker_archive(folder / "image.tar", [layer]),
+    }
+
+
+def outcomes(*arguments):
+    answer = json.loads(run("check", *arguments, "--gpu", GPUS, "--driver", "580", "--json").stdout)
+    return [outcome(result) for result in answer["results"]]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
+@pytest.mark.parametrize("seed", range(200 if os.environ.get("GPUVET_THOROUGH") else 12))
+def test_packaging_never_changes_a_verdict(tmp_path, modules, system, seed):
+    forms = packagings(tmp_path, random_package(seed, modules), system)
+    found = {name: outcomes(path) for name, path in forms.items()}
+    assert found == dict.fromkeys(forms, found["venv"])
+
+
+@pytest.fixture
+def folder_of_packages(tmp_path, modules):
+    """A file that fits every GPU here but the last, beside a wheel that fits only the A100."""
+    made_up.write(tmp_path / "dist" / "libgood.so", modules[0].read_bytes())
+    files = {"bad/__init__.py": "from . import _C\n", "bad/_C.abi3.so": modules[1]}
+    return pack.wheel(tmp_path / "dist", "bad", files)
+
+
+def test_facts_of_a_folder_hold_its_wheels(tmp_path, folder_of_packages):
+    run("facts", tmp_path / "dist", "-o", tmp_path / "dist.json")
+    found = outcomes(tmp_path / "dist.json")
+    assert found[:3] == ["fails no-kernel-image", "runs", "fails no-kernel-image"]
+    assert found == outcomes(tmp_path / "dist")
+
+
+def test_facts_in_a_folder_are_judged_with_it(tmp_path, folder_of_packages):
+    before = outcomes(tmp_path / "dist")
+    run("facts", folder_of_packages, "-o", tmp_path / "dist" / "bad.json")
+    folder_of_packages.unlink()
+    assert outcomes(tmp_path / "dist") == before
+
+
+@pytest.mark.parametrize("command", [("facts",), ("stamp", "--format", "json", "--name", "a", "--version", "1", "--from")])
+def test_output_never_replaces_a_package(tmp_path, folder_of_packages, command):
+    other = pack.wheel(tmp_path, "other", {"other.py": ""})
+    before = other.read_bytes()
+    assert "would replace it" in refusal(*command, folder_of_packages, "-o", other)
+    assert other.read_bytes() == before
+
+
+@pytest.mark.parametrize(("name", "answers"), json.loads((STORED / "answers.json").read_text()).items())
+def test_facts_of_the_second_release_keep_their_verdicts(name, answers):
+    assert outcomes(STORED / name) == answers
+
+
+def test_a_wheel_that_old_facts_only_name_is_no_pass():
+    assert outcomes(STORED / "folder-with-wheel.json")[1] == "unknown"
