@@ -59,6 +59,8 @@ const Error *conda_record_read(Arena *arena, const char *text, bool (*wanted)(co
                          problem.line);
     package->name = str_copy(arena, json_text_at(record, "name"));
     package->version = str_copy(arena, json_text_at(record, "version"));
+    const char *build = json_text_at(record, "build");
+    package->is_cpu_variant = build && str_starts(build, "cpu");
     package->requirements = strings_of(arena, json_object_get(record, "depends"), NULL);
     *files = strings_of(arena, json_object_get(record, "files"), wanted);
     return package->name ? NULL : error_new(arena, ERROR_DAMAGED, "names no package");

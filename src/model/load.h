@@ -72,9 +72,9 @@ typedef struct {
     const Binary *bad_file;      // that was found and cannot load
     const char *detail;          // the damage, the version that is lacking, or the helper's name
     Strings symbols;
-    bool is_observed;    // a run showed it
-    bool is_interpreter; // what is missing is the program's loader
-    bool comes_late;     // at the first use, when another package may have loaded the library
+    bool is_observed;        // a run showed it
+    bool is_interpreter;     // what is missing is the program's loader
+    bool comes_late;         // at the first use, when another package may have loaded the library
     const char *loads_after; // the framework whose import, if it came first, would end this fault
     const char *copy_elsewhere; // of a missing library, where the loader does not look
     const char *other_release;  // the name of an installed one that differs in its digits

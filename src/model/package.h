@@ -28,6 +28,7 @@ typedef struct {
     bool may_hide_gpu_code; // and nothing says that it is pure Python
     bool is_brought_along;  // by an unread package, so it does not count for itself
     bool is_pinned;         // another package requires just one release of it
+    bool is_cpu_variant;    // by conda's build string
     bool is_conda_record;   // so its requirements are conda's match specs
     // Where it was found, if that is not the environment's own site-packages: "PYTHONPATH".
     const char *found_through;

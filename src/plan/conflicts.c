@@ -388,9 +388,11 @@ void find_conflicts(const PackageGraph *graph, const PackageNode *node, const En
     bool uses_gpu = false;
     EACH (entry, entries)
         uses_gpu |= entry->uses_gpu;
-    if (!uses_gpu && entries->count <= 1)
+    bool has_files = uses_gpu || entries->count > 1;
+    if (has_files || node->breaks_a_pin)
+        check_pins(&finder, node, 0);
+    if (!has_files)
         return;
-    check_pins(&finder, node, 0);
     check_version_label(&finder);
     check_numpy(&finder);
     check_conda(&finder);

@@ -6,6 +6,14 @@
 
 #include "scan/installed.h"
 
+bool has_node(const PackageNodes *nodes, const PackageNode *node)
+{
+    EACH (each, nodes)
+        if (*each == node)
+            return true;
+    return false;
+}
+
 PackageNode *graph_node_of(const PackageGraph *graph, const Package *package)
 {
     char key[32];

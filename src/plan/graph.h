@@ -29,7 +29,9 @@ struct PackageNode {
     PackageNodes users; // that require it, or would with some extra
     Strings extras;
     bool is_required;
-    bool is_judged;               // set by the planner
+    bool
+        breaks_a_pin; // a package that it requires is installed in a release that it does not allow
+    bool is_judged;   // set by the planner
     bool is_read_in_full;         // although no file of it shows a GPU
     bool may_lead_to_native_code; // of the kind that matters here, so its Python is followed
 };
@@ -49,6 +51,7 @@ typedef struct {
     Strings wheel_folders;   // those of the vendors' wheels
 } PackageGraph;
 
+bool has_node(const PackageNodes *nodes, const PackageNode *node);
 // These give NULL if there is none.
 PackageNode *graph_node_of(const PackageGraph *graph, const Package *package);
 PackageNode *graph_node_named(const PackageGraph *graph, const char *name);

@@ -109,14 +109,29 @@ static bool any_uses_gpu(const PlannedEntries *entries)
     return false;
 }
 
-// With no GPU to use, it matters only if its import must fail.
-static bool keep_only_sure_entries(PlannedEntries *entries)
+// A framework's extension that the import loads under a condition, but with no handler, is there to
+// be used. torch-harmonics loads its own if a helper says that it was built.
+static bool is_unguarded_extension(const Draft *draft, const PlannedEntry *planned)
 {
+    const Action *action = planned->action;
+    return draft->is_asked_for && action && action->kind == ACTION_IMPORT && !action->is_caught &&
+           !action->is_in_function && !action->is_secondary && !planned->entry.variant.group &&
+           gpu_use_of(draft->planner->uses, cached_file_of(planned->entry.binary))->framework;
+}
+
+// With no GPU to use, a package matters only if its import fails.
+static bool keep_only_sure_entries(const Draft *draft)
+{
+    PlannedEntries *entries = &draft->import->entries;
     size_t kept = 0;
     EACH (planned, entries) {
-        planned->entry.uses_gpu = false;
-        if (planned->entry.need == NEED_ESSENTIAL && !planned->entry.is_inherited)
+        EntryPoint *entry = &planned->entry;
+        entry->uses_gpu = false;
+        if (!entry->is_inherited &&
+            (entry->need == NEED_ESSENTIAL || is_unguarded_extension(draft, planned))) {
+            entry->need = MAX(entry->need, NEED_FEATURE);
             entries->items[kept++] = *planned;
+        }
     }
     entries->count = kept;
     return kept;
@@ -175,7 +190,7 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
             planned->entry.uses_gpu = true; // its package does
     } else {
         import->inherited.count = 0;
-        if (!keep_only_sure_entries(&import->entries) && !draft.conflicts.count &&
+        if (!keep_only_sure_entries(&draft) && !draft.conflicts.count &&
             !package_profile(node->package)->enforces.count)
             return false;
     }
@@ -185,6 +200,13 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
     add_whole_package(&draft, uses_gpu, has_gpu_files);
     prepare_later_loads(&draft);
     return true;
+}
+
+PlannedImport plan_package_alone(Planner *planner, PackageNode *node)
+{
+    PlannedImport import = {node->package};
+    add_whole_package(&(Draft){planner, node, &import}, false, false);
+    return import;
 }
 
 PlannedImport plan_single_file(Planner *planner, PlannedEntry planned)

@@ -165,6 +165,39 @@ static void ask_for(Chooser *chooser, PackageNodes nodes)
     }
 }
 
+static bool imports_unguarded(Planner *planner, const PackageNode *node, const PackageNode *other)
+{
+    return has_node(&later_uses_of(planner, node)->unguarded, other);
+}
+
+// An application may require a package only to switch on an extra of one that it imports, as
+// whisperx requires torchvision for transformers.
+static bool application_needs(Planner *planner, const PackageNode *node, const PackageNode *other)
+{
+    if (imports_unguarded(planner, node, other))
+        return true;
+    EACH (user, &other->users)
+        if (has_node(&(*user)->optional, other) && !has_node(&(*user)->required, other) &&
+            imports_unguarded(planner, node, *user) && imports_unguarded(planner, *user, other))
+            return true;
+    return false;
+}
+
+// Each GPU package that a root requires, and imports anywhere with no handler, counts too.
+static void count_needs_of_applications(Chooser *chooser)
+{
+    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
+        const PackageNode *node = chooser->choices[i].node;
+        EACH (other, &node->required) {
+            Choice *choice = choice_of(chooser, *other);
+            if (chooser->choices[i].is_root && !choice->counts && !(*other)->is_shadowed &&
+                ((*other)->is_judged ? uses_gpu(choice) : (*other)->may_lead_to_native_code) &&
+                application_needs(chooser->planner, node, *other))
+                count_package(chooser, choice);
+        }
+    }
+}
+
 // Installing from a list of every package marks them all, which then tells nothing.
 static bool marks_tell(const PackageNodes *nodes)
 {
@@ -263,23 +296,41 @@ static void read_roots_in_full(Chooser *chooser)
     }
 }
 
-// And look at conda's libraries and plug-ins.
+// And look at conda's libraries and plug-ins. Whatever opens one gives it the libraries beside it,
+// as ollama does for its runner.
 static void add_last_resorts(const Planner *planner, const PackageNodes *nodes, Plan *plan)
 {
+    Arena *arena = plan->arena;
     Map seen = {0};
     EACH (node, nodes) {
         if (package_profile((*node)->package)->role || (*node)->framework)
             continue;
         PlannedImport import = {(*node)->package};
+        Preloads *beside = NEW(arena, Preloads);
         EACH (path, &(*node)->other_libraries) {
             const CachedFile *file = file_cache_get(planner->graph->files, *path);
-            if (file && file->has_fatbin && map_add(plan->arena, &seen, file->binary.path))
-                PUSH(plan->arena, &import.entries,
-                     {{&file->binary, import.package, true, NEED_ESSENTIAL}, *path, NULL, true});
+            if (!file || !file->has_fatbin || !map_add(arena, &seen, file->binary.path))
+                continue;
+            PUSH(arena, &import.entries,
+                 {{&file->binary, import.package, true, NEED_ESSENTIAL}, *path, NULL, true});
+            strings_add_new(arena, &beside->folders, path_folder(arena, *path));
         }
+        PUSH(arena, &import.actions, {ACTION_PRELOAD, .preloads = beside});
         if (import.entries.count)
-            PUSH(plan->arena, &plan->imports, import);
+            PUSH(arena, &plan->imports, import);
     }
+}
+
+// conda-forge begins a build string with "cpu" where the recipe has GPU builds too. Only the
+// outermost such package is named, as pytorch is and libtorch is not.
+static bool is_condas_cpu_build(const PackageNode *node)
+{
+    if (!node->package->is_cpu_variant)
+        return false;
+    EACH (user, &node->users)
+        if ((*user)->package->is_cpu_variant || (*user)->framework)
+            return false;
+    return true;
 }
 
 // Its profile knows of GPU builds, or its own name says that there are others.
@@ -289,6 +340,8 @@ static bool is_cpu_only_build(const Choice *choice)
     const Package *package = node->package;
     if (node->framework)
         return package->build.is_cpu_only;
+    if (is_condas_cpu_build(node) && !node->python_record)
+        return !uses_gpu(choice);
     bool has_gpu_builds = package_profile(package)->gpu_advice || str_ends(node->key, "-cpu") ||
                           (package->version && strstr(package->version, "+cpu"));
     const CachedFiles *lists[] = {&node->modules, &node->libraries};
@@ -317,6 +370,16 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
             PUSH(plan->arena, &plan->imports, choice->import);
         if (choice->node->is_judged && is_cpu_only_build(choice))
             PUSH(plan->arena, cpu_builds, choice->node->package);
+    }
+}
+
+// A root with no GPU file of its own has no plan, but its broken pins are still told.
+static void add_broken_pins(const Chooser *chooser, Plan *plan)
+{
+    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
+        const Choice *choice = &chooser->choices[i];
+        if (choice->is_root && !choice->has_plan && choice->node->breaks_a_pin)
+            PUSH(plan->arena, &plan->imports, plan_package_alone(chooser->planner, choice->node));
     }
 }
 
@@ -373,10 +436,13 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
         if (scope->is_part && !scope->packages.count)
             keep_entries_in(scope->path, choice_of(&chooser, *node));
     }
+    count_needs_of_applications(&chooser);
     if (!any_uses_gpu(&chooser))
         read_roots_in_full(&chooser);
     add_imports(&chooser, plan, cpu_builds);
     add_import_faults(&chooser, scope, plan);
     if (!plan->imports.count)
         add_last_resorts(planner, &nodes, plan);
+    if (!scope->is_part)
+        add_broken_pins(&chooser, plan);
 }

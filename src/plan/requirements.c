@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/python_requirement.h"
+#include "base/python_version.h"
 
 MarkerEnvironment marker_environment(const PackageGraph *graph, const PackageNode *node)
 {
@@ -19,10 +20,8 @@ MarkerEnvironment marker_environment(const PackageGraph *graph, const PackageNod
 
 static void add_node(Arena *arena, PackageNodes *nodes, PackageNode *node)
 {
-    EACH (known, nodes)
-        if (*known == node)
-            return;
-    PUSH(arena, nodes, node);
+    if (!has_node(nodes, node))
+        PUSH(arena, nodes, node);
 }
 
 // Adds the packages of which it asks a new extra to `changed`.
@@ -48,6 +47,8 @@ static void link_node(PackageGraph *graph, PackageNode *node, PackageNodes *chan
             continue;
         }
         other->is_required |= other != node;
+        node->breaks_a_pin |=
+            python_version_satisfies(other->package->version, requirement.specifiers) == ANSWER_NO;
         other->package->is_pinned |= requirement.specifiers && strstr(requirement.specifiers, "==");
         add_node(arena, &node->required, other);
         if (!is_extra)

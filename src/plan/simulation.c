@@ -264,7 +264,8 @@ static void try_after_other_frameworks(LoadSimulation *simulation, const Install
     EACH (other, &simulation->plan->frameworks) {
         const InstalledFramework *both[] = {other, own};
         if (other == own || !brings_gpu_libraries(other) ||
-            stops_loading(&after_importing(simulation, (FrameworkList){both, 2, 2})->entries.items[0].faults))
+            stops_loading(
+                &after_importing(simulation, (FrameworkList){both, 2, 2})->entries.items[0].faults))
             continue;
         EACH (fault, &alone->items[0].faults)
             (*fault)->loads_after = other->package->build.framework;
@@ -287,7 +288,8 @@ static void run_second_tries(const Run *run)
                 related = with_framework(arena, related, action->framework);
     try_again(run, related, NULL);
     EACH (framework, &run->simulation->plan->frameworks)
-        if (brings_gpu_libraries(framework) && !run->import->own && run->import->package && !is_listed(&related, framework))
+        if (brings_gpu_libraries(framework) && !run->import->own && run->import->package &&
+            !is_listed(&related, framework))
             try_again(run, with_framework(arena, related, framework), framework);
 }
 

@@ -119,8 +119,12 @@ static void report_tolerated(const RuleContext *context, const Binary *binary,
             finding->severity = SEVERITY_WARNING;
     // Code for several generations that leaves this one out may as well be a slip in the build.
     finding->fix = finding->severity == SEVERITY_WARNING
-        ? fix_advice(context->arena, "if the program calls these kernels on this GPU, use a build that has them for %s", gpu_arch(context))
-        : fix_nothing(context->arena, "nothing, unless the program calls these kernels on this GPU");
+                       ? fix_advice(context->arena,
+                                    "if the program calls these kernels on this GPU, use a build "
+                                    "that has them for %s",
+                                    gpu_arch(context))
+                       : fix_nothing(context->arena,
+                                     "nothing, unless the program calls these kernels on this GPU");
     add_lost_kernels(context, finding, binary, &lost);
 }
 

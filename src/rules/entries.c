@@ -112,7 +112,8 @@ static bool has_counterpart(const Candidates *all, const Candidate *candidate)
     if (!entry->package || entry->is_inherited || !entry->named_at || !lacks_kernels(candidate))
         return false;
     EACH (other, all)
-        if ((*other)->entry->package == entry->package && (*other)->entry->need >= MAX(entry->need, NEED_FEATURE) &&
+        if ((*other)->entry->package == entry->package &&
+            (*other)->entry->need >= MAX(entry->need, NEED_FEATURE) &&
             !(*other)->entry->is_inherited && binary_is_for_chosen_gpus((*other)->entry->binary) &&
             (*other)->match.side == SIDE_OWN && !lacks_kernels(*other))
             return true;

@@ -184,13 +184,16 @@ static void name_other_packages(Arena *arena, Finding *finding)
 
 static const char *merge_key(Arena *arena, const Finding *finding, Verdict effect)
 {
-    return str_format(arena, "%d %d %d %s", finding->rule, effect, finding->ignored, finding->cause);
+    return str_format(arena, "%d %d %d %s", finding->rule, effect, finding->ignored,
+                      finding->cause);
 }
 
-// A library that is gone or overwritten costs features too, which adds nothing once it stops the import.
+// A library that is gone or overwritten costs features too, which adds nothing once it stops the
+// import.
 static bool is_echo(Arena *arena, const Map *by_cause, const Finding *finding)
 {
-    if (!finding->cause || (finding->rule != RULE_LIBRARY_MISSING && finding->rule != RULE_PACKAGE_OVERLAP))
+    if (!finding->cause ||
+        (finding->rule != RULE_LIBRARY_MISSING && finding->rule != RULE_PACKAGE_OVERLAP))
         return false;
     for (Verdict worse = MAX(finding->effect + 1, VERDICT_PARTIAL); worse <= VERDICT_FAILS; worse++)
         if (map_get(by_cause, merge_key(arena, finding, worse)))

@@ -166,8 +166,10 @@ static void report_absent_framework(const FaultGroup *group, const Profile *fram
     Arena *arena = group->context->arena;
     const Binary *user = user_of(group->first->requester);
     Strings names = names_of(group);
-    Finding *finding = report_group(group, RULE_LIBRARY_MISSING, user,
-        str_format(arena, "%s is built on %s, and %s is not installed", asker_of(group), framework->module, framework->module));
+    Finding *finding =
+        report_group(group, RULE_LIBRARY_MISSING, user,
+                     str_format(arena, "%s is built on %s, and %s is not installed",
+                                asker_of(group), framework->module, framework->module));
     add_evidence(group->context, finding, "lacks", str_join_some(arena, &names, MAX_NAMED));
     finding->cause = framework->module;
     finding->symptom = str_format(arena, "\"No module named '%s'\"", framework->module);
@@ -225,7 +227,9 @@ void report_missing(const FaultGroup *group)
     else
         finding->fix = absent_advice(group, user_of(fault->requester));
     if (fault->loads_after)
-        finding->fix = fix_or(arena, finding->fix, fix_advice(arena, "import %s first, which loads %s", fault->loads_after, names.count > 1 ? "them" : "it"));
+        finding->fix = fix_or(arena, finding->fix,
+                              fix_advice(arena, "import %s first, which loads %s",
+                                         fault->loads_after, names.count > 1 ? "them" : "it"));
 }
 
 void report_needs_preload(const FaultGroup *group)

@@ -74,10 +74,11 @@ static void note_packed(Arena *arena, Slot *slot, const Error *error)
         return;
     }
     bool has_archive_name = named_like_an_archive(name);
-    slot->is_image =
-        (has_archive_name || error->code == ERROR_UNSUPPORTED) && begins_as(arena, slot, is_file_system_image);
+    slot->is_image = (has_archive_name || error->code == ERROR_UNSUPPORTED) &&
+                     begins_as(arena, slot, is_file_system_image);
     const SavedFile *saved = outer_saved(arena, slot->host, slot->path);
-    slot->is_facts = saved ? saved->package != NULL : str_ends(name, ".json") && begins_as(arena, slot, is_facts_file);
+    slot->is_facts = saved ? saved->package != NULL
+                           : str_ends(name, ".json") && begins_as(arena, slot, is_facts_file);
     slot->is_packed = slot->is_image || has_archive_name || slot->is_facts;
 }
 
@@ -154,7 +155,8 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
                             "is an %s, which is opened only when it is named itself",
                             slot->is_image ? "image" : "archive"),
                   .is_packed = true, .is_image = slot->is_image,
-                  .is_package = slot->is_facts || safe_fnmatch("*.@(whl|conda)", slot->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0});
+                  .is_package = slot->is_facts || safe_fnmatch("*.@(whl|conda)", slot->name,
+                                                               FNM_EXTMATCH | FNM_CASEFOLD) == 0});
         if (slot->error)
             PUSH(arena, &inventory->unread,
                  {slot->path, slot->name, slot->error, slot->is_dangling_link,

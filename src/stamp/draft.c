@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "io/interrupt.h"
 #include "io/folder.h"
+#include "io/interrupt.h"
 #include "io/source.h"
 
 static void discard(void *resource)
@@ -94,10 +94,11 @@ const Error *check_replaceable(Arena *arena, const char *path)
         return NULL;
     size_t size = MIN(file.size, HEAD_BYTES);
     const char *head = source_load(scratch, file, 0, size);
-    return head && strlen(head) < size
-               ? error_new(arena, ERROR_USAGE,
-                           "%s: is a package or another binary file, and the output would replace it; name a new file", path)
-               : NULL;
+    return head && strlen(head) < size ? error_new(arena, ERROR_USAGE,
+                                                   "%s: is a package or another binary file, and "
+                                                   "the output would replace it; name a new file",
+                                                   path)
+                                       : NULL;
 }
 
 static const Error *replace(Arena *arena, const char *path, const char *text)

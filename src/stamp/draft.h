@@ -20,5 +20,6 @@ const Error *draft_commit(Arena *arena, Draft *draft);
 
 // An error if `path` holds anything but text, as a package does. `-o dist/*.whl` is an easy slip.
 const Error *check_replaceable(Arena *arena, const char *path);
-// Refuses what check_replaceable() does. Leaves the file alone if it holds this text already, so that nothing is rebuilt.
+// Refuses what check_replaceable() does. Leaves the file alone if it holds this text already, so
+// that nothing is rebuilt.
 const Error *write_if_changed(Arena *arena, const char *path, const char *text, Outputs *outputs);

@@ -42,7 +42,8 @@ static void drop_from_unread(Arena *arena, Inventory *inventory)
 }
 
 // Without the path that the reader's message begins with, which the finding gives too.
-static const Error *why_unread(Arena *arena, const Host *host, const UnreadFile *file, const Error *error)
+static const Error *why_unread(Arena *arena, const Host *host, const UnreadFile *file,
+                               const Error *error)
 {
     if (outer_saved(arena, host, file->path)) // facts of the first release name it and no more
         return error_new(arena, ERROR_LIMIT, "was not read when these facts were saved");
@@ -72,7 +73,8 @@ void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *optio
                 add_package(arena, file->name, &part, inventory);
                 continue;
             }
-            *file = (UnreadFile){file->path, file->name, why_unread(arena, &inventory->world->host, file, error)};
+            *file = (UnreadFile){file->path, file->name,
+                                 why_unread(arena, &inventory->world->host, file, error)};
         }
         PUSH(arena, &inventory->unread, *file);
     }

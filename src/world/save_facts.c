@@ -205,7 +205,8 @@ static const Error *save_packages_in_folder(const Saver *saver, const Inventory 
         SavedPackage *package = NEW(arena, SavedPackage);
         if (file->is_package)
             TRY(read_all_facts(arena, saver->host, saver->profiles, file->path, package));
-        if (file->is_package && !package->is_folder) // such as this folder's own, from an earlier run
+        if (file->is_package &&
+            !package->is_folder) // such as this folder's own, from an earlier run
             map_put(arena, &packages, file->name, package);
     }
     EACH (file, &saver->package->files)

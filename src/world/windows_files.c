@@ -28,12 +28,14 @@ void list_dll_searches(Arena *arena, Inventory *inventory)
         if (!entry->binary->is_windows || entry->need != NEED_ESSENTIAL)
             continue;
         // CTranslate2 opens cuBLAS by name. What a vendor's own DLL opens so is optional.
-        const Strings *lists[] = {&entry->binary->needed, entry->binary->library.name ? &(Strings){0} : &entry->binary->named_libraries};
+        const Strings *lists[] = {&entry->binary->needed, entry->binary->library.name
+                                                              ? &(Strings){0}
+                                                              : &entry->binary->named_libraries};
         EACH_ROW (list, lists)
-        EACH (needed, *list)
-            if (!system_dll_supplier(*needed) && !is_driver_library(*needed) &&
-                map_add(arena, &known, str_lower(arena, *needed)))
-                PUSH(arena, &inventory->dll_searches, {*needed, NULL, entry->binary});
+            EACH (needed, *list)
+                if (!system_dll_supplier(*needed) && !is_driver_library(*needed) &&
+                    map_add(arena, &known, str_lower(arena, *needed)))
+                    PUSH(arena, &inventory->dll_searches, {*needed, NULL, entry->binary});
     }
 }
 

@@ -7,7 +7,7 @@ import pytest
 import made_up
 from command import errors, outcome, run
 from made_up import calls_source
-from made_up_environment import Environment, defines, runpath
+from made_up_environment import Environment, defines
 from made_up_torch import add_small_torch
 
 OPENS = "import ctypes, os\nHERE = os.path.dirname(__file__)\n"
@@ -70,3 +70,86 @@ def test_kernels_that_lack_only_the_oldest_gpu_are_shown_without_verbose(tmp_pat
     path = made_up.library(tmp_path / "libops.so", "sm_75 sm_80 sm_90", "sm_80 sm_90")
     assert "warning[kernels-missing]" in run("check", path, "--gpu", "T4").stdout
     assert "kernels-missing" not in run("check", path, "--gpu", "A100").stdout
+
+
+IN_FUNCTION = "import good\ndef load():\n    import vision\n"
+GUARDED = "import good\ndef load():\n    try: import vision\n    except ImportError: pass\n"
+
+
+@pytest.fixture
+def broken_vision(env):
+    add_package(env, "good", "sm_80")
+    add_package(env, "vision", "sm_80", version="2.0", source=calls_source("absent"))
+    assert env.load(env.site / "vision/_C.abi3.so") != ""
+    return env
+
+
+@pytest.mark.parametrize(
+    ("python", "verdict"), [(IN_FUNCTION, "fails"), (GUARDED, "runs"), ("import good", "runs")]
+)
+@pytest.mark.parametrize("options", [(), ("--package", "app")])
+def test_what_an_application_imports_with_no_handler_counts(
+    broken_vision, python, verdict, options
+):
+    add_package(broken_vision, "app", None, python, requires=["good", "vision"])
+    assert broken_vision.check(*options)["verdict"] == verdict
+
+
+def test_what_only_a_dependency_imports_in_a_function_does_not_count(broken_vision):
+    add_package(broken_vision, "models", None, IN_FUNCTION, requires=["good", "vision"])
+    add_package(broken_vision, "app", None, "import models", requires=["models"])
+    assert broken_vision.check()["verdict"] == "runs"
+
+
+@pytest.mark.parametrize(("python", "verdict"), [(IN_FUNCTION, "fails"), (GUARDED, "runs")])
+def test_an_application_may_require_the_extra_of_what_it_imports(broken_vision, python, verdict):
+    add_package(broken_vision, "models", None, python, requires=["good", "vision; extra == 'see'"])
+    add_package(broken_vision, "app", None, "import models", requires=["models", "vision"])
+    assert broken_vision.check()["verdict"] == verdict
+
+
+def test_an_applications_broken_pin_is_a_warning(env):
+    add_package(env, "good", "sm_80")
+    add_package(env, "zoo", None, "", version="1.0")
+    add_package(env, "app", None, "import good, zoo", requires=["good", "zoo>=2"])
+    result = env.check()
+    (finding,) = result["findings"]
+    assert (result["verdict"], finding["severity"]) == ("runs", "warning")
+    assert "app 1.0 requires zoo>=2, and zoo 1.0 is installed" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("python", "verdict"),
+    [
+        ("if is_built():\n    from . import _C", "partial"),
+        ("try: from . import _C\nexcept ImportError: pass", "runs"),
+    ],
+)
+def test_an_extension_with_no_device_code_must_suit_its_framework(env, python, verdict):
+    env.wheel_library("cuda_runtime", "libcudart.so.12")
+    add_small_torch(env)
+    options = {"links": ["libc10.so"], "source": calls_source("_ZN3c103oldEv")}
+    add_package(env, "harmonics", "", f"import torch\n{python}", requires=["torch"], **options)
+    assert env.check()["verdict"] == verdict
+
+
+@pytest.fixture
+def conda(tmp_path):
+    return Environment(tmp_path / "conda", settings=None)
+
+
+def test_a_plug_in_finds_the_libraries_beside_it(conda):
+    folder = conda.prefix / "lib" / "server"
+    plug_in = made_up.library(folder / "libcuda_backend.so", "sm_80", links=["libbase.so"])
+    conda.conda_record("server", "1", plug_in)
+    assert outcome(conda.check()) == "fails library-missing"
+    conda.conda_record("server", "1", plug_in, made_up.library(folder / "libbase.so"))
+    assert outcome(conda.check()) == "runs"
+
+
+def test_condas_cpu_build_is_named(conda):
+    conda.conda_record("llama.cpp", "1", made_up.library(conda.prefix / "lib" / "libllama.so"))
+    record = conda.prefix / "conda-meta" / "llama.cpp-1-0.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"build": "cpu_mkl_h1_0"}))
+    (finding,) = errors(conda.check())
+    assert finding["message"] == "llama.cpp 1 is a CPU-only build"

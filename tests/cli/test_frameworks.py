@@ -333,7 +333,11 @@ def test_a_framework_that_is_not_installed_is_named(env):
 
 @pytest.mark.parametrize(
     ("version", "wheels", "verdict"),
-    [("2.5.1", ["cuda_runtime"], "fails"), ("2.5.1", [], "runs"), ("2.6.0", ["cuda_runtime"], "runs")],
+    [
+        ("2.5.1", ["cuda_runtime"], "fails"),
+        ("2.5.1", [], "runs"),
+        ("2.6.0", ["cuda_runtime"], "runs"),
+    ],
 )
 def test_old_torch_preloads_nvrtc_only_if_its_own_load_fails(env, version, wheels, verdict):
     add_cudnn(env)

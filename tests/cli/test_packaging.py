@@ -115,7 +115,10 @@ def test_facts_in_a_folder_are_judged_with_it(tmp_path, folder_of_packages):
     assert outcomes(tmp_path / "dist") == before
 
 
-@pytest.mark.parametrize("command", [("facts",), ("stamp", "--format", "json", "--name", "a", "--version", "1", "--from")])
+@pytest.mark.parametrize(
+    "command",
+    [("facts",), ("stamp", "--format", "json", "--name", "a", "--version", "1", "--from")],
+)
 def test_output_never_replaces_a_package(tmp_path, folder_of_packages, command):
     other = pack.wheel(tmp_path, "other", {"other.py": ""})
     before = other.read_bytes()
@@ -123,7 +126,9 @@ def test_output_never_replaces_a_package(tmp_path, folder_of_packages, command):
     assert other.read_bytes() == before
 
 
-@pytest.mark.parametrize(("name", "answers"), json.loads((STORED / "answers.json").read_text()).items())
+@pytest.mark.parametrize(
+    ("name", "answers"), json.loads((STORED / "answers.json").read_text()).items()
+)
 def test_facts_of_the_second_release_keep_their_verdicts(name, answers):
     assert outcomes(STORED / name) == answers
 
