@@ -12,7 +12,7 @@ add_custom_command(OUTPUT ${auditor}
                    COMMAND ${CMAKE_C_COMPILER} ${compiler_words} -std=gnu11 -Os -D_GNU_SOURCE -Wall
                            -Wextra -Wconversion $<$<BOOL:${GPUVET_WERROR}>:-Werror> -fPIC
                            -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
-                           -fvisibility=hidden -shared -nostdlib -s
+                           -fvisibility=hidden -fno-asynchronous-unwind-tables -shared -nostdlib -s
                            -Wl,-z,defs,-z,norelro,-z,noseparate-code,-z,noexecstack
                            -o ${auditor} ${tracer_sources}
                    DEPENDS ${tracer_sources} ${tracer_files} COMMAND_EXPAND_LISTS VERBATIM)

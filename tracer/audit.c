@@ -1,18 +1,18 @@
 // The functions that glibc's loader calls; see rtld-audit(7). The loader holds its lock meanwhile.
 // There are no hooks for symbols, which would slow every call between libraries.
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "tracer.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { MAX_VARIABLE = 16 << 10, FIRST_WITH_TLS_TUNABLE = 2 };
+enum { EVENT_BYTES = 256 << 10, FIRST_WITH_TLS_TUNABLE = 2 };
 
 // The only variables whose values are recorded. The rules read each.
 static const char recorded_variables[][24] = {
     "LD_LIBRARY_PATH=", "LD_PRELOAD=", "CUDA_HOME=", "CUDA_PATH=", "CUDA_VISIBLE_DEVICES="};
 
-// Zeroed data costs nothing until it is touched, and a small child touches only the first page.
 static struct {
     char **arguments, **variables;
     unsigned interface_version;
@@ -26,8 +26,6 @@ static struct {
     Buffer events;
 } state;
 
-static char event_bytes[MAX_VARIABLE + 4 * MAX_PATH];
-
 __attribute__((constructor)) static void take_arguments(int count, char **arguments,
                                                         char **variables)
 {
@@ -38,6 +36,8 @@ __attribute__((constructor)) static void take_arguments(int count, char **argume
 
 static void add(EventKind kind, const char *first, const char *second)
 {
+    if (!state.events.chars)
+        return;
     if (state.events.length > MAX_PATH)
         write_events(&state.events);
     add_event(&state.events, kind, state.announced, first, second);
@@ -61,7 +61,9 @@ static void announce(void)
     long earlier = state.announced;
     state.announced = SYSTEM(getpid, 0, 0, 0, 0);
     if (!earlier) {
-        state.events = BUFFER_OF(event_bytes);
+        long room =
+            SYSTEM(mmap, 0, EVENT_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
+        state.events = (Buffer){room < 0 ? NULL : (char *)room, 0, EVENT_BYTES}; // NOLINT
         announce_program();
     } else if (earlier != state.announced) {
         char digits[24];

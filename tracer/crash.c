@@ -6,7 +6,7 @@
 
 #include "tracer.h"
 
-enum { MAX_FRAMES = 12, SCANNED_WORDS = 4096, CHUNK_WORDS = 64, HAS_RESTORER = 0x04000000 };
+enum { MAX_FILES = 16, SCANNED_WORDS = 8192, CHUNK_WORDS = 64, HAS_RESTORER = 0x04000000 };
 
 // As the kernel takes it.
 typedef struct {
@@ -58,16 +58,18 @@ typedef struct {
     long memory; // /proc/self/mem, through which a bad address is an error and no second crash
     long process;
     char signal[4];
-    const struct link_map *last;
+    const struct link_map *files[MAX_FILES];
     int count;
 } Walk;
 
 static void add_frame(Walk *walk, const struct link_map *file)
 {
-    static char bytes[MAX_PATH + 64];
-    if (!file || file == walk->last || walk->count++ >= MAX_FRAMES)
+    char bytes[1024]; // a signal's own stack may be small
+    for (int i = 0; i < walk->count; i++)
+        file = walk->files[i] == file ? NULL : file;
+    if (!file || walk->count == MAX_FILES)
         return;
-    walk->last = file;
+    walk->files[walk->count++] = file;
     Buffer events = BUFFER_OF(bytes);
     add_event(&events, EVENT_FRAME, walk->process, file->l_name, walk->signal);
     write_events(&events);

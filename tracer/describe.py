@@ -11,6 +11,7 @@ import types
 
 MAX_CHAIN, MAX_FRAMES, MAX_MESSAGE = 6, 100, 16000
 WRONG_CALL = re.compile(r"([\w.<>]+)\(\) (got|takes|missing) ")
+LACKING_MODULE = re.compile(r"(?:partially initialized )?module '?([\w.]+)")
 LACKING_CLASS = re.compile(r"(?:type object )?'(\w+)'(?: object)? has no attribute")
 
 
@@ -50,7 +51,10 @@ def defining_files(error: BaseException, message: str, caller: types.FrameType) 
     call = WRONG_CALL.match(message)
     if isinstance(error, TypeError) and call:
         return functions_named(call[1], caller)
-    if isinstance(error, AttributeError) and not message.startswith("module "):
+    module = LACKING_MODULE.match(message)
+    if isinstance(error, AttributeError) and module:
+        return [file_of_module(module[1])]
+    if isinstance(error, AttributeError):
         return [file_of_module(each.__module__) for each in classes_lacking(error, message)]
     return []
 

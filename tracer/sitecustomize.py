@@ -48,8 +48,25 @@ def quietly(function, *arguments):  # type: (Any, *Any) -> None
         state["is_busy"] = False
 
 
+def named_by_program():  # type: () -> set[str]
+    """The modules of the globals in the user's own files."""
+    names, module_type, library = {"__main__"}, type(sys), os.path.dirname(os.__file__)
+    for name, module in list(sys.modules.items()):
+        scope = vars(module) if type(module) is module_type else {}
+        file = scope.get("__file__") or library
+        if name != "__main__" and ("-packages/" in file or file.startswith(library)):
+            continue
+        for value in list(scope.values()):
+            if issubclass(type(value), module_type):
+                names.add(object.__getattribute__(value, "__name__"))
+            elif issubclass(type(value), (type, type(start))):
+                names.add(str(value.__module__))
+    return {name.partition(".")[0] for name in names}
+
+
 def record_modules():  # type: () -> None
-    write_event("I", " ".join(name for name in list(sys.modules) if "." not in name))
+    tops = [name for name in list(sys.modules) if "." not in name]
+    write_event("I", " ".join(tops), " ".join(named_by_program()))
 
 
 def record_exception(error, fate):  # type: (BaseException, str) -> None

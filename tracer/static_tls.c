@@ -65,8 +65,8 @@ bool has_room_for_tls(char *const *variables, size_t size)
 
 void restart(char *const *arguments, char *const *variables, size_t more_room)
 {
-    static char *changed[MAX_VARIABLES + 2];
-    static char tunables[MAX_PATH], program[MAX_PATH];
+    char *changed[MAX_VARIABLES + 2];
+    char tunables[MAX_PATH], program[MAX_PATH];
     Buffer setting = BUFFER_OF(tunables);
     append(&setting, TUNABLES);
     size_t count = 0;
@@ -82,7 +82,10 @@ void restart(char *const *arguments, char *const *variables, size_t more_room)
     append(&setting, TLS_TUNABLE);
     append_number(&setting, more_room + DEFAULT_OPTIONAL_TLS);
     changed[count] = more_room ? tunables : NULL;
-    if (setting.length + 1 < setting.capacity &&
-        SYSTEM(readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1) > 0)
-        SYSTEM(execve, program, arguments, changed, 0);
+    changed[count + 1] = NULL;
+    long length = SYSTEM(readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
+    if (length <= 0 || setting.length + 1 >= setting.capacity)
+        return;
+    program[length] = '\0';
+    SYSTEM(execve, program, arguments, changed, 0);
 }

@@ -1,7 +1,7 @@
 // The auditor, which glibc loads into each process through LD_AUDIT.
 //
 // It links no C library. A second copy of one would slow each start, and would have to match the
-// loader of every program, in every container.
+// loader of every program, in every container. Its data fits in one page, which saves a mapping.
 #pragma once
 
 #include <link.h>
@@ -13,19 +13,23 @@
 
 enum { MAX_PATH = 4096 };
 
-// Returns the negated errno on failure.
+// Any further arguments are 0. Returns the negated errno on failure.
 static inline long system_call(long number, long a, long b, long c, long d)
 {
 #ifdef __aarch64__
     register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
-                     x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = 0;
-    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4) : "memory");
+                     x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = 0,
+                     x5 __asm__("x5") = 0;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
     return x0;
 #else
-    register long r10 __asm__("r10") = d, r8 __asm__("r8") = 0;
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = 0, r9 __asm__("r9") = 0;
     __asm__ volatile("syscall"
                      : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
 #endif

@@ -21,6 +21,9 @@ static Run merged(Arena *arena, const Runs *runs)
         APPEND_ALL(arena, &all.record.processes, &run->record.processes);
         APPEND_ALL(arena, &all.record.exceptions, &run->record.exceptions);
         APPEND_ALL(arena, &all.record.modules, &run->record.modules);
+        APPEND_ALL(arena, &all.record.named_modules, &run->record.named_modules);
+        if (run->module)
+            PUSH(arena, &all.record.named_modules, run->module);
         EACH (what, &run->unseen)
             strings_add_new(arena, &all.unseen, *what);
         text_add(&output, "%s", run->output ? run->output : "");

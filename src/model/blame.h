@@ -31,6 +31,7 @@ typedef struct {
     const char *note, *advice;
     uint64_t rules;    // a bit for each rule that predicts the known error
     bool is_call;      // `name` is there, and its arguments do not fit; or the import went well
+    bool is_pythons;   // the module is of the standard library
     bool is_in_build;  // an installer was building `user`
     bool stands_alone; // the exception cannot be the echo of another fault
     bool is_hint;      // the known error has other causes too

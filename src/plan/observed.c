@@ -147,7 +147,7 @@ static PlannedEntry entry_for(const Observation *seen, const char *program,
                         has_opened || (file && gpu_use_of(seen->uses, file)->uses_gpu), need,
                         .observed = load};
     if (need == NEED_FEATURE)
-        entry.feature = "the GPU, and the program went on without it";
+        entry.feature = "its GPU code, without which the program went on";
     if (!has_opened && file)
         entry.variant = (Variant){family_of(seen->arena, file), file->inner_path};
     return (PlannedEntry){entry, path};

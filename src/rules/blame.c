@@ -255,7 +255,7 @@ static const char *absent_name_message(Arena *arena, const Blame *blame, const c
     const char *name =
         blame->module ? str_format(arena, "%s.%s", blame->module, blame->name) : blame->name;
     const char *provider = label_of(arena, blame->provider,
-                                    blame->module ? "the module here" : "the installed release");
+                                    blame->is_pythons ? "this Python" : "the installed release");
     if (blame->is_call)
         return str_format(arena, "%s calls %s() with arguments that %s does not take", user, name,
                           provider);

@@ -130,7 +130,8 @@ static Blame blame_module_name(const Case *it, const char *module, const char *n
                                        : NULL;
     Blame blame = {BLAME_ABSENT_NAME, RULE_NAME_MISSING, provider, .module = module, .name = name};
     blame = with_user(it, blame, frame_outside(it, NULL, true));
-    if (!file || provider || is_pythons_own_file(file))
+    blame.is_pythons = file && is_pythons_own_file(file);
+    if (!file || provider || blame.is_pythons)
         return blame;
     blame = (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED, .line = blame.line, .place = blame.place};
     if (module && (owner_of_frame(it, frame_outside(it, NULL, true)) ||

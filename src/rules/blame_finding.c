@@ -41,8 +41,11 @@ static const Fix *fix_between(Arena *arena, const Package *user, const Package *
         return user || provider ? fix_move(arena, user ? user : provider, MOVE_EITHER_WAY, NULL)
                                 : NULL;
     const Fix *pin = broken_pin(arena, user, provider);
-    return fix_or(arena, pin ? pin : fix_move(arena, provider, MOVE_EITHER_WAY, user),
-                  fix_move(arena, user, MOVE_EITHER_WAY, provider));
+    const Fix *move_provider = pin ? pin : fix_move(arena, provider, MOVE_EITHER_WAY, user),
+              *move_user = fix_move(arena, user, MOVE_EITHER_WAY, provider);
+    // Much else is built for the framework, so that is the last to move.
+    return provider->build.framework ? fix_or(arena, move_user, move_provider)
+                                     : fix_or(arena, move_provider, move_user);
 }
 
 static const Fix *fix_absent_module(Arena *arena, const Inventory *inventory, const Blame *blame)

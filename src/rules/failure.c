@@ -1,6 +1,7 @@
 #include "rules/failure.h"
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "tables/rule_texts.h"
 
 static void add_used(Arena *arena, Map *used, const Package *package)
@@ -34,6 +35,42 @@ static Map used_packages(Owners *owners, const Run *run, const Inventory *invent
     return used;
 }
 
+static bool links_framework(const Inventory *inventory, const Binary *binary)
+{
+    EACH (profile, &inventory->frameworks)
+        EACH (name, &binary->needed)
+            if ((*profile)->libraries &&
+                safe_fnmatch((*profile)->libraries, *name, FNM_EXTMATCH) == 0)
+                return true;
+    return false;
+}
+
+// Whether the user's code names the package, or a package that the run used requires it.
+static bool is_wanted(Owners *owners, const Run *run, const Map *used, const Package *package)
+{
+    Arena *arena = owners->arena;
+    EACH (module, &run->record.named_modules)
+        if (owner_of_module(owners, *module) == package)
+            return true;
+    EACH (other, &owners->inventory->packages)
+        EACH (requirement, &(*other)->requirements)
+            if (str_equal(package_key(arena, *requirement), package_key(arena, package->name)) &&
+                !strstr(*requirement, "extra") && is_used(arena, used, *other))
+                return true;
+    return !run->record.named_modules.count;
+}
+
+// transformers imports torchao merely because it is installed. If that extension does not load, the
+// work still goes to the GPU through the framework.
+static bool is_idle_extension(Owners *owners, const Run *run, const Map *used,
+                              const EntryPoint *entry)
+{
+    return entry->observed && entry->observed->outcome != LOAD_OPENED &&
+           entry->need == NEED_FEATURE && entry->package &&
+           links_framework(owners->inventory, entry->binary) &&
+           !is_wanted(owners, run, used, entry->package);
+}
+
 void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
 {
     Arena *arena = owners->arena;
@@ -45,6 +82,11 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
     EACH (entry, &inventory->entry_points) {
         if (!is_used(arena, &used, entry->package))
             continue;
+        if (is_idle_extension(owners, run, &used, entry)) {
+            entry->need = NEED_OPTIONAL;
+            entry->feature = NULL;
+            entry->may_fail_to_load = true;
+        }
         PUSH(arena, &entries, *entry);
         any_counts |= !entry->is_dependency && entry->uses_gpu;
     }
@@ -163,14 +205,17 @@ static void add_failure(Arena *arena, const Failure *failure, Judgement *judgeme
     put_first(arena, findings, findings->count - 1);
 }
 
-// Nothing is broken on a machine that never had a GPU. One whose GPU is hidden, or whose driver
-// does not start, makes programs fall back on the CPU.
+// Nothing is broken on a machine that never had a GPU, or whose user has asked for none. A GPU that
+// is out of reach in another way makes programs fall back on the CPU by surprise.
 bool has_simply_no_gpu(const Machine *machine)
 {
-    DriverStatus status = machine->state.status;
-    return machine->is_live && machine->has_no_gpu && !machine->hidden.count &&
-           !machine->driver.version.count && !machine->state.visible_devices &&
-           (status == DRIVER_ABSENT || status == DRIVER_FINDS_NO_GPU || status == DRIVER_IS_STUB);
+    const DriverState *state = &machine->state;
+    bool is_chosen =
+        str_equal(state->visible_devices, "") || str_equal(state->visible_devices, "-1");
+    bool has_none = !machine->hidden.count && !machine->driver.version.count &&
+                    (state->status == DRIVER_ABSENT || state->status == DRIVER_FINDS_NO_GPU ||
+                     state->status == DRIVER_IS_STUB);
+    return machine->is_live && machine->has_no_gpu && (is_chosen || has_none);
 }
 
 // What was predicted and did not come about is no error of this run. Returns whether to keep it.

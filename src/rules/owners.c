@@ -60,7 +60,9 @@ static const Package *owner_of_native_file(const Owners *owners, const char *pat
 {
     EACH (entry, &owners->inventory->entry_points)
         EACH (file, &entry->loaded)
-            if ((*file)->binary && str_equal(path_name((*file)->path), path_name(path)))
+            if ((*file)->binary && (*file)->binary->package &&
+                (str_equal((*file)->path, path) ||
+                 str_equal((*file)->binary->name, below_site(path))))
                 return (*file)->binary->package;
     return NULL;
 }

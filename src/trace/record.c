@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Record record;
-    Map writers, modules;
+    Map writers, modules, named_modules;
     Text python_output;
 } Reader;
 
@@ -102,14 +102,15 @@ static void take_frame(Reader *reader, Writer *writer, const Event *event)
         PUSH(reader->arena, &crash->stack, *event->first ? event->first : writer->process->program);
 }
 
-static void take_modules(Reader *reader, const char *names)
+static void take_modules(Arena *arena, const char *names, Map *known, Strings *modules)
 {
-    if (!map_add(reader->arena, &reader->modules, str_format(reader->arena, " %s", names)))
+    if (map_get(known, names))
         return; // workers repeat one list
-    Strings list = str_split(reader->arena, names, " ");
+    Strings list = str_split(arena, names, " ");
     EACH (name, &list)
-        if (map_add(reader->arena, &reader->modules, *name))
-            PUSH(reader->arena, &reader->record.modules, *name);
+        if (map_add(arena, known, *name))
+            PUSH(arena, modules, *name);
+    map_add(arena, known, names);
 }
 
 static void take_event(Reader *reader, Writer *writer, const Event *event)
@@ -148,7 +149,9 @@ static void take_event(Reader *reader, Writer *writer, const Event *event)
         process->site_folder = event->second;
         break;
     case EVENT_MODULES:
-        take_modules(reader, event->first);
+        take_modules(reader->arena, event->first, &reader->modules, &reader->record.modules);
+        take_modules(reader->arena, event->second, &reader->named_modules,
+                     &reader->record.named_modules);
         break;
     case EVENT_EXCEPTION:
         PUSH(reader->arena, &reader->record.exceptions, {event->first, *event->second, process});

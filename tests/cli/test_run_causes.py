@@ -1,0 +1,291 @@
+"""`gpuvet run` on programs that really fail, each for a cause that the test has planted."""
+
+import glob
+import json
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+import made_up
+import mock_driver
+import python_package
+from command import GPUVET, document, run
+from made_up import calls_source
+from made_up_environment import runpath
+from traced import A100, Venv, trace, variables
+
+BASE = """
+class Model:
+    def fit(self, data): pass
+def make(size): pass
+def check(): raise RuntimeError("CUDA error: no kernel image is available for execution")
+def divide(): return 1 / 0
+"""
+USER = """
+import base
+def call(): base.make(1, old=2)
+def method(): base.Model().fit(1, 2)
+def attribute(): base.Model.gone
+def name(): from base import gone
+def module(): import base.gone
+def absent(): import yaml_absent
+def known(): import sklearn
+def version(): raise ImportError("user needs Base 1.4 or less")
+def between(): base.divide()
+def memory(): raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB")
+def wrapped():
+    try: name()
+    except ImportError as error: raise RuntimeError("could not start") from error
+"""
+SWALLOWS = "try:\n    from . import _C\nexcept ImportError:\n    pass\n"
+ONE_GPU = [mock_driver.Gpu("NVIDIA A100-SXM4-40GB", 80, "0000:07:00.0", mock_driver.uuid(1))]
+CRASH = "void abort(void); void boom(void) { %s; }"
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    venv = Venv(tmp_path_factory.mktemp("run"))
+    broken = {"source": calls_source("absent_function")}
+    venv.package("base", "2.0", BASE)
+    venv.package("user", "1.0", USER, requires=["base<2"])
+    files = [
+        venv.module("demo/_C", "sm_80"),
+        venv.module("demo/_old", "sm_70"),
+        venv.module("demo/_broken", "sm_80", **broken),
+    ]
+    venv.package("demo", "1.0", "from . import _C", *files)
+    venv.package("quiet", "1.0", SWALLOWS, venv.module("quiet/_C", "sm_80", **broken))
+    venv.package("plain", "1.0", SWALLOWS, venv.module("plain/_C", **broken))
+    venv.package("unused", "1.0", "from . import _C", venv.module("unused/_C", "sm_70"))
+    venv.package("native", "3.0", "", venv.library("native/libn.so", source=CRASH % "abort()"))
+    at_load = "void boom(void); __attribute__((constructor)) void go(void) { boom(); puts(0); }"
+    module = venv.module(
+        "caller/_C",
+        source=at_load,
+        flags=[venv.site / "native/libn.so", *runpath(venv.site / "native")],
+    )
+    venv.package("caller", "4.0", "from . import _C", module)
+    return venv
+
+
+LACKS = "user 1.0 uses base.gone, a name that base 2.0 lacks"
+
+
+@pytest.mark.parametrize(
+    ("function", "rule", "message"),
+    [
+        (
+            "call",
+            "name-missing",
+            "user 1.0 calls make() with arguments that base 2.0 does not take",
+        ),
+        ("method", "name-missing", "fit() with arguments that base 2.0 does not take"),
+        ("attribute", "name-missing", "user 1.0 uses Model.gone, a name that base 2.0 lacks"),
+        ("name", "name-missing", LACKS),
+        ("wrapped", "name-missing", LACKS),
+        ("module", "module-missing", "user 1.0 imports base.gone, which base 2.0 lacks"),
+        ("absent", "module-missing", "user 1.0 imports yaml_absent, which is not installed"),
+        ("version", "package-mismatch", "user 1.0 does not work with base 2.0"),
+        ("between", "program-failed", "base 2.0 raised the error when user 1.0 called it"),
+    ],
+)
+def test_an_exception_between_two_packages_names_both(venv, function, rule, message):
+    done = venv.run(f"import user; user.{function}()")
+    assert done.cause[:2] == (rule, "user") and message in done.cause[2]
+    assert done.findings[0]["observed"] and done.status == done.report["status"] == 1
+    assert ("base<2" in done.findings[0]["fix"]) == (function != "absent")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "int('x')",
+        "base.divide()",
+        "base.make()",
+        "base.Model().misspelt",
+        "user.memory()",
+        "raise SystemExit(42)",
+        "try: user.name()\nexcept ImportError: import traceback; traceback.print_exc()\n{}['key']",
+    ],
+)
+def test_the_programs_own_error_blames_no_package(venv, code):
+    done = venv.run(f"import demo, base, user\n{code}")
+    assert (done.cause[1], done.errors, done.report["verdict"]) == (None, [], "runs")
+    assert f"ended with status {done.status}" in done.stderr
+
+
+WORKER = """
+import multiprocessing, sys, threading, user
+def work(): user.name()
+if __name__ == "__main__":
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "p = multiprocessing.get_context('fork').Process(target=work); p.start(); p.join(); exit(1)",
+        "multiprocessing.get_context('spawn').Pool(1).apply(work)",
+        "t = threading.Thread(target=work); t.start(); t.join(); raise RuntimeError('it died')",
+        "import subprocess; subprocess.run([sys.executable, '-c', 'import user; user.name()'], "
+        "capture_output=True, check=True)",
+        "try: work()\n    except ImportError: sys.exit(3)",
+    ],
+    ids=["fork", "pool", "thread", "child", "caught"],
+)
+def test_workers_threads_and_children_are_seen_without_their_output(venv, start):
+    script = made_up.write(venv.home / "workers.py", WORKER.format(start))
+    done = trace(venv.home, "sh", "-c", f"{venv.python} -B {script} 2>/dev/null")
+    assert done.cause == ("name-missing", "user", LACKS)
+
+
+def test_a_file_that_really_loaded_counts_and_an_unused_package_does_not(venv):
+    healthy = venv.run("import demo, plain")
+    assert (healthy.report["verdict"], healthy.stderr) == ("runs", "")
+    done = venv.run("import importlib; importlib.import_module('demo._' + 'dlo'[::-1])")
+    assert done.status == 0 and done.cause[:2] == ("no-kernel-image", "demo")
+    assert not done.findings[0]["observed"]
+
+
+def test_a_load_that_fails_gets_its_cause_from_the_bytes(venv):
+    (error,) = venv.run("import demo._broken").errors
+    assert (error["rule"], error["package"], error["observed"]) == ("symbol-missing", "demo", True)
+    assert "absent_function" in error["message"]
+
+
+def test_a_silent_fall_back_is_reported_and_can_be_waived(venv):
+    done = venv.run("import quiet")
+    assert done.status == 0 and done.cause[:2] == ("symbol-missing", "quiet")
+    assert done.errors[0]["observed"] and "absent_function" in done.stderr
+    assert venv.run("import quiet", options=(*A100, "--ignore=symbol-missing:quiet")).stderr == ""
+
+
+def test_a_library_that_really_loaded_is_not_missing(tmp_path):
+    venv = Venv(tmp_path)
+    hidden = made_up.library(tmp_path / "hidden/libcudart.so.12")
+    venv.package(
+        "demo", "1", "from . import _C", venv.module("demo/_C", "sm_80", links=[hidden.name])
+    )
+    assert venv.check()["verdict"] == "fails"
+    done = venv.run(f"import ctypes; ctypes.CDLL('{hidden}'); import demo")
+    assert (done.status, done.report["verdict"]) == (0, "runs")
+    (error,) = venv.run("import demo").errors
+    assert "libcudart.so.12" in error["message"] and error["observed"]
+
+
+def test_an_abort_names_the_packages_on_the_stack(venv):
+    done = venv.run("import caller")
+    assert (done.status, done.report["signal"], done.cause[0]) == (-6, 6, "crash")
+    assert "native 3.0 aborts in libn.so, called by caller 4.0" in done.cause[2]
+
+
+def test_a_program_that_is_not_python(tmp_path):
+    library = made_up.library(tmp_path / "lib/libk.so", "sm_70", source="int k() { return 0; }")
+    source = "int k(); int main() { return k(); }"
+    program = made_up.compile_c(tmp_path / "app", source, f"-L{library.parent}", "-lk")
+    done = trace(tmp_path, "sh", "-c", f"{program}; exit $?")
+    assert (done.status, done.cause[0], done.errors[0]["observed"]) == (
+        127,
+        "library-missing",
+        True,
+    )
+    done = trace(tmp_path, "sh", "-c", f"LD_LIBRARY_PATH={library.parent} {program}")
+    assert (done.status, [error["rule"] for error in done.errors]) == (0, ["no-kernel-image"])
+
+
+@pytest.mark.parametrize("redirection", ["", "2>log"])
+def test_a_compilers_error_names_the_package_that_was_being_built(tmp_path, redirection):
+    made_up.write(tmp_path / "k.c", "int f(void) { return cuCtxCreate_v9; }")
+    build = "cc -c k.c || { echo '  ERROR: Failed building wheel for pycuda' >&2; exit 1; }"
+    command = f'{GPUVET} run --gpu A100 -o r.json -- sh -c "{build}" {redirection}'
+    subprocess.run(command, shell=True, cwd=tmp_path, env=variables(tmp_path), capture_output=True)
+    finding = json.loads((tmp_path / "r.json").read_text())["results"][0]["findings"][0]
+    assert (finding["rule"], finding["package"]) == ("build-failed", "pycuda")
+    assert "cuCtxCreate_v9" in json.dumps(finding["evidence"])
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    mock_driver.build(folder)
+    return folder
+
+
+def test_on_this_machine(venv, driver):
+    def on(gpus, code, **settings):
+        return venv.run(code, options=(), env=mock_driver.environment(driver, gpus, **settings))
+
+    assert on(ONE_GPU, "import demo", seen=[], CUDA_VISIBLE_DEVICES="").stderr == ""
+    done = on([], "import demo; raise RuntimeError('No CUDA GPUs are available')")
+    assert [(error["rule"], error["package"]) for error in done.errors] == [("no-gpu", None)]
+    assert on(ONE_GPU, "import demo").stderr == ""
+    hidden = on(ONE_GPU, "import demo", seen=[], CUDA_VISIBLE_DEVICES="3")
+    assert hidden.status == 0 and "hides every GPU" in hidden.stderr
+    (error,) = on(ONE_GPU, "import unused, base; base.check()").errors
+    assert (error["rule"], error["package"], error["observed"]) == (
+        "no-kernel-image",
+        "unused",
+        True,
+    )
+
+
+def test_with_no_command(tmp_path, driver):
+    venv = Venv(tmp_path)
+    venv.package("demo", "1.0", "from . import _C", venv.module("demo/_C", "sm_80"))
+    profile = {"name": "demo", "packages": ["demo"], "sources": ["a test"]}
+    options = ["run", "--env", venv.prefix, "--profiles", tmp_path / "profiles"]
+    here = variables(tmp_path, **mock_driver.environment(driver, ONE_GPU))
+    for lines, verdict in ((["import demo"], "runs"), (["assert 1 == 2"], "fails")):
+        made_up.write(tmp_path / "profiles/d.json", json.dumps({**profile, "computation": lines}))
+        answer = document(*options, env=here)
+        assert answer["verdict"] == verdict
+        assert [(i["module"], i["computed"]) for i in answer["imports"]] == [("demo", True)]
+    venv.package("app", "1.0", "__import__('ab' + 'sent')")
+    text = run(*options, *A100, env=variables(tmp_path)).stdout
+    assert "app 1.0 imports absent" in text and "Nothing ran on a GPU" in text
+
+
+def test_the_other_formats_and_the_python_function(venv, tmp_path):
+    command = [venv.python, "-B", "-c", "import user; user.name()"]
+    for name in ("markdown", "html", "sarif", "junit"):
+        run(
+            "run", *A100, "--format", name, "-o", tmp_path / name, *command, env=variables(tmp_path)
+        )
+        assert "base.gone" in (tmp_path / name).read_text()
+    assert ElementTree.parse(tmp_path / "junit").find(".//failure") is not None
+    gpuvet = python_package.imported_from(python_package.install(tmp_path / "package"))
+    result = gpuvet.run(command, gpu="A100")
+    assert (result.ok, result.status, result.results[0].findings[0].message) == (False, 1, LACKS)
+    assert gpuvet.run(["sh", "-c", '[ -z "$_GPUVET_FOR_PYTHON" ]'], gpu="A100").status == 0
+
+
+@pytest.mark.parametrize("function", ["call", "name", "wrapped", "module", "version"])
+def test_explain_gives_the_same_cause_for_the_pasted_traceback(venv, function):
+    done = venv.run(f"import user; user.{function}()")
+    printed = done.stderr.partition("gpuvet:")[0]
+    pasted = "".join(f"[rank1]: {line}\r\n" for line in printed.splitlines())
+    assert document("explain", "-", input=pasted)["blame"]["message"] == done.cause[2]
+
+
+def other_pythons():
+    found = glob.glob(os.path.expanduser("~/.pyenv/versions/3.*/bin/python3"))
+    found += os.environ.get("GPUVET_PYTHONS", "").split()
+    return [path for path in found if "/3.9." in path or "/3.1" in path or ".pyenv" not in path]
+
+
+@pytest.mark.skipif("GPUVET_THOROUGH" not in os.environ, reason="slow")
+@pytest.mark.parametrize("python", other_pythons() or [sys.executable])
+def test_each_python(tmp_path, python):
+    venv = Venv(tmp_path, python)
+    venv.package("base", "2.0", BASE)
+    venv.package("user", "1.0", USER)
+    for function in ("call", "attribute", "name"):
+        code = WORKER.replace("user.name", f"user.{function}")
+        start = "p = multiprocessing.Process(target=work); p.start(); p.join(); exit(1)"
+        script = made_up.write(tmp_path / "w.py", code.format(start))
+        done = trace(tmp_path, "sh", "-c", f"{venv.python} {script} 2>/dev/null")
+        assert done.cause[:2] == ("name-missing", "user") and "base 2.0" in done.cause[2]
