@@ -22,6 +22,7 @@ static Run merged(Arena *arena, const Runs *runs)
         APPEND_ALL(arena, &all.record.exceptions, &run->record.exceptions);
         APPEND_ALL(arena, &all.record.modules, &run->record.modules);
         APPEND_ALL(arena, &all.record.named_modules, &run->record.named_modules);
+        all.record.crash = run->record.crash.signal ? run->record.crash : all.record.crash;
         if (run->module)
             PUSH(arena, &all.record.named_modules, run->module);
         EACH (what, &run->unseen)

@@ -23,6 +23,8 @@ bool run_ends_with(const Run *run, const char *text)
 {
     enum { LAST_BYTES = 8 << 10 };
     const Record *record = &run->record;
+    if (str_equal(record->crash.absent_library, text))
+        return true;
     bool has_fatal = false;
     EACH (exception, &record->exceptions) {
         bool is_last = exception == record->exceptions.items + record->exceptions.count - 1;

@@ -40,8 +40,9 @@ typedef struct {
 } RecordedException;
 
 typedef struct {
-    int signal;    // 0 if nothing crashed
-    Strings stack; // the paths of the files on it, innermost first
+    int signal;                 // 0 if nothing crashed
+    Strings stack;              // the paths of the files on it, innermost first
+    const char *absent_library; // a vendor's, that it looked for in vain just before it aborted
 } Crash;
 
 typedef struct {

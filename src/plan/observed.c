@@ -146,6 +146,8 @@ static PlannedEntry entry_for(const Observation *seen, const char *program,
     EntryPoint entry = {&start->binary, start->binary.package,
                         has_opened || (file && gpu_use_of(seen->uses, file)->uses_gpu), need,
                         .observed = load};
+    if (has_opened && package_profile(entry.package)->role == ROLE_VENDOR_LIBRARIES)
+        entry.package = NULL; // a framework's preload, which gets no verdict of its own
     if (need == NEED_FEATURE)
         entry.feature = "its GPU code, without which the program went on";
     if (!has_opened && file)

@@ -40,13 +40,34 @@ static void write_ending(Page *page, const RunReport *report)
                   !ending->status && has_error(report) ? ", but" : "");
 }
 
-// A verdict of `runs` above a failure would mislead, and the software's warnings are beside the
-// point.
-static void write_only_failure(Page *page, const Judgement *judgement)
+static bool is_told_first(const Finding *finding)
 {
-    EACH (finding, &judgement->findings)
-        if (finding->is_failure || finding->rule == RULE_NOT_TRACED)
-            write_finding(page, finding, NULL);
+    return (finding->is_failure && finding->severity != SEVERITY_ERROR) ||
+           finding->rule == RULE_NOT_TRACED;
+}
+
+// A failure that is no package's comes before the verdict, which is only about the software. With
+// no error to show, a verdict of `runs` would mislead.
+static void write_failure(Page *page, const RunReport *report)
+{
+    CheckReport rest = report->check;
+    rest.judgements = (Judgements){0};
+    EACH (judgement, &report->check.judgements) {
+        Judgement copy = *judgement;
+        copy.findings = (Findings){0};
+        EACH (finding, &judgement->findings) {
+            if (!is_told_first(finding))
+                PUSH(page->arena, &copy.findings, *finding);
+            else if (!rest.judgements.count)
+                write_finding(page, finding, NULL);
+        }
+        PUSH(page->arena, &rest.judgements, copy);
+    }
+    if (!has_error(report))
+        return;
+    page_end_line(page);
+    page->lines = 0; // so that the causes get the room that they have in `check`
+    write_check(page, &rest);
 }
 
 static void write_trials(Page *page, const Runs *runs)
@@ -77,9 +98,8 @@ void write_run(Page *page, const RunReport *report)
         write_ending(page, report);
     if (!report->check.judgements.count || report->runs.items[0].ending.start_error)
         return;
-    if (report->has_command && report->failures.count && !has_error(report) &&
-        !report->check.is_verbose)
-        write_only_failure(page, report->check.judgements.items);
+    if (report->has_command && report->failures.count && !report->check.is_verbose)
+        write_failure(page, report);
     else
         write_check(page, &report->check);
     if (!report->has_command)

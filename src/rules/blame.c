@@ -62,7 +62,9 @@ static Blame better_of(Blame first, Blame second)
     if (!second.provider && !second.user && second.kind >= BLAME_KNOWN_ERROR) {
         bool is_build = second.kind == BLAME_BUILD;
         second.provider = is_build ? NULL : first.provider;
-        second.user = is_build && !first.user ? first.provider : first.user;
+        second.user = is_build && !first.user && first.provider && !first.provider->build.framework
+                          ? first.provider
+                          : first.user;
     }
     second.asked_for = second.asked_for ? second.asked_for : first.asked_for;
     return second;
@@ -134,7 +136,7 @@ static Blame blame_crash(Owners *owners, const Run *run, const char *text)
     const Crash *crash = &run->record.crash;
     int number = crash->signal ? crash->signal : run->ending.signal;
     Blame blame = {BLAME_CRASH, RULE_CRASH, .name = number == SIGABRT ? "aborts" : "crashes",
-                   .note = strsignal(number)};
+                   .library = crash->absent_library, .note = strsignal(number)};
     blame.line =
         find_line(owners->arena, text,
                   "*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|"
@@ -280,8 +282,10 @@ static const char *crash_message(Arena *arena, const Blame *blame)
 const char *blame_message(Arena *arena, const Blame *blame)
 {
     const char *user = label_of(arena, blame->user,
-                                blame->place || blame->kind == BLAME_KNOWN_ERROR ? "the program"
-                                                                                 : "some code"),
+                                blame->place || (blame->kind != BLAME_ABSENT_MODULE &&
+                                                 blame->kind != BLAME_ABSENT_NAME)
+                                    ? "the program"
+                                    : "some code"),
                *provider = label_of(arena, blame->provider, "the program");
     switch (blame->kind) {
     case BLAME_PROGRAM:
@@ -301,6 +305,8 @@ const char *blame_message(Arena *arena, const Blame *blame)
                                          : "%s raises an error when it is imported",
                           provider);
     case BLAME_KNOWN_ERROR:
+        if (is_machines_fault(blame->rule))
+            return rule_text(blame->rule)->summary;
         return str_format(arena, "%s %s: %s", blame->provider ? provider : user,
                           blame->is_in_build ? "did not build" : "failed",
                           rule_text(blame->rule)->summary);

@@ -66,6 +66,12 @@ static inline bool is_definite(const Blame *blame)
            (blame->kind >= BLAME_KNOWN_ERROR && !blame->is_hint);
 }
 
+static inline bool is_machines_fault(Rule rule)
+{
+    return rule == RULE_NO_GPU || rule == RULE_DRIVER_MISMATCH || rule == RULE_DRIVER_STUB ||
+           rule == RULE_DRIVER_LACKS_GPU;
+}
+
 Blame blame_text(Owners *owners, const char *text);
 Blame blame_run(Owners *owners, const Run *run);
 // "cuml-cu12 25.10.0 uses X, which scikit-learn 1.8.0 lacks". NULL for BLAME_NOTHING.

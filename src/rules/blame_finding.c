@@ -104,7 +104,9 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
     case BLAME_KNOWN_ERROR:
         return fix_known_error(arena, inventory, blame);
     case BLAME_BUILD:
-        return fix_from_text(arena, rule_text(RULE_BUILD_FAILED)->fix);
+        return fix_from_text(
+            arena, blame->user ? rule_text(RULE_BUILD_FAILED)->fix
+                               : "correct the source, or use the toolkit that it was written for");
     default:
         return NULL;
     }
@@ -113,9 +115,7 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
 // The package that the user has to do something about. NULL if the fault is no package's.
 static const Package *blamed_package(const Blame *blame)
 {
-    bool is_machines = blame->rule == RULE_NO_GPU || blame->rule == RULE_DRIVER_MISMATCH ||
-                       blame->rule == RULE_DRIVER_STUB || blame->rule == RULE_DRIVER_LACKS_GPU;
-    if (blame->kind < BLAME_EITHER || is_machines)
+    if (blame->kind < BLAME_EITHER || is_machines_fault(blame->rule))
         return NULL;
     if (blame->kind == BLAME_ABSENT_MODULE || blame->kind == BLAME_ABSENT_NAME)
         return blame->user;
@@ -125,8 +125,8 @@ static const Package *blamed_package(const Blame *blame)
 
 static const char *unexplained_message(Arena *arena, const Run *run)
 {
-    return str_format(arena, "nothing that the command loaded%s shows why it failed",
-                      run->output ? ", raised or printed" : " or raised");
+    return str_format(arena, "nothing that the command raised%s says why it failed",
+                      run->output ? " or printed" : "");
 }
 
 static void add_blame_evidence(Arena *arena, const Failure *failure, Finding *finding)

@@ -148,6 +148,8 @@ static bool explains(const Finding *finding, const Blame *blame, bool is_failed_
         return is_error && (is_failed_load ? is_about(finding, blame->user)
                                            : is_about(finding, blame->user) &&
                                                  is_about(finding, blame->provider));
+    case BLAME_CRASH:
+        return is_failed_load && blame->library && strstr(finding->message, blame->library);
     case BLAME_IMPORT:
     case BLAME_EITHER:
         return is_error && is_failed_load && is_of_either;
@@ -234,7 +236,7 @@ static bool weigh_prediction(const Judgement *judgement, bool may_be_cause, Find
         finding->severity = SEVERITY_NOTE;
         finding->fix = NULL;
     } else if (has_simply_no_gpu(machine) && !may_be_cause) {
-        finding->severity = SEVERITY_WARNING;
+        finding->severity = is_about_lack ? SEVERITY_NOTE : SEVERITY_WARNING;
         finding->effect = is_about_lack ? VERDICT_CPU_ONLY : VERDICT_RUNS;
     } else if (machine->is_live && finding->effect == VERDICT_PARTIAL && !may_be_cause) {
         make_warning(finding);
@@ -242,11 +244,23 @@ static bool weigh_prediction(const Judgement *judgement, bool may_be_cause, Find
     return true;
 }
 
+// That a machine has no GPU is no fault of a package.
+static Verdict worst_for(const Judgement *judgement, const Package *package)
+{
+    if (!has_simply_no_gpu(judgement->machine))
+        return judgement->verdict;
+    Verdict worst = VERDICT_CPU_ONLY;
+    EACH (finding, &judgement->findings)
+        if (finding->package == package || finding->found_for == package)
+            worst = MAX(worst, finding->effect);
+    return worst;
+}
+
 static void set_package_verdicts(Arena *arena, Judgement *judgement)
 {
     EACH (line, &judgement->packages)
-        line->verdict =
-            line->is_dependency ? line->verdict : MIN(line->verdict, judgement->verdict);
+        if (!line->is_dependency || has_simply_no_gpu(judgement->machine))
+            line->verdict = MIN(line->verdict, worst_for(judgement, line->package));
     EACH (finding, &judgement->findings) {
         if (!finding->is_observed || !finding->package || finding->ignored ||
             finding->effect == VERDICT_RUNS)
@@ -261,13 +275,22 @@ static void set_package_verdicts(Arena *arena, Judgement *judgement)
     }
 }
 
+// A script's own assertion names nobody, and nor does a bare exit status.
+static bool may_have_other_cause(const Blame *blame)
+{
+    if (blame->kind != BLAME_PROGRAM)
+        return !is_definite(blame);
+    return safe_fnmatch("*@(cuda|gpu|device)*", blame->line, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
+           !(blame->stands_alone || blame->provider);
+}
+
 void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failures *failures,
                Judgement *judgement)
 {
-    bool may_be_cause = false; // of a failure that does not explain itself
+    bool may_be_cause = false; // whether a prediction may be
     EACH (failure, failures) {
         add_failure(arena, failure, judgement);
-        may_be_cause |= !is_definite(&failure->blame) && !failure->blame.stands_alone;
+        may_be_cause |= may_have_other_cause(&failure->blame);
     }
     Findings kept = {0};
     EACH (finding, &judgement->findings)

@@ -169,13 +169,10 @@ static const Error *run_untouched(Arena *arena, const Launch *launch, const Stri
                                   const Keeper *keeper, Run *run)
 {
     SCRATCH(scratch, arena);
-    Child child = {launch,
-                   ended_with_null(scratch, &launch->command),
-                   ended_with_null(scratch, variables),
-                   keeper,
-                   watch_create(scratch),
-                   .signals = -1,
-                   .id = -1};
+    Child child = {
+        launch,  ended_with_null(scratch, &launch->command), ended_with_null(scratch, variables),
+        keeper,  watch_create(scratch, &launch->command),    .signals = -1,
+        .id = -1};
     take_signals(&child); // nothing is allocated until they are given back
     int failure = start(&child);
     if (child.id > 0)

@@ -1,5 +1,6 @@
 // A file is read afterwards. A pipe is replaced with another, whose bytes are passed on. A terminal
-// or a socket is left alone, since a program can tell a stand-in from it.
+// or a socket is left alone, since a pager or a shell would not work on a stand-in. Only the
+// terminal of a build is replaced, as its compilers' errors are to be had in no other way.
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -9,8 +10,11 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
+#include "base/path.h"
+#include "base/safe_fnmatch.h"
 #include "trace/trace.h"
 
 enum { CHUNK = 64 << 10, CLOSED_DESCRIPTORS = 1024 };
@@ -71,10 +75,10 @@ static void *relay(void *context)
         else if (waited[1].revents) // the reader has gone
             close_once(&watch->read_end);
     }
-    int left = 0; // only what is there now, since a daemon may write for ever
-    ioctl(watch->read_end, FIONREAD, &left);
-    while (left > 0 && watch->read_end >= 0)
-        left -= (int)relay_some(watch);
+    // Only what is there now, since a daemon may write for ever.
+    for (size_t moved = 0;
+         moved < MAX_OUTPUT_TAIL && watch->read_end >= 0 && poll(waited, 1, 0) > 0;)
+        moved += relay_some(watch);
     return NULL;
 }
 
@@ -94,14 +98,49 @@ static void release(void *resource)
     close_once(&watch->stop);
 }
 
-static void start_relay(Watch *watch)
+static bool open_pipe(Watch *watch)
 {
     int ends[2];
-    watch->stop = eventfd(0, EFD_CLOEXEC);
-    if (watch->stop < 0 || pipe2(ends, O_CLOEXEC) != 0)
-        return;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
     watch->read_end = ends[0];
     watch->write_end = ends[1];
+    return true;
+}
+
+// Of the same size as the real one, which alone turns line feeds into returns.
+static bool open_terminal(Watch *watch)
+{
+    char name[64];
+    struct termios modes;
+    struct winsize size;
+    watch->read_end = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (watch->read_end < 0 || unlockpt(watch->read_end) ||
+        ptsname_r(watch->read_end, name, sizeof name) || tcgetattr(STDERR_FILENO, &modes) ||
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
+        return false;
+    watch->write_end = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    modes.c_oflag &= ~(tcflag_t)OPOST;
+    return !tcsetattr(watch->write_end, TCSANOW, &modes) &&
+           !ioctl(watch->write_end, TIOCSWINSZ, &size);
+}
+
+static bool is_build(Arena *arena, const Strings *command)
+{
+    const char *words = str_format(
+        arena, "%s %s ", path_name(command->items[0]),
+        str_join(arena, &(Strings){command->items + 1, MIN(command->count - 1, 2)}, " "));
+    return safe_fnmatch("@(uv @(pip|sync|add|build)|pip*([0-9.])|python*([0-9.]) @(-m pip|-m "
+                        "build|setup.py)|"
+                        "@(poetry|pdm|pixi) @(install|add)|nvcc|hipcc|cmake|ninja) *",
+                        words, FNM_EXTMATCH) == 0;
+}
+
+static void start_relay(Watch *watch)
+{
+    watch->stop = eventfd(0, EFD_CLOEXEC);
+    if (watch->stop < 0)
+        return;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -109,7 +148,7 @@ static void start_relay(Watch *watch)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-Watch *watch_create(Arena *owner)
+Watch *watch_create(Arena *owner, const Strings *command)
 {
     Watch *watch = NEW(owner, Watch);
     *watch = (Watch){
@@ -121,7 +160,9 @@ Watch *watch_create(Arena *owner)
     watch->is_file = S_ISREG(errors.st_mode);
     watch->file_start = errors.st_size;
     watch->takes_stdout = output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
-    if (S_ISFIFO(errors.st_mode))
+    if (S_ISFIFO(errors.st_mode)
+            ? open_pipe(watch)
+            : isatty(STDERR_FILENO) && is_build(owner, command) && open_terminal(watch))
         start_relay(watch);
     return watch;
 }

@@ -1,8 +1,10 @@
 // Reads the record. Any process of the command may have written anything in it.
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/map.h"
 #include "base/span.h"
+#include "tables/libraries.h"
 #include "trace/events.h"
 #include "trace/trace.h"
 
@@ -98,6 +100,12 @@ static void take_frame(Reader *reader, Writer *writer, const Event *event)
     if (!writer->is_crashing)
         *crash = (Crash){(int)(strtoul(event->second, NULL, 10) % 128)};
     writer->is_crashing = true;
+    // cuDNN aborts if one of its parts is absent.
+    const char *last = writer->load && writer->load->outcome == LOAD_NOT_FOUND
+                           ? writer->load->files.items[0].name
+                           : "";
+    if (crash->signal == SIGABRT && library_name(last).info && !is_driver_library(last))
+        crash->absent_library = last;
     if (crash->stack.count < MAX_STACK)
         PUSH(reader->arena, &crash->stack, *event->first ? event->first : writer->process->program);
 }

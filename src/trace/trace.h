@@ -41,7 +41,7 @@ bool keeper_got_signal(const Keeper *keeper, int number);
 
 // output.c. Watches what a command writes on standard error, where that does not change it.
 typedef struct Watch Watch;
-Watch *watch_create(Arena *owner);
+Watch *watch_create(Arena *owner, const Strings *command);
 // In the child, between fork() and exec().
 void watch_connect(const Watch *watch);
 // In the parent, after fork().

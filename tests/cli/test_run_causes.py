@@ -1,8 +1,10 @@
 """`gpuvet run` on programs that really fail, each for a cause that the test has planted."""
 
+import contextlib
 import glob
 import json
 import os
+import pty
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -128,7 +130,7 @@ if __name__ == "__main__":
 @pytest.mark.parametrize(
     "start",
     [
-        "p = multiprocessing.get_context('fork').Process(target=work); p.start(); p.join(); exit(1)",
+        "p = multiprocessing.get_context('fork').Process(target=work); p.start(); exit(1)",
         "multiprocessing.get_context('spawn').Pool(1).apply(work)",
         "t = threading.Thread(target=work); t.start(); t.join(); raise RuntimeError('it died')",
         "import subprocess; subprocess.run([sys.executable, '-c', 'import user; user.name()'], "
@@ -289,3 +291,21 @@ def test_each_python(tmp_path, python):
         script = made_up.write(tmp_path / "w.py", code.format(start))
         done = trace(tmp_path, "sh", "-c", f"{venv.python} {script} 2>/dev/null")
         assert done.cause[:2] == ("name-missing", "user") and "base 2.0" in done.cause[2]
+
+
+def test_on_a_terminal_too(venv, tmp_path):
+    """A build's terminal is relayed. Another program's is not, so Python's own writes are read."""
+    compiler = made_up.write(tmp_path / "nvcc", "#!/bin/sh\n[ -t 2 ] && cc -c $1")
+    compiler.chmod(0o755)
+    source = made_up.write(tmp_path / "k.c", "int f(void) { return gone; }")
+    python = [venv.python, "-c", "import sys; sys.exit('CUDA driver version is insufficient')"]
+    for command, rule in (([compiler, source], "build-failed"), (python, "driver-too-old")):
+        child, terminal = pty.fork()
+        if not child:
+            os.execve(GPUVET, [GPUVET, "run", *A100, *command], variables(tmp_path))
+        shown = b""
+        with contextlib.suppress(OSError), open(terminal, "rb", buffering=0) as screen:
+            while part := screen.read(4096):
+                shown += part
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
+        assert f"[{rule}]".encode() in shown and b"\r\r" not in shown
