@@ -74,6 +74,7 @@ static int finish_as(gpuvet_error *error, gpuvet_result *result, gpuvet_format f
         fprintf(stderr, "gpuvet: %s\n", gpuvet_error_get_message(error));
     else
         fputs(text, stdout);
+    fflush(stdout); // freeing the result of an interrupted search ends the process
     free(text);
     gpuvet_error_free(error);
     gpuvet_result_free(result);

@@ -2,7 +2,7 @@
 
 #include "cli.h"
 
-enum { GPU, DRIVER, MIN_DRIVER, GLIBC, CPU, ON, PYTHON, DOWNLOAD, FAIL_ON, PROFILES };
+enum { GPU, DRIVER, MIN_DRIVER, GLIBC, CPU, ON, PYTHON, REQUIREMENT, EXTRA, GROUP, TORCH_BACKEND, DOWNLOAD, FAIL_ON, PROFILES };
 
 static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
 
@@ -16,6 +16,10 @@ static const Option options[] = {
     [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
             TAKES_PATH, .repeats = true},
     [PYTHON] = {"python", "X.Y", "the Python that the wheels are for; default: 3.12"},
+    [REQUIREMENT] = {"requirement", "FILE", "a requirements file or a project; repeatable", TAKES_PATH, .repeats = true, .letter = 'r'},
+    [EXTRA] = {"extra", "NAME", "for a project: install this extra; repeatable", .repeats = true},
+    [GROUP] = {"group", "NAME", "for a project: install this dependency group; repeatable", .repeats = true},
+    [TORCH_BACKEND] = {"torch-backend", "BUILD", "take torch from PyTorch's index: auto, or such as cu126"},
     [DOWNLOAD] = {"download", NULL, "have uv resolve, and fetch the wheels that are not known"},
     [FAIL_ON] = {"fail-on", "jit", "pass over releases whose PTX the driver must compile",
                  .choices = passing_verdicts},
@@ -44,6 +48,10 @@ static int run(const Arguments *arguments)
         .python = option_value(arguments, PYTHON),
         .profiles = arguments->values[PROFILES],
         .host = &host,
+        .files = arguments->values[REQUIREMENT],
+        .extras = arguments->values[EXTRA],
+        .groups = arguments->values[GROUP],
+        .torch_backend = option_value(arguments, TORCH_BACKEND),
     };
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_pick(&request, &result);
@@ -54,9 +62,9 @@ const Command pick_command = {
     "pick",
     "Which are the newest releases that run on that machine?",
     {.value = "REQUIREMENT...",
-     "A REQUIREMENT is a package on PyPI, such as torch or 'torch<2.9'."},
+     "A REQUIREMENT is a package on PyPI, such as torch, 'torch<2.9' or 'jax[cuda12]'."},
     options,
-    "It prints a requirements file. torch, torchvision, torchaudio and what they bring need no "
+    "It prints a requirements file. torch, vllm, JAX, TensorFlow, ONNX Runtime and CuPy need no "
     "network.\n"
     "With --download it tries at most 60 resolutions, and fetches at most 16 GiB.\n"
     "With neither --gpu nor --on, the machine is this one.\n"

@@ -227,9 +227,15 @@ typedef struct {
     const gpuvet_result *machines;
     const char *const *profiles;
     const gpuvet_host *host;
+    const char *const *files;           /* requirements files or projects, beside `requirements` */
+    const char *const *extras; /* of those projects */
+    const char *const *groups;
+    const char *torch_backend;          /* "auto" or "cu126": take torch from PyTorch's index */
 } gpuvet_pick_options;
 
-/* That none runs is no error: the result's "picks" is then empty. */
+/* That none runs is no error: the result's "picks" is then empty. With GPUVET_PICK_DOWNLOAD, a
+ * SIGHUP, SIGINT or SIGTERM that would end the process ends the search, and takes effect once the
+ * result, which has what was known by then, is freed. */
 gpuvet_error *gpuvet_pick(const gpuvet_pick_options *options, gpuvet_result **result);
 
 /* inspect: what was this built with, and which GPUs does it cover? */

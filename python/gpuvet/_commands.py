@@ -168,13 +168,20 @@ def pick(
     cpu: Optional[str] = None,
     on: Optional[Machines] = None,
     python: Optional[str] = None,
+    requirement: Optional[Paths] = None,
+    extra: Optional[Names] = None,
+    group: Optional[Names] = None,
+    torch_backend: Optional[str] = None,
     download: bool = False,
     fail_on: Optional[Literal["jit"]] = None,
     profiles: Optional[Paths] = None,
     config: Optional[Path] = None,
     no_config: bool = False,
 ) -> results.Picks:
-    """Which are the newest releases that run on that machine? The keywords are as for `check`."""
+    """Which are the newest releases that run on that machine?
+
+    `requirement` names requirements files or projects. Most other keywords are as for `check`.
+    """
     files, saved = machine_files(on)
     return ask(
         results.Picks,
@@ -188,6 +195,10 @@ def pick(
         cpu=cpu,
         on=files,
         python=python,
+        requirement=requirement,
+        extra=extra,
+        group=group,
+        torch_backend=torch_backend,
         download=bool(download),
         fail_on=fail_on,
         profiles=profiles,

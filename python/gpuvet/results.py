@@ -621,6 +621,7 @@ class Release:
     name: str
     version: str
     requested: bool
+    extras: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -636,6 +637,11 @@ class Picks(Result):
 
     picks: tuple[Release, ...]
     """The requested ones, and then the GPU packages that they bring. Empty if none runs."""
+    requirements: tuple[str, ...]
+    """The lines of a requirements file that installs them."""
+    unread: tuple[str, ...]
+    """The picks that are built from source, or known only by their declared build."""
+    interrupted: bool
     needs_jit: bool
     passed_over: tuple[SkippedRelease, ...]
     """Newest first."""

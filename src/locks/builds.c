@@ -79,8 +79,7 @@ static const TorchRelease *release_of(const char *name, const char *version)
     return oldest;
 }
 
-// NULL for its nightly and test folders, and for the page that lists every variant.
-static const char *variant_of_index(Arena *arena, const char *url)
+const char *variant_of_index(Arena *arena, const char *url)
 {
     const char *folder = path_tidy(arena, url);
     return is_pytorch_index(url) && matches("*/@(whl|pytorch-wheels)/" VARIANT, folder)

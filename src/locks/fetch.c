@@ -38,6 +38,18 @@ const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package
     return NULL;
 }
 
+const Error *newest_with_wheel(Arena *arena, const Fetcher *fetcher, const LockedPackage *package,
+                               const char **version)
+{
+    SCRATCH(scratch, arena);
+    const char *line = locked_requirement(scratch, package);
+    Resolution resolution;
+    const Error *error = resolve(scratch, fetcher, &(ResolveRequest){RESOLVE_WHEELS, {&line, 1}, .index = package->index}, &resolution);
+    const LockedPackages *found = &resolution.lock.packages;
+    *version = found->count ? str_copy(arena, found->items[0].version) : NULL;
+    return resolution.has_no_solution ? NULL : error_copy(arena, error);
+}
+
 static const Error *read_download(Arena *arena, const KnownFacts *known, const char *path,
                                   const LockedPackage *package, SavedPackage *saved)
 {
@@ -130,7 +142,15 @@ static size_t weight_of(const LockedPackage *package)
     return USUAL_MIB + (package->wheel ? (size_t)(package->wheel->size >> 20) : 0);
 }
 
-static void show_progress(const Host *host, size_t done, size_t total)
+size_t weight_to_fetch(const Selection *selection)
+{
+    size_t total = 0;
+    EACH (package, &selection->info.packages)
+        total += can_be_fetched(package) ? weight_of(package) : 0;
+    return total;
+}
+
+void show_progress(const Host *host, size_t done, size_t total)
 {
     if (host->progress)
         host->progress(host->progress_data, done, total);
@@ -141,9 +161,7 @@ const Error *fetch_all_facts(Arena *arena, KnownFacts *known, Selection *selecti
     const LockedPackages *packages = &selection->info.packages;
     TRY(note_indexes(arena, known, selection));
     for (size_t first = 0; first < packages->count;) {
-        size_t done = 0, total = 0;
-        for (size_t i = first; i < packages->count; i++)
-            total += can_be_fetched(&packages->items[i]) ? weight_of(&packages->items[i]) : 0;
+        size_t done = 0, total = weight_to_fetch(selection);
         const Error *error = NULL;
         for (; first < packages->count && !error; first++) {
             LockedPackage *package = &packages->items[first];

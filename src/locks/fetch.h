@@ -9,6 +9,9 @@ const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const L
                           const PythonPlatform *platform, Fetcher *fetcher);
 // Asks uv which wheel the package's index would give. With none, the package is built from source.
 const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package);
+// Of the releases that the package's bounds allow. NULL if there is none.
+const Error *newest_with_wheel(Arena *arena, const Fetcher *fetcher, const LockedPackage *package,
+                               const char **version);
 // What an installer would take today, as a whole lock. A package that it would build is listed
 // without its own dependencies, since only running its code could tell those.
 const Error *resolve_lock(Arena *arena, KnownFacts *known, const Lock *lock,
@@ -19,5 +22,8 @@ const Error *note_indexes(Arena *arena, KnownFacts *known, const Selection *sele
 const Error *fetch_facts(Arena *arena, KnownFacts *known, const Selection *selection,
                          LockedPackage *package);
 bool can_be_fetched(const LockedPackage *package);
+// Of all that can be, as steps for show_progress().
+size_t weight_to_fetch(const Selection *selection);
+void show_progress(const Host *host, size_t done, size_t total);
 // Each that can be, and then what those require.
 const Error *fetch_all_facts(Arena *arena, KnownFacts *known, Selection *selection);

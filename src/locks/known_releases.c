@@ -58,8 +58,7 @@ static void add_from_cache(Arena *arena, const KnownFacts *known, const char *in
                  {cached->version, facts_cache_requirements(arena, cached, index), true});
 }
 
-// Each build of a release has wheels for the same Pythons as PyPI's x86-64 build.
-static bool may_serve_python(Arena *arena, const KnownFacts *known, const char *name,
+bool torch_serves_python(Arena *arena, const KnownFacts *known, const char *name,
                              const char *version, PythonPlatform platform)
 {
     platform.cpu = CPU_X86_64;
@@ -84,7 +83,7 @@ static void add_from_torch_table(Arena *arena, const KnownFacts *known, const Lo
                                   ? plain
                                   : labelled_version(arena, lock, package, plain, platform->cpu);
         if (version && !has_release(releases, version) &&
-            may_serve_python(arena, known, name, plain, *platform))
+            torch_serves_python(arena, known, name, plain, *platform))
             PUSH(arena, releases,
                  {version, declared_requirements(arena, known, name, version, platform->cpu)});
     }

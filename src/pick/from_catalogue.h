@@ -9,6 +9,3 @@ bool is_catalogued(const Catalogue *catalogue, const char *name);
 // bounds, or has no wheel for the platform; or if an earlier stack, in `seen`, had the same.
 bool stack_lock(Arena *arena, const CatalogueStack *stack, const LockedPackages *requested,
                 const PythonPlatform *platform, Map *seen, Lock *lock);
-const Error *pick_from_catalogue(Arena *arena, const Picker *picker,
-                                 const LockedPackages *requested, const Machines *machines,
-                                 Picking *picking);

@@ -18,6 +18,7 @@ typedef struct {
     Verdict verdict;
     const char *reason; // NULL if nothing does
     const char *blamed; // the package that the finding counts for; may be NULL
+    const char *cause;  // the same for objections that differ only in versions
 } Objection;
 
 // For the machines that have this CPU, with the oldest glibc among them.

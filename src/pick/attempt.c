@@ -1,0 +1,416 @@
+#include <string.h>
+
+#include "base/python_version.h"
+#include "base/safe_fnmatch.h"
+#include "locks/fetch.h"
+#include "locks/lock_world.h"
+#include "locks/requirements.h"
+#include "pick/search.h"
+#include "scan/kernels.h"
+
+// A line of Requires-Dist that holds in the stack.
+typedef struct {
+    const LockedPackage *user, *used;
+    const char *specifiers;
+} Edge;
+
+// What lasts for one attempt.
+typedef struct {
+    Search *search;
+    Arena *arena;
+    Selection selection;
+    VEC(Edge) edges;
+} Stack;
+
+const Pick *pick_named(const Picks *picks, const char *name)
+{
+    EACH (pick, picks)
+        if (str_equal(pick->name, name))
+            return pick;
+    return NULL;
+}
+
+static bool is_requested(const Search *search, const char *name)
+{
+    EACH (package, &search->lock.packages)
+        if (str_equal(package->name, name))
+            return true;
+    return false;
+}
+
+static bool is_framework(const Search *search, const char *name)
+{
+    const ProfileFile *profile = profile_of_package(search->picker->known.profiles, name);
+    return profile && profile->general.module;
+}
+
+static const Lock *bounded_lock(Arena *arena, const Lock *asked, const Strings *bounds)
+{
+    Lock *lock = arena_copy(arena, asked, sizeof *asked);
+    lock->bounds.capacity = lock->bounds.count; // the lists are the search's own
+    lock->constraints.capacity = lock->constraints.count;
+    EACH (line, bounds) {
+        LockedPackage bound;
+        parse_requirement(arena, ".", *line, &bound);
+        PUSH(arena, &lock->bounds, bound);
+        PUSH(arena, &lock->constraints, *line);
+    }
+    return lock;
+}
+
+// False if a package lacks the release of another that it requires.
+static bool find_edges(Stack *stack)
+{
+    const Selection *selection = &stack->selection;
+    bool agrees = true;
+    stack->edges.count = 0;
+    EACH (user, &selection->info.packages) {
+        MarkerEnvironment here = {selection->platform.python, cpu_name(selection->platform.cpu),
+                                  .extras = user->extras};
+        EACH (line, &user->requires) {
+            PythonRequirement requirement;
+            const LockedPackage *used = selected_package(selection, package_key(stack->arena, *line));
+            if (!used || !python_requirement_parse(stack->arena, *line, &requirement))
+                continue;
+            // uv's resolution does not say which extras it took, so its extras all count.
+            bool holds = python_marker_holds(stack->arena, requirement.marker, &here) != ANSWER_NO;
+            if (!holds && !selection->lock->is_whole)
+                continue;
+            PUSH(stack->arena, &stack->edges, {user, used, holds ? requirement.specifiers : ""});
+            agrees &= python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
+        }
+    }
+    return agrees || selection->lock->is_whole || selection->lock->overrides.count;
+}
+
+// JAX writes "<=0.12.1,>=0.12.1", and cuda-toolkit "==12.9.79.*". CuPy's "==12.*" leaves a choice.
+static bool dictates(const Edge *edge)
+{
+    return strstr(edge->specifiers, "<=") ||
+           (strstr(edge->specifiers, "==") &&
+            safe_fnmatch("?(*,)==+([0-9]).[*]*", edge->specifiers, FNM_EXTMATCH) != 0);
+}
+
+// The package that dictates this one's release, as torch does cuDNN's. Failing that, and unless
+// `must_dictate`, any that requires it. NULL if there is none.
+static const LockedPackage *user_of(const Stack *stack, const LockedPackage *used, bool must_dictate)
+{
+    const LockedPackage *any = NULL;
+    EACH (edge, &stack->edges) {
+        if (edge->used != used || edge->user == used)
+            continue;
+        if (dictates(edge))
+            return edge->user;
+        any = any ? any : edge->user;
+    }
+    return must_dictate ? NULL : any;
+}
+
+static void list_suspects(const Stack *stack, Attempt *attempt)
+{
+    enum { MAX_DEPTH = 16 };
+    Search *search = stack->search;
+    const Selection *selection = &stack->selection;
+    Strings names = {0};
+    const char *blamed = attempt->objection.blamed;
+    const LockedPackage *package = blamed ? selected_package(selection, blamed) : NULL;
+    for (size_t depth = 0; package && depth < MAX_DEPTH; depth++) {
+        bool is_top = is_requested(search, package->name);
+        if (is_top || !user_of(stack, package, true))
+            strings_add_new(stack->arena, &names, package->name);
+        package = is_top ? NULL : user_of(stack, package, false);
+    }
+    attempt->chain_length = names.count;
+    // bitsandbytes may lack a build for torch's CUDA, and then it is torch that must move.
+    EACH (other, &selection->info.packages)
+        if (other->version && other->source != FACTS_NOT_NEEDED && !other->why_unknown &&
+            (is_requested(search, other->name) ||
+             (is_framework(search, other->name) && !user_of(stack, other, true))))
+            strings_add_new(stack->arena, &names, other->name);
+    for (size_t i = 0; blamed && i < names.count; i++)
+        PUSH(search->arena, &attempt->suspects, str_copy(search->arena, names.items[i]));
+}
+
+static bool holds_device_code(const SavedPackage *facts)
+{
+    for (size_t i = 0; facts && i < facts->files.count; i++)
+        if (facts->files.items[i].binary && facts->files.items[i].binary->sets.count)
+            return true;
+    return false;
+}
+
+// Tomorrow's cuDNN may drop the GPU, and JAX would take it. So may tomorrow's cuda-toolkit.
+static bool decides_device_code(const Stack *stack, const LockedPackage *package)
+{
+    bool has_code = holds_device_code(package->facts);
+    EACH (edge, &stack->edges)
+        has_code |= edge->user == package && dictates(edge) && holds_device_code(edge->used->facts);
+    return has_code && !user_of(stack, package, true);
+}
+
+static void add_pick(const Stack *stack, const LockedPackage *package, Picks *picks)
+{
+    Arena *arena = stack->search->arena;
+    if (!package || !package->version || pick_named(picks, package->name))
+        return;
+    Pick pick = {str_copy(arena, package->name), str_copy(arena, package->version),
+                 is_requested(stack->search, package->name),
+                 .is_unread = package->source == FACTS_UNKNOWN};
+    pick.needs_pin =
+        is_framework(stack->search, pick.name) || strchr(pick.version, '+') ||
+        decides_device_code(stack, package);
+    EACH (asked, &stack->search->lock.packages)
+        for (size_t i = 0; str_equal(asked->name, pick.name) && i < asked->extras.count; i++)
+            strings_add_new(arena, &pick.extras, asked->extras.items[i]);
+    PUSH(arena, picks, pick);
+}
+
+// Whether a pick may leave this package unread: no download could tell, or it is a build that the
+// user chose by its label, or a project lists it and nothing is known of any release.
+static bool may_stay_unread(const Stack *stack, const LockedPackage *package)
+{
+    const Search *search = stack->search;
+    if (package->why_unknown || package->is_conda)
+        return true;
+    if (search->may_download)
+        return false;
+    if (package->declared && package->version && strchr(package->version, '+'))
+        return true;
+    return is_requested(search, package->name) && !strings_contain(&search->typed, package->name) &&
+           !known_releases(stack->arena, &search->picker->known, NULL, &search->platform, package)
+                .count;
+}
+
+static Picks picks_in(const Stack *stack, Strings *notes)
+{
+    enum { MAX_NAMED = 6 };
+    const Search *search = stack->search;
+    const Selection *selection = &stack->selection;
+    Picks picks = {0};
+    Strings left_out = {0};
+    EACH (asked, &search->lock.packages) {
+        const LockedPackage *package = selected_package(selection, asked->name);
+        if (!package || package->is_project)
+            continue;
+        bool is_typed = strings_contain(&search->typed, package->name);
+        if (package->source == FACTS_UNKNOWN && !package->declared && !is_typed &&
+            may_stay_unread(stack, package))
+            strings_add_new(stack->arena, &left_out, package->name);
+        else if (package->source != FACTS_NOT_NEEDED || package->declared ||
+                 (is_typed && search->may_download))
+            add_pick(stack, package, &picks);
+    }
+    EACH (package, &selection->info.packages) {
+        if (package->why_unknown && !pick_named(&picks, package->name))
+            strings_add_new(stack->arena, &left_out, package->name);
+        if (package->source != FACTS_NOT_NEEDED && !strings_contain(&left_out, package->name))
+            add_pick(stack, package, &picks);
+    }
+    if (left_out.count)
+        PUSH(search->arena, notes,
+             str_format(search->arena, "not read, and so left out: %s",
+                        str_join_some(stack->arena, &left_out, MAX_NAMED)));
+    return picks;
+}
+
+static Objection objection_of(Arena *arena, const Judgement *judgement, const Finding *finding)
+{
+    const Package *blamed = finding->package ? finding->package : finding->found_for;
+    const char *name = judgement->machine->name;
+    const char *place = str_format(arena, "on %s%s%s", name ? name : "", name ? ": " : "",
+                                   gpu_label(arena, &judgement->gpu));
+    const char *key = blamed ? package_key(arena, blamed->name) : NULL;
+    return (Objection){finding->effect, str_format(arena, "%s, %s", place, finding->message), key,
+                       str_format(arena, "%s %d %s", place, finding->rule, key ? key : "")};
+}
+
+// Of faults that are as bad, one in a framework or a requested package comes first: no release of
+// a library can mend that.
+static unsigned weight_of(const Stack *stack, const Finding *finding)
+{
+    const char *name = finding->package ? package_key(stack->arena, finding->package->name) : "";
+    return 4 * finding->effect + 2 * is_framework(stack->search, name) +
+           is_requested(stack->search, name);
+}
+
+// Findings that are less than `least` do not count, and neither does an unread wheel.
+static const Error *judge_stack(const Stack *stack, Verdict least, Objection *objection)
+{
+    const Search *search = stack->search;
+    SCRATCH(scratch, stack->arena);
+    Inventory inventory = {.input = "the stack"};
+    TRY(error_copy(search->arena,
+                   predict_selection(scratch, &search->picker->scan, stack->selection, &inventory)));
+    KernelLookup lookup = kernel_lookup_from_files(scratch);
+    Judgements judgements = {0};
+    EACH (machine, search->machines)
+        judge_on_machine(scratch, &(Policy){&lookup, .brief = true}, &inventory, machine,
+                         &judgements);
+    *objection = (Objection){VERDICT_RUNS};
+    unsigned heaviest = 0;
+    EACH (judgement, &judgements) {
+        EACH (finding, &judgement->findings) {
+            if (finding->effect < least || finding->rule == RULE_WHEEL_UNKNOWN ||
+                weight_of(stack, finding) <= heaviest)
+                continue;
+            heaviest = weight_of(stack, finding);
+            if (finding->effect == VERDICT_JIT && !search->picker->fails_on_jit)
+                objection->verdict = VERDICT_JIT;
+            else
+                *objection = objection_of(search->arena, judgement, finding);
+        }
+    }
+    return NULL;
+}
+
+// Where wheels cost a download, the versions of CUDA's runtime and of cuDNN rule a stack out too.
+// A stack with two runtimes may need only one of them.
+static void declare_vendor_libraries(const Stack *stack)
+{
+    LockedPackage *runtime = NULL;
+    size_t runtimes = 0;
+    EACH (package, &stack->selection.info.packages) {
+        if (package->version && safe_fnmatch("nvidia-cudnn-cu1[0-9]", package->name, 0) == 0)
+            package->declared = arena_copy(
+                stack->arena, &(DeclaredBuild){VENDOR_NVIDIA, .library = "cudnn"}, sizeof(DeclaredBuild));
+        if (package->version && str_starts(package->name, "nvidia-cuda-runtime")) {
+            runtime = package;
+            runtimes++;
+        }
+    }
+    if (runtimes == 1)
+        runtime->declared = arena_copy(
+            stack->arena,
+            &(DeclaredBuild){VENDOR_NVIDIA, version_cut(python_version_release(runtime->version), 2)},
+            sizeof(DeclaredBuild));
+}
+
+// The requested ones are the likeliest to decide, and then the largest.
+static LockedPackage *next_to_fetch(const Stack *stack, Depth depth, const char *suspect)
+{
+    LockedPackage *next = NULL;
+    uint64_t highest = 0;
+    EACH (package, &stack->selection.info.packages) {
+        bool is_first = str_equal(package->name, suspect) || is_requested(stack->search, package->name);
+        uint64_t rank = is_first ? UINT64_MAX : 1 + (package->wheel ? package->wheel->size >> 1 : 0);
+        if (can_be_fetched(package) && (is_first || depth == DEPTH_WHOLE) && rank > highest) {
+            next = package;
+            highest = rank;
+        }
+    }
+    return next;
+}
+
+// Downloads only for as long as what is known leaves the answer open.
+static const Error *read_until_decided(Stack *stack, Depth depth, const char *suspect,
+                                       Objection *objection)
+{
+    enum { JUDGED_EVERY_BYTES = 100 << 20 };
+    Search *search = stack->search;
+    KnownFacts *known = &search->picker->known;
+    size_t total = weight_to_fetch(&stack->selection);
+    uint64_t next_judging = 0;
+    bool was_requested = false;
+    for (LockedPackage *package; (package = next_to_fetch(stack, depth, suspect));) {
+        if (search->downloaded >= next_judging || was_requested) {
+            TRY(judge_stack(stack, VERDICT_PARTIAL, objection));
+            if (objection->reason)
+                return NULL;
+            next_judging = search->downloaded + JUDGED_EVERY_BYTES;
+        }
+        show_progress(known->host, total - weight_to_fetch(&stack->selection), total);
+        uint64_t size = package->wheel ? MIN(package->wheel->size, UINT64_MAX >> 16) : 0;
+        search->is_spent = search->downloaded + size > (uint64_t)PICK_MAX_DOWNLOAD_GIB << 30;
+        if (search->is_spent)
+            return NULL;
+        TRY(error_copy(search->arena, fetch_facts(stack->arena, known, &stack->selection, package)));
+        search->downloaded += size;
+        was_requested = is_requested(search, package->name);
+    }
+    return judge_stack(stack, depth == DEPTH_WHOLE ? VERDICT_JIT : VERDICT_PARTIAL, objection);
+}
+
+static void object_to_unread(const Stack *stack, Objection *objection)
+{
+    Arena *arena = stack->search->arena;
+    EACH (package, &stack->selection.info.packages) {
+        if (objection->verdict > VERDICT_UNKNOWN || package->source != FACTS_UNKNOWN ||
+            may_stay_unread(stack, package))
+            continue;
+        const char *name = str_copy(arena, package->name);
+        *objection = (Objection){VERDICT_UNKNOWN,
+                                 str_format(arena, "%s has not been read%s", locked_label(arena, package),
+                                            stack->search->may_download ? "" : "; --download would read it"),
+                                 name, name};
+        return;
+    }
+}
+
+// With no error and no lock, no releases meet the bounds.
+static const Error *resolve_bounds(Stack *stack, const Strings *bounds, const Lock **lock)
+{
+    Search *search = stack->search;
+    *lock = bounded_lock(stack->arena, &search->lock, bounds);
+    if (!search->may_download)
+        return NULL;
+    Lock *resolved = NEW(stack->arena, Lock);
+    bool has_no_solution = false;
+    search->is_spent |= search->resolutions++ >= PICK_MAX_RESOLUTIONS;
+    const Error *error = search->is_spent ? NULL
+                                          : resolve_lock(stack->arena, &search->picker->known, *lock,
+                                                         &search->platform, resolved, &has_no_solution);
+    *lock = error || search->is_spent ? NULL : resolved;
+    return has_no_solution && bounds->count ? NULL : error_copy(search->arena, error);
+}
+
+static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded, Depth depth,
+                                 const char *suspect, Attempt *attempt)
+{
+    Search *search = stack->search;
+    KnownFacts known = search->picker->known;
+    known.skips_facts = depth == DEPTH_DECLARED;
+    const Error *error = select_packages(stack->arena, &known, lock, search->platform, &stack->selection);
+    *attempt = (Attempt){.has_solution = !error && find_edges(stack)};
+    if (!attempt->has_solution)
+        return is_bounded ? NULL : error_copy(search->arena, error);
+    if (depth == DEPTH_DECLARED) {
+        if (search->may_download)
+            declare_vendor_libraries(stack);
+        TRY(judge_stack(stack, VERDICT_FAILS, &attempt->objection));
+    } else if (search->may_download) {
+        search->undecided = picks_in(stack, &(Strings){0});
+        TRY(error_copy(search->arena, note_indexes(stack->arena, &search->picker->known, &stack->selection)));
+        error = read_until_decided(stack, depth, suspect, &attempt->objection);
+        show_progress(known.host, 1 << 10, 1 << 10);
+        TRY(error);
+        search->undecided = (Picks){0};
+        find_edges(stack);
+    } else {
+        TRY(judge_stack(stack, VERDICT_JIT, &attempt->objection));
+    }
+    if (depth == DEPTH_WHOLE)
+        object_to_unread(stack, &attempt->objection);
+    attempt->picks = picks_in(stack, &attempt->notes);
+    EACH (package, &stack->selection.info.packages)
+        if (package->source == FACTS_STAND_IN && !strchr(package->version, '+'))
+            strings_add_new(search->arena, &attempt->notes,
+                            "the builds for another Python stood in for this one's");
+    list_suspects(stack, attempt);
+    return NULL;
+}
+
+const Error *attempt_stack(Search *search, const Strings *bounds, Depth depth, const char *suspect,
+                           Attempt *attempt)
+{
+    SCRATCH(scratch, search->arena);
+    Stack stack = {search, scratch};
+    const Lock *lock;
+    *attempt = (Attempt){0};
+    TRY(resolve_bounds(&stack, bounds, &lock));
+    if (!lock)
+        return NULL;
+    TRY(try_at_depth(&stack, lock, bounds->count, DEPTH_DECLARED, NULL, attempt));
+    if (depth == DEPTH_DECLARED || !attempt->has_solution || attempt->objection.reason)
+        return NULL;
+    return try_at_depth(&stack, lock, bounds->count, depth, suspect, attempt);
+}
