@@ -38,6 +38,8 @@ static const Implied implied[] = {
     {"transformers", "accelerate", "torch"},
     {"spacy", "cuda11x", "cupy-cuda11x"},
     {"spacy", "cuda12x", "cupy-cuda12x"},
+    {"ray", "cgraph", "cupy-cuda12x"},
+    {"datasets", "audio", "torch torchcodec"},
     {"polars", "gpu", "cudf-polars-cu12"},
 };
 
@@ -83,7 +85,7 @@ bool is_known_extra(Arena *arena, const char *name, const char *extra)
     // These name a protocol, a format or a tool, whichever package has them.
     if (matches("@(standard|cli|http|http2|socks|email|dotenv|toml|yaml|json|xml|ffmpeg|pyav|"
                 "crypto|grpc|s3|gcs|azure|aws|asyncio|async|binary|redis|jupyter|oauth|signatures|"
-                "sentencepiece|tiktoken|hf-xet|hf-transfer|image|opencv|epath|numpy|pandas|array|"
+                "sentencepiece|tiktoken|hf-xet|hf-transfer|image|audio|opencv|epath|numpy|pandas|array|"
                 "dataframe|speedups|security|format*|woff|filecache|default|mcp|timezone)",
                 extra))
         return true;
