@@ -46,6 +46,7 @@ class LocalIndex:
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         (folder / "bin").mkdir()
         (folder / "bin" / "uv").symlink_to(UV)
+        (folder / "bin" / "python3").symlink_to(Path(sys.executable).resolve())
         self.env = {
             "PATH": str(folder / "bin"),
             "XDG_CACHE_HOME": str(folder / "cache"),

@@ -27,6 +27,7 @@ import zstandard
 Json = dict[str, Any]
 PROFILES = Path(__file__).parent.parent / "profiles"
 ROW = struct.Struct("<4I")
+MAY_LOAD = re.compile(r"CDLL|[lL]oad_?[lL]ibrary|dlopen|import_module|__import__|\.so\b|nvcc|cpp_ext")
 NEVER_READ = re.compile(r".*\.(h|hpp|cuh|inl|pyi|cmake)|(.*/)?include/.*")
 
 
@@ -65,6 +66,24 @@ def one_cubin_of_each_kind(files: list[Json]) -> list[Json]:
     return [file for file in files if file["name"] not in dropped]
 
 
+def trim_outline(outline: Json) -> None:
+    """Keeps the functions that bear on what loads. vllm's whole outlines would take 5 MB.
+
+    With the others gone, gpuvet must not conclude that a module lacks a name.
+    """
+    if not outline.pop("binds_names", False):
+        return
+    outline.pop("spelled", None)
+    functions = outline.get("functions", [])
+    loading = [outline, *(f for f in functions if MAY_LOAD.search(f.get("packed", "")))]
+    for body in loading:
+        called = set(re.findall(r"^c \S+ (?:\S*\.)?(\w+)", body.get("packed", ""), re.MULTILINE))
+        loading += [f for f in functions if f["name"] in called and f not in loading]
+    outline["functions"] = [
+        f for f in functions if f in loading or "\nimport " in f.get("packed", "")
+    ]
+
+
 def framework_profile(name: str) -> Json:
     profiles = (json.loads(path.read_text()) for path in PROFILES.glob("*.json"))
     return next((p for p in profiles if p.get("module") == name and "steps" in p), {})
@@ -82,9 +101,10 @@ def trim(name: str, facts: Json) -> None:
     for file in files:
         if profile and file["name"] != profile.get("wheels", {}).get("file"):
             file.pop("python", None)
+        trim_outline(file.get("python", {}))
         if file["name"].endswith(".dist-info/RECORD"):
             rows = file["text"].splitlines(keepends=True)
-            wanted = re.compile(r"\.so|bin/|\.pth,|__init__\.py,|^[^/]*$")
+            wanted = re.compile(r"\.so|\bbin/|\.pth,|__init__\.py,|^[^/]*$")
             file["text"] = "".join(row for row in rows if wanted.search(row))
     facts["files"] = one_cubin_of_each_kind(files)
 

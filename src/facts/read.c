@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "archive/gzip.h"
 #include "base/json_parse.h"
 #include "base/span.h"
 #include "facts/fields.h"
@@ -174,19 +175,52 @@ static const char *past_byte_order_mark(const char *text)
     return str_starts(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }
 
-bool is_facts_file(Source file)
+static bool is_gzipped(Source file)
+{
+    char magic[sizeof GZIP_MAGIC];
+    return str_equal(source_peek_text(file, 0, magic, sizeof magic), GZIP_MAGIC);
+}
+
+// Stops once it has more than `most` bytes.
+static const Error *inflate_text(Arena *arena, Source file, size_t most, Text *text)
+{
+    char block[1 << 14];
+    Gzip *gzip = gzip_begin(text->arena, file);
+    for (size_t size = 1; size && text->length <= most;) {
+        size = sizeof block;
+        const char *damage = gzip_read(gzip, block, &size);
+        if (damage)
+            return error_new(arena, ERROR_DAMAGED, "%s", damage);
+        text_add_bytes(text, block, size);
+    }
+    return NULL;
+}
+
+bool is_facts_file(Arena *arena, Source file)
 {
     char head[1024];
+    SCRATCH(scratch, arena);
+    if (is_gzipped(file)) {
+        Text start = {.arena = scratch};
+        inflate_text(scratch, file, sizeof head, &start);
+        file = source_of_memory(text_string(&start), start.length);
+    }
     const char *text = past_byte_order_mark(source_peek_text(file, 0, head, sizeof head));
     return text[strspn(text, BLANKS)] == '{' && strstr(text, "\"" FACTS_MARK "\"");
 }
 
 const Error *facts_read(Arena *arena, Source file, SavedPackage *package)
 {
+    enum { MAX_RATIO = 200 }; // torch's facts shrink to an eighth
     SCRATCH(scratch, arena);
-    char *text;
-    TRY(error_copy(arena, source_load_text(scratch, file, FACTS_MAX_BYTES, &text)));
-    return read_document(&(Reader){arena}, past_byte_order_mark(text), package);
+    Text text = {.arena = scratch};
+    size_t most = (size_t)MIN(file.size * MAX_RATIO, FACTS_MAX_BYTES);
+    TRY(is_gzipped(file)
+            ? inflate_text(arena, file, most, &text)
+            : error_copy(arena, source_load_text(scratch, file, FACTS_MAX_BYTES, &text.chars)));
+    if (text.length > most)
+        return error_new(arena, ERROR_LIMIT, "unpacks to more than %zu bytes", most);
+    return read_document(&(Reader){arena}, past_byte_order_mark(text_string(&text)), package);
 }
 
 const Error *facts_read_packed(Arena *arena, const char *record, size_t size, SavedPackage *package)

@@ -6,7 +6,8 @@
 
 enum { FACTS_MAX_BYTES = 1 << 30 };
 
-bool is_facts_file(Source file);
+// It may be gzipped.
+bool is_facts_file(Arena *arena, Source file);
 // An error gives the place and the cause.
 const Error *facts_read(Arena *arena, Source file, SavedPackage *package);
 // For a record of the catalogue: its JSON, and then each outline's, with a NUL after each. Numbers

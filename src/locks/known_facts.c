@@ -99,7 +99,7 @@ static FactsSource use_of(Arena *arena, const CatalogueWheel *record, const Lock
     if (wheel && str_equal(wheel->file_name, record->file_name))
         return has_hash(package) || (wheel->size && wheel->size != record->size) ? FACTS_UNKNOWN
                                                                                  : FACTS_CATALOGUE;
-    if (!trusts_names && !(wheel && wheel->size))
+    if (!(wheel && wheel->size) && (!trusts_names || (wheel && fits)))
         return FACTS_UNKNOWN;
     if (!wheel && fits)
         return has_hash(package) ? FACTS_UNKNOWN : FACTS_CATALOGUE;

@@ -233,8 +233,19 @@ static unsigned weight_of(const Stack *stack, const Finding *finding)
            is_requested(stack->search, name);
 }
 
-// Findings that are less than `least` do not count, and neither does an unread wheel.
-static const Error *judge_stack(const Stack *stack, Verdict least, Objection *objection)
+// Until the whole stack is read, it is not known whether a library such as Triton counts. Then only
+// a sure fault that a GPU or driver brings about is taken, or one in a requested package's own files.
+static bool is_objection(const Stack *stack, const Finding *finding, Depth depth)
+{
+    if (depth == DEPTH_WHOLE)
+        return finding->effect != VERDICT_RUNS && finding->rule != RULE_WHEEL_UNKNOWN;
+    bool is_own = depth == DEPTH_SUSPECTS && finding->path && finding->package &&
+                  is_requested(stack->search, package_key(stack->arena, finding->package->name));
+    return finding->effect >= VERDICT_PARTIAL &&
+           (is_own || is_about_gpu_or_driver(finding->rule) || finding->rule == RULE_DRIVER_LACKS_GPU);
+}
+
+static const Error *judge_stack(const Stack *stack, Depth depth, Objection *objection)
 {
     const Search *search = stack->search;
     SCRATCH(scratch, stack->arena);
@@ -250,7 +261,7 @@ static const Error *judge_stack(const Stack *stack, Verdict least, Objection *ob
     unsigned heaviest = 0;
     EACH (judgement, &judgements) {
         EACH (finding, &judgement->findings) {
-            if (finding->effect < least || finding->rule == RULE_WHEEL_UNKNOWN ||
+            if (!is_objection(stack, finding, depth) ||
                 weight_of(stack, finding) <= heaviest)
                 continue;
             heaviest = weight_of(stack, finding);
@@ -313,7 +324,7 @@ static const Error *read_until_decided(Stack *stack, Depth depth, const char *su
     bool was_requested = false;
     for (LockedPackage *package; (package = next_to_fetch(stack, depth, suspect));) {
         if (search->downloaded >= next_judging || was_requested) {
-            TRY(judge_stack(stack, VERDICT_PARTIAL, objection));
+            TRY(judge_stack(stack, DEPTH_SUSPECTS, objection));
             if (objection->reason)
                 return NULL;
             next_judging = search->downloaded + JUDGED_EVERY_BYTES;
@@ -327,7 +338,7 @@ static const Error *read_until_decided(Stack *stack, Depth depth, const char *su
         search->downloaded += size;
         was_requested = is_requested(search, package->name);
     }
-    return judge_stack(stack, depth == DEPTH_WHOLE ? VERDICT_JIT : VERDICT_PARTIAL, objection);
+    return judge_stack(stack, depth, objection);
 }
 
 static void object_to_unread(const Stack *stack, Objection *objection)
@@ -376,7 +387,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
     if (depth == DEPTH_DECLARED) {
         if (search->may_download)
             declare_vendor_libraries(stack);
-        TRY(judge_stack(stack, VERDICT_FAILS, &attempt->objection));
+        TRY(judge_stack(stack, depth, &attempt->objection));
     } else if (search->may_download) {
         search->undecided = picks_in(stack, &(Strings){0});
         TRY(error_copy(search->arena, note_indexes(stack->arena, &search->picker->known, &stack->selection)));
@@ -386,7 +397,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
         search->undecided = (Picks){0};
         find_edges(stack);
     } else {
-        TRY(judge_stack(stack, VERDICT_JIT, &attempt->objection));
+        TRY(judge_stack(stack, depth, &attempt->objection));
     }
     if (depth == DEPTH_WHOLE)
         object_to_unread(stack, &attempt->objection);

@@ -39,7 +39,7 @@ const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char
     }
     Source file;
     if (str_equal(path, "-") || !outer || !outer_is_file(scratch, host, outer) ||
-        outer_open(scratch, scratch, host, outer, &file) || !is_facts_file(file))
+        outer_open(scratch, scratch, host, outer, &file) || !is_facts_file(scratch, file))
         return archive_open(arena, owner, host, path, cpu, &input->archive);
     SavedPackage *saved = NEW(arena, SavedPackage);
     TRY(facts_read(arena, file, saved));

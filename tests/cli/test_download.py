@@ -14,10 +14,14 @@ import made_up_archives as pack
 from command import GPUVET, document, refusal, run
 from local_index import UV, LocalIndex
 from made_up_locks import pylock
-from made_up_packages import module
 
 pytestmark = pytest.mark.skipif(not UV, reason="needs uv")
 V100 = ("--gpu", "V100", "--driver", "580")
+
+
+def extension(path, arch):
+    source = made_up.calls_source("PyModule_Create2") + "void PyInit__C(void) {}\n"
+    return made_up.library(path, arch, source=source)
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +29,8 @@ def code(tmp_path_factory):
     """A package's files that run on a V100, and ones that fail there."""
     work = tmp_path_factory.mktemp("modules")
     built = {
-        "good": module(work / "good/_C.abi3.so", "sm_70"),
-        "bad": module(work / "bad/_C.abi3.so", "sm_80"),
+        "good": extension(work / "good/_C.abi3.so", "sm_70"),
+        "bad": extension(work / "bad/_C.abi3.so", "sm_80"),
     }
     return lambda name, kind: {
         f"{name}/__init__.py": "from . import _C",
@@ -43,7 +47,8 @@ def index(tmp_path):
 
 
 def check(index, text, *options, **variables):
-    answer = document("check", "-", *V100, *options, input=text, env=index.env | variables)
+    listed = made_up.write(index.folder / "requirements.txt", text)
+    answer = document("check", listed, *V100, *options, env=index.env | variables)
     (result,) = answer["results"]
     wheels = {wheel["name"]: wheel["version"] for wheel in result["lock"]["wheels"]}
     return result["verdict"], wheels
@@ -165,7 +170,7 @@ def test_an_interruption_stops_the_installer(command, number, index, code, tmp_p
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        assert is_stalled.wait(60)
+        assert is_stalled.wait(30)
         process.send_signal(number)
         printed = process.communicate(timeout=60)[0]
     with pytest.raises(ProcessLookupError):

@@ -145,8 +145,8 @@ def test_a_node_that_cannot_be_judged_is_named_first():
 
 def test_a_release_must_have_a_wheel_for_the_python():
     assert picks("torch", "--gpu", "T4", "--python", "3.9") == ["torch==2.8.0"]
-    # pip finds cp313t wheels of torch from 2.6.0.
-    assert picks("torch<2.7", "--gpu", "A100", "--python", "3.13t") == ["torch==2.6.0"]
+    # pip finds cp313t wheels of torch from 2.7.0.
+    assert picks("torch<2.7.1", "--gpu", "A100", "--python", "3.13t") == ["torch==2.7.0"]
     assert picks("torch<2.6", "--gpu", "A100", "--python", "3.13t") == []
 
 

@@ -20,7 +20,7 @@ def results_of(text, gpus, driver="580"):
         ("torch==2.9.1+cpu", "A100", "580", "cpu-only"),
         ("torch==2.8.0+rocm6.4", "A100", "580", "fails no-kernel-image"),
         ("torch==2.8.0+cu128", "A100", "580", "runs"),  # PyPI's own build
-        ("torch==2.1.2", "RTX 5090", "580", "fails no-kernel-image"),
+        ("torch==2.1.2", "RTX 5090", "580", "fails"),
         ("torch==2.1.0", "RTX 5090", "580", "fails no-kernel-image"),
         ("torch==2.7.1", "GH200", "580", "cpu-only"),  # PyPI's aarch64 wheel, until 2.11
         ("torch==2.17.0+cu134", "V100", "580", "fails no-kernel-image"),  # CUDA 13 dropped Volta
@@ -43,7 +43,10 @@ def test_a_declared_list_agrees_with_the_bytes_of_the_same_build(release):
     """These two are judged by the table with their label, and by PyPI's wheel without it."""
     gpus = "P100,V100,T4,A100,L4,H100,B200,RTX 5090"
     declared, read = (
-        [result["verdict"] == "fails" for result in results_of(f"torch=={version}\n", gpus)]
+        [
+            result["verdict"] == "fails"
+            for result in document("check", f"torch=={version}", "--gpu", gpus)["results"]
+        ]
         for version in (release, release.partition("+")[0])
     )
     assert declared == read
