@@ -2,7 +2,22 @@
 
 #include "cli.h"
 
-enum { GPU, DRIVER, MIN_DRIVER, GLIBC, CPU, ON, PYTHON, REQUIREMENT, EXTRA, GROUP, TORCH_BACKEND, DOWNLOAD, FAIL_ON, PROFILES };
+enum {
+    GPU,
+    DRIVER,
+    MIN_DRIVER,
+    GLIBC,
+    CPU,
+    ON,
+    PYTHON,
+    REQUIREMENT,
+    EXTRA,
+    GROUP,
+    TORCH_BACKEND,
+    DOWNLOAD,
+    FAIL_ON,
+    PROFILES
+};
 
 static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
 
@@ -16,10 +31,13 @@ static const Option options[] = {
     [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
             TAKES_PATH, .repeats = true},
     [PYTHON] = {"python", "X.Y", "the Python that the wheels are for; default: 3.12"},
-    [REQUIREMENT] = {"requirement", "FILE", "a requirements file or a project; repeatable", TAKES_PATH, .repeats = true, .letter = 'r'},
+    [REQUIREMENT] = {"requirement", "FILE", "a requirements file or a project; repeatable",
+                     TAKES_PATH, .repeats = true, .letter = 'r'},
     [EXTRA] = {"extra", "NAME", "for a project: install this extra; repeatable", .repeats = true},
-    [GROUP] = {"group", "NAME", "for a project: install this dependency group; repeatable", .repeats = true},
-    [TORCH_BACKEND] = {"torch-backend", "BUILD", "take torch from PyTorch's index: auto, or such as cu126"},
+    [GROUP] = {"group", "NAME", "for a project: install this dependency group; repeatable",
+               .repeats = true},
+    [TORCH_BACKEND] = {"torch-backend", "BUILD",
+                       "take torch from PyTorch's index: auto, or such as cu126"},
     [DOWNLOAD] = {"download", NULL, "have uv resolve, and fetch the wheels that are not known"},
     [FAIL_ON] = {"fail-on", "jit", "pass over releases whose PTX the driver must compile",
                  .choices = passing_verdicts},

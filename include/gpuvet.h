@@ -227,10 +227,10 @@ typedef struct {
     const gpuvet_result *machines;
     const char *const *profiles;
     const gpuvet_host *host;
-    const char *const *files;           /* requirements files or projects, beside `requirements` */
+    const char *const *files;  /* requirements files or projects, beside `requirements` */
     const char *const *extras; /* of those projects */
     const char *const *groups;
-    const char *torch_backend;          /* "auto" or "cu126": take torch from PyTorch's index */
+    const char *torch_backend; /* "auto" or "cu126": take torch from PyTorch's index */
 } gpuvet_pick_options;
 
 /* That none runs is no error: the result's "picks" is then empty. With GPUVET_PICK_DOWNLOAD, a

@@ -27,7 +27,9 @@ import zstandard
 Json = dict[str, Any]
 PROFILES = Path(__file__).parent.parent / "profiles"
 ROW = struct.Struct("<4I")
-MAY_LOAD = re.compile(r"CDLL|[lL]oad_?[lL]ibrary|dlopen|import_module|__import__|\.so\b|nvcc|cpp_ext")
+MAY_LOAD = re.compile(
+    r"CDLL|[lL]oad_?[lL]ibrary|dlopen|import_module|__import__|\.so\b|nvcc|cpp_ext"
+)
 NEVER_READ = re.compile(r".*\.(h|hpp|cuh|inl|pyi|cmake)|(.*/)?include/.*")
 
 

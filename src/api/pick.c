@@ -37,7 +37,7 @@ static const Error *read_typed(Arena *arena, const Strings *lines, Search *searc
 
 #define APPEND(arena, list, more)                                                                  \
     EACH (item_, more)                                                                             \
-        PUSH(arena, list, *item_)
+    PUSH(arena, list, *item_)
 
 // A project's lock has made the choice already, so its pyproject.toml is read in place of that.
 static const Error *add_file(Arena *arena, const Host *host, const char *path,
@@ -51,9 +51,10 @@ static const Error *add_file(Arena *arena, const Host *host, const char *path,
     if (lock.is_whole && is_file(project))
         TRY(lock_open(arena, host, project, choice, &lock));
     if (!lock.kind || lock.is_whole)
-        return error_new(arena, ERROR_USAGE, "%s: %s", path,
-                         lock.kind ? "is a lock, whose releases are chosen already; `gpuvet check` judges it"
-                                   : "is neither a requirements file nor a project");
+        return error_new(
+            arena, ERROR_USAGE, "%s: %s", path,
+            lock.kind ? "is a lock, whose releases are chosen already; `gpuvet check` judges it"
+                      : "is neither a requirements file nor a project");
     APPEND(arena, &lock.packages, &asked->packages);
     APPEND(arena, &lock.bounds, &asked->bounds);
     APPEND(arena, &lock.overrides, &asked->overrides);
@@ -69,12 +70,15 @@ static const Error *add_file(Arena *arena, const Host *host, const char *path,
 static const Error *read_asked(Arena *arena, const gpuvet_pick_options *options, const Host *host,
                                Search *search)
 {
-    Strings lines = take_list(arena, options->requirements), files = take_list(arena, options->files);
+    Strings lines = take_list(arena, options->requirements),
+            files = take_list(arena, options->files);
     ProjectChoice choice = {take_list(arena, options->extras), take_list(arena, options->groups)};
     if (!lines.count && !files.count)
-        return error_new(arena, ERROR_USAGE, "name the packages to pick releases of, or give -r FILE");
+        return error_new(arena, ERROR_USAGE,
+                         "name the packages to pick releases of, or give -r FILE");
     if (!files.count && (choice.extras.count || choice.groups.count))
-        return error_new(arena, ERROR_USAGE, "--extra and --group are for a project; name it with -r");
+        return error_new(arena, ERROR_USAGE,
+                         "--extra and --group are for a project; name it with -r");
     TRY(read_typed(arena, &lines, search));
     EACH (file, &files)
         TRY(add_file(arena, host, *file, &choice, &search->lock));
@@ -118,7 +122,8 @@ static const char *other_forms(const Search *search)
                 PUSH(arena, &forms, str_format(arena, "'%s'", *form));
         }
     }
-    return forms.count ? str_format(arena, "for a GPU, try %s", str_join(arena, &forms, " or ")) : "";
+    return forms.count ? str_format(arena, "for a GPU, try %s", str_join(arena, &forms, " or "))
+                       : "";
 }
 
 static const Error *check_known(Search *search, bool has_backend)
@@ -131,11 +136,13 @@ static const Error *check_known(Search *search, bool has_backend)
         KnownReleases releases = known_releases(arena, known, NULL, &search->platform, package),
                       own = known_releases(arena, known, &search->lock, &search->platform, package);
         bool is_listed = is_known_without_gpu_code(package->name),
-             is_catalogued = !is_listed && catalogue_wheels_of(known->catalogue, package->name)->count;
+             is_catalogued =
+                 !is_listed && catalogue_wheels_of(known->catalogue, package->name)->count;
         bool is_read = false;
         APPEND(arena, &releases, &own);
         EACH (release, &releases)
-            is_read |= !is_listed && (release->is_read || has_backend || strchr(release->version, '+'));
+            is_read |=
+                !is_listed && (release->is_read || has_backend || strchr(release->version, '+'));
         has_known |= is_read || is_catalogued || implied_requirements(arena, package->name).count;
         if (!strings_contain(&search->typed, package->name) || is_read)
             continue;
@@ -148,10 +155,12 @@ static const Error *check_known(Search *search, bool has_backend)
                              package->name, *forms ? "; or, " : "", forms);
         else if (search->platform.cpu != CPU_X86_64)
             return error_new(arena, ERROR_USAGE,
-                             "the catalogue has only x86-64 wheels; give --download, or for torch --torch-backend auto");
+                             "the catalogue has only x86-64 wheels; give --download, or for torch "
+                             "--torch-backend auto");
     }
     return has_known ? NULL
-                     : error_new(arena, ERROR_USAGE, "none of these is in the catalogue; give --download%s%s",
+                     : error_new(arena, ERROR_USAGE,
+                                 "none of these is in the catalogue; give --download%s%s",
                                  *forms ? "; or, " : "", forms);
 }
 
@@ -164,7 +173,8 @@ static void add_index_options(const Search *search)
     EACH (package, &search->lock.packages)
         if (package->index && pick_named(&picking->picks, package->name))
             strings_add_new(arena, &picking->index_options,
-                            str_format(arena, "--extra-index-url %s", without_credentials(arena, package->index)));
+                            str_format(arena, "--extra-index-url %s",
+                                       without_credentials(arena, package->index)));
 }
 
 static void add_notes(const Search *search)
@@ -179,14 +189,18 @@ static void add_notes(const Search *search)
     EACH (pick, &search->undecided)
         if (pick->is_requested)
             PUSH(arena, &picking->notes,
-                 str_format(arena, "%s %s was being read, and nothing spoke against it so far", pick->name, pick->version));
-    PUSH(arena, &picking->notes,
-         search->may_download
-             ? str_format(arena, "%s a budget of %d resolutions and %d GiB; it fetched %.1f MB",
-                          search->is_spent ? "older releases were not tried: it used up" : "within",
-                          PICK_MAX_RESOLUTIONS, PICK_MAX_DOWNLOAD_GIB, (double)search->downloaded / 1e6)
-             : str_format(arena, "from the catalogue of %s; --download also tries later and older releases",
-                          picking->catalogue_date));
+                 str_format(arena, "%s %s was being read, and nothing spoke against it so far",
+                            pick->name, pick->version));
+    PUSH(
+        arena, &picking->notes,
+        search->may_download
+            ? str_format(arena, "%s a budget of %d resolutions and %d GiB; it fetched %.1f MB",
+                         search->is_spent ? "older releases were not tried: it used up" : "within",
+                         PICK_MAX_RESOLUTIONS, PICK_MAX_DOWNLOAD_GIB,
+                         (double)search->downloaded / 1e6)
+            : str_format(arena,
+                         "from the catalogue of %s; --download also tries later and older releases",
+                         picking->catalogue_date));
 }
 
 static const Error *run_search(Search *search, const char *backend)
@@ -198,7 +212,8 @@ static const Error *run_search(Search *search, const char *backend)
     Arena *holder = arena_child(search->arena);
     if (search->may_download)
         hold_interruptions(holder);
-    const Error *error = backend ? search_torch_builds(search, backend) : search_stack(search, &(Strings){0});
+    const Error *error =
+        backend ? search_torch_builds(search, backend) : search_stack(search, &(Strings){0});
     picking->is_interrupted = error && is_interrupted();
     if (!picking->is_interrupted) {
         arena_destroy(holder);
@@ -217,7 +232,8 @@ static Version usual_python(Arena *arena, const Lock *lock)
     if (lock->python.count)
         return lock->python;
     EACH_ROW (minor, minors)
-        if (python_version_satisfies(str_format(arena, "3.%u.99", *minor), lock->requires_python) != ANSWER_NO)
+        if (python_version_satisfies(str_format(arena, "3.%u.99", *minor), lock->requires_python) !=
+            ANSWER_NO)
             return (Version)V2(3, *minor);
     return USUAL_PYTHON;
 }

@@ -17,8 +17,8 @@ const char *labelled_version(Arena *arena, const Lock *lock, const LockedPackage
 bool is_pypi_build(const char *name, const char *version, Cpu cpu);
 // What PyTorch declares of a build. A version with no label means PyPI's. NULL if nothing is known.
 const DeclaredBuild *declared_build(Arena *arena, const char *name, const char *version, Cpu cpu);
-// "cu126", for a folder of PyTorch's index. NULL for its nightly and test folders, for the page that
-// lists every variant, and for other indexes.
+// "cu126", for a folder of PyTorch's index. NULL for its nightly and test folders, for the page
+// that lists every variant, and for other indexes.
 const char *variant_of_index(Arena *arena, const char *url);
 // The same version, without its label.
 const char *public_version(Arena *arena, const char *version);

@@ -41,8 +41,8 @@ static bool begins_like_text(Arena *arena, Source file)
     const char *text = source_peek_text(file, 0, head, sizeof head);
     if (str_starts(text, "\xFF\xFE") || str_starts(text, "\xFE\xFF"))
         return true;
-    return file.size && strlen(text) == MIN(file.size, sizeof head - 1) && !is_facts_file(arena, file) &&
-           file_signature(arena, file, true).type == FILE_UNKNOWN;
+    return file.size && strlen(text) == MIN(file.size, sizeof head - 1) &&
+           !is_facts_file(arena, file) && file_signature(arena, file, true).type == FILE_UNKNOWN;
 }
 
 // tee() shows what is in a pipe, and leaves it there.

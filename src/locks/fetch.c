@@ -44,7 +44,9 @@ const Error *newest_with_wheel(Arena *arena, const Fetcher *fetcher, const Locke
     SCRATCH(scratch, arena);
     const char *line = locked_requirement(scratch, package);
     Resolution resolution;
-    const Error *error = resolve(scratch, fetcher, &(ResolveRequest){RESOLVE_WHEELS, {&line, 1}, .index = package->index}, &resolution);
+    const Error *error = resolve(
+        scratch, fetcher, &(ResolveRequest){RESOLVE_WHEELS, {&line, 1}, .index = package->index},
+        &resolution);
     const LockedPackages *found = &resolution.lock.packages;
     *version = found->count ? str_copy(arena, found->items[0].version) : NULL;
     return resolution.has_no_solution ? NULL : error_copy(arena, error);

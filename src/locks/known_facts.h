@@ -53,7 +53,7 @@ Strings declared_requirements(Arena *arena, const KnownFacts *known, const char 
                               const char *version, Cpu cpu);
 // An error unless the hash is one that the package allows.
 const Error *check_hash(Arena *arena, const LockedPackage *package, const char *sha256);
-// For torch and its companions, each build of which has wheels for the same Pythons as PyPI's x86-64
-// build of that series. True if that is not known.
+// For torch and its companions, each build of which has wheels for the same Pythons as PyPI's
+// x86-64 build of that series. True if that is not known.
 bool torch_serves_python(Arena *arena, const KnownFacts *known, const char *name,
                          const char *version, PythonPlatform platform);

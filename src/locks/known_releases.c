@@ -59,7 +59,7 @@ static void add_from_cache(Arena *arena, const KnownFacts *known, const char *in
 }
 
 bool torch_serves_python(Arena *arena, const KnownFacts *known, const char *name,
-                             const char *version, PythonPlatform platform)
+                         const char *version, PythonPlatform platform)
 {
     platform.cpu = CPU_X86_64;
     Version series = version_cut(python_version_release(version), 2);

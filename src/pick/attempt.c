@@ -69,7 +69,8 @@ static bool find_edges(Stack *stack)
                                   .extras = user->extras};
         EACH (line, &user->requires) {
             PythonRequirement requirement;
-            const LockedPackage *used = selected_package(selection, package_key(stack->arena, *line));
+            const LockedPackage *used =
+                selected_package(selection, package_key(stack->arena, *line));
             if (!used || !python_requirement_parse(stack->arena, *line, &requirement))
                 continue;
             // uv's resolution does not say which extras it took, so its extras all count.
@@ -93,7 +94,8 @@ static bool dictates(const Edge *edge)
 
 // The package that dictates this one's release, as torch does cuDNN's. Failing that, and unless
 // `must_dictate`, any that requires it. NULL if there is none.
-static const LockedPackage *user_of(const Stack *stack, const LockedPackage *used, bool must_dictate)
+static const LockedPackage *user_of(const Stack *stack, const LockedPackage *used,
+                                    bool must_dictate)
 {
     const LockedPackage *any = NULL;
     EACH (edge, &stack->edges) {
@@ -156,9 +158,8 @@ static void add_pick(const Stack *stack, const LockedPackage *package, Picks *pi
     Pick pick = {str_copy(arena, package->name), str_copy(arena, package->version),
                  is_requested(stack->search, package->name),
                  .is_unread = package->source == FACTS_UNKNOWN};
-    pick.needs_pin =
-        is_framework(stack->search, pick.name) || strchr(pick.version, '+') ||
-        decides_device_code(stack, package);
+    pick.needs_pin = is_framework(stack->search, pick.name) || strchr(pick.version, '+') ||
+                     decides_device_code(stack, package);
     EACH (asked, &stack->search->lock.packages)
         for (size_t i = 0; str_equal(asked->name, pick.name) && i < asked->extras.count; i++)
             strings_add_new(arena, &pick.extras, asked->extras.items[i]);
@@ -234,15 +235,16 @@ static unsigned weight_of(const Stack *stack, const Finding *finding)
 }
 
 // Until the whole stack is read, it is not known whether a library such as Triton counts. Then only
-// a sure fault that a GPU or driver brings about is taken, or one in a requested package's own files.
+// a sure fault that a GPU or driver brings about is taken, or one in a requested package's own
+// files.
 static bool is_objection(const Stack *stack, const Finding *finding, Depth depth)
 {
     if (depth == DEPTH_WHOLE)
         return finding->effect != VERDICT_RUNS && finding->rule != RULE_WHEEL_UNKNOWN;
     bool is_own = depth == DEPTH_SUSPECTS && finding->path && finding->package &&
                   is_requested(stack->search, package_key(stack->arena, finding->package->name));
-    return finding->effect >= VERDICT_PARTIAL &&
-           (is_own || is_about_gpu_or_driver(finding->rule) || finding->rule == RULE_DRIVER_LACKS_GPU);
+    return finding->effect >= VERDICT_PARTIAL && (is_own || is_about_gpu_or_driver(finding->rule) ||
+                                                  finding->rule == RULE_DRIVER_LACKS_GPU);
 }
 
 static const Error *judge_stack(const Stack *stack, Depth depth, Objection *objection)
@@ -250,8 +252,8 @@ static const Error *judge_stack(const Stack *stack, Depth depth, Objection *obje
     const Search *search = stack->search;
     SCRATCH(scratch, stack->arena);
     Inventory inventory = {.input = "the stack"};
-    TRY(error_copy(search->arena,
-                   predict_selection(scratch, &search->picker->scan, stack->selection, &inventory)));
+    TRY(error_copy(search->arena, predict_selection(scratch, &search->picker->scan,
+                                                    stack->selection, &inventory)));
     KernelLookup lookup = kernel_lookup_from_files(scratch);
     Judgements judgements = {0};
     EACH (machine, search->machines)
@@ -261,8 +263,7 @@ static const Error *judge_stack(const Stack *stack, Depth depth, Objection *obje
     unsigned heaviest = 0;
     EACH (judgement, &judgements) {
         EACH (finding, &judgement->findings) {
-            if (!is_objection(stack, finding, depth) ||
-                weight_of(stack, finding) <= heaviest)
+            if (!is_objection(stack, finding, depth) || weight_of(stack, finding) <= heaviest)
                 continue;
             heaviest = weight_of(stack, finding);
             if (finding->effect == VERDICT_JIT && !search->picker->fails_on_jit)
@@ -282,18 +283,20 @@ static void declare_vendor_libraries(const Stack *stack)
     size_t runtimes = 0;
     EACH (package, &stack->selection.info.packages) {
         if (package->version && safe_fnmatch("nvidia-cudnn-cu1[0-9]", package->name, 0) == 0)
-            package->declared = arena_copy(
-                stack->arena, &(DeclaredBuild){VENDOR_NVIDIA, .library = "cudnn"}, sizeof(DeclaredBuild));
+            package->declared =
+                arena_copy(stack->arena, &(DeclaredBuild){VENDOR_NVIDIA, .library = "cudnn"},
+                           sizeof(DeclaredBuild));
         if (package->version && str_starts(package->name, "nvidia-cuda-runtime")) {
             runtime = package;
             runtimes++;
         }
     }
     if (runtimes == 1)
-        runtime->declared = arena_copy(
-            stack->arena,
-            &(DeclaredBuild){VENDOR_NVIDIA, version_cut(python_version_release(runtime->version), 2)},
-            sizeof(DeclaredBuild));
+        runtime->declared =
+            arena_copy(stack->arena,
+                       &(DeclaredBuild){VENDOR_NVIDIA,
+                                        version_cut(python_version_release(runtime->version), 2)},
+                       sizeof(DeclaredBuild));
 }
 
 // The requested ones are the likeliest to decide, and then the largest.
@@ -302,8 +305,10 @@ static LockedPackage *next_to_fetch(const Stack *stack, Depth depth, const char 
     LockedPackage *next = NULL;
     uint64_t highest = 0;
     EACH (package, &stack->selection.info.packages) {
-        bool is_first = str_equal(package->name, suspect) || is_requested(stack->search, package->name);
-        uint64_t rank = is_first ? UINT64_MAX : 1 + (package->wheel ? package->wheel->size >> 1 : 0);
+        bool is_first =
+            str_equal(package->name, suspect) || is_requested(stack->search, package->name);
+        uint64_t rank =
+            is_first ? UINT64_MAX : 1 + (package->wheel ? package->wheel->size >> 1 : 0);
         if (can_be_fetched(package) && (is_first || depth == DEPTH_WHOLE) && rank > highest) {
             next = package;
             highest = rank;
@@ -334,7 +339,8 @@ static const Error *read_until_decided(Stack *stack, Depth depth, const char *su
         search->is_spent = search->downloaded + size > (uint64_t)PICK_MAX_DOWNLOAD_GIB << 30;
         if (search->is_spent)
             return NULL;
-        TRY(error_copy(search->arena, fetch_facts(stack->arena, known, &stack->selection, package)));
+        TRY(error_copy(search->arena,
+                       fetch_facts(stack->arena, known, &stack->selection, package)));
         search->downloaded += size;
         was_requested = is_requested(search, package->name);
     }
@@ -349,10 +355,11 @@ static void object_to_unread(const Stack *stack, Objection *objection)
             may_stay_unread(stack, package))
             continue;
         const char *name = str_copy(arena, package->name);
-        *objection = (Objection){VERDICT_UNKNOWN,
-                                 str_format(arena, "%s has not been read%s", locked_label(arena, package),
-                                            stack->search->may_download ? "" : "; --download would read it"),
-                                 name, name};
+        *objection =
+            (Objection){VERDICT_UNKNOWN,
+                        str_format(arena, "%s has not been read%s", locked_label(arena, package),
+                                   stack->search->may_download ? "" : "; --download would read it"),
+                        name, name};
         return;
     }
 }
@@ -367,9 +374,10 @@ static const Error *resolve_bounds(Stack *stack, const Strings *bounds, const Lo
     Lock *resolved = NEW(stack->arena, Lock);
     bool has_no_solution = false;
     search->is_spent |= search->resolutions++ >= PICK_MAX_RESOLUTIONS;
-    const Error *error = search->is_spent ? NULL
-                                          : resolve_lock(stack->arena, &search->picker->known, *lock,
-                                                         &search->platform, resolved, &has_no_solution);
+    const Error *error = search->is_spent
+                             ? NULL
+                             : resolve_lock(stack->arena, &search->picker->known, *lock,
+                                            &search->platform, resolved, &has_no_solution);
     *lock = error || search->is_spent ? NULL : resolved;
     return has_no_solution && bounds->count ? NULL : error_copy(search->arena, error);
 }
@@ -380,7 +388,8 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
     Search *search = stack->search;
     KnownFacts known = search->picker->known;
     known.skips_facts = depth == DEPTH_DECLARED;
-    const Error *error = select_packages(stack->arena, &known, lock, search->platform, &stack->selection);
+    const Error *error =
+        select_packages(stack->arena, &known, lock, search->platform, &stack->selection);
     *attempt = (Attempt){.has_solution = !error && find_edges(stack)};
     if (!attempt->has_solution)
         return is_bounded ? NULL : error_copy(search->arena, error);
@@ -390,7 +399,8 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
         TRY(judge_stack(stack, depth, &attempt->objection));
     } else if (search->may_download) {
         search->undecided = picks_in(stack, &(Strings){0});
-        TRY(error_copy(search->arena, note_indexes(stack->arena, &search->picker->known, &stack->selection)));
+        TRY(error_copy(search->arena,
+                       note_indexes(stack->arena, &search->picker->known, &stack->selection)));
         error = read_until_decided(stack, depth, suspect, &attempt->objection);
         show_progress(known.host, 1 << 10, 1 << 10);
         TRY(error);

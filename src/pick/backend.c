@@ -61,19 +61,22 @@ static Strings pins_of(Arena *arena, const Candidate *candidate)
 
 static bool is_allowed(const Search *search, const Candidate *candidate)
 {
-    const char *version = str_format(search->arena, "%s+%s", candidate->release->torch, candidate->variant);
+    const char *version =
+        str_format(search->arena, "%s+%s", candidate->release->torch, candidate->variant);
     EACH (package, &search->lock.packages)
         if (str_equal(package->name, "torch") && !package->marker &&
             python_version_satisfies(version, package->specifiers) == ANSWER_NO)
             return false;
-    return torch_serves_python(search->arena, &search->picker->known, "torch", version, search->platform);
+    return torch_serves_python(search->arena, &search->picker->known, "torch", version,
+                               search->platform);
 }
 
 // Judges torch's declared build by itself, with no resolver.
 static const Error *screen(const Search *search, const Candidate *candidate, Attempt *attempt)
 {
     Arena *arena = search->arena;
-    LockedPackage torch = {"torch", str_format(arena, "%s+%s", candidate->release->torch, candidate->variant)};
+    LockedPackage torch = {
+        "torch", str_format(arena, "%s+%s", candidate->release->torch, candidate->variant)};
     Search alone = *search;
     alone.may_download = false;
     alone.lock = (Lock){LOCK_REQUIREMENTS, "torch", ".", .packages = {&torch, 1}, .is_whole = true};
@@ -85,13 +88,15 @@ static const Error *check_backend(const Search *search, const char *backend)
     TorchBuilds builds = torch_builds();
     Strings variants = {0};
     EACH (build, &builds)
-        if (build->cpu == search->platform.cpu && *build->archs && !(build->flags & TORCH_UNCONFIRMED))
+        if (build->cpu == search->platform.cpu && *build->archs &&
+            !(build->flags & TORCH_UNCONFIRMED))
             strings_add_new(search->arena, &variants, build->variant);
     if (str_equal(backend, "auto") || strings_contain(&variants, backend))
         return NULL;
-    return error_new(search->arena, ERROR_USAGE,
-                     "'%s' is no GPU build of torch for %s that gpuvet knows; give auto, or one of %s",
-                     backend, cpu_name(search->platform.cpu), str_join(search->arena, &variants, ", "));
+    return error_new(
+        search->arena, ERROR_USAGE,
+        "'%s' is no GPU build of torch for %s that gpuvet knows; give auto, or one of %s", backend,
+        cpu_name(search->platform.cpu), str_join(search->arena, &variants, ", "));
 }
 
 const Error *search_torch_builds(Search *search, const char *backend)
@@ -102,7 +107,8 @@ const Error *search_torch_builds(Search *search, const char *backend)
     Candidates candidates = candidates_for(search, backend);
     const Lock asked = search->lock;
     const TorchRelease *reported = NULL;
-    for (size_t i = 0; i < candidates.count && !search->picking->picks.count && !search->is_spent; i++) {
+    for (size_t i = 0; i < candidates.count && !search->picking->picks.count && !search->is_spent;
+         i++) {
         const Candidate *candidate = &candidates.items[i];
         search->lock = asked;
         if (!is_allowed(search, candidate))
@@ -128,7 +134,8 @@ const Error *search_torch_builds(Search *search, const char *backend)
 const Error *mention_newer_build(Search *search)
 {
     const Pick *picked = pick_named(&search->picking->picks, "torch");
-    if (!search->lock.packages.count || search->lock.indexes.count || !search->picking->passed_over.count ||
+    if (!search->lock.packages.count || search->lock.indexes.count ||
+        !search->picking->passed_over.count ||
         !pick_named(&search->picking->passed_over.items[0].releases, "torch"))
         return NULL;
     Candidates candidates = candidates_for(search, "auto");
@@ -136,7 +143,8 @@ const Error *mention_newer_build(Search *search)
         const char *version = candidate->release->torch;
         if (picked && python_version_compare(version, picked->version) <= 0)
             break;
-        const TorchBuild *build = torch_build(candidate->release, candidate->variant, search->platform.cpu);
+        const TorchBuild *build =
+            torch_build(candidate->release, candidate->variant, search->platform.cpu);
         if (build->flags & TORCH_ON_PYPI || !is_allowed(search, candidate))
             continue;
         Attempt attempt;

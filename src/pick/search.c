@@ -77,7 +77,8 @@ static const Error *find_next_version(Descent *descent, const char *last, const 
     KnownFacts *known = &search->picker->known;
     SCRATCH(scratch, search->arena);
     LockedPackage package = {descent->moved->name,
-                             .specifiers = str_format(scratch, "<%s", public_version(scratch, last))};
+                             .specifiers =
+                                 str_format(scratch, "<%s", public_version(scratch, last))};
     EACH (asked, &search->lock.packages)
         package.index = str_equal(asked->name, package.name) ? asked->index : package.index;
     *next = NULL;
@@ -88,7 +89,8 @@ static const Error *find_next_version(Descent *descent, const char *last, const 
         return error_copy(search->arena,
                           newest_with_wheel(search->arena, &fetcher, &package, next));
     }
-    KnownReleases releases = known_releases(scratch, known, &search->lock, &search->platform, &package);
+    KnownReleases releases =
+        known_releases(scratch, known, &search->lock, &search->platform, &package);
     EACH (release, &releases)
         if (!*next && python_version_satisfies(release->version, package.specifiers) == ANSWER_YES)
             *next = str_copy(search->arena, release->version);
@@ -100,7 +102,8 @@ static const Error *version_at(Descent *descent, size_t step, const char **versi
 {
     Strings *versions = &descent->versions;
     while (versions->count <= step && !descent->has_all_versions) {
-        const char *last = versions->count ? versions->items[versions->count - 1] : descent->moved->version;
+        const char *last =
+            versions->count ? versions->items[versions->count - 1] : descent->moved->version;
         TRY(find_next_version(descent, last, version));
         descent->has_all_versions = !*version;
         if (*version)
@@ -114,7 +117,8 @@ static State state_with(const Descent *descent, const char *version)
 {
     Arena *arena = descent->search->arena;
     const State *from = descent->from;
-    const char *bound = str_format(arena, "%s<=%s", descent->moved->name, public_version(arena, version));
+    const char *bound =
+        str_format(arena, "%s<=%s", descent->moved->name, public_version(arena, version));
     if (descent->moved->is_requested)
         return (State){with_line(arena, from->on_requested, bound)};
     State state = {from->on_requested, with_line(arena, from->on_others, bound), from->held};
@@ -147,7 +151,8 @@ static const Error *try_step(Descent *descent, size_t step, Depth depth, State *
     *state = version ? state_with(descent, version) : (State){0};
     Strings bounds = bounds_of(search->arena, state);
     if (version)
-        TRY(attempt_stack(search, &bounds, depth, descent->from->attempt.objection.blamed, &state->attempt));
+        TRY(attempt_stack(search, &bounds, depth, descent->from->attempt.objection.blamed,
+                          &state->attempt));
     const Pick *moved = pick_named(&state->attempt.picks, descent->moved->name);
     state->attempt.has_solution &= moved && !search->is_spent;
     *ends = !state->attempt.has_solution || ends_descent(descent, &state->attempt);
@@ -244,11 +249,15 @@ static const Error *descend(Search *search, State state)
     TRY(attempt_stack(search, &bounds, DEPTH_WHOLE, NULL, &state.attempt));
     while (state.attempt.has_solution && state.attempt.objection.reason) {
         pass_over(search, &state.attempt);
-        // An older release is CPU-only too, unless this one has dropped an extra, as JAX did cuda12.
-        if (state.attempt.objection.verdict == VERDICT_CPU_ONLY && !has_extras(&state.attempt.picks))
+        // An older release is CPU-only too, unless this one has dropped an extra, as JAX did
+        // cuda12.
+        if (state.attempt.objection.verdict == VERDICT_CPU_ONLY &&
+            !has_extras(&state.attempt.picks))
             return NULL;
         State lowered = {0};
-        for (size_t i = 0; i < state.attempt.suspects.count && !lowered.attempt.has_solution && !search->is_spent; i++)
+        for (size_t i = 0;
+             i < state.attempt.suspects.count && !lowered.attempt.has_solution && !search->is_spent;
+             i++)
             TRY(lower_suspect(search, &state, i, &lowered));
         state = lowered;
     }

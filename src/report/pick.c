@@ -46,7 +46,8 @@ static const char *releases_text(Arena *arena, const Picks *newest, const Picks 
             last = str_equal(other->name, pick->name) ? other->version : last;
         bool is_one = str_equal(last, pick->version);
         PUSH(arena, &parts,
-             str_format(arena, "%s %s%s%s", pick->name, pick->version, is_one ? "" : " to ", is_one ? "" : last));
+             str_format(arena, "%s %s%s%s", pick->name, pick->version, is_one ? "" : " to ",
+                        is_one ? "" : last));
     }
     return parts.count ? str_join(arena, &parts, ", ") : "the newest releases";
 }
@@ -73,7 +74,8 @@ void write_pick(Page *page, const Picking *picking)
     EACH (line, &lines)
         page_line(page, "%s", *line);
     if (picking->is_interrupted)
-        page_line(page, "# The search was interrupted. What it downloaded is kept for the next one.");
+        page_line(page,
+                  "# The search was interrupted. What it downloaded is kept for the next one.");
     else if (!picking->picks.count)
         write_no_pick(page, picking);
     if (picking->verdict == VERDICT_JIT)
@@ -83,7 +85,8 @@ void write_pick(Page *page, const Picking *picking)
             page_line(page, "# %s is held back: %s", pick->name, pick->held_for);
     Strings unread = unread_names(page->arena, picking);
     if (unread.count)
-        page_line(page, "# Not read, so not proven to run: %s. Check the environment after the install.",
+        page_line(page,
+                  "# Not read, so not proven to run: %s. Check the environment after the install.",
                   str_join(page->arena, &unread, ", "));
     write_passed_over(page, picking);
     page_line(page, "# For %s:", picking->platform);

@@ -55,11 +55,18 @@ static bool named_like_an_archive(const char *path)
                         FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static bool begins_as(Arena *arena, const Slot *slot, bool is_of_kind(Source))
+static bool is_image_file(Arena *arena, Source file)
+{
+    (void)arena;
+    return is_file_system_image(file);
+}
+
+static bool begins_as(Arena *arena, const Slot *slot, bool is_of_kind(Arena *, Source))
 {
     SCRATCH(scratch, arena);
     Source file;
-    return !outer_open(scratch, scratch, slot->host, slot->path, &file) && is_of_kind(file);
+    return !outer_open(scratch, scratch, slot->host, slot->path, &file) &&
+           is_of_kind(scratch, file);
 }
 
 // `error` is why it is no binary. A layout's folder is known by the file that marks it.
@@ -75,10 +82,11 @@ static void note_packed(Arena *arena, Slot *slot, const Error *error)
     }
     bool has_archive_name = named_like_an_archive(name);
     slot->is_image = (has_archive_name || error->code == ERROR_UNSUPPORTED) &&
-                     begins_as(arena, slot, is_file_system_image);
+                     begins_as(arena, slot, is_image_file);
     const SavedFile *saved = outer_saved(arena, slot->host, slot->path);
     slot->is_facts = saved ? saved->package != NULL
-                           : str_ends(name, ".json") && begins_as(arena, slot, is_facts_file);
+                           : (str_ends(name, ".json") || str_ends(name, ".json.gz")) &&
+                                 begins_as(arena, slot, is_facts_file);
     slot->is_packed = slot->is_image || has_archive_name || slot->is_facts;
 }
 

@@ -83,11 +83,12 @@ Strings implied_requirements(Arena *arena, const char *name)
 bool is_known_extra(Arena *arena, const char *name, const char *extra)
 {
     // These name a protocol, a format or a tool, whichever package has them.
-    if (matches("@(standard|cli|http|http2|socks|email|dotenv|toml|yaml|json|xml|ffmpeg|pyav|"
-                "crypto|grpc|s3|gcs|azure|aws|asyncio|async|binary|redis|jupyter|oauth|signatures|"
-                "sentencepiece|tiktoken|hf-xet|hf-transfer|image|audio|opencv|epath|numpy|pandas|array|"
-                "dataframe|speedups|security|format*|woff|filecache|default|mcp|timezone)",
-                extra))
+    if (matches(
+            "@(standard|cli|http|http2|socks|email|dotenv|toml|yaml|json|xml|ffmpeg|pyav|"
+            "crypto|grpc|s3|gcs|azure|aws|asyncio|async|binary|redis|jupyter|oauth|signatures|"
+            "sentencepiece|tiktoken|hf-xet|hf-transfer|image|audio|opencv|epath|numpy|pandas|array|"
+            "dataframe|speedups|security|format*|woff|filecache|default|mcp|timezone)",
+            extra))
         return true;
     Strings lines = implied_requirements(arena, name);
     EACH (line, &lines)
