@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -68,6 +69,19 @@ static bool can_write(const char *path)
         copy && (access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0));
     free(copy);
     return can;
+}
+
+// `-o dist/*.whl` is an easy slip.
+static bool is_binary_file(const char *path)
+{
+    char head[BUFSIZ];
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    size_t size = fread(head, 1, sizeof head, file);
+    fclose(file);
+    return memchr(head, '\0', size);
 }
 
 // Each rank has a file of its own: report.json becomes report.3.json. NULL if there is no memory.
@@ -161,6 +175,8 @@ static int run(const Arguments *arguments)
     const char *output = option_value(arguments, OUTPUT);
     if (output && !can_write(output))
         return complain("cannot write %s: %s", output, strerror(errno));
+    if (output && is_binary_file(output))
+        return complain("%s: is a binary file, and the report would replace it", output);
     bool is_for_python = hide_python_variable();
     bool always_reports =
         option_value(arguments, VERBOSE) || (!output && format != GPUVET_FORMAT_TEXT);

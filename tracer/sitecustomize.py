@@ -10,10 +10,12 @@ import sys
 
 MYPY = False
 if MYPY:
+    from collections.abc import Iterator  # noqa: F401
     from typing import Any  # noqa: F401
 
 HERE = os.path.dirname(__file__)
 RECORD = os.environ.get("_GPUVET_RECORD", "")
+AT_START = set(sys.modules)
 PART_SIZE = 4 << 20
 KEPT_WRITES, KEPT_CHARACTERS = 2000, 100000
 
@@ -48,25 +50,30 @@ def quietly(function, *arguments):  # type: (Any, *Any) -> None
         state["is_busy"] = False
 
 
-def named_by_program():  # type: () -> set[str]
-    """The modules of the globals in the user's own files."""
-    names, module_type, library = {"__main__"}, type(sys), os.path.dirname(os.__file__)
-    for name, module in list(sys.modules.items()):
-        scope = vars(module) if type(module) is module_type else {}
-        file = scope.get("__file__") or library
-        if name != "__main__" and ("-packages/" in file or file.startswith(library)):
-            continue
-        for value in list(scope.values()):
-            if issubclass(type(value), module_type):
-                names.add(object.__getattribute__(value, "__name__"))
-            elif issubclass(type(value), (type, type(start))):
-                names.add(str(value.__module__))
-    return {name.partition(".")[0] for name in names}
+def modules_of_globals(scope):  # type: (dict[str, Any]) -> Iterator[str]
+    for value in list(scope.values()):
+        if issubclass(type(value), type(sys)):
+            yield object.__getattribute__(value, "__name__")
+        elif issubclass(type(value), (type, type(start))):
+            yield str(value.__module__)
 
 
 def record_modules():  # type: () -> None
-    tops = [name for name in list(sys.modules) if "." not in name]
-    write_event("I", " ".join(tops), " ".join(named_by_program()))
+    """A module goes by the first two parts of its place, which tell its package in a namespace.
+
+    What a .pth file imported is left out: numba-cuda puts a hook into every Python.
+    """
+    used, named, library = set(), {"__main__"}, os.path.dirname(os.__file__)
+    for name, module in list(sys.modules.items()):
+        is_module = issubclass(type(module), type(sys))
+        scope = object.__getattribute__(module, "__dict__") if is_module else {}
+        file = str(scope.get("__file__") or library)
+        _, site, place = file.rpartition("-packages/")
+        if name == "__main__" or not (site or file.startswith(library)):
+            named.update(modules_of_globals(scope))
+        if name not in AT_START and (site or not file.startswith(library)):
+            used.add(".".join(place.partition(".")[0].split("/")[:2]) if site else name)
+    write_event("I", " ".join(used), " ".join(named))
 
 
 def record_exception(error, fate):  # type: (BaseException, str) -> None

@@ -1,5 +1,6 @@
 // `run` with no command.
 #include "api/run.h"
+#include "io/workers.h"
 #include "trace/trace.h"
 
 enum { TRIAL_TIMEOUT_MS = 10 * 60 * 1000 };
@@ -15,6 +16,46 @@ static const char script[] =
     "linecache.cache['computation.py'] = (0, None, source.splitlines(True), 'computation.py')\n"
     "exec(compile(source, 'computation.py', 'exec'))\n";
 
+typedef struct {
+    const char *module, *computation; // the latter may be NULL
+    Run run;
+    const Error *error;
+} Trial;
+
+typedef struct {
+    const char *interpreter;
+    const Host *host;
+    VEC(Trial) trials;
+} Trials;
+
+static void try_one(Arena *arena, const Trials *all, Trial *trial)
+{
+    const char *words[] = {all->interpreter, "-c", script, trial->module,
+                           trial->computation ? trial->computation : ""};
+    Launch launch = {{arena_copy(arena, words, sizeof words), COUNT(words)},
+                     all->host,
+                     &(Supervision){TRIAL_TIMEOUT_MS}};
+    trial->error = trace_command(arena, &launch, &trial->run);
+    trial->run.module = trial->module;
+    trial->run.has_computation = trial->computation;
+}
+
+static void import_job(Arena *arena, void *context, size_t index)
+{
+    const Trials *all = context;
+    if (!all->trials.items[index].computation)
+        try_one(arena, all, &all->trials.items[index]);
+}
+
+static const char *computation_for(Arena *arena, const Inventory *inventory, const Package *package)
+{
+    const Strings *lines = &package_profile(package)->computation;
+    EACH (cpu_build, &inventory->cpu_frameworks)
+        if (*cpu_build == package)
+            return NULL;
+    return lines->count ? str_join(arena, lines, "\n") : NULL;
+}
+
 const Error *try_packages(Arena *arena, const RunJudging *judging, bool has_gpu, Runs *runs)
 {
     World world;
@@ -25,23 +66,19 @@ const Error *try_packages(Arena *arena, const RunJudging *judging, bool has_gpu,
         return error_new(arena, ERROR_USAGE,
                          "%s: is no environment with a Python; give a command after --",
                          judging->environment);
-    TopModules modules = inventory.top_modules;
-    if (!modules.count) // so that a Python that cannot start is found out
-        PUSH(arena, &modules, {NULL, "sys"});
-    const Host *host = judging->scan.host;
-    Supervision supervision = {TRIAL_TIMEOUT_MS};
-    EACH (module, &modules) {
-        const Strings *lines = &package_profile(module->package)->computation;
-        const char *computation = has_gpu && lines->count ? str_join(arena, lines, "\n") : NULL;
-        const char *words[] = {inventory.interpreter, "-c", script, module->name,
-                               computation ? computation : ""};
-        Launch launch = {
-            {arena_copy(arena, words, sizeof words), COUNT(words)}, host, &supervision};
-        Run run;
-        TRY(trace_command(arena, &launch, &run));
-        run.module = module->name;
-        run.has_computation = computation;
-        PUSH(arena, runs, run);
+    Trials all = {inventory.interpreter, judging->scan.host};
+    EACH (module, &inventory.top_modules)
+        PUSH(arena, &all.trials,
+             {module->name, has_gpu ? computation_for(arena, &inventory, module->package) : NULL});
+    if (!all.trials.count) // so that a Python that cannot start is found out
+        PUSH(arena, &all.trials, {"sys"});
+    run_jobs(arena, all.host, import_job, &all, all.trials.count);
+    EACH (trial, &all.trials) {
+        if (trial->computation) // one at a time, since JAX and TensorFlow take most of the GPU's
+                                // memory
+            try_one(arena, &all, trial);
+        TRY(trial->error);
+        PUSH(arena, runs, trial->run);
     }
     return NULL;
 }

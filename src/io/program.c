@@ -51,7 +51,7 @@ const Error *program_input(Arena *arena, Arena *owner, const char *text, const c
     return NULL;
 }
 
-static char *const *ended_with_null(Arena *arena, const Strings *list)
+char *const *ended_with_null(Arena *arena, const Strings *list)
 {
     const char **words = NEW_ARRAY(arena, const char *, list->count + 1);
     for (size_t i = 0; i < list->count; i++)

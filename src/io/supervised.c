@@ -178,14 +178,6 @@ static void release_shared(void *resource)
     munmap(shared, sizeof *shared);
 }
 
-static char *const *ended_with_null(Arena *arena, const Strings *list)
-{
-    const char **words = NEW_ARRAY(arena, const char *, list->count + 1);
-    for (size_t i = 0; i < list->count; i++)
-        words[i] = list->items[i];
-    return (char *const *)words;
-}
-
 const Error *supervised_run(Arena *arena, const Strings *command, const Strings *environment,
                             const Supervision *supervision, SupervisedRun *run)
 {

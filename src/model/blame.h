@@ -10,11 +10,12 @@ typedef enum {
     BLAME_EITHER,       // `provider` raised it under `user`: their releases, or the program's data
     BLAME_IMPORT,       // `provider` raised it while it was imported, with no other package in play
     BLAME_KNOWN_ERROR,  // an error that `rule` predicts
-    BLAME_ABSENT_MODULE, // `module`
-    BLAME_ABSENT_NAME,   // `provider` lacks `name`, or does not take the arguments given to it
-    BLAME_CLASH,         // `user` does not work with this release of `provider` in some other way
-    BLAME_CRASH,         // in the native code of `provider`
-    BLAME_BUILD,         // `user` did not compile
+    BLAME_ABSENT_MODULE,  // `module`
+    BLAME_ABSENT_NAME,    // `provider` lacks `name`, or does not take the arguments given to it
+    BLAME_ABSENT_PROGRAM, // `user` starts `name`
+    BLAME_CLASH,          // `user` does not work with this release of `provider` in some other way
+    BLAME_CRASH,          // in the native code of `provider`
+    BLAME_BUILD,          // `user` did not compile
 } BlameKind;
 
 // Any pointer may be NULL. A package that no record lists has no version.

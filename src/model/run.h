@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     VEC(RecordedProcess *) processes;
     VEC(RecordedException) exceptions; // the last of them, oldest first
-    Strings modules;                   // Python's top modules that were imported
+    Strings modules;                   // Python's, that were imported; cut to two parts
     Strings named_modules;             // those that the user's own code is seen to use
     const char *python_output;         // what failing Pythons last wrote on sys.stderr
     Crash crash;                       // the last

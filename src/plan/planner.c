@@ -351,6 +351,42 @@ static bool is_cpu_only_build(const Choice *choice)
     return has_gpu_builds && node->modules.count + node->libraries.count && !uses_gpu(choice);
 }
 
+static bool leads_to_gpu(Arena *scratch, const Chooser *chooser, const PackageNode *first)
+{
+    Map seen = {0};
+    VEC(const PackageNode *) due = {0};
+    PUSH(scratch, &due, first);
+    for (size_t i = 0; i < due.count; i++) {
+        const Choice *choice = choice_of(chooser, due.items[i]);
+        if (choice->reaches_gpu || uses_gpu(choice) || is_cpu_only_build(choice))
+            return true;
+        const PackageNodes *lists[] = {&choice->node->required, &first->optional};
+        for (size_t list = 0; list < (i ? 1 : COUNT(lists)); list++)
+            EACH (other, lists[list])
+                if (map_add(scratch, &seen, (*other)->key))
+                    PUSH(scratch, &due, *other);
+    }
+    return false;
+}
+
+// What `run` imports if it has no command. Tools that have nothing to do with a GPU are left out.
+static void add_top_modules(const Chooser *chooser, const Scope *scope, Plan *plan)
+{
+    const PackageGraph *graph = chooser->planner->graph;
+    bool takes_all = scope->packages.count || !any_uses_gpu(chooser);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        SCRATCH(scratch, plan->arena);
+        const Choice *choice = &chooser->choices[i];
+        const Profile *profile = package_profile(choice->node->package);
+        bool is_tried = choice->is_root ? takes_all || leads_to_gpu(scratch, chooser, choice->node)
+                                        : (choice->is_asked_for && uses_gpu(choice)) ||
+                                              (choice->counts && profile->computation.count);
+        if (is_tried && choice->node->main_top && profile->role != ROLE_VENDOR_LIBRARIES)
+            PUSH(plan->arena, &plan->top_modules,
+                 {choice->node->package, main_module_name(graph, choice->node)});
+    }
+}
+
 static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds)
 {
     bool has_gpu_package = false;
@@ -361,11 +397,6 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
         // If nothing else uses a GPU, the verdict is that of the dependencies that do.
         choice->import.is_dependency =
             (!choice->counts && has_gpu_package) || choice->node->package->is_brought_along;
-        const Profile *profile = package_profile(choice->node->package);
-        if (choice->node->main_top && profile->role != ROLE_VENDOR_LIBRARIES &&
-            (choice->is_asked_for || (choice->counts && profile->computation.count)))
-            PUSH(plan->arena, &plan->top_modules,
-                 {choice->node->package, main_module_name(chooser->planner->graph, choice->node)});
         if (choice->has_plan)
             PUSH(plan->arena, &plan->imports, choice->import);
         if (choice->node->is_judged && is_cpu_only_build(choice))
@@ -440,6 +471,7 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
     if (!any_uses_gpu(&chooser))
         read_roots_in_full(&chooser);
     add_imports(&chooser, plan, cpu_builds);
+    add_top_modules(&chooser, scope, plan);
     add_import_faults(&chooser, scope, plan);
     if (!plan->imports.count)
         add_last_resorts(planner, &nodes, plan);

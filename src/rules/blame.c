@@ -314,6 +314,8 @@ const char *blame_message(Arena *arena, const Blame *blame)
         return absent_module_message(arena, blame, user);
     case BLAME_ABSENT_NAME:
         return absent_name_message(arena, blame, user);
+    case BLAME_ABSENT_PROGRAM:
+        return str_format(arena, "%s starts %s, which is absent", user, blame->name);
     case BLAME_CLASH:
         return str_format(arena, "%s does not work with %s", user, provider);
     case BLAME_CRASH:

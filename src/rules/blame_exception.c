@@ -311,8 +311,10 @@ Blame blame_known_error(Owners *owners, const char *text, bool takes_warnings)
 static Blame blame_by_tables(const Case *it)
 {
     const Exception *exception = it->exception;
-    Blame known = blame_known_error(
-        it->owners, str_format(it->arena, "%s: %s", exception->type, exception->message), true);
+    Blame known = blame_known_error(it->owners, exception->line, true);
+    if (!is_definite(&known))
+        known = blame_known_error(
+            it->owners, str_format(it->arena, "%s: %s", exception->type, exception->message), true);
     if (!known.kind)
         return known;
     Blame clash =
@@ -340,6 +342,23 @@ static Blame blame_asked_install(const Case *it)
         return (Blame){0};
     return with_user(it, (Blame){BLAME_ABSENT_MODULE, RULE_MODULE_MISSING, .module = name},
                      frame_outside(it, NULL, false));
+}
+
+// Triton starts a C compiler, and Whisper starts FFmpeg.
+static Blame blame_absent_program(const Case *it)
+{
+    const Exception *exception = it->exception;
+    const Frame *frame = frame_outside(it, NULL, false);
+    const char *name = strstr(exception->line, "directory: ");
+    if (!frame || !name ||
+        !str_starts(exception->frames.items[exception->frames.count - 1].function,
+                    "_execute_child"))
+        return (Blame){0};
+    name += strlen("directory: ");
+    bool compiles = matches("*@(build|compil|jit|extension)*", path_name(frame->path));
+    Blame blame = {BLAME_ABSENT_PROGRAM, compiles ? RULE_COMPILER_MISSING : RULE_PROGRAM_FAILED,
+                   .name = name};
+    return with_user(it, blame, frame);
 }
 
 // An exception of which the message tells nothing.
@@ -378,7 +397,8 @@ static Blame blame_one(Owners *owners, const Exception *exception)
                          (Blame){BLAME_CIRCUMSTANCE, RULE_PROGRAM_FAILED,
                                  .note = circumstance->cause, .advice = circumstance->advice},
                          frame_outside(it, NULL, false));
-    Blame asked = blame_asked_install(it);
+    Blame asked = blame_absent_program(it);
+    asked = asked.kind ? asked : blame_asked_install(it);
     if (asked.kind)
         return asked;
     const Package *raiser = owner_of_frame(it, frame_outside(it, NULL, false));

@@ -93,6 +93,10 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
             return fix_or(arena, fix_advice(arena, "correct the program"),
                           fix_between(arena, NULL, blame->provider));
         return fix_between(arena, blame->user, blame->provider);
+    case BLAME_ABSENT_PROGRAM:
+        return blame->rule == RULE_COMPILER_MISSING
+                   ? fix_from_text(arena, rule_text(blame->rule)->fix)
+                   : fix_advice(arena, "install %s, or put its folder on PATH", blame->name);
     case BLAME_CRASH:
         return blame->provider ? fix_between(arena, blame->user, blame->provider)
                                : fix_from_text(arena, rule_text(RULE_CRASH)->fix);
@@ -129,11 +133,18 @@ static const char *unexplained_message(Arena *arena, const Run *run)
                       run->output ? " or printed" : "");
 }
 
+const char *short_error(Arena *arena, const char *line)
+{
+    enum { MAX_LENGTH = 250 };
+    const char *end = strlen(line) > MAX_LENGTH ? strchr(line + MAX_LENGTH, ' ') : NULL;
+    return end ? str_format(arena, "%.*s ...", (int)(end - line), line) : line;
+}
+
 static void add_blame_evidence(Arena *arena, const Failure *failure, Finding *finding)
 {
     const Blame *blame = &failure->blame;
     if (blame->line)
-        PUSH(arena, &finding->evidence, {"error", blame->line});
+        PUSH(arena, &finding->evidence, {"error", short_error(arena, blame->line)});
     if (blame->place)
         PUSH(arena, &finding->evidence, {"at", blame->place});
     if (blame->kind == BLAME_PROGRAM && blame->provider)

@@ -103,7 +103,7 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
     EACH (fault, &inventory->import_faults)
         if (is_used(arena, &used, fault->imported_for) &&
             (fault->kind == IMPORT_UNREAD
-                 ? !run->record.modules.count
+                 ? !run->record.named_modules.count
                  : run_mentions(run, fault->name ? fault->name : fault->module)))
             PUSH(arena, &faults, *fault);
     inventory->import_faults = faults;
@@ -148,6 +148,9 @@ static bool explains(const Finding *finding, const Blame *blame, bool is_failed_
         return is_error && (is_failed_load ? is_about(finding, blame->user)
                                            : is_about(finding, blame->user) &&
                                                  is_about(finding, blame->provider));
+    case BLAME_ABSENT_PROGRAM:
+        return finding->rule == RULE_COMPILER_MISSING && blame->rule == finding->rule && is_error &&
+               is_of_either;
     case BLAME_CRASH:
         return is_failed_load && blame->library && strstr(finding->message, blame->library);
     case BLAME_IMPORT:
@@ -193,7 +196,7 @@ static void add_failure(Arena *arena, const Failure *failure, Judgement *judgeme
         finding->is_observed = finding->is_failure = true;
         finding->effect = finding->severity == SEVERITY_ERROR ? finding->effect : VERDICT_FAILS;
         finding->severity = SEVERITY_ERROR;
-        finding->symptom = blame->line ? blame->line : finding->symptom;
+        finding->symptom = blame->line ? short_error(arena, blame->line) : finding->symptom;
         put_first(arena, findings, (size_t)(finding - findings->items));
         return;
     }

@@ -26,7 +26,7 @@ typedef enum {
     EVENT_RESTART = 'S',  // "unaudited" if the auditor is left out of the new start
     // From Python:
     EVENT_PYTHON = 'Y',    // its prefix, and the first folder of its packages
-    EVENT_MODULES = 'I',   // the top modules that it imported, and those that the user's code names
+    EVENT_MODULES = 'I',   // the modules that it imported, and those that the user's code names
     EVENT_EXCEPTION = 'X', // a traceback, and "fatal" if it ended a process
     EVENT_OUTPUT = 'E',    // the last text that it wrote on sys.stderr before it failed
 } EventKind;

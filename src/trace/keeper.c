@@ -15,6 +15,14 @@ struct Keeper {
     int socket;
 };
 
+void close_all_but(int first, int second)
+{
+    enum { USUAL_LIMIT = 1024 };
+    for (int descriptor = 0; descriptor < MAX(USUAL_LIMIT, first); descriptor++)
+        if (descriptor != first && descriptor != second)
+            close(descriptor);
+}
+
 // Each message is a signal's number.
 static _Noreturn void keep(int socket, const char *record)
 {
@@ -54,7 +62,7 @@ Keeper *keeper_start(Arena *owner, const char *record)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     *keeper = (Keeper){fork(), ends[0]};
     if (keeper->id == 0) {
-        close(ends[0]);
+        close_all_but(ends[1], ends[1]); // another thread's keeper must see its socket close
         keep(ends[1], record);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -11,13 +11,14 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "io/program.h"
 #include "trace/trace.h"
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, KILLED_BY = 128 };
 
 typedef struct {
     const Launch *launch;
-    char **words, **variables;
+    char *const *words, *const *variables;
     const Keeper *keeper;
     Watch *watch;
     sigset_t forwarded, mask_before;
@@ -26,14 +27,6 @@ typedef struct {
     int ended;   // an eventfd
     pid_t id;
 } Child;
-
-static char **ended_with_null(Arena *arena, const Strings *list)
-{
-    const char **words = NEW_ARRAY(arena, const char *, list->count + 1);
-    for (size_t i = 0; i < list->count; i++)
-        words[i] = list->items[i];
-    return (char **)words;
-}
 
 // The signals are blocked and not handled, so the command inherits what was ignored.
 static void take_signals(Child *child)
@@ -62,7 +55,7 @@ static _Noreturn void become_command(const Child *child, int failure_pipe)
     prctl(PR_SET_PDEATHSIG, SIGKILL); // whoever kills gpuvet means the command
     watch_connect(child->watch);
     give_signals_back(child);
-    environ = child->variables; // whose PATH is searched
+    environ = (char **)child->variables; // whose PATH is searched
     execvp(child->words[0], child->words);
     int failure = errno;
     _exit(write(failure_pipe, &failure, sizeof failure) < 0 || failure != ENOENT ? CANNOT_RUN

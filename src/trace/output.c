@@ -17,7 +17,7 @@
 #include "base/safe_fnmatch.h"
 #include "trace/trace.h"
 
-enum { CHUNK = 64 << 10, CLOSED_DESCRIPTORS = 1024 };
+enum { CHUNK = 64 << 10 };
 
 struct Watch {
     bool is_file;
@@ -190,9 +190,7 @@ static void relay_for_daemons(Watch *watch)
     pid_t child = fork();
     if (child == 0 && fork() == 0) {
         setsid();
-        for (int descriptor = 0; descriptor < CLOSED_DESCRIPTORS; descriptor++)
-            if (descriptor != watch->read_end && descriptor != STDERR_FILENO)
-                close(descriptor);
+        close_all_but(watch->read_end, STDERR_FILENO);
         while (relay_some(watch))
             continue;
     }

@@ -38,6 +38,8 @@ typedef struct Keeper Keeper;
 Keeper *keeper_start(Arena *owner, const char *record);
 // Whether a signal that this process got went to its whole group, and so to the command.
 bool keeper_got_signal(const Keeper *keeper, int number);
+// For a fork of this process that starts no other program.
+void close_all_but(int first, int second);
 
 // output.c. Watches what a command writes on standard error, where that does not change it.
 typedef struct Watch Watch;

@@ -36,6 +36,7 @@ def module(): import base.gone
 def absent(): import yaml_absent
 def known(): import sklearn
 def version(): raise ImportError("user needs Base 1.4 or less")
+def program(): __import__("subprocess").run(["ffmpeg-absent"])
 def between(): base.divide()
 def memory(): raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB")
 def wrapped():
@@ -61,7 +62,8 @@ def venv(tmp_path_factory):
     venv.package("demo", "1.0", "from . import _C", *files)
     venv.package("quiet", "1.0", SWALLOWS, venv.module("quiet/_C", "sm_80", **broken))
     venv.package("plain", "1.0", SWALLOWS, venv.module("plain/_C", **broken))
-    venv.package("unused", "1.0", "from . import _C", venv.module("unused/_C", "sm_70"))
+    hook = [venv.text("hook.pth", "import unused_hook"), venv.text("unused_hook.py", "")]
+    venv.package("unused", "1.0", "from . import _C", venv.module("unused/_C", "sm_70"), *hook)
     venv.package("native", "3.0", "", venv.library("native/libn.so", source=CRASH % "abort()"))
     at_load = "void boom(void); __attribute__((constructor)) void go(void) { boom(); puts(0); }"
     module = venv.module(
@@ -91,6 +93,7 @@ LACKS = "user 1.0 uses base.gone, a name that base 2.0 lacks"
         ("module", "module-missing", "user 1.0 imports base.gone, which base 2.0 lacks"),
         ("absent", "module-missing", "user 1.0 imports yaml_absent, which is not installed"),
         ("version", "package-mismatch", "user 1.0 does not work with base 2.0"),
+        ("program", "program-failed", "user 1.0 starts 'ffmpeg-absent', which is absent"),
         ("between", "program-failed", "base 2.0 raised the error when user 1.0 called it"),
     ],
 )
@@ -98,7 +101,7 @@ def test_an_exception_between_two_packages_names_both(venv, function, rule, mess
     done = venv.run(f"import user; user.{function}()")
     assert done.cause[:2] == (rule, "user") and message in done.cause[2]
     assert done.findings[0]["observed"] and done.status == done.report["status"] == 1
-    assert ("base<2" in done.findings[0]["fix"]) == (function != "absent")
+    assert ("base<2" in done.findings[0]["fix"]) == (function not in ("absent", "program"))
 
 
 @pytest.mark.parametrize(
@@ -246,9 +249,11 @@ def test_with_no_command(tmp_path, driver):
         answer = document(*options, env=here)
         assert answer["verdict"] == verdict
         assert [(i["module"], i["computed"]) for i in answer["imports"]] == [("demo", True)]
-    venv.package("app", "1.0", "__import__('ab' + 'sent')")
+    venv.package("app", "1.0", "__import__('ab' + 'sent')", requires=["demo"])
+    venv.package("tool", "1.0", "raise SystemExit(1)")
     text = run(*options, *A100, env=variables(tmp_path)).stdout
     assert "app 1.0 imports absent" in text and "Nothing ran on a GPU" in text
+    assert "tool" not in text
 
 
 def test_the_other_formats_and_the_python_function(venv, tmp_path):

@@ -62,7 +62,13 @@ def test_a_command_that_cannot_start_is_named(tmp_path):
 
 
 def test_bad_options_are_refused_before_the_command_runs(tmp_path):
-    for options in (["--gpu", "Z900"], ["-o", tmp_path / "no/r.json"], ["--ignore", "nothing"]):
+    wheel = made_up.write(tmp_path / "a.whl", b"PK\3\4\0")
+    for options in (
+        ["--gpu", "Z900"],
+        ["-o", tmp_path / "no/r.json"],
+        ["--ignore", "x"],
+        ["-o", wheel],
+    ):
         assert refusal("run", *options, "--", "/bin/touch", tmp_path / "ran")
     assert not (tmp_path / "ran").exists()
 
