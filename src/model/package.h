@@ -27,6 +27,7 @@ typedef struct {
     bool is_unread;         // only its name and version are known,
     bool may_hide_gpu_code; // and nothing says that it is pure Python
     bool is_brought_along;  // by an unread package, so it does not count for itself
+    bool ships_cuda_source; // its record lists a .cu or .cuh file
     bool is_pinned;         // another package requires just one release of it
     bool is_cpu_variant;    // by conda's build string
     bool is_conda_record;   // so its requirements are conda's match specs

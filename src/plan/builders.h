@@ -7,5 +7,5 @@
 
 // The entry point of one builder, which stands for it as a package's does.
 EntryPoint plan_build(const Places *places, Builder builder, const BuildProject *project);
-// What torch.utils.cpp_extension.load() takes.
+// What torch.utils.cpp_extension.load() takes. The first is nvcc.
 ToolRules torch_load_tools(Arena *arena);

@@ -171,6 +171,7 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
     Draft draft = {planner, node, import, .is_asked_for = is_asked_for};
     if (node->framework)
         return plan_framework(&draft);
+    note_compiling(planner->resolver, node);
     if (!may_bear_on_gpu(&draft))
         return false;
     import->actions = import_trace_of(planner, node)->actions;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "loader/symbols.h"
+#include "tables/libraries.h"
 
 static bool is_nvrtc(const LoadedFile *file)
 {
@@ -151,28 +152,70 @@ static const LoadedFile *nvrtc_called_by(const LoadedFile *file)
     return NULL;
 }
 
+static ToolRule nvrtc_rule(Need need)
+{
+    return (ToolRule){"NVRTC", COMPILER_NVRTC, .need = (int)need,
+                      .feature = "the kernels that it compiles as it runs", .wheel = "cuda-nvrtc"};
+}
+
+static ToolUses linked_nvrtc(const Places *places, const LoadedFile *file, bool has_kernels)
+{
+    ToolUses uses = {0};
+    const LoadedFile *nvrtc = nvrtc_called_by(file);
+    if (!nvrtc)
+        return uses;
+    bool takes_ptx = symbols_import(symbols_of(file), "nvrtcGetPTX"),
+         takes_cubin = symbols_import(symbols_of(file), "nvrtcGetCUBIN");
+    ToolUse use = {nvrtc_rule(has_kernels ? NEED_OPTIONAL : NEED_ESSENTIAL), nvrtc->path};
+    use.rule.writes = takes_ptx == takes_cubin ? WRITES_EITHER
+                      : takes_ptx              ? WRITES_PTX
+                                               : WRITES_CUBIN;
+    read_tool(places, (NvccCall){0}, &use);
+    PUSH(places->graph->arena, &uses, use);
+    return uses;
+}
+
+// vesin tries libnvrtc.so.11 to .so.14, and also takes one that a framework has loaded from a
+// wheel. It works on the CPU without any, so a fault is a warning.
+static ToolUses opened_nvrtc(const Places *places, const LoadedFile *file)
+{
+    Arena *arena = places->graph->arena;
+    ToolRule rule = nvrtc_rule(NEED_OPTIONAL);
+    rule.belongs_to = TOOL_OF_SYSTEM;
+    rule.in_toolkit = true;
+    rule.fix = "put the lib folder of a CUDA toolkit on LD_LIBRARY_PATH";
+    rule.wheel = places->graph->frameworks.count ? rule.wheel : NULL;
+    EACH (name, &file->binary->named_libraries)
+        if (str_equal(library_name(*name).info->name, "nvrtc") &&
+            !strings_contain(&file->binary->needed, *name))
+            PUSH(arena, &rule.places, *name);
+    if (!rule.places.count || !symbols_import(symbols_of(file), "dlopen"))
+        return (ToolUses){0};
+    const char *own = loader_search(places->loader, rule.places.items[0], file, NULL).place.path;
+    for (size_t i = 1; !own && i < rule.places.count; i++)
+        own = loader_search(places->loader, rule.places.items[i], file, NULL).place.path;
+    rule.places.count = 0;
+    if (places->graph->frameworks.count)
+        PUSH(arena, &rule.places, "{site}/nvidia/*/lib/libnvrtc.so.*");
+    ToolUse use = {rule, own ? own : seek_in_places(places, &rule.places, false).path,
+                   .cuda = places->cuda};
+    if (use.path)
+        read_tool(places, (NvccCall){0}, &use);
+    return (ToolUses){arena_copy(arena, &use, sizeof use), 1, 1};
+}
+
 ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_kernels)
 {
     ToolUses uses = {0};
     EACH (file, &entry->loaded) {
         const Binary *binary = (*file)->binary;
-        bool is_others = !binary || binary->library.name ||
-                         (binary->package && binary->package->build.framework);
-        const LoadedFile *nvrtc = is_others ? NULL : nvrtc_called_by(*file);
-        if (!nvrtc)
+        if (uses.count || !binary || binary->library.name ||
+            (binary->package && binary->package->build.framework))
             continue;
-        bool takes_ptx = symbols_import(symbols_of(*file), "nvrtcGetPTX"),
-             takes_cubin = symbols_import(symbols_of(*file), "nvrtcGetCUBIN");
-        ToolUse use = {{"NVRTC", COMPILER_NVRTC,
-                        .need = has_kernels ? NEED_OPTIONAL : NEED_ESSENTIAL,
-                        .feature = "the kernels that it compiles as it runs",
-                        .writes = takes_ptx == takes_cubin ? WRITES_EITHER
-                                  : takes_ptx              ? WRITES_PTX
-                                                           : WRITES_CUBIN},
-                       nvrtc->path};
-        read_tool(places, (NvccCall){0}, &use);
-        PUSH(places->graph->arena, &uses, use);
-        break;
+        uses = linked_nvrtc(places, *file, has_kernels);
+        if (!uses.count && !has_kernels && binary->package == entry->package &&
+            !package_profile(entry->package)->role)
+            uses = opened_nvrtc(places, *file);
     }
     return uses;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/places.h"
+#include "plan/python_names.h"
 #include "scan/toolchain.h"
 
 // `entries` hold the NVRTC for a rule that has no places. `call` is for an nvcc among them.
@@ -14,3 +15,8 @@ ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPo
 // The NVRTC that a file of this entry calls, if there is one. `has_kernels`: its package has some
 // of its own, and so can do without compiling.
 ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_kernels);
+
+// plan/compiling.c
+
+// If its files show that the package compiles its kernels, adds the tools for that to its profile.
+void note_compiling(NameResolver *resolver, PackageNode *node);

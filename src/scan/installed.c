@@ -74,6 +74,10 @@ static void register_record(Environment *environment, PackageRecord *record)
         return;
     register_package(environment, &record->package);
     EACH (row, &record->rows) {
+        if (is_cuda_source(row->path)) {
+            record->package.ships_cuda_source = true;
+            continue;
+        }
         if (str_ends(row->path, ".py")) {
             bool is_package = str_equal(path_name(row->path), "__init__.py");
             PUSH(arena, &record->package.python_paths,

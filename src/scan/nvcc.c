@@ -4,7 +4,9 @@
 #include "formats/c_header.h"
 #include "io/files.h"
 #include "io/host.h"
+#include "io/search.h"
 #include "scan/compiler.h"
+#include "scan/origin.h"
 #include "scan/toolchain.h"
 #include "tables/host_compilers.h"
 
@@ -364,4 +366,15 @@ NvccParts *nvcc_parts_read(FileCache *files, const char *nvcc, Version release,
     if (host_compiler_fault(parts, &parts->host) != HOST_SUITS)
         parts->better_host = find_better_host(&reader);
     return parts;
+}
+
+bool binary_names_nvcc(Arena *arena, const Binary *binary)
+{
+    static const Needle names[] = {NEEDLE("bin/nvcc"), NEEDLE("\0nvcc\0"), NEEDLE("\0nvcc -")};
+    SCRATCH(scratch, arena);
+    Source bytes;
+    if (binary_open(scratch, scratch, binary, &bytes))
+        return false;
+    Search search = search_begin(scratch, bytes, names, COUNT(names));
+    return search_next(&search);
 }

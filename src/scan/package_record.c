@@ -9,13 +9,18 @@
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 
+bool is_cuda_source(const char *path)
+{
+    return str_ends(path, ".cu") || str_ends(path, ".cuh");
+}
+
 static bool may_be_loaded(const char *path)
 {
     const char *name = path_name(path);
     if (str_ends(name, ".py"))
         return name == path || str_equal(name, "__init__.py");
     return strstr(name, ".so") || str_starts(path, "bin/") || strstr(path, "/bin/") ||
-           str_ends(path, ".pth");
+           str_ends(path, ".pth") || is_cuda_source(name);
 }
 
 static char *read_part(Arena *arena, Arena *scratch, const Host *host, PackageRecord *record,

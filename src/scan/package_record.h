@@ -13,3 +13,4 @@ typedef struct {
 
 // `record` comes with its path set. Several threads may read records at once.
 void package_record_read(Arena *arena, const Environment *environment, PackageRecord *record);
+bool is_cuda_source(const char *path);

@@ -5,7 +5,7 @@ import pytest
 import made_up
 from command import errors, outcome
 from made_up import calls_source, getter_source
-from made_up_modules import add_module, only_error, with_runtime
+from made_up_modules import add_module, only_error, verdicts, with_runtime
 from made_up_toolchain import gcc, ptxas, texts, toolkit
 from made_up_torch import add_small_torch
 
@@ -215,3 +215,50 @@ def test_flashinfer_compares_the_whole_version_of_its_cubins(env):
     env.record("flashinfer-python", "0.6.11.post1", env.text("flashinfer/__init__.py", ""))
     env.record("flashinfer-cubin", "0.6.11", env.text("flashinfer_cubin/__init__.py", ""))
     assert "flashinfer-cubin==0.6.11.post1" in only_error(env.check())["fix"]
+
+
+BUILDS = (
+    "from torch.utils.cpp_extension import load\ndef build():\n    return load('k', ['k.cu'])\n"
+)
+USES = "def blur():\n    from ._backend import build\n"
+STARTS = "import subprocess\ndef build():\n    subprocess.run(['nvcc', '{}'])\n"
+
+
+@pytest.mark.parametrize(
+    ("top", "backend", "has_source", "expected"),
+    [
+        (USES, BUILDS, True, "partial"),
+        ("", BUILDS, True, None),  # as in transformers, where only a few models compile
+        (USES, BUILDS, False, None),
+        (USES, "from json import load\nload(0)\n", True, None),
+        (USES, STARTS.format("k.cu"), True, "partial"),
+        (USES, STARTS.format("--version"), True, None),
+    ],
+)
+def test_a_package_that_compiles_needs_no_profile(env, top, backend, has_source, expected):
+    add_small_torch(env)
+    env.text("torch/utils/cpp_extension.py", "def load(): pass\n")
+    files = {"__init__.py": top, "_backend.py": backend} | {f"m{i}.py": "" for i in range(40)}
+    files |= {"k.cu": ""} if has_source else {}
+    env.record("splat", "1.0", *(env.text(f"splat/{name}", text) for name, text in files.items()))
+    result = env.check("--isolated")
+    assert verdicts(result).get("splat") == expected
+    assert ["nvcc" in finding["message"] for finding in errors(result)] == [True] * bool(expected)
+
+
+def test_a_library_that_starts_nvcc_for_the_source_beside_it(env, tmp_path):
+    module = add_module(env, source='const char nvcc[] = "bin/nvcc";')
+    env.record("demo", "1.0", module, env.site / "demo/__init__.py", env.text("demo/k.cuh", ""))
+    variables = {"CUDA_HOME": str(toolkit(tmp_path / "cuda", "12.4"))}
+    assert outcome(env.check(env=variables)) == "runs"
+    assert outcome(env.check(gpu="RTX 5090", env=variables)) == "partial compiler-lacks-gpu"
+
+
+def test_a_library_that_opens_nvrtc_by_any_of_several_names(env):
+    names = 'const char a[] = "libnvrtc.so.11", b[] = "libnvrtc.so.12";'
+    add_module(env, source=names + calls_source("dlopen"))
+    (finding,) = env.check("--isolated")["findings"]
+    assert (finding["severity"], "needs NVRTC" in finding["message"]) == ("warning", True)
+    source = texts("12.8", "lto_80") + getter_source("nvrtcCompileProgram", 0)
+    env.library("demo/libnvrtc.so.12", source=source)
+    assert not env.check("--isolated")["findings"]
