@@ -15,6 +15,7 @@ LEVELS = [
     ["scan"],
     ["loader"],
     ["plan"],
+    ["load"],
     ["world"],
     ["find", "machine", "locks"],
     ["stamp", "rules", "report"],
@@ -22,6 +23,20 @@ LEVELS = [
     ["api"],
 ]
 PUBLIC_HEADER = "gpuvet.h"
+# These decide from facts alone. Not even through a header may they reach I/O or a reader.
+DECIDERS = {"plan", "loader", "load", "rules"}
+FOR_DECIDERS = {*DECIDERS, "base", "model", "tables"}
+LOOKUPS = {
+    "profiles/profiles.h",
+    "scan/build_project.h",
+    "scan/build_record.h",
+    "scan/environment.h",
+    "scan/file_cache.h",
+    "scan/installed.h",
+    "scan/lookup.h",
+    "scan/python_modules.h",
+    "scan/toolchain.h",
+}
 
 
 def allowed_in(folder: str) -> set[str]:
@@ -36,6 +51,10 @@ def allowed_in(folder: str) -> set[str]:
 
 def includes_of(path: Path) -> list[str]:
     return re.findall(r'#\s*include "([^"]+)"', path.read_text())
+
+
+def may_reach(included: str) -> bool:
+    return included in LOOKUPS or included.split("/")[0] in FOR_DECIDERS
 
 
 def circles(paths: list[Path]) -> list[str]:
@@ -65,6 +84,13 @@ def main() -> int:
         for path in paths
         for included in includes_of(path)
         if included.split("/")[0] not in allowed_in(path.parent.name)
+    ]
+    faults += [
+        f"{path.relative_to(root)}: would bring {included} to code that may not read files"
+        for path in paths
+        if path.parent.name in DECIDERS or f"{path.parent.name}/{path.name}" in LOOKUPS
+        for included in includes_of(path)
+        if not may_reach(included)
     ]
     faults += circles(paths)
     for fault in faults:

@@ -1,6 +1,6 @@
 #include "report/facts.h"
 #include "api/call.h"
-#include "facts/write.h"
+#include "facts/saved.h"
 #include "io/folder.h"
 #include "stamp/draft.h"
 #include "world/save_facts.h"

@@ -37,3 +37,10 @@ typedef struct Field {
 typedef VEC(char) AnyList;
 
 extern const Field package_fields[], file_fields[], outline_fields[];
+
+// validate.c
+
+enum { FACTS_MAX_CONTAINERS = 2 * 1000 * 1000 };
+
+// An error gives the place and the cause.
+const Error *facts_validate(Arena *arena, const SavedPackage *package);

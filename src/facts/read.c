@@ -6,7 +6,6 @@
 #include "base/json_parse.h"
 #include "base/span.h"
 #include "facts/fields.h"
-#include "facts/validate.h"
 
 typedef struct {
     Arena *arena;

@@ -77,3 +77,8 @@ typedef struct SavedPackage {
     uint64_t size;
     VEC(SavedFile) files;
 } SavedPackage;
+
+// write.c
+
+// JSON, with a line for each file of the package.
+const char *facts_text(Arena *arena, const SavedPackage *package);

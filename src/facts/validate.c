@@ -1,4 +1,5 @@
-#include "facts/validate.h"
+// Checks what the later stages take for granted, since the readers of bytes always ensure it.
+#include "facts/fields.h"
 
 #include <limits.h>
 #include <string.h>

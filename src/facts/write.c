@@ -1,4 +1,5 @@
-#include "facts/write.h"
+// Writes a facts file.
+#include "facts/saved.h"
 
 #include <string.h>
 

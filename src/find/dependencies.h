@@ -1,6 +1,7 @@
 // Which CUDA and cuDNN a library is bound to, by what it links directly or indirectly.
 #pragma once
 
+#include "io/host.h"
 #include "loader/process.h"
 #include "model/install.h"
 

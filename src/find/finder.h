@@ -3,6 +3,7 @@
 
 #include "find/dependencies.h"
 #include "find/request.h"
+#include "io/host.h"
 
 typedef struct {
     Arena *arena;

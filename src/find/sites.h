@@ -3,6 +3,7 @@
 
 #include "find/component_set.h"
 #include "find/finder.h"
+#include "io/host.h"
 
 typedef struct {
     const char *name;

@@ -13,8 +13,8 @@ const Strings *capability_folders(FolderIndex *index, const char *folder)
     if (!levels) {
         levels = NEW(arena, Strings);
         if (index->cpu == CPU_X86_64) // glibc has no levels for aarch64
-            *levels = host_list(arena, index->host, path_join(arena, folder, "glibc-hwcaps"),
-                                "x86-64-v[234]");
+            *levels = files_list(arena, index->files, path_join(arena, folder, "glibc-hwcaps"),
+                                 "x86-64-v[234]");
         map_put(arena, &index->levels, str_copy(arena, folder), levels);
     }
     return levels;
@@ -25,7 +25,7 @@ static bool add_names(FolderIndex *index, Map *holders, const char *folder, cons
 {
     Arena *arena = index->arena;
     SCRATCH(scratch, arena);
-    Strings paths = host_list(scratch, index->host, listed, "*");
+    Strings paths = files_list(scratch, index->files, listed, "*");
     EACH (path, &paths) {
         if (!map_get(holders, path_name(*path)))
             map_put(arena, holders, str_copy(arena, path_name(*path)), NEW(arena, Strings));
@@ -42,7 +42,7 @@ static Map holders_of_names(FolderIndex *index, const Strings *folders)
     Map holders = {0};
     EACH (folder, folders) {
         if (strchr(*folder, '$') || (!add_names(index, &holders, *folder, *folder) &&
-                                     host_has_folder(index->arena, index->host, *folder)))
+                                     files_has_folder(index->arena, index->files, *folder)))
             return (Map){0};
         const Strings *levels = capability_folders(index, *folder);
         EACH (level, levels)

@@ -1,12 +1,11 @@
 // Remembers what the loader's folders hold, so that a search costs the same however many there are.
 #pragma once
 
-#include "io/host.h"
-#include "model/binary.h"
+#include "scan/lookup.h"
 
 typedef struct {
     Arena *arena;
-    const Host *host;
+    const FileCache *files;
     Cpu cpu;
     Map levels;  // a folder -> Strings
     Map indexes; // the address of a list of folders -> Map from a name to Strings

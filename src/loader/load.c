@@ -3,12 +3,10 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "loader/search.h"
 #include "loader/symbols.h"
-#include "loader/unknowns.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
-
-enum { MAX_PRELOAD_FILE_BYTES = 64 * 1024 };
 
 static Found search_preloads(Process *process, const char *name, bool those_that_go_first)
 {
@@ -205,9 +203,9 @@ static void load_preloads(Load *load)
 {
     Process *process = load->process;
     Arena *arena = process->loader->arena;
-    const Host *host = process->loader->files->host;
-    const char *variable = host_variable(host, "LD_PRELOAD");
-    const char *file = host_read_text(arena, host, "/etc/ld.so.preload", MAX_PRELOAD_FILE_BYTES);
+    const FileCache *files = process->loader->files;
+    const char *variable = files_variable(files, "LD_PRELOAD");
+    const char *file = files_preload_list(arena, files);
     Strings names = str_split(
         arena, str_format(arena, "%s %s", variable ? variable : "", file ? file : ""), ": \t\n");
     EACH (name, &names) {
@@ -223,7 +221,7 @@ static void load_program(Load *load, const char *path)
     Process *process = load->process;
     Loader *loader = process->loader;
     // A program's own $ORIGIN is that of the file behind any links.
-    const char *real = host_real_path(loader->arena, loader->files->host, path);
+    const char *real = files_real_path(loader->arena, loader->files, path);
     load->is_for_program = true;
     process->program = load_one(load, real ? real : path, NULL);
     load->is_for_program = false;

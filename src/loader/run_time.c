@@ -1,5 +1,4 @@
-#include "loader/run_time.h"
-
+// Loading as it goes on at run time: dlopen(), and then what the new files open in their turn.
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "loader/load.h"

@@ -4,51 +4,23 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "io/files.h"
-#include "loader/ld_conf.h"
 
 bool is_loader_name(const char *soname)
 {
     return str_equal(soname, "ld-linux-x86-64.so.2") || str_equal(soname, "ld-linux-aarch64.so.1");
 }
 
-LdCache host_ld_cache(Arena *arena, const Host *host)
-{
-    SCRATCH(scratch, arena);
-    Source file;
-    const char *path = host_outer_path(scratch, host, "/etc/ld.so.cache");
-    return path && !outer_open(scratch, scratch, host, path, &file) ? ld_cache_read(arena, file)
-                                                                    : (LdCache){0};
-}
-
 // They are built into the loader: Debian's has a folder for each CPU, and others have lib64.
-static Strings system_folders(Arena *arena, const Host *host, Cpu cpu)
+static Strings system_folders(Arena *arena, const FileCache *files, Cpu cpu)
 {
     const char *multiarch = str_format(arena, "/lib/%s-linux-gnu", cpu_name(cpu));
     const char *in_usr = str_format(arena, "/usr%s", multiarch);
     bool is_debian =
-        host_has_folder(arena, host, multiarch) || host_has_folder(arena, host, in_usr);
+        files_has_folder(arena, files, multiarch) || files_has_folder(arena, files, in_usr);
     return str_split(arena,
                      is_debian ? str_format(arena, "%s:%s:/lib:/usr/lib", multiarch, in_usr)
                                : "/lib64:/usr/lib64",
                      ":");
-}
-
-// As ldconfig would list them, which the container runtime runs once it has added the driver.
-static void cache_configured_folders(Loader *loader)
-{
-    Arena *arena = loader->arena;
-    Strings folders = configured_library_folders(arena, loader->files->host);
-    EACH (folder, &folders) {
-        Strings paths = host_list(arena, loader->files->host, *folder, "@(lib|ld-)*.so*");
-        EACH (path, &paths) {
-            const CachedFile *file = map_get(&loader->cache, path_name(*path))
-                                         ? NULL
-                                         : file_cache_get(loader->files, *path);
-            if (file && file->binary.cpu == loader->cpu)
-                map_put(arena, &loader->cache, path_name(*path), *path);
-        }
-    }
 }
 
 Loader loader_create(FileCache *files, Cpu cpu)
@@ -57,20 +29,12 @@ Loader loader_create(FileCache *files, Cpu cpu)
     Loader loader = {arena,
                      files,
                      cpu,
-                     host_variable(files->host, "LD_LIBRARY_PATH"),
-                     .system_folders = system_folders(arena, files->host, cpu),
+                     files_variable(files, "LD_LIBRARY_PATH"),
+                     files_library_cache(files, cpu),
+                     .system_folders = system_folders(arena, files, cpu),
                      .index = NEW(arena, FolderIndex),
                      .symbols = NEW(arena, SymbolIndex)};
-    *loader.index = (FolderIndex){.arena = arena, .host = files->host, .cpu = cpu};
-    const Tree *tree = files->host->tree;
-    if (tree && !tree->is_overlay && !tree->keeps_ld_cache) {
-        cache_configured_folders(&loader);
-        return loader;
-    }
-    LdCache cache = host_ld_cache(arena, files->host);
-    EACH (entry, &cache)
-        if (entry->cpu == cpu && !map_get(&loader.cache, entry->name))
-            map_put(arena, &loader.cache, entry->name, entry->path);
+    *loader.index = (FolderIndex){.arena = arena, .files = files, .cpu = cpu};
     return loader;
 }
 

@@ -1,7 +1,6 @@
 // Where glibc's loader looks for a library, in its order. docs/environments.md spells it out.
 #pragma once
 
-#include "formats/ld_cache.h"
 #include "loader/folder_index.h"
 #include "model/load.h"
 #include "model/profile.h"
@@ -40,8 +39,6 @@ typedef struct {
 Loader loader_create(FileCache *files, Cpu cpu);
 // Whether a soname is that of glibc's loader, which is in every process from its start.
 bool is_loader_name(const char *soname);
-// The whole of the host's /etc/ld.so.cache.
-LdCache host_ld_cache(Arena *arena, const Host *host);
 // The entries of a search path. An empty one means the current folder.
 Strings split_search_path(Arena *arena, const char *path, const char *separators);
 
@@ -57,3 +54,12 @@ Found loader_search(Loader *loader, const char *name, const LoadedFile *asker,
                     const LoadedFile *program);
 // Tries only these folders, which must stay as they are for as long as the loader is used.
 Found loader_search_folders(Loader *loader, const char *name, const Strings *folders, Via via);
+
+// unknowns.c
+
+// Whether a library may be there although no search finds it.
+bool may_lie_elsewhere(const Loader *loader, const char *name);
+// Whether a search must answer "unknown". `asker` may be NULL.
+bool is_search_undecided(const Loader *loader, const Found *found, const LoadedFile *asker);
+// Whether a library that is unknown may give `file` a symbol that names no version.
+bool may_come_from_unknown(const Loader *loader, const LoadedFile *file, const char *symbol);

@@ -1,7 +1,7 @@
 #include "loader/symbols.h"
 
-#include "formats/demangle.h"
-#include "loader/unknowns.h"
+#include "base/demangle.h"
+#include "loader/search.h"
 #include "tables/libraries.h"
 
 const Symbols *symbols_of(const LoadedFile *file)

@@ -1,10 +1,11 @@
-#include "loader/unknowns.h"
+// Tells "absent" from "unknown", for libraries and symbols that a search did not find.
+#include "loader/search.h"
 
 #include <string.h>
 
+#include "base/demangle.h"
 #include "base/failed_reads.h"
 #include "base/path.h"
-#include "formats/demangle.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
 

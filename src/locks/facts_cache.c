@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "facts/write.h"
+#include "facts/saved.h"
 #include "formats/wheel_tags.h"
 #include "io/digest.h"
 #include "io/interrupt.h"

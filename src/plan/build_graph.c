@@ -1,10 +1,9 @@
-#include "plan/build_graph.h"
+// Sorts an environment's files by package, and links the packages.
+#include "plan/graph.h"
 
 #include <string.h>
 
 #include "base/path.h"
-#include "plan/requirements.h"
-#include "plan/tops.h"
 #include "scan/installed.h"
 
 static PackageNode *node_for(PackageGraph *graph, Package *package)
@@ -30,7 +29,7 @@ static void note_unread(Environment *environment, const char *path, const Cached
         PUSH(arena, &environment->unread,
              {path, environment_shown_name(environment, path),
               error_new(arena, ERROR_UNREADABLE, "is not a regular file"),
-              !host_real_path(arena, environment->host, path), true});
+              !files_real_path(arena, environment->files, path), true});
     else if (file->error && !file->is_foreign)
         PUSH(arena, &environment->unread,
              {file->binary.path, file->binary.name, file->error, false,
@@ -62,7 +61,7 @@ static void sort_claimed_file(PackageGraph *graph, Map *seen, const char *path)
     if (strstr(path_name(path), ".so")) {
         bool is_lost = is_named_like_a_module(path) && strstr(path, "-packages/") &&
                        !is_for_another_python(environment, path) &&
-                       !host_has_file(arena, environment->host, path);
+                       !files_has_file(arena, environment->files, path);
         PUSH(arena, is_lost ? &node->lost_modules : &node->other_libraries, path);
         return;
     }
@@ -171,6 +170,7 @@ static void mark_followed(PackageGraph *graph)
 PackageGraph *graph_create(Environment *environment, FileCache *files)
 {
     Arena *arena = environment->arena;
+    environment->files = files;
     PackageGraph *graph = NEW(arena, PackageGraph);
     *graph = (PackageGraph){arena,
                             environment,

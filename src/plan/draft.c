@@ -81,22 +81,6 @@ bool draft_file_uses_gpu(const Draft *draft, const CachedFile *file, bool is_nam
            ((file->error || !file->binary.size) && requires_gpu_package(draft));
 }
 
-// As `import` takes it: "nvidia.nvcomp". NULL if there is none.
-static const char *main_module_name(const Draft *draft)
-{
-    const char *top = draft->node->main_top, *shortest = NULL;
-    EACH (folder, &draft->planner->graph->environment->search_path) {
-        const char *below = top ? path_below(folder->path, top) : NULL;
-        if (below && (!shortest || strlen(below) < strlen(shortest)))
-            shortest = below;
-    }
-    Arena *arena = draft->planner->arena;
-    char *name = shortest ? str_slice(arena, shortest, strcspn(shortest, ".")) : NULL;
-    for (char *slash = name; slash && (slash = strchr(slash, '/'));)
-        *slash = '.';
-    return name;
-}
-
 PlannedEntry *draft_add_entry(Draft *draft, const CachedFile *file, const Action *action)
 {
     Arena *arena = draft->planner->arena;
@@ -143,7 +127,9 @@ void add_imported_files(Draft *draft)
         if (!planned)
             continue;
         planned->action = action;
-        planned->entry.loaded_by_import = action->is_certain ? main_module_name(draft) : NULL;
+        planned->entry.loaded_by_import = action->is_certain && draft->node->main_top
+                                              ? main_module_name(draft->planner->graph, draft->node)
+                                              : NULL;
         planned->entry.uses_gpu =
             is_by_name ? library_name(action->path).info != NULL : planned->entry.uses_gpu;
         planned->may_come_later = (size_t)(action - actions->items) > first_native ||

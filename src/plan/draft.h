@@ -47,3 +47,37 @@ void add_later_files(Draft *draft);
 void add_unnamed_files(Draft *draft);
 // The import ends at a module that is there only for another Python. Returns whether one is.
 bool add_module_of_another_python(Draft *draft, const Strings *stepped);
+
+// needs.c
+
+// Applies the package's profile, and finds the file that holds its kernels. Files for another CPU
+// are taken out if there are some for this one.
+void decide_needs(GpuUses *uses, Cpu cpu, const PackageNode *node, PlannedEntries *entries);
+// Sets `is_optional`, for the files of a package whose Python is not followed.
+void mark_files_picked_by_gpu(const Profile *profile, EntryPoints *entries);
+// Only what the package's profile says of its files.
+void apply_file_rules(const Profile *profile, PlannedEntries *entries);
+
+// import_order.c
+
+// Has the frameworks that its entries link imported before them.
+void import_linked_frameworks(Planner *planner, PlannedImport *import);
+// An extension is imported after the framework that it links or requires, whatever its own code
+// does. Another framework comes first only if the code imports it before its first sure GPU file.
+void order_frameworks(const Draft *draft);
+// The file that one of a framework's steps opens; NULL if the step is not taken.
+const char *framework_step_path(Arena *arena, const FileCache *files,
+                                const InstalledFramework *installed, const ImportStep *step);
+// Those that its steps name and that are there, in order.
+Strings framework_files(Arena *arena, const FileCache *files, const InstalledFramework *installed);
+
+// package_plan.c
+
+// False if nothing in it bears on a GPU. `is_asked_for`: it may be imported with nothing before it.
+bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, PlannedImport *import);
+// Only the entry that stands for the package, and carries its conflicts.
+PlannedImport plan_package_alone(Planner *planner, PackageNode *node);
+// The import of its package, and then one file whatever it holds.
+PlannedImport plan_single_file(Planner *planner, PlannedEntry planned);
+// It is quicker to read at once the Python that planning each of these will follow.
+void read_python_ahead(Planner *planner, const PackageNodes *nodes);

@@ -18,6 +18,14 @@ bool is_vendors_library(const CachedFile *file)
     return library_name(file->links.soname ? file->links.soname : path_name(file->inner_path)).info;
 }
 
+bool loose_file_uses_gpu(const Binary *binary)
+{
+    EACH (needed, &binary->needed)
+        if (is_framework_gpu_library(*needed))
+            return true;
+    return binary_uses_gpu(binary);
+}
+
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes)
 {
     CachedFiles likely_to_load = {0}, others = {0};

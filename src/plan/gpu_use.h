@@ -1,5 +1,5 @@
-// Whether a native file uses a GPU, by itself or through what it links. This is the one place
-// that says so for an environment.
+// Whether a native file uses a GPU, by itself or through what it links. The planner asks
+// this nowhere else.
 #pragma once
 
 #include "loader/search.h"
@@ -24,4 +24,6 @@ GpuUses *gpu_uses_create(const PackageGraph *graph, const Loader *loader);
 // the files of these packages of which it is not known otherwise.
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes);
 const GpuUse *gpu_use_of(GpuUses *uses, const CachedFile *file);
+// For a file that may be no ELF library, or whose links are not followed.
+bool loose_file_uses_gpu(const Binary *binary);
 bool is_vendors_library(const CachedFile *file);

@@ -1,7 +1,9 @@
 // An environment's packages, with their native files, their Python, and what they require.
 #pragma once
 
+#include "base/python_marker.h"
 #include "scan/build_record.h"
+#include "scan/lookup.h"
 #include "scan/python_modules.h"
 
 typedef struct PackageNode PackageNode;
@@ -57,3 +59,26 @@ PackageNode *graph_node_of(const PackageGraph *graph, const Package *package);
 PackageNode *graph_node_named(const PackageGraph *graph, const char *name);
 // The package whose Python lies at this path, and the top folder or file that holds it.
 PackageNode *graph_owner(const PackageGraph *graph, const char *path, const char **top);
+
+// build_graph.c
+
+// The environment has been read.
+PackageGraph *graph_create(Environment *environment, FileCache *files);
+
+// tops.c
+
+// Fills in each node's `tops`, `main_top` and `is_shadowed`, and the graph's maps of them.
+void find_tops(PackageGraph *graph);
+// The first part of the name by which a top is imported: "nvidia" for the folder nvidia/dali.
+const char *top_level_name(Arena *arena, const PackageGraph *graph, const char *top);
+// "nvidia.dali", for a node that has a main top.
+const char *main_module_name(const PackageGraph *graph, const PackageNode *node);
+
+// requirements.c
+
+// Fills in each node's `required`, `optional`, `users`, `extras` and `is_required`.
+void link_requirements(PackageGraph *graph);
+// What the markers of a package's requirements are judged by.
+MarkerEnvironment marker_environment(const PackageGraph *graph, const PackageNode *node);
+// The package and all that it requires, directly or not.
+PackageNodes requirement_closure(Arena *arena, const PackageNode *node);

@@ -1,11 +1,11 @@
 #include "plan/imports.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/path.h"
+#include "plan/graph.h"
 #include "plan/loads.h"
-#include "plan/tops.h"
-#include "python/tokens.h"
 #include "scan/installed.h"
 
 // Past these, the rest of a package's Python is taken for code that could not be read.
@@ -361,7 +361,7 @@ static void add_callee(Arena *arena, CallFilter *filter, const char *name)
 static void add_file_name(Arena *arena, CallFilter *filter, const char *name)
 {
     size_t length = 0;
-    while (is_name_byte(name[length]))
+    while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] & 0x80)
         length++;
     if (map_add(arena, &filter->file_names, name))
         PUSH(arena, &filter->words, str_format(arena, "%c%.*s", LITERAL_MARK, (int)length, name));

@@ -6,7 +6,7 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "plan/requirements.h"
+#include "plan/graph.h"
 #include "tables/libraries.h"
 
 enum { MAX_FILES_OF_A_CALL = 256 };

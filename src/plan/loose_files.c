@@ -1,18 +1,9 @@
 // Plans the files that no Python is known to load: each GPU file is judged for itself.
 #include "base/path.h"
-#include "plan/import_order.h"
-#include "plan/needs.h"
+#include "plan/draft.h"
 #include "plan/planner.h"
-#include "scan/variants.h"
+#include "plan/variants.h"
 #include "tables/libraries.h"
-
-static bool links_gpu_framework(const Binary *binary)
-{
-    EACH (needed, &binary->needed)
-        if (is_framework_gpu_library(*needed))
-            return true;
-    return false;
-}
 
 // In a whole system, the vendors' libraries count only when something loads them, objects are not
 // run at all, and a library with no kernels is there for some program.
@@ -26,7 +17,7 @@ static bool starts_by_itself(const Binary *binary)
 
 static bool counts(const Binary *binary, LoosePlace place)
 {
-    if (!binary_uses_gpu(binary) && !links_gpu_framework(binary))
+    if (!loose_file_uses_gpu(binary))
         return false;
     return place == LOOSE_IN_SYSTEM
                ? starts_by_itself(binary)

@@ -1,4 +1,5 @@
-#include "plan/needs.h"
+// What a package loses with each of its files, where its Python alone does not show it.
+#include "plan/draft.h"
 
 #include <string.h>
 

@@ -1,10 +1,8 @@
-#include "plan/package_plan.h"
-
-#include "plan/framework_import.h"
-#include "plan/import_order.h"
+// Plans one package: which of its files are judged, and what is lost with each.
+// docs/environments.md gives the reasons.
+#include "plan/draft.h"
 #include "plan/later_loads.h"
 #include "plan/loads.h"
-#include "plan/needs.h"
 #include "plan/read_ahead.h"
 #include "plan/tools.h"
 #include "plan/variants.h"
@@ -81,8 +79,8 @@ static bool plan_framework(Draft *draft)
     const PackageNode *node = draft->node;
     if (node->package->build.is_cpu_only)
         return false;
-    Strings stepped = framework_files(draft->planner->arena,
-                                      draft->planner->graph->environment->host, node->framework);
+    Strings stepped =
+        framework_files(draft->planner->arena, draft->planner->graph->files, node->framework);
     if (add_module_of_another_python(draft, &stepped))
         return true;
     draft->import->own = node->framework;

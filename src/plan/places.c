@@ -28,7 +28,7 @@ static Strings python_includes(const Environment *environment)
     Arena *arena = environment->arena;
     Strings folders = {0};
     const char *real = environment->interpreter && environment->python
-                           ? host_real_path(arena, environment->host, environment->interpreter)
+                           ? files_real_path(arena, environment->files, environment->interpreter)
                            : NULL;
     const char *const homes[] = {environment->home, real ? path_folder(arena, real) : NULL};
     EACH_ROW (home, homes)
@@ -45,7 +45,7 @@ static Strings variable_values(const Environment *environment, const char *field
     Arena *arena = environment->arena;
     const char *flag = strchr(field, ' ');
     const char *value =
-        host_variable(environment->host, str_slice(arena, field, strcspn(field, " ")));
+        files_variable(environment->files, str_slice(arena, field, strcspn(field, " ")));
     value = value ? value : "";
     Strings words = str_split(arena, value, flag ? " " : " :"), values = {0};
     EACH (word, &words) {
@@ -60,7 +60,7 @@ static Strings variable_values(const Environment *environment, const char *field
 Strings program_folders(const Environment *environment)
 {
     Arena *arena = environment->arena;
-    const char *path = host_variable(environment->host, "PATH");
+    const char *path = files_variable(environment->files, "PATH");
     path = path ? path : "/usr/local/bin:/usr/bin:/bin";
     Strings folders = str_split(arena, path, ":");
     const char *own = environment->prefix ? path_join(arena, environment->prefix, "bin") : NULL;
@@ -126,10 +126,10 @@ static const char *find_one(const Places *places, const char *start, const char 
         return str_starts(whole, "lib")
                    ? loader_search(places->loader, whole, NULL, NULL).place.path
                    : find_program(places, whole);
-    if (host_has_file(arena, environment->host, whole))
+    if (files_has_file(arena, environment->files, whole))
         return whole;
     Strings matches = strpbrk(glob, "*?[(")
-                          ? host_glob(arena, environment->host, *start ? start : "/", glob)
+                          ? files_glob(arena, environment->files, *start ? start : "/", glob)
                           : (Strings){0};
     return matches.count ? matches.items[matches.count - 1] : NULL;
 }

@@ -4,9 +4,8 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
+#include "plan/graph.h"
 #include "plan/import_check.h"
-#include "plan/requirements.h"
-#include "plan/tops.h"
 #include "plan/variants.h"
 
 Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_every_file)

@@ -1,7 +1,7 @@
 // Plans an environment: which packages count for its verdict, and which only keep a line.
 #pragma once
 
-#include "plan/package_plan.h"
+#include "plan/draft.h"
 
 typedef struct {
     const char *path; // only the packages with files there; NULL for no such bound

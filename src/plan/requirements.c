@@ -1,4 +1,5 @@
-#include "plan/requirements.h"
+// Which installed packages require which.
+#include "plan/graph.h"
 
 #include <string.h>
 

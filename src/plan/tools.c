@@ -73,7 +73,7 @@ static bool is_installed(const PackageGraph *graph, const char *glob)
 
 static bool is_set(const PackageGraph *graph, const char *variable)
 {
-    const char *value = variable ? host_variable(graph->environment->host, variable) : NULL;
+    const char *value = variable ? files_variable(graph->files, variable) : NULL;
     return value && *value;
 }
 

@@ -1,4 +1,5 @@
-#include "plan/tops.h"
+// Where each package's import begins.
+#include "plan/graph.h"
 
 #include <string.h>
 

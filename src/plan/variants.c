@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "scan/variants.h"
 #include "tables/libraries.h"
 
 enum { MAX_OFFERED = 64 };
@@ -268,8 +267,7 @@ static bool note_lacking_cuda(const PackageGraph *graph, const CudaChoice *choic
 static Version chosen_cuda(const PackageGraph *graph, const CudaChoice *choice, Version cuda)
 {
     const Package *framework = choice->framework ? framework_named(graph, choice->framework) : NULL;
-    const char *value =
-        choice->variable ? host_variable(graph->environment->host, choice->variable) : NULL;
+    const char *value = choice->variable ? files_variable(graph->files, choice->variable) : NULL;
     unsigned packed = value ? version_parse(value).part[0] : 0;
     if (packed)
         return (Version)V2(packed / 10, packed % 10);

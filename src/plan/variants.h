@@ -15,3 +15,7 @@ void select_variants(const PackageGraph *graph, const PackageNode *node, Version
 Version labelled_release(const char *text, const char *word);
 // Whether it is NAME-cu12 beside a NAME-cu13 that the environment selects.
 bool is_for_another_cuda(const PackageGraph *graph, const PackageNode *node, Version cuda);
+
+// variant_names.c
+
+Variant variant_of(Arena *arena, const Binary *binary);

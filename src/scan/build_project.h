@@ -14,9 +14,9 @@ typedef struct {
 } BuildProject;
 
 // `top` is the inner path of a checkout, or of an opened sdist.
-BuildProject build_project_read(Arena *arena, const Host *host, const char *top);
+BuildProject build_project_read(Arena *arena, const struct Host *host, const char *top);
 // The first CUDA source file below a folder, relative to it. NULL if there is none.
-const char *find_cuda_source(Arena *arena, const Host *host, const char *top);
+const char *find_cuda_source(Arena *arena, const struct Host *host, const char *top);
 
 // The limits in torch/utils/cpp_extension.py. Each is empty if that file does not show it.
 typedef struct {

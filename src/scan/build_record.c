@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
+#include "io/host.h"
 #include "scan/installed.h"
 #include "scan/library_version.h"
 #include "scan/python_modules.h"

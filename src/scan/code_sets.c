@@ -1,4 +1,5 @@
-#include "scan/code_sets.h"
+// Sorts a file's containers into the sets that the rules judge.
+#include "scan/device_code.h"
 
 #include <string.h>
 

@@ -30,3 +30,18 @@ void scan_add_container(CodeScan *scan, const char *section, Container container
 Source scan_skip_zeros(Source bytes, size_t step);
 // A cubin, code object or PTX text with no container around it.
 void scan_add_bare(CodeScan *scan, const char *section, Source bytes, CodeForm form);
+
+// code_sets.c
+
+CodeSets code_sets_of(Arena *arena, const Binary *binary);
+
+// offload.c
+
+// Clang's images. Those for one vendor form one container, of which its runtime loads one.
+const Error *scan_offload_images(CodeScan *scan, Source section, bool awaits_link);
+// gcc's runtime links all the pieces of PTX together, so the one with the highest target decides.
+void mark_gcc_helpers(Binary *binary);
+
+// windows_binary.c
+
+const Error *read_windows_binary(CodeScan *scan, Source file);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/map.h"
-#include "io/host.h"
 #include "model/inventory.h"
 #include "profiles/profiles.h"
 
@@ -39,7 +38,7 @@ typedef VEC(EditableFolder) EditableFolders;
 
 typedef struct {
     Arena *arena;
-    const Host *host;
+    const struct Host *host;
     const Profiles *profiles;    // to be set before it is read
     const char *prefix;          // NULL for a site-packages folder that stands alone
     const char *interpreter;     // NULL if there is none
@@ -64,6 +63,7 @@ typedef struct {
     SiteFiles site_files;
     Map site_file_at, package_by_key, folder_owners, real_folders;
     UnreadFiles unread;
+    const struct FileCache *files; // set with its graph
 } Environment;
 
 // For a wheel that is read where it lies: its .data folder has not been emptied into its top.

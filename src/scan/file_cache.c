@@ -153,7 +153,8 @@ void file_cache_scan_all(FileCache *cache, const CachedFiles *files)
         follow_rocblas_setting(cache, *file);
 }
 
-void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, Task task)
+void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, void (*task)(void *),
+                            void *context)
 {
     Arena *arena = cache->arena;
     CachedFiles due = {0};
@@ -165,7 +166,7 @@ void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, Task tas
     CachedFile **copies = NEW_ARRAY(arena, CachedFile *, due.count);
     for (size_t i = 0; i < due.count; i++)
         copies[i] = arena_copy(arena, due.items[i], sizeof(CachedFile));
-    run_jobs_beside(task, arena, cache->host, scan_job, copies, due.count);
+    run_jobs_beside((Task){task, context}, arena, cache->host, scan_job, copies, due.count);
     for (size_t i = 0; i < due.count; i++) {
         CachedFile *file = due.items[i];
         const CachedFile *copy = copies[i];

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "io/workers.h"
 #include "model/binary.h"
 #include "model/compiler.h"
 #include "model/links.h"
@@ -28,9 +27,9 @@ typedef struct CachedFile {
 
 typedef VEC(CachedFile *) CachedFiles;
 
-typedef struct {
+typedef struct FileCache {
     Arena *arena;
-    const Host *host;
+    const struct Host *host;
     Map by_path, by_identity;
     bool is_isolated; // CUDA's files then count only in `own_folders`, but for the driver's
     Strings own_folders;
@@ -51,7 +50,8 @@ void file_cache_scan(FileCache *cache, CachedFile *file);
 void file_cache_scan_all(FileCache *cache, const CachedFiles *files);
 // The same, while the caller does a task that may use the cache. The task sees none of the results,
 // so it does the same whichever is quicker.
-void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, Task task);
+void file_cache_scan_beside(FileCache *cache, const CachedFiles *files, void (*task)(void *),
+                            void *context);
 // Reads their device code and the rest, but does not keep their symbols.
 void file_cache_survey_all(FileCache *cache, const CachedFiles *files);
 // Whether the loader must find one of a scanned file's imports: a relocation uses it, and it is not

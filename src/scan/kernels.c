@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/demangle.h"
 #include "base/map.h"
 #include "formats/bundle.h"
 #include "formats/code_object.h"
 #include "formats/cubin.h"
-#include "formats/demangle.h"
 #include "formats/fatbin.h"
 #include "formats/ptx.h"
 #include "scan/origin.h"

@@ -6,7 +6,6 @@
 #include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
 #include "scan/python_platform.h"
-#include "scan/search_path.h"
 
 enum { MAX_SETTINGS_BYTES = 64 * 1024 };
 

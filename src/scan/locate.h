@@ -1,9 +1,18 @@
 // Finds the Python or conda environment that a path or a shell is in.
 #pragma once
 
+#include "io/host.h"
 #include "scan/environment.h"
 
 // Finds the environment that `path` is, or is in. False if there is none.
 bool environment_locate(Arena *arena, const Host *host, const char *path, Environment *environment);
 // The venv or conda environment that the host's variables name, or NULL.
 const char *active_environment(const Host *host);
+
+// search_path.c
+
+// Fills in `search_path`, and `python` if a folder's name tells it. `base_prefix` is that of the
+// Python whose packages are seen too; NULL for a venv that keeps to itself.
+void find_search_path(Environment *environment, const char *base_prefix);
+// For a site-packages that belongs to no venv: the prefix of the Python that reads it, or NULL.
+const char *base_prefix_of(const Environment *environment, const char *site_folder);

@@ -1,4 +1,5 @@
-#include "scan/offload.h"
+// The device code of OpenMP and OpenACC, as clang and gcc embed it.
+#include "scan/device_code.h"
 
 #include <string.h>
 

@@ -6,6 +6,7 @@
 #include "base/safe_fnmatch.h"
 #include "formats/conda_record.h"
 #include "io/files.h"
+#include "io/host.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 

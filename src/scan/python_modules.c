@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "io/files.h"
+#include "io/host.h"
 #include "tables/standard_modules.h"
 
 #define PYTHON_TAG ".cpython-"

@@ -75,7 +75,7 @@ bool is_named_like_a_side_folder(const char *name);
 // scan/python_sources.c
 
 // Of one file, by its inner path, with every function. One that cannot be read is incomplete.
-const Outline *read_outline(Arena *arena, const Host *host, const char *path);
+const Outline *read_outline(Arena *arena, const struct Host *host, const char *path);
 // Empty for a module that is not source. Its functions may be pending.
 const Outline *module_outline(ModuleFinder *finder, PythonModule *module);
 // The same for many, on all cores.

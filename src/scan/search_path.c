@@ -1,4 +1,5 @@
-#include "scan/search_path.h"
+// Where an environment's Python looks for modules, beside its own site-packages.
+#include "scan/locate.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 // Finds the shared objects in an environment's site-packages and editable installs.
 #pragma once
 
+#include "io/host.h"
 #include "scan/environment.h"
 
 // A file or a package in a folder of sys.path. It may be a link, as some installers make.

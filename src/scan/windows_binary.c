@@ -1,4 +1,5 @@
-#include "scan/windows_binary.h"
+// The facts of a Windows program or DLL.
+#include "scan/device_code.h"
 
 #include <string.h>
 #include <strings.h>

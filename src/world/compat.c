@@ -5,9 +5,9 @@
 #include "base/safe_fnmatch.h"
 #include "formats/elf.h"
 #include "io/files.h"
-#include "loader/ld_conf.h"
 #include "loader/search.h"
 #include "model/machine.h"
+#include "scan/ld_conf.h"
 
 // The runtime turns this one on by itself, where it helps.
 #define USUAL_FOLDER "/usr/local/cuda/compat"

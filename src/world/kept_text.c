@@ -1,4 +1,5 @@
-#include "world/kept_text.h"
+// Chooses the text that saved facts keep: that of the few files which a check reads as text.
+#include "world/save_facts.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "world/overlay.h"
+// Lays packages over an environment as installing them would, with nothing written to it.
+#include "world/world.h"
 
 #include <string.h>
 

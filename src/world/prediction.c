@@ -2,11 +2,9 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "plan/build_graph.h"
+#include "load/load.h"
+#include "plan/graph.h"
 #include "plan/observed.h"
-#include "plan/remedy.h"
-#include "plan/simulation.h"
-#include "plan/surroundings.h"
 #include "scan/installed.h"
 
 // A lone program or library may bring its libraries in a folder beside its own.
@@ -187,7 +185,7 @@ static void plan_packages(Prediction *prediction, const Loader *loader, const Sc
         planner_create(prediction->graph, loader, prediction->options.counts_every_file);
     Planning planning = {prediction, planner, scope, read_packages(planner, scope)};
     CachedFiles files = files_of_frameworks(scratch, prediction->graph, loader, scope);
-    file_cache_scan_beside(prediction->files, &files, (Task){make_plan, &planning});
+    file_cache_scan_beside(prediction->files, &files, make_plan, &planning);
     if (!loader->unknowns.library_path)
         return;
     Strings *folders = &prediction->plan.fallback_folders;

@@ -15,7 +15,6 @@
 #include "scan/locate.h"
 #include "scan/python_modules.h"
 #include "scan/save_binary.h"
-#include "world/kept_text.h"
 #include "world/world.h"
 
 typedef struct {

@@ -8,3 +8,8 @@
 // `path` is as the user typed it, and an error names it. The profiles name the records to keep.
 const Error *read_all_facts(Arena *arena, const Host *host, const Profiles *profiles,
                             const char *path, SavedPackage *package);
+
+// kept_text.c
+
+// By a file's name in its package. NULL if nothing of it is kept.
+const char *kept_text(Arena *arena, const Profiles *profiles, const char *name, Source bytes);

@@ -8,8 +8,6 @@
 #include "facts/read.h"
 #include "io/files.h"
 #include "scan/locate.h"
-#include "scan/search_path.h"
-#include "world/overlay.h"
 
 #define EMPTY_PREFIX "/venv"
 

@@ -57,3 +57,12 @@ typedef struct {
 // As archive_open(), for a path that may also hold saved facts.
 const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char *path, Cpu cpu,
                         OpenInput *input);
+
+// overlay.c
+
+// The environment's host has `tree` as its overlay. A release that is there already goes first.
+const Error *overlay_package(const Environment *environment, Tree *tree, const Archive *archive);
+// Hides the files of the package with that normalised name. `stays_away`: nothing takes its place.
+void remove_package(const Environment *environment, Tree *tree, const char *key, bool stays_away);
+// Only puts a wheel's files where an installer would. The environment must have a site folder.
+void place_wheel(const Environment *environment, Tree *tree, const Listing *members);

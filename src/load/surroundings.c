@@ -1,6 +1,7 @@
-#include "plan/surroundings.h"
+// Adds to loaded entries what lies around them: the packages that they disagree with, and the
+// compilers that they would find.
+#include "load/load.h"
 
-#include "plan/conflicts.h"
 #include "plan/tools.h"
 #include "plan/variants.h"
 

@@ -1,4 +1,4 @@
-#include "formats/demangle.h"
+#include "base/demangle.h"
 
 #include <setjmp.h>
 #include <string.h>

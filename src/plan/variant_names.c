@@ -1,4 +1,5 @@
-#include "scan/variants.h"
+// Recognises files that are builds of one thing for different GPUs or CUDA releases.
+#include "plan/variants.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,9 @@
-#include "loader/ld_conf.h"
+#include "scan/ld_conf.h"
 
 #include <string.h>
 
 #include "base/path.h"
+#include "io/files.h"
 
 enum { MAX_CONF_BYTES = 64 << 10, MAX_CONF_FILES = 256, MAX_FOLDERS = 1024, MAX_GLOBS = 256 };
 
@@ -43,4 +44,13 @@ Strings configured_library_folders(Arena *arena, const Host *host)
     Reading reading = {.arena = arena, .host = host};
     read_conf(&reading, "/etc/ld.so.conf");
     return reading.folders;
+}
+
+LdCache host_ld_cache(Arena *arena, const Host *host)
+{
+    SCRATCH(scratch, arena);
+    Source file;
+    const char *path = host_outer_path(scratch, host, "/etc/ld.so.cache");
+    return path && !outer_open(scratch, scratch, host, path, &file) ? ld_cache_read(arena, file)
+                                                                    : (LdCache){0};
 }

@@ -1,11 +1,8 @@
-#include "plan/remedy.h"
-
+// Looks for what would mend a load fault, and tries each change of path on the model first.
 #include <string.h>
 
 #include "base/path.h"
-#include "io/files.h"
-#include "plan/simulation.h"
-#include "plan/supplies.h"
+#include "load/load.h"
 #include "scan/installed.h"
 #include "tables/libraries.h"
 
@@ -120,14 +117,14 @@ static Strings places_to_look(const Search *search, const Environment *environme
         PUSH(arena, &folders, path_join(arena, environment->prefix, "lib"));
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH"};
     EACH_ROW (variable, variables) {
-        const char *home = host_variable(search->loader.files->host, *variable);
+        const char *home = files_variable(search->loader.files, *variable);
         if (home && *home == '/')
             PUSH(arena, &folders, path_join(arena, home, "lib64"));
     }
-    Strings toolkits = host_glob(arena, search->loader.files->host, "/usr/local", "cuda*/lib64");
+    Strings toolkits = files_glob(arena, search->loader.files, "/usr/local", "cuda*/lib64");
     EACH (folder, &toolkits)
         PUSH(arena, &folders, *folder);
-    Strings rocms = host_glob(arena, search->loader.files->host, "/opt", "rocm*/lib");
+    Strings rocms = files_glob(arena, search->loader.files, "/opt", "rocm*/lib");
     EACH (folder, &rocms)
         PUSH(arena, &folders, *folder);
     return folders;
@@ -145,7 +142,7 @@ static void consult_records(const Search *search, const Environment *environment
         if (!is_same && (!digits || fault->other_release ||
                          strncmp(listed, name, (size_t)(digits + 4 - name)) != 0))
             continue;
-        bool exists = host_has_file(search->arena, environment->host, *path);
+        bool exists = files_has_file(search->arena, environment->files, *path);
         if (is_same && !exists)
             fault->lost_by = ((const Claim *)map_get(&environment->claims, *path))->package;
         else if (!is_same && exists && (library_name(name).info || !strstr(*path, "-packages/")))
@@ -154,10 +151,10 @@ static void consult_records(const Search *search, const Environment *environment
 }
 
 // Under a root, anywhere in it, as when the whole root is checked. Otherwise, near the program.
-static Strings places_for_loose_file(const Search *search, const LoadFault *fault, Nodes *in_root)
+static Strings places_for_loose_file(const Search *search, const LoadFault *fault,
+                                     const Strings *in_root)
 {
     Arena *arena = search->arena;
-    const Host *host = search->loader.files->host;
     Strings folders = {0};
     const char *near = path_folder(arena, fault->requester->path);
     const char *const parents[] = {near, path_folder(arena, near)};
@@ -166,23 +163,22 @@ static Strings places_for_loose_file(const Search *search, const LoadFault *faul
         PUSH(arena, &folders, path_join(arena, *parent, "lib"));
         PUSH(arena, &folders, path_join(arena, *parent, "lib64"));
     }
-    if (host->root && !in_root->count)
-        outer_walk(arena, host, host->root, (WalkFilter){"proc"}, in_root);
-    EACH (node, in_root)
-        if (host->root && str_equal(path_name(node->path), fault->name))
-            PUSH(arena, &folders, path_folder(arena, node->path + strlen(host->root)));
+    EACH (path, in_root)
+        if (str_equal(path_name(*path), fault->name))
+            PUSH(arena, &folders, path_folder(arena, *path));
     return folders;
 }
 
 static void look_around_loose_files(Search *search)
 {
     enum { MOST_LOOKED_FOR = 32 };
-    Nodes in_root = {0};
+    Strings in_root = {0};
     size_t looked_for = 0;
     EACH (fault, &search->faults) {
         if ((*fault)->kind != FAULT_MISSING || (*fault)->copy_elsewhere || !(*fault)->requester ||
             looked_for++ >= MOST_LOOKED_FOR)
             continue;
+        in_root = in_root.count ? in_root : files_under_root(search->arena, search->loader.files);
         Strings places = places_for_loose_file(search, *fault, &in_root);
         Found found = loader_search_folders(&search->loader, (*fault)->name, &places, VIA_PATH);
         if (found.file && !found.file->error)

@@ -1,4 +1,5 @@
-#include "plan/supplies.h"
+// Which package would bring each absent library, and what installing it would come to.
+#include "load/load.h"
 
 #include <string.h>
 
@@ -64,8 +65,7 @@ static bool loader_would_look(const PackageGraph *graph, const LoadFault *fault,
         if (lists_folder(arena, list, path_folder(arena, file->path), folder))
             return true;
     }
-    return lists_folder(arena, host_variable(graph->environment->host, "LD_LIBRARY_PATH"), "",
-                        folder);
+    return lists_folder(arena, files_variable(graph->files, "LD_LIBRARY_PATH"), "", folder);
 }
 
 // A framework that looks in the wheels first. One that only falls back on them wants them all.

@@ -1,36 +1,13 @@
-#include "plan/framework_import.h"
+// `import torch`, and the like, by the steps in the framework's profile.
+#include "load/load.h"
 
 #include <string.h>
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "loader/load.h"
-#include "loader/run_time.h"
-#include "loader/unknowns.h"
+#include "loader/search.h"
 #include "tables/sonames.h"
-
-static const char *step_path(Arena *arena, const Host *host, const InstalledFramework *installed,
-                             const ImportStep *step)
-{
-    Vendor vendor = installed->package->build.is_rocm ? VENDOR_AMD : VENDOR_NVIDIA;
-    if (!step->file || (step->only_for && step->only_for != (int)vendor))
-        return NULL;
-    Strings matches = host_glob(arena, host, installed->folder, step->file);
-    if (matches.count)
-        return matches.items[0];
-    return step->if_present ? NULL : path_join(arena, installed->folder, step->file);
-}
-
-Strings framework_files(Arena *arena, const Host *host, const InstalledFramework *installed)
-{
-    Strings paths = {0};
-    EACH (step, &installed->package->profile->steps) {
-        const char *path = step_path(arena, host, installed, step);
-        if (path && host_has_file(arena, host, path))
-            PUSH(arena, &paths, path);
-    }
-    return paths;
-}
 
 static const LoadedFile *loaded_like(const Process *process, const char *glob)
 {
@@ -70,7 +47,7 @@ static const LoadedFile *take_step(Process *process, const InstalledFramework *i
                        .is_own_entry = step->need != NEED_ESSENTIAL};
     if (step->file) {
         opening.name =
-            step_path(process->loader->arena, process->loader->files->host, installed, step);
+            framework_step_path(process->loader->arena, process->loader->files, installed, step);
     } else if ((opening.opener = loaded_like(process, step->opener))) {
         opening.name = step_soname(process, installed->package, step, opening.opener);
         if (opening.name && step->if_present &&
@@ -113,7 +90,7 @@ static void require_all_wheels(Process *process, const InstalledFramework *insta
     EACH (glob, &installed->wheel_libraries) {
         size_t found = 0;
         EACH (folder, wheel_folders)
-            found += host_list(arena, process->loader->files->host, *folder, *glob).count;
+            found += files_list(arena, process->loader->files, *folder, *glob).count;
         const char *soname = soname_for_cuda(arena, str_slice(arena, *glob, strcspn(*glob, ".")),
                                              installed->package->build.cuda);
         if (!found && soname && !may_lie_elsewhere(process->loader, soname))
@@ -124,7 +101,7 @@ static void require_all_wheels(Process *process, const InstalledFramework *insta
 
 static bool is_set(const Process *process, const char *variable)
 {
-    const char *value = variable ? host_variable(process->loader->files->host, variable) : NULL;
+    const char *value = variable ? files_variable(process->loader->files, variable) : NULL;
     return value && *value && !str_equal(value, "0");
 }
 
@@ -221,7 +198,7 @@ FrameworkImport import_framework(Process *process, const InstalledFramework *ins
     FrameworkImport import = {process};
     size_t first_file = process->loaded.count;
     LoadedFiles roots = take_essential_steps(process, installed, wheel_folders);
-    Strings paths = framework_files(loader->arena, loader->files->host, installed);
+    Strings paths = framework_files(loader->arena, loader->files, installed);
     const CachedFile *main_file =
         paths.count ? file_cache_get(loader->files, paths.items[0]) : NULL;
     if (main_file && !package->build.is_cpu_only) {

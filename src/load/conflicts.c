@@ -1,4 +1,5 @@
-#include "plan/conflicts.h"
+// Finds where a package disagrees with the others that are installed.
+#include "load/load.h"
 
 #include <string.h>
 #include <strings.h>
@@ -8,7 +9,7 @@
 #include "base/python_requirement.h"
 #include "base/python_version.h"
 #include "base/safe_fnmatch.h"
-#include "plan/requirements.h"
+#include "plan/graph.h"
 #include "plan/variants.h"
 
 enum { MAX_CONFLICTS = 256 };
@@ -225,9 +226,9 @@ static void check_enforced(const Finder *finder, const Enforced *rule, const Pac
 
 static void check_profile(const Finder *finder)
 {
-    const Host *host = finder->graph->environment->host;
+    const FileCache *files = finder->graph->files;
     EACH (rule, &package_profile(finder->node->package)->enforces) {
-        const char *skip = rule->skip_variable ? host_variable(host, rule->skip_variable) : NULL;
+        const char *skip = rule->skip_variable ? files_variable(files, rule->skip_variable) : NULL;
         EACH (other, &finder->graph->nodes)
             if (!(skip && *skip) && graph_node_named(finder->graph, (*other)->key) == *other &&
                 safe_fnmatch(rule->package, (*other)->key, FNM_EXTMATCH) == 0)

@@ -1,11 +1,11 @@
-#include "plan/simulation.h"
+// Carries out a plan under one loader.
+#include "load/load.h"
 
 #include <string.h>
 
 #include "base/path.h"
-#include "loader/run_time.h"
+#include "loader/load.h"
 #include "loader/symbols.h"
-#include "plan/framework_import.h"
 #include "plan/later_loads.h"
 
 typedef struct {

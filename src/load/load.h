@@ -1,0 +1,47 @@
+// Turns a plan's requests into results.
+#pragma once
+
+#include "plan/draft.h"
+
+// simulation.c
+
+typedef struct {
+    EntryPoints entries;
+    Version glibc; // that loads; not known if none does
+} Simulated;
+
+Simulated simulate_plan(const Plan *plan, Loader *loader);
+
+// framework_import.c
+
+typedef struct {
+    Process *process;             // after the import, and before any feature is used
+    const Preloads *own_preloads; // by which its other modules find libraries
+    EntryPoints entries;          // the import, then each feature. None for a CPU build
+} FrameworkImport;
+
+FrameworkImport import_framework(Process *process, const InstalledFramework *installed,
+                                 const Strings *wheel_folders);
+
+// surroundings.c
+
+// With `only_their_own`, nothing outside each package is looked at.
+void add_surroundings(const PackageGraph *graph, Loader *loader, bool only_their_own,
+                      EntryPoints *entries);
+
+// conflicts.c
+
+// `entries` are the package's own, after loading.
+void find_conflicts(const PackageGraph *graph, const PackageNode *node, const EntryPoints *entries,
+                    Conflicts *conflicts);
+
+// remedy.c
+
+// `graph` may be NULL.
+void find_remedies(const Plan *plan, const Loader *loader, const PackageGraph *graph,
+                   const EntryPoints *entries);
+
+// supplies.c
+
+// Fills in the `supplier` fields of the entries' faults.
+void find_supplies(const PackageGraph *graph, const EntryPoints *entries);
