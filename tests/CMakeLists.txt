@@ -3,13 +3,13 @@ gpuvet_require(cmocka libcmocka-dev libcmocka-devel)
 set(GPUVET_PYTHON python3 CACHE STRING "A Python that has pytest")
 
 # The fuzz targets, whose seeds the C tests use too. Only the fuzzer needs clang; see fuzz/run.sh.
-add_library(fuzz_targets STATIC fuzz/input.c fuzz/targets.c)
-target_include_directories(fuzz_targets PUBLIC fuzz)
+add_library(fuzz_targets STATIC fuzz/input.c fuzz/record.c fuzz/targets.c)
+target_include_directories(fuzz_targets PUBLIC fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(fuzz_targets PUBLIC FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/built/"
                                                SEEDS="${CMAKE_CURRENT_BINARY_DIR}/seeds/"
                                                CASES="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/cases/")
 target_link_libraries(fuzz_targets PUBLIC gpuvet_static
-                                   PRIVATE PkgConfig::libarchive PkgConfig::nettle)
+                                   PRIVATE PkgConfig::jansson PkgConfig::libarchive PkgConfig::nettle)
 if(GPUVET_FUZZ)
   add_executable(fuzzer fuzz/fuzzer.c)
   target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)

@@ -45,6 +45,22 @@ def assert_checks(command, folder, **variables):
         assert [result["verdict"] for result in results] == [verdict] * len(inputs)
 
 
+def assert_traces(command, folder, inside=None, compiler="cc", **variables):
+    """Only the tracer sees this plug-in's name. `inside` is the folder as the command sees it."""
+    inside = inside or folder
+    host = "void *dlopen(const char *, int); int main(int n, char **w) { dlopen(w[1], 2); }"
+    kernels = (
+        f'__asm__(".section .nv_fatbin,\\"a\\"\\n.balign 8\\n.incbin \\"{EXAMPLE}\\"\\n.text");'
+    )
+    plug_in = kernels + "int absent(void); int use(void) { return absent(); }"
+    call(compiler, "-xc", "-", "-o", folder / "host", "-ldl", input=host)
+    call(compiler, "-xc", "-", "-o", folder / "libk.so", "-shared", "-fPIC", input=plug_in)
+    words = ["run", "--gpu", "A100", "-o", f"{inside}/run.json", f"{inside}/host"]
+    call(*command, *words, f"{inside}/libk.so", cwd=folder, env={"PATH": "/none", **variables})
+    (finding,) = json.loads((folder / "run.json").read_text())["results"][0]["findings"]
+    assert (finding["rule"], finding["observed"]) == ("symbol-missing", True)
+
+
 def assert_has_manual(prefix, zsh="site-functions", man="gpuvet.1"):
     share = prefix / "share"
     assert (share / "man" / "man1" / man).stat().st_size

@@ -10,6 +10,25 @@ enum { MAX_FOLDER = 512 };
 
 static char folder[MAX_FOLDER];
 
+// A compiler may call these two for any struct. `volatile` keeps it from making them call
+// themselves.
+void *memset(void *to, int byte, size_t size);
+void *memcpy(void *to, const void *from, size_t size);
+
+void *memset(void *to, int byte, size_t size)
+{
+    while (size--)
+        ((volatile char *)to)[size] = (char)byte;
+    return to;
+}
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+    while (size--)
+        ((volatile char *)to)[size] = ((const char *)from)[size];
+    return to;
+}
+
 void append(Buffer *buffer, const char *text)
 {
     while (*text && buffer->length + 1 < buffer->capacity)

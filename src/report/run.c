@@ -1,8 +1,11 @@
 #include "report/run.h"
 
 #include "report/check.h"
+#include "report/details.h"
 #include "report/finding.h"
 #include "tables/rule_texts.h"
+
+enum { DETAIL_LINES = 24 };
 
 static bool has_error(const RunReport *report)
 {
@@ -65,6 +68,11 @@ static void write_failure(Page *page, const RunReport *report)
     }
     if (!has_error(report))
         return;
+    const Machine *machine = rest.judgements.items[0].machine;
+    if (machine->is_live && machine->has_no_gpu) { // "fails with no GPU" would read as the cause
+        write_check_details(page, &rest, DETAIL_LINES);
+        return;
+    }
     page_end_line(page);
     page->lines = 0; // so that the causes get the room that they have in `check`
     write_check(page, &rest);

@@ -295,9 +295,12 @@ void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failure
         add_failure(arena, failure, judgement);
         may_be_cause |= may_have_other_cause(&failure->blame);
     }
+    bool is_explained = failures->count && judgement->findings.items[0].severity == SEVERITY_ERROR;
     Findings kept = {0};
     EACH (finding, &judgement->findings)
-        if (weigh_prediction(judgement, may_be_cause, finding))
+        if (weigh_prediction(judgement, may_be_cause, finding) &&
+            !(is_explained && finding->severity == SEVERITY_NOTE &&
+              finding->effect == VERDICT_CPU_ONLY))
             PUSH(arena, &kept, *finding);
     EACH (what, &run->unseen)
         PUSH(arena, &kept,

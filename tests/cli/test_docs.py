@@ -114,6 +114,7 @@ def make_software(folder, targets):
     made_up_installs.cudnn(folder / "DIR", "9.1.0", 12040)
     made_up_installs.nccl(folder / "DIR", "2.21.5", 12040)
     made_up_installs.tensorrt(folder / "DIR", "10.3.0", cuda=12040)
+    made_up.write(folder / "train.py", "")
     (folder / "examples").symlink_to(ROOT / "examples")
 
 

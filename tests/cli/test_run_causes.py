@@ -5,12 +5,14 @@ import glob
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
+import installed
 import made_up
 import mock_driver
 import python_package
@@ -296,6 +298,10 @@ def test_each_python(tmp_path, python):
         script = made_up.write(tmp_path / "w.py", code.format(start))
         done = trace(tmp_path, "sh", "-c", f"{venv.python} {script} 2>/dev/null")
         assert done.cause[:2] == ("name-missing", "user") and "base 2.0" in done.cause[2]
+
+
+def test_a_copy_of_the_command_carries_its_tracer(tmp_path):
+    installed.assert_traces([shutil.copy(GPUVET, tmp_path)], tmp_path, TMPDIR=str(tmp_path))
 
 
 def test_on_a_terminal_too(venv, tmp_path):

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "gpuvet.h"
+
 // Checksums would turn nearly every mutation away at the door, so some forms mend them.
 typedef enum {
     FORM_FILE,
@@ -27,5 +29,8 @@ typedef struct {
 void input_create(Input *input, Form form, const uint8_t *bytes, size_t size);
 void input_load(Input *input, Form form, const char *path);
 void input_remove(Input *input);
+
+// record.c. Paths in the record stay under the root.
+gpuvet_error *judge_record_file(const char *file, const char *root, gpuvet_result **result);
 
 _Noreturn void give_up(const char *why, const char *detail);

@@ -408,6 +408,38 @@ def facts(work):
     return built("facts/*.json")
 
 
+def traceback(work):
+    frames = "Traceback (most recent call last):\n" + "".join(
+        f'  File "/e/site-packages/{name}.py", line 3, in {function}\n    base.make(1)\n'
+        for name, function in (("app/main", "<module>"), ("base/x", "__getattr__"))
+    )
+    errors = [
+        "ImportError: cannot import name 'a' from 'base' (/e/site-packages/base/x.py)",
+        "AttributeError: type object 'Model' has no attribute 'fit'",
+        "TypeError: make() got an unexpected keyword argument 'old'",
+        "ImportError: app needs NumPy 1.24 or less",
+        "OSError: libcudart.so.12: cannot open shared object file",
+    ]
+    link = "\nThe above exception was the direct cause of the following exception:\n"
+    seeds = {str(number): frames + error for number, error in enumerate(errors)}
+    return seeds | {
+        "chain": f"{frames}ModuleNotFoundError: No module named 'a.b'{link}{frames}RuntimeError: x",
+        "notebook": "File /e/site-packages/a/b.py:3, in f(x)\nImportError: pip install -U c",
+        "build": "k.cu(3): error: no\nERROR: Failed building wheel for a\na==1.0",
+    }
+
+
+def record(work):
+    def events(*rows):
+        return "".join("\n" + "\0".join([*row.split("|"), "", ""][:3]) + "\0" for row in rows)
+
+    start = ["P1|/bin/app", "V1|LD_LIBRARY_PATH=/l", "L1|libm.so.6", "O1|/l/libm.so.6", "M1"]
+    failed = ["R1|/a/_C.so|/bin/app", "O1|/a/_C.so", "R1|libcudnn.so.9|/a/_C.so", "C1|/a/_C.so"]
+    python = ["Y1|/e|/e/site-packages", "I1|a a.b|a", f"X1|{traceback(work)['chain']}|fatal"]
+    crash = ["F2|1", "R2|libcudnn_ops.so.9", "K2|/e/site-packages/a/x.so|6", "E2|what(): x", "S1"]
+    return {"python": events(*start, *failed, *python), "crash": events(*start, *crash)}
+
+
 def typed(work):
     texts = [
         *("NVIDIA GeForce RTX 4090", "H100,8.6;sm_90a", "aws:p5", "RTX 6000", "570.86.15", "12.8"),
@@ -443,6 +475,8 @@ TARGETS = [
     profile,
     install,
     stamp,
+    record,
+    traceback,
     config,
     typed,
 ]

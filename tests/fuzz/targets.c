@@ -26,6 +26,11 @@ static gpuvet_error *check(const Input *input, gpuvet_result **result)
                         result);
 }
 
+static gpuvet_error *judge_record(const Input *input, gpuvet_result **result)
+{
+    return judge_record_file(input->file, input->scratch, result);
+}
+
 static gpuvet_error *check_for_amd(const Input *input, gpuvet_result **result)
 {
     return gpuvet_check(OPTIONS(gpuvet_check_options, .paths = LIST(input->path),
@@ -230,6 +235,8 @@ const Target targets[] = {
     {"profile", FORM_FOLDER, {check_with_profiles}},
     {"install", FORM_FOLDER, {find}},
     {"stamp", FORM_WHEEL, {show_file, show, verify, stamp_wheel, check}},
+    {"record", FORM_FILE, {judge_record}},
+    {"traceback", FORM_FILE, {explain}},
     {"config", FORM_FILE, {read_config}},
     {"typed",
      FORM_FILE,

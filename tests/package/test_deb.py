@@ -20,6 +20,7 @@ def prefix(tmp_path_factory):
 
 def test_command_and_manual(prefix, tmp_path):
     installed.assert_checks([prefix / "bin" / "gpuvet"], tmp_path)
+    installed.assert_traces([prefix / "bin" / "gpuvet"], tmp_path)
     installed.assert_has_manual(prefix, zsh="vendor-completions", man="gpuvet.1.gz")
 
 

@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shutil
+import signal
+import subprocess
 import sys
 
 import pytest
 
 from command import FIXTURES, ROOT
-from installed import assert_checks, assert_has_manual, call
+from installed import assert_checks, assert_has_manual, assert_traces, call
 from release import DIST, TOOLCHAINS, only
 from toolchain import NATIVE_CPU
 
@@ -41,6 +43,7 @@ def as_numbers(version):
 def test_tarball(prefix, tmp_path):
     (tmp_path / "link").symlink_to(prefix / "bin" / "gpuvet")
     assert_checks([tmp_path / "link"], tmp_path)
+    assert_traces([tmp_path / "link"], tmp_path)
     assert_has_manual(prefix)
     assert (prefix / "share/licenses/gpuvet/LICENSE").exists()
     assert (prefix / "share/licenses/gpuvet/bundled/nettle/COPYING.LESSERv3").exists()
@@ -86,7 +89,24 @@ def test_runs_on_the_old_glibc(old_root, prefix, kind):
         call("pip", "install", "--no-index", "--target", old_root / "opt", FILES[kind])
     else:
         shutil.copytree(prefix, old_root / "opt")
-    assert_checks([*ENTER, f"--root={old_root}", "/opt/bin/gpuvet"], old_root, TMPDIR="/tmp")
+    command = [*ENTER, f"--root={old_root}", "/opt/bin/gpuvet"]
+    assert_checks(command, old_root, TMPDIR="/tmp")
+    assert_traces(command, old_root / "tmp", "/tmp", TOOLCHAIN.environment()["CC"])
+
+
+def assert_auditor_records(toolchain, emulator, program, folder):
+    """qemu-user starts no other program of its CPU, so the auditor is put in place by hand."""
+    subprocess.run([*emulator, program, "run", "absent"], env={"XDG_CACHE_HOME": folder})
+    source = (
+        'void *dlopen(const char *, int); int main() { dlopen("libm.so.6", 2); *(int *)8 = 0; }'
+    )
+    call(toolchain.environment()["CC"], "-xc", "-", "-o", folder / "host", "-ldl", input=source)
+    auditor = only(folder, "gpuvet/tracer-*/auditor.so")
+    settings = ["-E", f"LD_AUDIT={auditor}", "-E", f"_GPUVET_RECORD={folder}"]
+    done = subprocess.run([*emulator, *settings, folder / "host"], cwd=folder)
+    record = (folder / "current").read_bytes()
+    assert done.returncode == -signal.SIGSEGV
+    assert re.search(rb"\nO\d+\0[^\0]*/libm.so.6\0.*\nK\d+\0", record, re.DOTALL)
 
 
 @pytest.mark.parametrize(("cpu", "kind"), [key for key in ALL_FILES if key[0] != NATIVE_CPU])
@@ -102,6 +122,7 @@ def test_another_cpus_build_under_qemu(tmp_path, cpu, kind):
     assert f"version {PROMISED_GLIBC}" in call(*emulator, toolchain.sysroot / "lib64/libc.so.6")
     emulator += ["-E", f"LD_LIBRARY_PATH={tmp_path / 'zlib'}"]
     assert_checks([*emulator, program], tmp_path)
+    assert_auditor_records(toolchain, emulator, program, tmp_path)
     # Each of these needs another library: LZ4, zstd, expat, and toml++ with its C++ runtime.
     for name in ["lz4.fatbin", "zstd.fatbin"]:
         assert "demo::scale" in call(*emulator, program, "inspect", "--kernels", FIXTURES / name)

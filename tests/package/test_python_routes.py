@@ -11,7 +11,7 @@ import pytest
 
 import packages
 from command import ROOT
-from installed import SCHEMAS, assert_checks, call, libraries_without
+from installed import SCHEMAS, assert_checks, assert_traces, call, libraries_without
 from release import DIST, only
 from toolchain import NATIVE_CPU
 
@@ -39,6 +39,7 @@ def assert_works(command, python, folder, **variables):
     assert command.read_bytes().startswith(b"\x7fELF"), "the command must need no interpreter"
     assert call(command, "--version") == f"gpuvet {VERSION}\n"
     assert_checks([command], folder)
+    assert_traces([command], folder)
     assert_checks([python, "-m", "gpuvet"], folder, **variables)
     assert call(python, "-c", USE_API, cwd=folder, env=variables) == f"{VERSION} runs fails\n"
 

@@ -1,8 +1,8 @@
 """The cases of cases/*.toml: real environments, healthy and broken as people reported them.
 
-Each is one test, so that it is built once. Where the first error's fix is a command, that is
-carried out on a copy, and the oracle must then pass. `-k healthy` picks a table, and `-rP` shows
-figures.
+Each is one test, so that it is built once: `check`, the plan against a record, and `run`. Where the
+first error's fix is a command, that is carried out on a copy, and the oracle must then pass.
+`-k healthy` picks a table, and `-rP` shows figures.
 """
 
 import json
@@ -18,26 +18,9 @@ import cases
 from command import ROOT, document
 from inside_case import inside
 from packages import fetch
+from real_runs import plan_against_record, python_in, traced_oracle
 
 PASSES = "runs|jit"
-# Runs the oracle, and imports each module that is named in a process of its own, forked from it.
-MAPS_AFTER_IMPORTS = """
-import importlib, json, os, runpy, sys
-runpy.run_path(os.path.abspath("oracle.py"), run_name="__main__")
-for module in sys.argv[1:]:
-    if os.fork() == 0:
-        try:
-            importlib.import_module(module)
-            with open("/proc/self/maps") as maps:
-                answer = {"files": sorted({line.split(None, 5)[-1].strip() for line in maps})}
-        except BaseException as error:
-            answer = {"error": repr(error)}
-        with open(module + ".json", "w") as file:
-            json.dump(answer, file)
-        os._exit(0)
-    os.wait()
-os._exit(0)
-"""
 
 
 def answer_to(check, folder, home, *options):
@@ -81,45 +64,8 @@ def wrong_details(check, answer, folder):
         yield f"{check['unlisted']} is taken for a GPU package"
 
 
-def certain_loads(folder, state, home):
-    """For each module, the files that the plan says its import must load."""
-    answer = document("inspect", "--tree", folder / state, **inside(folder, state, home))
-    loads = {}
-    for tree in answer["tree"]:
-        if tree["loaded_by_import"]:
-            root = tree["loads"][0]["path"] if tree["loads"] else None
-            loads.setdefault(tree["loaded_by_import"], []).append(root or tree["entry"])
-    return loads
-
-
 def driver_folder():
     return fetch("compat-13.2") / "cuda-compat"
-
-
-def run_python(oracle, folder, state, home, *arguments):
-    (home / "oracle.py").write_text(oracle)
-    options = inside(folder, state, home, driver_folder())
-    python = [folder / state / "bin" / "python", "-B", *arguments]
-    return subprocess.run(
-        [*options.pop("prefix"), *python], capture_output=True, text=True, timeout=600, **options
-    )
-
-
-def certain_but_not_mapped(oracle, folder, state, home):
-    loads = certain_loads(folder, state, home)
-    done = run_python(oracle, folder, state, home, "-c", MAPS_AFTER_IMPORTS, *loads)
-    if done.returncode:
-        yield f"the oracle fails: {done.stderr[-500:]}"
-        return
-    for module, paths in loads.items():
-        real = json.loads((home / f"{module}.json").read_text())
-        if "error" in real:  # the plan promises only that it loads them or raises
-            print(f"{state}: import {module} raises {real['error'][:200]}")
-            continue
-        print(f"{state}: import {module}: {len(paths)} certain files")
-        for path in paths:  # the driver's own libraries have only a name
-            if str((driver_folder() / path).resolve()) not in real["files"]:
-                yield f"import {module} does not map {path}"
 
 
 def copy_to_mend(folder, state):
@@ -150,7 +96,7 @@ def fix_that_fails(case, check, folder, home, downloads):
             return
         done = paste(fixes[0], folder, downloads)
         if done.returncode == 0:
-            done = run_python(case["oracle"], folder, "mended", home, "oracle.py")
+            done = python_in(case, folder, "mended", home, driver_folder(), "oracle.py")
         print(f"the fix {'fails' if done.returncode else 'works'}: {fixes[0]}")
         if done.returncode:
             yield f"after `{fixes[0]}`: {done.stderr[-500:]}"
@@ -195,7 +141,11 @@ def test_case(name, downloads, only_frameworks, tmp_path):
         of_environments = [check for check in checks if is_of_environment(check)]
         passing = {check["on"] for check in of_environments if check["verdict"] == PASSES}
         for state in sorted(passing) if "oracle" in case else ():
-            faults += certain_but_not_mapped(case["oracle"], folder, state, tmp_path)
+            faults += plan_against_record(case, folder, state, tmp_path, driver_folder())
+        for check in filter(is_of_environment, case["checks"] if "oracle" in case else ()):
+            answer, check = traced_oracle(case, check, folder, tmp_path, driver_folder())
+            found = [*wrong_verdict(check, answer), *wrong_details(check, answer, folder)]
+            faults += [f"run on {check['on']} {check['args']}: {text}" for text in found]
         failing = [check for check in of_environments if "fails" in check["verdict"]]
         if failing and "oracle" in case:
             faults += fix_that_fails(case, failing[0], folder, tmp_path, downloads)
