@@ -27,7 +27,7 @@ prepare() {
     "$python" -B "$root/tests/fuzz/seeds.py" "$build/corpus"
     cp -r "$root/tests/fuzz/cases/." "$build/corpus"
     # The words that the parsers look for are their own string constants.
-    grep -ohE '"[][A-Za-z0-9 ._:=/<>-]{3,40}"' "$root"/src/{formats,archive,scan,loader,stamp,python,plan,profiles}/*.c |
+    grep -ohE '"[][A-Za-z0-9 ._:=/<>-]{3,40}"' "$root"/src/{formats,archive,scan,loader,stamp,python,plan,profiles,locks}/*.c |
         grep -v '\.h"$' | sort -u >"$build/words"
 }
 
