@@ -113,31 +113,55 @@ static bool read_other_list(Reading *reading, const Strings *paths, const Projec
     return false;
 }
 
-static const Error *read_unlocked(Reading *reading, const char *folder, const ProjectChoice *choice,
-                                  Lock *lock)
+// Once one file has a GPU package, a fault in a later one only leaves a gap.
+static const Error *read_usual_lists(Reading *reading, const char *folder, const ProjectChoice *choice, Lock *usual, Lock **best)
 {
     static const char *const names[] = {[PLAIN] = "requirements.txt",
                                         [PROJECT] = "pyproject.toml setup.cfg setup.py",
                                         [CONDA] = "environment.yml environment.yaml"};
     Arena *arena = reading->arena;
-    Lock usual[USUAL_COUNT] = {0}, *first = NULL, *best = NULL;
+    bool has_choice = choice->extras.count || choice->groups.count;
     for (int i = 0; i < USUAL_COUNT; i++) {
         const char *path = first_file(arena, folder, names[i]);
-        if (path)
-            TRY(read_lock_file(reading, path, choice, &usual[i]));
-        first = !first && (usual[i].packages.count || usual[i].gaps.count) ? &usual[i] : first;
-        best = !best && lock_has_gpu_package(arena, &usual[i]) ? &usual[i] : best;
+        const Error *error = path ? read_lock_file(reading, path, choice, &usual[i]) : NULL;
+        if (error && (!*best || (i == PROJECT && has_choice)))
+            return error;
+        if (error && i == PROJECT)
+            PUSH(arena, &(*best)->gaps, error->message);
+        if (error)
+            usual[i] = (Lock){0};
+        *best = !*best && lock_has_gpu_package(arena, &usual[i]) ? &usual[i] : *best;
     }
     // Extras and groups are the project's, and so are the indexes that go with them.
-    bool has_choice = choice->extras.count || choice->groups.count;
-    if (usual[PROJECT].offers.count && (has_choice || (!best && !usual[PROJECT].gaps.count &&
-                                                       offers_gpu_package(&usual[PROJECT]))))
-        best = &usual[PROJECT];
-    Strings others = best ? (Strings){0} : other_lists(arena, folder, !first);
-    if (best || (!read_other_list(reading, &others, choice, true, lock) && first))
-        *lock = *(best = best ? best : first);
-    else if (!lock->kind)
-        read_other_list(reading, &others, choice, false, lock);
+    const Lock *project = &usual[PROJECT];
+    if (project->offers.count && (has_choice || (!*best && !project->gaps.count && offers_gpu_package(project))))
+        *best = &usual[PROJECT];
+    return NULL;
+}
+
+// A monorepo's top pyproject.toml often has only tools, and its project lies further down.
+static bool describes_project(const Lock *usual)
+{
+    EACH (package, &usual[PROJECT].packages)
+        if (package->is_project)
+            return true;
+    return usual[PLAIN].packages.count || usual[CONDA].packages.count || usual[PROJECT].gaps.count;
+}
+
+static const Error *read_unlocked(Reading *reading, const char *folder, const ProjectChoice *choice, Lock *lock)
+{
+    Arena *arena = reading->arena;
+    Lock usual[USUAL_COUNT] = {0}, *best = NULL;
+    TRY(read_usual_lists(reading, folder, choice, usual, &best));
+    Strings others = best ? (Strings){0} : other_lists(arena, folder, !describes_project(usual));
+    if (!read_other_list(reading, &others, choice, true, lock)) {
+        EACH_ROW (each, usual)
+            best = !best && (each->packages.count || each->gaps.count) ? each : best;
+        if (best)
+            *lock = *best;
+        else
+            read_other_list(reading, &others, choice, false, lock);
+    }
     for (int i = PLAIN; i <= PROJECT && lock->kind && !lock->is_whole; i++)
         if (usual[i].kind && &usual[i] != best && !strings_contain(&lock->files, usual[i].name))
             absorb(arena, lock, &usual[i]);
@@ -184,10 +208,12 @@ static void note_lists_not_read(Arena *arena, const char *folder, Lock *lock)
 {
     enum { MAX_NAMED = 3 };
     const char *top = path_tidy(arena, folder);
-    Strings lists = other_lists(arena, folder, false), left = {0};
+    bool is_below = !str_equal(path_tidy(arena, lock->folder), top);
+    Strings lists = other_lists(arena, folder, is_below), left = {0};
     EACH (path, &lists)
         if (!strings_contain(&lock->files, *path) &&
-            !glob_matches("@(pyproject.toml|setup.py)", path_name(*path)))
+            !(glob_matches("@(pyproject.toml|setup.py)", path_name(*path)) &&
+              (str_equal(path_folder(arena, *path), top) || str_equal(path_folder(arena, *path), lock->folder))))
             PUSH(arena, &left, path_below(top, *path) ? path_below(top, *path) : *path);
     if (left.count)
         PUSH(arena, &lock->notes,

@@ -3,6 +3,7 @@
 
 #include "base/json_parse.h"
 #include "base/path.h"
+#include "formats/toml.h"
 #include "io/folder.h"
 #include "io/host.h"
 #include "locks/project.h"
@@ -129,6 +130,9 @@ const Error *read_pyproject(Reading *reading, Project *project)
         (*section)->is_default =
             (*section)->is_group &&
             is_default_group(arena, json_at(table, "tool.uv.default-groups"), (*section)->name);
+    if (json_at(table, "tool.pixi.dependencies"))
+        PUSH(arena, &project_section(arena, project, NULL, false)->part.gaps,
+             str_format(arena, "%s has conda packages for pixi, and only pixi.lock says which builds", project->path));
     return read_dynamic(reading, project);
 }
 
@@ -138,11 +142,39 @@ static const char *index_url(Arena *arena, const Project *project, const json_t 
     return !url || strstr(url, "://") || *url == '/' ? url : path_join(arena, project->folder, url);
 }
 
+// A uv.toml takes the place of [tool.uv], apart from the keys that only a project can have.
+static const Error *uv_settings_of(Reading *reading, const Project *project, const json_t **settings)
+{
+    Arena *arena = reading->arena;
+    const char *path = path_tidy(arena, path_join(arena, project->folder, "uv.toml")), *text;
+    *settings = json_at(project->table, "tool.uv");
+    if (!project->table || !is_file(path))
+        return NULL;
+    json_t *table;
+    TRY(read_more_text(reading, path, &text));
+    TRY(error_about(arena, path, toml_parse(arena, text, strlen(text), &table)));
+    *settings = table;
+    return NULL;
+}
+
+// PDM and Rye keep lists of indexes too.
+static void add_other_tools_indexes(Arena *arena, const Project *project, Lock *lock)
+{
+    static const char *const keys[] = {"tool.pdm.source", "tool.rye.sources"};
+    const json_t *index;
+    EACH_ROW (key, keys)
+        EACH_JSON (index, json_at(project->table, *key))
+            if (index_url(arena, project, index))
+                add_index(arena, lock, str_starts(json_text_at(index, "type") ? json_text_at(index, "type") : "", "find") ? "--find-links" : "--extra-index-url", index_url(arena, project, index));
+}
+
 const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lock)
 {
     static const char *const older_keys[] = {"extra-index-url", "index-url", "find-links"};
     Arena *arena = reading->arena;
-    const json_t *uv = json_at(project->table, "tool.uv"), *index;
+    const json_t *uv, *index;
+    TRY(uv_settings_of(reading, project, &uv));
+    add_other_tools_indexes(arena, project, lock);
     EACH_JSON (index, json_object_get(uv, "index")) {
         const char *url = index_url(arena, project, index);
         if (!url)
@@ -165,9 +197,9 @@ const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lo
     EACH (name, &built)
         PUSH(arena, &lock->no_binary, python_name_normalise(arena, *name));
     TRY(read_list(reading, project, "constraint-dependencies",
-                  json_object_get(uv, "constraint-dependencies"), ROLE_BOUNDS, lock, NULL));
+                  json_at(project->table, "tool.uv.constraint-dependencies"), ROLE_BOUNDS, lock, NULL));
     return read_list(reading, project, "override-dependencies",
-                     json_object_get(uv, "override-dependencies"), ROLE_OVERRIDES, lock, NULL);
+                     json_at(project->table, "tool.uv.override-dependencies"), ROLE_OVERRIDES, lock, NULL);
 }
 
 Strings workspace_members(Arena *arena, const Project *root)

@@ -246,6 +246,19 @@ static const Error *merge(Arena *arena, LockedPackage *kept, const LockedPackage
                                                    : add_specifiers(arena, kept, lesser.specifiers);
 }
 
+bool is_overridden_away(Arena *arena, const Lock *lock, const MarkerEnvironment *environment, const char *name)
+{
+    bool is_named = false;
+    EACH (override, &lock->overrides) {
+        if (!str_equal(override->name, name))
+            continue;
+        if (python_marker_holds(arena, override->marker, environment) != ANSWER_NO)
+            return false;
+        is_named = true;
+    }
+    return is_named;
+}
+
 const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                           LockedPackage *package)
 {
@@ -283,6 +296,8 @@ const Error *lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironme
     Map places = {0};
     *packages = (LockedPackages){NEW_ARRAY(arena, LockedPackage, listed.count), 0, listed.count};
     EACH (package, &listed) {
+        if (is_overridden_away(arena, lock, environment, package->name))
+            continue;
         LockedPackage *same = map_get(&places, package->name);
         if (same) {
             TRY(merge(arena, same, package));

@@ -133,13 +133,28 @@ static bool parse_location(Arena *arena, const char *folder, const char *text,
     return true;
 }
 
+// Older projects write ">=1.9.*", which uv and pip before 24.1 take for ">=1.9".
+static const char *without_stray_wildcards(Arena *arena, const char *text)
+{
+    char *plain = str_copy(arena, text), *out = plain;
+    for (bool is_ordered = false; *text; text++) {
+        is_ordered = strchr("<>", *text) || (is_ordered && !strchr(",;", *text));
+        if (is_ordered && str_starts(text, ".*"))
+            text++;
+        else
+            *out++ = *text;
+    }
+    *out = '\0';
+    return plain;
+}
+
 bool parse_requirement(Arena *arena, const char *folder, const char *text, LockedPackage *package)
 {
     text = str_trim(arena, text);
     if (is_location(arena, text))
         return parse_location(arena, folder, text, package);
     PythonRequirement requirement;
-    if (!python_requirement_parse(arena, text, &requirement))
+    if (!python_requirement_parse(arena, text, &requirement) && !python_requirement_parse(arena, without_stray_wildcards(arena, text), &requirement))
         return false;
     *package = locked_from_requirement(arena, &requirement);
     if (requirement.url)

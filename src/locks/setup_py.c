@@ -275,8 +275,12 @@ static const Error *read_section(Script *script, const char *extra, Definition d
     if (script->steps >= MAX_STEPS)
         return error_new(arena, ERROR_LIMIT, "%s: takes more than %d steps to read", script->path,
                          MAX_STEPS);
-    if (found.files.count == 1)
-        TRY(read_requirements_file(script->reading, part, found.files.items[0], ROLE_ASKS));
+    // A setup.py may read its file by rules of its own, so a fault in that is only a gap.
+    const Error *error = found.files.count == 1 ? read_requirements_file(script->reading, part, found.files.items[0], ROLE_ASKS) : NULL;
+    if (error && error->code == ERROR_LIMIT)
+        return error;
+    if (error)
+        PUSH(arena, &part->gaps, error->message);
     // The code that reads a file has lists of its own, which hold no requirements.
     bool reads_one_file = found.files.count == 1;
     EACH (line, &found.lines) {

@@ -25,19 +25,20 @@ static void write_packages_briefly(Page *page, const Judgement *judgement)
 {
     Arena *arena = page->arena;
     Map blamed = blamed_packages(arena, &(Judgements){(Judgement *)judgement, 1});
+    bool is_lock = judgement->inventory->archive_info.lock; // whose own packages come next
     for (int verdict = VERDICT_FAILS; verdict >= VERDICT_RUNS; verdict--) {
         Strings labels = {0};
-        for (int wanted = 1; wanted >= 0; wanted--)
+        for (int rank = 2; rank >= 0; rank--)
             EACH (item, &judgement->packages)
                 if ((int)item->verdict == verdict &&
-                    (map_get(&blamed, item->package->name) != NULL) == wanted)
+                    (map_get(&blamed, item->package->name) ? 2 : is_lock && item->package->is_requested) == rank)
                     PUSH(arena, &labels, package_label(arena, item->package));
         if (!labels.count)
             continue;
         page_tab(page, 2);
         page_verdict(page, (Verdict)verdict);
         page_tab(page, NAMES_COLUMN);
-        bool is_counted = verdict == VERDICT_RUNS && !judgement->inventory->archive_info.lock &&
+        bool is_counted = verdict == VERDICT_RUNS && !is_lock &&
                           strlen(str_join(arena, &labels, ", ")) > PAGE_WIDTH - NAMES_COLUMN;
         const char *mark = verdict > (int)judgement->verdict ? ASIDE_MARK : "";
         page_line(page, "%s%s",

@@ -40,6 +40,9 @@ all = ["app[fast-gpu]", "inner"]
         '[tool.uv]\ndefault-groups = ["both"]\n',
         ["", "--group dev"],
     ),
+    "an override that removes": (
+        APP + 'dependencies = ["base", "slow"]\n'
+        "[tool.uv]\noverride-dependencies = [\"slow; sys_platform == 'never'\"]\n", [""]),
     "all groups": (APP + GROUPS + '[tool.uv]\ndefault-groups = "all"\n', [""]),
     "conflicting groups": (
         APP

@@ -122,6 +122,8 @@ CHECKOUTS = {
         "requirements/cpu.txt": "torch==2.9.1+cpu\n",
         "requirements/rocm.txt": "torch==2.9.1+rocm6.4\n",
     },
+    "a monorepo": {"pyproject.toml": '[dependency-groups]\ndev = ["ruff"]', "python/pyproject.toml": TORCH},
+    "an old wildcard": {"requirements.txt": "torch>=2.6.*,<2.8\n", "environment.yml": "["},
     "a subfolder": {"inference/requirements.txt": "torch==2.7.1", "docs/requirements.txt": "torch"},
 }
 
@@ -266,6 +268,8 @@ explicit = true
     made_up.write(tmp_path / "pyproject.toml", text)
     assert result_of(tmp_path, *A100)["verdict"] == "runs"
     assert result_of(tmp_path, *A100, "--extra", "cpu")["verdict"] == "cpu-only"
+    made_up.write(tmp_path / "uv.toml", f'extra-index-url = ["{CPU_INDEX}"]')
+    assert result_of(tmp_path, *A100)["verdict"] == "cpu-only"
     pins = f"--pre --index-url {CPU_INDEX}\ntorch==2.7.1\n"
     assert result_of("-", *A100, input=pins)["verdict"] == "cpu-only"
 
