@@ -46,7 +46,7 @@ const Error *open_project(Reading *reading, const char *folder, Project *project
 {
     Arena *arena = reading->arena;
     const char *path = path_tidy(arena, path_join(arena, folder, "pyproject.toml"));
-    *project = (Project){folder};
+    *project = (Project){folder, .members = NEW(arena, Map)};
     if (reading->given) {
         path = reading->given->name;
         project->text = reading->given->text;

@@ -17,6 +17,8 @@ typedef struct {
     const char *requires_python;
     const char *path, *text; // of its pyproject.toml; NULL if it has none
     const json_t *table;
+    Map sources;  // [tool.uv.sources], by normalised name
+    Map *members; // the folders of its workspace, by name; filled when they are first wanted
     VEC(Section *) sections;
     bool has_dependencies; // one of its files has said what they are, if only that there are none
 } Project;

@@ -130,6 +130,10 @@ const Error *read_pyproject(Reading *reading, Project *project)
         (*section)->is_default =
             (*section)->is_group &&
             is_default_group(arena, json_at(table, "tool.uv.default-groups"), (*section)->name);
+    const char *name;
+    json_t *source;
+    EACH_MEMBER(name, source, json_at(table, "tool.uv.sources"))
+        map_put(arena, &project->sources, python_name_normalise(arena, name), source);
     if (json_at(table, "tool.pixi.dependencies"))
         PUSH(arena, &project_section(arena, project, NULL, false)->part.gaps,
              str_format(arena, "%s has conda packages for pixi, and only pixi.lock says which builds", project->path));
@@ -224,20 +228,21 @@ Strings workspace_members(Arena *arena, const Project *root)
 
 static const Error *take_member(Reading *reading, const Project *root, LockedPackage *package)
 {
-    Strings members = workspace_members(reading->arena, root);
-    PUSH(reading->arena, &members, root->folder);
-    package->has_source = true;
-    package->version = NULL;
-    EACH (folder, &members) {
-        Project member;
-        Reading own = {reading->arena}; // so that many members do not count against the limit
-        TRY(open_project(&own, *folder, &member));
-        if (str_equal(member.name, package->name)) {
-            package->folder = *folder;
-            package->is_project = true;
-            break;
+    Arena *arena = reading->arena;
+    if (!root->members->count) {
+        map_put(arena, root->members, root->name ? root->name : "", root->folder);
+        Strings folders = workspace_members(arena, root);
+        EACH (folder, &folders) {
+            Project member;
+            TRY(open_project(reading, *folder, &member));
+            if (member.name)
+                map_put(arena, root->members, member.name, *folder);
         }
     }
+    package->has_source = true;
+    package->version = NULL;
+    package->folder = map_get(root->members, package->name);
+    package->is_project = package->folder != NULL;
     return NULL;
 }
 
@@ -271,14 +276,9 @@ static const Error *take_source(Reading *reading, const Project *owner, const Pr
     return NULL;
 }
 
-static const json_t *sources_of(Arena *arena, const Project *project, const char *name)
+static const json_t *sources_of(const Project *project, const char *name)
 {
-    const char *key;
-    json_t *value;
-    EACH_MEMBER(key, value, project ? json_at(project->table, "tool.uv.sources") : NULL)
-    if (str_equal(python_name_normalise(arena, key), name))
-        return value;
-    return NULL;
+    return project ? map_get(&project->sources, name) : NULL;
 }
 
 static bool is_for_section(Arena *arena, const json_t *source, const Section *section)
@@ -296,8 +296,8 @@ const Error *add_with_uv_sources(Reading *reading, const Project *project, const
 {
     Arena *arena = reading->arena;
     Place place = {package.place};
-    const Project *owner = sources_of(arena, project, package.name) ? project : root;
-    const json_t *sources = package.is_project ? NULL : sources_of(arena, owner, package.name);
+    const Project *owner = sources_of(project, package.name) ? project : root;
+    const json_t *sources = package.is_project ? NULL : sources_of(owner, package.name);
     size_t count = json_is_array(sources) ? json_array_size(sources) : json_is_object(sources);
     for (size_t i = 0; i < count; i++) {
         const json_t *source = json_is_array(sources) ? json_array_get(sources, i) : sources;

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     Strings lines, files;
     bool is_computed;
+    bool is_in_call[UINT8_MAX + 2]; // of the brackets that are open, by depth
     Map seen;
     Definitions due;
 } Found;
@@ -170,15 +171,11 @@ static const char *requirements_file(const Script *script, const char *name)
     return NULL;
 }
 
-// Whether the bracket around a token belongs to a call or a subscript, and not to a list.
-static bool is_in_call(Tokens tokens, const Token *token)
+// Whether an opening bracket belongs to a call or a subscript, and not to a list.
+static bool opens_call(Tokens tokens, const Token *open)
 {
-    const Token *open = token;
-    while (open > tokens.begin && open->depth >= token->depth)
-        open--;
     return open > tokens.begin && (has_sign(tokens, open - 1, ")]") ||
-                                   (open[-1].kind == TOKEN_NAME && !token_is(open - 1, "else") &&
-                                    !token_is(open - 1, "in")));
+            (open[-1].kind == TOKEN_NAME && !token_is(open - 1, "else") && !token_is(open - 1, "in")));
 }
 
 static void take_string(Script *script, Tokens tokens, const Token *token, Found *found)
@@ -192,7 +189,7 @@ static void take_string(Script *script, Tokens tokens, const Token *token, Found
     } else if (!string || !is_listed(tokens, token) ||
                !python_requirement_parse(arena, string, &requirement)) {
         found->is_computed = true;
-    } else if (!is_in_call(tokens, token)) {
+    } else if (!found->is_in_call[token->depth]) {
         PUSH(arena, &found->lines, string);
     } else {
         const char *name = python_name_normalise(arena, requirement.name),
@@ -239,7 +236,9 @@ static Found evaluate(Script *script, Definition start)
         found.is_computed |= found.due.items[i].is_conditional;
         for (const Token *token = tokens.begin; token < tokens.end && ++script->steps < MAX_STEPS;
              token++) {
-            if (token->kind == TOKEN_STRING)
+            if (has_sign(tokens, token, "([{"))
+                found.is_in_call[token->depth + 1] = opens_call(tokens, token);
+            else if (token->kind == TOKEN_STRING)
                 take_string(script, tokens, token, &found);
             else if (token->kind == TOKEN_NAME)
                 token = take_name(script, tokens, token, &found);

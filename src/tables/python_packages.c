@@ -87,7 +87,7 @@ bool is_known_extra(Arena *arena, const char *name, const char *extra)
             "@(standard|cli|http|http2|socks|email|dotenv|toml|yaml|json|xml|ffmpeg|pyav|"
             "crypto|grpc|s3|gcs|azure|aws|asyncio|async|binary|redis|jupyter|oauth|signatures|"
             "sentencepiece|tiktoken|hf-xet|hf-transfer|image|audio|opencv|epath|numpy|pandas|array|"
-            "dataframe|speedups|security|format*|woff|filecache|default|mcp|timezone)",
+            "dataframe|speedups|security|format*|woff|filecache|default|mcp|win32|timezone)",
             extra))
         return true;
     Strings lines = implied_requirements(arena, name);

@@ -300,6 +300,16 @@ def test_jax_is_not_cpu_only_beside_its_plug_in():
     assert result_of("jax", *A100)["verdict"] == "cpu-only"
 
 
+def test_a_table_of_pins_in_setup_py(tmp_path):
+    """As Hugging Face's libraries keep theirs."""
+    script = """_deps = ["torch>=2.2,<2.8", "unasked>=1", "numpy"]
+deps = {re.split("[<>]", line)[0]: line for line in _deps}
+setup(install_requires=[deps["numpy"]], extras_require={"a": deps_list("torch")})
+"""
+    result = result_of(checkout(tmp_path, {"setup.py": script}), *A100, "--extra", "a")
+    assert listed(result) == {"torch": "2.7.1"}
+
+
 def test_a_framework_that_is_imported_and_not_listed(tmp_path):
     checkout(tmp_path, {"requirements.txt": "numpy\n", "app/train.py": "import os\n"})
     assert result_of(tmp_path, *A100)["verdict"] == "cpu-only"
