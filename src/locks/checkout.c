@@ -10,8 +10,8 @@
 static bool is_set_aside(Arena *arena, const char *folder)
 {
     return glob_matches("@(.*|node_modules|__pycache__)", path_name(folder)) ||
-           is_file(path_join(arena, folder, "pyvenv.cfg")) ||
-           is_folder(path_join(arena, folder, "conda-meta"));
+           has_file_at(arena, path_join(arena, folder, "pyvenv.cfg")) ||
+           has_folder_at(arena, path_join(arena, folder, "conda-meta"));
 }
 
 // Their lists and imports are not the project's own.

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -168,9 +167,8 @@ LockKind lock_kind_of(Arena *arena, const char *path, const char *text)
 
 bool is_typed_requirement(Arena *arena, const char *operand, bool is_among_requirements)
 {
-    struct stat status;
     PythonRequirement requirement;
-    if (lstat(operand, &status) == 0 || strpbrk(operand, "\r\n"))
+    if (kind_at(arena, operand) != NODE_OTHER || strpbrk(operand, "\r\n"))
         return false;
     bool is_valid = python_requirement_parse(arena, operand, &requirement);
     // A malformed one is better refused as a requirement than as a file.

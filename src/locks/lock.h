@@ -5,6 +5,7 @@
 
 #include "base/python_marker.h"
 #include "base/safe_fnmatch.h"
+#include "io/folder.h"
 #include "io/host.h"
 #include "model/lock.h"
 
@@ -79,4 +80,15 @@ static inline Strings lock_groups(Arena *arena, const Lock *lock)
 static inline bool glob_matches(const char *glob, const char *text)
 {
     return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+// Unlike is_file() and is_folder(), these note a call that failed, so that it cannot hide a list.
+static inline bool has_file_at(Arena *arena, const char *path)
+{
+    return kind_at(arena, path) == NODE_FILE;
+}
+
+static inline bool has_folder_at(Arena *arena, const char *path)
+{
+    return kind_at(arena, path) == NODE_FOLDER;
 }

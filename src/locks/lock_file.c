@@ -88,7 +88,7 @@ const Error *read_lock_file(Reading *reading, const char *path, const ProjectCho
         return error_new(arena, ERROR_UNSUPPORTED, "%s: %s", path, advice);
     *lock = (Lock){lock_kind_of(arena, path, text),
                    path,
-                   is_file(path) ? path_folder(arena, path) : ".",
+                   has_file_at(arena, path) ? path_folder(arena, path) : ".",
                    text,
                    .choice = *choice,
                    .member = member};

@@ -51,7 +51,7 @@ const Error *open_project(Reading *reading, const char *folder, Project *project
         path = reading->given->name;
         project->text = reading->given->text;
         reading->given = NULL;
-    } else if (is_file(path)) {
+    } else if (has_file_at(arena, path)) {
         TRY(read_more_text(reading, path, &project->text));
     } else {
         return NULL;
@@ -83,7 +83,7 @@ static const Error *read_sections(Reading *reading, Project *project, Lock *lock
     bool has_dynamic_extras = project_leaves_open(project, "optional-dependencies");
     EACH_ROW (file, files) {
         const char *path = path_tidy(arena, path_join(arena, project->folder, file->name)), *text;
-        if ((project->has_dependencies && !has_dynamic_extras) || !is_file(path))
+        if ((project->has_dependencies && !has_dynamic_extras) || !has_file_at(arena, path))
             continue;
         size_t before = project->sections.count;
         TRY(read_more_text(reading, path, &text));
@@ -163,8 +163,8 @@ static const Error *take_section(Expansion *expansion, Project *project, Section
 
 static bool has_project_file(Arena *arena, const char *folder)
 {
-    return is_file(path_join(arena, folder, "pyproject.toml")) ||
-           is_file(path_join(arena, folder, "setup.py"));
+    return has_file_at(arena, path_join(arena, folder, "pyproject.toml")) ||
+           has_file_at(arena, path_join(arena, folder, "setup.py"));
 }
 
 static const Error *expand(Expansion *expansion, size_t at)

@@ -30,7 +30,7 @@ static bool holds_installed_software(Arena *arena, const char *folder)
     Environment environment;
     const char *real = host_real_path(arena, &disk, host_inner_path(arena, &disk, folder));
     return !real || environment_locate(arena, &disk, real, &environment) ||
-           is_folder(path_join(arena, folder, "usr/lib")) ||
+           has_folder_at(arena, path_join(arena, folder, "usr/lib")) ||
            host_list(arena, &disk, real, "*.dist-info").count;
 }
 
@@ -114,7 +114,8 @@ static bool read_other_list(Reading *reading, const Strings *paths, const Projec
 }
 
 // Once one file has a GPU package, a fault in a later one only leaves a gap.
-static const Error *read_usual_lists(Reading *reading, const char *folder, const ProjectChoice *choice, Lock *usual, Lock **best)
+static const Error *read_usual_lists(Reading *reading, const char *folder,
+                                     const ProjectChoice *choice, Lock *usual, Lock **best)
 {
     static const char *const names[] = {[PLAIN] = "requirements.txt",
                                         [PROJECT] = "pyproject.toml setup.cfg setup.py",
@@ -134,7 +135,8 @@ static const Error *read_usual_lists(Reading *reading, const char *folder, const
     }
     // Extras and groups are the project's, and so are the indexes that go with them.
     const Lock *project = &usual[PROJECT];
-    if (project->offers.count && (has_choice || (!*best && !project->gaps.count && offers_gpu_package(project))))
+    if (project->offers.count &&
+        (has_choice || (!*best && !project->gaps.count && offers_gpu_package(project))))
         *best = &usual[PROJECT];
     return NULL;
 }
@@ -148,7 +150,8 @@ static bool describes_project(const Lock *usual)
     return usual[PLAIN].packages.count || usual[CONDA].packages.count || usual[PROJECT].gaps.count;
 }
 
-static const Error *read_unlocked(Reading *reading, const char *folder, const ProjectChoice *choice, Lock *lock)
+static const Error *read_unlocked(Reading *reading, const char *folder, const ProjectChoice *choice,
+                                  Lock *lock)
 {
     Arena *arena = reading->arena;
     Lock usual[USUAL_COUNT] = {0}, *best = NULL;
@@ -213,7 +216,8 @@ static void note_lists_not_read(Arena *arena, const char *folder, Lock *lock)
     EACH (path, &lists)
         if (!strings_contain(&lock->files, *path) &&
             !(glob_matches("@(pyproject.toml|setup.py)", path_name(*path)) &&
-              (str_equal(path_folder(arena, *path), top) || str_equal(path_folder(arena, *path), lock->folder))))
+              (str_equal(path_folder(arena, *path), top) ||
+               str_equal(path_folder(arena, *path), lock->folder))))
             PUSH(arena, &left, path_below(top, *path) ? path_below(top, *path) : *path);
     if (left.count)
         PUSH(arena, &lock->notes,

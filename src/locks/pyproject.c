@@ -133,10 +133,12 @@ const Error *read_pyproject(Reading *reading, Project *project)
     const char *name;
     json_t *source;
     EACH_MEMBER(name, source, json_at(table, "tool.uv.sources"))
-        map_put(arena, &project->sources, python_name_normalise(arena, name), source);
+    map_put(arena, &project->sources, python_name_normalise(arena, name), source);
     if (json_at(table, "tool.pixi.dependencies"))
         PUSH(arena, &project_section(arena, project, NULL, false)->part.gaps,
-             str_format(arena, "%s has conda packages for pixi, and only pixi.lock says which builds", project->path));
+             str_format(arena,
+                        "%s has conda packages for pixi, and only pixi.lock says which builds",
+                        project->path));
     return read_dynamic(reading, project);
 }
 
@@ -147,12 +149,13 @@ static const char *index_url(Arena *arena, const Project *project, const json_t 
 }
 
 // A uv.toml takes the place of [tool.uv], apart from the keys that only a project can have.
-static const Error *uv_settings_of(Reading *reading, const Project *project, const json_t **settings)
+static const Error *uv_settings_of(Reading *reading, const Project *project,
+                                   const json_t **settings)
 {
     Arena *arena = reading->arena;
     const char *path = path_tidy(arena, path_join(arena, project->folder, "uv.toml")), *text;
     *settings = json_at(project->table, "tool.uv");
-    if (!project->table || !is_file(path))
+    if (!project->table || !has_file_at(arena, path))
         return NULL;
     json_t *table;
     TRY(read_more_text(reading, path, &text));
@@ -169,7 +172,12 @@ static void add_other_tools_indexes(Arena *arena, const Project *project, Lock *
     EACH_ROW (key, keys)
         EACH_JSON (index, json_at(project->table, *key))
             if (index_url(arena, project, index))
-                add_index(arena, lock, str_starts(json_text_at(index, "type") ? json_text_at(index, "type") : "", "find") ? "--find-links" : "--extra-index-url", index_url(arena, project, index));
+                add_index(arena, lock,
+                          str_starts(json_text_at(index, "type") ? json_text_at(index, "type") : "",
+                                     "find")
+                              ? "--find-links"
+                              : "--extra-index-url",
+                          index_url(arena, project, index));
 }
 
 const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lock)
@@ -201,9 +209,11 @@ const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lo
     EACH (name, &built)
         PUSH(arena, &lock->no_binary, python_name_normalise(arena, *name));
     TRY(read_list(reading, project, "constraint-dependencies",
-                  json_at(project->table, "tool.uv.constraint-dependencies"), ROLE_BOUNDS, lock, NULL));
+                  json_at(project->table, "tool.uv.constraint-dependencies"), ROLE_BOUNDS, lock,
+                  NULL));
     return read_list(reading, project, "override-dependencies",
-                     json_at(project->table, "tool.uv.override-dependencies"), ROLE_OVERRIDES, lock, NULL);
+                     json_at(project->table, "tool.uv.override-dependencies"), ROLE_OVERRIDES, lock,
+                     NULL);
 }
 
 Strings workspace_members(Arena *arena, const Project *root)
@@ -216,7 +226,8 @@ Strings workspace_members(Arena *arena, const Project *root)
         Strings found = host_glob(arena, &(Host){0}, top, path_tidy(arena, globs.items[i]));
         EACH (folder, &found) {
             const char *below = path_below(top, *folder);
-            bool is_member = below && is_file(path_join(arena, *folder, "pyproject.toml"));
+            bool is_member =
+                below && has_file_at(arena, path_join(arena, *folder, "pyproject.toml"));
             EACH (glob, &excluded)
                 is_member = is_member && !glob_matches(path_tidy(arena, *glob), below);
             if (is_member)

@@ -126,7 +126,8 @@ static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, 
     const Offer *offer = offer_to_preview(lock);
     // A pipe cannot be read again.
     if (!offer || lock->choice.extras.count || lock->choice.groups.count ||
-        (!is_file(path) && !is_folder(path)) || lock_has_gpu_package(arena, lock))
+        (!has_file_at(arena, path) && !has_folder_at(arena, path)) ||
+        lock_has_gpu_package(arena, lock))
         return;
     ProjectChoice choice = {0};
     PUSH(arena, offer->is_group ? &choice.groups : &choice.extras, offer->name);
@@ -154,7 +155,7 @@ const Error *lock_open(Arena *arena, const Host *host, const char *path,
     if (!lock->packages.count && !lock->table && !lock->gaps.count && !lock->offers.count)
         return error_new(arena, ERROR_DAMAGED, "%s: lists no packages", lock->name);
     preview_gpu_offer(arena, host, path, lock);
-    if (lock->kind != LOCK_INSTALLED && (is_file(path) || is_folder(path)))
+    if (lock->kind != LOCK_INSTALLED && (has_file_at(arena, path) || has_folder_at(arena, path)))
         read_python_version(arena, lock);
     add_resolver_lines(arena, lock);
     return NULL;
@@ -246,7 +247,8 @@ static const Error *merge(Arena *arena, LockedPackage *kept, const LockedPackage
                                                    : add_specifiers(arena, kept, lesser.specifiers);
 }
 
-bool is_overridden_away(Arena *arena, const Lock *lock, const MarkerEnvironment *environment, const char *name)
+bool is_overridden_away(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
+                        const char *name)
 {
     bool is_named = false;
     EACH (override, &lock->overrides) {

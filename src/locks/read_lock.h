@@ -15,7 +15,8 @@ const Error *lock_of_toml(Arena *arena, const char *text, Lock *lock);
 const Error *lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                            LockedPackages *packages, Strings *notes);
 // An override whose marker does not hold removes a package, as in "torch; sys_platform == 'never'".
-bool is_overridden_away(Arena *arena, const Lock *lock, const MarkerEnvironment *environment, const char *name);
+bool is_overridden_away(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
+                        const char *name);
 // Binds a package by the lock's constraints and overrides. An error if they rule its pin out.
 const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                           LockedPackage *package);

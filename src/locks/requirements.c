@@ -99,7 +99,7 @@ void take_location(Arena *arena, const char *folder, const char *location, Locke
         return;
     }
     package->version = NULL;
-    package->folder = wheel.path && is_folder(wheel.path) ? wheel.path : NULL;
+    package->folder = wheel.path && has_folder_at(arena, wheel.path) ? wheel.path : NULL;
     package->is_project = package->folder && is_or_contains(arena, package->folder, folder);
     package->name = package->name ? package->name : name_of_source(arena, location, &wheel);
 }
@@ -154,7 +154,8 @@ bool parse_requirement(Arena *arena, const char *folder, const char *text, Locke
     if (is_location(arena, text))
         return parse_location(arena, folder, text, package);
     PythonRequirement requirement;
-    if (!python_requirement_parse(arena, text, &requirement) && !python_requirement_parse(arena, without_stray_wildcards(arena, text), &requirement))
+    if (!python_requirement_parse(arena, text, &requirement) &&
+        !python_requirement_parse(arena, without_stray_wildcards(arena, text), &requirement))
         return false;
     *package = locked_from_requirement(arena, &requirement);
     if (requirement.url)

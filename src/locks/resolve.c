@@ -169,8 +169,10 @@ static bool spread(Resolver *resolver, Slot *start)
             const LockedPackage *wanted = parsed_line(resolver, *line);
             MarkerEnvironment here = resolver->selection->markers;
             here.extras = user->extras;
-            if (wanted && python_marker_holds(resolver->arena, wanted->marker, &here) != ANSWER_NO &&
-                !is_overridden_away(resolver->arena, resolver->selection->lock, &here, wanted->name))
+            if (wanted &&
+                python_marker_holds(resolver->arena, wanted->marker, &here) != ANSWER_NO &&
+                !is_overridden_away(resolver->arena, resolver->selection->lock, &here,
+                                    wanted->name))
                 agrees &= want(resolver, user, wanted, &due);
         }
     }

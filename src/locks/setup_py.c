@@ -165,7 +165,7 @@ static const char *requirements_file(const Script *script, const char *name)
         if (glob_matches(
                 "*req*.@(txt|in)",
                 path + MIN(strlen(path), strlen(path_tidy(arena, script->project->folder)) - 1)) &&
-            is_file(path))
+            has_file_at(arena, path))
             return path;
     }
     return NULL;
@@ -175,7 +175,8 @@ static const char *requirements_file(const Script *script, const char *name)
 static bool opens_call(Tokens tokens, const Token *open)
 {
     return open > tokens.begin && (has_sign(tokens, open - 1, ")]") ||
-            (open[-1].kind == TOKEN_NAME && !token_is(open - 1, "else") && !token_is(open - 1, "in")));
+                                   (open[-1].kind == TOKEN_NAME && !token_is(open - 1, "else") &&
+                                    !token_is(open - 1, "in")));
 }
 
 static void take_string(Script *script, Tokens tokens, const Token *token, Found *found)
@@ -275,7 +276,10 @@ static const Error *read_section(Script *script, const char *extra, Definition d
         return error_new(arena, ERROR_LIMIT, "%s: takes more than %d steps to read", script->path,
                          MAX_STEPS);
     // A setup.py may read its file by rules of its own, so a fault in that is only a gap.
-    const Error *error = found.files.count == 1 ? read_requirements_file(script->reading, part, found.files.items[0], ROLE_ASKS) : NULL;
+    const Error *error =
+        found.files.count == 1
+            ? read_requirements_file(script->reading, part, found.files.items[0], ROLE_ASKS)
+            : NULL;
     if (error && error->code == ERROR_LIMIT)
         return error;
     if (error)

@@ -31,7 +31,9 @@ static void write_packages_briefly(Page *page, const Judgement *judgement)
         for (int rank = 2; rank >= 0; rank--)
             EACH (item, &judgement->packages)
                 if ((int)item->verdict == verdict &&
-                    (map_get(&blamed, item->package->name) ? 2 : is_lock && item->package->is_requested) == rank)
+                    (map_get(&blamed, item->package->name)
+                         ? 2
+                         : is_lock && item->package->is_requested) == rank)
                     PUSH(arena, &labels, package_label(arena, item->package));
         if (!labels.count)
             continue;

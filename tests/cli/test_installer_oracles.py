@@ -42,7 +42,9 @@ all = ["app[fast-gpu]", "inner"]
     ),
     "an override that removes": (
         APP + 'dependencies = ["base", "slow"]\n'
-        "[tool.uv]\noverride-dependencies = [\"slow; sys_platform == 'never'\"]\n", [""]),
+        "[tool.uv]\noverride-dependencies = [\"slow; sys_platform == 'never'\"]\n",
+        [""],
+    ),
     "all groups": (APP + GROUPS + '[tool.uv]\ndefault-groups = "all"\n', [""]),
     "conflicting groups": (
         APP

@@ -122,7 +122,10 @@ CHECKOUTS = {
         "requirements/cpu.txt": "torch==2.9.1+cpu\n",
         "requirements/rocm.txt": "torch==2.9.1+rocm6.4\n",
     },
-    "a monorepo": {"pyproject.toml": '[dependency-groups]\ndev = ["ruff"]', "python/pyproject.toml": TORCH},
+    "a monorepo": {
+        "pyproject.toml": '[dependency-groups]\ndev = ["ruff"]',
+        "python/pyproject.toml": TORCH,
+    },
     "an old wildcard": {"requirements.txt": "torch>=2.6.*,<2.8\n", "environment.yml": "["},
     "a subfolder": {"inference/requirements.txt": "torch==2.7.1", "docs/requirements.txt": "torch"},
 }
