@@ -5,7 +5,9 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
+import venv
 from pathlib import Path
 
 import made_up
@@ -115,3 +117,29 @@ class Environment:
         arguments = ("check", path or self.prefix, "--gpu", gpu, *options)
         (result,) = document(*arguments, env=env)["results"]
         return result
+
+
+class RealEnvironment(Environment):
+    """A venv of this Python, in which `app` has device code that its import leaves alone."""
+
+    def __init__(self, prefix):
+        venv.create(prefix, symlinks=True)
+        self.prefix, self.python = prefix, prefix / "bin" / "python"
+        (self.site,) = prefix.glob("lib/python3*/site-packages")
+        self.kernels = made_up.library(prefix / "libkernels.so", "sm_80")
+
+    def install(self, files, requires=("base",)):
+        """`files` are texts by name. Those below app/ are app's, and the rest are base's."""
+        shutil.rmtree(self.site)
+        files = {"app/__init__.py": "", "base/__init__.py": "", **files}
+        paths = [self.text(name, text) for name, text in files.items()]
+        paths.append(made_up.write(self.site / "app/libkernels.so", self.kernels.read_bytes()))
+        own = [path for path in paths if path.relative_to(self.site).parts[0] == "app"]
+        self.record("app", "1.0", *own, requires=requires)
+        self.record("base", "2.0", *(path for path in paths if path not in own))
+
+    def raised(self, module="app"):
+        """The last line of the real import's traceback, or ""."""
+        command = [self.python, "-B", "-c", f"import {module}"]
+        process = subprocess.run(command, capture_output=True, text=True, env={}, cwd=self.prefix)
+        return process.stderr.splitlines()[-1] if process.returncode else ""

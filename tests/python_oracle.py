@@ -8,11 +8,13 @@ An import is late (in a function) or not, and within its module or function it i
 """
 
 import ast
+import io
 import json
 import os
 import platform
 import re
 import sys
+import tokenize
 import warnings
 from collections import Counter
 
@@ -189,3 +191,28 @@ def compare(sources, folder):
         for text in differences(source, outline, counts)
     ]
     return faults, counts
+
+
+COMMENTS = ["dlopen", "import gone", "globals()", "sys.path.append('.')", "old = 1", "'(", '"""']
+
+
+def relaid(source, rng):
+    """The same tokens, with other comments, blanks, indents and line ends."""
+    unit, depth, brackets, text = rng.choice([" ", "\t", "   "]), 0, 0, ""
+    lines, start, in_string = source.splitlines(keepends=True), None, 0
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        kind, word = tokenize.tok_name[token.type], token.string
+        depth += (kind == "INDENT") - (kind == "DEDENT")
+        in_string += (kind == "FSTRING_START") - (kind == "FSTRING_END")
+        start = start or (token.start if in_string else None)
+        if kind == "FSTRING_END" and not in_string:
+            word, start = lines[start[0] - 1][start[1] : token.end[1]], None
+        comment = f" # {rng.choice(COMMENTS)}\n"
+        if kind == "NEWLINE":
+            text += rng.choice(["\n", "\n\n", comment, f"\n{comment}"])
+        elif not in_string and word.strip() and kind != "COMMENT":
+            gaps = [" ", " ", "  ", " \\\n ", *([comment + " ", "\n "] if brackets else [])]
+            text += (unit * depth if text[-1:] in "\n" else rng.choice(gaps)) + word
+            brackets += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+    assert ast.dump(ast.parse(text)) == ast.dump(ast.parse(source))
+    return text.replace("\n", rng.choice(["\n", "\r\n"]))

@@ -90,6 +90,7 @@ class Binary:
     is_python_module: bool = False
     wants_executable_stack: bool = False
     is_static_program: bool = False
+    imports_numpy: bool = False
     needs_numpy_1: bool = False
     has_static_cudart: bool = False
     static_cudart: str = ""
@@ -191,6 +192,8 @@ class Outline:
     has_typing_block: bool = False
     spelled: Texts = ()
     """The words of a module that may compute its names."""
+    finder_strings: Texts = ()
+    """The strings of a module that defines an import hook."""
     packed: str = ""
     """In place of `steps`: a line for each, as src/python/packed.c describes."""
 

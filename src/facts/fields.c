@@ -90,6 +90,7 @@ static const Field binary_fields[] = {
     OF_BINARY(is_python_module, FLAG, NULL),
     OF_BINARY(wants_executable_stack, FLAG, NULL),
     OF_BINARY(is_static_program, FLAG, NULL),
+    OF_BINARY(imports_numpy, FLAG, NULL),
     OF_BINARY(needs_numpy_1, FLAG, NULL),
     OF_BINARY(has_static_cudart, FLAG, NULL),
     OF_BINARY(static_cudart, VERSION, NULL),
@@ -180,6 +181,7 @@ const Field outline_fields[] = {
     PLAIN(Outline, has_main_test, FLAG),
     PLAIN(Outline, has_typing_block, FLAG),
     PLAIN(Outline, spelled, WORDS),
+    PLAIN(Outline, finder_strings, WORDS),
     PLAIN(Outline, packed, TEXT),
     {0},
 };

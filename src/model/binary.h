@@ -69,6 +69,7 @@ typedef struct {
     Strings named_libraries; // NVIDIA's, whose file names are in its data
     LibraryIdentity library;
     bool is_python_module; // exports a PyInit_ function
+    bool imports_numpy;    // as it is imported itself
     bool needs_numpy_1;    // it uses the C API of NumPy, as NumPy 1 had it
     bool wants_executable_stack;
     bool is_static_program; // it has no interpreter

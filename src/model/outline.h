@@ -93,6 +93,7 @@ typedef struct {
     bool has_typing_block; // `if TYPE_CHECKING`
     // Every word of its code and strings, if it has a __getattr__ or replaces itself.
     Strings spelled;
+    Strings finder_strings; // all its strings, if it defines an import hook
     const char *packed; // the steps as facts keep them
     size_t bytes;       // that it takes so far; not saved
 } Outline;

@@ -171,6 +171,7 @@ PackageGraph *graph_create(Environment *environment, FileCache *files)
 {
     Arena *arena = environment->arena;
     environment->files = files;
+    files->future_links = environment->future_links;
     PackageGraph *graph = NEW(arena, PackageGraph);
     *graph = (PackageGraph){arena,
                             environment,

@@ -95,17 +95,16 @@ static bool enters_module(const PatchSearch *search, const Body *body, const Pyt
            !strings_contain(&step->words, "__name__");
 }
 
-static bool spells_module(const PatchSearch *search, PythonModule *module)
+// Whether the module defines an import hook that knows the name, as setuptools' does distutils.
+static bool hooks_module(const PatchSearch *search, const PythonModule *module)
 {
-    const char *top = search->top;
-    Bodies bodies = functions_that_mention(search->arena, search->resolver->graph->modules,
-                                           &(PythonModules){&module, 1, 1}, &(Strings){&top, 1, 1});
-    EACH (body, &bodies)
-        EACH (step, body->steps)
-            EACH (word, &step->words)
-                if (**word == LITERAL_MARK &&
-                    is_at_or_above(*word + 1, search->suspect->fault.module))
-                    return true;
+    const char *name = search->suspect->fault.module;
+    EACH (string, &module->outline->finder_strings) {
+        bool is_prefix = str_ends(*string, ".") || str_ends(*string, "_") || str_ends(*string, "*");
+        if (is_at_or_above(*string, name) ||
+            (is_prefix && strlen(*string) > 2 && strncmp(*string, name, strlen(*string) - 1) == 0))
+            return true;
+    }
     return false;
 }
 
@@ -124,6 +123,16 @@ static bool holds_module(const PatchSearch *search, const char *folder)
     return false;
 }
 
+static bool is_called_by_own_module(const Body *body)
+{
+    EACH (step, &body->module->outline->steps)
+        if (step->kind == STEP_CALL && str_equal(last_part(step->name), body->function->name))
+            return true;
+    return false;
+}
+
+// Another package's function that nothing is seen to call does not count: torch has such functions,
+// and a copy of `packaging` in its tree.
 static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
                                   const PythonStep *step)
 {
@@ -133,13 +142,15 @@ static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
     bool is_users = owner == module_owner(search->resolver, search->suspect->user, NULL);
     if (body->module == search->suspect->user || (is_users && !body->function))
         return true;
+    if (!is_users && body->function && !is_called_by_own_module(body))
+        return false;
     if (top && body->module->path != top && holds_module(search, top))
         return true;
     Mentions mentions = mentions_of(search, body, &step->words);
     EACH (literal, &mentions.literals) {
         Strings parts = str_split(search->arena, *literal, "/.");
         EACH (folder, &finder->search_path)
-            if (parts.count && !body->function && !str_equal(parts.items[0], "*") &&
+            if (parts.count && !str_equal(parts.items[0], "*") &&
                 holds_module(search, path_join(search->arena, *folder, parts.items[0])))
                 return true;
     }
@@ -153,7 +164,7 @@ static bool supplies_module(const PatchSearch *search, const Body *body, const P
     if (search->suspect->fault.name)
         return false;
     if (changes_list(step, "meta_path")) // tlz does so in a module beside its __init__.py
-        return is_in_same_top(search, body->module) || spells_module(search, body->module);
+        return is_in_same_top(search, body->module);
     if (search->suspect->provider)
         return changes_list(step, ".__path__") && is_in_same_top(search, body->module);
     return (changes_list(step, "sys.path") || str_ends(step->name, "addsitedir")) &&
@@ -221,5 +232,8 @@ const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                 (supplies_module(&search, body, step) ||
                  (suspect->fault.name && supplies_name(&search, body, step))))
                 return body->module;
+    EACH (each, modules)
+        if (!suspect->fault.name && hooks_module(&search, *each))
+            return *each;
     return NULL;
 }

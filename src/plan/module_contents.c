@@ -140,6 +140,8 @@ static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
     return !can_refuse || tests_part_of(getter.function, name);
 }
 
+static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name);
+
 // The same for the class or factory that a lazy module hands its `__name__` to.
 static bool helper_may_answer(NameResolver *resolver, PythonModule *module, const char *name)
 {
@@ -149,7 +151,8 @@ static bool helper_may_answer(NameResolver *resolver, PythonModule *module, cons
         PythonModule *home =
             resolve_callee(resolver, &(Frame){module, .enters_any_package = true}, step->name)
                 .module;
-        for (size_t i = 0; home && i < home->outline->functions.count; i++) {
+        home = home ? home : dotted_value(resolver, module, step->name).module;
+        for (size_t i = 0; home && home->outline && i < home->outline->functions.count; i++) {
             const PythonFunction *function = &home->outline->functions.items[i];
             if (str_equal(function->name, "__getattr__") &&
                 tests_part_of(module_function(resolver->graph->modules, home, function), name))

@@ -152,6 +152,19 @@ static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
                : NULL;
 }
 
+// Of all that a native module may import as it starts, only NumPy leaves a sure mark in the file.
+static void list_native_imports(Lister *lister)
+{
+    FileCache *files = lister->resolver->graph->files;
+    if (look_up_top_module(lister->finder, "numpy")->exists != ANSWER_NO)
+        return;
+    CachedFile *file = file_cache_get(files, lister->frame.module->path);
+    if (file)
+        file_cache_survey_all(files, &(CachedFiles){&file, 1, 1});
+    if (file && file->binary.imports_numpy)
+        list_import(lister, &(PythonStep){STEP_IMPORT}, "numpy");
+}
+
 SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
                         const PythonFunction *function)
 {
@@ -163,6 +176,8 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
                      graph->modules,
                      {module, function, .enters_any_package = true},
                      function ? &function->steps : &module_outline(graph->modules, module)->steps};
+    if (module->kind == MODULE_NATIVE)
+        list_native_imports(&lister);
     EACH (step, lister.body) {
         bool matters =
             step->kind == STEP_IMPORT || step->kind == STEP_CALL || step->kind == STEP_USE;

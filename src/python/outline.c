@@ -449,6 +449,24 @@ static void list_spelled_words(Parser *parser)
     }
 }
 
+// An import hook tests the names that it is asked for against strings, which no step keeps.
+static void list_strings_of_finder(Parser *parser)
+{
+    bool has_finder = false;
+    EACH (function, &parser->outline->functions)
+        has_finder |= str_equal(function->name, "find_spec") || str_equal(function->name, "find_module");
+    Map seen = {0};
+    for (size_t line = 0; has_finder && line < parser->source.lines.count && !is_past_limit(parser); line++) {
+        Tokens tokens = tokens_of(parser, line);
+        for (const Token *token = tokens.begin; token < tokens.end; token++) {
+            Strings words = expression_words(parser->scratch, (Tokens){token, token + (token->kind == TOKEN_STRING)});
+            EACH (word, &words)
+                if (**word == LITERAL_MARK && map_add(parser->scratch, &seen, *word))
+                    PUSH(parser->arena, &parser->outline->finder_strings, str_copy(parser->arena, *word + 1));
+        }
+    }
+}
+
 static void make_all_unsure(PythonSteps *steps)
 {
     EACH (step, steps)
@@ -494,6 +512,7 @@ Outline outline_python(Arena *arena, const char *source, size_t size)
                                              outline.functions.count * sizeof(PythonFunction));
     if (may_compute_names(&outline))
         list_spelled_words(&parser);
+    list_strings_of_finder(&parser);
     end_parsing(&parser);
     if (outline.is_incomplete)
         make_all_unsure(&outline.steps);

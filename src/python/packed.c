@@ -67,6 +67,8 @@ const Outline *pack_outline(Arena *arena, const Outline *outline)
                       .packed = pack_body(arena, NULL, &outline->steps)};
     EACH (word, &outline->spelled)
         PUSH(arena, &packed.spelled, str_copy(arena, *word));
+    EACH (word, &outline->finder_strings)
+        PUSH(arena, &packed.finder_strings, str_copy(arena, *word));
     EACH (function, &outline->functions)
         PUSH(arena, &packed.functions,
              {str_copy(arena, function->name), function->scope,

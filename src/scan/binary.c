@@ -84,12 +84,12 @@ static const Error *open_host_elf(Arena *arena, Source bytes, Elf *elf, ElfDynam
     return elf_dynamic_read(arena, elf, dynamic);
 }
 
-// NumPy's headers put both texts in. Those of NumPy 2 add the new name of its core, and their
-// code works with either.
-static bool needs_numpy_1(Arena *arena, const Elf *elf, const ElfSymbols *symbols)
+// NumPy's headers put these texts in. Those of NumPy 2 add the new name of its core, and their
+// code works with either. The third text is import_array()'s, which ends a module's start.
+static void read_numpy_use(Arena *arena, const Elf *elf, const ElfSymbols *symbols, Binary *binary)
 {
     enum { MAX_SEARCHED_BYTES = 16 << 20 };
-    static const Needle needles[] = {NEEDLE("compiled against ABI version"), NEEDLE("numpy._core")};
+    static const Needle needles[] = {NEEDLE("compiled against ABI version"), NEEDLE("numpy._core"), NEEDLE("multiarray failed to import")};
     bool takes_capsule = false;
     EACH (symbol, symbols)
         takes_capsule |=
@@ -97,12 +97,13 @@ static bool needs_numpy_1(Arena *arena, const Elf *elf, const ElfSymbols *symbol
             str_equal(elf_string(symbols->names, symbol->st_name), "PyCapsule_GetPointer");
     const ElfSection *data = takes_capsule ? elf_section_named(elf, ".rodata") : NULL;
     if (!data || data->bytes.size > MAX_SEARCHED_BYTES)
-        return false;
+        return;
     bool found[COUNT(needles)] = {0};
     Search search = search_begin(arena, data->bytes, needles, COUNT(needles));
-    while (!found[1] && search_next(&search))
+    while (!(found[1] && found[2]) && search_next(&search))
         found[search.found_needle] = true;
-    return found[0] && !found[1];
+    binary->needs_numpy_1 |= found[0] && !found[1];
+    binary->imports_numpy |= found[2];
 }
 
 // A whole file, or one member of a static library.
@@ -125,7 +126,7 @@ static const Error *read_opened(CodeScan *scan, const Elf *elf, const ElfDynamic
     ElfSymbols symbols =
         elf->header.e_type == ET_REL ? elf_static_symbols(scratch, elf) : dynamic->symbols;
     read_imports(scan, &symbols, dynamic);
-    binary->needs_numpy_1 |= needs_numpy_1(scratch, elf, &symbols);
+    read_numpy_use(scratch, elf, &symbols, binary);
     const ElfSection *images = elf_section_named(elf, OFFLOAD_SECTION);
     if (images)
         TRY(scan_offload_images(scan, images->bytes, elf->header.e_type == ET_REL));

@@ -37,6 +37,18 @@ bool file_cache_leaves_out(const FileCache *cache, const char *inner_path)
     return true;
 }
 
+static const char *with_future_links(const FileCache *cache, const char *path)
+{
+    enum { MAX_LINKS = 8 };
+    for (int i = 0; i < MAX_LINKS && cache->future_links.count; i++) {
+        const char *target = map_get(&cache->future_links, path_collapse(cache->arena, path));
+        if (!target)
+            break;
+        path = target;
+    }
+    return path;
+}
+
 CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
 {
     static const char absent;
@@ -47,7 +59,7 @@ CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
     inner_path = str_copy(arena, inner_path);
     const char *outer_path = file_cache_leaves_out(cache, inner_path)
                                  ? NULL
-                                 : host_outer_path(arena, cache->host, inner_path);
+                                 : host_outer_path(arena, cache->host, with_future_links(cache, inner_path));
     const char *identity = outer_path && outer_is_file(arena, cache->host, outer_path)
                                ? outer_identity(arena, cache->host, outer_path)
                                : NULL;

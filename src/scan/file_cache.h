@@ -31,6 +31,7 @@ typedef struct FileCache {
     Arena *arena;
     const struct Host *host;
     Map by_path, by_identity;
+    Map future_links; // a path -> its target, for links that are made as Python starts
     bool is_isolated; // CUDA's files then count only in `own_folders`, but for the driver's
     Strings own_folders;
     // Gives a file that is met for the first time its shown name and its package. May be NULL.

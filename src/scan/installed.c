@@ -158,6 +158,7 @@ void environment_read(Environment *environment)
         add_walked(environment, top);
     environment->module_path = reading.site.module_path;
     environment->has_unknown_folder = reading.site.has_unknown_folder;
+    environment->future_links = reading.site.future_links;
     environment->hooks = reading.site.hooks;
     environment->editable_folders = reading.site.editable_folders;
     Strings data_folders = environment->is_wheel ? host_glob(arena, environment->host,

@@ -155,6 +155,30 @@ static void follow_path_edit(TopFinder *finder, const char *site, const char *li
         finder->found.has_unknown_folder = true;
 }
 
+// A wheel cannot hold links. wheel-axle, which holoscan uses, lists them as "path,target,0" beside
+// the record, and the hook in NAME-VERSION.pth makes them when Python first starts.
+static void note_future_links(TopFinder *finder, const char *path_file)
+{
+    Arena *arena = finder->arena;
+    const char *site = path_folder(arena, path_file);
+    const char *list = str_format(arena, "%.*s.dist-info/symlinks.txt",
+                                  (int)(strlen(path_file) - strlen(".pth")), path_file);
+    const char *text = host_read_text(arena, finder->host, list, MAX_PATH_FILE_BYTES);
+    Strings lines = str_split(arena, text ? text : "", "\r\n");
+    EACH (line, &lines) {
+        Strings cells = str_split(arena, *line, ",");
+        if (cells.count < 2)
+            continue;
+        const char *name = cells.items[0];
+        if (safe_fnmatch("+([!/]).data/@(purelib|platlib)/*", name, FNM_EXTMATCH) == 0)
+            name = strchr(strchr(name, '/') + 1, '/') + 1;
+        const char *link = path_collapse(arena, path_join(arena, site, name));
+        if (!host_has_file(arena, finder->host, link))
+            map_put(arena, &finder->found.future_links, link,
+                    path_join(arena, path_folder(arena, link), cells.items[1]));
+    }
+}
+
 // Python runs a line that begins with `import`. Returns whether it is an editable install's.
 static bool follow_hook(TopFinder *finder, const char *path_file, const char *line)
 {
@@ -202,6 +226,8 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
         if (!path_below(site, folder))
             add_source_tree(finder, folder, path_file);
     }
+    if (text && strstr(text, "import wheel_axle.runtime"))
+        note_future_links(finder, path_file);
     // scikit-build-core's finder takes a package's built files from site-packages.
     for (size_t i = first_top; has_finder && i < finder->found.tops.count; i++) {
         const char *name = path_name(finder->found.tops.items[i].place.path);

@@ -15,6 +15,7 @@ typedef struct {
     VEC(SiteTop) tops;
     Strings module_path, hooks; // these three are as in an Environment
     EditableFolders editable_folders;
+    Map future_links;
     bool has_unknown_folder; // a .pth file computes one for sys.path
     UnreadFiles unread;
 } SiteTops;

@@ -1,5 +1,6 @@
 """What a package's Python makes of a file that cannot load, and which packages count."""
 
+import random
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,7 @@ from command import document, errors, outcome, refusal
 from made_up import calls_source
 from made_up_environment import defines, runpath
 from made_up_modules import RUNTIME, add_module, only_error, verdicts, with_runtime
+from python_oracle import relaid
 
 BROKEN = ["libcudart.so.12", "libabsent.so.1"]
 
@@ -46,6 +48,16 @@ PROGRAMS = [
     "class A:\n\tfrom . import _extra",
     "import importlib\nimportlib.import_module('demo._extra')",
     "def start():\n    from . import _extra\nstart()",
+    "def start():\n    inner()\ndef inner():\n    from . import _extra\nstart()",
+    "if __package__ or '.' in __name__:\n    from . import _extra\nelse:\n    import _extra",
+    "try: import os\nexcept ImportError: pass\nelse: from . import _extra",
+    "try: from . import _extra\nexcept ImportError:\n  if id: raise\n  else: raise",
+    "try: from . import _extra\nexcept ImportError: import demo._extra",
+    "import sys\nif sys.version_info >= (3, 8):\n    from . import _extra",
+    "import sys\nif sys.version_info < (3, 8):\n    from . import _extra",
+    "import importlib\nimportlib.import_module('._extra', package='demo')",
+    "import importlib\nimportlib.import_module(f'{__name__}._extra')",
+    "from importlib import import_module as load\nload('demo._extra')",
     "def later():\n    from . import _extra",
     "try:  # optional\n    from . import _extra\nexcept ImportError:\n    pass",
     "try:\n    x = 1\n    from . import _extra\nexcept Exception: pass",
@@ -128,6 +140,21 @@ def test_a_file_that_the_import_does_not_reach_may_name_a_module(with_broken_fil
     env.text("demo/inner/deep.py", "from .. import _extra")
     assert answer["verdict"] == "runs"
     assert any(f"{name}.py:" in str(answer) for name in ("unreached", "helper")) == LATER_USES[text]
+
+
+def test_comments_and_layout_never_change_what_loads(with_broken_files):
+    env, rng = with_broken_files, random.Random(1)
+
+    def answer(name, text):
+        env.text("demo/__init__.py", "from . import _C")
+        env.text(name, text)
+        result = env.check()
+        (env.site / name).unlink()
+        return outcome(result), [(item["severity"], item["message"]) for item in result["findings"]]
+
+    for name, texts in (("demo/__init__.py", PROGRAMS), ("demo/unreached.py", LATER_USES)):
+        for text in (text.replace("\r", "") + "\n" for text in texts):
+            assert answer(name, relaid(text, rng)) == answer(name, text), text
 
 
 @pytest.mark.parametrize("padding", range(9))

@@ -1,0 +1,245 @@
+"""Absent modules, names and attributes, with the real import as the oracle."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import made_up
+from command import document, errors
+from made_up_environment import RealEnvironment
+from python_oracle import relaid
+
+
+@pytest.fixture(scope="module")
+def env(tmp_path_factory):
+    return RealEnvironment(tmp_path_factory.mktemp("real") / "venv")
+
+
+def case(app, base="", **others):
+    """A keyword such as base__sub stands for base/sub.py."""
+    files = {name.replace("__", "/") + ".py": text for name, text in others.items()}
+    return {"app/__init__.py": app + "\n", "base/__init__.py": base + "\n", **files}
+
+
+GETTER = """def __getattr__(name):
+    if name == 'lazy':
+        return 1
+    raise AttributeError(name)"""
+LAZY = """import sys, types, typing
+class Lazy(types.ModuleType):
+    def __getattr__(self, name):
+        if name in ('New',) or name.endswith('Fast'):
+            return 1
+        raise AttributeError(name)
+if typing.TYPE_CHECKING:
+    from .sub import New
+else:
+    sys.modules[__name__] = Lazy(__name__)"""
+FINDER = """import importlib.util, sys
+class Finder:
+    def find_spec(self, name, path, target=None):
+        if name == 'made':
+            return importlib.util.spec_from_file_location(name, __file__)
+sys.meta_path.append(Finder())"""
+VENDOR = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), 'vendor'))"
+TRY = "try:\n    {}\nexcept ImportError:\n    {}"
+
+FAILING = [
+    case("import gone"),
+    case("import base", "import gone.deep"),
+    case("import base.gone"),
+    case("from . import gone"),
+    case("from .sub import old", app__sub="new = 1"),
+    case("from base import old", "new = 1\nclass A:\n    old = 1\n    def old(self): pass"),
+    case("from base import old", "from .sub import *", base__sub="new = 1"),
+    case("from base import old", GETTER),
+    case("from base import Old", LAZY, base__sub="New = 1"),
+    case("from collections import NoSuchMapping"),
+    case("import base\nclass A(base.Old): pass"),
+    case("import base.sub as s\nX = [s.old]", base__sub=""),
+    case("from base import sub\n@sub.old\ndef f(): pass", base__sub=""),
+    case("import base\ndef f(a=base.old): pass"),
+    case("from base import A\nX = A.old", "class B:\n    new = 1\nclass A(B): pass"),
+    case("def start():\n    import gone\nstart()"),
+    case("from base import start\nstart()", "def start(): inner()\ndef inner(): import gone"),
+    case("from importlib import import_module as load\nload('base.gone')"),
+    case("import importlib\nimportlib.import_module('.gone', __name__)"),
+    case("import importlib\nimportlib.import_module(f'{__name__}.gone')"),
+    case("import sys\nif sys.version_info >= (3, 8):\n    import gone"),
+    case("import sys\nif sys.version_info[:2] < (3, 7): pass\nelse: import gone"),
+    case("if __package__ or '.' in __name__:\n    import gone"),
+    case(TRY.format("import gone", "raise ImportError('No module named gone')")),
+    case(TRY.format("import absent", "import gone")),
+    case(TRY.format("import os", "pass") + "\nelse:\n    import gone"),
+    case("import base, gone", "import sys\ndef f(): sys.path.append('x')", base__lib__gone=""),
+]
+WORKING = [
+    case(TRY.format("import gone", "pass")),
+    case(TRY.format("import base", "import gone")),
+    case(TRY.format("import gone", "pass") + "\nelse:\n    import absent"),
+    case("ERRORS = (ImportError,)\ntry:\n    import gone\nexcept ERRORS:\n    pass"),
+    case("import sys\nif sys.version_info < (3, 7):\n    import gone"),
+    case("import sys\nif sys.version_info.minor == 6 or sys.version_info > (4,): import gone"),
+    case("import typing\nif typing.TYPE_CHECKING:\n    from base import old"),
+    case("def later():\n    import gone"),
+    case("import base\nX = base.old if hasattr(base, 'old') else lambda: base.old"),
+    case("from __future__ import annotations\nimport base\ndef f(a: base.Old) -> base.Old: pass"),
+    case("import base\nbase.new = 1\nX = base.new"),
+    case("import base\nclass A:\n    base = int\n    x = base.real"),
+    case("from base import a, b, c, d, e, f", "a = b = 1\n[c, (d, *e)] = 1, (2, 3)\n(f := 1)"),
+    case("from base import a, b", "for a in [1]: pass\nwith open(__file__) as b: pass"),
+    case("from base import a", "def f():\n    global a\n    a = 1\nf()"),
+    case("from base import join", "from os.path import *"),
+    case("from base import lazy", GETTER),
+    case("from base import real", "def __getattr__(name): return getattr(1, name)"),
+    case("from base import New, AnyFast", LAZY, base__sub="New = 1"),
+    case("from base import a1", "for n in [1]: globals()[f'a{n}'] = n"),
+    case("from base import a1", "import sys\nsetattr(sys.modules[__name__], 'a' + '1', 1)"),
+    case("from base import a1", "exec('a1 = 1')"),
+    case(
+        "from base import a1",
+        "from .sub import fill\nfill(__name__)",
+        base__sub="import sys\ndef fill(name): vars(sys.modules[name])['a1'] = 1",
+    ),
+    case("from . import patch\nfrom base import a", app__patch="import base\nbase.a = 1"),
+    case(
+        "import os\nif os.sep: from . import patch\nfrom base import a",
+        app__patch="import base as b\ndef f(name): setattr(b, name, 1)\nf('a')",
+    ),
+    case("from base import A\nX = A.a", "def f(c):\n  c.a = 1\n  return c\n@f\nclass A: pass"),
+    case("from base import A\nX = A.keys", "class A(dict): pass"),
+    case("import base\nX = base.f.cache_info", "from .f import *", base__f="import functools\n@functools.cache\ndef f(): pass"),
+    case("from re import ASCII\nimport os.path, ssl\nX = ssl.Options"),
+    case("import base.os", "import os, sys\nfor n in ['os']: sys.modules[f'base.{n}'] = os"),
+    case("import base.sub", "__path__.append(__path__[0] + '/v')", base__v__sub=""),
+    case("import base, six", VENDOR, base__vendor__six=""),
+    case("import base, made", FINDER),
+    case("import base\nimport made", "import os, sys\nsys.modules['made'] = os"),
+    case("import base\nwith base.Quiet():\n    import gone",
+         "class Quiet:\n    def __enter__(self): pass\n    def __exit__(self, *a): return True"),
+    case("import made", hook=FINDER) | {"hook.pth": "import hook\n"},
+    case("import six", base__vendor__six="")
+    | {"v.pth": "import base, os, sys; sys.path.append(os.path.join(base.__path__[0], 'vendor'))"},
+]
+
+
+def name_of(files):
+    return files["app/__init__.py"][:50]
+
+
+@pytest.mark.parametrize("files", FAILING, ids=name_of)
+def test_an_import_that_raises_fails(env, files):
+    env.install(files)
+    raised, result = env.raised(), env.check()
+    (finding,) = errors(result)
+    lacking = raised.split("'")[-2 if "attribute" in raised else 1] if "'" in raised else "gone"
+    assert (result["verdict"], lacking in finding["message"]) == ("fails", True), raised
+    assert finding["rule"] == ("module-missing" if "No module" in raised else "name-missing")
+
+
+@pytest.mark.parametrize("files", WORKING, ids=name_of)
+def test_an_import_that_works_passes(env, files):
+    env.install(files)
+    assert (env.raised(), errors(env.check())) == ("", [])
+
+
+def said(result):
+    return result["verdict"], [(item["rule"], item["message"]) for item in result["findings"]]
+
+
+def test_comments_and_layout_never_change_a_verdict(env):
+    rng = random.Random(1)
+    for files in FAILING + WORKING:
+        env.install(files)
+        plain = said(env.check())
+        other = {k: relaid(v, rng) if k.endswith(".py") else v for k, v in files.items()}
+        env.install(other)
+        assert said(env.check()) == plain, other
+
+
+def test_a_clash_names_both_packages_the_line_and_the_broken_pin(env):
+    env.install(case("\nfrom base import old"), requires=["base<2"])
+    (finding,) = errors(env.check())
+    assert finding["message"] == "app 1.0 imports old from base, which base 2.0 lacks"
+    assert {"label": "named at", "text": "app/__init__.py:2"} in finding["evidence"]
+    assert "'base<2'" in finding["fix"]
+    assert env.check("--ignore", "name-missing:app")["verdict"] == "runs"
+
+
+def test_only_a_declared_or_well_known_package_is_installed_for_a_module(env):
+    for module, requires, is_command in (("gone", [], 0), ("gone", ["gone"], 1), ("yaml", [], 1)):
+        env.install(case(f"import {module}"), requires=requires)
+        assert ("pip install" in errors(env.check())[0]["fix"]) == is_command
+
+
+def test_below_the_top_module_a_fault_is_a_warning_or_a_note(env):
+    script = "from . import _inner\nif __name__ == '__main__': pass"
+    env.install(case("", app__serve=script, app__ops="import b") | {"app/_inner.py": "import a"})
+    env.text("app/_cli.py", "from base import old")
+    env.text("app-1.0.dist-info/entry_points.txt", "[console_scripts]\napp = app._cli:main\n")
+    assert not env.raised() and all(env.raised(f"app.{name}") for name in ("serve", "ops", "_cli"))
+    result = env.check()
+    found = {item["file"]: item["severity"] for item in result["findings"]}
+    assert result["verdict"] == "runs"
+    assert found == {"app/_cli.py": "warning", "app/_inner.py": "warning", "app/ops.py": "note"}
+
+
+def test_a_profile_names_the_entries_of_a_lazy_package(env, tmp_path):
+    env.install(case("", app__engine="import gone"))
+    fields = {"name": "app", "packages": ["app"], "sources": ["made up"], "entries": ["app.engine"]}
+    profile = made_up.write(tmp_path / "app.json", json.dumps(fields))
+    assert env.check()["verdict"] == "runs"
+    assert env.check("--profiles", profile)["verdict"] == "fails"
+
+
+def test_a_broken_tool_beside_the_gpu_work_is_only_a_warning(env):
+    env.install(case("", "import gone"), requires=[])
+    assert [item["severity"] for item in env.check()["findings"]] == ["warning"]
+    assert env.check("--package", "base")["verdict"] == "fails"
+
+
+def test_without_its_dependencies_a_package_lacks_no_top_module(env):
+    env.install(case("import gone"))
+    assert env.check("--no-deps")["verdict"] == "runs"
+
+
+def test_a_module_that_is_only_bytecode_is_unknown(env):
+    env.install(case("import gone"))
+    subprocess.run([env.python, "-m", "compileall", "-qb", env.site / "app"], check=True)
+    (env.site / "app/__init__.py").unlink()
+    assert "gone" in env.raised()
+    result = env.check()
+    assert (result["verdict"], result["findings"][0]["rule"]) == ("unknown", "python-unread")
+
+
+def test_a_native_module_that_starts_by_importing_numpy(env):
+    env.install(case("from . import _C"))
+    source = 'const char *text = "numpy._core.multiarray failed to import";'
+    env.library("app/_C.abi3.so", source=source + made_up.calls_source("PyCapsule_GetPointer"))
+    assert any("imports numpy" in item["message"] for item in errors(env.check()))
+    env.text("numpy/__init__.py", "")
+    assert not any("numpy" in item["message"] for item in errors(env.check()))
+
+
+@pytest.mark.parametrize("files", FAILING[3:7] + WORKING[12:16], ids=name_of)
+def test_saved_facts_know_the_same_names(env, files, tmp_path):
+    own = {name.replace("base/", "app/base/"): text for name, text in files.items()}
+    env.install(own | {"app/__init__.py": files["app/__init__.py"].replace("m base", "m .base")})
+    facts = tmp_path / "facts.json"
+    document("facts", env.site, "-o", facts)
+    verdict = document("check", facts, "--gpu", "A100", "--driver", "580")["verdict"]
+    assert verdict == ("fails" if env.raised() else "runs")
+
+
+def test_the_table_of_the_standard_library_is_this_pythons(env):
+    """No interpreter is in reach here, so only the table can answer."""
+    windows = {"msilib", "msvcrt", "nt", "winreg", "winsound"}
+    names = sorted(name for name in sys.stdlib_module_names - windows if name[0] != "_")
+    env.install(case("import " + ", ".join([*names, "macpath"])))
+    target = shutil.copytree(env.site, env.prefix.parent / env.site.relative_to(env.prefix))
+    (finding,) = errors(document("check", target, "--gpu", "A100")["results"][0])
+    assert "imports macpath, which Python 3." in finding["message"]
