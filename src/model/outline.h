@@ -94,8 +94,8 @@ typedef struct {
     // Every word of its code and strings, if it has a __getattr__ or replaces itself.
     Strings spelled;
     Strings finder_strings; // all its strings, if it defines an import hook
-    const char *packed; // the steps as facts keep them
-    size_t bytes;       // that it takes so far; not saved
+    const char *packed;     // the steps as facts keep them
+    size_t bytes;           // that it takes so far; not saved
 } Outline;
 
 // The cases under one Python. `minor` is 0 if the release is not known.

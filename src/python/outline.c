@@ -454,15 +454,19 @@ static void list_strings_of_finder(Parser *parser)
 {
     bool has_finder = false;
     EACH (function, &parser->outline->functions)
-        has_finder |= str_equal(function->name, "find_spec") || str_equal(function->name, "find_module");
+        has_finder |=
+            str_equal(function->name, "find_spec") || str_equal(function->name, "find_module");
     Map seen = {0};
-    for (size_t line = 0; has_finder && line < parser->source.lines.count && !is_past_limit(parser); line++) {
+    for (size_t line = 0; has_finder && line < parser->source.lines.count && !is_past_limit(parser);
+         line++) {
         Tokens tokens = tokens_of(parser, line);
         for (const Token *token = tokens.begin; token < tokens.end; token++) {
-            Strings words = expression_words(parser->scratch, (Tokens){token, token + (token->kind == TOKEN_STRING)});
+            Strings words = expression_words(
+                parser->scratch, (Tokens){token, token + (token->kind == TOKEN_STRING)});
             EACH (word, &words)
                 if (**word == LITERAL_MARK && map_add(parser->scratch, &seen, *word))
-                    PUSH(parser->arena, &parser->outline->finder_strings, str_copy(parser->arena, *word + 1));
+                    PUSH(parser->arena, &parser->outline->finder_strings,
+                         str_copy(parser->arena, *word + 1));
         }
     }
 }

@@ -89,7 +89,8 @@ static const Error *open_host_elf(Arena *arena, Source bytes, Elf *elf, ElfDynam
 static void read_numpy_use(Arena *arena, const Elf *elf, const ElfSymbols *symbols, Binary *binary)
 {
     enum { MAX_SEARCHED_BYTES = 16 << 20 };
-    static const Needle needles[] = {NEEDLE("compiled against ABI version"), NEEDLE("numpy._core"), NEEDLE("multiarray failed to import")};
+    static const Needle needles[] = {NEEDLE("compiled against ABI version"), NEEDLE("numpy._core"),
+                                     NEEDLE("multiarray failed to import")};
     bool takes_capsule = false;
     EACH (symbol, symbols)
         takes_capsule |=

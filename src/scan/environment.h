@@ -50,7 +50,7 @@ typedef struct {
     Strings module_path; // the same, with the folders that .pth files add, as sys.path has them
     Strings hooks;       // the modules that .pth files import as Python starts
     EditableFolders editable_folders;
-    Map future_links; // as in a FileCache
+    Map future_links;        // as in a FileCache
     bool has_unknown_folder; // a .pth file computes one for sys.path
     Installer installer;
     bool is_wheel;

@@ -57,9 +57,10 @@ CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
         return known == &absent ? NULL : known;
     Arena *arena = cache->arena;
     inner_path = str_copy(arena, inner_path);
-    const char *outer_path = file_cache_leaves_out(cache, inner_path)
-                                 ? NULL
-                                 : host_outer_path(arena, cache->host, with_future_links(cache, inner_path));
+    const char *outer_path =
+        file_cache_leaves_out(cache, inner_path)
+            ? NULL
+            : host_outer_path(arena, cache->host, with_future_links(cache, inner_path));
     const char *identity = outer_path && outer_is_file(arena, cache->host, outer_path)
                                ? outer_identity(arena, cache->host, outer_path)
                                : NULL;

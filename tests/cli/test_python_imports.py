@@ -112,15 +112,21 @@ WORKING = [
     ),
     case("from base import A\nX = A.a", "def f(c):\n  c.a = 1\n  return c\n@f\nclass A: pass"),
     case("from base import A\nX = A.keys", "class A(dict): pass"),
-    case("import base\nX = base.f.cache_info", "from .f import *", base__f="import functools\n@functools.cache\ndef f(): pass"),
+    case(
+        "import base\nX = base.f.cache_info",
+        "from .f import *",
+        base__f="import functools\n@functools.cache\ndef f(): pass",
+    ),
     case("from re import ASCII\nimport os.path, ssl\nX = ssl.Options"),
     case("import base.os", "import os, sys\nfor n in ['os']: sys.modules[f'base.{n}'] = os"),
     case("import base.sub", "__path__.append(__path__[0] + '/v')", base__v__sub=""),
     case("import base, six", VENDOR, base__vendor__six=""),
     case("import base, made", FINDER),
     case("import base\nimport made", "import os, sys\nsys.modules['made'] = os"),
-    case("import base\nwith base.Quiet():\n    import gone",
-         "class Quiet:\n    def __enter__(self): pass\n    def __exit__(self, *a): return True"),
+    case(
+        "import base\nwith base.Quiet():\n    import gone",
+        "class Quiet:\n    def __enter__(self): pass\n    def __exit__(self, *a): return True",
+    ),
     case("import made", hook=FINDER) | {"hook.pth": "import hook\n"},
     case("import six", base__vendor__six="")
     | {"v.pth": "import base, os, sys; sys.path.append(os.path.join(base.__path__[0], 'vendor'))"},
@@ -191,9 +197,9 @@ def test_below_the_top_module_a_fault_is_a_warning_or_a_note(env):
 def test_a_profile_names_the_entries_of_a_lazy_package(env, tmp_path):
     env.install(case("", app__engine="import gone"))
     fields = {"name": "app", "packages": ["app"], "sources": ["made up"], "entries": ["app.engine"]}
-    profile = made_up.write(tmp_path / "app.json", json.dumps(fields))
+    made_up.write(tmp_path / "app.json", json.dumps(fields))
     assert env.check()["verdict"] == "runs"
-    assert env.check("--profiles", profile)["verdict"] == "fails"
+    assert env.check("--profiles", tmp_path)["verdict"] == "fails"
 
 
 def test_a_broken_tool_beside_the_gpu_work_is_only_a_warning(env):

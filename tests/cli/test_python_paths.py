@@ -58,7 +58,8 @@ OWN = sysconfig.get_config_var("EXT_SUFFIX")
 
 
 @pytest.mark.parametrize(
-    "suffix", [OWN, ".abi3t.so", OWN.replace("gnu", "musl"), OWN.split("-linux")[0] + "x-linux-gnu.so"]
+    "suffix",
+    [OWN, ".abi3t.so", OWN.replace("gnu", "musl"), OWN.split("-linux")[0] + "x-linux-gnu.so"],
 )
 def test_only_this_pythons_suffixes_are_imported(env, suffix):
     env.text("demo/__init__.py", "from . import _C")
@@ -93,9 +94,13 @@ def test_an_editable_install_keeps_its_built_files_in_site_packages(env, tmp_pat
 def test_links_that_a_hook_makes_when_python_first_starts(env):
     """As wheel-axle's does for holoscan."""
     library = env.library("demo/libcore.so.4.6")
-    module = env.library("demo/_C.abi3.so", "sm_80", links=["libcore.so.4"], flags=runpath("$ORIGIN"))
+    module = env.library(
+        "demo/_C.abi3.so", "sm_80", links=["libcore.so.4"], flags=runpath("$ORIGIN")
+    )
     env.record("demo", "1", library, module, env.text("demo/__init__.py", "from . import _C"))
     assert env.check()["verdict"] == "fails"
-    env.text("demo-1.dist-info/symlinks.txt", "demo-1.data/purelib/demo/libcore.so.4,libcore.so.4.6,0\n")
+    env.text(
+        "demo-1.dist-info/symlinks.txt", "demo-1.data/purelib/demo/libcore.so.4,libcore.so.4.6,0\n"
+    )
     env.text("demo-1.pth", "import wheel_axle.runtime; wheel_axle.runtime.finalize(fullname);")
     assert env.check()["verdict"] == "runs"

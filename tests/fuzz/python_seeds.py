@@ -29,6 +29,30 @@ if sys.platform == "linux" and not TYPE_CHECKING:
     [torch.ops.load_library(path) for path in glob.glob(HERE + "/_C*.so")]
     helper.first(load("ops_cu12"), load_nvidia_dynamic_lib("cublas"))
 """
+NAMES = """import importlib, sys, typing
+from . import helper
+from .helper import *
+from .helper import first, second
+try:
+    import absent.module
+except ImportError:
+    import torch.gone
+else:
+    global late
+class Base: size = helper.first
+class Derived(Base, metaclass=helper.Meta):
+    def run(self, a: helper.Type = helper.default) -> sys.float_info: ...
+if typing.TYPE_CHECKING or sys.version_info[:2] >= (3, 10):
+    from torch import Tensor
+def __getattr__(name):
+    if name.endswith("Fast"): return getattr(helper, name)
+    raise AttributeError(name)
+class Finder:
+    def find_spec(self, name): return name == "made"
+sys.meta_path.append(Finder()); sys.path.insert(0, "vendor"); setattr(helper, "second", 1)
+sys.modules[f"{__name__}.old"] = importlib.import_module(f"{__name__}.helper")
+"""
+HOOK = {"env/lib/python3.12/site-packages/ops.pth": "import sys, ops; sys.path.append('ops')\n"}
 METADATA = "Name: ops\nVersion: 2.1\nRequires-Dist: torch>=2\n"
 
 
@@ -54,7 +78,8 @@ def with_package(code, others):
 
 def python(work):
     made_up = {f"made-up-{n}": outlines.program(random.Random(n)).decode() for n in range(3)}
-    return {name: with_package(code, {}) for name, code in {"loader": LOADER, **made_up}.items()}
+    seeds = {name: with_package(code, {}) for name, code in {"loader": LOADER, **made_up}.items()}
+    return seeds | {"names": with_package(NAMES, HOOK)}
 
 
 def profile(work):
