@@ -46,7 +46,7 @@ typedef struct {
 
     ProjectChoice choice; // normalised
     Offers offers;
-    const Offer *previewed; // nobody chose it, but it alone has GPU packages
+    const Offer *previewed; // nobody chose it, but a plain install has no GPU package
     Strings default_groups;
     const char *member; // of a workspace's uv.lock: the folder of the project; NULL for the root
 

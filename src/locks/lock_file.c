@@ -46,7 +46,8 @@ static const char *without_fences(Arena *arena, const char *text)
     return text_string(&plain);
 }
 
-// A list in which all is pinned may be a freeze, which does not tell what was asked for.
+// A freeze, which has NVIDIA's libraries, does not tell what was asked for. A shorter list of pins
+// may be part of one, and then its Triton came with torch.
 static void mark_direct(Lock *lock)
 {
     bool has_range = false, has_library = false;
@@ -56,7 +57,9 @@ static void mark_direct(Lock *lock)
             package->version && glob_matches("nvidia-@(cublas|cuda-runtime)*", package->name);
     }
     EACH (package, &lock->packages)
-        package->is_direct = has_range && !has_library;
+        package->is_direct =
+            !has_library &&
+            (has_range || !glob_matches("@(*triton*|nvidia-*|cuda-*)", package->name));
 }
 
 static const Error *read_list(Reading *reading, Lock *lock)

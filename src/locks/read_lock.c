@@ -107,18 +107,21 @@ static const Error *read_path(Arena *arena, const Host *host, const char *path,
     return holds_text(arena, path) ? read_lock_file(&reading, path, choice, lock) : NULL;
 }
 
-// The one to show when nothing else has a GPU package: the only one, or the one named for that.
+// The one to show when nothing else has a GPU package: one that is named for that, or else one
+// that has torch itself, or else the first that is not for the CPU. NULL if there is none.
 static const Offer *offer_to_preview(const Lock *lock)
 {
-    const Offer *only = NULL;
-    size_t count = 0;
+    const Offer *best = NULL;
+    int best_rank = 0;
     EACH (offer, &lock->offers) {
-        if (offer->gpu_packages.count && glob_matches("@(gpu|cuda|torch|pytorch)", offer->name))
-            return offer;
-        count += offer->gpu_packages.count != 0;
-        only = offer->gpu_packages.count ? offer : only;
+        int rank = !offer->gpu_packages.count || glob_matches("*cpu*", offer->name) ? 0
+                   : glob_matches("@(gpu|cuda|torch|pytorch)", offer->name)         ? 3
+                   : strings_contain(&offer->gpu_packages, "torch")                 ? 2
+                                                                                    : 1;
+        best = rank > best_rank ? offer : best;
+        best_rank = MAX(rank, best_rank);
     }
-    return count == 1 ? only : NULL;
+    return best;
 }
 
 static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, Lock *lock)

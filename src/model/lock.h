@@ -86,7 +86,7 @@ typedef struct LockInfo {
     Strings vendor_libraries; // the same for CUDA's, in a lock that has none of them
     Strings gaps;             // why it may install more than `packages`
     Offers unchosen;          // those with GPU packages
-    const Offer *previewed;   // it alone has GPU packages, so they are shown uncounted
+    const Offer *previewed;   // nobody chose it, so its GPU packages do not count
     bool has_cuda_source;     // of the project's own
     Strings files;            // that were read, if the input is not the only one
     Strings notes;

@@ -52,7 +52,7 @@ bool is_gpu_package(const char *name)
 {
     EACH_ROW (glob, gpu_packages)
         if (matches(*glob, name))
-            return !str_starts(name, "nvidia-ml-py");
+            return !matches("@(nvidia-ml-py*|cuda-pathfinder)", name);
     return false;
 }
 
