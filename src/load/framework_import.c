@@ -82,7 +82,8 @@ static const LoadedFile *first_from_wheels(const Process *process, size_t first)
     return NULL;
 }
 
-// Once it falls back on the wheels, it raises for the first library on its list that they lack.
+// Once torch falls back on NVIDIA's wheels, it raises for the first library on its list that they
+// lack.
 static void require_all_wheels(Process *process, const InstalledFramework *installed,
                                const Strings *wheel_folders, const LoadedFile *asker)
 {
@@ -209,7 +210,7 @@ FrameworkImport import_framework(Process *process, const InstalledFramework *ins
     import.own_preloads = process->preloads;
     process->preloads = before;
     const WheelLoading *wheels = &package->profile->wheels;
-    // Once it has fallen back on the wheels, every library on its list is loaded.
+    // After its fallback on NVIDIA's wheels, torch has loaded every library on its list.
     if (installed->uses_wheels && wheels->needs_all && first_from_wheels(process, first_file))
         process_add_preloads(process, (Preloads){*wheel_folders, false, is_listed, installed});
     if (installed->uses_wheels && wheels->leaves_loaded)

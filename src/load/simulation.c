@@ -81,7 +81,7 @@ static bool open_file(Process *process, Opening opening, EntryPoint *entry)
     return !stops_loading(&faults);
 }
 
-// What fails is unloaded again.
+// A file that fails to load is unloaded again.
 static bool try_file(Process *process, Opening opening, EntryPoint *entry)
 {
     ProcessMark mark = process_mark(process);
@@ -101,7 +101,8 @@ static bool is_same_name(const void *name, const char *other)
     return str_equal(name, other);
 }
 
-// What counts on a file that failed has that file's fault, and not one of a library out of reach.
+// If a preload failed, blame the preload for files that needed it. Do not also report its library
+// as unreachable.
 static void keep_within_reach(Process *process, const char *path)
 {
     Arena *arena = process->loader->arena;
@@ -201,7 +202,7 @@ static void note_import_first(Arena *arena, EntryPoint *entry, const LoadFaults 
 // `unrelated` is a framework that nothing shows to be imported, or NULL.
 static void try_again(const Run *run, FrameworkList frameworks, const InstalledFramework *unrelated)
 {
-    enum { MOST_ROUNDS = 3 }; // one that now loads may be what another lacked
+    enum { MOST_ROUNDS = 3 }; // a file that now loads may be what another file lacked
     const PlannedEntries *entries = &run->import->entries;
     Process *process = NULL;
     for (int round = 0, mended = 1; round < MOST_ROUNDS && mended; round++) {
@@ -231,23 +232,6 @@ static void try_again(const Run *run, FrameworkList frameworks, const InstalledF
             mended += loads;
         }
     }
-}
-
-static bool is_listed(const FrameworkList *list, const InstalledFramework *framework)
-{
-    EACH (each, list)
-        if (*each == framework)
-            return true;
-    return false;
-}
-
-static FrameworkList with_framework(Arena *arena, FrameworkList list,
-                                    const InstalledFramework *framework)
-{
-    list.capacity = list.count; // so that the caller's list stays as it is
-    if (!is_listed(&list, framework))
-        PUSH(arena, &list, framework);
-    return list;
 }
 
 static bool brings_gpu_libraries(const InstalledFramework *framework)
@@ -284,20 +268,21 @@ static void run_second_tries(const Run *run)
     const Actions *lists[] = {&run->import->actions, &later_loads_of(run->import)->actions};
     EACH_ROW (list, lists)
         EACH (action, *list)
-            if (action->framework)
-                related = with_framework(arena, related, action->framework);
+            add_framework(&related, arena, action->framework);
     try_again(run, related, NULL);
-    EACH (framework, &run->simulation->plan->frameworks)
-        if (brings_gpu_libraries(framework) && !run->import->own && run->import->package &&
-            !is_listed(&related, framework))
-            try_again(run, with_framework(arena, related, framework), framework);
+    EACH (framework, &run->simulation->plan->frameworks) {
+        FrameworkList more = related;
+        add_framework(&more, arena, framework);
+        if (more.count > related.count && brings_gpu_libraries(framework) && !run->import->own &&
+            run->import->package)
+            try_again(run, more, framework);
+    }
 }
 
 static void add_framework_entries(LoadSimulation *simulation, const PlannedImport *import)
 {
     FrameworkList frameworks = import->inherited;
-    if (import->own)
-        frameworks = with_framework(simulation->arena, frameworks, import->own);
+    add_framework(&frameworks, simulation->arena, import->own);
     EACH (framework, &frameworks) {
         EACH (each, &imported_alone(simulation, *framework)->entries) {
             EntryPoint entry = *each;
@@ -305,7 +290,7 @@ static void add_framework_entries(LoadSimulation *simulation, const PlannedImpor
             entry.is_dependency = import->is_dependency;
             entry.is_inherited = *framework != import->own;
             entry.roots = entry.is_inherited ? (LoadedFiles){0} : entry.roots;
-            // A feature that is opened late is that framework's alone.
+            // A package inherits the framework's import, but not its optional features.
             if (!entry.is_inherited || entry.need == NEED_ESSENTIAL)
                 PUSH(simulation->arena, &simulation->entries, entry);
         }
@@ -320,7 +305,7 @@ static void excuse_plug_in(const EntryPoint *entry)
             (*fault)->need = NEED_UNSEEN;
 }
 
-// What a framework lacks at its import is not told again for each of its modules.
+// A library that the framework's import lacks is not reported again for each of its modules.
 static void drop_told_faults(Arena *arena, const FrameworkImport *framework, EntryPoint *entry)
 {
     if (!framework->entries.count)

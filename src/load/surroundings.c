@@ -15,7 +15,7 @@ static bool has_own_kernels(const EntryPoints *entries)
     return false;
 }
 
-// It may serve such a package as a library, and compile only if that one asks.
+// A library that a package with kernels requires may compile only when that package asks it to.
 static bool serves_package_with_kernels(const PackageNode *node)
 {
     for (size_t i = 0; node && i < node->users.count; i++) {

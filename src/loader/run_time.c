@@ -116,7 +116,7 @@ static void check_release_partner(Process *process, const LoadedFile *file, Need
     }
 }
 
-// The name in the file's data says which release it opens.
+// CTranslate2 opens cuBLAS at its first use. The soname in its data says which release.
 static void open_late_library(Process *process, const LoadedFile *file, Need need)
 {
     const char *stem = NULL;
@@ -139,7 +139,7 @@ static void open_late_library(Process *process, const LoadedFile *file, Need nee
     }
 }
 
-// What these files open is helped only by what the package has loaded by name.
+// A library's own dlopen() sees only those preloads that the package names outright.
 static void follow(Process *process, size_t first, Need need)
 {
     const Preloads *preloads = process->preloads;

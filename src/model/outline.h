@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/answer.h"
 #include "base/text.h"
 
 typedef enum {
@@ -16,9 +17,6 @@ typedef enum {
     STEP_GLOBAL, // one name of a `global` statement
     STEP_RAISE,
 } StepKind;
-
-// Whether a step runs when the module or function that holds it does.
-typedef enum { REACH_NEVER, REACH_MAYBE, REACH_ALWAYS } Reach;
 
 // The errors that a `try` or `with` around a step swallows.
 enum { CATCHES_ABSENT_MODULE = 1, CATCHES_IMPORT_ERROR = 2, CATCHES_OS_ERROR = 4, CATCHES_ALL = 7 };
@@ -41,7 +39,7 @@ typedef enum { BRANCH_NONE, BRANCH_HANDLER, BRANCH_ELSE } Branch;
 typedef struct {
     uint8_t kind, reach, catches, branch;
     uint32_t line;
-    // These refine REACH_MAYBE. With a branch, `sure_in` holds only once that is taken.
+    // These refine ANSWER_UNSURE. With a branch, `sure_in` holds only once that is taken.
     ImportCases sure_in, never_in;
     uint16_t tried_from, tried_to; // with a branch, the indexes of the steps under `try`
     bool is_in_class;
@@ -108,12 +106,12 @@ static inline ImportCases cases_of(unsigned minor, bool is_in_package)
     return is_in_package ? minors << MINOR_COUNT : minors;
 }
 
-static inline Reach step_reach(const PythonStep *step, ImportCases cases, bool takes_branch)
+static inline Answer step_reach(const PythonStep *step, ImportCases cases, bool takes_branch)
 {
-    if (step->reach != REACH_MAYBE)
-        return (Reach)step->reach;
+    if (step->reach != ANSWER_UNSURE)
+        return (Answer)step->reach;
     if ((step->never_in & cases) == cases)
-        return REACH_NEVER;
+        return ANSWER_NO;
     bool is_sure = (step->sure_in & cases) == cases && (!step->branch || takes_branch);
-    return is_sure ? REACH_ALWAYS : REACH_MAYBE;
+    return is_sure ? ANSWER_YES : ANSWER_UNSURE;
 }

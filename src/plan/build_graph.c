@@ -21,7 +21,7 @@ static PackageNode *node_for(PackageGraph *graph, Package *package)
     return node;
 }
 
-// A file that the system would not give us may be anything.
+// A file that cannot be read may hold GPU code, so it is listed.
 static void note_unread(Environment *environment, const char *path, const CachedFile *file)
 {
     Arena *arena = environment->arena;

@@ -78,7 +78,7 @@ static PythonModules modules_at_import(const CallSearch *search)
     for (size_t i = 0; i < modules.count; i++) {
         PythonModule *from = modules.items[i];
         EACH (step, &module_outline(finder, from)->steps) {
-            PythonModule *module = reach_in(search->resolver, &(Frame){from}, step) == REACH_ALWAYS
+            PythonModule *module = reach_in(search->resolver, &(Frame){from}, step) == ANSWER_YES
                                        ? module_taken_by(search, from, step)
                                        : NULL;
             if (module && module != top && path_below(search->node->main_top, module->path) &&
@@ -125,8 +125,7 @@ static Compiling compiling_in_python(const CallSearch *search, Need *need)
                     ? CALLS_TORCHS_BUILDER
                 : calls_nvcc(search, body, step) ? CALLS_NVCC
                                                  : COMPILES_NOTHING;
-            if (here <= found || step->reach == REACH_NEVER ||
-                !is_near_the_top(search, body->module))
+            if (here <= found || step->reach == ANSWER_NO || !is_near_the_top(search, body->module))
                 continue;
             found = here;
             *need = step->catches == CATCHES_ALL ? NEED_OPTIONAL : NEED_FEATURE;

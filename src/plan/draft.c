@@ -108,7 +108,7 @@ PlannedEntry *draft_add_entry(Draft *draft, const CachedFile *file, const Action
 void add_imported_files(Draft *draft)
 {
     const Actions *actions = &draft->import->actions;
-    size_t first_native = 0; // its own code may import anything, unseen
+    size_t first_native = 0; // a native module may import anything, and we cannot see that
     while (first_native < actions->count && actions->items[first_native].kind != ACTION_IMPORT)
         first_native++;
     Map surest = {0};
@@ -172,7 +172,7 @@ void add_later_files(Draft *draft)
 static bool has_twin_for_this_python(const Draft *draft, const char *path)
 {
     const PythonModule *module = find_module_at(draft->planner->graph->modules, path);
-    // A folder of its name may hold only type stubs.
+    // A folder with the module's name may hold only type stubs.
     return module && module->kind != MODULE_ABSENT && module->kind != MODULE_NAMESPACE;
 }
 

@@ -20,15 +20,15 @@ typedef struct {
     Planner *planner;
     PackageNode *node;
     PlannedImport *import;
-    bool follows_later_uses; // they may tell something that its import does not
+    bool follows_later_uses; // the package's functions may load what its import does not
     Map planned;             // the paths of the files that have an entry
     bool is_asked_for;
     Conflicts conflicts;
 } Draft;
 
-// What importing it does. Each package's Python is followed once.
+// What importing the package does. Each package's Python is followed once.
 const ImportTrace *import_trace_of(Planner *planner, const PackageNode *node);
-// What any of its functions and modules may do later.
+// What any of the package's functions and modules may do later.
 const ImportTrace *later_uses_of(Planner *planner, const PackageNode *node);
 
 // Stands for a file that is not there, or for a package that has no native file.
@@ -60,7 +60,9 @@ void apply_file_rules(const Profile *profile, PlannedEntries *entries);
 
 // import_order.c
 
-// Has the frameworks that its entries link imported before them.
+// Does nothing for NULL, or for a framework that is listed already.
+void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework);
+// Puts the frameworks that the entries link before those entries.
 void import_linked_frameworks(Planner *planner, PlannedImport *import);
 // An extension is imported after the framework that it links or requires, whatever its own code
 // does. Another framework comes first only if the code imports it before its first sure GPU file.
@@ -68,7 +70,7 @@ void order_frameworks(const Draft *draft);
 // The file that one of a framework's steps opens; NULL if the step is not taken.
 const char *framework_step_path(Arena *arena, const FileCache *files,
                                 const InstalledFramework *installed, const ImportStep *step);
-// Those that its steps name and that are there, in order.
+// The files that a framework's steps name and that exist, in order.
 Strings framework_files(Arena *arena, const FileCache *files, const InstalledFramework *installed);
 
 // package_plan.c
@@ -77,7 +79,7 @@ Strings framework_files(Arena *arena, const FileCache *files, const InstalledFra
 bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, PlannedImport *import);
 // Only the entry that stands for the package, and carries its conflicts.
 PlannedImport plan_package_alone(Planner *planner, PackageNode *node);
-// The import of its package, and then one file whatever it holds.
+// For a file that the user named: the import of its package, and then that file.
 PlannedImport plan_single_file(Planner *planner, PlannedEntry planned);
-// It is quicker to read at once the Python that planning each of these will follow.
+// Reads on all cores the Python that the planning of these packages will follow.
 void read_python_ahead(Planner *planner, const PackageNodes *nodes);

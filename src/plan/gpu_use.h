@@ -1,5 +1,4 @@
-// Whether a native file uses a GPU, by itself or through what it links. The planner asks
-// this nowhere else.
+// Whether a native file uses a GPU, by itself or through what it links.
 #pragma once
 
 #include "loader/search.h"
@@ -20,8 +19,8 @@ typedef struct {
 } GpuUses;
 
 GpuUses *gpu_uses_create(const PackageGraph *graph, const Loader *loader);
-// A static runtime or a dlopen() of the driver shows only in a file's data. This reads that, for
-// the files of these packages of which it is not known otherwise.
+// A static runtime or a dlopen() of the driver shows only in a file's data. This reads the data
+// of each file of these packages whose headers show no GPU use.
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes);
 const GpuUse *gpu_use_of(GpuUses *uses, const CachedFile *file);
 // For a file that may be no ELF library, or whose links are not followed.

@@ -26,12 +26,18 @@ Strings framework_files(Arena *arena, const FileCache *files, const InstalledFra
     return paths;
 }
 
-static void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework)
+static bool has_framework(const FrameworkList *list, const InstalledFramework *framework)
 {
-    EACH (known, list)
-        if (*known == framework)
-            return;
-    if (framework)
+    EACH (each, list)
+        if (*each == framework)
+            return true;
+    return false;
+}
+
+void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework)
+{
+    list->capacity = list->count; // so that a copy of the list stays as it is
+    if (framework && !has_framework(list, framework))
         PUSH(arena, list, framework);
 }
 

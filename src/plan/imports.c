@@ -38,7 +38,7 @@ typedef struct {
 } Walker;
 
 // True unless `key` has been done as surely before.
-static bool is_new(const Walker *walker, Map *done, const char *key, int sureness)
+static bool is_new(const Walker *walker, Map *done, const char *key, Answer sureness)
 {
     static const char levels[4];
     const char *before = map_get(done, key);
@@ -48,7 +48,7 @@ static bool is_new(const Walker *walker, Map *done, const char *key, int surenes
     return true;
 }
 
-static bool is_new_module(Walker *walker, const PythonModule *module, int sureness)
+static bool is_new_module(Walker *walker, const PythonModule *module, Answer sureness)
 {
     while (walker->modules.count <= module->number)
         PUSH(walker->scratch, &walker->modules, 0);
@@ -58,14 +58,15 @@ static bool is_new_module(Walker *walker, const PythonModule *module, int surene
     return true;
 }
 
-static int sureness_of(Guard guard)
+// Whether a failure under this guard would make the import raise.
+static Answer would_raise(Guard guard)
 {
-    return guard.is_certain && !guard.catches ? 2 : !guard.catches;
+    return guard.catches ? ANSWER_NO : guard.is_certain ? ANSWER_YES : ANSWER_UNSURE;
 }
 
-static Guard guard_of(Guard outer, const PythonStep *step, Reach reach)
+static Guard guard_of(Guard outer, const PythonStep *step, Answer reach)
 {
-    return (Guard){outer.is_certain && reach == REACH_ALWAYS, outer.catches | step->catches,
+    return (Guard){outer.is_certain && reach == ANSWER_YES, outer.catches | step->catches,
                    outer.is_last_resort};
 }
 
@@ -93,7 +94,7 @@ static Action action_at(const Walker *walker, const Frame *frame, const PythonSt
 
 static void add_action(Walker *walker, Action action)
 {
-    int sureness = action.is_certain ? 2 : !action.is_caught;
+    Answer sureness = action.is_certain ? ANSWER_YES : action.is_caught ? ANSWER_NO : ANSWER_UNSURE;
     if (walker->trace.actions.count < MAX_ACTIONS &&
         (!action.path || is_new(walker, &walker->files, action.path, sureness)))
         PUSH(walker->arena, &walker->trace.actions, action);
@@ -101,7 +102,7 @@ static void add_action(Walker *walker, Action action)
 
 static void note_package(Walker *walker, PackageNode *owner, Guard guard)
 {
-    bool is_certain = sureness_of(guard) == 2;
+    bool is_certain = would_raise(guard) == ANSWER_YES;
     if (!owner || owner == walker->node ||
         !is_new(walker, &walker->packages, owner->key, is_certain))
         return;
@@ -136,7 +137,7 @@ static void import_module(Walker *walker, const Frame *frame, const PythonStep *
         module_owner(walker->resolver, frame->module, NULL) == walker->node &&
         map_add(walker->scratch, &walker->unguarded, owner->key))
         PUSH(walker->arena, &walker->trace.unguarded, owner);
-    if (!is_new_module(walker, module, sureness_of(guard)))
+    if (!is_new_module(walker, module, would_raise(guard)))
         return;
     note_package(walker, owner, guard);
     bool is_own = owner == walker->node || !step;
@@ -220,7 +221,7 @@ static bool run_function(Walker *walker, Callee callee, const Frame *caller, con
     guard = guard_inside(guard);
     guard.is_certain &= !callee.is_guess;
     guard.is_last_resort = guard.is_certain && callee.function->ends_by_raising;
-    if (!is_new(walker, &walker->functions, key, sureness_of(guard)))
+    if (!is_new(walker, &walker->functions, key, would_raise(guard)))
         return false;
     size_t before = walker->loading_calls;
     run_steps(walker, &(Frame){callee.module, callee.function, call, caller},
@@ -307,10 +308,10 @@ static void run_steps(Walker *walker, const Frame *frame, const PythonSteps *ste
             continue;
         if (++walker->steps > MAX_STEPS)
             break;
-        Reach reach = reach_in(walker->resolver, frame, step);
-        if (reach != REACH_NEVER && step->kind == STEP_IMPORT)
+        Answer reach = reach_in(walker->resolver, frame, step);
+        if (reach != ANSWER_NO && step->kind == STEP_IMPORT)
             run_import(walker, frame, step, guard_of(guard, step, reach));
-        else if (reach != REACH_NEVER)
+        else if (reach != ANSWER_NO)
             run_call(walker, frame, step, guard_of(guard, step, reach));
     }
     walker->depth--;

@@ -114,19 +114,19 @@ static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
     EACH (step, &getter.function->steps) {
         can_refuse |= step->kind == STEP_RAISE && str_equal(step->name, "AttributeError");
         // It may ask another module: getattr(_impl, name), or a table that it imports.
-        if (step->kind == STEP_IMPORT && step->member && step->reach == REACH_ALWAYS)
+        if (step->kind == STEP_IMPORT && step->member && step->reach == ANSWER_YES)
             return true;
         bool is_asking = str_equal(step->name, "getattr") || str_equal(step->name, "hasattr");
-        if (is_asking && (step->catches || step->reach == REACH_ALWAYS || step->name[0] == 'h'))
+        if (is_asking && (step->catches || step->reach == ANSWER_YES || step->name[0] == 'h'))
             return true;
-        if (step->kind == STEP_CALL && step->reach == REACH_ALWAYS &&
+        if (step->kind == STEP_CALL && step->reach == ANSWER_YES &&
             resolve_callee(resolver, &(Frame){getter.module, .enters_any_package = true},
                            step->name)
                 .function)
             return true;
     }
     EACH (step, &getter.module->outline->steps) {
-        if (step->kind != STEP_IMPORT || !step->member || step->reach == REACH_NEVER)
+        if (step->kind != STEP_IMPORT || !step->member || step->reach == ANSWER_NO)
             continue;
         const char *bound = step->alias ? step->alias : step->member;
         EACH (inner, &getter.function->steps) {
@@ -217,8 +217,8 @@ static bool search_stars(NameSearch *search, PythonModule *module, bool are_like
             continue;
         const ImportChain *chain = resolve_import(search->resolver, module, (*star)->name);
         if (chain->last ? search_module(search, chain->last)
-                        : chain->exists != ANSWER_NO || (*star)->reach == REACH_ALWAYS ||
-                              (chain->modules.count && (*star)->reach != REACH_NEVER))
+                        : chain->exists != ANSWER_NO || (*star)->reach == ANSWER_YES ||
+                              (chain->modules.count && (*star)->reach != ANSWER_NO))
             return true;
     }
     return false;
@@ -230,8 +230,7 @@ static bool search_lazy_files(NameSearch *search, PythonModule *module)
     if (!module->outline->has_typing_block || !module->outline->spelled.count)
         return false;
     EACH (step, &module->outline->steps)
-        if (step->kind == STEP_IMPORT && step->reach == REACH_NEVER &&
-            !str_equal(step->member, "*"))
+        if (step->kind == STEP_IMPORT && step->reach == ANSWER_NO && !str_equal(step->member, "*"))
             return false;
     PythonModules files = submodules_of(search->resolver->graph->modules, module);
     EACH (file, &files)
@@ -295,7 +294,7 @@ bool may_make_submodule(NameResolver *resolver, PythonModule *package, const cha
         return true;
     // Native code often enters its submodules in sys.modules, as PyO3's does. A stub lists them.
     const NameBinding *binding = module_binding(resolver, package, name);
-    if (binding && (binding->is_defined || binding->import->reach != REACH_NEVER))
+    if (binding && (binding->is_defined || binding->import->reach != ANSWER_NO))
         return true;
     EACH (star, star_imports(resolver, package)) {
         PythonModule *source = resolve_import(resolver, package, (*star)->name)->last;
@@ -325,7 +324,7 @@ static NamedValue attribute_within(NameResolver *resolver, PythonModule *module,
                                                         : (NamedValue){0};
     const PythonStep *import = binding->import;
     PythonModule *source =
-        import->reach == REACH_NEVER ? NULL : module_bound_by(resolver, module, import);
+        import->reach == ANSWER_NO ? NULL : module_bound_by(resolver, module, import);
     if (!source || !import->member)
         return (NamedValue){source};
     if (source == module)

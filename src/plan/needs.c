@@ -58,7 +58,7 @@ static const CachedFile *kernels_of(GpuUses *uses, const PlannedEntry *planned)
 }
 
 // A module with only `a` or `f` targets is used on those GPUs alone, if the package has general
-// code beside it or does without it.
+// code beside it or catches its failure. vllm's FlashMLA module is one.
 static void mark_picked_by_gpu(GpuUses *uses, PlannedEntries *entries)
 {
     CachedFiles files = {0};
@@ -89,7 +89,7 @@ void mark_files_picked_by_gpu(const Profile *profile, EntryPoints *entries)
     }
 }
 
-// Higher is likelier to be what the package runs on.
+// A file of higher rank is likelier to hold the package's main kernels.
 static int rank_of(const PlannedEntry *planned)
 {
     if (planned->action)
@@ -105,8 +105,8 @@ static uint64_t weight_of(GpuUses *uses, const PlannedEntry *planned)
     return kernels ? kernels->binary.size : planned->entry.binary->size;
 }
 
-// The files with kernels or, if none has any, those that use a GPU. A library that nothing names is
-// a stray one beside files that are named.
+// Marks the files with kernels or, if none has any, those that use a GPU. If Python names some
+// files, a library that it does not name is left out.
 static void mark_kernel_holders(GpuUses *uses, PlannedEntries *entries)
 {
     bool has_named = false, has_primary = false, has_library = false, has_kernels = false;
@@ -124,11 +124,12 @@ static void mark_kernel_holders(GpuUses *uses, PlannedEntries *entries)
         bool is_stray = entry->need == NEED_UNSEEN &&
                         (entry_is_program(planned) ? has_library : has_named && !is_module);
         is_stray |= planned->is_secondary && has_primary;
-        // Code that tries whatever matches a pattern cannot count on any of it.
+        // A package that tries every file that matches a pattern, under a handler, needs none of
+        // them.
         bool is_add_on = planned->is_caught && planned->action && planned->action->is_by_pattern &&
                          !entry->variant.group;
         entry->holds_kernels = entry->uses_gpu && !entry->is_inherited && !is_stray && !is_add_on;
-        // Of plug-ins that nothing names, the one with kernels is no likelier than the others.
+        // No Python file names these plug-ins, so none is known to load, even one that has kernels.
         has_kernels |= entry->holds_kernels && kernels_of(uses, planned) &&
                        (is_module || entry->need != NEED_UNSEEN || entry->variant.group);
     }
@@ -161,8 +162,8 @@ static bool requires_framework(const PackageNode *node)
     return false;
 }
 
-// A package still has its uses for a GPU without that file, if its import loads another one
-// unguarded, or if it works through a framework and loads the file only when it is asked to.
+// The main file may fail to load if the import loads another GPU file with no handler, or if the
+// package works through a framework and loads the main file only on request.
 static void mark_main(GpuUses *uses, const PackageNode *node, PlannedEntries *entries)
 {
     const PlannedEntry *main = find_main(uses, entries);

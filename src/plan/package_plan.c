@@ -46,7 +46,7 @@ static bool uses_gpu_later(const Draft *draft)
            (draft->node->modules.count && opens_gpu_library(&later->actions));
 }
 
-// It has no native file that shows it, and reaches the driver all the same.
+// Whether the package's Python reaches the driver with no GPU file of its own, as Numba's does.
 static bool uses_gpu_from_python(const Draft *draft)
 {
     const PackageNode *node = draft->node;
@@ -57,8 +57,8 @@ static bool uses_gpu_from_python(const Draft *draft)
            (draft->follows_later_uses && uses_gpu_later(draft));
 }
 
-// It carries what is said of the package as a whole. One that reaches the GPU from Python alone
-// does so through NVIDIA's driver, unless its profile says otherwise.
+// This entry carries the findings about the package as a whole. A package that reaches the GPU from
+// Python alone does so through NVIDIA's driver, unless its profile says otherwise.
 static void add_whole_package(Draft *draft, bool uses_gpu, bool has_gpu_files)
 {
     const PackageNode *node = draft->node;
@@ -73,7 +73,7 @@ static void add_whole_package(Draft *draft, bool uses_gpu, bool has_gpu_files)
           NULL});
 }
 
-// Its import is one entry, by its profile. Its other modules load when their features are used.
+// A framework's import is one entry, which its profile describes. Its other modules are optional.
 static bool plan_framework(Draft *draft)
 {
     const PackageNode *node = draft->node;
@@ -186,7 +186,7 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
     bool uses_gpu = has_gpu_files || uses_gpu_from_python(&draft);
     if (uses_gpu) {
         EACH (planned, &import->entries)
-            planned->entry.uses_gpu = true; // its package does
+            planned->entry.uses_gpu = true; // every file of a GPU package is judged for the GPU
     } else {
         import->inherited.count = 0;
         if (!keep_only_sure_entries(&draft) && !draft.conflicts.count &&

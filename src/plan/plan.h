@@ -9,9 +9,9 @@ typedef VEC(const InstalledFramework *) FrameworkList;
 typedef struct {
     EntryPoint entry; // without what the loader fills in
     const char *path; // or a library's name
-    // The action that opens it, or NULL if it is opened after the import.
+    // The action that opens the file, or NULL if the file is opened after the import.
     const Action *action;
-    // Its place in the order is not known, so if it fails it is tried again after all else.
+    // The file's place in the load order is not known, so a failed load is tried again at the end.
     bool may_come_later;
     bool is_caught;    // the Python that loads it swallows a failure
     bool is_lazy;      // only some function imports it

@@ -39,7 +39,7 @@ typedef struct {
     Planner *planner;
     Choice *choices; // one for each node
     Map by_node;
-    bool is_surveyed; // every package is
+    bool is_surveyed; // every package's files have been surveyed
 } Chooser;
 
 static Choice *choice_of(const Chooser *chooser, const PackageNode *node)
@@ -94,7 +94,7 @@ static bool is_needed_by(const PackageNode *node, const PackageNode *other)
     return false;
 }
 
-// The packages that it is sure to import, or cannot work without.
+// The packages that this package is sure to import, or cannot work without.
 static PackageNodes relied_on_by(const Chooser *chooser, const Choice *choice)
 {
     Planner *planner = chooser->planner;
@@ -118,7 +118,7 @@ static PackageNodes relied_on_by(const Chooser *chooser, const Choice *choice)
     return nodes;
 }
 
-// Returns whether it, or one that it relies on, uses a GPU.
+// Counts a package and all that it relies on. Returns whether any of these uses a GPU.
 static bool count_package(Chooser *chooser, Choice *first)
 {
     Arena *arena = chooser->planner->arena;
@@ -197,8 +197,9 @@ static void count_needs_of_applications(Chooser *chooser)
     }
 }
 
-// Installing from a list of every package marks them all, which then tells nothing.
-static bool marks_tell(const PackageNodes *nodes)
+// pip marks what the user asked for. After `pip install -r` of a freeze, every package has the
+// mark, so the marks are ignored.
+static bool has_requested_markers(const PackageNodes *nodes)
 {
     enum { FEWEST_OF_A_LIST = 20 };
     size_t required = 0, marked = 0;
@@ -209,18 +210,23 @@ static bool marks_tell(const PackageNodes *nodes)
     return required < FEWEST_OF_A_LIST || 10 * marked < 9 * required;
 }
 
-// Those that nothing requires or the installer marked, and then any that only require each other.
+// The packages that nothing requires or that the installer marked. Among packages that only require
+// each other, a framework comes first: torch 2.0 and Triton do so.
 static PackageNodes roots_among(Arena *arena, const PackageNodes *nodes)
 {
+    enum { UNREQUIRED, FRAMEWORKS_LEFT, ALL_LEFT };
     SCRATCH(scratch, arena);
-    bool uses_marks = marks_tell(nodes);
+    bool uses_marks = has_requested_markers(nodes);
     PackageNodes roots = {0}, reached = {0};
     Map seen = {0};
     size_t next = 0;
-    for (int circles = 0; circles <= 1; circles++) {
+    for (int round = UNREQUIRED; round <= ALL_LEFT; round++) {
         EACH (node, nodes) {
-            bool is_root = !(*node)->is_required || (uses_marks && (*node)->package->is_requested);
-            if (circles ? map_get(&seen, str_address(scratch, *node)) != NULL : !is_root)
+            bool is_root = round == UNREQUIRED ? !(*node)->is_required ||
+                                                     (uses_marks && (*node)->package->is_requested)
+                                               : !map_get(&seen, str_address(scratch, *node)) &&
+                                                     (round == ALL_LEFT || (*node)->framework);
+            if (!is_root)
                 continue;
             PUSH(arena, &roots, *node);
             PUSH(scratch, &reached, *node);
@@ -248,18 +254,18 @@ static PackageNodes nodes_in_scope(const Planner *planner, const Scope *scope)
         return named_nodes(planner->graph, &scope->packages);
     PackageNodes nodes = {0};
     EACH (node, &planner->graph->nodes) {
-        bool is_aside =
+        bool is_unused_alternative =
             (*node)->is_shadowed || is_for_another_cuda(planner->graph, *node, planner->cuda);
         bool is_there =
             !scope->path || has_files_in(*node, scope->path) ||
             (!scope->is_part && str_equal((*node)->package->found_through, ON_PYTHON_PATH));
-        if (is_there && (scope->is_part || !is_aside))
+        if (is_there && (scope->is_part || !is_unused_alternative))
             PUSH(planner->arena, &nodes, *node);
     }
     return nodes;
 }
 
-// In a part of a package, only the files there are judged. Above a package's top, all are.
+// If the user named a folder inside a package, only the files in that folder are judged.
 static void keep_entries_in(const char *scope, Choice *choice)
 {
     PlannedEntries *entries = &choice->import.entries;
@@ -295,8 +301,8 @@ static void read_roots_in_full(Chooser *chooser)
     }
 }
 
-// And look at conda's libraries and plug-ins. Whatever opens one gives it the libraries beside it,
-// as ollama does for its runner.
+// If no Python leads to a GPU, conda's libraries with kernels are judged. The program that opens
+// such a plug-in is taken to give it the libraries beside it, as ollama does for its runner.
 static void add_last_resorts(const Planner *planner, const PackageNodes *nodes, Plan *plan)
 {
     Arena *arena = plan->arena;
@@ -332,7 +338,8 @@ static bool is_condas_cpu_build(const PackageNode *node)
     return true;
 }
 
-// Its profile knows of GPU builds, or its own name says that there are others.
+// A package that uses no GPU, although its profile, name or build string shows that it has GPU
+// builds.
 static bool is_cpu_only_build(const Choice *choice)
 {
     const PackageNode *node = choice->node;

@@ -100,17 +100,17 @@ static bool takes_branch(NameResolver *resolver, const Frame *frame, const Pytho
             tried++;
         return tried == end;
     }
-    if (tried->kind != STEP_IMPORT || tried->reach != REACH_ALWAYS)
+    if (tried->kind != STEP_IMPORT || tried->reach != ANSWER_YES)
         return false;
     const PythonModule *module = last_module_of(resolver, frame->module, tried);
     return module && module->kind == MODULE_NATIVE && step->kind == STEP_IMPORT &&
            last_module_of(resolver, frame->module, step) == module;
 }
 
-Reach reach_in(NameResolver *resolver, const Frame *frame, const PythonStep *step)
+Answer reach_in(NameResolver *resolver, const Frame *frame, const PythonStep *step)
 {
-    if (step->reach != REACH_MAYBE || !(step->sure_in | step->never_in))
-        return (Reach)step->reach;
+    if (step->reach != ANSWER_UNSURE || !(step->sure_in | step->never_in))
+        return (Answer)step->reach;
     return step_reach(step, notes_of(resolver, frame->module)->cases,
                       step->branch && takes_branch(resolver, frame, step));
 }
@@ -235,7 +235,7 @@ static void index_import(Arena *arena, NameIndex *index, const PythonStep *step)
     NameBinding *binding = binding_for(arena, index, name_bound_by(arena, step));
     binding->is_ambiguous |=
         binding->is_defined || (binding->import && !bind_the_same(binding->import, step));
-    if (!binding->import || step->reach != REACH_NEVER)
+    if (!binding->import || step->reach != ANSWER_NO)
         binding->import = step;
 }
 
@@ -275,7 +275,7 @@ static DetailIndex *details_of(NameResolver *resolver, PythonModule *module)
     DetailIndex *index = notes->details = NEW(arena, DetailIndex);
     const Outline *outline = module_outline(resolver->graph->modules, module);
     EACH (step, &outline->steps) {
-        if (step->kind == STEP_ASSIGN && step->reach != REACH_NEVER)
+        if (step->kind == STEP_ASSIGN && step->reach != ANSWER_NO)
             index_value(arena, index, step);
         if (step->is_in_class && step->kind != STEP_CALL && step->kind != STEP_USE)
             map_add(arena, &index->members,
@@ -355,7 +355,7 @@ static const PythonStep *import_that_binds(NameResolver *resolver, Arena *arena,
             if (step->kind == STEP_IMPORT && str_equal(name_bound_by(arena, step), name))
                 import = step;
     const NameBinding *binding = import ? NULL : module_binding(resolver, frame->module, name);
-    if (binding && !binding->is_defined && binding->import->reach != REACH_NEVER)
+    if (binding && !binding->is_defined && binding->import->reach != ANSWER_NO)
         import = binding->import;
     return import;
 }

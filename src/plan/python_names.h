@@ -31,7 +31,7 @@ bool is_followed(NameResolver *resolver, const PythonModule *module);
 PackageNode *module_owner(NameResolver *resolver, const PythonModule *module, const char **top);
 
 // Whether a step of this module runs, under the environment's Python.
-Reach reach_in(NameResolver *resolver, const Frame *frame, const PythonStep *step);
+Answer reach_in(NameResolver *resolver, const Frame *frame, const PythonStep *step);
 
 typedef struct {
     PythonModules modules; // outermost first

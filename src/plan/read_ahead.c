@@ -33,9 +33,9 @@ static void add_imports_of(Spread *spread, PythonModule *module)
         const char *name = step->kind == STEP_IMPORT ? step->name : NULL;
         if (step->kind == STEP_CALL && is_import_function(last_part(step->name)))
             name = module_named_by_call(resolver, &frame, step);
-        Reach reach = name ? reach_in(resolver, &frame, step) : REACH_NEVER;
-        if (reach == REACH_NEVER ||
-            (spread->extent == SURE_IMPORTS && (reach != REACH_ALWAYS || step->catches)))
+        Answer reach = name ? reach_in(resolver, &frame, step) : ANSWER_NO;
+        if (reach == ANSWER_NO ||
+            (spread->extent == SURE_IMPORTS && (reach != ANSWER_YES || step->catches)))
             continue;
         const ImportChain *chain = resolve_import(resolver, module, name);
         if (chain->last && !step->member &&

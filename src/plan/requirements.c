@@ -25,7 +25,7 @@ static void add_node(Arena *arena, PackageNodes *nodes, PackageNode *node)
         PUSH(arena, nodes, node);
 }
 
-// Adds the packages of which it asks a new extra to `changed`.
+// `changed` gets each package of which this node asks a new extra.
 static void link_node(PackageGraph *graph, PackageNode *node, PackageNodes *changed)
 {
     enum { MAX_REQUIREMENTS = 4096, MAX_EXTRAS = 256 };
@@ -74,7 +74,7 @@ static void join_records(PackageGraph *graph, const Package *wheel, const Packag
     add_node(graph->arena, &python->required, own);
 }
 
-// The two have the same files or, if those are only Python, the same name.
+// Two records are of one package if they list the same native file, or have the same name.
 static void join_conda_records(PackageGraph *graph)
 {
     const Environment *environment = graph->environment;

@@ -144,10 +144,10 @@ static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
     PythonStep once_taken = *step;
     once_taken.branch = BRANCH_NONE;
     if (step->branch != BRANCH_HANDLER || step->tried_from >= lister->body->count ||
-        reach_in(lister->resolver, &lister->frame, &once_taken) != REACH_ALWAYS)
+        reach_in(lister->resolver, &lister->frame, &once_taken) != ANSWER_YES)
         return NULL;
     const PythonStep *tried = &lister->body->items[step->tried_from];
-    return tried->kind == STEP_IMPORT && tried->reach == REACH_ALWAYS && tried->catches
+    return tried->kind == STEP_IMPORT && tried->reach == ANSWER_YES && tried->catches
                ? suspect_of_import(lister, tried, tried->name)
                : NULL;
 }
@@ -184,7 +184,7 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
         if (!matters || step->catches || step->is_in_context)
             continue;
         lister.only_if = step->kind == STEP_IMPORT ? cause_of_handler(&lister, step) : NULL;
-        if (!lister.only_if && reach_in(resolver, &lister.frame, step) != REACH_ALWAYS)
+        if (!lister.only_if && reach_in(resolver, &lister.frame, step) != ANSWER_YES)
             continue;
         if (step->kind == STEP_IMPORT)
             list_import(&lister, step, step->name);

@@ -102,7 +102,7 @@ Variant variant_of(Arena *arena, const Binary *binary)
     if (!labels.length)
         return (Variant){0};
     // Each GPU may have its own files of kernels, under names that differ in more than the arch.
-    // Libraries whose names so differ do different things.
+    // Two libraries whose names differ in more than that are no alternatives.
     bool is_any_kernel = !binary->cpu && !str_equal(blanked, file);
     return (Variant){path_join(arena, folder, is_any_kernel ? "#" : blanked), labels.chars,
                      cuda_of_labels(labels.chars)};

@@ -8,7 +8,7 @@
 
 enum { MAX_OFFERED = 64 };
 
-// False if it is of another major than one that was seen before.
+// False if `cuda` is of another major than the release that was seen before.
 static bool note_cuda(Version *seen, Version cuda)
 {
     bool agrees = !cuda.count || !seen->count || seen->part[0] == cuda.part[0];
@@ -234,8 +234,9 @@ static const Package *framework_named(const PackageGraph *graph, const char *mod
     return NULL;
 }
 
-// Without a profile that says how it picks, this is told only if the other builds do not load.
-// Returns whether the package is sure to have none.
+// Adds a conflict if the package has no build for this CUDA. Unless a profile says how the package
+// picks, as bitsandbytes' does, the conflict only explains a failed load. Returns whether it is
+// sure.
 static bool note_lacking_cuda(const PackageGraph *graph, const CudaChoice *choice, Version cuda,
                               const PlannedEntries *entries, Conflicts *conflicts)
 {

@@ -27,6 +27,6 @@ static inline const Token *find_outside_brackets(Tokens tokens, const char *text
 
 static inline void make_step_unsure(PythonStep *step)
 {
-    step->reach = MIN(step->reach, REACH_MAYBE);
+    step->reach = MIN(step->reach, ANSWER_UNSURE);
     step->sure_in = step->tried_from = step->tried_to = step->branch = 0;
 }

@@ -182,7 +182,7 @@ static bool read_branch(Parser *parser, const Clause *clause, Block *block, Bran
     bool raises = read_body(parser, clause, block, TRUTH_ALWAYS, 0);
     block->is_optional = was_optional;
     for (PythonStep *step = steps->items + first; first++ < steps->count; step++) {
-        ImportCases sure_in = step->reach == REACH_ALWAYS ? ALL_CASES : step->sure_in;
+        ImportCases sure_in = step->reach == ANSWER_YES ? ALL_CASES : step->sure_in;
         bool is_nested = step->branch;
         make_step_unsure(step);
         if (!branch || !sure_in || is_nested || tried.from == tried.to || tried.to > UINT16_MAX)

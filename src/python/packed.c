@@ -103,7 +103,7 @@ static bool unpack_step(Arena *arena, char *line, uint32_t last_line, PythonStep
     uint32_t numbers[NUMBER_COUNT] = {0};
     for (size_t i = 0; digits && i < NUMBER_COUNT; i++)
         numbers[i] = (uint32_t)strtoul(strsep(&digits, ","), NULL, 10);
-    if (!line || kind == COUNT(kinds) || numbers[REACH] > REACH_ALWAYS ||
+    if (!line || kind == COUNT(kinds) || numbers[REACH] > ANSWER_YES ||
         numbers[BRANCH] > BRANCH_ELSE)
         return false;
     const char *name = take_name(&line);

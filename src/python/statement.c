@@ -25,10 +25,10 @@ static PythonStep next_step(const StepWriter *writer, StepKind kind)
 {
     PythonStep step = writer->place;
     step.kind = (uint8_t)kind;
-    step.reach = writer->runs.sure == ALL_CASES ? REACH_ALWAYS
-                 : writer->runs.possible        ? REACH_MAYBE
-                                                : REACH_NEVER;
-    if (step.reach == REACH_MAYBE) {
+    step.reach = writer->runs.sure == ALL_CASES ? ANSWER_YES
+                 : writer->runs.possible        ? ANSWER_UNSURE
+                                                : ANSWER_NO;
+    if (step.reach == ANSWER_UNSURE) {
         step.sure_in = writer->runs.sure;
         step.never_in = ~writer->runs.possible;
     }

@@ -70,7 +70,7 @@ static void read_called_functions(SourceReader *reader)
     Outline *outline = reader->module->outline;
     Map called = {0};
     EACH (step, &outline->steps)
-        if (step->kind == STEP_CALL && step->reach == REACH_ALWAYS && outline->functions.count)
+        if (step->kind == STEP_CALL && step->reach == ANSWER_YES && outline->functions.count)
             map_add(reader->scratch, &called, step->name);
     EACH (function, &outline->functions)
         if (function->scope == FUNCTION_PLAIN && map_get(&called, function->name))

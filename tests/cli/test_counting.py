@@ -153,3 +153,12 @@ def test_condas_cpu_build_is_named(conda):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"build": "cpu_mkl_h1_0"}))
     (finding,) = errors(conda.check())
     assert finding["message"] == "llama.cpp 1 is a CPU-only build"
+
+
+def test_a_framework_is_the_root_of_a_circle_of_requirements(env):
+    env.wheel_library("cuda_runtime", "libcudart.so.12")
+    add_small_torch(env, requires=["compiler"])
+    add_package(env, "compiler", "sm_90", requires=["torch"])
+    result = env.check()
+    assert result["verdict"] == "runs"
+    assert {each["name"]: each["verdict"] for each in result["packages"]}["compiler"] == "fails"

@@ -242,8 +242,9 @@ def app_that_requires_demo(env, init):
 
 
 def test_a_dependency_counts_only_if_it_is_imported_or_asked_for(env):
+    feature = "def feature():\n    try: import demo\n    except ImportError: pass"
     add_module(env, "sm_90")
-    app_that_requires_demo(env, "from . import _C\ndef feature():\n    import demo")
+    app_that_requires_demo(env, "from . import _C\n" + feature)
     result = env.check()
     assert (outcome(result), verdicts(result)) == ("runs", {"demo": "fails", "My_App": "runs"})
     assert [finding["severity"] for finding in result["findings"]] == ["warning"]
