@@ -354,8 +354,8 @@ static LockedPackages unrequired_packages(Arena *arena, const Lock *lock, const 
         EACH_MEMBER(name, value, json_object_get(item, "dependencies"))
     if (json_is_string(value) || json_text_at(entry_at(value, 0), "markers"))
         map_add(arena, &required, python_name_normalise(arena, name));
-    EACH_JSON (item, list) {
-        const LockedPackage *package = &all->items[item_at];
+    EACH (package, all) {
+ item = json_array_get(list, (size_t)(package - all->items));
         bool is_chosen = !json_is_true(json_object_get(item, "optional"));
         EACH (extra, &lock->choice.extras)
             is_chosen |= names_package(
@@ -380,13 +380,13 @@ const Error *read_poetry_lock(Reading *reading, Lock *lock)
     Map direct = {0};
     EACH (package, &declared.packages)
         map_add(arena, &direct, package->name);
-    LockedPackages all = {0};
+    LockedPackages all = {NEW_ARRAY(arena, LockedPackage, json_array_size(list))};
     EACH_JSON (item, list) {
         LockedPackage package;
         TRY(error_about(arena, str_format(arena, "%s: %s", lock->name, json_text_at(item, "name")),
                         read_locked(arena, lock, item, &package)));
         package.is_direct = map_get(&direct, package.name) != NULL;
-        PUSH(arena, &all, package);
+        all.items[all.count++] = package;
     }
     lock->offers = declared.offers;
     lock->default_groups = declared.default_groups;

@@ -53,7 +53,7 @@ static Strings split_words(Arena *arena, const char *text)
         Text word = {.arena = arena};
         for (char quote = 0; *text && (quote || *text != ' '); text++) {
             if (quote ? *text == quote : *text == '"' || *text == '\'')
-                quote = quote ? '\0' : *text;
+                quote = (char)(quote ? '\0' : *text);
             else
                 text_add_bytes(&word, text, 1);
         }
