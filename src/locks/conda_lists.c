@@ -160,7 +160,8 @@ static const Error *read_pixi_environment(Reading *reading, const Lock *lock, co
             *list = json_object_get(json_object_get(environment, "packages"), (*platform)[0]);
         EACH_JSON (entry, list) {
             LockedPackage package = {0};
- TRY(error_at(reading->arena, &place, read_pixi_package(reading->arena, lock, records, entry, &package)));
+            TRY(error_at(reading->arena, &place,
+                         read_pixi_package(reading->arena, lock, records, entry, &package)));
             package.marker = (*platform)[1];
             TRY(package.is_conda ? add_conda_package(reading, part, &place, package)
                                  : add_package(reading, part, &place, package));

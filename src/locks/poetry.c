@@ -355,7 +355,7 @@ static LockedPackages unrequired_packages(Arena *arena, const Lock *lock, const 
     if (json_is_string(value) || json_text_at(entry_at(value, 0), "markers"))
         map_add(arena, &required, python_name_normalise(arena, name));
     EACH (package, all) {
- item = json_array_get(list, (size_t)(package - all->items));
+        item = json_array_get(list, (size_t)(package - all->items));
         bool is_chosen = !json_is_true(json_object_get(item, "optional"));
         EACH (extra, &lock->choice.extras)
             is_chosen |= names_package(

@@ -6,6 +6,7 @@
 #include "report/details.h"
 #include "report/finding.h"
 #include "report/grid.h"
+#include "report/lock.h"
 #include "report/markup.h"
 #include "report/places.h"
 #include "report/requirements.h"
@@ -246,6 +247,10 @@ void write_check_html(Page *page, const CheckReport *report)
     write_html_head(page, worst, verdict_name(worst), share_of_checks(arena, judgements));
     write_grid(html, &grid, judgements);
     write_causes(html, report);
+    Page notes = blank_page(arena);
+    write_lock_notes(&notes, judgements);
+    if (notes.lines)
+        text_add(html, "<p>%s</p>\n", markup_escaped_lines(arena, text_string(&notes.text)));
     write_results(html, &grid, judgements);
     text_add(html, "<h2>Code size of each target</h2>\n<div class=\"sizes\">\n");
     Page needs = blank_page(arena);

@@ -6,6 +6,7 @@
 #include "report/check.h"
 #include "report/details.h"
 #include "report/grid.h"
+#include "report/lock.h"
 #include "report/places.h"
 
 // An underscore within a word means nothing to Markdown, and targets are full of them.
@@ -98,6 +99,7 @@ void write_check_markdown(Page *page, const CheckReport *report)
     write_grid(&page->text, &grid, report->is_verbose);
     Page details = blank_page(arena);
     write_check_details(&details, report, LINES_OF_DETAILS);
+    write_lock_notes(&details, judgements);
     if (details.lines)
         write_verbatim(page, text_string(&details.text));
 }

@@ -184,6 +184,12 @@ void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Finding
         else
             PUSH(arena, verdicts, line);
     }
+    EACH (package, &lock->packages)
+        if (package->declared && !package->declared->vendor &&
+            !verdict_named(arena, verdicts, package->name))
+            PUSH(arena, verdicts,
+                 {arena_copy(arena, &(Package){package->name, package->version}, sizeof(Package)),
+                  VERDICT_CPU_ONLY});
     // A profile may give the project itself a line, but nothing of it was read.
     EACH (package, &lock->packages) {
         PackageVerdict *own =

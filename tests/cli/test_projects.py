@@ -228,6 +228,10 @@ def test_the_report_says_what_is_known_first(tmp_path):
     notes = " ".join(text.split())
     assert "newest known release: torch 2.7.1" in notes
     assert "requirements-extra.txt" in notes
+    for form in ("markdown", "html"):
+        assert "newest known" in " ".join(
+            run("check", tmp_path, *A100, "--format", form).stdout.split()
+        )
 
 
 def test_a_waiver_names_one_unread_wheel():
@@ -274,7 +278,8 @@ explicit = true
     made_up.write(tmp_path / "uv.toml", f'extra-index-url = ["{CPU_INDEX}"]')
     assert result_of(tmp_path, *A100)["verdict"] == "cpu-only"
     pins = f"--pre --index-url {CPU_INDEX}\ntorch==2.7.1\n"
-    assert result_of("-", *A100, input=pins)["verdict"] == "cpu-only"
+    result = result_of("-", *A100, input=pins)
+    assert (result["verdict"], lines_of(result)) == ("cpu-only", {"torch": "cpu-only"})
 
 
 def test_a_computed_list_never_passes(tmp_path):
