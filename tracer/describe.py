@@ -67,6 +67,8 @@ def describe_one(error: BaseException) -> str:
     frames = [
         (s.tb_frame.f_code.co_filename, s.tb_lineno, s.tb_frame.f_code.co_name) for s in steps
     ]
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append((error.filename, error.lineno or 0, "<module>"))
     message = str(error)
     files = defining_files(error, message, steps[-1].tb_frame) if steps else []
     frames += [(file, 0, "<definition>") for file in list(dict.fromkeys(files))[:8] if file]

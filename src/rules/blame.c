@@ -289,17 +289,20 @@ const char *blame_message(Arena *arena, const Blame *blame)
                *provider = label_of(arena, blame->provider, "the program");
     switch (blame->kind) {
     case BLAME_PROGRAM:
-        return blame->provider ? "the error comes from what the program passes to a library, and "
-                                 "not from the installation"
+        return blame->provider ? "a library refused what the program asked of it; nothing points to the installation"
                                : "the program's own code raised the error";
     case BLAME_CIRCUMSTANCE:
         return blame->note;
     case BLAME_EITHER:
+        if (!blame->user)
+            return str_format(arena, "%s met an error on the GPU's side, whose cause is not in the files", provider);
         return str_format(arena,
                           "%s raised the error when %s called it; either these releases do not go "
                           "together, or the program's input is wrong",
                           provider, user);
     case BLAME_IMPORT:
+        if (blame->is_pythons)
+            return str_format(arena, "%s does not work with Python %s", provider, blame->name);
         return str_format(arena,
                           blame->is_call ? "%s could not do a small computation on the GPU"
                                          : "%s raises an error when it is imported",

@@ -22,6 +22,15 @@
 #define ABOUT_VERSIONS                                                                             \
     "*@(version|requires|required|needs|compatible|upgrade|downgrade|mismatch|at least|or later|"  \
     "or newer|or higher|>=|==|built for|built with|compiled with|compiled against)*"
+#define CHANGED_INTERFACE \
+    "*@(was removed|been removed|no longer |is deprecated|been deprecated|been renamed|has been moved|" \
+    "Weights only load failed|Descriptors cannot |instantiate abstract class|expected at most*argument)*"
+#define OTHER_PYTHON \
+    "@(SyntaxError|*unsupported operand type* for [|]|*'@(type|ABCMeta)' object is not subscriptable|" \
+    "*mutable default|*global flags not at the start|*_evaluate[(][)] missing)*"
+#define GPU_STACK_ERROR \
+    "*@(CUDA error|CUDA_ERROR|cudaError|HIP error|NCCL|_STATUS_|RuntimeError: INTERNAL|Triton Error|" \
+    "InductorError|BackendCompilerFailed|Compil*Error|CompileException)*"
 
 typedef struct {
     Arena *arena;
@@ -95,7 +104,8 @@ static const Frame *import_frame(const Case *it)
     EACH (frame, &it->exception->frames) {
         if (is_pythons_own_file(frame->path))
             continue;
-        if (!is_main && str_equal(frame->function, "<module>") && owner_of_frame(it, frame))
+        // The file of a SyntaxError has no function.
+        if (!is_main && matches("?(<module>)", frame->function) && owner_of_frame(it, frame))
             found = frame;
         is_main = false;
     }
@@ -327,21 +337,25 @@ static Blame blame_by_tables(const Case *it)
     return blame;
 }
 
-// "This needs accelerate: pip install accelerate"
+// "This needs accelerate: pip install accelerate", or "pip install --upgrade transformers"
 static Blame blame_asked_install(const Case *it)
 {
-    const char *text = it->exception->message, *name = name_after(it->arena, text, "pip install");
-    if (name && *name == '-')
-        name = name_after(it->arena, strcasestr(text, "pip install"),
-                          str_format(it->arena, " %s ", name));
-    const Package *raiser = owner_of_frame(it, frame_outside(it, NULL, false));
-    if (!name || !raiser || !isalpha((unsigned char)*name) ||
-        package_if_installed(it->owners, name) ||
-        !matches("@(ImportError|ModuleNotFoundError|RuntimeError|ValueError|Exception)",
-                 it->exception->type))
-        return (Blame){0};
-    return with_user(it, (Blame){BLAME_ABSENT_MODULE, RULE_MODULE_MISSING, .module = name},
-                     frame_outside(it, NULL, false));
+    const Frame *frame = frame_outside(it, NULL, false);
+    const Package *raiser = owner_of_frame(it, frame);
+    for (const char *at = it->exception->message; raiser && (at = strstr(at, "pip install ")); at++) {
+        const char *option = name_after(it->arena, at, "pip install");
+        bool upgrades = str_equal(option, "-U") || str_equal(option, "--upgrade");
+        const char *name = upgrades ? name_after(it->arena, at, option) : option;
+        if (!name || !isalpha((unsigned char)*name) || str_equal(name, "git"))
+            continue;
+        const Package *package = package_if_installed(it->owners, name);
+        if (!package)
+            return with_user(it, (Blame){BLAME_ABSENT_MODULE, RULE_MODULE_MISSING, .module = name}, frame);
+        if (upgrades)
+            return with_user(it, (Blame){BLAME_CLASH, RULE_PACKAGE_MISMATCH, package, .direction = MOVE_NEWER},
+                             frame_outside(it, package, false));
+    }
+    return (Blame){0};
 }
 
 // Triton starts a C compiler, and Whisper starts FFmpeg.
@@ -361,23 +375,37 @@ static Blame blame_absent_program(const Case *it)
     return with_user(it, blame, frame);
 }
 
-// An exception of which the message tells nothing.
+// The source is for a newer Python, or does what a newer one forbids, as Hydra 1.0's dataclasses do.
+static Blame blame_python_release(const Case *it, Blame blame)
+{
+    const char *folder = blame.place ? strstr(blame.place, "/python3.") : NULL;
+    if (!folder || !matches(OTHER_PYTHON, it->exception->line))
+        return blame;
+    folder += strlen("/python");
+    blame.name = str_slice(it->arena, folder, strcspn(folder, "/"));
+    blame.is_pythons = true;
+    return blame;
+}
+
+// An exception whose message names no cause.
 static Blame blame_by_place(const Case *it)
 {
-    Blame blame = by_frames(it, (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED});
+    Blame blame = by_frames(it, (Blame){it->exception->frames.count ? BLAME_PROGRAM : BLAME_NOTHING, RULE_PROGRAM_FAILED});
     const Frame *importing = import_frame(it);
-    if (!it->exception->frames.count)
-        blame.kind = BLAME_NOTHING;
     if (!blame.provider)
         return blame;
-    if (importing) {
-        bool is_alone = owner_of_frame(it, importing) == blame.provider;
-        blame.kind = is_alone ? BLAME_IMPORT : BLAME_CLASH;
-        blame.rule = is_alone ? RULE_PROGRAM_FAILED : RULE_PACKAGE_MISMATCH;
-        return with_user(it, blame, is_alone ? frame_outside(it, NULL, false) : importing);
+    if (importing && owner_of_frame(it, importing) == blame.provider) {
+        blame.kind = BLAME_IMPORT;
+        return blame_python_release(it, with_user(it, blame, frame_outside(it, NULL, false)));
+    }
+    if (importing || (blame.user && matches(CHANGED_INTERFACE, it->exception->line))) {
+        blame.kind = BLAME_CLASH;
+        blame.rule = RULE_PACKAGE_MISMATCH;
+        return importing ? with_user(it, blame, importing) : blame;
     }
     // Bad shapes and types are found by the framework, however many packages hand them on.
-    if (blame.user && !blame.provider->build.framework && !matches("numpy", blame.provider->name))
+    bool checks_data = blame.provider->build.framework || matches("numpy", blame.provider->name);
+    if ((blame.user && !checks_data) || matches(GPU_STACK_ERROR, it->exception->line))
         blame.kind = BLAME_EITHER;
     return blame;
 }

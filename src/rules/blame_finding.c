@@ -48,6 +48,17 @@ static const Fix *fix_between(Arena *arena, const Package *user, const Package *
                                      : fix_or(arena, move_provider, move_user);
 }
 
+static const Fix *fix_clash(Arena *arena, const Blame *blame)
+{
+    const Package *provider = blame->provider;
+    if (blame->direction)
+        return fix_move(arena, provider, blame->direction, NULL);
+    const Fix *fix = fix_between(arena, blame->user, provider);
+    bool is_for_numpy_1 = provider && str_equal(provider->name, "numpy") && python_version_release(provider->version).part[0] == 2 &&
+                          (strstr(blame->line, "multiarray") || strstr(blame->line, "ARRAY_API") || strstr(blame->line, "size changed"));
+    return is_for_numpy_1 ? fix_or(arena, fix_install_one(arena, provider->installer, "numpy<2"), fix_move(arena, blame->user ? blame->user : provider, MOVE_NEWER, provider)) : fix;
+}
+
 static const Fix *fix_absent_module(Arena *arena, const Inventory *inventory, const Blame *blame)
 {
     if (blame->is_in_build)
@@ -101,8 +112,11 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
         return blame->provider ? fix_between(arena, blame->user, blame->provider)
                                : fix_from_text(arena, rule_text(RULE_CRASH)->fix);
     case BLAME_CLASH:
+        return fix_clash(arena, blame);
     case BLAME_EITHER:
     case BLAME_IMPORT:
+        if (blame->is_pythons)
+            return fix_or(arena, fix_move(arena, blame->provider, MOVE_EITHER_WAY, NULL), fix_advice(arena, "use another release of Python"));
         return fix_between(arena, blame->user == blame->provider ? NULL : blame->user,
                            blame->provider);
     case BLAME_KNOWN_ERROR:

@@ -26,6 +26,7 @@ class Model:
     def fit(self, data): pass
 def make(size): pass
 def check(): raise RuntimeError("CUDA error: no kernel image is available for execution")
+def refuse(): raise ValueError("`old` has been removed")
 def divide(): return 1 / 0
 """
 USER = """
@@ -39,6 +40,8 @@ def absent(): import yaml_absent
 def known(): import sklearn
 def version(): raise ImportError("user needs Base 1.4 or less")
 def program(): __import__("subprocess").run(["ffmpeg-absent"])
+def upgrade(): raise ValueError("unknown model; try `pip install --upgrade base`")
+def removed(): base.refuse()
 def between(): base.divide()
 def memory(): raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB")
 def wrapped():
@@ -96,6 +99,8 @@ LACKS = "user 1.0 uses base.gone, a name that base 2.0 lacks"
         ("absent", "module-missing", "user 1.0 imports yaml_absent, which is not installed"),
         ("version", "package-mismatch", "user 1.0 does not work with base 2.0"),
         ("program", "program-failed", "user 1.0 starts 'ffmpeg-absent', which is absent"),
+        ("removed", "package-mismatch", "user 1.0 does not work with base 2.0"),
+        ("upgrade", "package-mismatch", "user 1.0 does not work with base 2.0"),
         ("between", "program-failed", "base 2.0 raised the error when user 1.0 called it"),
     ],
 )
@@ -103,7 +108,7 @@ def test_an_exception_between_two_packages_names_both(venv, function, rule, mess
     done = venv.run(f"import user; user.{function}()")
     assert done.cause[:2] == (rule, "user") and message in done.cause[2]
     assert done.findings[0]["observed"] and done.status == done.report["status"] == 1
-    assert ("base<2" in done.findings[0]["fix"]) == (function not in ("absent", "program"))
+    assert ("base<2" in done.findings[0]["fix"]) == (function not in ("absent", "program", "upgrade"))
 
 
 @pytest.mark.parametrize(
@@ -122,6 +127,12 @@ def test_the_programs_own_error_blames_no_package(venv, code):
     done = venv.run(f"import demo, base, user\n{code}")
     assert (done.cause[1], done.errors, done.report["verdict"]) == (None, [], "runs")
     assert f"ended with status {done.status}" in done.stderr
+
+
+def test_source_for_another_python(venv):
+    venv.package("future", "9.0", "def f<T>(): pass")
+    release = ".".join(map(str, sys.version_info[:2]))
+    assert venv.run("import future").cause[2] == f"future 9.0 does not work with Python {release}"
 
 
 WORKER = """
