@@ -10,6 +10,8 @@ import sys
 import types
 
 MAX_CHAIN, MAX_FRAMES, MAX_MESSAGE = 6, 100, 16000
+MAX_LOGGING_DEPTH = 16
+WARNS = re.compile(r"_showwarnmsg|(warn|warning|info|debug)(_once)?$")
 WRONG_CALL = re.compile(r"([\w.<>]+)\(\) (got|takes|missing) ")
 LACKING_MODULE = re.compile(r"(?:partially initialized )?module '?([\w.]+)")
 LACKING_CLASS = re.compile(r"(?:type object )?'(\w+)'(?: object)? has no attribute")
@@ -92,3 +94,16 @@ def describe(error: BaseException) -> str:
             link = "During handling of the above exception, another exception occurred:"
         text, error = f"{describe_one(earlier)}\n{link}\n\n{text}", earlier
     return text.encode(errors="replace").decode()
+
+
+def fate_of(error: BaseException) -> str:
+    """For one that is being printed: it ended a worker, is only a warning, or is logged."""
+    catcher = error.__traceback__.tb_frame.f_code if error.__traceback__ else None
+    if catcher and catcher.co_name in ("_bootstrap", "_bootstrap_inner"):
+        return "worker"  # of multiprocessing or threading
+    frame, depth = sys._getframe().f_back, 0
+    while frame and depth < MAX_LOGGING_DEPTH:
+        if WARNS.match(frame.f_code.co_name):
+            return "warning"
+        frame, depth = frame.f_back, depth + 1
+    return "logged"

@@ -86,8 +86,10 @@ def record_exception(error, fate):  # type: (BaseException, str) -> None
 
         code = SourceFileLoader("describe", HERE + "/describe.py").get_code("describe")
         exec(code or "", state)
-    write_event("X", state["describe"](error), fate)
-    record_modules()
+    write_event("X", state["describe"](error), fate or state["fate_of"](error))
+    if state.get("modules") != len(sys.modules):  # a worker does not run atexit
+        state["modules"] = len(sys.modules)
+        record_modules()
 
 
 def record_end(error, status):  # type: (Any, Any) -> None

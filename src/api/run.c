@@ -52,8 +52,8 @@ static bool has_failed_load(Arena *arena, const Record *record)
 // With no GPU to judge for, only a failure is an error; rules/failure.c makes the rest warnings.
 static bool cannot_have_error(Arena *arena, const Run *run, const Machines *machines)
 {
-    return !run_has_failed(run) && machines->count == 1 && has_simply_no_gpu(machines->items) &&
-           !has_failed_load(arena, &run->record);
+    return !run_has_failed(run) && !run_lost_worker(run) && machines->count == 1 &&
+           has_simply_no_gpu(machines->items) && !has_failed_load(arena, &run->record);
 }
 
 static bool names_machines(const gpuvet_check_options *options)

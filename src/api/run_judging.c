@@ -6,6 +6,7 @@
 #include "io/host_paths.h"
 #include "rules/failure.h"
 #include "scan/file_cache.h"
+#include "scan/locate.h"
 #include "tables/libraries.h"
 
 #define APPEND_ALL(arena, into, from)                                                              \
@@ -48,9 +49,9 @@ static size_t weight_of(const Record *record, const RecordedProcess *process)
             used_gpu |= library_vendor(path_name(file->name)) != 0;
     }
     EACH (exception, &record->exceptions)
-        has_failed |= exception->process == process && exception->is_fatal;
-    // An installer deletes the environment of an isolated build.
-    if (process->python_prefix && !is_folder(process->python_prefix))
+        has_failed |= exception->process == process && exception->fate >= FATE_WORKER;
+    // A fork may tell only its exception, and an installer deletes the environment of a build.
+    if (process->python_prefix ? !is_folder(process->python_prefix) : !process->loads.count)
         return 0;
     return 1 + MIN(files, FAILED / 2) + (process->python_prefix ? PYTHON : 0) +
            (has_failed ? FAILED : 0) + (used_gpu ? USED_GPU : 0);
@@ -82,9 +83,15 @@ static const char *site_folder_of(Arena *arena, const RecordedProcess *process)
 }
 
 // An environment, or else a program. NULL if there is neither.
-static const char *place_of(Arena *arena, const Run *run, const RecordedProcess *process)
+static const char *place_of(Arena *arena, const Host *host, const Run *run,
+                            const RecordedProcess *process)
 {
     const char *prefix = process ? process->python_prefix : NULL;
+    if (!prefix && str_equal(path_name(run->command.items[0]),
+                             "uv")) // which only asks Pythons about themselves
+        return active_environment(host) ? active_environment(host)
+               : is_folder(".venv")     ? ".venv"
+                                        : NULL;
     if (prefix && (is_file(path_join(arena, prefix, "pyvenv.cfg")) ||
                    is_folder(path_join(arena, prefix, "conda-meta"))))
         return prefix;
@@ -115,7 +122,8 @@ static const Error *read_software(Arena *arena, const RunJudging *judging, const
                                   Inventory *inventory)
 {
     const RecordedProcess *process = main_process(&run->record);
-    const char *place = judging->environment ? judging->environment : place_of(arena, run, process);
+    const char *place = judging->environment ? judging->environment
+                                             : place_of(arena, judging->scan.host, run, process);
     ScanOptions scan = judging->scan;
     scan.run = run;
     World *world = NEW(arena, World);
@@ -177,9 +185,11 @@ const Error *judge_runs(Arena *arena, const RunJudging *judging, const Runs *run
     TRY(read_software(arena, judging, all, inventory));
     Owners owners = owners_create(arena, inventory);
     report->runs = *runs;
-    EACH (run, runs)
-        if (run_has_failed(run))
-            PUSH(arena, &report->failures, {run, blame_run(&owners, run)});
+    EACH (run, runs) {
+        Blame blame = run_has_failed(run) ? blame_run(&owners, run) : blame_workers(&owners, run);
+        if (run_has_failed(run) || blame.kind)
+            PUSH(arena, &report->failures, {run, blame});
+    }
     keep_used_packages(&owners, all, inventory);
     Judgements *judgements = &report->check.judgements;
     judge_installed(arena, judging->policy,

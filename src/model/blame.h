@@ -30,10 +30,11 @@ typedef struct {
     const char *line;    // the error itself
     const char *place;   // "file:line" in the code of `user`; for a crash, the native file
     const char *note, *advice;
-    uint64_t rules;    // a bit for each rule that predicts the known error
+    uint64_t rules;          // a bit for each rule that predicts the known error
     MoveDirection direction; // in which the error asks for another release of `provider`
     bool is_call;      // `name` is there, and its arguments do not fit; or the import went well
-    bool is_pythons;   // the standard library lacks the name; or `name` is the Python that does not suit
+    bool is_pythons;   // the standard library lacks the name; or `name` is the Python that does not
+                       // suit
     bool is_in_build;  // an installer was building `user`
     bool stands_alone; // the exception cannot be the echo of another fault
     bool is_hint;      // the known error has other causes too

@@ -11,6 +11,14 @@ bool run_has_failed(const Run *run)
     return ending->status && !was_stopped && !ending->start_error;
 }
 
+bool run_lost_worker(const Run *run)
+{
+    EACH (exception, &run->record.exceptions)
+        if (exception->fate == FATE_WORKER)
+            return true;
+    return false;
+}
+
 bool run_mentions(const Run *run, const char *text)
 {
     EACH (exception, &run->record.exceptions)
@@ -28,9 +36,10 @@ bool run_ends_with(const Run *run, const char *text)
     bool has_fatal = false;
     EACH (exception, &record->exceptions) {
         bool is_last = exception == record->exceptions.items + record->exceptions.count - 1;
-        if ((exception->is_fatal || is_last) && strstr(exception->traceback, text))
+        if ((exception->fate >= FATE_WORKER || (is_last && exception->fate == FATE_LOGGED)) &&
+            strstr(exception->traceback, text))
             return true;
-        has_fatal |= exception->is_fatal;
+        has_fatal |= exception->fate == FATE_FATAL;
     }
     const char *output = run->output ? run->output : record->python_output;
     size_t length = strlen(output);

@@ -33,9 +33,16 @@ typedef struct {
     bool is_unaudited;
 } RecordedProcess;
 
+typedef enum {
+    FATE_WARNING, // it was caught, and shown as a warning or less
+    FATE_LOGGED,  // it was caught, and printed
+    FATE_WORKER,  // it ended a thread, or a process of multiprocessing
+    FATE_FATAL,   // it ended a program
+} Fate;
+
 typedef struct {
     const char *traceback;
-    bool is_fatal; // it ended its process; otherwise it was only printed or logged
+    Fate fate;
     const RecordedProcess *process;
 } RecordedException;
 
@@ -80,6 +87,7 @@ typedef VEC(Run) Runs;
 
 // Whether it ended badly of its own accord. A closed pipe is how `head` ends a command.
 bool run_has_failed(const Run *run);
+bool run_lost_worker(const Run *run);
 // Whether an exception or the command's output has this text.
 bool run_mentions(const Run *run, const char *text);
 // Whether an exception that ended a process has it, or else the last lines of the output do.

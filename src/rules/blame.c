@@ -116,9 +116,6 @@ static Blame within_build(Owners *owners, const char *text, Blame blame)
     blame.user = blame.asked_for = built;
     if (blame.kind == BLAME_KNOWN_ERROR || blame.kind == BLAME_BUILD)
         blame.provider = NULL;
-    if (blame.kind == BLAME_ABSENT_MODULE && !blame.provider)
-        blame.provider =
-            owners->inventory->packages.count ? owner_of_module(owners, blame.module) : NULL;
     return blame;
 }
 
@@ -168,47 +165,93 @@ static bool is_crash_signal(int number)
            number == SIGFPE;
 }
 
-// Those that were shown come first and those that ended a process last, each in order of time. Of a
-// process that an exception ended, only the one before that is kept, which may be a thread's.
-static Exceptions recorded_exceptions(Arena *arena, const Record *record)
+static const char *last_bytes(const char *text, size_t count)
 {
-    Exceptions all = {0};
-    for (int fatal = 0; fatal <= 1; fatal++)
-        EACH (recorded, &record->exceptions) {
-            if (recorded->is_fatal != fatal)
-                continue;
-            Exceptions chain = read_exceptions(arena, recorded->traceback);
-            EACH (exception, &chain)
-                PUSH(arena, &all, *exception);
-        }
-    return all;
+    size_t length = strlen(text);
+    return text + length - MIN(length, count);
 }
 
 static const char *output_of(const Run *run)
 {
-    const char *text = run->output ? run->output : run->record.python_output;
-    size_t length = strlen(text);
-    return text + length - MIN(length, MAX_SEARCHED_BYTES);
+    return last_bytes(run->output ? run->output : run->record.python_output, MAX_SEARCHED_BYTES);
+}
+
+// Healthy programs print exceptions too. A caught one counts only if its process raised nothing
+// later, and printed little after it.
+static bool may_be_cause(const Run *run, const RecordedException *recorded,
+                         const Exception *exception)
+{
+    enum { LAST_WORDS_BYTES = 8 << 10 };
+    const Record *record = &run->record;
+    if (recorded->fate != FATE_LOGGED)
+        return recorded->fate >= FATE_WORKER;
+    for (const RecordedException *later = recorded + 1;
+         later < record->exceptions.items + record->exceptions.count; later++)
+        if (later->process == recorded->process && later->fate >= FATE_LOGGED)
+            return false;
+    const char *text = output_of(run);
+    return !strstr(text, exception->line) ||
+           strstr(last_bytes(text, LAST_WORDS_BYTES), exception->line);
+}
+
+// By their fate, and then in order of time.
+static Exceptions recorded_exceptions(Arena *arena, const Run *run, Fate least, Fate most)
+{
+    Exceptions all = {0};
+    for (Fate fate = least; fate <= most; fate++)
+        EACH (recorded, &run->record.exceptions) {
+            Exceptions chain =
+                read_exceptions(arena, recorded->fate == fate ? recorded->traceback : "");
+            if (chain.count && may_be_cause(run, recorded, &chain.items[chain.count - 1]))
+                EACH (exception, &chain)
+                    PUSH(arena, &all, *exception);
+        }
+    return all;
+}
+
+Blame blame_workers(Owners *owners, const Run *run)
+{
+    Exceptions exceptions = recorded_exceptions(owners->arena, run, FATE_WORKER, FATE_WORKER);
+    Blame blame = blame_exceptions(owners, &exceptions, &(bool){false});
+    return is_definite(&blame) && (blame.user || blame.kind == BLAME_KNOWN_ERROR) ? blame
+                                                                                  : (Blame){0};
+}
+
+static Blame blame_kill(const Ending *ending)
+{
+    if (ending->timed_out)
+        return (Blame){BLAME_CIRCUMSTANCE, RULE_PROGRAM_FAILED,
+                       .note = "the command did not end in time"};
+    return (Blame){BLAME_CIRCUMSTANCE, RULE_PROGRAM_FAILED,
+                   .note = "the command was killed, most often for want of memory",
+                   .advice = "look for \"Out of memory\" in `dmesg`, or at the job's limits"};
+}
+
+// The output adds the exceptions of processes that were not traced, and what native code printed.
+static Blame blame_output(Owners *owners, const Run *run)
+{
+    const char *text = output_of(run);
+    Blame printed = blame_text(owners, text);
+    EACH (recorded, &run->record.exceptions)
+        if (printed.line && !printed.is_in_build && strstr(recorded->traceback, printed.line))
+            printed = blame_lines(owners, text);
+    EACH (recorded, &run->record.exceptions)
+        if (printed.line && recorded->fate == FATE_WARNING &&
+            strstr(recorded->traceback, printed.line))
+            return (Blame){0};
+    return printed;
 }
 
 static Blame blame_command(Owners *owners, const Run *run)
 {
     const char *text = output_of(run);
-    const Ending *ending = &run->ending;
-    if (ending->signal == SIGKILL)
-        return (Blame){
-            BLAME_CIRCUMSTANCE, RULE_PROGRAM_FAILED,
-            .note = ending->timed_out ? "the command did not end in time"
-                                      : "the command was killed, most often for want of memory",
-            .advice = ending->timed_out
-                          ? NULL
-                          : "look for \"Out of memory\" in `dmesg`, or at the job's limits"};
-    Exceptions exceptions = recorded_exceptions(owners->arena, &run->record);
-    bool is_settled = false, has_fatal = false;
+    Exceptions exceptions = recorded_exceptions(owners->arena, run, FATE_LOGGED, FATE_FATAL);
+    bool is_settled = false, has_fatal = false, has_crashed = is_crash_signal(run->ending.signal);
     EACH (exception, &run->record.exceptions)
-        has_fatal |= exception->is_fatal;
+        has_fatal |= exception->fate == FATE_FATAL;
     Blame raised = blame_exceptions(owners, &exceptions, &is_settled);
-    bool has_crashed = is_crash_signal(ending->signal);
+    if (run->ending.signal == SIGKILL) // SGLang kills itself when a worker fails
+        return is_definite(&raised) ? raised : blame_kill(&run->ending);
     if (is_settled && has_fatal && !has_crashed)
         return within_build(owners, text, raised);
     if (has_crashed || run->record.crash.signal) {
@@ -216,10 +259,9 @@ static Blame blame_command(Owners *owners, const Run *run)
         printed.provider = printed.provider ? printed.provider : crash.provider;
         return is_definite(&printed) && printed.rule != RULE_FILE_DAMAGED ? printed : crash;
     }
-    Blame printed = blame_text(owners, text);
-    // The record knows more of an exception than its traceback shows.
-    if (is_definite(&raised) && (!is_definite(&printed) || printed.kind == BLAME_ABSENT_NAME))
+    if (is_definite(&raised))
         return within_build(owners, text, raised);
+    Blame printed = blame_output(owners, run);
     return printed.is_in_build ? printed : better_of(raised, printed);
 }
 
@@ -240,10 +282,9 @@ static const char *label_of(Arena *arena, const Package *package, const char *ot
 
 static const char *absent_module_message(Arena *arena, const Blame *blame, const char *user)
 {
-    if (blame->is_in_build && blame->provider)
-        return str_format(arena,
-                          "the build of %s imports %s, and is isolated from the installed %s", user,
-                          blame->module, package_label(arena, blame->provider));
+    if (blame->is_in_build)
+        return str_format(arena, "the build of %s imports %s, which its environment lacks", user,
+                          blame->module);
     if (blame->provider && blame->provider == blame->user)
         return str_format(arena, "%s lacks its own module %s", user, blame->module);
     if (blame->provider)
@@ -289,13 +330,16 @@ const char *blame_message(Arena *arena, const Blame *blame)
                *provider = label_of(arena, blame->provider, "the program");
     switch (blame->kind) {
     case BLAME_PROGRAM:
-        return blame->provider ? "a library refused what the program asked of it; nothing points to the installation"
+        return blame->provider ? "a library refused what the program asked of it; nothing points "
+                                 "to the installation"
                                : "the program's own code raised the error";
     case BLAME_CIRCUMSTANCE:
         return blame->note;
     case BLAME_EITHER:
         if (!blame->user)
-            return str_format(arena, "%s met an error on the GPU's side, whose cause is not in the files", provider);
+            return str_format(arena,
+                              "%s met an error on the GPU's side, whose cause is not in the files",
+                              provider);
         return str_format(arena,
                           "%s raised the error when %s called it; either these releases do not go "
                           "together, or the program's input is wrong",

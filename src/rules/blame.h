@@ -35,7 +35,7 @@ typedef struct {
     Arena *arena;
     const Inventory *inventory; // may be empty
     Map by_path;                // below site-packages
-    Map by_key;
+    Map by_key, of_builds;
 } Owners;
 
 Owners owners_create(Arena *arena, const Inventory *inventory);
@@ -44,9 +44,34 @@ const Package *owner_of_file(Owners *owners, const char *path);
 // These give NULL if it is not installed. With no environment, a well-known name is taken on trust.
 const Package *owner_of_module(Owners *owners, const char *module);
 const Package *package_if_installed(Owners *owners, const char *name);
-// One is made up if it is not installed.
-const Package *any_package(Owners *owners, const char *name);
 bool is_pythons_own_file(const char *path);
+
+// blame_frames.c
+
+#define WORD_CHARACTERS LETTERS DIGITS "_-"
+
+typedef struct {
+    Arena *arena;
+    Owners *owners;
+    const Exception *exception;
+} Raised;
+
+// In any letter case, with ksh's @(a|b).
+bool error_matches(const char *glob, const char *text);
+// The name of a package or module that follows `lead` in the text, or NULL.
+const char *name_after(Arena *arena, const char *text, const char *lead);
+// The innermost frame that is not Python's own, nor of `skipped`. NULL if there is none.
+const Frame *frame_outside(const Raised *raised, const Package *skipped, bool skips_wrappers);
+// The innermost frame in which a package was being imported, or NULL.
+const Frame *import_frame(const Raised *raised);
+const Package *owner_of_frame(const Raised *raised, const Frame *frame);
+// Takes the user and the place from the frame, which may be NULL.
+Blame blame_with_user(const Raised *raised, Blame blame, const Frame *frame);
+// The provider is the innermost frame's package, and the user the next one outwards.
+Blame blame_by_frames(const Raised *raised, Blame blame);
+
+// blame_names.c. BLAME_NOTHING unless the message says that a name is not there.
+Blame blame_lacking_name(const Raised *raised);
 
 // blame_exception.c
 // For the exception at `last`, and those that it is chained to.
@@ -55,8 +80,6 @@ Blame blame_exception(Owners *owners, const Exceptions *exceptions, size_t last)
 bool stands_alone(const Exception *exception);
 // BLAME_NOTHING unless the text has an error that the tables know.
 Blame blame_known_error(Owners *owners, const char *text, bool takes_warnings);
-// The name of a package or module that follows `lead` in the text, or NULL.
-const char *name_after(Arena *arena, const char *text, const char *lead);
 
 // blame.c
 // Whether nothing that comes later in the search could say more.
@@ -73,6 +96,9 @@ static inline bool is_machines_fault(Rule rule)
 }
 
 Blame blame_text(Owners *owners, const char *text);
+// For a run that failed.
 Blame blame_run(Owners *owners, const Run *run);
+// For one that did not, although a thread or worker may have died of a package's fault.
+Blame blame_workers(Owners *owners, const Run *run);
 // "cuml-cu12 25.10.0 uses X, which scikit-learn 1.8.0 lacks". NULL for BLAME_NOTHING.
 const char *blame_message(Arena *arena, const Blame *blame);

@@ -54,19 +54,21 @@ static const Fix *fix_clash(Arena *arena, const Blame *blame)
     if (blame->direction)
         return fix_move(arena, provider, blame->direction, NULL);
     const Fix *fix = fix_between(arena, blame->user, provider);
-    bool is_for_numpy_1 = provider && str_equal(provider->name, "numpy") && python_version_release(provider->version).part[0] == 2 &&
-                          (strstr(blame->line, "multiarray") || strstr(blame->line, "ARRAY_API") || strstr(blame->line, "size changed"));
-    return is_for_numpy_1 ? fix_or(arena, fix_install_one(arena, provider->installer, "numpy<2"), fix_move(arena, blame->user ? blame->user : provider, MOVE_NEWER, provider)) : fix;
+    bool is_for_numpy_1 = provider && str_equal(provider->name, "numpy") &&
+                          python_version_release(provider->version).part[0] == 2 &&
+                          (strstr(blame->line, "multiarray") || strstr(blame->line, "ARRAY_API") ||
+                           strstr(blame->line, "size changed"));
+    return is_for_numpy_1
+               ? fix_or(arena, fix_install_one(arena, provider->installer, "numpy<2"),
+                        fix_move(arena, blame->user ? blame->user : provider, MOVE_NEWER, provider))
+               : fix;
 }
 
 static const Fix *fix_absent_module(Arena *arena, const Inventory *inventory, const Blame *blame)
 {
     if (blame->is_in_build)
-        return fix_advice(
-            arena, "%sgive the installer --no-build-isolation",
-            blame->provider
-                ? ""
-                : str_format(arena, "install the package that has %s, and then ", blame->module));
+        return fix_advice(arena, "install %s first, and give the installer --no-build-isolation",
+                          blame->module);
     if (blame->provider)
         return fix_between(arena, blame->user, blame->provider);
     PythonRequirement own;
@@ -100,6 +102,11 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
     case BLAME_ABSENT_MODULE:
         return fix_absent_module(arena, inventory, blame);
     case BLAME_ABSENT_NAME:
+        if (blame->is_in_build && blame->provider)
+            return fix_advice(arena,
+                              "install a wheel or a newer release of it, or build it beside an "
+                              "older %s with --no-build-isolation",
+                              blame->provider->name);
         if (!blame->user && blame->place)
             return fix_or(arena, fix_advice(arena, "correct the program"),
                           fix_between(arena, NULL, blame->provider));
@@ -116,7 +123,8 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
     case BLAME_EITHER:
     case BLAME_IMPORT:
         if (blame->is_pythons)
-            return fix_or(arena, fix_move(arena, blame->provider, MOVE_EITHER_WAY, NULL), fix_advice(arena, "use another release of Python"));
+            return fix_or(arena, fix_move(arena, blame->provider, MOVE_EITHER_WAY, NULL),
+                          fix_advice(arena, "use another release of Python"));
         return fix_between(arena, blame->user == blame->provider ? NULL : blame->user,
                            blame->provider);
     case BLAME_KNOWN_ERROR:

@@ -71,6 +71,15 @@ static bool is_idle_extension(Owners *owners, const Run *run, const Map *used,
            !is_wanted(owners, run, used, entry->package);
 }
 
+// Python names the first part of a module that it cannot find.
+static bool was_raised(Arena *arena, const Run *run, const ImportFault *fault)
+{
+    if (fault->name)
+        return run_mentions(run, str_format(arena, "'%s'", fault->name));
+    return run_mentions(run, str_format(arena, "No module named '%.*s",
+                                        (int)strcspn(fault->module, "."), fault->module));
+}
+
 void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
 {
     Arena *arena = owners->arena;
@@ -102,9 +111,8 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
     ImportFaults faults = {0};
     EACH (fault, &inventory->import_faults)
         if (is_used(arena, &used, fault->imported_for) &&
-            (fault->kind == IMPORT_UNREAD
-                 ? !run->record.named_modules.count
-                 : run_mentions(run, fault->name ? fault->name : fault->module)))
+            (fault->kind == IMPORT_UNREAD ? !run->record.named_modules.count
+                                          : was_raised(arena, run, fault)))
             PUSH(arena, &faults, *fault);
     inventory->import_faults = faults;
 }

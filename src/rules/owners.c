@@ -34,15 +34,19 @@ Owners owners_create(Arena *arena, const Inventory *inventory)
     return owners;
 }
 
-const Package *any_package(Owners *owners, const char *name)
+static const Package *made_up_package(Owners *owners, Map *known, const char *name)
 {
     const char *key = package_key(owners->arena, name);
-    if (!map_get(&owners->by_key, key))
-        map_put(owners->arena, &owners->by_key, key,
-                arena_copy(owners->arena,
-                           &(Package){name, .installer = owners->inventory->installer},
-                           sizeof(Package)));
-    return map_get(&owners->by_key, key);
+    Package package = {name, .installer = owners->inventory->installer};
+    if (!map_get(known, key))
+        map_put(owners->arena, known, key, arena_copy(owners->arena, &package, sizeof package));
+    return map_get(known, key);
+}
+
+// One is made up if it is not installed.
+static const Package *any_package(Owners *owners, const char *name)
+{
+    return made_up_package(owners, &owners->by_key, name);
 }
 
 static const Package *owner_of_nearest_folder(const Owners *owners, const char *path)
@@ -80,6 +84,10 @@ static const Package *package_of_top(Owners *owners, const char *below)
 const Package *owner_of_file(Owners *owners, const char *path)
 {
     const char *below = below_site(path);
+    // An isolated build, of pip or uv, has packages of its own.
+    if (below && (strstr(path, "/pip-build-env-") || strstr(path, "/builds-v")))
+        return made_up_package(owners, &owners->of_builds,
+                               str_slice(owners->arena, below, strcspn(below, "./")));
     const Package *package =
         strstr(path_name(path), ".so") ? owner_of_native_file(owners, path) : NULL;
     // Cython names its sources from the top of their package.

@@ -383,6 +383,9 @@ bool is_harmless_line(const char *line)
 #define BAD_KERNEL                                                                                 \
     "a kernel met a bad index or address, most often from the program's data",                     \
         "set CUDA_LAUNCH_BLOCKING=1, to see which call it was"
+#define UNRESOLVED                                                                                 \
+    "the installer finds no releases that meet the request",                                       \
+        "loosen the pins, or use a Python and an index that have those releases"
 #define NETWORK                                                                                    \
     "the network could not be reached",                                                            \
         "check the connection and the proxy, or use files that are on this machine"
@@ -415,6 +418,9 @@ static const Circumstance circumstances[] = {
     {"Duplicate GPU detected", "two ranks use one GPU", "start as many ranks as there are GPUs"},
     {"Cannot re-initialize CUDA in forked", "the program forked after it had started CUDA",
      "start workers with the method \"spawn\""},
+    {"No matching distribution found", UNRESOLVED},
+    {"ResolutionImpossible", UNRESOLVED},
+    {"No solution found when resolving", UNRESOLVED},
     {"Address already in use", "the port is taken", "choose another port"},
     {"Temporary failure in name resolution", NETWORK},
     {"Network is unreachable", NETWORK},

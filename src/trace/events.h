@@ -27,6 +27,6 @@ typedef enum {
     // From Python:
     EVENT_PYTHON = 'Y',    // its prefix, and the first folder of its packages
     EVENT_MODULES = 'I',   // the modules that it imported, and those that the user's code names
-    EVENT_EXCEPTION = 'X', // a traceback, and "fatal" if it ended a process
+    EVENT_EXCEPTION = 'X', // a traceback, and its fate: warning, logged, worker or fatal
     EVENT_OUTPUT = 'E',    // the last text that it wrote on sys.stderr before it failed
 } EventKind;

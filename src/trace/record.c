@@ -121,6 +121,14 @@ static void take_modules(Arena *arena, const char *names, Map *known, Strings *m
     map_add(arena, known, names);
 }
 
+static Fate fate_named(const char *name)
+{
+    return str_equal(name, "fatal")    ? FATE_FATAL
+           : str_equal(name, "worker") ? FATE_WORKER
+           : str_equal(name, "logged") ? FATE_LOGGED
+                                       : FATE_WARNING;
+}
+
 static void take_event(Reader *reader, Writer *writer, const Event *event)
 {
     RecordedProcess *process = writer->process;
@@ -162,7 +170,8 @@ static void take_event(Reader *reader, Writer *writer, const Event *event)
                      &reader->record.named_modules);
         break;
     case EVENT_EXCEPTION:
-        PUSH(reader->arena, &reader->record.exceptions, {event->first, *event->second, process});
+        PUSH(reader->arena, &reader->record.exceptions,
+             {event->first, fate_named(event->second), process});
         break;
     case EVENT_OUTPUT:
         text_add(&reader->python_output, "%s\n", event->first);

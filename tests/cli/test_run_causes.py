@@ -108,7 +108,9 @@ def test_an_exception_between_two_packages_names_both(venv, function, rule, mess
     done = venv.run(f"import user; user.{function}()")
     assert done.cause[:2] == (rule, "user") and message in done.cause[2]
     assert done.findings[0]["observed"] and done.status == done.report["status"] == 1
-    assert ("base<2" in done.findings[0]["fix"]) == (function not in ("absent", "program", "upgrade"))
+    assert ("base<2" in done.findings[0]["fix"]) == (
+        function not in ("absent", "program", "upgrade")
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,6 +122,8 @@ def test_an_exception_between_two_packages_names_both(venv, function, rule, mess
         "base.Model().misspelt",
         "user.memory()",
         "raise SystemExit(42)",
+        "try: user.name()\nexcept ImportError as e: import logging; logging.warning(e)\nexit(1)",
+        "try: user.name()\nexcept ImportError: import logging; logging.exception('')\nassert 0",
         "try: user.name()\nexcept ImportError: import traceback; traceback.print_exc()\n{}['key']",
     ],
 )
@@ -159,6 +163,13 @@ def test_workers_threads_and_children_are_seen_without_their_output(venv, start)
     script = made_up.write(venv.home / "workers.py", WORKER.format(start))
     done = trace(venv.home, "sh", "-c", f"{venv.python} -B {script} 2>/dev/null")
     assert done.cause == ("name-missing", "user", LACKS)
+
+
+def test_a_worker_that_dies_of_a_package_is_reported_whatever_the_status(venv):
+    done = venv.run(WORKER.format("threading.Thread(target=work).start()"))
+    assert (done.status, done.cause[2]) == (0, LACKS)
+    probe = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import absent'])"
+    assert not venv.run(probe).report["has_problem"]
 
 
 def test_a_file_that_really_loaded_counts_and_an_unused_package_does_not(venv):

@@ -1,0 +1,141 @@
+// Exceptions which say that a module, a name or a parameter is not there.
+#include "base/span.h"
+#include "rules/blame.h"
+
+#define WRONG_ARGUMENTS                                                                            \
+    "*[(][)]@( got an unexpected| got multiple values| takes *argument| missing *required|"        \
+    ": incompatible *arguments)*"
+
+static Blame blame_absent_module(const Raised *raised, const char *module)
+{
+    const char *dot = strrchr(module, '.');
+    const Package *provider =
+        dot ? owner_of_module(raised->owners,
+                              str_slice(raised->arena, module, (size_t)(dot - module)))
+            : NULL;
+    return blame_with_user(
+        raised, (Blame){BLAME_ABSENT_MODULE, RULE_MODULE_MISSING, provider, .module = module},
+        frame_outside(raised, NULL, true));
+}
+
+// "cannot import name 'x' from 'm' (/path/m.py)"
+static const char *module_file(const Raised *raised)
+{
+    const char *line = raised->exception->line, *start = strstr(line, " (/");
+    if (start)
+        return str_slice(raised->arena, start + 2, strcspn(start + 2, ")"));
+    return raised->exception->definitions.count ? raised->exception->definitions.items[0] : NULL;
+}
+
+static Blame blame_module_name(const Raised *raised, const char *module, const char *name)
+{
+    const char *file = module_file(raised);
+    const Package *provider = file     ? owner_of_file(raised->owners, file)
+                              : module ? owner_of_module(raised->owners, module)
+                                       : NULL;
+    Blame blame = {BLAME_ABSENT_NAME, RULE_NAME_MISSING, provider, .module = module, .name = name};
+    blame = blame_with_user(raised, blame, frame_outside(raised, NULL, true));
+    blame.is_pythons = file && is_pythons_own_file(file);
+    if (!file || provider || blame.is_pythons)
+        return blame;
+    blame = (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED, .line = blame.line, .place = blame.place};
+    if (module && (owner_of_frame(raised, frame_outside(raised, NULL, true)) ||
+                   owner_of_module(raised->owners, module))) {
+        blame.kind = BLAME_CIRCUMSTANCE;
+        blame.note = str_format(raised->arena, "%s is imported in place of the installed module %s",
+                                file, module);
+        blame.advice = "rename that file or folder, or run the program from another folder";
+    }
+    return blame;
+}
+
+// In a pasted traceback, only the quoted call tells: "base.make(1)".
+static const Package *package_in_code(const Raised *raised, const char *name)
+{
+    const Exception *exception = raised->exception;
+    const char *code =
+        exception->frames.count ? exception->frames.items[exception->frames.count - 1].code : "";
+    const char *end =
+                   strstr(code, str_format(raised->arena, ".%.*s", (int)strcspn(name, "."), name)),
+               *start = end;
+    while (start && start > code && strchr(LETTERS DIGITS "_.", start[-1]))
+        start--;
+    return start != end ? owner_of_module(raised->owners,
+                                          str_slice(raised->arena, start, (size_t)(end - start)))
+                        : NULL;
+}
+
+// For a class's attribute or a function's arguments. A class may have lost the name through a base
+// in another package; but every model has a framework's class among its bases, to no effect.
+static Blame blame_member(const Raised *raised, const char *name, bool is_call)
+{
+    const Strings *files = &raised->exception->definitions;
+    const Frame *frame = frame_outside(raised, NULL, true);
+    const Package *asker = owner_of_frame(raised, frame);
+    const Package *provider = files->count ? owner_of_file(raised->owners, files->items[0])
+                                           : package_in_code(raised, name);
+    if (files->count && !provider && !is_pythons_own_file(files->items[0]))
+        return blame_with_user(raised, (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED}, frame);
+    for (size_t i = 1; i < files->count && provider == asker && !is_call; i++) {
+        const Package *base = owner_of_file(raised->owners, files->items[i]);
+        provider = base && !base->build.framework ? base : provider;
+    }
+    if (!provider && !files->count &&
+        owner_of_frame(raised, frame_outside(raised, NULL, false)) != asker)
+        provider = is_call ? NULL : owner_of_frame(raised, frame_outside(raised, NULL, false));
+    if (provider && provider == asker)
+        frame = frame_outside(raised, provider, true);
+    Blame blame = {BLAME_ABSENT_NAME, RULE_NAME_MISSING, provider, .name = name,
+                   .is_call = is_call};
+    blame = blame_with_user(raised, blame, frame);
+    return blame.provider || blame.user ? blame : (Blame){0};
+}
+
+static Blame blame_attribute(const Raised *raised, const char *first_line)
+{
+    const char *name = name_after(raised->arena, first_line, "has no attribute");
+    const char *module =
+        error_matches("*module *has no attribute*", first_line) && !strstr(first_line, "object")
+            ? name_after(raised->arena, first_line, "module ")
+            : NULL;
+    const char *owner = name_after(raised->arena, first_line,
+                                   str_starts(first_line, "type object") ? "type object" : "");
+    if (!name || strstr(first_line, "_OpNamespace"))
+        return (Blame){0};
+    if (module)
+        return blame_module_name(raised, module, name);
+    if (!owner ||
+        error_matches("@(NoneType|list|tuple|dict|str|int|float|bool|bytes|set|function)", owner))
+        return (Blame){0};
+    return blame_member(raised, str_format(raised->arena, "%s.%s", owner, name), false);
+}
+
+Blame blame_lacking_name(const Raised *raised)
+{
+    Arena *arena = raised->arena;
+    const Exception *exception = raised->exception;
+    const char *text = exception->message, *first = str_slice(arena, text, strcspn(text, "\n")),
+               *name;
+    if ((name = name_after(arena, text, "No module named")) ||
+        (name = name_after(arena, first, "No package metadata was found for")))
+        return blame_absent_module(raised, name);
+    if ((name = name_after(arena, text, "cannot import name"))) {
+        const char *rest = strcasestr(text, "cannot import name");
+        return blame_module_name(
+            raised,
+            name_after(arena, rest, strstr(first, "partially initialized") ? " module " : " from "),
+            name);
+    }
+    if (str_equal(exception->type, "TypeError") && error_matches(WRONG_ARGUMENTS, first))
+        return blame_member(raised, str_slice(arena, first, strcspn(first, "(")), true);
+    if (!str_equal(exception->type, "AttributeError"))
+        return (Blame){0};
+    Blame blame = blame_attribute(raised, first);
+    if (blame.kind || !error_matches("* @(was|has been) removed*", first) ||
+        !(name = name_after(arena, first, "")))
+        return blame;
+    blame = blame_by_frames(
+        raised, (Blame){BLAME_ABSENT_NAME, RULE_NAME_MISSING, .name = name}); // JAX, NumPy
+    blame.provider = blame.provider ? blame.provider : owner_of_module(raised->owners, name);
+    return blame;
+}
