@@ -16,6 +16,10 @@ WANTED = [
     *("lightning", "jupyterlab", "scikit-learn", "matplotlib", "tensorboard", "wandb", "fastapi"),
     *("accelerate", "boto3", "pytest", "sphinx"),
 ]
+FRAMEWORKS = [
+    *("torch", "vllm", "jax[cuda12]", "tensorflow[and-cuda]", "onnxruntime-gpu[cuda,cudnn]"),
+    "cupy-cuda12x[ctk]",
+]
 
 
 def lock_row(folder: Path) -> Row:
@@ -39,3 +43,7 @@ def run() -> Iterator[Row]:
     for gpu, driver in (("A100", "580"), ("V100", "535")):
         ours = measure([GPUVET, "pick", "torch", "--gpu", gpu, "--driver", driver], runs=9)
         yield beside_peer(f"`pick torch` for {gpu}, driver {driver}", ours, peer, 1, 128)
+    # On this driver, most of them must pass over their newest release.
+    for wanted in FRAMEWORKS:
+        ours = measure([GPUVET, "pick", wanted, "--gpu", "A100", "--driver", "570"], runs=9)
+        yield beside_peer(f"`pick {wanted}` for A100, driver 570", ours, peer, 0.5, 256)

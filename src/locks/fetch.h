@@ -9,7 +9,8 @@ const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const L
                           const PythonPlatform *platform, Fetcher *fetcher);
 // Asks uv which wheel the package's index would give. With none, the package is built from source.
 const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package);
-// Of the releases that the package's bounds allow. NULL if there is none.
+// Of the releases that the package's bounds allow; NULL if there is none. For a package that has
+// just been resolved, since uv's copy of its index page is used.
 const Error *newest_with_wheel(Arena *arena, const Fetcher *fetcher, const LockedPackage *package,
                                const char **version);
 // What an installer would take today, as a whole lock. A package that it would build is listed

@@ -183,6 +183,8 @@ const Error *resolve(Arena *arena, const Fetcher *given, const ResolveRequest *r
     Fetcher fetcher = on_index(arena, *given, request->index);
     *resolution = (Resolution){{.name = "uv's resolution", .folder = "."}};
     Strings command = uv_command(arena, &fetcher, "pip compile - --format=pylock.toml");
+    if (request->is_offline)
+        PUSH(arena, &command, "--offline");
     if (request->mode != RESOLVE_ALL)
         PUSH(arena, &command, "--no-deps");
     if (request->mode != RESOLVE_RELEASES)

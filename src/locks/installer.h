@@ -23,6 +23,7 @@ typedef struct {
     ResolveMode mode;
     Strings requirements, constraints, overrides;
     const char *index; // in place of the lock's; may be NULL
+    bool is_offline;   // only from uv's cache
 } ResolveRequest;
 
 typedef struct {

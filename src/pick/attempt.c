@@ -241,6 +241,10 @@ static bool is_objection(const Stack *stack, const Finding *finding, Depth depth
 {
     if (depth == DEPTH_WHOLE)
         return finding->effect != VERDICT_RUNS && finding->rule != RULE_WHEEL_UNKNOWN;
+    // These go by a version or a declared list, so reading the wheel would leave the doubt.
+    if (finding->effect == VERDICT_UNKNOWN)
+        return finding->rule == RULE_LIBRARY_DROPPED_GPU ||
+               (depth == DEPTH_DECLARED && finding->rule == RULE_NO_KERNEL_IMAGE);
     bool is_own = depth == DEPTH_SUSPECTS && finding->path && finding->package &&
                   is_requested(stack->search, package_key(stack->arena, finding->package->name));
     return finding->effect >= VERDICT_PARTIAL && (is_own || is_about_gpu_or_driver(finding->rule) ||
@@ -365,21 +369,26 @@ static void object_to_unread(const Stack *stack, Objection *objection)
 }
 
 // With no error and no lock, no releases meet the bounds.
-static const Error *resolve_bounds(Stack *stack, const Strings *bounds, const Lock **lock)
+static const Error *resolve_bounds(Search *search, const Strings *bounds, const Lock **lock)
 {
-    Search *search = stack->search;
-    *lock = bounded_lock(stack->arena, &search->lock, bounds);
+    Arena *arena = search->arena;
+    *lock = bounded_lock(arena, &search->lock, bounds);
     if (!search->may_download)
         return NULL;
-    Lock *resolved = NEW(stack->arena, Lock);
-    bool has_no_solution = false;
-    search->is_spent |= search->resolutions++ >= PICK_MAX_RESOLUTIONS;
-    const Error *error = search->is_spent
-                             ? NULL
-                             : resolve_lock(stack->arena, &search->picker->known, *lock,
-                                            &search->platform, resolved, &has_no_solution);
-    *lock = error || search->is_spent ? NULL : resolved;
-    return has_no_solution && bounds->count ? NULL : error_copy(search->arena, error);
+    const char *key = str_join(arena, bounds, " ");
+    Lock *resolved = map_get(&search->resolutions, key);
+    search->is_spent |= !resolved && search->resolutions.count >= PICK_MAX_RESOLUTIONS;
+    if (!resolved && !search->is_spent) {
+        bool has_no_solution;
+        resolved = NEW(arena, Lock);
+        const Error *error = resolve_lock(arena, &search->picker->known, *lock, &search->platform,
+                                          resolved, &has_no_solution);
+        TRY(has_no_solution && bounds->count ? NULL : error);
+        resolved->kind = error ? LOCK_NONE : resolved->kind;
+        map_put(arena, &search->resolutions, key, resolved);
+    }
+    *lock = resolved && resolved->kind ? resolved : NULL;
+    return NULL;
 }
 
 static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded, Depth depth,
@@ -394,7 +403,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
     if (!attempt->has_solution)
         return is_bounded ? NULL : error_copy(search->arena, error);
     if (depth == DEPTH_DECLARED) {
-        if (search->may_download)
+        if (lock->is_whole)
             declare_vendor_libraries(stack);
         TRY(judge_stack(stack, depth, &attempt->objection));
     } else if (search->may_download) {
@@ -427,11 +436,21 @@ const Error *attempt_stack(Search *search, const Strings *bounds, Depth depth, c
     Stack stack = {search, scratch};
     const Lock *lock;
     *attempt = (Attempt){0};
-    TRY(resolve_bounds(&stack, bounds, &lock));
+    TRY(resolve_bounds(search, bounds, &lock));
     if (!lock)
         return NULL;
     TRY(try_at_depth(&stack, lock, bounds->count, DEPTH_DECLARED, NULL, attempt));
     if (depth == DEPTH_DECLARED || !attempt->has_solution || attempt->objection.reason)
         return NULL;
     return try_at_depth(&stack, lock, bounds->count, depth, suspect, attempt);
+}
+
+const Error *screen_release(const Search *search, const char *name, const char *version,
+                            Attempt *attempt)
+{
+    LockedPackage package = {name, version, .is_direct = true};
+    Search alone = *search;
+    alone.may_download = false;
+    alone.lock = (Lock){LOCK_REQUIREMENTS, name, ".", .packages = {&package, 1}, .is_whole = true};
+    return attempt_stack(&alone, &(Strings){0}, DEPTH_DECLARED, NULL, attempt);
 }

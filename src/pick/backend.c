@@ -71,16 +71,11 @@ static bool is_allowed(const Search *search, const Candidate *candidate)
                                search->platform);
 }
 
-// Judges torch's declared build by itself, with no resolver.
 static const Error *screen(const Search *search, const Candidate *candidate, Attempt *attempt)
 {
-    Arena *arena = search->arena;
-    LockedPackage torch = {
-        "torch", str_format(arena, "%s+%s", candidate->release->torch, candidate->variant)};
-    Search alone = *search;
-    alone.may_download = false;
-    alone.lock = (Lock){LOCK_REQUIREMENTS, "torch", ".", .packages = {&torch, 1}, .is_whole = true};
-    return attempt_stack(&alone, &(Strings){0}, DEPTH_DECLARED, NULL, attempt);
+    return screen_release(
+        search, "torch",
+        str_format(search->arena, "%s+%s", candidate->release->torch, candidate->variant), attempt);
 }
 
 static const Error *check_backend(const Search *search, const char *backend)

@@ -50,8 +50,9 @@ static Picks requested_of(Arena *arena, const Picks *picks)
 // Negative if the first has the newer releases.
 static int compare_releases(const Picks *a, const Picks *b)
 {
-    for (size_t i = 0; i < MIN(a->count, b->count); i++) {
-        int order = python_version_compare(b->items[i].version, a->items[i].version);
+    EACH (pick, a) {
+        const Pick *other = pick_named(b, pick->name);
+        int order = other ? python_version_compare(other->version, pick->version) : 0;
         if (order)
             return order;
     }
@@ -187,6 +188,22 @@ static const Error *find_end(Descent *descent, Depth depth, size_t *step, State 
     return NULL;
 }
 
+// Passes over the releases that fail by their version alone, as cuDNN from 9.11 does on a V100.
+static const Error *skip_declared_failures(Descent *descent, size_t *step)
+{
+    for (;; ++*step) {
+        const char *version;
+        Attempt alone = {0};
+        TRY(version_at(descent, *step, &version));
+        if (version)
+            TRY(screen_release(descent->search, descent->moved->name, version, &alone));
+        if (!alone.objection.reason)
+            return NULL;
+        if (descent->moved->is_requested)
+            pass_over(descent->search, &alone);
+    }
+}
+
 // The result has no solution if no release of the suspect helps.
 static const Error *lower_suspect(Search *search, const State *from, size_t suspect, State *lowered)
 {
@@ -199,6 +216,7 @@ static const Error *lower_suspect(Search *search, const State *from, size_t susp
         return NULL;
     if (!search->may_download)
         return find_end(&descent, DEPTH_WHOLE, &step, lowered);
+    TRY(skip_declared_failures(&descent, &step));
     for (Depth depth = DEPTH_DECLARED; depth <= DEPTH_SUSPECTS; depth++) {
         TRY(find_end(&descent, depth, &step, lowered));
         if (!lowered->attempt.has_solution || lowered->attempt.objection.reason)

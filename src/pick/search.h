@@ -16,7 +16,7 @@ typedef struct {
     bool may_download;
     Picking *picking;
 
-    size_t resolutions;
+    Map resolutions; // locks, by their bounds
     uint64_t downloaded;
     bool is_spent;
     Picks undecided; // the releases whose wheels are being read
@@ -45,6 +45,10 @@ typedef struct {
 // `bounds` are constraints, such as "torch<=2.10.0". At DEPTH_SUSPECTS, `suspect` is read too.
 const Error *attempt_stack(Search *search, const Strings *bounds, Depth depth, const char *suspect,
                            Attempt *attempt);
+// Judges one release by itself, by its version and what its publisher declares. Nothing is
+// resolved.
+const Error *screen_release(const Search *search, const char *name, const char *version,
+                            Attempt *attempt);
 // NULL if there is none.
 const Pick *pick_named(const Picks *picks, const char *name);
 
