@@ -55,10 +55,19 @@ static bool may_name_module(const PatchSearch *search, const Strings *literals, 
 {
     const Suspect *suspect = search->suspect;
     const char *module = suspect->fault.module;
+    // `from package import name` also takes a submodule.
+    const char *submodule = suspect->fault.kind == IMPORT_NO_NAME
+                                ? str_format(search->arena, "%s.%s", module, suspect->missing)
+                                : NULL;
     EACH (literal, literals) {
         bool is_telling = (*literal)[strspn(*literal, "*.")];
+        if (is_telling && submodule && safe_fnmatch(*literal, submodule, 0) == 0)
+            return true;
         if ((is_telling || (is_own_package && strchr(*literal, '.'))) &&
             safe_fnmatch(*literal, module, 0) == 0)
+            return true;
+        // What takes the place of a package has its own submodules, as cutlass's _cutlass_ir does.
+        if (strchr(*literal, '.') && is_at_or_above(*literal, module))
             return true;
         if (is_own_package && !suspect->fault.name &&
             (str_equal(*literal + strspn(*literal, "."), suspect->missing) ||
@@ -161,11 +170,14 @@ static bool supplies_module(const PatchSearch *search, const Body *body, const P
 {
     if (writes_sys_modules(step))
         return enters_module(search, body, step);
+    const PythonModule *provider = search->suspect->provider;
+    // tlz fills itself through a hook that is in a module beside its __init__.py.
     if (search->suspect->fault.name)
-        return false;
-    if (changes_list(step, "meta_path")) // tlz does so in a module beside its __init__.py
+        return changes_list(step, "meta_path") &&
+               strings_contain(&provider->folders, path_folder(search->arena, body->module->path));
+    if (changes_list(step, "meta_path"))
         return is_in_same_top(search, body->module);
-    if (search->suspect->provider)
+    if (provider)
         return changes_list(step, ".__path__") && is_in_same_top(search, body->module);
     return (changes_list(step, "sys.path") || str_ends(step->name, "addsitedir")) &&
            adds_folder_of_module(search, body, step);
@@ -222,7 +234,7 @@ const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                           str_slice(scratch, module, strcspn(module, ".")),
                           last_part(module)};
     const char *for_module[] = {"sys", "_sys", "meta_path", "__path__", "addsitedir"};
-    const char *for_name[] = {"sys", "_sys", "setattr", "__dict__", suspect->missing};
+    const char *for_name[] = {"sys", "_sys", "setattr", "__dict__", "meta_path", suspect->missing};
     Strings words = suspect->fault.name ? (Strings){for_name, COUNT(for_name)}
                                         : (Strings){for_module, COUNT(for_module)};
     Bodies bodies = functions_that_mention(scratch, resolver->graph->modules, modules, &words);

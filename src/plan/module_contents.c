@@ -171,7 +171,7 @@ static bool may_compute(NameResolver *resolver, PythonModule *module, const char
     const ModuleTraits *traits = traits_of(resolver, module);
     bool is_lazy = is_lazy_package(traits, module);
     if (map_get(&traits->declared, name) || module->outline->is_incomplete ||
-        (!is_lazy && (traits->writes_globals || traits->replaces_itself)))
+        (!is_lazy && (traits->writes_globals || traits->replaces_itself || traits->moves_its_path)))
         return true;
     bool has_getter = module_binding(resolver, module, "__getattr__");
     if (!is_lazy && !has_getter)

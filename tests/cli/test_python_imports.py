@@ -120,8 +120,13 @@ WORKING = [
     case("from re import ASCII\nimport os.path, ssl\nX = ssl.Options"),
     case("import base.os", "import os, sys\nfor n in ['os']: sys.modules[f'base.{n}'] = os"),
     case("import base.sub", "__path__.append(__path__[0] + '/v')", base__v__sub=""),
+    case("from base.m.path import join", "import os, sys\nsys.modules['base.m'] = os\nsys.modules['base.m' + '.path'[:]] = os.path", base__m__x=""),
     case("import base, six", VENDOR, base__vendor__six=""),
     case("import base, made", FINDER),
+    case("from base import made", FINDER.replace("'made'", "'base.made'")),
+    case("from base import made", "from . import hook", base__hook=FINDER.replace("== 'made'", "[:5] == 'base.'")),
+    case("from base import sub", "__path__.append(__path__[0] + '/v')", base__v__sub=""),
+    case("from base import sub", "import os, sys\nsys.modules['base.sub'] = os"),
     case("import base\nimport made", "import os, sys\nsys.modules['made'] = os"),
     case(
         "import base\nwith base.Quiet():\n    import gone",
