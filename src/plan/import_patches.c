@@ -125,8 +125,10 @@ static bool holds_module(const PatchSearch *search, const char *folder)
     PythonModules sources = sources_below(finder, folder);
     EACH (source, &sources) {
         const char *own = path_folder(search->arena, (*source)->path);
+        // ray keeps a native module beside the packages in its thirdparty_files.
+        const char *near[] = {own, str_equal(own, folder) ? own : path_folder(search->arena, own)};
         if (strstr((*source)->path + strlen(folder), inside) ||
-            find_module_in(finder, &(Strings){&own, 1, 1}, search->top))
+            find_module_in(finder, &(Strings){near, COUNT(near)}, search->top))
             return true;
     }
     return false;
@@ -149,9 +151,10 @@ static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
     const char *top = NULL;
     const PackageNode *owner = module_owner(search->resolver, body->module, &top);
     bool is_users = owner == module_owner(search->resolver, search->suspect->user, NULL);
-    if (body->module == search->suspect->user || (is_users && !body->function))
+    bool runs_at_import = !body->function || is_called_by_own_module(body);
+    if (body->module == search->suspect->user || (is_users && runs_at_import))
         return true;
-    if (!is_users && body->function && !is_called_by_own_module(body))
+    if (!is_users && !runs_at_import)
         return false;
     if (top && body->module->path != top && holds_module(search, top))
         return true;

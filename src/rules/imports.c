@@ -139,10 +139,22 @@ static void lower_verdict(Arena *arena, PackageVerdicts *packages, const Package
         PUSH(arena, packages, {package, verdict});
 }
 
+// A note on a module below one package's top adds nothing to another package's error.
+static bool is_echo(const ImportFaults *faults, const ImportFault *fault)
+{
+    EACH (other, faults)
+        if (other->need > fault->need && other->line == fault->line &&
+            str_equal(other->path, fault->path))
+            return true;
+    return false;
+}
+
 void judge_imports(const RuleContext *context, const Waivers *waivers, const Inventory *inventory,
                    Outcome *outcome, PackageVerdicts *packages)
 {
     EACH (fault, &inventory->import_faults) {
+        if (fault->need < NEED_FEATURE && is_echo(&inventory->import_faults, fault))
+            continue;
         Finding *finding = report_import_fault(context, fault, outcome);
         Verdict verdict = apply_waivers(waivers, &(Findings){finding, 1, 1});
         if (fault->imported_for)
