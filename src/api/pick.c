@@ -55,6 +55,10 @@ static const Error *add_file(Arena *arena, const Host *host, const char *path,
             arena, ERROR_USAGE, "%s: %s", path,
             lock.kind ? "is a lock, whose releases are chosen already; `gpuvet check` judges it"
                       : "is neither a requirements file nor a project");
+    if (lock.previewed)
+        return error_new(arena, ERROR_USAGE,
+                         "%s: a plain install has no known GPU package; give %s", path,
+                         offer_option(arena, lock.previewed));
     APPEND(arena, &lock.packages, &asked->packages);
     APPEND(arena, &lock.bounds, &asked->bounds);
     APPEND(arena, &lock.overrides, &asked->overrides);

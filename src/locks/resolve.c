@@ -329,7 +329,8 @@ static bool take_decision(Arena *arena, const Slot *slot, LockedPackages *packag
     package->extras = slot->extras;
     if (slot->is_fixed || (slot->place != SIZE_MAX && !slot->version))
         return slot->place == SIZE_MAX;
-    package->is_assumed = slot->version && !first_pin(arena, slot);
+    bool is_range = slot->place != SIZE_MAX && slot->chosen_users; // which our other choices pinned
+    package->is_assumed = slot->version && (is_range || !first_pin(arena, slot));
     package->version = slot->version;
     // --download is to fetch a release that suits the packages which asked for it.
     if (!package->version && slot->wants.count && !(package->specifiers && *package->specifiers))

@@ -69,6 +69,13 @@ def test_cached_facts_belong_to_their_index(index, code):
     assert [check(index, text)[0] for text in (usual, other)] == ["runs", "fails"]
 
 
+@pytest.mark.parametrize("beside", ["", "torch==2.10.0\n"])  # which this index cannot resolve
+def test_a_package_without_gpu_code_may_require_some(index, code, beside):
+    index.wheel("ops", "1.0", code("ops", "bad"))
+    index.wheel("timm", "1.0", {"timm/__init__.py": "import ops"}, ["ops"], tag="py3-none-any")
+    assert check(index, f"{beside}timm==1.0\n", "--download")[0] == "fails"
+
+
 def test_a_wheel_for_any_platform_may_hold_gpu_code(index, code, tmp_path):
     """bitsandbytes 0.42.0 has that tag, and 105 MB of CUDA libraries."""
     wheel = index.wheel("ops", "1.0", code("ops", "bad"), tag="py3-none-any")

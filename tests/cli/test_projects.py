@@ -199,6 +199,18 @@ def test_a_local_source_in_a_lock_is_not_the_project(tmp_path):
     assert versions(result_of(lock, *A100)) == {"ops": None}
 
 
+def test_a_lock_alone_names_its_default_groups_and_python(tmp_path):
+    """As uv 0.14 writes them."""
+    text = 'version = 1\n[[package]]\nname = "app"\nsource = {virtual = "."}\n'
+    text += (
+        'default-groups = ["a"]\ndev-dependencies = {a = [{name = "b"}], dev = [{name = "c"}]}\n'
+    )
+    text += '[[package]]\nname = "c"\n[[package]]\nname = "b"\n'
+    text += 'wheels = [{url = "https://example.invalid/b-1-cp313-cp313t-linux_x86_64.whl"}]\n'
+    checkout(tmp_path, {"uv.lock": text, ".python-version": "3.13t\n"})
+    assert versions(result_of(tmp_path, *A100)) == {"b": "1"}
+
+
 # The pairs are those of PyTorch's own table of releases.
 @pytest.mark.parametrize(
     ("wanted", "torch", "torchvision"),
@@ -256,6 +268,7 @@ def test_the_extra_with_the_gpu_stack_is_named(files, tmp_path):
     result = result_of(checkout(tmp_path, files), *RTX)
     assert (result["verdict"], lines_of(result)["torch"]) == ("unknown", "fails")
     assert any("--extra gpu" in (finding["fix"] or "") for finding in result["findings"])
+    assert "give --extra gpu" in refusal("pick", "-r", tmp_path, *RTX)
     assert result_of(tmp_path, *RTX, "--extra", "GPU")["verdict"] == "fails"
     assert "has no extra named cuda; it has gpu" in refusal(
         "check", tmp_path, *RTX, "--extra", "cuda"
