@@ -129,7 +129,9 @@ TargetList *target_list_read(FileCache *files, const char *variable, Dialect dia
     Arena *arena = files->arena;
     const char *text = variable ? host_variable(files->host, variable) : NULL;
     TargetList *list = arena_copy(arena, &(TargetList){variable, .known = known}, sizeof *list);
-    list->has_local_gpu = host_list(arena, files->host, "/dev", "@(nvidiactl|dxg)").count;
+    // /dev/nvidiactl would not tell: libcuda makes that node even where there is no GPU.
+    list->has_local_gpu = host_list(arena, files->host, "/proc/driver/nvidia/gpus", "*").count ||
+                          host_list(arena, files->host, "/dev", "dxg").count;
     if (!text || !*text || is_open_ended_list(text))
         return list;
     list->text = text;
