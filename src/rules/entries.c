@@ -1,5 +1,8 @@
 #include "rules/entries.h"
 
+#include "tables/libraries.h"
+#include "tables/components.h"
+#include "base/path.h"
 #include "rules/candidates.h"
 #include "rules/conflicts.h"
 #include "rules/limits.h"
@@ -139,7 +142,24 @@ static void gather_files(Gatherer *gatherer, const Candidates *all, const Candid
 typedef struct {
     const Candidate *first;
     LoadFaults faults;
+    bool is_for_extras; // each fault is such a one as lacks_only_an_extra() tells
 } FaultBatch;
+
+// A publisher ships optional modules for libraries that it does not install: torch's for
+// libnccl_ep, Numba's for libtbb, CuPy's for cuTENSOR. Their absence asks nothing of the reader.
+// That of the toolkit's libraries does, and so does a GPU module's in a package that may have no other.
+static bool lacks_only_an_extra(const Candidate *candidate, const LoadFault *fault)
+{
+    const EntryPoint *entry = candidate->entry;
+    const LibraryInfo *library = fault->name ? library_name(path_name(fault->name)).info : NULL;
+    Component component = library ? component_named(library->name) : COMPONENT_COUNT;
+    return candidate->need == NEED_OPTIONAL && entry->package && entry->binary->is_python_module &&
+           (entry->package->build.framework || !binary_uses_gpu(entry->binary)) &&
+           !entry->is_main && !entry->holds_kernels && fault->kind == FAULT_MISSING &&
+           fault->requester && !fault->copy_elsewhere && !fault->other_release && !fault->lost_by &&
+           !fault->is_observed &&
+           (component == COMPONENT_COUNT || !component_info(component)->in_toolkit);
+}
 
 static void gather_batch(Gatherer *gatherer, const FaultBatch *batch)
 {
@@ -158,6 +178,11 @@ static void gather_batch(Gatherer *gatherer, const FaultBatch *batch)
         map_put(context->arena, &gatherer->blamed, str_address(context->arena, entry->package),
                 entry->built_for);
     judge_load_faults(context, gatherer->inventory, &others, &loading);
+    EACH (finding, &loading.findings)
+        if (batch->is_for_extras) {
+            limit_to_need(context->arena, finding, NEED_OPTIONAL, entry->feature);
+            finding->severity = SEVERITY_NOTE;
+        }
     count_package(gatherer, entry, gather(gatherer, batch->first, &loading.findings));
 }
 
@@ -182,12 +207,15 @@ static void gather_faults(Gatherer *gatherer, const Candidates *candidates)
         const EntryPoint *entry = (*candidate)->entry;
         if (!entry->faults.count || is_other_vendors((*candidate)->match))
             continue;
+        bool is_for_extras = true;
+        EACH (fault, &entry->faults)
+            is_for_extras &= lacks_only_an_extra(*candidate, *fault);
         const char *key =
-            str_format(arena, "%p %d %d %s", (const void *)entry->package, (*candidate)->need,
-                       entry->is_inherited, entry->feature ? entry->feature : "");
+            str_format(arena, "%p %d %d %d %s", (const void *)entry->package, (*candidate)->need,
+                       entry->is_inherited, is_for_extras, entry->feature ? entry->feature : "");
         FaultBatch *batch = map_get(&by_key, key);
         if (!batch) {
-            batch = arena_copy(arena, &(FaultBatch){*candidate}, sizeof *batch);
+            batch = arena_copy(arena, &(FaultBatch){*candidate, .is_for_extras = is_for_extras}, sizeof *batch);
             map_put(arena, &by_key, key, batch);
             PUSH(arena, &batches, batch);
         }

@@ -5,7 +5,8 @@ import pytest
 import made_up
 from command import errors, outcome
 from made_up import calls_source, getter_source
-from made_up_modules import add_module, only_error, verdicts, with_runtime
+from made_up_environment import runpath
+from made_up_modules import RUNTIME, add_module, only_error, verdicts, with_runtime
 from made_up_toolchain import gcc, ptxas, texts, toolkit
 from made_up_torch import add_small_torch
 
@@ -262,3 +263,14 @@ def test_a_library_that_opens_nvrtc_by_any_of_several_names(env):
     source = texts("12.8", "lto_80") + getter_source("nvrtcCompileProgram", 0)
     env.library("demo/libnvrtc.so.12", source=source)
     assert not env.check("--isolated")["findings"]
+
+
+@pytest.mark.parametrize(
+    ("library", "severity"), [("libnccl_ep.so.0", "note"), ("libcusparse.so.12", "warning")]
+)
+def test_a_frameworks_optional_module_that_lacks_its_library(env, library, severity):
+    add_small_torch(env)
+    source = calls_source("PyModule_Create2") + getter_source("PyInit__extra", 0)
+    options = {"links": ["libcudart.so.12", library], "flags": runpath(RUNTIME)}
+    env.library("torch/_extra.abi3.so", source=source, **options)
+    assert [finding["severity"] for finding in env.check("--isolated")["findings"]] == [severity]
