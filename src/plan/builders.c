@@ -9,8 +9,6 @@
 #define NVCC(...)                                                                                  \
     "nvcc", COMPILER_NVCC, PLACES(__VA_ARGS__), NEED_ESSENTIAL,                                    \
         .writes = WRITES_CUBIN, .belongs_to = TOOL_OF_SYSTEM, .in_toolkit = true
-#define IN_TORCHS_TOOLKIT(file)                                                                    \
-    "{CUDA_HOME}/" file, "{CUDA_PATH}/" file, "{nvcc_home}/" file, "/usr/local/cuda/" file
 
 static const ToolRule plain_nvcc[] = {
     {NVCC("nvcc"), .toolkit_variable = "PATH", .host_variable = "", .links_runtime = true,
@@ -26,11 +24,12 @@ static const ToolRule cmake[] = {
 
 // Source: torch/utils/cpp_extension.py.
 static const ToolRule torch_builder[] = {
-    {NVCC("{PYTORCH_NVCC}", IN_TORCHS_TOOLKIT("bin/nvcc")), .variables_decide = true,
-     .toolkit_variable = "CUDA_HOME", .matches = "torch",
+    {NVCC("{PYTORCH_NVCC}", "{CUDA_HOME}/bin/nvcc", "{CUDA_PATH}/bin/nvcc", "nvcc",
+          "/usr/local/cuda/bin/nvcc"),
+     .variables_decide = true, .toolkit_variable = "CUDA_HOME", .matches = "torch",
      .symptom = "\"CUDA_HOME environment variable is not set\""},
     {"libcudart.so",
-     .places = PLACES(IN_TORCHS_TOOLKIT("lib?(64)/libcudart.so"), "{LIBRARY_PATH}/libcudart.so",
+     .places = PLACES("{nvcc_home}/lib?(64)/libcudart.so", "{LIBRARY_PATH}/libcudart.so",
                       "/usr/lib/*-linux-gnu/libcudart.so"),
      NEED_ESSENTIAL, .symptom = "\"cannot find -lcudart\"", .read_by = "nvcc",
      .fix = "make a link of that name to the runtime in the toolkit's lib folder",
@@ -43,6 +42,14 @@ static const ToolRule torch_builder[] = {
          PLACES("{python_include}/Python.h", "{CPATH}/Python.h", "{CPLUS_INCLUDE_PATH}/Python.h"),
      NEED_ESSENTIAL, .symptom = "\"Python.h: No such file or directory\"",
      .system_package = "python3-dev"},
+    {"cusparse.h",
+     .places =
+         PLACES("{nvcc_home}/include/cusparse.h", "{nvcc_home}/targets/*/include/cusparse.h",
+                "{CPATH}/cusparse.h", "{CPLUS_INCLUDE_PATH}/cusparse.h", "/usr/include/cusparse.h"),
+     NEED_OPTIONAL, "code that includes ATen/cuda/CUDAContext.h",
+     "\"cusparse.h: No such file or directory\"",
+     "install the headers of CUDA's libraries; conda-forge's are in cuda-libraries-dev",
+     .belongs_to = TOOL_OF_SYSTEM, .in_toolkit = true, .read_by = "nvcc"},
 };
 
 static const ToolRule ninja = {"ninja",

@@ -167,6 +167,8 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
     profile->tools = torch_load_tools(arena);
     profile->tools.count = compiling == CALLS_NVCC ? 1 : profile->tools.count;
     EACH (tool, &profile->tools) {
+        if (tool->need < NEED_ESSENTIAL)
+            continue;
         tool->need = (int)need;
         tool->feature = "the kernels that it compiles at first use";
         tool->symptom = tool->compiler ? NULL : tool->symptom;

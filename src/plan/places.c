@@ -75,6 +75,16 @@ static const char *find_program(const Places *places, const char *name)
     return program_in(places->graph->files, &folders, name);
 }
 
+static Strings nvcc_home(const Places *places)
+{
+    Arena *arena = places->graph->arena;
+    const char *nvcc = places->nvcc ? places->nvcc : find_program(places, "nvcc");
+    Strings homes = {0};
+    if (nvcc)
+        PUSH(arena, &homes, path_folder(arena, path_folder(arena, nvcc)));
+    return homes;
+}
+
 static Strings field_values(const Places *places, const char *field)
 {
     const Environment *environment = places->graph->environment;
@@ -88,8 +98,8 @@ static Strings field_values(const Places *places, const char *field)
     else if (str_equal(field, "cuda"))
         PUSH(arena, &values,
              places->cuda.count ? str_format(arena, "%u", places->cuda.part[0]) : "[0-9][0-9]");
-    else if (str_equal(field, "nvcc_home") && find_program(places, "nvcc"))
-        PUSH(arena, &values, path_folder(arena, path_folder(arena, find_program(places, "nvcc"))));
+    else if (str_equal(field, "nvcc_home"))
+        values = nvcc_home(places);
     else if (str_equal(field, "python_include"))
         values = python_includes(environment);
     else if (isupper((unsigned char)*field))

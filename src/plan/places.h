@@ -7,7 +7,8 @@
 typedef struct {
     const PackageGraph *graph;
     Loader *loader;
-    Version cuda; // of the package that looks; may be not known
+    Version cuda;     // of the package that looks; may be not known
+    const char *nvcc; // that it has found already; NULL for the one on PATH
 } Places;
 
 typedef struct {

@@ -87,12 +87,14 @@ static const Package *framework_to_match(const PackageGraph *graph, const ToolRu
 }
 
 // CuPy 13 passes over a runtime wheel that is not of its NVRTC's release, and looks further.
-static Sought seek_header(const Places *places, const ToolRule *rule, Version compiler)
+static Sought seek_header(Places places, const ToolRule *rule, const ToolUse *reader)
 {
-    const PackageGraph *graph = places->graph;
+    const PackageGraph *graph = places.graph;
+    Version compiler = reader->compiler.version;
+    places.nvcc = reader->compiler.kind == COMPILER_NVCC ? reader->path : NULL;
     Sought sought = {0};
     for (size_t i = 0; i < rule->places.count && !sought.path && !sought.variable; i++) {
-        sought = seek_in_places(places, &(Strings){rule->places.items + i, 1, 1},
+        sought = seek_in_places(&places, &(Strings){rule->places.items + i, 1, 1},
                                 rule->variables_decide);
         if (sought.path && rule->wheel_has_same_minor &&
             str_starts(rule->places.items[i], "{site}") &&
@@ -118,7 +120,7 @@ ToolUses find_tools_of(const Places *places, const ToolRules *rules, const Entry
             (rule->read_by && !reader) ||
             (rule->needed_from && version_compare(cuda, version_parse(rule->needed_from)) < 0))
             continue;
-        Sought sought = reader ? seek_header(places, rule, cuda)
+        Sought sought = reader ? seek_header(*places, rule, reader)
                                : seek_in_places(places, &rule->places, rule->variables_decide);
         const LoadedFile *nvrtc = rule->places.count ? NULL : loaded_nvrtc(entries);
         ToolUse use = {*rule, nvrtc ? nvrtc->path : sought.path, sought.variable,

@@ -1,12 +1,12 @@
 #include "rules/entries.h"
 
-#include "tables/libraries.h"
-#include "tables/components.h"
 #include "base/path.h"
 #include "rules/candidates.h"
 #include "rules/conflicts.h"
 #include "rules/limits.h"
 #include "rules/loading.h"
+#include "tables/components.h"
+#include "tables/libraries.h"
 
 typedef struct {
     const RuleContext *context;
@@ -147,7 +147,8 @@ typedef struct {
 
 // A publisher ships optional modules for libraries that it does not install: torch's for
 // libnccl_ep, Numba's for libtbb, CuPy's for cuTENSOR. Their absence asks nothing of the reader.
-// That of the toolkit's libraries does, and so does a GPU module's in a package that may have no other.
+// That of the toolkit's libraries does, and so does a GPU module's in a package that may have no
+// other.
 static bool lacks_only_an_extra(const Candidate *candidate, const LoadFault *fault)
 {
     const EntryPoint *entry = candidate->entry;
@@ -215,7 +216,8 @@ static void gather_faults(Gatherer *gatherer, const Candidates *candidates)
                        entry->is_inherited, is_for_extras, entry->feature ? entry->feature : "");
         FaultBatch *batch = map_get(&by_key, key);
         if (!batch) {
-            batch = arena_copy(arena, &(FaultBatch){*candidate, .is_for_extras = is_for_extras}, sizeof *batch);
+            batch = arena_copy(arena, &(FaultBatch){*candidate, .is_for_extras = is_for_extras},
+                               sizeof *batch);
             map_put(arena, &by_key, key, batch);
             PUSH(arena, &batches, batch);
         }

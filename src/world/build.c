@@ -25,6 +25,7 @@ Inventory *predict_build(Arena *arena, const ScanOptions *options, const World *
     environment->profiles = options->profiles;
     FileCache *files = NEW(arena, FileCache);
     *files = (FileCache){.arena = arena, .host = &world->host};
+    environment->files = files;
     files->is_isolated = options->is_isolated;
     if (environment->prefix)
         PUSH(arena, &files->own_folders, environment->prefix);

@@ -48,12 +48,16 @@ class Project:
         self.folder, self.gpu, self.command = folder, gpu, BUILD[builder].format(arch=arch)
         made_up.write(folder / "k.cu", KERNEL)
         if builder != "nvcc":
-            name, text = ("setup.py", SETUP) if builder == "torch" else ("CMakeLists.txt", CMAKE_LISTS)
+            name, text = (
+                ("setup.py", SETUP) if builder == "torch" else ("CMakeLists.txt", CMAKE_LISTS)
+            )
             made_up.write(folder / name, text)
 
     def build(self, variables, fix="true"):
         command = ["sh", "-ec", f"{fix}\n{self.command}"]
-        return subprocess.run(command, cwd=self.folder, env=variables, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=self.folder, env=variables, capture_output=True, text=True
+        )
 
     def agrees(self, variables):
         """Whether it builds. If not, the printed fix must make it so."""
@@ -84,7 +88,8 @@ def test_each_toolkit_with_each_host_compiler(tmp_path, cuda, host):
 
 @pytest.mark.parametrize("builder", ["nvcc", "CMake"])
 @pytest.mark.parametrize(
-    ("cuda", "other", "gpu", "arch"), [("12.4", "12.9", "RTX 5090", 120), ("13.2", "12.4", "V100", 70)]
+    ("cuda", "other", "gpu", "arch"),
+    [("12.4", "12.9", "RTX 5090", 120), ("13.2", "12.4", "V100", 70)],
 )
 def test_another_toolkit_is_chosen_for_the_gpu(tmp_path, builder, cuda, other, gpu, arch):
     variables = {"PATH": path_of(*(fetch(f"nvcc-{each}") / "bin" for each in (cuda, other)))}

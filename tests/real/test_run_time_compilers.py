@@ -53,7 +53,8 @@ def add(a):
 
 gpu = int(sys.argv[1])
 half = getattr(getattr(cuda, "types", types), "float16", types.float16)
-code, _ = cuda.compile(add, (half[:],), device=False, abi="numba", cc=divmod(gpu, 10), output="ltoir")
+options = {"device": False, "abi": "numba", "output": "ltoir"}
+code, _ = cuda.compile(add, (half[:],), cc=divmod(gpu, 10), **options)
 linker = nvjitlink.create(2, [f"-arch=sm_{gpu}", "-lto"])
 nvjitlink.add_data(linker, nvjitlink.InputType.LTOIR, code, len(code), "add")
 nvjitlink.complete(linker)
@@ -117,7 +118,9 @@ def test_the_verdict_agrees_with_a_real_compile(tmp_path, case, name):
         command = [*prefix, case / "venv/bin/python", "-B", oracle, str(arch)]
         real = subprocess.run(command, capture_output=True, text=True, **with_driver)
         machine = ["--gpu", f"sm_{arch}", "--driver", "580", "--cpu", "x86_64", "--isolated"]
-        answer = document("check", case / "venv", *machine, *waivers, **inside(case, "venv", tmp_path))
+        answer = document(
+            "check", case / "venv", *machine, *waivers, **inside(case, "venv", tmp_path)
+        )
         compiled += [] if real.returncode else [arch]
         if (answer["verdict"] in ("runs", "jit")) != (real.returncode == 0):
             wrong.append(f"{arch}: {answer['verdict']}, but {real.stderr[-200:] or 'it compiles'}")
