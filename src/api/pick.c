@@ -185,7 +185,10 @@ static void add_notes(const Search *search)
 {
     Arena *arena = search->arena;
     Picking *picking = search->picking;
-    const char *forms = picking->picks.count ? "" : other_forms(search);
+    bool is_settled = picking->picks.count;
+    EACH (pick, &picking->picks)
+        is_settled &= !pick->is_unread;
+    const char *forms = is_settled ? "" : other_forms(search);
     if (*forms)
         PUSH(arena, &picking->notes, forms);
     if (!picking->picks.count && !picking->passed_over.count && !picking->is_interrupted)

@@ -21,12 +21,13 @@ const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package
     const Error *error = resolve(
         arena, fetcher, &(ResolveRequest){RESOLVE_WHEELS, {&line, 1}, .index = package->index},
         &resolution);
-    if (error && !resolution.without_wheels.count)
+    if (error && !resolution.has_no_solution)
         return error;
     const LockedPackage *found = error ? NULL : resolution.lock.packages.items;
     const LockedWheel *wheel = found ? best_wheel(arena, &found->wheels, &fetcher->platform) : NULL;
     if (!wheel) {
-        package->has_source = true;
+        package->has_source = !error || resolution.without_wheels.count;
+        package->why_unknown = package->has_source ? "is built from source" : "is not on its index";
         package->wheel = NULL;
         return NULL;
     }
@@ -94,13 +95,18 @@ static const Error *fetch(Arena *arena, KnownFacts *known, const Selection *sele
     TRY(open_fetcher(arena, owner, known, selection->lock, &selection->platform, &fetcher));
     if (fetcher.uv && !(package->wheel && package->wheel->url)) {
         TRY(locate(arena, &fetcher, package));
-        TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
+        if (package->wheel)
+            TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
     }
     if (!can_be_fetched(package))
         return note_index(arena, known, &fetcher, package);
     const char *path;
     SavedPackage *saved = NEW(arena, SavedPackage);
     TRY(download(arena, &fetcher, package, &path));
+    if (!path) {
+        package->why_unknown = "has no wheel on its index";
+        return NULL;
+    }
     TRY(read_download(arena, known, path, package, saved));
     TRY(error_copy(arena, facts_cache_add(known->arena, &known->cache, fetcher.work, saved)));
     package->facts = saved;
@@ -129,6 +135,9 @@ const Error *note_indexes(Arena *arena, KnownFacts *known, const Selection *sele
 const Error *fetch_facts(Arena *arena, KnownFacts *known, const Selection *selection,
                          LockedPackage *package)
 {
+    // Whatever comes of the download, the wheel is presumed pure no longer.
+    package->source = FACTS_UNKNOWN;
+    package->is_presumed_pure = false;
     return error_about(arena, locked_label(arena, package),
                        fetch(arena, known, selection, package));
 }

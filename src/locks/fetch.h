@@ -7,7 +7,8 @@
 // Its folder goes with `owner`.
 const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const Lock *lock,
                           const PythonPlatform *platform, Fetcher *fetcher);
-// Asks uv which wheel the package's index would give. With none, the package is built from source.
+// Asks uv which wheel the package's index would give. With none, it sets why the package is
+// unknown.
 const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package);
 // Of the releases that the package's bounds allow; NULL if there is none. For a package that has
 // just been resolved, since uv's copy of its index page is used.

@@ -233,9 +233,15 @@ static const Error *download_with_pip(Arena *arena, const Fetcher *fetcher, cons
         return error_new(arena, ERROR_USAGE, "downloading it needs %s, which is not on PATH",
                          fetcher->uv ? "its hash, or else pip" : "uv or pip");
     PUSH(arena, &command, str_format(arena, "--dest=%s", *path));
-    TRY(error_about(
-        arena, "could not be downloaded",
-        run(arena, fetcher, &command, &(Strings){&requirement, 1, 1}, &(ProgramRun){0})));
+    ProgramRun result = {.errors = ""};
+    const Error *error = run(arena, fetcher, &command, &(Strings){&requirement, 1, 1}, &result);
+    // pip says the same when it cannot reach the index, but then it has retried first.
+    if (error && strstr(result.errors, "No matching distribution") &&
+        !strstr(result.errors, "Retrying")) {
+        *path = NULL;
+        return NULL;
+    }
+    TRY(error_about(arena, "could not be downloaded", error));
     Strings files = host_list(arena, &(Host){0}, *path, "*.whl");
     *path = files.count ? files.items[0] : *path;
     return NULL;

@@ -39,5 +39,6 @@ const Error *resolve(Arena *arena, const Fetcher *fetcher, const ResolveRequest 
                      Resolution *resolution);
 // Gives the path of the wheel; or, with uv, of a folder into which it was unpacked once its hash
 // had been checked. The installer's own cache keeps the wheel, for the install that follows.
+// The path is NULL if pip finds no wheel by the package's name.
 const Error *download(Arena *arena, const Fetcher *fetcher, const LockedPackage *package,
                       const char **path);

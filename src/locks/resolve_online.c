@@ -95,7 +95,7 @@ static const Error *add_tied(Resolver *resolver, LockedPackage package)
     }
     TRY(error_about(arena, package.name, locate(arena, &resolver->fetcher, &package)));
     if (!package.wheel)
-        return add_stand_in(resolver, package);
+        return package.has_source ? add_stand_in(resolver, package) : NULL;
     package.wheels = (LockedWheels){(LockedWheel *)package.wheel, 1};
     package.marker = NULL;
     PUSH(arena, &resolver->whole.requirements, requirement_line_of(arena, &package));

@@ -12,7 +12,7 @@ from pip._vendor.packaging import tags
 import made_up
 import made_up_archives as pack
 from command import GPUVET, document, refusal, run
-from local_index import UV, LocalIndex
+from local_index import TOOLS, UV, LocalIndex
 from made_up_locks import pylock
 
 pytestmark = pytest.mark.skipif(not UV, reason="needs uv")
@@ -113,6 +113,18 @@ def test_a_package_that_is_built_is_one_unknown_package(index, code):
         assert (verdict, wheels["conf"], "grammar" in wheels) == ("fails", "1.3", True)
     found = pick(index, "speed", "conf", "--download")
     assert (found["requirements"], found["unread"]) == (["speed==0.20", "conf==0.1"], ["speed"])
+
+
+@pytest.mark.parametrize("installer", ["uv", "pip"])
+def test_a_pin_without_a_wheel_does_not_end_the_check(installer, index, code, tmp_path):
+    index.wheel("ops", "1.0", code("ops", "bad"))
+    index.source("attention", "2.7")
+    if installer == "pip":
+        (tmp_path / "bin" / "uv").unlink()
+        (tmp_path / "bin" / "pip").symlink_to(TOOLS / "pip")
+    text = "attention==2.7\nops==1.0\n" + "only-here==1\n" * (installer == "uv")
+    variables = {"PIP_INDEX_URL": f"{index.url}/simple", "PIP_CONFIG_FILE": os.devnull}
+    assert check(index, text, "--download", **variables)[0] == "fails"
 
 
 def test_pytorchs_index_on_a_stand_in(index, code, tmp_path):

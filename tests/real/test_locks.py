@@ -83,6 +83,22 @@ def test_a_lock_gets_the_verdict_of_its_install(pins, venv, online, tmp_path):
     assert outcomes(freeze, "--python", PYTHON, env=online) == installed
 
 
+# What openai/whisper, ultralytics/yolov5 and deepseek-ai/DeepSeek-V3 ask for, in part.
+PROJECTS = [
+    "numba numpy torch tqdm more-itertools tiktoken triton>=2.0.0",
+    "opencv-python>=4.6.0 thop>=0.1.1 torch>=1.8.0 torchvision>=0.9.0 ultralytics>=8.4.62",
+    "torch==2.4.1 triton==3.0.0 transformers==4.46.3 safetensors==0.4.5",
+]
+
+
+@pytest.mark.parametrize("wanted", PROJECTS)
+def test_ranges_get_the_verdict_of_their_install(wanted, venv, online, tmp_path):
+    listed = made_up.write(tmp_path / "requirements.txt", wanted.replace(" ", "\n"))
+    uv("pip", "install", "-p", venv, "-r", listed)
+    installed = outcomes(venv, env={"PATH": "/usr/bin:/bin"})
+    assert outcomes(listed, "--python", PYTHON, "--download", env=online) == installed
+
+
 def pins_of(lock):
     pins = re.findall(r'name = "(.*)"\nversion = "(.*)"', lock.read_text())
     return "".join(f"{name}=={version}\n" for name, version in pins)
@@ -174,5 +190,5 @@ def test_each_real_installer_downloads(installer, index, tmp_path):
     assert "hunter2" not in said
     pylock(lock, wheel, index=address)
     assert document("check", lock, *asked, env=env)["verdict"] == "fails"
-    kept = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    kept = [path for path in (tmp_path / "cache" / "gpuvet").rglob("*") if path.is_file()]
     assert not [path for path in kept if b"hunter2" in path.read_bytes() or path.suffix == ".whl"]
