@@ -288,6 +288,7 @@ static void add_framework_entries(LoadSimulation *simulation, const PlannedImpor
             EntryPoint entry = *each;
             entry.package = import->package;
             entry.is_dependency = import->is_dependency;
+            entry.is_needed_later = import->is_needed_later;
             entry.is_inherited = *framework != import->own;
             entry.roots = entry.is_inherited ? (LoadedFiles){0} : entry.roots;
             // A package inherits the framework's import, but not its optional features.
@@ -337,6 +338,7 @@ static void run_import(LoadSimulation *simulation, const PlannedImport *import)
     for (size_t i = 0; i < import->entries.count; i++) {
         EntryPoint *entry = &run.entries[i];
         entry->is_dependency = import->is_dependency;
+        entry->is_needed_later = import->is_needed_later;
         if (import->own)
             drop_told_faults(arena, imported_alone(simulation, import->own), entry);
         if (simulation->plan->has_programs && !entry_is_program(&import->entries.items[i]))

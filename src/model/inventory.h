@@ -43,6 +43,9 @@ typedef struct {
     const char *loaded_by_import;
     bool is_inherited;  // it is another package's, which this one imports
     bool is_dependency; // its package does not count, so its faults are only warnings
+    // An application imports its package for one feature, so the package's own features do not
+    // count.
+    bool is_needed_later;
     // If no file that is sure to load holds the package's kernels, several may. When all the other
     // `holds_kernels` fail, the package cannot do without the main one.
     bool holds_kernels, is_main;

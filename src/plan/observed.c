@@ -310,6 +310,7 @@ static void outrank(Arena *arena, const EntryPoint *observed, EntryPoint *predic
         predicted->is_optional = predicted->may_fail_to_load = false;
     }
     predicted->is_dependency &= !has_opened && observed->need < NEED_FEATURE;
+    predicted->is_needed_later &= !has_opened;
     predicted->observed = observed->observed;
 }
 

@@ -25,6 +25,7 @@ typedef VEC(PlannedEntry) PlannedEntries;
 typedef struct {
     const Package *package;        // may be NULL
     bool is_dependency;            // its faults are only warnings for the whole
+    bool is_needed_later;          // as in EntryPoint
     FrameworkList before;          // imported first
     FrameworkList inherited;       // the import fails with these
     const InstalledFramework *own; // if the package is a framework

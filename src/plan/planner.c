@@ -30,8 +30,9 @@ Plan empty_plan(const PackageGraph *graph)
 typedef struct {
     PackageNode *node;
     bool is_asked_for, counts, has_plan;
-    bool is_root;     // it was asked for itself, and not through a package that gathers others
-    bool reaches_gpu; // set for a root: it uses one, or a package that it relies on does
+    bool counts_at_import; // and not only because an application imports it later
+    bool is_root;          // it was asked for itself, and not through a package that gathers others
+    bool reaches_gpu;      // set for a root: it uses one, or a package that it relies on does
     PlannedImport import;
 } Choice;
 
@@ -185,13 +186,19 @@ static bool application_needs(Planner *planner, const PackageNode *node, const P
 // Each GPU package that a root requires, and imports anywhere with no handler, counts too.
 static void count_needs_of_applications(Chooser *chooser)
 {
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
+    size_t count = chooser->planner->graph->nodes.count;
+    for (size_t i = 0; i < count; i++)
+        chooser->choices[i].counts_at_import = chooser->choices[i].counts;
+    for (size_t i = 0; i < count; i++) {
         const PackageNode *node = chooser->choices[i].node;
         EACH (other, &node->required) {
             Choice *choice = choice_of(chooser, *other);
-            if (chooser->choices[i].is_root && !choice->counts && !(*other)->is_shadowed &&
-                ((*other)->is_judged ? uses_gpu(choice) : (*other)->may_lead_to_native_code) &&
-                application_needs(chooser->planner, node, *other))
+            if (!chooser->choices[i].is_root || choice->counts || (*other)->is_shadowed ||
+                !((*other)->is_judged ? uses_gpu(choice) : (*other)->may_lead_to_native_code) ||
+                !application_needs(chooser->planner, node, *other))
+                continue;
+            plan_once(chooser, choice);
+            if (uses_gpu(choice))
                 count_package(chooser, choice);
         }
     }
@@ -403,6 +410,7 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
         // If nothing else uses a GPU, the verdict is that of the dependencies that do.
         choice->import.is_dependency =
             (!choice->counts && has_gpu_package) || choice->node->package->is_brought_along;
+        choice->import.is_needed_later = choice->counts && !choice->counts_at_import;
         if (choice->has_plan)
             PUSH(plan->arena, &plan->imports, choice->import);
         if (choice->node->is_judged && is_cpu_only_build(choice))

@@ -117,8 +117,10 @@ static void report_tolerated(const RuleContext *context, const Binary *binary,
         if (!is_plainly_for_other_gpus(set_fit->set, is_amd_context(context) ? context->gpu.arch
                                                                              : context->arch->arch))
             finding->severity = SEVERITY_WARNING;
-    // Code for several generations that leaves this one out may as well be a slip in the build.
-    finding->fix = finding->severity == SEVERITY_WARNING
+    // Half of a file's kernels, built for several generations but not this one, may be a slip in
+    // the build.
+    finding->fix = finding->severity == SEVERITY_WARNING &&
+                           2 * count_containers(&lost) >= count_containers(set_fits)
                        ? fix_advice(context->arena,
                                     "if the program calls these kernels on this GPU, use a build "
                                     "that has them for %s",

@@ -58,6 +58,14 @@ static void limit_to_entry(Arena *arena, Finding *finding, const Candidate *cand
                               : entry->feature);
 }
 
+// vllm imports TileLang for a few kernels. That counts if TileLang fails, and not if a feature of
+// it does.
+static bool is_uncounted(const EntryPoint *entry, Verdict effect)
+{
+    return entry->is_dependency ||
+           (entry->is_needed_later && (effect == VERDICT_PARTIAL || effect == VERDICT_JIT));
+}
+
 // Returns what they make of the entry's package.
 static Verdict gather(Gatherer *gatherer, const Candidate *candidate, const Findings *findings)
 {
@@ -75,7 +83,7 @@ static Verdict gather(Gatherer *gatherer, const Candidate *candidate, const Find
             finding.cause = str_format(arena, "%s %s", finding.cause, package->name);
         limit_to_entry(arena, &finding, candidate);
         verdict = MAX(verdict, apply_waivers(gatherer->waivers, &(Findings){&finding, 1, 1}));
-        if (candidate->entry->is_dependency)
+        if (is_uncounted(candidate->entry, finding.effect))
             limit_to_dependency(arena, &finding, package);
         keep_once(gatherer, key, finding);
     }
@@ -97,6 +105,7 @@ static void count_package(Gatherer *gatherer, const EntryPoint *entry, Verdict v
     }
     PackageVerdict *line = &packages->items[*(const size_t *)map_get(&gatherer->verdicts, key)];
     line->verdict = MAX(line->verdict, verdict);
+    line->is_dependency = is_uncounted(entry, line->verdict);
 }
 
 static bool lacks_kernels(const Candidate *candidate)
@@ -133,7 +142,8 @@ static void gather_files(Gatherer *gatherer, const Candidates *all, const Candid
     size_t count = candidate->need == NEED_UNSEEN ? 1 : candidate->files.count;
     for (size_t i = 0; i < count; i++)
         verdict = MAX(verdict, gather(gatherer, candidate, &candidate->files.items[i]->findings));
-    if (candidate->need >= NEED_FEATURE && !candidate->entry->is_dependency)
+    Need least = candidate->entry->is_needed_later ? NEED_ESSENTIAL : NEED_FEATURE;
+    if (candidate->need >= least && !candidate->entry->is_dependency)
         floor_raise(&gatherer->outcome->min_driver, candidate->min_driver);
     count_package(gatherer, candidate->entry, verdict);
 }

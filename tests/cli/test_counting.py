@@ -162,3 +162,12 @@ def test_a_framework_is_the_root_of_a_circle_of_requirements(env):
     result = env.check()
     assert result["verdict"] == "runs"
     assert {each["name"]: each["verdict"] for each in result["packages"]}["compiler"] == "fails"
+
+
+def test_only_a_failure_counts_of_what_an_application_imports_later(env):
+    add_package(env, "good", "sm_80")
+    module = env.library("vision/_C.abi3.so", "sm_80 sm_90", "sm_75 sm_90")
+    env.record("vision", "1", module, env.text("vision/__init__.py", "from . import _C"))
+    add_package(env, "app", None, IN_FUNCTION, requires=["good", "vision"])
+    assert env.check("--package", "vision")["verdict"] == "partial"
+    assert env.check()["verdict"] == "runs"
