@@ -209,6 +209,14 @@ void *arena_buffer(Arena *arena, size_t size)
     return arena->unused - size;
 }
 
+char *arena_chars(Arena *arena, size_t size)
+{
+    if (!size || size > arena->unused_size)
+        return arena_buffer(arena, size);
+    arena->unused_size -= size; // from the block's end, so that its start stays aligned
+    return arena->unused + arena->unused_size;
+}
+
 void *arena_array(Arena *arena, size_t count, size_t size)
 {
     size_t total;

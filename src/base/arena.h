@@ -62,6 +62,8 @@ void arena_empty_read_log(Arena *arena);
 void *arena_array(Arena *arena, size_t count, size_t size);
 // Not zeroed, for large buffers that are about to be filled.
 void *arena_buffer(Arena *arena, size_t size);
+// The same with no alignment, which would waste a third of the room of short strings.
+char *arena_chars(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *bytes, size_t size);
 // Calls release(resource) when the arena is destroyed, or at once if there is no memory.
 void arena_defer(Arena *arena, void (*release)(void *), void *resource);

@@ -69,7 +69,7 @@ char *str_copy(Arena *arena, const char *string)
 
 char *str_slice(Arena *arena, const char *start, size_t length)
 {
-    char *slice = arena_buffer(arena, length + 1);
+    char *slice = arena_chars(arena, length + 1);
     *(char *)mempcpy(slice, start, length) = '\0';
     return slice;
 }

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "tables/standard_modules.h"
 
-enum { MAX_HOPS = 8, MAX_TRACE_DEPTH = 24, MAX_MENTIONS = 512, MAX_LOOKUPS = 4 << 20 };
+enum { MAX_LOOKUPS = 4 << 20 };
 
 // A module's own names.
 typedef struct {
@@ -177,7 +177,7 @@ PythonModule *imported_submodule(NameResolver *resolver, const ImportChain *chai
                : NULL;
 }
 
-static const char *first_part(Arena *arena, const char *name)
+const char *first_part(Arena *arena, const char *name)
 {
     return strchr(name, '.') ? str_slice(arena, name, strcspn(name, ".")) : name;
 }
@@ -295,7 +295,7 @@ static DetailIndex *details_of(NameResolver *resolver, PythonModule *module)
     return index;
 }
 
-static const StepList *values_of(NameResolver *resolver, PythonModule *module, const char *name)
+const StepList *module_values(NameResolver *resolver, PythonModule *module, const char *name)
 {
     DetailIndex *index = details_of(resolver, module);
     Arena *arena = resolver->graph->arena;
@@ -345,9 +345,8 @@ PythonModule *module_bound_by(NameResolver *resolver, const PythonModule *from,
     return chain->modules.count ? chain->modules.items[0] : NULL;
 }
 
-// The import that binds a name in a running function, or else in its module. May be NULL.
-static const PythonStep *import_that_binds(NameResolver *resolver, Arena *arena, const Frame *frame,
-                                           const char *name)
+const PythonStep *import_that_binds(NameResolver *resolver, Arena *arena, const Frame *frame,
+                                    const char *name)
 {
     const PythonStep *import = NULL;
     if (frame->function)
@@ -411,181 +410,13 @@ const char *module_named_by_call(NameResolver *resolver, const Frame *frame, con
                                                          : NULL;
 }
 
-// Where a dotted name is defined, and its name there.
-typedef struct {
-    PythonModule *module; // NULL if that is not known
-    const char *name;
-} Definition;
-
-static Definition define(NameResolver *resolver, Arena *arena, const Frame *frame, const char *name,
-                         int hops);
-
-// `rest` is what follows the name that the import binds; it may be "".
-static Definition through_import(NameResolver *resolver, Arena *arena, const Frame *frame,
-                                 const PythonStep *import, const char *rest, int hops)
-{
-    const PackageGraph *graph = resolver->graph;
-    PythonModule *module = module_bound_by(resolver, frame->module, import);
-    if (!module)
-        return (Definition){0};
-    if (import->member && !str_equal(import->member, "*"))
-        rest = *rest ? str_format(arena, "%s.%s", import->member, rest) : import->member;
-    for (PythonModule *inner;
-         strchr(rest, '.') &&
-         (inner = find_module_in(graph->modules, &module->folders, first_part(arena, rest)));) {
-        module = inner;
-        rest = strchr(rest, '.') + 1;
-    }
-    bool is_entered =
-        frame->enters_any_package
-            ? module->kind == MODULE_SOURCE && !is_in_standard_library(graph->modules, module)
-            : is_followed(resolver, module);
-    if (!*rest || !is_entered)
-        return (Definition){0};
-    Frame inner = {module, .enters_any_package = frame->enters_any_package};
-    return define(resolver, arena, &inner, rest, hops + 1);
-}
-
-static Definition define(NameResolver *resolver, Arena *arena, const Frame *frame, const char *name,
-                         int hops)
-{
-    if (hops > MAX_HOPS || !resolver->lookups)
-        return (Definition){0};
-    resolver->lookups--;
-    const NameIndex *index = index_of(resolver, frame->module);
-    const char *head = first_part(arena, name), *rest = name + strlen(head);
-    const PythonStep *import = import_that_binds(resolver, arena, frame, head);
-    if (!import && map_get(&index->bindings, head))
-        return (Definition){frame->module, name};
-    if (import)
-        return through_import(resolver, arena, frame, import, rest + (*rest == '.'), hops);
-    Definition found = {0};
-    for (size_t i = 0; hops && !found.module && i < MIN(index->stars.count, MAX_HOPS); i++)
-        found = through_import(resolver, arena, frame, index->stars.items[i], name, hops + 2);
-    return found.module ? found : (Definition){frame->module, name};
-}
-
-// `is_from_function`: the name is used in a function of that module, so it may be an inner one's.
-static Callee callee_of(NameResolver *resolver, Arena *scratch, Definition found,
-                        bool is_from_function)
-{
-    if (!found.module)
-        return (Callee){0};
-    const char *own = last_part(found.name);
-    bool is_method = own != found.name;
-    const NameBinding *binding = is_method ? NULL : module_binding(resolver, found.module, own);
-    Callee callee = {found.module, binding ? binding->function : NULL,
-                     binding && binding->is_ambiguous};
-    if (is_method || (!binding && is_from_function)) {
-        const DetailIndex *index = details_of(resolver, found.module);
-        bool is_own_method = str_starts(found.name, "self.") && own == found.name + strlen("self.");
-        callee.function = map_get(is_method ? &index->methods : &index->inner_functions, own);
-        callee.is_guess = (is_method && !is_own_method) ||
-                          map_get(&index->repeated, str_address(scratch, callee.function));
-    }
-    if (!callee.function)
-        return (Callee){0};
-    module_function(resolver->graph->modules, callee.module, callee.function);
-    return callee;
-}
-
-static bool is_local_variable(const PythonFunction *function, const char *name)
-{
-    EACH (step, &function->steps)
-        if (step->kind == STEP_ASSIGN && str_equal(step->name, name))
-            return true;
-    return strings_contain(&function->parameters, name);
-}
-
-Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name)
+Callee method_or_inner_function(NameResolver *resolver, PythonModule *module, const char *name,
+                                bool is_method)
 {
     SCRATCH(scratch, resolver->graph->arena);
-    Definition found = define(resolver, scratch, frame, name, 0);
-    // The check of imports has no use for a guess, which any method of another object is.
-    if (frame->enters_any_package && found.module && strchr(found.name, '.') &&
-        !str_starts(found.name, "self."))
-        return (Callee){0};
-    Callee callee =
-        callee_of(resolver, scratch, found, frame->function && found.module == frame->module);
-    if (callee.function && frame->function && !str_starts(name, "self."))
-        callee.is_guess |= is_local_variable(frame->function, first_part(scratch, name));
-    return callee;
-}
-
-typedef struct {
-    Arena *arena;
-    NameResolver *resolver;
-    const Frame *outermost;
-    Map seen;
-    Mentions mentions;
-} Tracer;
-
-static void trace(Tracer *tracer, const Frame *frame, const Strings *words, int depth);
-
-// True if the function has the name for a variable of its own.
-static bool trace_local(Tracer *tracer, const Frame *frame, const char *name, int depth)
-{
-    const char *head = first_part(tracer->arena, name);
-    bool is_local = strings_contain(&frame->function->parameters, head) && !str_equal(head, "self");
-    tracer->mentions.needs_arguments |= is_local && frame == tracer->outermost;
-    tracer->mentions.needs_whole_argument |= is_local && frame == tracer->outermost && head == name;
-    if (is_local && frame->call)
-        trace(tracer, frame->caller, &frame->call->words, depth + 1);
-    EACH (step, &frame->function->steps) {
-        if (step->kind != STEP_ASSIGN || !str_equal(step->name, head))
-            continue;
-        is_local = true;
-        trace(tracer, frame, &step->words, depth + 1);
-    }
-    return is_local;
-}
-
-static void trace_name(Tracer *tracer, const Frame *frame, const char *name, int depth)
-{
-    Arena *arena = tracer->arena;
-    if (frame->function && trace_local(tracer, frame, name, depth))
-        return;
-    Definition found = define(tracer->resolver, arena, frame, name, 0);
-    if (!found.module)
-        return;
-    const StepList *values = values_of(tracer->resolver, found.module, found.name);
-    if (!values)
-        values = values_of(tracer->resolver, found.module, first_part(arena, found.name));
-    // An attribute may have been set from this function's own variables.
-    const Frame *home = str_starts(name, "self.") ? frame : &(Frame){found.module};
-    for (size_t i = 0; values && i < values->count; i++)
-        trace(tracer, home, &values->items[i]->words, depth + 1);
-    Callee callee =
-        callee_of(tracer->resolver, arena, found, frame->function && found.module == frame->module);
-    if (callee.function)
-        EACH (step, &callee.function->steps)
-            if (step->kind == STEP_RETURN)
-                trace(tracer, &(Frame){callee.module, callee.function}, &step->words, depth + 1);
-}
-
-static void trace(Tracer *tracer, const Frame *frame, const Strings *words, int depth)
-{
-    Arena *arena = tracer->arena;
-    const char *place =
-        str_address(arena, frame->function ? (const void *)frame->function : frame->module);
-    EACH (word, words) {
-        if (depth > MAX_TRACE_DEPTH || tracer->seen.count > MAX_MENTIONS)
-            return;
-        if (**word == LITERAL_MARK) {
-            if (map_add(arena, &tracer->seen, *word))
-                PUSH(arena, &tracer->mentions.literals, *word + 1);
-        } else if (map_add(arena, &tracer->seen, path_join(arena, place, *word))) {
-            PUSH(arena, &tracer->mentions.names, *word);
-            trace_name(tracer, frame, *word, depth);
-        }
-    }
-}
-
-Mentions trace_words(Arena *arena, NameResolver *resolver, const Frame *frame, const Strings *words)
-{
-    Tracer tracer = {arena, resolver, frame, .seen = {0}};
-    while (tracer.outermost->caller)
-        tracer.outermost = tracer.outermost->caller;
-    trace(&tracer, frame, words, 0);
-    return tracer.mentions;
+    const DetailIndex *index = details_of(resolver, module);
+    const PythonFunction *function =
+        map_get(is_method ? &index->methods : &index->inner_functions, name);
+    return (Callee){module, function,
+                    function && map_get(&index->repeated, str_address(scratch, function))};
 }

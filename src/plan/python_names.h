@@ -76,12 +76,24 @@ const char *module_named_by_call(NameResolver *resolver, const Frame *frame,
 bool is_import_function(const char *name);
 // What follows the last dot of a dotted name.
 const char *last_part(const char *name);
+const char *first_part(Arena *arena, const char *name);
+// The import that binds a name in a running function, or else in its module. May be NULL.
+const PythonStep *import_that_binds(NameResolver *resolver, Arena *arena, const Frame *frame,
+                                    const char *name);
+// The assignments to a variable of the module, or to `self.x` in its functions. May be NULL.
+const StepList *module_values(NameResolver *resolver, PythonModule *module, const char *name);
 
 typedef struct {
     PythonModule *module;
     const PythonFunction *function; // NULL if it is not found
     bool is_guess;                  // one of several, or a method of an object of unknown class
 } Callee;
+
+// The first of that name. It is a guess if there are several, and may be pending.
+Callee method_or_inner_function(NameResolver *resolver, PythonModule *module, const char *name,
+                                bool is_method);
+
+// plan/python_values.c
 
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name);
 

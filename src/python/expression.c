@@ -37,7 +37,7 @@ const char *take_dotted_name(Arena *arena, Tokens *tokens)
         after_name = continues;
         length += end->length;
     }
-    char *name = arena_buffer(arena, length + 1), *at = name;
+    char *name = arena_chars(arena, length + 1), *at = name;
     for (; tokens->begin < end; tokens->begin++)
         at = mempcpy(at, tokens->begin->text, tokens->begin->length);
     *at = '\0';

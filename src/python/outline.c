@@ -1,6 +1,7 @@
 #include "python/outline.h"
 
 #include "base/budget.h"
+#include "python/spellings.h"
 #include "python/statement.h"
 
 // The most seen are 220,000 tokens and a few MiB.
@@ -407,68 +408,12 @@ static void read_function(Parser *parser, size_t line, PythonFunction *function)
             PUSH(parser->arena, &function->parameters, text_of(parser, token));
 }
 
-// Whether the module has a __getattr__, or may put another object in its place.
-static bool may_compute_names(const Outline *outline)
+static void read_spellings(Parser *parser)
 {
-    EACH (function, &outline->functions)
-        if (function->scope == FUNCTION_PLAIN && str_equal(function->name, "__getattr__"))
-            return true;
-    EACH (step, &outline->steps)
-        if (step->kind == STEP_ASSIGN && !step->is_in_class &&
-            (str_equal(step->name, "__getattr__") || str_ends(step->name, "sys.modules")))
-            return true;
-    return false;
-}
-
-static void list_words_of(Parser *parser, const Token *token, Map *seen)
-{
-    const char *end = token->text + token->length;
-    for (const char *word = token->text, *after = word; word < end; word = ++after) {
-        while (after < end && is_name_byte(*after))
-            after++;
-        const char *text = str_slice(parser->scratch, word, (size_t)(after - word));
-        if (*text && map_add(parser->scratch, seen, text))
-            PUSH(parser->arena, &parser->outline->spelled, str_copy(parser->arena, text));
-    }
-}
-
-// A string with a space is a message or a docstring, such as numpy's on the names that it dropped.
-static void list_spelled_words(Parser *parser)
-{
-    Map seen = {0};
-    for (size_t line = 0; line < parser->source.lines.count && !is_past_limit(parser); line++) {
-        Tokens tokens = tokens_of(parser, line);
-        bool is_split = false;
-        for (const Token *token = tokens.begin; token < tokens.end; token++)
-            is_split |= token_is(token, "split");
-        for (const Token *token = tokens.begin; token < tokens.end; token++)
-            if (token->kind == TOKEN_NAME ||
-                (token->kind == TOKEN_STRING &&
-                 (is_split || !memchr(token->text, ' ', token->length))))
-                list_words_of(parser, token, &seen);
-    }
-}
-
-// An import hook tests the names that it is asked for against strings, which no step keeps.
-static void list_strings_of_finder(Parser *parser)
-{
-    bool has_finder = false;
-    EACH (function, &parser->outline->functions)
-        has_finder |=
-            str_equal(function->name, "find_spec") || str_equal(function->name, "find_module");
-    Map seen = {0};
-    for (size_t line = 0; has_finder && line < parser->source.lines.count && !is_past_limit(parser);
-         line++) {
-        Tokens tokens = tokens_of(parser, line);
-        for (const Token *token = tokens.begin; token < tokens.end; token++) {
-            Strings words = expression_words(
-                parser->scratch, (Tokens){token, token + (token->kind == TOKEN_STRING)});
-            EACH (word, &words)
-                if (**word == LITERAL_MARK && map_add(parser->scratch, &seen, *word))
-                    PUSH(parser->arena, &parser->outline->finder_strings,
-                         str_copy(parser->arena, *word + 1));
-        }
-    }
+    size_t count = 0;
+    while (count < parser->source.lines.count && !is_past_limit(parser))
+        tokens_of(parser, count++);
+    list_spellings(parser->arena, parser->outline, parser->tokens, count);
 }
 
 static void make_all_unsure(PythonSteps *steps)
@@ -514,9 +459,8 @@ Outline outline_python(Arena *arena, const char *source, size_t size)
     if (outline.functions.count)
         outline.functions.items = arena_copy(arena, outline.functions.items,
                                              outline.functions.count * sizeof(PythonFunction));
-    if (may_compute_names(&outline))
-        list_spelled_words(&parser);
-    list_strings_of_finder(&parser);
+    if (needs_spellings(&outline))
+        read_spellings(&parser);
     end_parsing(&parser);
     if (outline.is_incomplete)
         make_all_unsure(&outline.steps);
