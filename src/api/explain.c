@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "io/host_paths.h"
 #include "rules/diagnosis.h"
 #include "rules/failure.h"
 #include "rules/next_check.h"
@@ -33,11 +34,19 @@ static Inventory *packages_here(Arena *arena, const char *text)
     return inventory;
 }
 
+static const char *read_source(Arena *arena, const char *path)
+{
+    enum { MAX_SOURCE_BYTES = 1 << 20 };
+    bool is_installed = *path == '/' && strstr(path, "-packages/") && str_ends(path, ".py");
+    return is_installed ? host_read_text(arena, &(Host){0}, path, MAX_SOURCE_BYTES) : NULL;
+}
+
 // The tables' rules come first, since their rows are more exact than the kinds of blame.
 static void add_blame(Arena *arena, const char *text, Explanation *explanation)
 {
     Inventory *inventory = packages_here(arena, text);
     Owners owners = owners_create(arena, inventory);
+    owners.read_source = inventory->packages.count ? read_source : NULL;
     Blame blame = blame_text(&owners, text);
     Diagnosis *diagnosis = &explanation->diagnosis;
     bool is_known = blame.kind == BLAME_KNOWN_ERROR;

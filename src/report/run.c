@@ -68,7 +68,7 @@ static void write_failure(Page *page, const RunReport *report)
     }
     if (!has_error(report))
         return;
-    const Machine *machine = rest.judgements.items[0].machine;
+    const Machine *machine = report->check.judgements.items[0].machine;
     if (machine->is_live && machine->has_no_gpu) { // "fails with no GPU" would read as the cause
         write_check_details(page, &rest, DETAIL_LINES);
         return;

@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "rules/phrases.h"
-#include "tables/rule_texts.h"
 #include "tables/runtime_errors.h"
 
 #define COMPILER_ERROR                                                                             \
@@ -79,10 +78,9 @@ static Blame blame_exceptions(Owners *owners, const Exceptions *exceptions, bool
         const Exception *exception = &exceptions->items[i];
         Blame earlier = blame_exception(owners, exceptions, i);
         *is_settled = is_definite(&earlier) || (stands_alone(exception) && earlier.kind);
-        if (*is_settled && !(blame.kind == BLAME_IMPORT && !is_definite(&earlier)))
-            blame = earlier;
-        else if (!*is_settled && (earlier.kind >= blame.kind || blame.kind == BLAME_EITHER) &&
-                 earlier.kind)
+        bool says_more = *is_settled ? is_definite(&earlier) || blame.kind != BLAME_IMPORT
+                                     : earlier.kind >= blame.kind || blame.kind == BLAME_EITHER;
+        if (earlier.kind && says_more)
             blame = earlier;
         while (i && exceptions->items[i].link)
             i--;
@@ -273,103 +271,4 @@ Blame blame_run(Owners *owners, const Run *run)
     // A command that only tries a package has no faults of its own.
     return (Blame){BLAME_IMPORT, RULE_PROGRAM_FAILED, owner_of_module(owners, run->module),
                    .line = blame.line, .is_call = run->has_computation};
-}
-
-static const char *label_of(Arena *arena, const Package *package, const char *otherwise)
-{
-    return package ? package_label(arena, package) : otherwise;
-}
-
-static const char *absent_module_message(Arena *arena, const Blame *blame, const char *user)
-{
-    if (blame->is_in_build)
-        return str_format(arena, "the build of %s imports %s, which its environment lacks", user,
-                          blame->module);
-    if (blame->provider && blame->provider == blame->user)
-        return str_format(arena, "%s lacks its own module %s", user, blame->module);
-    if (blame->provider)
-        return str_format(arena, "%s imports %s, which %s lacks", user, blame->module,
-                          package_label(arena, blame->provider));
-    return str_format(arena, "%s imports %s, which is not installed", user, blame->module);
-}
-
-static const char *absent_name_message(Arena *arena, const Blame *blame, const char *user)
-{
-    const char *name =
-        blame->module ? str_format(arena, "%s.%s", blame->module, blame->name) : blame->name;
-    const char *provider = label_of(arena, blame->provider,
-                                    blame->is_pythons ? "this Python" : "the installed release");
-    if (blame->is_call)
-        return str_format(arena, "%s calls %s() with arguments that %s does not take", user, name,
-                          provider);
-    if (blame->provider && blame->provider == blame->user)
-        return str_format(arena, "%s lacks its own name %s", user, name);
-    return str_format(arena, "%s uses %s, a name that %s lacks", user, name, provider);
-}
-
-static const char *crash_message(Arena *arena, const Blame *blame)
-{
-    const char *file = blame->place ? path_name(blame->place) : NULL;
-    Text text = {.arena = arena};
-    text_add(&text, "%s %s", label_of(arena, blame->provider, "the program"), blame->name);
-    if (file)
-        text_add(&text, " in %s", file);
-    if (blame->user)
-        text_add(&text, ", called by %s", package_label(arena, blame->user));
-    text_add(&text, " (%s)", blame->note);
-    return text_string(&text);
-}
-
-const char *blame_message(Arena *arena, const Blame *blame)
-{
-    const char *user = label_of(arena, blame->user,
-                                blame->place || (blame->kind != BLAME_ABSENT_MODULE &&
-                                                 blame->kind != BLAME_ABSENT_NAME)
-                                    ? "the program"
-                                    : "some code"),
-               *provider = label_of(arena, blame->provider, "the program");
-    switch (blame->kind) {
-    case BLAME_PROGRAM:
-        return blame->provider ? "a library refused what the program asked of it; nothing points "
-                                 "to the installation"
-                               : "the program's own code raised the error";
-    case BLAME_CIRCUMSTANCE:
-        return blame->note;
-    case BLAME_EITHER:
-        if (!blame->user)
-            return str_format(arena,
-                              "%s met an error on the GPU's side, whose cause is not in the files",
-                              provider);
-        return str_format(arena,
-                          "%s raised the error when %s called it; either these releases do not go "
-                          "together, or the program's input is wrong",
-                          provider, user);
-    case BLAME_IMPORT:
-        if (blame->is_pythons)
-            return str_format(arena, "%s does not work with Python %s", provider, blame->name);
-        return str_format(arena,
-                          blame->is_call ? "%s could not do a small computation on the GPU"
-                                         : "%s raises an error when it is imported",
-                          provider);
-    case BLAME_KNOWN_ERROR:
-        if (is_machines_fault(blame->rule))
-            return rule_text(blame->rule)->summary;
-        return str_format(arena, "%s %s: %s", blame->provider ? provider : user,
-                          blame->is_in_build ? "did not build" : "failed",
-                          rule_text(blame->rule)->summary);
-    case BLAME_ABSENT_MODULE:
-        return absent_module_message(arena, blame, user);
-    case BLAME_ABSENT_NAME:
-        return absent_name_message(arena, blame, user);
-    case BLAME_ABSENT_PROGRAM:
-        return str_format(arena, "%s starts %s, which is absent", user, blame->name);
-    case BLAME_CLASH:
-        return str_format(arena, "%s does not work with %s", user, provider);
-    case BLAME_CRASH:
-        return crash_message(arena, blame);
-    case BLAME_BUILD:
-        return str_format(arena, "%s did not build", user);
-    default:
-        return NULL;
-    }
 }

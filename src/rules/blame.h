@@ -36,6 +36,8 @@ typedef struct {
     const Inventory *inventory; // may be empty
     Map by_path;                // below site-packages
     Map by_key, of_builds;
+    // Gives the text of a frame's file, or NULL. It may itself be NULL.
+    const char *(*read_source)(Arena *arena, const char *path);
 } Owners;
 
 Owners owners_create(Arena *arena, const Inventory *inventory);
@@ -100,5 +102,7 @@ Blame blame_text(Owners *owners, const char *text);
 Blame blame_run(Owners *owners, const Run *run);
 // For one that did not, although a thread or worker may have died of a package's fault.
 Blame blame_workers(Owners *owners, const Run *run);
+
+// blame_message.c
 // "cuml-cu12 25.10.0 uses X, which scikit-learn 1.8.0 lacks". NULL for BLAME_NOTHING.
 const char *blame_message(Arena *arena, const Blame *blame);

@@ -49,7 +49,7 @@ static Blame blame_module_name(const Raised *raised, const char *module, const c
     return blame;
 }
 
-// In a pasted traceback, only the quoted call tells: "base.make(1)".
+// In a pasted traceback, the quoted call may tell: "base.make(1)".
 static const Package *package_in_code(const Raised *raised, const char *name)
 {
     const Exception *exception = raised->exception;
@@ -65,6 +65,27 @@ static const Package *package_in_code(const Raised *raised, const char *name)
                         : NULL;
 }
 
+// Or the last frame's file has "from base import Model", perhaps over several lines.
+static const Package *package_in_imports(const Raised *raised, const char *name)
+{
+    Arena *arena = raised->arena;
+    const Frame *frame = frame_outside(raised, NULL, false);
+    const char *source = frame && raised->owners->read_source ? raised->owners->read_source(arena, frame->path) : NULL;
+    const char *wanted = str_slice(arena, name, strcspn(name, "."));
+    for (const char *line = source; line && *line; line = str_next_line(line)) {
+        const char *start = line + strspn(line, " \t");
+        if (!str_starts(start, "from "))
+            continue;
+        size_t length = strcspn(start, "(\n");
+        length += start[length] == '(' ? strcspn(start + length, ")") : 0;
+        Strings words = str_split(arena, str_slice(arena, start, length), " \t\r\n,(");
+        if (words.count > 3 && strings_contain(&(Strings){words.items + 3, words.count - 3}, wanted))
+            return owner_of_module(raised->owners, words.items[1]);
+        line = start + length - 1;
+    }
+    return NULL;
+}
+
 // For a class's attribute or a function's arguments. A class may have lost the name through a base
 // in another package; but every model has a framework's class among its bases, to no effect.
 static Blame blame_member(const Raised *raised, const char *name, bool is_call)
@@ -74,6 +95,7 @@ static Blame blame_member(const Raised *raised, const char *name, bool is_call)
     const Package *asker = owner_of_frame(raised, frame);
     const Package *provider = files->count ? owner_of_file(raised->owners, files->items[0])
                                            : package_in_code(raised, name);
+    provider = provider || files->count ? provider : package_in_imports(raised, name);
     if (files->count && !provider && !is_pythons_own_file(files->items[0]))
         return blame_with_user(raised, (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED}, frame);
     for (size_t i = 1; i < files->count && provider == asker && !is_call; i++) {

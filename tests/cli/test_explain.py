@@ -143,3 +143,22 @@ def test_the_check_that_it_names_finds_the_cause(tmp_path):
     answer = document("explain", "-", input=traceback(module.parent.parent, error))
     (result,) = document(*shlex.split(answer["check"])[1:], "--gpu", "H100")["results"]
     assert outcome(result) == f"fails {answer['rules'][0]['rule']}"
+
+
+def test_error_802_points_to_the_fabric_manager():
+    for text in ("CUDA error: system not yet initialized", "cuInit failed with error 802"):
+        assert "fabric manager" in document("explain", text)["note"]
+
+
+FRAMES = {
+    "notebook": "File {}/peft/tuners.py:12, in load(x)\n---> 12 from transformers import A\n",
+    "pytest": "{}/peft/tuners.py:12: in <module>\n    from transformers import A\nE   ",
+    "unindented": 'File "{}/peft/tuners.py", line 12, in <module>\nfrom transformers import A\n',
+}
+
+
+@pytest.mark.parametrize("form", FRAMES)
+def test_both_packages_are_named_however_the_traceback_was_printed(form):
+    error = f"ImportError: cannot import name 'A' from 'transformers' ({SITE}/transformers/a.py)"
+    blame = document("explain", "-", input=FRAMES[form].format(SITE) + error)["blame"]
+    assert (blame["user"]["name"], blame["provider"]["name"]) == ("peft", "transformers")

@@ -31,9 +31,12 @@ def divide(): return 1 / 0
 """
 USER = """
 import base
+from base import (
+    Model,
+)
 def call(): base.make(1, old=2)
 def method(): base.Model().fit(1, 2)
-def attribute(): base.Model.gone
+def attribute(): Model.gone
 def name(): from base import gone
 def module(): import base.gone
 def absent(): import yaml_absent
@@ -294,7 +297,7 @@ def test_the_other_formats_and_the_python_function(venv, tmp_path):
     assert gpuvet.run(["sh", "-c", '[ -z "$_GPUVET_FOR_PYTHON" ]'], gpu="A100").status == 0
 
 
-@pytest.mark.parametrize("function", ["call", "name", "wrapped", "module", "version"])
+@pytest.mark.parametrize("function", ["call", "attribute", "name", "wrapped", "module", "version"])
 def test_explain_gives_the_same_cause_for_the_pasted_traceback(venv, function):
     done = venv.run(f"import user; user.{function}()")
     printed = done.stderr.partition("gpuvet:")[0]
