@@ -129,6 +129,7 @@ def start():  # type: () -> None
 
     write_event("Y", sys.prefix, next((p for p in sys.path if p.endswith("-packages")), ""))
     atexit.register(at_exit)
+    exit.__module__ = "sys"  # so that it can still be pickled
     sys.exit = exit  # type: ignore[assignment]
     watch_stream(sys.stderr, "write")
     watch_stream(sys.stdout, "flush")  # logging flushes each message

@@ -31,7 +31,7 @@ bool run_ends_with(const Run *run, const char *text)
 {
     enum { LAST_BYTES = 8 << 10 };
     const Record *record = &run->record;
-    if (str_equal(record->crash.absent_library, text))
+    if (str_equal(record->crash.failed_library, text))
         return true;
     bool has_fatal = false;
     EACH (exception, &record->exceptions) {

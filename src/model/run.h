@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     int signal;                 // 0 if nothing crashed
     Strings stack;              // the paths of the files on it, innermost first
-    const char *absent_library; // a vendor's, that it looked for in vain just before it aborted
+    const char *failed_library; // whose failure to load led to the crash; may be NULL
 } Crash;
 
 typedef struct {

@@ -131,7 +131,7 @@ static Blame blame_crash(Owners *owners, const Run *run, const char *text)
     const Crash *crash = &run->record.crash;
     int number = crash->signal ? crash->signal : run->ending.signal;
     Blame blame = {BLAME_CRASH, RULE_CRASH, .name = number == SIGABRT ? "aborts" : "crashes",
-                   .library = crash->absent_library, .note = strsignal(number)};
+                   .library = crash->failed_library, .note = strsignal(number)};
     blame.line =
         find_line(owners->arena, text,
                   "*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|"

@@ -52,14 +52,19 @@ static const char *import_message(Arena *arena, const Blame *blame, const char *
 {
     if (blame->is_pythons)
         return str_format(arena, "%s does not work with Python %s", provider, blame->name);
-    return str_format(arena, "%s %s", provider, blame->is_call ? "could not do a small computation on the GPU" : "raises an error when it is imported");
+    return str_format(arena, "%s %s", provider,
+                      blame->is_call ? "could not do a small computation on the GPU"
+                                     : "raises an error when it is imported");
 }
 
 static const char *either_message(Arena *arena, const Blame *blame, const char *provider)
 {
     if (!blame->user)
-        return str_format(arena, "%s met an error on the GPU's side, whose cause is not in the files", provider);
-    return str_format(arena, "%s raised the error when %s called it; either these releases do not go together, or the program's input is wrong",
+        return str_format(
+            arena, "%s met an error on the GPU's side, whose cause is not in the files", provider);
+    return str_format(arena,
+                      "%s raised the error when %s called it; either these releases do not go "
+                      "together, or the program's input is wrong",
                       provider, package_label(arena, blame->user));
 }
 
@@ -68,8 +73,10 @@ static const char *known_error_message(Arena *arena, const Blame *blame)
     const char *summary = rule_text(blame->rule)->summary;
     if (is_machines_fault(blame->rule))
         return summary;
-    return str_format(arena, "%s %s: %s", label_of(arena, blame->provider ? blame->provider : blame->user, "the program"),
-                      blame->is_in_build ? "did not build" : "failed", summary);
+    return str_format(
+        arena, "%s %s: %s",
+        label_of(arena, blame->provider ? blame->provider : blame->user, "the program"),
+        blame->is_in_build ? "did not build" : "failed", summary);
 }
 
 const char *blame_message(Arena *arena, const Blame *blame)
@@ -79,7 +86,8 @@ const char *blame_message(Arena *arena, const Blame *blame)
                *asker = blame->user || blame->place ? user : "some code"; // a line with no frames
     switch (blame->kind) {
     case BLAME_PROGRAM:
-        return blame->provider ? "a library refused what the program asked of it; nothing points to the installation"
+        return blame->provider ? "a library refused what the program asked of it; nothing points "
+                                 "to the installation"
                                : "the program's own code raised the error";
     case BLAME_CIRCUMSTANCE:
         return blame->note;

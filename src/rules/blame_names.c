@@ -70,7 +70,9 @@ static const Package *package_in_imports(const Raised *raised, const char *name)
 {
     Arena *arena = raised->arena;
     const Frame *frame = frame_outside(raised, NULL, false);
-    const char *source = frame && raised->owners->read_source ? raised->owners->read_source(arena, frame->path) : NULL;
+    const char *source = frame && raised->owners->read_source
+                             ? raised->owners->read_source(arena, frame->path)
+                             : NULL;
     const char *wanted = str_slice(arena, name, strcspn(name, "."));
     for (const char *line = source; line && *line; line = str_next_line(line)) {
         const char *start = line + strspn(line, " \t");
@@ -79,7 +81,8 @@ static const Package *package_in_imports(const Raised *raised, const char *name)
         size_t length = strcspn(start, "(\n");
         length += start[length] == '(' ? strcspn(start + length, ")") : 0;
         Strings words = str_split(arena, str_slice(arena, start, length), " \t\r\n,(");
-        if (words.count > 3 && strings_contain(&(Strings){words.items + 3, words.count - 3}, wanted))
+        if (words.count > 3 &&
+            strings_contain(&(Strings){words.items + 3, words.count - 3}, wanted))
             return owner_of_module(raised->owners, words.items[1]);
         line = start + length - 1;
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "base/path.h"
 #include "base/span.h"
 #include "tables/libraries.h"
 #include "trace/events.h"
@@ -94,18 +95,23 @@ static void take_close(Writer *writer, const char *path)
     writer->is_mapping = false;
 }
 
+// cuDNN aborts if one of its parts is absent, and mapping a file that was cut short is a bus error.
+static const char *failed_library(const RecordedLoad *load, int number)
+{
+    if (!load || load->outcome == LOAD_OPENED || load->outcome == LOAD_UNDONE)
+        return NULL;
+    const char *name = path_name(load->files.items[load->files.count - 1].name);
+    bool is_vendors = library_name(name).info && !is_driver_library(name);
+    return number == SIGBUS || (number == SIGABRT && is_vendors) ? name : NULL;
+}
+
 static void take_frame(Reader *reader, Writer *writer, const Event *event)
 {
     Crash *crash = &reader->record.crash;
     if (!writer->is_crashing)
         *crash = (Crash){(int)(strtoul(event->second, NULL, 10) % 128)};
     writer->is_crashing = true;
-    // cuDNN aborts if one of its parts is absent.
-    const char *last = writer->load && writer->load->outcome == LOAD_NOT_FOUND
-                           ? writer->load->files.items[0].name
-                           : "";
-    if (crash->signal == SIGABRT && library_name(last).info && !is_driver_library(last))
-        crash->absent_library = last;
+    crash->failed_library = failed_library(writer->load, crash->signal);
     if (crash->stack.count < MAX_STACK)
         PUSH(reader->arena, &crash->stack, *event->first ? event->first : writer->process->program);
 }

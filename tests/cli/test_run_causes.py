@@ -189,6 +189,14 @@ def test_a_load_that_fails_gets_its_cause_from_the_bytes(venv):
     assert "absent_function" in error["message"]
 
 
+def test_a_damaged_module(venv):
+    module = venv.module("cut/_x1", "sm_80")
+    venv.package("cut", "1.0", "", module)
+    for size in (0, 3000):
+        module.write_bytes(venv.module("cut/_x1", "sm_80").read_bytes()[:size])
+        assert venv.run("__import__('cut._x' + '1')").cause[:2] == ("file-damaged", "cut")
+
+
 def test_a_silent_fall_back_is_reported_and_can_be_waived(venv):
     done = venv.run("import quiet")
     assert done.status == 0 and done.cause[:2] == ("symbol-missing", "quiet")

@@ -198,7 +198,11 @@ def test_a_full_disk(tmp_path):
 
 
 SELF_PORTRAIT = """
-import builtins, signal, sys
+import builtins, pickle, signal, sys
+class Last:
+    def __del__(self, out=sys.stdout): out.write("at the very end")
+sys.last = last = Last()
+print(pickle.dumps(sys.exit))
 print(sys.path, sys.stderr, getattr(builtins, "mark", None), signal.getsignal(signal.SIGSEGV))
 print(getattr(sys.modules.get("sitecustomize"), "__file__", None), sys.excepthook, sys.gettrace())
 """
