@@ -70,6 +70,7 @@ static int parse(char **words, Arguments *arguments)
         const char *word = *words++, *value;
         if (options_ended || word[0] != '-' || !word[1]) {
             *operand++ = word;
+            arguments->operands_before_dashes += !options_ended;
             options_ended |= arguments->command->takes_command;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;

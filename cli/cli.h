@@ -45,13 +45,14 @@ struct Arguments {
     const char **operands;            // ends with NULL
     const char **values[MAX_OPTIONS]; // for each option, all that were given, and NULL
     char **configured[MAX_OPTIONS];   // the same list, if it came from the file
+    size_t operands_before_dashes;    // how many of them came before any --
     const char *config;
     bool json, help, no_config;
 };
 
-extern const Command check_command, run_command, inspect_command, diff_command, find_command,
-    devices_command, machine_command, stamp_command, show_command, explain_command, facts_command,
-    pick_command;
+extern const Command check_command, run_command, fix_command, inspect_command, diff_command,
+    find_command, devices_command, machine_command, stamp_command, show_command, explain_command,
+    facts_command, pick_command;
 extern const Command *const commands[]; // ends with NULL
 extern const Option json_option, help_option, version_option, config_option, no_config_option;
 extern const Choice component_choices[], report_formats[], passing_verdicts[];

@@ -1,19 +1,13 @@
 // The commands, and the options that they share.
 #include "cli.h"
 
-const Command *const commands[] = {&check_command,
-                                   &run_command,
-                                   &pick_command,
-                                   &inspect_command,
-                                   &diff_command,
-                                   &facts_command,
-                                   &find_command,
-                                   &devices_command,
-                                   &machine_command,
-                                   &stamp_command,
-                                   &show_command,
-                                   &explain_command,
-                                   NULL};
+const Command *const commands[] = {&check_command,   &run_command,
+                                   &fix_command,     &pick_command,
+                                   &inspect_command, &diff_command,
+                                   &facts_command,   &find_command,
+                                   &devices_command, &machine_command,
+                                   &stamp_command,   &show_command,
+                                   &explain_command, NULL};
 
 const Option json_option = {"json", NULL, "print the result as JSON"};
 const Option help_option = {"help", NULL, "print the help", .letter = 'h'};

@@ -6,8 +6,8 @@
 #include "cli.h"
 
 // A repository that one has only cloned must not be able to start a download.
-static const char *const only_typed[] = {"download",  "output", "env",  "config",
-                                         "no-config", "help",   "json", NULL};
+static const char *const only_typed[] = {"download", "apply",     "undo", "output", "env",
+                                         "config",   "no-config", "help", "json",   NULL};
 
 // An option replaces its own key, and also the keys that answer the same question in another way.
 static const struct {

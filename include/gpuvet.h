@@ -60,7 +60,7 @@ typedef enum {
     GPUVET_FORMAT_SHELL = 3,
     GPUVET_FORMAT_CMAKE = 4,
     GPUVET_FORMAT_TENSORFLOW = 5, /* needs GPUVET_FIND_AS_TENSORFLOW */
-    /* Only for gpuvet_diff(), and for a gpuvet_check() that is about a machine: */
+    /* For gpuvet_diff(), gpuvet_run(), gpuvet_fix(), and a gpuvet_check() about a machine: */
     GPUVET_FORMAT_MARKDOWN = 6,
     GPUVET_FORMAT_HTML = 7,
     GPUVET_FORMAT_SARIF = 8,
@@ -207,6 +207,33 @@ typedef struct {
 
 /* That the command fails, or cannot start, is no error: the result has its "status". */
 gpuvet_error *gpuvet_run(const gpuvet_run_options *options, gpuvet_result **result);
+
+/* fix: which one change mends this environment? With any flag or a command, it locks the
+ * environment and works in its folder .gpuvet, and puts off SIGHUP, SIGINT and SIGTERM until it
+ * has cleaned up. It then runs the user's installer, and the command several times. */
+
+enum {
+    GPUVET_FIX_DOWNLOAD = 1 << 0, /* have uv, pip or conda install each candidate in a copy */
+    GPUVET_FIX_APPLY = 1 << 1,    /* carry the plan out; packages need GPUVET_FIX_DOWNLOAD too */
+    GPUVET_FIX_UNDO = 1 << 2      /* take the last plan back */
+};
+
+typedef struct {
+    size_t size;
+    uint64_t flags;
+    const char *environment;    /* NULL means the command's own, the active one, or .venv */
+    const char *const *command; /* that must pass in the copy; may be NULL */
+    /* For machines, packages, waivers and the host, whose variables the command gets. Or NULL. */
+    const gpuvet_check_options *check;
+    uint64_t timeout_seconds; /* for each run of the command; 0 means 300 */
+    uint64_t trials;          /* the most candidates to try in the copy; 0 means 12 */
+    /* Called on the calling thread before each trial, with a printable line that describes it. */
+    void (*progress)(void *data, const char *line);
+    void *progress_data;
+} gpuvet_fix_options;
+
+/* That there is no plan is no error: the result's "outcome" says so. */
+gpuvet_error *gpuvet_fix(const gpuvet_fix_options *options, gpuvet_result **result);
 
 /* pick: which are the newest releases that run on that machine? */
 

@@ -50,6 +50,13 @@ CU="nvidia-cuda-runtime-cu12==12.8.90 nvidia-cublas-cu12==12.8.4.1 nvidia-cufft-
     nvidia-cusolver-cu12==11.7.3.90 nvidia-cuda-cupti-cu12==12.8.90
     nvidia-cuda-nvrtc-cu12==12.8.93 nvidia-nccl-cu12==2.27.5"
 """
+ENTER_TO_FIX = """
+for d in /usr/local/cuda*; do [ ! -d "$d" ] || [ -L "$d" ] || mount -t tmpfs none "$d"; done
+[ ! -f "$D/broken.env" ] || . "$D/broken.env"
+[ -z "$DRIVER" ] || export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$DRIVER"
+[ -z "$DRIVER" ] || export TRITON_LIBCUDA_PATH="$DRIVER"
+exec "$@"
+"""
 ROOM_FOR_A_CASE = 15 << 30
 
 
@@ -75,6 +82,29 @@ def uv_variables(downloads: Path) -> dict[str, str]:
         "UV_CACHE_DIR": str(downloads / "uv"),
         "UV_LINK_MODE": "hardlink",
     }
+
+
+def run_fix(
+    name: str, folder: Path, home: Path, downloads: Path, *options: str, driver: str = ""
+) -> "subprocess.CompletedProcess[str]":
+    """`gpuvet fix` on the state `broken`, with the oracle as its command. Only the installer has a
+    network."""
+    (home / "oracle.py").write_text(CASES[name]["oracle"])
+    check = next(check for check in CASES[name]["checks"] if check["on"] == "broken")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("LD_", "CUDA", "LIBRARY_"))}
+    env = {**kept, **uv_variables(downloads), "D": str(folder), "DRIVER": driver}
+    env["PATH"] = f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
+    fix = [
+        os.environ["GPUVET"],
+        "fix",
+        folder / "broken",
+        *shlex.split(check["args"]),
+        "--download",
+    ]
+    oracle = ["unshare", "--net", folder / "broken/bin/python", "-B", "oracle.py"]
+    enter = ["unshare", "--map-root-user", "--mount", "sh", "-ec", ENTER_TO_FIX, "sh"]
+    words = [str(word) for word in (*enter, *fix, "--json", *options, "--", *oracle)]
+    return subprocess.run(words, env=env, cwd=home, capture_output=True, text=True)
 
 
 def build(name: str, downloads: Path) -> None:

@@ -20,6 +20,7 @@ LEVELS = [
     ["find", "machine", "locks"],
     ["stamp", "rules", "report"],
     ["pick"],
+    ["fix"],
     ["api"],
 ]
 PUBLIC_HEADER = "gpuvet.h"

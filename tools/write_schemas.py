@@ -31,6 +31,7 @@ DOCUMENTS: dict[str, type] = {
     "explain": results.Explanation,
     "facts": results.Facts,
     "find": results.Installs,
+    "fix": results.Plan,
     "inspect": results.Inspection,
     "machine": results.Machines,
     "pick": results.Picks,
@@ -56,14 +57,19 @@ def descriptions(kind: type) -> dict[str, str]:
     return found
 
 
+def key_of(field: "dataclasses.Field[Any]") -> str:
+    """A key that is a Python keyword, such as "from", has an underscore in its field's name."""
+    return field.name.removesuffix("_")
+
+
 def object_schema(kind: type) -> Schema:
     texts = {name: {"description": text} for name, text in descriptions(kind).items()}
     fields = dataclasses.fields(kind)
     return {
         **texts.get("", {}),
         "type": "object",
-        "required": [field.name for field in fields if field.default is dataclasses.MISSING],
-        "properties": {f.name: {**schema_of(f.type), **texts.get(f.name, {})} for f in fields},
+        "required": [key_of(field) for field in fields if field.default is dataclasses.MISSING],
+        "properties": {key_of(f): {**schema_of(f.type), **texts.get(f.name, {})} for f in fields},
     }
 
 

@@ -159,6 +159,64 @@ def run(
         )
 
 
+def fix(
+    env: Optional[Path] = None,
+    command: Optional[Iterable[Path]] = None,
+    *,
+    gpu: Optional[Names] = None,
+    driver: Optional[str] = None,
+    min_driver: Optional[str] = None,
+    glibc: Optional[str] = None,
+    cpu: Optional[str] = None,
+    on: Optional[Machines] = None,
+    strict: bool = False,
+    ignore: Optional[Names] = None,
+    package: Optional[Names] = None,
+    profiles: Optional[Paths] = None,
+    fail_on: Optional[Literal["jit"]] = None,
+    download: bool = False,
+    apply: bool = False,
+    undo: bool = False,
+    timeout: Optional[int] = None,
+    trials: Optional[int] = None,
+    verbose: bool = False,
+    config: Optional[Path] = None,
+    no_config: bool = False,
+) -> results.Plan:
+    """Finds one plan that mends the environment. Only `apply` and `undo` change anything.
+
+    The command must pass in a copy of the environment, where it runs several times. The result is
+    `ok` if there is a plan, or if nothing is wrong.
+    """
+    files, saved = machine_files(on)
+    return ask(
+        results.Plan,
+        "fix",
+        some("the command's words", command),
+        saved,
+        environment=env,
+        gpu=some("GPUs", gpu),
+        driver=driver,
+        min_driver=min_driver,
+        glibc=glibc,
+        cpu=cpu,
+        on=files,
+        strict=bool(strict),
+        ignore=ignore,
+        package=package,
+        profiles=profiles,
+        fail_on=fail_on,
+        download=bool(download),
+        apply=bool(apply),
+        undo=bool(undo),
+        timeout=None if timeout is None else str(timeout),
+        trials=None if trials is None else str(trials),
+        verbose=bool(verbose),
+        config=config,
+        no_config=bool(no_config),
+    )
+
+
 def pick(
     *requirements: Names,
     gpu: Optional[Names] = None,

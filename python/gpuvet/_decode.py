@@ -45,7 +45,10 @@ def decode(kind: Any, value: Any) -> Any:
         return tuple(decode(get_args(kind)[0], item) for item in value)
     if isinstance(kind, type) and is_dataclass(kind):
         types = field_types(kind)
-        return kind(**{key: decode(types[key], value[key]) for key in types if key in value})
+        keys = {name: name.removesuffix("_") for name in types}  # `from_` is the key "from"
+        return kind(
+            **{name: decode(types[name], value[key]) for name, key in keys.items() if key in value}
+        )
     return FrozenMapping({key: decode(get_args(kind)[1], item) for key, item in value.items()})
 
 

@@ -70,8 +70,13 @@ def ask(
 ) -> R:
     # A command that `run` starts must have the real streams, so the answer comes in a file.
     answer_file = "".join(words(options.pop("answer_file", None)))
+    # `fix` takes its environment before the "--", where a path must not look like an option.
+    paths = [
+        os.path.join(".", path) if path.startswith("-") else path
+        for path in words(options.pop("environment", None))
+    ]
     given = [word for name, value in options.items() for word in option_words(name, value)]
-    process = run([command, *given, "--", *words(operands)], feed, answer_file)
+    process = run([command, *paths, *given, "--", *words(operands)], feed, answer_file)
     first, is_whole, second = process.stdout.decode(errors="replace").partition("\0")
     complaint = process.stderr.decode(errors="replace").strip().removeprefix("gpuvet: ")
     if process.returncode == STATUS_REFUSED:

@@ -649,6 +649,54 @@ class Picks(Result):
     notes: tuple[str, ...]
 
 
+# fix
+
+
+@dataclass(frozen=True)
+class PackageChange:
+    name: str
+    from_: Optional[str]
+    """Null if it was absent."""
+    to: Optional[str]
+    """Null if it is removed, and the same release if it is reinstalled. Where the release is not
+    known offline, its bounds, or "*"."""
+
+
+@dataclass(frozen=True)
+class BrokenPin:
+    package: str
+    requirement: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: str
+    message: str
+    mended: bool
+    fix: Optional[str]
+    """For a fault that the plan leaves."""
+
+
+@dataclass(frozen=True)
+class Plan(Result):
+    """Which one change mends this environment?"""
+
+    environment: str
+    outcome: Literal["nothing-wrong", "unknown", "plan", "no-plan", "undone"]
+    """With "no-plan", any changes mend only the faults that are marked so."""
+    proof: Literal["command", "check", "none"]
+    applied: bool
+    trials: int
+    """How many candidates were tried in a copy."""
+    changes: tuple[PackageChange, ...]
+    variables: Mapping[str, Optional[str]]
+    """For the user to set. $NAME in a value is the variable so far, and null unsets it."""
+    commands: tuple[str, ...]
+    """For a shell in which the environment is active, or in the folder of its project."""
+    broken_pins: tuple[BrokenPin, ...]
+    faults: tuple[Fault, ...]
+
+
 # facts
 
 

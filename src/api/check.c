@@ -6,9 +6,11 @@
 #include "api/check_for.h"
 #include "api/check_lock.h"
 #include "api/check_result.h"
+
 #include "base/failed_reads.h"
+#include "fix/fix.h"
 #include "machine/choose.h"
-#include "pick/pin_advice.h"
+
 #include "rules/compat_on_path.h"
 #include "rules/driver_trial.h"
 #include "rules/judge.h"
@@ -298,7 +300,11 @@ static const Error *check(const void *given, gpuvet_result *result)
         TRY(locks.items[i].kind
                 ? check_project(&checking, &options, paths.items[i], &locks.items[i])
                 : check_alone(&checking, paths.items[i]));
-    TRY(advise_pins(arena, &host, scan.profiles, &report->judgements));
+    if (!options.into) // whose packages are not installed, and can no longer be read
+        TRY(advise_plans(arena,
+                         &(Examiner){&policy, &kinds, scan,
+                                     options.flags & GPUVET_CHECK_FAIL_ON_JIT, judge_installed},
+                         &report->judgements));
     add_stack_findings(arena, stacks, &report->judgements);
     report->unused_waivers = unused_waivers(arena, &policy.waivers);
     report->is_prediction = true;

@@ -57,9 +57,10 @@ gpuvet_status gpuvet_result_status(const gpuvet_result *result)
     const gpuvet_value *root = gpuvet_result_root(result);
     if (!root)
         return GPUVET_STATUS_ERROR;
-    if (has_problem(root))
+    const char *outcome = gpuvet_value_string(gpuvet_value_member(root, "outcome"));
+    if (has_problem(root) || str_equal(outcome, "no-plan"))
         return GPUVET_STATUS_FAILS;
-    if (gpuvet_value_count(gpuvet_value_member(root, "undecided")))
+    if (gpuvet_value_count(gpuvet_value_member(root, "undecided")) || str_equal(outcome, "unknown"))
         return GPUVET_STATUS_UNKNOWN;
     return status_of_results(gpuvet_value_member(root, "results"), result->fails_on_jit);
 }

@@ -2,8 +2,10 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -112,4 +114,17 @@ const char *file_identity(Arena *arena, const char *path)
     if (!look_at(arena, path, &status))
         return NULL;
     return str_format(arena, "%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+static int remove_node(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    enum { OPEN_FOLDERS = 16 };
+    nftw(path, remove_node, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS); // NOLINT(concurrency-*)
 }

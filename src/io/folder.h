@@ -21,6 +21,9 @@ const Error *folder_list(Arena *arena, const char *path, Nodes *nodes);
 // The same, but it may leave out the files whose names lack `name_part`, unless that is NULL.
 const Error *folder_list_some(Arena *arena, const char *path, const char *name_part, Nodes *nodes);
 
+// Deletes all that it can of a folder, and allocates in no arena. Links are not followed.
+void folder_remove(const char *path);
+
 // These follow links.
 bool is_folder(const char *path);
 bool is_file(const char *path);

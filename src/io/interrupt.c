@@ -45,3 +45,8 @@ bool is_interrupted(void)
             return true;
     return false;
 }
+
+const Error *check_interruption(Arena *arena)
+{
+    return is_interrupted() ? error_new(arena, ERROR_UNREADABLE, "interrupted") : NULL;
+}

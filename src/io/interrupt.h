@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "base/arena.h"
+#include "base/error.h"
 
 // Sets `held` to those that would end the process. Any that the caller handles, ignores or blocks
 // stay the caller's business.
@@ -14,3 +14,5 @@ void release_signals(sigset_t *held);
 void hold_interruptions(Arena *owner);
 // Whether one is waiting.
 bool is_interrupted(void);
+// The same as an error, which ends the work so that the cleaning up can begin.
+const Error *check_interruption(Arena *arena);

@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "io/interrupt.h"
 #include "io/program.h"
 
 enum { KEPT_BYTES = 4 << 20, TICK_MS = 10, STREAMS = 2 };
@@ -163,6 +164,7 @@ static void collect(const Launch *launch, pid_t watchdog, Text *texts)
     struct pollfd streams[STREAMS] = {{launch->pipes[0][0], POLLIN}, {launch->pipes[1][0], POLLIN}};
     while (waitpid(watchdog, NULL, WNOHANG) == 0) {
         poll(streams, STREAMS, TICK_MS);
+        launch->shared->must_stop = is_interrupted();
         for (int i = 0; i < STREAMS; i++)
             read_some(streams[i].fd, &texts[i]);
     }

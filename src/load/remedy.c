@@ -5,6 +5,7 @@
 #include "load/load.h"
 #include "scan/installed.h"
 #include "tables/libraries.h"
+#include "tables/sonames.h"
 
 enum { MAX_TRIED_PATHS = 12 };
 
@@ -186,6 +187,20 @@ static void look_around_loose_files(Search *search)
     }
 }
 
+// The same library of the CUDA major before or after, where the user's LD_LIBRARY_PATH has that.
+static const char *other_release_on_path(Search *search, const char *soname)
+{
+    Version cuda = library_name_cuda(library_name(soname));
+    for (int step = 1; cuda.count && step >= -1; step -= 2) {
+        const char *other = soname_for_cuda(search->arena, path_stem(search->arena, soname),
+                                            (Version)V1(cuda.part[0] + (unsigned)step));
+        if (other && !str_equal(other, soname) &&
+            loader_search_folders(&search->loader, other, &search->library_path, VIA_PATH).file)
+            return other;
+    }
+    return NULL;
+}
+
 static void look_elsewhere(Search *search, const Environment *environment)
 {
     Strings places = places_to_look(search, environment);
@@ -197,6 +212,8 @@ static void look_elsewhere(Search *search, const Environment *environment)
         Found found = loader_search_folders(&search->loader, (*fault)->name, &places, VIA_PATH);
         if (found.file && !found.file->error && !(*fault)->lost_by)
             (*fault)->copy_elsewhere = found.place.path;
+        if (!(*fault)->copy_elsewhere && !(*fault)->other_release)
+            (*fault)->other_release = other_release_on_path(search, (*fault)->name);
         if ((*fault)->copy_elsewhere && (*fault)->comes_late)
             (*fault)->need = NEED_OPTIONAL;
     }

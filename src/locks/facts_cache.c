@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -90,13 +90,6 @@ FactsCache facts_cache_open(Arena *arena, const Host *host)
     return cache;
 }
 
-static int remove_node(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
 typedef struct {
     char *path;
     int lock; // held for as long as the folder is in use
@@ -104,9 +97,9 @@ typedef struct {
 
 static void remove_work_folder(void *resource)
 {
-    enum { OPEN_FOLDERS = 16 };
+
     const WorkFolder *folder = resource;
-    nftw(folder->path, remove_node, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS); // NOLINT(concurrency-*)
+    folder_remove(folder->path);
     if (folder->lock >= 0)
         close(folder->lock);
 }

@@ -9,7 +9,7 @@ typedef enum {
     FIX_NOTHING,        // no action is needed; `text` says so, with the reason
     FIX_ADVICE,         // `text`, for a person to carry out
     FIX_INSTALL,        // `requirements`
-    FIX_PIN,            // `requirements`, in a project's own files
+    FIX_PLAN,           // `plan`, which mends other findings too
     FIX_REINSTALL,      // `package`, in the same release
     FIX_REMOVE,         // the packages named in `requirements`
     FIX_REPLACE,        // `package`, with `requirements`: cupy-cuda13x for cupy-cuda12x
@@ -29,7 +29,7 @@ typedef struct {
     const char *target;   // as the compiler's flag spells it
     Version toolkit;      // a limit on the CUDA release; not known if today's will do
     bool toolkit_is_last; // the limit is the newest that will do, not the oldest
-    bool is_vendors;      // only the vendor can build the file
+    bool is_own;          // the reader builds the file, and does not install it
 } WantedBuild;
 
 typedef struct Fix Fix;
@@ -41,12 +41,13 @@ struct Fix {
     Strings requirements; // as that installer takes them
     const Package *package;
     MoveDirection direction;
-    const Package *suits; // the package that the moved one must work with; may be NULL
+    const Package *suits; // what the moved or installed package must work with; may be NULL
     const char *variable, *value;
     const char *dropped; // the entries that the new value of a search path leaves out; may be NULL
     Version version;
     Version compat; // of a cuda-compat that would do in place of the driver
     WantedBuild build;
+    const struct FixPlan *plan;
     const char *remark;   // follows the step's wording; may be NULL
     const Fix *then;      // the next step
     const Fix *otherwise; // another way to end the finding; only on a first step

@@ -156,8 +156,8 @@ typedef struct Profile {
     CudaChoice cuda_choice;
     ToolRules tools;
     VEC(KnownFailure) known_failures;
-    Strings computation;    // lines of Python that do a little work on the GPU, for `run`
-    const char *gpu_advice; // for a CPU-only build
+    Strings computation; // lines of Python that do a little work on the GPU, for `run`
+    const char *gpu_build, *gpu_advice; // for a CPU-only build: the package to install, and prose
 
     // For a framework, whose steps stand in for its Python.
     const char *module;

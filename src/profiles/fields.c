@@ -222,6 +222,7 @@ static const Field profile_fields[] = {
     PART(wheels, wheel_fields),
     PART(cudnn_check, cudnn_fields),
     OPTIONAL(Profile, cudnn_major, NUMBER),
+    OPTIONAL(Profile, gpu_build, TEXT),
     OPTIONAL(Profile, gpu_advice, TEXT),
     OPTIONAL(Profile, computation, TEXTS),
     {"releases", ELSEWHERE},

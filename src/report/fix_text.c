@@ -1,6 +1,7 @@
 #include "report/fix_text.h"
 
 #include "model/driver_version.h"
+#include "tables/plan_commands.h"
 #include "tables/suppliers.h"
 
 static bool is_plain_upgrade(const Fix *step)
@@ -13,6 +14,8 @@ static bool is_plain_upgrade(const Fix *step)
 static bool is_command(const Fix *step)
 {
     switch (step->kind) {
+    case FIX_PLAN:
+        return !step->plan->is_for_lock;
     case FIX_INSTALL:
     case FIX_REINSTALL:
     case FIX_REMOVE:
@@ -64,14 +67,76 @@ static const char *driver_text(Arena *arena, const Fix *step)
 static const char *rebuild_text(Arena *arena, const WantedBuild *build)
 {
     Text text = {.arena = arena};
-    text_add(&text, "install a build that has code for %s", build->target);
+    text_add(&text,
+             build->is_own ? "build it with code for %s" : "install a build that has code for %s",
+             build->target);
     if (build->toolkit.count)
-        text_add(&text, ", made with CUDA %s or %s", version_text(arena, build->toolkit),
-                 build->toolkit_is_last ? "older" : "later");
-    if (!build->is_vendors)
-        text_add(&text, " (to build one: -gencode arch=compute_%u,code=%s)", build->arch,
-                 build->target);
+        text_add(&text, ", %s CUDA %s or %s", build->is_own ? "using" : "made with",
+                 version_text(arena, build->toolkit), build->toolkit_is_last ? "older" : "later");
+    if (build->is_own)
+        text_add(&text, " (-gencode arch=compute_%u,code=%s)", build->arch, build->target);
     return text_string(&text);
+}
+
+bool split_around_original(Arena *arena, const VariableChange *variable, const char **before,
+                           const char **after)
+{
+    if (!variable->value || !variable->original || !*variable->original ||
+        !str_ends(variable->name, "PATH"))
+        return false;
+    const char *entries = str_format(arena, ":%s:", variable->value),
+               *found = strstr(entries, str_format(arena, ":%s:", variable->original));
+    if (!found)
+        return false;
+    *before = str_slice(arena, variable->value, (size_t)(found - entries));
+    *after = variable->value + (found - entries) + strlen(variable->original);
+    return true;
+}
+
+static const char *export_text(Arena *arena, const VariableChange *variable)
+{
+    const char *name = variable->name, *before, *after;
+    if (variable->is_prepended && (!variable->original || !*variable->original))
+        return variable_text(arena, fix_prepend_path(arena, name, variable->value));
+    if (!split_around_original(arena, variable, &before, &after))
+        return variable_text(arena, fix_set_variable(arena, name, variable->value));
+    return str_format(arena, "export %s=%s\"$%s\"%s", name,
+                      *before ? str_shell_word(arena, before) : "", name,
+                      *after ? str_shell_word(arena, after) : "");
+}
+
+Strings plan_lines(Arena *arena, const FixPlan *plan)
+{
+    Strings lines = {0};
+    PlanCommands commands = plan_commands(arena, &plan->recipe, &plan->project);
+    EACH (command, &commands) {
+        Text line = {.arena = arena};
+        text_add(&line, "%s", package_tool_name(command->tool));
+        EACH (word, &command->words)
+            text_add(&line, " %s", str_shell_word(arena, *word));
+        PUSH(arena, &lines, text_string(&line));
+    }
+    EACH (variable, &plan->recipe.variables)
+        PUSH(arena, &lines, export_text(arena, variable));
+    return lines;
+}
+
+static const char *plan_text(Arena *arena, const FixPlan *plan)
+{
+    if (!plan->is_for_lock) {
+        Strings lines = plan_lines(arena, plan);
+        return str_join(arena, &lines, " && ");
+    }
+    Strings pins = {0}, dropped = {0}, parts = {0};
+    EACH (step, &plan->recipe.steps)
+        PUSH(arena, step->action == STEP_REMOVE ? &dropped : &pins, step->requirement);
+    if (pins.count)
+        PUSH(arena, &parts, str_format(arena, "pin PyPI's %s", str_join(arena, &pins, " ")));
+    if (dropped.count)
+        PUSH(arena, &parts, str_format(arena, "leave out %s", str_join(arena, &dropped, " ")));
+    EACH (variable, &plan->recipe.variables)
+        PUSH(arena, &parts, export_text(arena, variable));
+    return str_join(arena, &parts, "; ");
 }
 
 static const char *step_text(Arena *arena, const Fix *step)
@@ -79,8 +144,8 @@ static const char *step_text(Arena *arena, const Fix *step)
     switch (step->kind) {
     case FIX_INSTALL:
         return install_command(arena, step->installer, &step->requirements, false);
-    case FIX_PIN:
-        return str_format(arena, "pin PyPI's %s", str_join(arena, &step->requirements, " "));
+    case FIX_PLAN:
+        return plan_text(arena, step->plan);
     case FIX_REINSTALL: {
         const char *spec = package_spec(arena, step->package);
         return install_command(arena, step->installer, &(Strings){&spec, 1, 1}, true);

@@ -61,10 +61,11 @@ const char *amd_rebuild_advice(const RuleContext *context, const Binary *binary,
     Text advice = {.arena = arena};
     if (setting && context->gpu.passed_off_as)
         return setting;
-    text_add(&advice, "install a build that has code for %s%s", arch,
-             setting ? " in any mode" : "");
-    if (!binary->library.name)
-        text_add(&advice, " (to build one: --offload-arch=%s)", arch);
+    bool is_own = is_readers_own(context, binary);
+    text_add(&advice, "%s code for %s%s", is_own ? "build it with" : "install a build that has",
+             arch, setting ? " in any mode" : "");
+    if (is_own)
+        text_add(&advice, " (--offload-arch=%s)", arch);
     if (context->gpu.passed_off_as)
         text_add(&advice, ", and unset " OVERRIDE_VARIABLE);
     if (has_other_amd_gpu(context))

@@ -60,6 +60,16 @@ const char *subject_of(const RuleContext *context, const Binary *binary)
                            : path_name(binary->name);
 }
 
+bool is_readers_own(const RuleContext *context, const Binary *binary)
+{
+    const Package *package = binary->package;
+    if (binary->library.name)
+        return false;
+    if (context->strict || !package || !package->version)
+        return true;
+    return !context->is_installed && !package->profile;
+}
+
 Answer driver_has_level(const RuleContext *context, Version cuda)
 {
     if (version_compare(context->driver.cuda, cuda) >= 0)

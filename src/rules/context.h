@@ -18,6 +18,7 @@ typedef struct {
     Driver driver;        // if any is allowed, the newest that supports the GPU
     const Machine *machine;
     const Waivers *waivers; // may be NULL
+    bool is_installed; // the input is an environment, an image or a list, and not a build's output
 } RuleContext;
 
 // What the rules found for one file, or for several.
@@ -39,6 +40,9 @@ void add_evidence(const RuleContext *context, Finding *finding, const char *labe
                   const char *text);
 // "cuDNN 9.10.2", "torch 2.5.1", or the file's name.
 const char *subject_of(const RuleContext *context, const Binary *binary);
+
+// Whether the reader is likely to build the file, so that a fix should give compiler flags.
+bool is_readers_own(const RuleContext *context, const Binary *binary);
 
 Answer driver_has_level(const RuleContext *context, Version cuda);
 // `effect`, or unknown if the answer that led to it is unsure.

@@ -19,7 +19,7 @@ static const Fix *rebuild_advice(const RuleContext *context, const Binary *binar
     Arena *arena = context->arena;
     const ArchInfo *arch = context->arch;
     WantedBuild build = {context->gpu.arch, gpu_arch(context),
-                         .is_vendors = binary->library.name != NULL};
+                         .is_own = is_readers_own(context, binary)};
     Version used = binary_toolkit(binary);
     build.toolkit_is_last =
         arch->last_toolkit.count && version_compare(used, arch->last_toolkit) > 0;

@@ -259,6 +259,10 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
                            judgement.driver,
                            machine,
                            &policy->waivers};
+    context.is_installed =
+        inventory->archive_info.lock || inventory->is_whole_system ||
+        (inventory->is_environment &&
+         (!inventory->archive_info.kind || inventory->archive_info.kind == ARCHIVE_KIND_SQUASHFS));
     if (!context.driver.cuda.count)
         context.driver = newest_driver_for(context.arch);
     context.driver.jit = machine->driver.jit;

@@ -3,9 +3,16 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "tables/libraries.h"
+#include "tables/module_suppliers.h"
 #include "tables/suppliers.h"
 
 enum { MAX_NAMED = 8 };
+
+static bool is_ffmpegs(const char *soname)
+{
+    return safe_fnmatch("lib@(av@(codec|device|filter|format|util)|sw@(resample|scale)).so*",
+                        path_name(soname), FNM_EXTMATCH) == 0;
+}
 
 const char *missing_cause(Arena *arena, const LoadFault *fault)
 {
@@ -17,6 +24,8 @@ const char *missing_cause(Arena *arena, const LoadFault *fault)
         return "out of reach";
     if (is_framework_gpu_library(fault->name))
         return "a framework's";
+    if (is_ffmpegs(fault->name))
+        return "FFmpeg's";
     if (comes_with_rocm(fault->name))
         return "AMD's";
     return library_name(fault->name).info ? "NVIDIA's" : "others";
@@ -82,13 +91,48 @@ static const Profile *absent_framework(const FaultGroup *group)
     return group->inventory->packages.count ? framework : NULL;
 }
 
-static const Fix *other_release_of(Arena *arena, const Binary *user, const char *condition)
+static const Fix *other_release_of(Arena *arena, const LoadFault *fault, const Binary *user,
+                                   const char *condition)
 {
     if (!user->package || !user->package->version)
         return fix_advice(arena, "install a build of %s that %s",
                           user->package ? user->package->name : path_name(user->name), condition);
+    const Package *package = user->package;
+    const char *present = fault->other_release;
+    Version cuda = present ? library_name_cuda(library_name(present)) : (Version){0};
+    const char *twin = build_for_cuda(arena, package_key(arena, package->name), cuda.part[0]);
+    if (twin && !package->is_conda_record)
+        return fix_replace(arena, package, str_format(arena, "%s>=%s", twin, package->version));
+    MoveDirection direction = !present                                          ? MOVE_EITHER_WAY
+                              : strverscmp(present, path_name(fault->name)) > 0 ? MOVE_NEWER
+                                                                                : MOVE_OLDER;
     return fix_new(arena,
-                   (Fix){FIX_MOVE, condition, user->package->installer, .package = user->package});
+                   (Fix){FIX_MOVE, condition, package->installer, .package = package, direction});
+}
+
+// Each major release of FFmpeg has its own sonames: libavcodec 58 is FFmpeg 4's, and 62 is 8's.
+static const Fix *ffmpeg_advice(const FaultGroup *group, const Binary *user)
+{
+    enum { FIRST_MAJOR = 4, ITS_AVCODEC = 58 };
+    Arena *arena = group->context->arena;
+    unsigned major = 0;
+    EACH (fault, &group->faults) {
+        const char *name = path_name((*fault)->name);
+        unsigned number = str_starts(name, "libavcodec.so.")
+                              ? version_scan(name + strlen("libavcodec.so."), NULL).part[0]
+                              : 0;
+        major = number >= ITS_AVCODEC ? number - ITS_AVCODEC + FIRST_MAJOR : major;
+    }
+    if (group->inventory->installer >= INSTALLER_CONDA)
+        return fix_install_one(arena, group->inventory->installer,
+                               major ? str_format(arena, "ffmpeg=%u", major) : "ffmpeg");
+    const char *name = user ? path_stem(arena, user->name) : "";
+    // torchcodec and torchaudio ship one library for each major, such as libtorchcodec_core7.
+    bool takes_several = *name && name[strlen(name) - 1] == (char)('0' + major);
+    return major && !takes_several
+               ? fix_system_package(
+                     arena, str_format(arena, "the shared libraries of FFmpeg %u", major), NULL)
+               : fix_system_package(arena, "FFmpeg's shared libraries", "ffmpeg");
 }
 
 static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
@@ -101,13 +145,15 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
         return fix_advice(arena, "install a %s build of %s, of the release that this was built for",
                           library_vendor(fault->name) == VENDOR_AMD ? "ROCm" : "CUDA",
                           framework ? framework->module : "its framework");
+    if (is_ffmpegs(fault->name))
+        return ffmpeg_advice(group, user);
     if (fault->supplier_breaks && user)
-        return fix_with_remark(arena, other_release_of(arena, user, "uses what is installed"),
-                               "%s would break %s", fault->supplier,
-                               package_label(arena, fault->supplier_breaks));
+        return fix_with_remark(
+            arena, other_release_of(arena, fault, user, "uses what is installed"),
+            "%s would break %s", fault->supplier, package_label(arena, fault->supplier_breaks));
     if (fault->other_release && user) {
-        const Fix *move =
-            other_release_of(arena, user, str_format(arena, "uses %s", fault->other_release));
+        const Fix *move = other_release_of(arena, fault, user,
+                                           str_format(arena, "uses %s", fault->other_release));
         return install ? fix_or(arena, move, install)
                        : fix_with_remark(arena, move, "a link to it will not do");
     }
@@ -176,7 +222,9 @@ static void report_absent_framework(const FaultGroup *group, const Profile *fram
     Installer installer = installer_for(group, user ? user->package : NULL);
     // A profile lists PyPI's name first, and conda's last.
     size_t place = installer >= INSTALLER_CONDA ? framework->packages.count - 1 : 0;
-    finding->fix = fix_install_one(arena, installer, framework->packages.items[place]);
+    Fix install = *fix_install_one(arena, installer, framework->packages.items[place]);
+    install.suits = user ? user->package : NULL;
+    finding->fix = fix_new(arena, install);
 }
 
 void report_missing(const FaultGroup *group)
@@ -204,8 +252,11 @@ void report_missing(const FaultGroup *group)
                                                 : "absent";
     Finding *finding = report_group(
         group, RULE_LIBRARY_MISSING, fault->requester ? fault->requester->binary : NULL,
-        str_format(arena, "%s needs %s, which %s %s", asker_of(group),
-                   str_join_some(arena, &names, MAX_NAMED), verb, state));
+        is_ffmpegs(fault->name)
+            ? str_format(arena, "%s needs FFmpeg (%s), which is %s", asker_of(group),
+                         str_join_some(arena, &names, 2), state)
+            : str_format(arena, "%s needs %s, which %s %s", asker_of(group),
+                         str_join_some(arena, &names, MAX_NAMED), verb, state));
     finding->symptom = str_format(
         arena, "\"%s: cannot open shared object file: No such file or directory\"", fault->name);
     strings_sort(&names);

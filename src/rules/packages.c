@@ -1,6 +1,7 @@
 #include "rules/packages.h"
 
 #include "base/path.h"
+#include "base/safe_fnmatch.h"
 
 static Strings owners_of(Arena *arena, const Binary *binary)
 {
@@ -68,6 +69,20 @@ void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault
     describe_overlap(context, finding, overwritten, overwritten->rivals.items[0]);
 }
 
+// JAX's GPU build is plug-ins beside jaxlib; the others take the place of the CPU's.
+static const Fix *gpu_build_fix(Arena *arena, const Package *package)
+{
+    const Profile *profile = package_profile(package);
+    if (!profile->gpu_build || !package->version)
+        return NULL;
+    const char *wanted = str_format(arena, "%s==%.*s", profile->gpu_build,
+                                    (int)strcspn(package->version, "+"), package->version);
+    EACH (glob, &profile->packages)
+        if (safe_fnmatch(*glob, package_key(arena, wanted), FNM_EXTMATCH) == 0)
+            return fix_replace(arena, package, wanted);
+    return fix_install_one(arena, package->installer, wanted);
+}
+
 void judge_cpu_framework(const RuleContext *context, const Package *package,
                          bool beside_gpu_package, Outcome *outcome)
 {
@@ -83,5 +98,6 @@ void judge_cpu_framework(const RuleContext *context, const Package *package,
             fix_advice(context->arena,
                        "install conda's CUDA build of it, whose build string begins with cuda");
     else if (advice)
-        finding->fix = fix_from_text(context->arena, advice);
+        finding->fix = fix_or(context->arena, gpu_build_fix(context->arena, package),
+                              fix_from_text(context->arena, advice));
 }

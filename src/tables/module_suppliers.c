@@ -330,3 +330,40 @@ const char *module_supplier(Arena *arena, const char *module)
             return python_name_normalise(arena, *name);
     return NULL;
 }
+
+typedef struct {
+    const char *start, *end; // of the name, around the major
+    unsigned first, last;
+} CudaBuilds;
+
+static const CudaBuilds cuda_builds[] = {
+    {"cupy-cuda", "x", 11, 13},      {"faiss-gpu-cu", "", 11, 12},
+    {"nvidia-cudnn-cu", "", 11, 13}, {"nvidia-cusparselt-cu", "", 12, 13},
+    {"nvidia-nccl-cu", "", 11, 13},  {"nvidia-nvshmem-cu", "", 12, 13},
+};
+
+static const CudaBuilds *builds_of(Arena *arena, const char *name, unsigned *major)
+{
+    EACH_ROW (row, cuda_builds)
+        for (*major = row->first; *major <= row->last; ++*major)
+            if (str_equal(name, str_format(arena, "%s%u%s", row->start, *major, row->end)))
+                return row;
+    *major = 0;
+    return NULL;
+}
+
+unsigned cuda_of_build(Arena *arena, const char *name)
+{
+    unsigned major;
+    builds_of(arena, name, &major);
+    return major;
+}
+
+const char *build_for_cuda(Arena *arena, const char *name, unsigned major)
+{
+    unsigned own;
+    const CudaBuilds *row = builds_of(arena, name, &own);
+    return row && major != own && major >= row->first && major <= row->last
+               ? str_format(arena, "%s%u%s", row->start, major, row->end)
+               : NULL;
+}

@@ -36,10 +36,16 @@ static void remove_wheel(const Environment *environment, Tree *tree, const char 
         RecordRows rows = {0};
         if (text)
             record_rows(arena, text, any_file, &rows);
-        EACH (row, &rows)
-            place_removal(
-                arena, tree,
-                host_real_folder(arena, environment->host, path_join(arena, site, row->path)));
+        Map real_folders = {0}; // torch has 12,000 files in a few hundred folders
+        EACH (row, &rows) {
+            const char *path = path_join(arena, site, row->path),
+                       *parent = path_folder(arena, path);
+            if (!map_get(&real_folders, parent))
+                map_put(arena, &real_folders, parent,
+                        path_folder(arena, host_real_folder(arena, environment->host, path)));
+            place_removal(arena, tree,
+                          path_join(arena, map_get(&real_folders, parent), path_name(path)));
+        }
         place_removal(arena, tree, *folder);
     }
 }

@@ -180,7 +180,14 @@ World world_replace(Arena *arena, const World *world, const char *name, const Wo
     if (!world_locate(arena, &changed, world->top, &environment) || !environment.site_folders.count)
         return changed;
     const char *key = package_key(arena, name);
-    remove_package(&environment, take_own_tree(arena, &changed), key, !package || !package->facts);
+    Tree *tree = take_own_tree(arena, &changed);
+    EACH (other, &world->placed) // a RECORD in the catalogue lists only some of the wheel's files
+        if (other->facts && str_equal(package_key(arena, other->name), key))
+            EACH (file, &other->facts->files)
+                if (!file->is_folder && file->text && !strstr(file->name, ".dist-info/"))
+                    place_removal(arena, tree,
+                                  path_join(arena, environment.site_folders.items[0], file->name));
+    remove_package(&environment, tree, key, !package || !package->facts);
     changed.placed.items = NULL;
     changed.placed.count = changed.placed.capacity = 0;
     EACH (other, &world->placed)

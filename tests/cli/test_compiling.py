@@ -178,7 +178,7 @@ def test_a_linker_is_as_new_as_what_it_links_and_spares_the_driver_its_ptx(env):
     assert list(errors_in_root(env, "550")) == ["ptx-too-new"]
     linker = ("nvjitlink/lib/libnvJitLink.so.12", "12.8", "nvJitLinkCreate", "lto_80")
     add_compiler_library(env, *linker)
-    assert "'nvidia-nvjitlink-cu12==12.9.*'" in errors_in_root(env, "550")["compiler-mismatch"]
+    assert "nvidia-nvjitlink-cu12==12.9." in errors_in_root(env, "550")["compiler-mismatch"]
     add_compiler_library(env, linker[0], "12.9", *linker[2:])
     assert not errors_in_root(env, "550")
 

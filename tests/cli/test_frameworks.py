@@ -324,11 +324,11 @@ def test_the_fix_says_when_importing_torch_first_would_do(env):
 
 
 def test_a_framework_that_is_not_installed_is_named(env):
-    module = env.library("codec/_C.abi3.so", "sm_80", links=["libavutil.so.1", "libtorch.so"])
+    module = env.library("codec/_C.abi3.so", "sm_80", links=["libother.so.1", "libtorch.so"])
     env.record("codec", "1", module, env.text("codec/__init__.py", "from . import _C"))
     (finding,) = errors(env.check())
     assert "torch is not installed" in finding["message"]
-    assert finding["fix"] == "pip install torch"
+    assert finding["fix"].startswith("pip install torch")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What loads in made-up environments, and what does not. Where ld.so can tell, it is asked too."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -64,10 +65,17 @@ def test_absent_libraries_are_one_finding(env, installer, fix):
     folders = [
         f"/venv/lib/python3.12/site-packages/nvidia/{part}/lib" for part in ("cudnn", "cufft")
     ]
-    assert finding["fix"].startswith(f"{fix} && export LD_LIBRARY_PATH={':'.join(folders)}$")
+    assert without_releases(finding["fix"]).startswith(
+        f"{fix} && export LD_LIBRARY_PATH={':'.join(folders)}$"
+    )
     add_module(env, links=["libcufft.so.11"], folders=["nvidia/cufft/lib"])
     finding = only_error(env.check("--root", env.prefix.parent, path="/venv"))
-    assert finding["fix"] == "pip install nvidia-cufft-cu12"
+    assert without_releases(finding["fix"]).split("  #")[0] == "pip install nvidia-cufft-cu12"
+
+
+def without_releases(fix):
+    """A plan names the releases whose facts it was judged on."""
+    return re.sub(r"==[\d.]+", "", fix)
 
 
 def with_system(root):
@@ -83,7 +91,7 @@ def test_library_of_another_cuda_major(env):
     assert "libcudart.so.11.0: cannot open shared object file" in env.load(module)
     finding = only_error(env.check())
     assert env.load(module) in finding["symptom"]
-    assert "libcudart.so.12" in finding["fix"]
+    assert "libcudart.so.12" in str(finding["evidence"])
     assert "nvidia-cuda-runtime-cu11" in finding["fix"]
 
 
@@ -291,7 +299,9 @@ def test_library_that_ctranslate2_opens_at_its_first_use(env):
     opens = 'void *dlopen(); void *use(void) { return dlopen("libcublas.so.12", 2); }'
     env.library("demo/libctranslate2-e65c96ad.so.4", "sm_80", source=opens)
     add_module(env, links=["libctranslate2-e65c96ad.so.4"])
-    assert only_error(env.check())["fix"].startswith("pip install nvidia-cublas-cu12 && export")
+    assert without_releases(only_error(env.check())["fix"]).startswith(
+        "pip install nvidia-cublas-cu12 && export"
+    )
     folder = env.wheel_library("cublas", "libcublas.so.12").parent
     result = env.check()
     assert outcome(result) == "runs"

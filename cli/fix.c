@@ -1,0 +1,135 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum {
+    GPU,
+    DRIVER,
+    MIN_DRIVER,
+    GLIBC,
+    CPU,
+    ON,
+    STRICT,
+    FAIL_ON,
+    IGNORE,
+    PACKAGE,
+    PROFILES,
+    DOWNLOAD,
+    APPLY,
+    UNDO,
+    TIMEOUT,
+    TRIALS,
+    FORMAT,
+    VERBOSE
+};
+
+static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
+
+static const Option options[] = {
+    [GPU] = {"gpu", "NAME", "as for `check`; repeat it, or list with , or ;", .repeats = true},
+    [DRIVER] = {"driver", "VERSION",
+                "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8); default: any"},
+    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
+    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
+    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
+    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
+            TAKES_PATH, .repeats = true},
+    [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
+    [FAIL_ON] = {"fail-on", "jit", "also mend it when the driver must compile PTX",
+                 .choices = passing_verdicts},
+    [IGNORE] = {"ignore", "RULE[:GLOB]",
+                "waive a rule, everywhere or for matching files; repeatable", TAKES_RULE,
+                .repeats = true},
+    [PACKAGE] = {"package", "NAME", "judge only this package and what it loads; repeatable",
+                 .repeats = true},
+    [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
+                  .repeats = true},
+    [DOWNLOAD] = {"download", NULL, "have uv, pip or conda install each candidate in a copy"},
+    [APPLY] = {"apply", NULL, "carry the plan out, once it is proven; needs --download"},
+    [UNDO] = {"undo", NULL, "take the last plan back, or one that was cut short"},
+    [TIMEOUT] = {"timeout", "SECONDS", "for each run of the command; default: 300"},
+    [TRIALS] = {"trials", "COUNT", "the most candidates to try in the copy; default: 12"},
+    [FORMAT] = {"format", "FORMAT", "print the result as:", .choices = report_formats},
+    [VERBOSE] = {"verbose", NULL, "list every change and fault"},
+    {0},
+};
+
+static void show_progress(void *unused, const char *line)
+{
+    (void)unused;
+    fprintf(stderr, "gpuvet: %s\n", line);
+}
+
+// `number` stays 0 if the option was not given.
+static bool read_number(const Arguments *arguments, int option, uint64_t *number)
+{
+    const char *text = option_value(arguments, option);
+    *number = text && !text[strspn(text, "0123456789")] ? strtoull(text, NULL, 10) : 0;
+    if (text && !*number)
+        complain("--%s takes a whole number above 0", options[option].name);
+    return !text || *number;
+}
+
+static gpuvet_check_options check_options(const Arguments *arguments, const gpuvet_host *host)
+{
+    return (gpuvet_check_options){
+        .size = sizeof(gpuvet_check_options),
+        .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
+                 (option_value(arguments, FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
+                 (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),
+        .gpus = arguments->values[GPU],
+        .driver = option_value(arguments, DRIVER),
+        .min_driver = option_value(arguments, MIN_DRIVER),
+        .ignore = arguments->values[IGNORE],
+        .on = arguments->values[ON],
+        .glibc = option_value(arguments, GLIBC),
+        .cpu = option_value(arguments, CPU),
+        .host = host,
+        .packages = arguments->values[PACKAGE],
+        .profiles = arguments->values[PROFILES],
+    };
+}
+
+static int run(const Arguments *arguments)
+{
+    if (arguments->operands_before_dashes > 1)
+        return complain("fix takes one environment; put -- before a command");
+    gpuvet_fix_options request = {
+        .size = sizeof request,
+        .flags = (option_value(arguments, DOWNLOAD) ? GPUVET_FIX_DOWNLOAD : 0U) |
+                 (option_value(arguments, APPLY) ? GPUVET_FIX_APPLY : 0U) |
+                 (option_value(arguments, UNDO) ? GPUVET_FIX_UNDO : 0U),
+        .environment = arguments->operands_before_dashes ? arguments->operands[0] : NULL,
+        .command = arguments->operands + arguments->operands_before_dashes,
+        .progress = show_progress,
+    };
+    gpuvet_format format;
+    if (!option_choice(arguments, FAIL_ON, &(int){0}) ||
+        !report_format(arguments, FORMAT, &format) ||
+        !read_number(arguments, TIMEOUT, &request.timeout_seconds) ||
+        !read_number(arguments, TRIALS, &request.trials))
+        return STATUS_USAGE;
+    request.progress = hide_python_variable() ? NULL : request.progress;
+    gpuvet_host host = host_at(NULL);
+    gpuvet_check_options check = check_options(arguments, &host);
+    request.check = &check;
+    gpuvet_result *result;
+    gpuvet_error *error = gpuvet_fix(&request, &result);
+    return finish_report(error, result, format);
+}
+
+const Command fix_command = {
+    "fix",
+    "Find one plan that mends an environment, prove it, and carry it out",
+    {.value = "[ENV] [-- COMMAND...]",
+     "ENV is a venv or conda environment; default: the command's, the active one, or .venv.",
+     TAKES_PATH},
+    options,
+    "A COMMAND must pass in a copy of the environment. It runs several times, so keep it short.\n"
+    "Nothing is changed without --apply.\n"
+    "With neither --gpu nor --on, the machine is this one.\n"
+    "Exit status: 0 a plan, or nothing wrong; 1 no plan; 2 bad usage or input; 3 unknown.",
+    run,
+    .reads_config = true,
+};

@@ -1,0 +1,32 @@
+// Has the user's own uv, pip or conda look releases up, resolve and install, since those know the
+// index and the logins. uv and pip are told to take only wheels, so they run no package's code.
+#pragma once
+
+#include "fix/search.h"
+#include "fix/workspace.h"
+#include "tables/plan_commands.h"
+
+typedef struct {
+    Arena *arena;
+    const Host *host;
+    const char *prefix; // of the environment that they act on
+    bool is_copy;
+    Supervision supervision;
+    bool has_broken_lease; // set when one of them was stopped for that
+    Map listings;          // the releases of each name, from pip or conda
+} Installers;
+
+// The environment's own installer if it is there, and otherwise the other of uv and pip.
+Installer usable_installer(const Installers *installers, Installer installer);
+const Error *installer_find_release(Installers *installers, const ReleaseQuery *query,
+                                    Release *release);
+// What one install command would add or move; `from` is left NULL. `constraints` are lines such as
+// "torch==2.8.0". It is no error if no releases meet the requirements.
+const Error *installer_dry_run(Installers *installers, const PlanCommand *command,
+                               const Strings *constraints, PackageChanges *changes,
+                               bool *is_possible);
+// `changes` names the packages that a project's tool must take as wheels.
+const Error *installer_run(Installers *installers, const PlanCommand *command,
+                           const PackageChanges *changes);
+// Such an error would end every other trial in the same way.
+bool is_lack_of_space(const Error *error);

@@ -1,0 +1,139 @@
+// Reads what a search needs to know of an environment, beyond its findings.
+#include "base/json_parse.h"
+#include "base/path.h"
+#include "fix/fix.h"
+#include "formats/toml.h"
+#include "io/search.h"
+#include "scan/kernels.h"
+#include "scan/python_platform.h"
+
+enum { MAX_MANIFEST_BYTES = 4 << 20 };
+
+const Policy *policy_for_trial(Arena *arena, const Examiner *examiner)
+{
+    KernelLookup facts = kernel_lookup_from_files(arena);
+    Policy *policy = arena_copy(arena, examiner->policy, sizeof *policy);
+    policy->facts = arena_copy(arena, &facts, sizeof facts);
+    policy->waivers = (Waivers){0};
+    EACH (waiver, &examiner->policy->waivers)
+        PUSH(arena, &policy->waivers, *waiver);
+    return policy;
+}
+
+void judge_trial(Arena *arena, const Examiner *examiner, const Host *host,
+                 const Inventory *inventory, Judgements *judgements)
+{
+    examiner->judge(arena, policy_for_trial(arena, examiner), host, examiner->machines, inventory,
+                    judgements);
+}
+
+const char *prefix_of(Arena *arena, const Inventory *inventory)
+{
+    const World *world = inventory->world;
+    Environment environment;
+    if (world->host.root || world->host.tree ||
+        !world_locate(arena, world, world->top, &environment))
+        return NULL;
+    return environment.prefix;
+}
+
+// A package with a profile is a public one, even if it came from a URL as PyTorch's wheels do.
+static Strings find_local_packages(Arena *arena, const Examiner *examiner,
+                                   const Environment *environment, const Installed *installed)
+{
+    Strings names = {0};
+    EACH (folder, &environment->site_folders) {
+        Strings records =
+            host_glob(arena, environment->host, *folder, "*.dist-info/direct_url.json");
+        EACH (record, &records) {
+            const char *name = dist_info_key(arena, path_name(path_folder(arena, *record)));
+            if (installed_named(arena, installed, name, false) &&
+                !profile_of_package(examiner->scan.profiles, name))
+                PUSH(arena, &names, name);
+        }
+    }
+    return names;
+}
+
+Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inventory)
+{
+    const World *world = inventory->world;
+    Problem problem = {arena, &world->host, .fails_on_jit = examiner->fails_on_jit};
+    Environment environment;
+    bool has_site =
+        world_locate(arena, world, world->top, &environment) && environment.site_folders.count;
+    if (has_site)
+        problem.platform = python_platform_of(&environment);
+    if (inventory->archive_info.lock)
+        problem.platform.python = inventory->archive_info.lock->python;
+    problem.platform.cpu = problem.platform.cpu ? problem.platform.cpu : CPU_X86_64;
+    EACH (entry, &inventory->entry_points)
+        problem.platform.cpu = entry->binary->cpu ? entry->binary->cpu : problem.platform.cpu;
+    problem.python = (MarkerEnvironment){problem.platform.python, cpu_name(problem.platform.cpu)};
+    problem.installed = installed_from(arena, &inventory->packages, &problem.python);
+    if (has_site)
+        problem.local_packages =
+            find_local_packages(arena, examiner, &environment, &problem.installed);
+    return problem;
+}
+
+static Strings listed_dependencies(Arena *arena, const char *manifest)
+{
+    const char *text = host_read_text(arena, &(Host){0}, manifest, MAX_MANIFEST_BYTES);
+    json_t *table = NULL;
+    if (!text || toml_parse(arena, text, strlen(text), &table))
+        return (Strings){0};
+    Strings names = json_texts_at(arena, json_object_get(table, "project"), "dependencies");
+    json_t *poetrys =
+        json_object_get(json_object_get(json_object_get(table, "tool"), "poetry"), "dependencies");
+    for (void *at = json_object_iter(poetrys); at; at = json_object_iter_next(poetrys, at))
+        PUSH(arena, &names, json_object_iter_key(at));
+    EACH (name, &names)
+        *name = package_key(arena, *name);
+    return names;
+}
+
+static bool take_project(Arena *arena, const char *folder, Manager manager, ManagedProject *project)
+{
+    static const char *const locks[] = {
+        [MANAGER_UV] = "uv.lock", [MANAGER_POETRY] = "poetry.lock", [MANAGER_PIXI] = "pixi.lock"};
+    const char *manifest = manager == MANAGER_PIXI && is_file(path_join(arena, folder, "pixi.toml"))
+                               ? "pixi.toml"
+                               : "pyproject.toml";
+    if (!is_file(path_join(arena, folder, locks[manager])) ||
+        !is_file(path_join(arena, folder, manifest)))
+        return false;
+    *project = (ManagedProject){manager, folder};
+    PUSH(arena, &project->files, manifest);
+    PUSH(arena, &project->files, locks[manager]);
+    project->dependencies = listed_dependencies(arena, path_join(arena, folder, manifest));
+    return true;
+}
+
+// An environment that lies elsewhere is tied to the project in the current folder or above it.
+static void find_project_above(Arena *arena, Manager manager, ManagedProject *project)
+{
+    for (const char *folder = real_path(arena, "."); folder && strlen(folder) > 1;
+         folder = path_folder(arena, folder))
+        if (take_project(arena, folder, manager, project))
+            return;
+}
+
+ManagedProject find_managed_project(Arena *arena, const Host *host, const char *prefix)
+{
+    ManagedProject project = {0};
+    const char *pixis = strstr(prefix, "/.pixi/envs/"), *parent = path_folder(arena, prefix),
+               *uvs = host_variable(host, "UV_PROJECT_ENVIRONMENT");
+    if (pixis) {
+        take_project(arena, str_slice(arena, prefix, (size_t)(pixis - prefix)), MANAGER_PIXI,
+                     &project);
+    } else if (uvs && str_equal(real_path(arena, uvs), prefix)) {
+        find_project_above(arena, MANAGER_UV, &project);
+    } else if (str_equal(path_name(prefix), ".venv")) {
+        if (!take_project(arena, parent, MANAGER_UV, &project))
+            take_project(arena, parent, MANAGER_POETRY, &project);
+    } else if (str_ends(parent, "/pypoetry/virtualenvs")) {
+        find_project_above(arena, MANAGER_POETRY, &project);
+    }
+    return project;
+}
