@@ -45,11 +45,9 @@ const Error *newest_with_wheel(Arena *arena, const Fetcher *fetcher, const Locke
     SCRATCH(scratch, arena);
     const char *line = locked_requirement(scratch, package);
     ResolveRequest request = {
-        RESOLVE_WHEELS, {&line, 1}, .index = package->index, .is_offline = true};
+        RESOLVE_WHEELS, {&line, 1}, .index = package->index, .is_fresh = true};
     Resolution resolution;
     const Error *error = resolve(scratch, fetcher, &request, &resolution);
-    request.is_offline = false;
-    error = error ? resolve(scratch, fetcher, &request, &resolution) : NULL;
     const LockedPackages *found = &resolution.lock.packages;
     *version = found->count ? str_copy(arena, found->items[0].version) : NULL;
     return resolution.has_no_solution ? NULL : error_copy(arena, error);

@@ -183,8 +183,6 @@ const Error *resolve(Arena *arena, const Fetcher *given, const ResolveRequest *r
     Fetcher fetcher = on_index(arena, *given, request->index);
     *resolution = (Resolution){{.name = "uv's resolution", .folder = "."}};
     Strings command = uv_command(arena, &fetcher, "pip compile - --format=pylock.toml");
-    if (request->is_offline)
-        PUSH(arena, &command, "--offline");
     if (request->mode != RESOLVE_ALL)
         PUSH(arena, &command, "--no-deps");
     if (request->mode != RESOLVE_RELEASES)
@@ -192,7 +190,14 @@ const Error *resolve(Arena *arena, const Fetcher *given, const ResolveRequest *r
     TRY(add_file_option(arena, owner, "--constraints", &request->constraints, &command));
     TRY(add_file_option(arena, owner, "--overrides", &request->overrides, &command));
     ProgramRun result = {.errors = ""};
-    const Error *error = run(arena, &fetcher, &command, &request->requirements, &result);
+    const Error *error = NULL;
+    if (request->is_fresh) {
+        PUSH(arena, &command, "--offline");
+        error = run(arena, &fetcher, &command, &request->requirements, &result);
+        command.count--;
+    }
+    if (error || !request->is_fresh)
+        error = run(arena, &fetcher, &command, &request->requirements, &result);
     resolution->has_no_solution = error && strstr(result.errors, "No solution found");
     resolution->without_wheels = hinted_sources(arena, result.errors);
     Lock *lock = &resolution->lock;

@@ -23,7 +23,7 @@ typedef struct {
     ResolveMode mode;
     Strings requirements, constraints, overrides;
     const char *index; // in place of the lock's; may be NULL
-    bool is_offline;   // only from uv's cache
+    bool is_fresh;     // uv has just fetched these packages' pages, so its cache is tried first
 } ResolveRequest;
 
 typedef struct {

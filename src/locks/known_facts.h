@@ -17,6 +17,7 @@ typedef struct {
     // What --download has learned so far.
     const char *uv;
     const Error *why_no_uv;
+    bool has_resolved;
     Strings without_wheels; // packages that are required, and that an installer would build
     Map probed;             // releases of which it is known whether that held a resolver back
 } KnownFacts;

@@ -103,9 +103,9 @@ static const Error *add_tied(Resolver *resolver, LockedPackage package)
 }
 
 // The newest release that each line allows by itself, with a wheel or not.
-static LockedPackages newest_releases(Resolver *resolver, const Strings *lines)
+static LockedPackages newest_releases(Resolver *resolver, const Strings *lines, bool is_fresh)
 {
-    ResolveRequest request = {RESOLVE_RELEASES, *lines};
+    ResolveRequest request = {RESOLVE_RELEASES, *lines, .is_fresh = is_fresh};
     // A constraint with a URL might name a source, which uv would build to learn its version.
     EACH (line, &resolver->whole.constraints)
         if (!strchr(*line, '@'))
@@ -134,7 +134,7 @@ static const Error *take_asked(Resolver *resolver, LockedPackages *newest)
         else if (comes_by_name(package))
             PUSH(arena, &lines, locked_requirement(arena, package));
     }
-    *newest = newest_releases(resolver, &lines);
+    *newest = newest_releases(resolver, &lines, resolver->known->has_resolved);
     EACH (release, newest)
         if (!has_wheel(resolver, release))
             TRY(add_stand_in(resolver, (LockedPackage){release->name, release->version}));
@@ -174,7 +174,7 @@ static const Error *probe_all(Resolver *resolver, const LockedPackages *taken,
             !is_known_without_gpu_code(package->name) &&
             !catalogue_wheels_of(resolver->known->catalogue, package->name)->count)
             PUSH(resolver->arena, &others, package->name);
-    LockedPackages newest_others = newest_releases(resolver, &others);
+    LockedPackages newest_others = newest_releases(resolver, &others, true);
     EACH (package, taken) {
         const LockedPackage *newest = named(newest_asked, package->name);
         if (package->version)
@@ -225,6 +225,7 @@ const Error *resolve_lock(Arena *arena, KnownFacts *known, const Lock *lock,
             PUSH(arena, &resolver.whole.overrides, requirement_line_of(arena, override));
     LockedPackages newest;
     TRY(take_asked(&resolver, &newest));
+    known->has_resolved = true;
     for (size_t round = 0;; round++) {
         size_t built = resolver.built.count;
         Resolution resolution;

@@ -73,12 +73,12 @@ static bool find_edges(Stack *stack)
                 selected_package(selection, package_key(stack->arena, *line));
             if (!used || !python_requirement_parse(stack->arena, *line, &requirement))
                 continue;
-            // uv's resolution does not say which extras it took, so its extras all count.
-            bool holds = python_marker_holds(stack->arena, requirement.marker, &here) != ANSWER_NO;
-            if (!holds && !selection->lock->is_whole)
-                continue;
-            PUSH(stack->arena, &stack->edges, {user, used, holds ? requirement.specifiers : ""});
-            agrees &= python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
+            bool holds = python_marker_holds(stack->arena, requirement.marker, &here) != ANSWER_NO,
+                 is_met = python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
+            // uv's resolution does not say which extras it took, so each line that is met counts.
+            if (holds || (is_met && selection->lock->is_whole))
+                PUSH(stack->arena, &stack->edges, {user, used, requirement.specifiers});
+            agrees &= is_met || !holds;
         }
     }
     return agrees || selection->lock->is_whole || selection->lock->overrides.count;
