@@ -42,6 +42,7 @@ class LocalIndex:
         handler = functools.partial(Handler, directory=self.folder)
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self.server.on_wheel = self.fetched.append
+        self.server.handle_error = lambda *_: None  # an installer that is stopped hangs up
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         (folder / "bin").mkdir()

@@ -74,7 +74,8 @@ static bool find_edges(Stack *stack)
             if (!used || !python_requirement_parse(stack->arena, *line, &requirement))
                 continue;
             bool holds = python_marker_holds(stack->arena, requirement.marker, &here) != ANSWER_NO,
-                 is_met = python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
+                 is_met =
+                     python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
             // uv's resolution does not say which extras it took, so each line that is met counts.
             if (holds || (is_met && selection->lock->is_whole))
                 PUSH(stack->arena, &stack->edges, {user, used, requirement.specifiers});
