@@ -192,6 +192,12 @@ static void check_cuda(const Finder *finder, const Enforced *rule, const Package
     if (!own.count || version_compare_shared(own, other->package->build.cuda) == 0)
         return;
     conflict.wanted = version_text(finder->arena, binary_toolkit(conflict.file));
+    // Within one major, a release that compares only the majors will do, as torchaudio 2.11.1 does.
+    Strings mend = release_for_framework(finder->graph, finder->node, other->package, false);
+    if (mend.count && own.part[0] == other->package->build.cuda.part[0] &&
+        python_version_satisfies(finder->node->package->version,
+                                 mend.items[0] + strlen(finder->node->key)) == ANSWER_NO)
+        conflict.mend = mend;
     PUSH(finder->arena, finder->conflicts, conflict);
 }
 

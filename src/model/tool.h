@@ -69,6 +69,7 @@ typedef struct {
     Compiler compiler;
     bool is_unread; // it should be a compiler, and its bytes do not tell which
     bool lacks_builtins;
+    Version header_release;    // for one of CUDA's headers; may be not known
     const NvccParts *nvcc;     // set for an nvcc
     const TargetList *targets; // NULL: it compiles for the GPU that it runs on
     const Package *framework;  // whose CUDA it must match; may be NULL

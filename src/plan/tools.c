@@ -40,6 +40,9 @@ static void read_tool(const Places *places, NvccCall call, ToolUse *use)
 {
     const PackageGraph *graph = places->graph;
     use->is_systems = is_systems_file(graph->environment, use->path);
+    if (use->rule.read_by && str_starts(path_name(use->path), "cuda_"))
+        use->header_release =
+            cuda_headers_release(graph->files, path_folder(graph->arena, use->path));
     if (!use->rule.compiler)
         return;
     use->path = wrapped_program(graph->files, use->path);

@@ -405,6 +405,25 @@ static void judge_linker(ToolJudge *judge)
                           fix_advice(arena, "take both from one CUDA release"));
 }
 
+// NVRTC 12.8 compiles CUDA 13's cuda_fp16.h, but not its cuda_fp8.h. Older headers all compile.
+static void judge_header(ToolJudge *judge)
+{
+    const RuleContext *context = judge->context;
+    const ToolUse *use = judge->use, *reader = found_tool(&judge->entry->tools, use->rule.read_by);
+    if (!reader || !reader->compiler.version.count ||
+        use->header_release.part[0] <= reader->compiler.version.part[0])
+        return;
+    Finding *finding =
+        report(context, &judge->outcome, RULE_COMPILER_MISMATCH, VERDICT_RUNS, judge->entry->binary,
+               "%s compiles with %s and the headers of CUDA %s, some of which it cannot read",
+               user_of_tool(judge), tool_label(context->arena, reader),
+               version_text(context->arena, use->header_release));
+    add_evidence(context, finding, "includes", place_of(context->arena, use));
+    finding->symptom = "\"this declaration has no storage class\", in cuda_fp8.h";
+    finding->fix = fix_or(context->arena, wheel_fix(judge, use->rule.wheel, release_of(reader)),
+                          fix_from_text(context->arena, use->rule.fix));
+}
+
 // Whether another tool takes this one's output, so that the driver never sees it.
 static bool is_linked(const ToolJudge *judge)
 {
@@ -435,6 +454,7 @@ static void judge_tool(ToolJudge *judge)
         return;
     if (use->is_unread)
         report_unread_tool(judge, use->path);
+    judge_header(judge);
     if (!use->compiler.kind)
         return;
     judge_builtins(judge);

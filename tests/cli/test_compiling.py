@@ -7,7 +7,7 @@ from command import errors, outcome
 from made_up import calls_source, getter_source
 from made_up_environment import runpath
 from made_up_modules import RUNTIME, add_module, only_error, verdicts, with_runtime
-from made_up_toolchain import gcc, ptxas, texts, toolkit
+from made_up_toolchain import gcc, headers, ptxas, texts, toolkit
 from made_up_torch import add_small_torch
 
 
@@ -274,3 +274,27 @@ def test_a_frameworks_optional_module_that_lacks_its_library(env, library, sever
     options = {"links": ["libcudart.so.12", library], "flags": runpath(RUNTIME)}
     env.library("torch/_extra.abi3.so", source=source, **options)
     assert [finding["severity"] for finding in env.check("--isolated")["findings"]] == [severity]
+
+
+def test_cupy_13_needs_headers_that_fit_its_nvrtc(env, tmp_path):
+    source = texts("12.8", "lto_80") + getter_source("nvrtcCompileProgram", 0)
+    env.wheel_library("cuda_nvrtc", "libnvrtc.so.12", "12.8.93", source=source)
+    search = runpath(env.site / "nvidia/cuda_nvrtc/lib")
+    core = env.library("cupy/_core/core.abi3.so", flags=search)
+    env.record(
+        "cupy-cuda12x", "13.6.0", core, env.text("cupy/.data/_wheel.json", '{"cuda": "12.x"}')
+    )
+
+    def with_headers(folder, release, *options):
+        headers(folder, release)
+        made_up.write(folder / "cuda_fp16.h", "")
+        return env.check(*options, env={"CUDA_PATH": str(tmp_path / "cuda")})
+
+    wheel = env.site / "nvidia/cuda_runtime/include"
+    assert (
+        "'nvidia-cuda-runtime-cu12==12.8.*'"
+        in only_error(with_headers(wheel, "12.4", "--isolated"))["fix"]
+    )
+    (finding,) = with_headers(tmp_path / "cuda/include", "13.0")["findings"]
+    assert (finding["rule"], finding["severity"]) == ("compiler-mismatch", "warning")
+    assert not with_headers(wheel, "12.8")["findings"]

@@ -1,9 +1,11 @@
 """Packages that disagree, in made-up environments. tests/real has the real ones."""
 
+import shutil
+
 import pytest
 
 import made_up
-from command import errors, outcome
+from command import document, errors, outcome
 from made_up import calls_source, getter_source
 from made_up_environment import runpath
 from made_up_modules import add_module, only_error, verdicts, with_runtime
@@ -141,13 +143,13 @@ def test_a_cpu_only_build_is_named_beside_a_working_framework(env):
     assert env.check()["findings"] == []
 
 
-def add_jax(env, sparse):
+def add_jax(env, sparse, version="0.6.1"):
     for soname in ("cublas.so.12", "cupti.so.12", "cufft.so.11", "cudnn.so.9", "nccl.so.2"):
         env.library(f"cuda/lib{soname}")
     env.library("cuda/libcusparse.so.12", source=getter_source("cusparseGetVersion", sparse))
     search = runpath(env.site / "cuda", env.site / "nvidia/cuda_runtime/lib")
     plugin = env.library("jax_plugins/xla_cuda12/xla_cuda_plugin.so", "sm_80", flags=search)
-    env.record("jax-cuda12-pjrt", "0.6.1", plugin)
+    env.record("jax-cuda12-pjrt", version, plugin)
 
 
 def test_jax_has_floors_and_loses_one_feature_without_cusolver(env):
@@ -160,6 +162,33 @@ def test_jax_has_floors_and_loses_one_feature_without_cusolver(env):
     result = env.check("--root", "/", env={"LD_LIBRARY_PATH": ""})
     assert outcome(result) == "partial library-missing"
     assert "jax.numpy.linalg" in only_error(result)["message"]
+
+
+def test_jax_before_0_4_29_opens_only_cudnn_8(env):
+    add_jax(env, 12508, "0.4.28")
+    env.library("cuda/libcusolver.so.11")
+    assert "libcudnn.so.8" in only_error(env.check())["message"]
+
+
+@pytest.mark.parametrize(
+    ("pins", "gpu", "said"),
+    [
+        ("torch==2.16.0 torchaudio==2.11.0", "H100 --driver 595", "'torchaudio>=2.11.1'"),
+        ("torch==2.16.0 torchvision==0.23.0", "H100 --driver 595", "torchvision>=0.29.2"),
+        ("vllm==0.11.0", "H100 --driver 550", "FlashAttention 2"),
+    ],
+)
+def test_real_releases_that_fail_together(pins, gpu, said):
+    (result,) = document("check", *pins.split(), "--gpu", *gpu.split())["results"]
+    assert any(said in finding["message"] + finding["fix"] for finding in errors(result))
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("0.0.32.post2", "partial"), ("0.0.33", "runs")])
+def test_xformers_chose_hoppers_kernels_for_later_gpus(env, version, verdict):
+    module = add_module(env, "sm_120", name="xformers")
+    shutil.rmtree(next(env.site.glob("xformers-*.dist-info")))
+    env.record("xformers", version, module, env.site / "xformers/__init__.py")
+    assert env.check(gpu="RTX 5090")["verdict"] == verdict
 
 
 def test_condas_depends_are_evaluated(tmp_path):

@@ -69,6 +69,10 @@ def test_driver_floors(tmp_path, runtime, driver, expected, lowest):
     assert not any("compat" in finding["fix"] for finding in errors(result))
 
 
+def test_cuda_11_0_came_with_an_earlier_driver(tmp_path):
+    assert check(dll(tmp_path / "x.dll", "compute_80@7.0"), "A100")["min_driver"] == "451.22"
+
+
 def test_ptx_and_driver_functions_name_windows_drivers(tmp_path):
     assert check(dll(tmp_path / "x.dll", "compute_80@8.7"), "A100")["min_driver"] == "570.65"
     path = dll(tmp_path / "y.dll", "sm_80", imports=["nvcuda.dll cuInit cuGreenCtxCreate"])

@@ -1,5 +1,6 @@
 """Triton, CuPy and Numba: each verdict against a real compile of a float16 kernel for that GPU."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from command import document
 from inside_case import inside
 from packages import fetch
 
-ARCHS = [70, 75, 80, 90, 103, 110, 120, 121]
+ARCHS = ["70", "75", "80", "90", "103", "110", "120", "121"]
 # Each script takes a compute capability, and stands in for the GPU where the package would ask it.
 TRITON = """
 import sys, triton, triton.language as tl
@@ -28,20 +29,28 @@ def square(p):
 triton.compile(ASTSource(square, {"p": "*fp16"}), target=GPUTarget("cuda", int(sys.argv[1]), 32))
 """
 CUPY = """
-import sys, types, cupy
-from cupy._core import core
+import os, sys, types, cupy
 from cupy.cuda import compiler
 
 gpu = int(sys.argv[1])
 compiler.device = types.SimpleNamespace(
     Device=lambda: types.SimpleNamespace(compute_capability=str(gpu)))
-target = int(getattr(compiler._get_arch, "__wrapped__", compiler._get_arch)())
+for name in ("_get_arch", "_get_arch_for_options_for_nvrtc"):  # their caches ask for the GPU
+    setattr(compiler, name, getattr(compiler, name).__wrapped__)
+real_compile = compiler._NVRTCProgram.compile
+
+def compile_and_stop(program, *arguments):
+    result = real_compile(program, *arguments)
+    if "float16" in program.src:
+        assert int(compiler._get_arch()) // 10 == gpu // 10, "a cubin of another major cannot load"
+        os._exit(0)
+    return result
+
+compiler._NVRTCProgram.compile = compile_and_stop
 own = "float16" if cupy.__version__ >= "14" else "carray"
 source = f"#include <cupy/carray.cuh>\\n#include <cupy/{own}.cuh>\\n"
-source += "__global__ void add(float16 *a) { a[0] = a[0] + a[1]; }"
-options = (*core.assemble_cupy_compiler_options(("--std=c++17",)), f"-arch=sm_{target}")
-compiler._NVRTCProgram(source, "k.cu", method="cubin").compile(options)
-assert target // 10 == gpu // 10, "the cubin is for another major, and would not load"
+cupy._core.core.compile_with_cache(source + "__global__ void add(float16 *a) { a[0] += a[1]; }")
+sys.exit("nothing was compiled")
 """
 NUMBA = """
 import sys
@@ -49,16 +58,31 @@ from cuda.bindings import nvjitlink
 from numba import cuda, types
 
 def add(a):
-    a[0] = cuda.fp16.hadd(a[0], a[1])
+    a[0] = a[0] + a[1]
 
 gpu = int(sys.argv[1])
 half = getattr(getattr(cuda, "types", types), "float16", types.float16)
 options = {"device": False, "abi": "numba", "output": "ltoir"}
-code, _ = cuda.compile(add, (half[:],), cc=divmod(gpu, 10), **options)
+parts, _ = cuda.compile_all(add, (half[:],), cc=divmod(gpu, 10), **options)
 linker = nvjitlink.create(2, [f"-arch=sm_{gpu}", "-lto"])
-nvjitlink.add_data(linker, nvjitlink.InputType.LTOIR, code, len(code), "add")
+for code in (getattr(part, "code", part) for part in parts):
+    nvjitlink.add_data(linker, nvjitlink.InputType.LTOIR, code, len(code), "add")
 nvjitlink.complete(linker)
 """
+# Imports the package once, and prints each compute capability for which the script passes.
+FOR_EACH_GPU = """
+import importlib, os, runpy, sys
+_, module, script, *archs = sys.argv
+importlib.import_module(module)
+for arch in archs:
+    if os.fork() == 0:
+        sys.argv = [script, arch]
+        runpy.run_path(script)
+        os._exit(0)
+    if os.wait()[1] == 0:
+        print("compiles for", arch, flush=True)
+"""
+MODULES = {TRITON: "triton.compiler", CUPY: "cupy", NUMBA: "numba.cuda"}
 
 
 def cuda_12(minor, *parts):
@@ -81,8 +105,8 @@ STACKS = {
     "cupy-13.6-other-headers": (CUPY, f"{CUPY_13} {cuda_12(4, 'cuda-runtime')}"),
     "cupy-14.3": (CUPY, "cupy-cuda13x==14.3.0 cuda-toolkit[nvrtc,cudart]==13.0.2"),
     "cupy-14.3-no-headers": (CUPY, "cupy-cuda13x==14.3.0 cuda-toolkit[nvrtc]==13.0.2"),
-    "numba-cuda-0.20": (NUMBA, numba_cuda("0.20.0", 8)),
-    "numba-cuda-0.20-older-linker": (NUMBA, numba_cuda("0.20.0", 8, linker=4)),
+    "numba-cuda-0.21": (NUMBA, numba_cuda("0.21.1", 8)),
+    "numba-cuda-0.21-older-linker": (NUMBA, numba_cuda("0.21.1", 8, linker=4)),
     "numba-cuda-0.22": (NUMBA, numba_cuda("0.22.0", 9)),
     "numba-cuda-0.30": (NUMBA, "numba-cuda[cu13]==0.30.4 cuda-toolkit==13.0.2"),
 }
@@ -112,18 +136,14 @@ def test_the_verdict_agrees_with_a_real_compile(tmp_path, case, name):
     oracle = made_up.write(tmp_path / "oracle.py", script)
     with_driver = inside(case, "venv", tmp_path, fetch("compat-13.2") / "cuda-compat")
     prefix = with_driver.pop("prefix")
-    waivers = [f"--ignore={rule}" for rule in OTHER_RULES]
-    wrong, compiled = [], []
-    for arch in ARCHS:
-        command = [*prefix, case / "venv/bin/python", "-B", oracle, str(arch)]
-        real = subprocess.run(command, capture_output=True, text=True, **with_driver)
-        machine = ["--gpu", f"sm_{arch}", "--driver", "580", "--cpu", "x86_64", "--isolated"]
-        answer = document(
-            "check", case / "venv", *machine, *waivers, **inside(case, "venv", tmp_path)
-        )
-        compiled += [] if real.returncode else [arch]
-        if (answer["verdict"] in ("runs", "jit")) != (real.returncode == 0):
-            wrong.append(f"{arch}: {answer['verdict']}, but {real.stderr[-200:] or 'it compiles'}")
+    command = [*prefix, case / "venv/bin/python", "-Bc", FOR_EACH_GPU, MODULES[script], oracle]
+    real = subprocess.run([*command, *ARCHS], capture_output=True, text=True, **with_driver)
+    compiled = re.findall(r"^compiles for (\d+)$", real.stdout, re.MULTILINE)
     print(f"{name} compiles for {compiled}")
-    assert not wrong, "\n".join(wrong)
-    assert bool(compiled) != name.endswith(("headers", "linker"))
+    assert bool(compiled) != name.endswith(("headers", "linker")), real.stderr[-900:]
+
+    options = ["--driver", "580", "--cpu", "x86_64", "--isolated"]
+    options += [f"--gpu=sm_{arch}" for arch in ARCHS] + [f"--ignore={r}" for r in OTHER_RULES]
+    answer = document("check", case / "venv", *options, **inside(case, "venv", tmp_path))
+    passed = [r["gpu"]["arch"] for r in answer["results"] if r["verdict"] in ("runs", "jit")]
+    assert sorted(passed) == sorted(f"sm_{arch}" for arch in compiled), real.stderr[-900:]
