@@ -6,7 +6,28 @@
 #include "locks/lock_world.h"
 #include "locks/read_lock.h"
 #include "machine/pasted.h"
+#include "tables/products.h"
 #include "tables/python_packages.h"
+
+Cpu machine_cpu(const Machine *machine)
+{
+    if (machine->cpu)
+        return machine->cpu;
+    bool is_arm = machine->platform == PLATFORM_JETSON;
+    EACH (gpu, &machine->gpus)
+        is_arm |= comes_only_with_arm(gpu->product, gpu->arch);
+    return is_arm ? CPU_AARCH64 : CPU_X86_64;
+}
+
+PythonPlatform platform_for(PythonPlatform python, const Machines *machines, Cpu cpu)
+{
+    PythonPlatform platform = {python.python, python.is_free_threaded, cpu, LIBC_GLIBC};
+    EACH (machine, machines)
+        if (machine_cpu(machine) == cpu && machine->glibc.count &&
+            (!platform.glibc.count || version_compare(machine->glibc, platform.glibc) < 0))
+            platform.glibc = machine->glibc;
+    return platform;
+}
 
 const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
                         Strings *paths, Locks *locks)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/call.h"
-#include "locks/lock.h"
-#include "pick/trial.h"
+#include "locks/selection.h"
+#include "world/predict.h"
 
 typedef struct {
     PythonPlatform python; // may be not known
@@ -16,6 +16,10 @@ typedef VEC(Lock) Locks;
 // requirements become one path and one lock.
 const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
                         Strings *paths, Locks *locks);
+// One that is not given is taken for x86-64, unless the GPU comes only with another.
+Cpu machine_cpu(const Machine *machine);
+// For the machines that have this CPU, with the oldest glibc among them.
+PythonPlatform platform_for(PythonPlatform python, const Machines *machines, Cpu cpu);
 // GPUs that were only named may need different CPUs, as an A100 and a GH200 do.
 Machines split_by_cpu(Arena *arena, const Machines *machines);
 // "3.12", "3.13t" or "python3.12". NULL leaves it not known.

@@ -118,7 +118,7 @@ static const char *other_forms(const Search *search)
     Arena *arena = search->arena;
     Strings forms = {0};
     EACH (package, &search->lock.packages) {
-        EACH (form, &search->picker->known.catalogue->asked) {
+        EACH (form, &search->known->catalogue->asked) {
             if (package->extras.count || !str_starts(*form, package->name))
                 continue;
             const char *rest = *form + strlen(package->name);
@@ -133,7 +133,7 @@ static const char *other_forms(const Search *search)
 static const Error *check_known(Search *search, bool has_backend)
 {
     Arena *arena = search->arena;
-    const KnownFacts *known = &search->picker->known;
+    const KnownFacts *known = search->known;
     const char *forms = other_forms(search);
     bool has_known = false;
     EACH (package, &search->lock.packages) {
@@ -265,15 +265,14 @@ static const Error *pick(const void *given, gpuvet_result *result)
     if (!python.python.count)
         python = (PythonPlatform){usual_python(arena, &search.lock), search.lock.is_free_threaded};
     python.cpu = machine_cpu(machines.items);
-    Picker picker = {known_facts_open(arena, &host, profiles),
-                     {&host, .follows_loader = true, .profiles = profiles},
-                     python,
-                     options.flags & GPUVET_PICK_FAIL_ON_JIT};
-    search.picker = &picker;
+    KnownFacts known = known_facts_open(arena, &host, profiles);
+    search.known = &known;
+    search.scan = (ScanOptions){&host, .follows_loader = true, .profiles = profiles};
+    search.fails_on_jit = options.flags & GPUVET_PICK_FAIL_ON_JIT;
     search.platform = platform_for(python, &machines, python.cpu);
     search.may_download = options.flags & GPUVET_PICK_DOWNLOAD;
     search.picking->platform = python_platform_text(arena, &python);
-    search.picking->catalogue_date = picker.known.catalogue->date;
+    search.picking->catalogue_date = known.catalogue->date;
     TRY(run_search(&search, options.torch_backend));
     put_pick(result->document, search.picking);
     result->answer = search.picking;

@@ -115,8 +115,7 @@ static CatalogueWheel wheel_of(Arena *arena, const json_t *item)
 const Catalogue *catalogue_open(Arena *arena)
 {
     const json_t *index = json_parse(arena, unpack(arena, part_at(INDEX_PART)), 0, NULL);
-    const json_t *wheels = json_object_get(index, "wheels"),
-                 *stacks = json_object_get(index, "stacks");
+    const json_t *wheels = json_object_get(index, "wheels");
     Catalogue *catalogue = NEW(arena, Catalogue);
     catalogue->date = json_text_at(index, "date");
     catalogue->roots = json_texts_at(arena, index, "roots");
@@ -124,14 +123,6 @@ const Catalogue *catalogue_open(Arena *arena)
     for (size_t i = 0; i < json_array_size(wheels); i++)
         PUSH(arena, &catalogue->wheels, wheel_of(arena, json_array_get(wheels, i)));
     index_by_name(arena, catalogue);
-    for (size_t i = 0; i < json_array_size(stacks); i++) {
-        const json_t *places = json_array_get(stacks, i);
-        CatalogueStack stack = {0};
-        for (size_t j = 0; j < json_array_size(places); j++)
-            PUSH(arena, &stack,
-                 &catalogue->wheels.items[json_integer_value(json_array_get(places, j))]);
-        PUSH(arena, &catalogue->stacks, stack);
-    }
     return catalogue;
 }
 

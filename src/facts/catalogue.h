@@ -15,16 +15,12 @@ typedef struct {
 
 typedef VEC(CatalogueWheel) CatalogueWheels;
 
-// The wheels that one line of catalogue/pins.txt resolved to.
-typedef VEC(const CatalogueWheel *) CatalogueStack;
-
 typedef struct {
     const char *date;
     Strings roots;          // torch and its companions
     Strings asked;          // what the pins ask for, without versions: "torch", "jax[cuda12]"
     CatalogueWheels wheels; // those of one name lie together
     Map by_name;
-    VEC(CatalogueStack) stacks; // newest first
 } Catalogue;
 
 const Catalogue *catalogue_open(Arena *arena);

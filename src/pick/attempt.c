@@ -6,6 +6,7 @@
 #include "locks/lock_world.h"
 #include "locks/requirements.h"
 #include "pick/search.h"
+#include "rules/judge.h"
 #include "scan/kernels.h"
 
 // A line of Requires-Dist that holds in the stack.
@@ -40,7 +41,7 @@ static bool is_requested(const Search *search, const char *name)
 
 static bool is_framework(const Search *search, const char *name)
 {
-    const ProfileFile *profile = profile_of_package(search->picker->known.profiles, name);
+    const ProfileFile *profile = profile_of_package(search->known->profiles, name);
     return profile && profile->general.module;
 }
 
@@ -179,8 +180,7 @@ static bool may_stay_unread(const Stack *stack, const LockedPackage *package)
     if (package->declared && package->version && strchr(package->version, '+'))
         return true;
     return is_requested(search, package->name) && !strings_contain(&search->typed, package->name) &&
-           !known_releases(stack->arena, &search->picker->known, NULL, &search->platform, package)
-                .count;
+           !known_releases(stack->arena, search->known, NULL, &search->platform, package).count;
 }
 
 static Picks picks_in(const Stack *stack, Strings *notes)
@@ -235,6 +235,14 @@ static unsigned weight_of(const Stack *stack, const Finding *finding)
            is_requested(stack->search, name);
 }
 
+static bool is_about_gpu_or_driver(Rule rule)
+{
+    return rule == RULE_NO_KERNEL_IMAGE || rule == RULE_KERNELS_MISSING ||
+           rule == RULE_LIBRARY_DROPPED_GPU || rule == RULE_DRIVER_TOO_OLD ||
+           rule == RULE_PTX_TOO_NEW || rule == RULE_COMPRESSION_TOO_NEW ||
+           rule == RULE_DRIVER_SYMBOL_MISSING || rule == RULE_DRIVER_LACKS_GPU;
+}
+
 // Until the whole stack is read, it is not known whether a library such as Triton counts. Then only
 // a sure fault that a GPU or driver brings about is taken, or one in a requested package's own
 // files.
@@ -248,8 +256,7 @@ static bool is_objection(const Stack *stack, const Finding *finding, Depth depth
                (depth == DEPTH_DECLARED && finding->rule == RULE_NO_KERNEL_IMAGE);
     bool is_own = depth == DEPTH_SUSPECTS && finding->path && finding->package &&
                   is_requested(stack->search, package_key(stack->arena, finding->package->name));
-    return finding->effect >= VERDICT_PARTIAL && (is_own || is_about_gpu_or_driver(finding->rule) ||
-                                                  finding->rule == RULE_DRIVER_LACKS_GPU);
+    return finding->effect >= VERDICT_PARTIAL && (is_own || is_about_gpu_or_driver(finding->rule));
 }
 
 static const Error *judge_stack(const Stack *stack, Depth depth, Objection *objection)
@@ -257,8 +264,8 @@ static const Error *judge_stack(const Stack *stack, Depth depth, Objection *obje
     const Search *search = stack->search;
     SCRATCH(scratch, stack->arena);
     Inventory inventory = {.input = "the stack"};
-    TRY(error_copy(search->arena, predict_selection(scratch, &search->picker->scan,
-                                                    stack->selection, &inventory)));
+    TRY(error_copy(search->arena,
+                   predict_selection(scratch, &search->scan, stack->selection, &inventory)));
     KernelLookup lookup = kernel_lookup_from_files(scratch);
     Judgements judgements = {0};
     EACH (machine, search->machines)
@@ -271,7 +278,7 @@ static const Error *judge_stack(const Stack *stack, Depth depth, Objection *obje
             if (!is_objection(stack, finding, depth) || weight_of(stack, finding) <= heaviest)
                 continue;
             heaviest = weight_of(stack, finding);
-            if (finding->effect == VERDICT_JIT && !search->picker->fails_on_jit)
+            if (finding->effect == VERDICT_JIT && !search->fails_on_jit)
                 objection->verdict = VERDICT_JIT;
             else
                 *objection = objection_of(search->arena, judgement, finding);
@@ -328,7 +335,7 @@ static const Error *read_until_decided(Stack *stack, Depth depth, const char *su
 {
     enum { JUDGED_EVERY_BYTES = 100 << 20 };
     Search *search = stack->search;
-    KnownFacts *known = &search->picker->known;
+    KnownFacts *known = search->known;
     size_t total = weight_to_fetch(&stack->selection);
     uint64_t next_judging = 0;
     bool was_requested = false;
@@ -382,8 +389,8 @@ static const Error *resolve_bounds(Search *search, const Strings *bounds, const 
     if (!resolved && !search->is_spent) {
         bool has_no_solution;
         resolved = NEW(arena, Lock);
-        const Error *error = resolve_lock(arena, &search->picker->known, *lock, &search->platform,
-                                          resolved, &has_no_solution);
+        const Error *error = resolve_lock(arena, search->known, *lock, &search->platform, resolved,
+                                          &has_no_solution);
         TRY(has_no_solution && bounds->count ? NULL : error);
         resolved->kind = error ? LOCK_NONE : resolved->kind;
         map_put(arena, &search->resolutions, key, resolved);
@@ -396,7 +403,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
                                  const char *suspect, Attempt *attempt)
 {
     Search *search = stack->search;
-    KnownFacts known = search->picker->known;
+    KnownFacts known = *search->known;
     known.skips_facts = depth == DEPTH_DECLARED;
     const Error *error =
         select_packages(stack->arena, &known, lock, search->platform, &stack->selection);
@@ -410,7 +417,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
     } else if (search->may_download) {
         search->undecided = picks_in(stack, &(Strings){0});
         TRY(error_copy(search->arena,
-                       note_indexes(stack->arena, &search->picker->known, &stack->selection)));
+                       note_indexes(stack->arena, search->known, &stack->selection)));
         error = read_until_decided(stack, depth, suspect, &attempt->objection);
         show_progress(known.host, 1 << 10, 1 << 10);
         TRY(error);

@@ -67,8 +67,7 @@ static bool is_allowed(const Search *search, const Candidate *candidate)
         if (str_equal(package->name, "torch") && !package->marker &&
             python_version_satisfies(version, package->specifiers) == ANSWER_NO)
             return false;
-    return torch_serves_python(search->arena, &search->picker->known, "torch", version,
-                               search->platform);
+    return torch_serves_python(search->arena, search->known, "torch", version, search->platform);
 }
 
 static const Error *screen(const Search *search, const Candidate *candidate, Attempt *attempt)

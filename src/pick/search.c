@@ -75,7 +75,7 @@ void pass_over(Search *search, const Attempt *attempt)
 static const Error *find_next_version(Descent *descent, const char *last, const char **next)
 {
     Search *search = descent->search;
-    KnownFacts *known = &search->picker->known;
+    KnownFacts *known = search->known;
     SCRATCH(scratch, search->arena);
     LockedPackage package = {descent->moved->name,
                              .specifiers =

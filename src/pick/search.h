@@ -2,18 +2,21 @@
 // with --download those of the index.
 #pragma once
 
-#include "pick/trial.h"
+#include "locks/selection.h"
+#include "model/pick.h"
+#include "world/predict.h"
 
 enum { PICK_MAX_RESOLUTIONS = 60, PICK_MAX_DOWNLOAD_GIB = 16 };
 
 typedef struct {
     Arena *arena;
-    Picker *picker;
+    KnownFacts *known;
+    ScanOptions scan;
     Lock lock;     // what is asked for
     Strings typed; // the names that were typed, and so must be picked
     const Machines *machines;
     PythonPlatform platform;
-    bool may_download;
+    bool may_download, fails_on_jit;
     Picking *picking;
 
     Map resolutions; // locks, by their bounds
@@ -29,6 +32,14 @@ typedef enum {
     DEPTH_SUSPECTS, // by known facts, and the wheels of the requested and the suspected packages
     DEPTH_WHOLE,
 } Depth;
+
+// The worst finding on any machine.
+typedef struct {
+    Verdict verdict;
+    const char *reason; // NULL if nothing speaks against the stack
+    const char *blamed; // the package whose file is at fault; may be NULL
+    const char *cause;  // the same for objections that differ only in versions
+} Objection;
 
 // One stack, and what speaks against it.
 typedef struct {
