@@ -112,6 +112,7 @@ PYPI = {
         "nvidia-nvjitlink==13.0.88",
         "nvidia-nvvm==13.0.88",
     ],
+    "triton-2.1": ["triton==2.1.0"],  # patchelf left its ptxas with symbols in two segments
     "curand-12.9": ["nvidia-curand-cu12==10.3.10.19"],
     "cupy-rocm": ["cupy-rocm-7-0==14.2.0"],
     "jax-rocm": ["jax-rocm60-plugin==0.5.0"],

@@ -169,6 +169,19 @@ static Source mapped_bytes(const Elf *elf, const Elf64_Phdr *segment)
     return source_slice(rest, 0, MIN(size, rest.size));
 }
 
+// A table may also run on into the next segment, if that continues this one in the file and in
+// memory. The symbols of the ptxas in Triton 2.0 and 2.1 do.
+static Source with_adjoining_segments(const Elf *elf, const Elf64_Phdr *first)
+{
+    uint64_t size = mapped_bytes(elf, first).size;
+    const Elf64_Phdr *end = elf->segments.items + elf->segments.count;
+    for (const Elf64_Phdr *next = first + 1; next < end; next++)
+        if (next->p_type == PT_LOAD && next->p_vaddr == first->p_vaddr + size &&
+            next->p_offset == first->p_offset + size)
+            size += mapped_bytes(elf, next).size;
+    return source_slice(elf->source, first->p_offset, size);
+}
+
 Source elf_bytes_at(const Elf *elf, uint64_t address)
 {
     Source found = source_slice(elf->source, 0, 0);
@@ -177,7 +190,7 @@ Source elf_bytes_at(const Elf *elf, uint64_t address)
             continue;
         Source bytes = source_from(mapped_bytes(elf, segment), address - segment->p_vaddr);
         if (address - segment->p_vaddr < segment->p_filesz)
-            return bytes;
+            return source_from(with_adjoining_segments(elf, segment), address - segment->p_vaddr);
         found = bytes.size ? bytes : found;
     }
     return found;

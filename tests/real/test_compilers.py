@@ -31,7 +31,9 @@ def run(*command):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("folder", ["compilers-11.8", "compilers-12.6", "tools-12.9", "tools-13.5"])
+@pytest.mark.parametrize(
+    "folder", ["compilers-11.8", "triton-2.1", "compilers-12.6", "tools-12.9", "tools-13.5"]
+)
 def test_ptxas(tmp_path, folder):
     ptxas, ptx = only(folder, "ptxas"), tmp_path / "k.ptx"
     kind, version, targets, _, isa = read(ptxas)
