@@ -4,10 +4,12 @@
 
 #include "api/check_result.h"
 #include "base/failed_reads.h"
+#include "base/path.h"
 #include "report/run.h"
 #include "rules/failure.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"
+#include "tables/libraries.h"
 #include "trace/trace.h"
 
 static void write_text(Page *page, const void *report)
@@ -49,11 +51,22 @@ static bool has_failed_load(Arena *arena, const Record *record)
     return false;
 }
 
-// With no GPU to judge for, only a failure is an error; rules/failure.c makes the rest warnings.
-static bool cannot_have_error(Arena *arena, const Run *run, const Machines *machines)
+static bool went_well(Arena *arena, const Run *run)
 {
-    return !run_has_failed(run) && !run_lost_worker(run) && machines->count == 1 &&
-           has_simply_no_gpu(machines->items) && !has_failed_load(arena, &run->record);
+    return !run_has_failed(run) && !run_lost_worker(run) && !has_failed_load(arena, &run->record);
+}
+
+// Whether it was traced, and used no installed package and no vendor's library.
+static bool left_gpus_alone(const Run *run)
+{
+    EACH (process, &run->record.processes)
+        EACH (load, &(*process)->loads)
+            EACH (file, &(*load)->files) {
+                const char *name = path_name(file->name);
+                if (strstr(file->name, "-packages/") || library_name(name).info || is_driver_library(name))
+                    return false;
+            }
+    return run->record.processes.count && !run->record.modules.count && !run->unseen.count;
 }
 
 static bool names_machines(const gpuvet_check_options *options)
@@ -111,9 +124,13 @@ static const Error *run_command(Arena *arena, Request *request, const Strings *c
     bool may_skip = request->run.flags & GPUVET_RUN_SKIP_HEALTHY;
     if (may_skip && run->ending.start_error)
         return NULL;
+    // With no GPU in play only a failure is an error, since rules/failure.c sets the rest aside.
+    may_skip = may_skip && !is_named && went_well(arena, run);
+    if (may_skip && left_gpus_alone(run))
+        return NULL;
     if (!is_named)
         TRY(read_named_machines(arena, &request->check, &request->host, &request->machines));
-    if (may_skip && cannot_have_error(arena, run, &request->machines))
+    if (may_skip && has_simply_no_gpu(request->machines.items))
         return NULL;
     failed_reads_keep(arena);
     return judge_runs(arena, &request->judging, &(Runs){run, 1, 1}, report);

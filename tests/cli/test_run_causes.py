@@ -273,6 +273,17 @@ def test_on_this_machine(venv, driver):
     )
 
 
+def test_a_healthy_run_skips_the_reading_only_where_it_could_find_nothing(venv, driver):
+    def report(code, env):
+        command = ["run", venv.python, "-B", "-c", code]
+        return run(*command, env=variables(venv.home, **env)).stderr
+
+    gpu = mock_driver.environment(driver, ONE_GPU)
+    assert report("import json", gpu) == report("import demo", gpu) == ""
+    assert "no code for sm_80" in report("import unused", gpu)
+    assert "absent_function" in report("import quiet", {"CUDA_VISIBLE_DEVICES": ""})
+
+
 def test_with_no_command(tmp_path, driver):
     venv = Venv(tmp_path)
     venv.package("demo", "1.0", "from . import _C", venv.module("demo/_C", "sm_80"))
