@@ -71,7 +71,11 @@ def record_modules():  # type: () -> None
         _, site, place = file.rpartition("-packages/")
         if name == "__main__" or not (site or file.startswith(library)):
             named.update(modules_of_globals(scope))
-        if name not in AT_START and name != "sitecustomize" and (site or not file.startswith(library)):
+        if (
+            name not in AT_START
+            and name != "sitecustomize"
+            and (site or not file.startswith(library))
+        ):
             used.add(".".join(place.partition(".")[0].split("/")[:2]) if site else name)
     write_event("I", " ".join(used), " ".join(named))
 

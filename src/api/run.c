@@ -63,7 +63,8 @@ static bool left_gpus_alone(const Run *run)
         EACH (load, &(*process)->loads)
             EACH (file, &(*load)->files) {
                 const char *name = path_name(file->name);
-                if (strstr(file->name, "-packages/") || library_name(name).info || is_driver_library(name))
+                if (strstr(file->name, "-packages/") || library_name(name).info ||
+                    is_driver_library(name))
                     return false;
             }
     return run->record.processes.count && !run->record.modules.count && !run->unseen.count;
