@@ -42,16 +42,6 @@ static bool has_find_links(const Lock *lock, const char *index)
     return false;
 }
 
-bool names_mean_pypi(const Lock *lock, const LockedPackage *package)
-{
-    Strings indexes = indexes_of(lock, package);
-    EACH (index, &indexes)
-        if (is_pytorch_index(*index) ? is_built_for_each_variant(package->name)
-                                     : may_have_own_builds(*index) || has_find_links(lock, *index))
-            return false;
-    return true;
-}
-
 const char *public_version(Arena *arena, const char *version)
 {
     return str_slice(arena, version, strcspn(version, "+"));
@@ -87,30 +77,64 @@ const char *variant_of_index(Arena *arena, const char *url)
                : NULL;
 }
 
-static bool is_published(const char *name, const char *version, const char *variant, Cpu cpu)
+// UNSURE if no source shows whether the variant's folder has that release.
+static Answer is_published(const char *name, const char *version, const char *variant, Cpu cpu)
 {
+    Answer answer = variant && release_of(name, version) ? ANSWER_NO : ANSWER_UNSURE;
     TorchReleases releases = torch_releases();
     EACH (release, &releases) {
-        const char *own = torch_release_version(release, name);
+        const char *own = variant ? torch_release_version(release, name) : NULL;
         const TorchBuild *build = own && python_version_compare(own, version) == 0
                                       ? torch_build(release, variant, cpu)
                                       : NULL;
-        if (build && !(build->flags & TORCH_UNCONFIRMED))
-            return true;
+        if (build)
+            answer =
+                answer_or(answer, build->flags & TORCH_UNCONFIRMED ? ANSWER_UNSURE : ANSWER_YES);
     }
-    return false;
+    return answer;
+}
+
+// pip takes the highest version on any index. uv keeps to the first index that has the name.
+static bool searches_every_index(const Lock *lock, const LockedPackage *package)
+{
+    return lock && !package->index && lock->kind != LOCK_PROJECT && !lock->is_whole;
+}
+
+// With `--extra-index-url .../whl/cu118`, pip takes torch 2.8.0 from PyPI, as that folder has none.
+static bool leaves_to_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
+                           const char *index, const char *version)
+{
+    if (!version || label_of(version) || !searches_every_index(lock, package) || lock->skips_pypi)
+        return false;
+    const char *variant = variant_of_index(arena, index);
+    return is_published(package->name, version, variant, CPU_X86_64) == ANSWER_NO &&
+           is_published(package->name, version, variant, CPU_AARCH64) == ANSWER_NO;
+}
+
+bool names_mean_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
+                     const char *version)
+{
+    Strings indexes = indexes_of(lock, package);
+    EACH (index, &indexes)
+        if (is_pytorch_index(*index) ? is_built_for_each_variant(package->name) &&
+                                           !leaves_to_pypi(arena, lock, package, *index, version)
+                                     : may_have_own_builds(*index) || has_find_links(lock, *index))
+            return false;
+    return true;
 }
 
 const char *labelled_version(Arena *arena, const Lock *lock, const LockedPackage *package,
                              const char *version, Cpu cpu)
 {
     Strings indexes = indexes_of(lock, package);
+    const char *best = NULL;
     for (size_t i = 0; i < indexes.count && !label_of(version); i++) {
         const char *variant = variant_of_index(arena, indexes.items[i]);
-        if (variant && is_published(package->name, version, variant, cpu))
-            return str_format(arena, "%s+%s", version, variant);
+        if (is_published(package->name, version, variant, cpu) == ANSWER_YES &&
+            (!best || (searches_every_index(lock, package) && strcmp(variant, best) > 0)))
+            best = variant;
     }
-    return NULL;
+    return best ? str_format(arena, "%s+%s", version, best) : NULL;
 }
 
 bool is_pypi_build(const char *name, const char *version, Cpu cpu)

@@ -149,9 +149,10 @@ static const Error *from_catalogue(Arena *arena, const KnownFacts *known, const 
 {
     bool is_variant = is_pypi_build(package->name, package->version, platform->cpu);
     EACH (record, catalogue_wheels_of(known->catalogue, package->name)) {
-        package->source =
-            is_variant ? use_for_variant(arena, record, package, platform)
-                       : use_of(arena, record, package, platform, names_mean_pypi(lock, package));
+        package->source = is_variant
+                              ? use_for_variant(arena, record, package, platform)
+                              : use_of(arena, record, package, platform,
+                                       names_mean_pypi(arena, lock, package, package->version));
         if (!package->source)
             continue;
         SavedPackage *saved = NEW(arena, SavedPackage);
@@ -190,8 +191,9 @@ static void describe_unread(Arena *arena, const KnownFacts *known, const Lock *l
 {
     const LockedWheel *wheel = package->wheel;
     const char *version = package->version;
-    if (version && (strchr(version, '+') || (names_mean_pypi(lock, package) &&
-                                             (!wheel || strstr(wheel->file_name, "manylinux"))))) {
+    if (version &&
+        (strchr(version, '+') || (names_mean_pypi(arena, lock, package, package->version) &&
+                                  (!wheel || strstr(wheel->file_name, "manylinux"))))) {
         package->declared = declared_build(arena, package->name, version, cpu);
         if (is_built_for_each_variant(package->name))
         package->requires = declared_requirements(arena, known, package->name, version, cpu);

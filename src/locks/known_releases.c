@@ -37,11 +37,13 @@ static bool has_release(const KnownReleases *releases, const char *version)
     return false;
 }
 
-static void add_from_pypi(Arena *arena, const KnownFacts *known, const PythonPlatform *platform,
-                          const char *name, KnownReleases *releases)
+static void add_from_pypi(Arena *arena, const KnownFacts *known, const Lock *lock,
+                          const PythonPlatform *platform, const LockedPackage *package,
+                          KnownReleases *releases)
 {
-    EACH (record, catalogue_wheels_of(known->catalogue, name))
-        if (catalogue_wheel_serves(arena, record, platform) &&
+    EACH (record, catalogue_wheels_of(known->catalogue, package->name))
+        if (names_mean_pypi(arena, lock, package, record->version) &&
+            catalogue_wheel_serves(arena, record, platform) &&
             !has_release(releases, record->version))
             PUSH(arena, releases, {record->version, catalogue_requirements(arena, record), true});
 }
@@ -79,7 +81,7 @@ static void add_from_torch_table(Arena *arena, const KnownFacts *known, const Lo
         const char *plain = torch_release_version(row, name);
         if (!plain)
             return;
-        const char *version = names_mean_pypi(lock, package)
+        const char *version = names_mean_pypi(arena, lock, package, plain)
                                   ? plain
                                   : labelled_version(arena, lock, package, plain, platform->cpu);
         if (version && !has_release(releases, version) &&
@@ -99,8 +101,7 @@ KnownReleases known_releases(Arena *arena, const KnownFacts *known, const Lock *
                              const PythonPlatform *platform, const LockedPackage *package)
 {
     KnownReleases releases = {0};
-    if (names_mean_pypi(lock, package))
-        add_from_pypi(arena, known, platform, package->name, &releases);
+    add_from_pypi(arena, known, lock, platform, package, &releases);
     if (known->cache.wheels.count)
         add_from_cache(arena, known, index_key(arena, known->host, lock, package), platform,
                        package->name, &releases);

@@ -216,9 +216,10 @@ bool is_pasted_list(Arena *arena, const char *text)
     Rows rows = split_rows(&context, text, MAX_ROWS_TRIED);
     bool has_row = false, is_plain = true;
     EACH (row, &rows) {
-        has_row |= row->kind >= ROW_REQUIREMENT || row->kind == ROW_HEADING;
-        is_plain &= !row->is_decorated && row->kind != ROW_FENCE && row->kind != ROW_HEADING &&
-                    row->kind < ROW_TABLE &&
+        bool is_command = row->kind <= ROW_PROSE && installed_words(row->text);
+        has_row |= row->kind >= ROW_REQUIREMENT || row->kind == ROW_HEADING || is_command;
+        is_plain &= !is_command && !row->is_decorated && row->kind != ROW_FENCE &&
+                    row->kind != ROW_HEADING && row->kind < ROW_TABLE &&
                     (row->kind != ROW_CHATTER || glob_matches("@(.|..|${*)", row->text));
     }
     return json_list_in(text) || context.is_report || (has_row && !is_plain);
@@ -355,12 +356,20 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
         is_cut |= row->kind == ROW_CHATTER && glob_matches("@(...*|*grep*|*head*)", row->text);
         TRY(add_row(reading, lock, &rows, row, &passed_over));
     }
+    size_t row_count = lock->packages.count;
+    Map listed = {0};
+    EACH (package, &lock->packages)
+        map_add(arena, &listed, package->name);
+    EACH (row, &rows)
+        if (!lock->is_report && row->kind >= ROW_CHATTER && row->kind <= ROW_PROSE)
+            TRY(read_pasted_prose(reading, lock, &(Place){lock->name, ROLE_ASKS, row->line},
+                                  row->text, &listed));
     if (passed_over && !lock->is_report)
         PUSH(arena, &lock->notes,
              str_format(arena, "%s of other text named no package",
                         str_counted(arena, passed_over, "line")));
     if (lock->is_report)
         keep_first_copies(arena, &lock->packages);
-    lock->is_whole = has_heading && has_pip && !is_cut;
+    lock->is_whole = has_heading && has_pip && !is_cut && lock->packages.count == row_count;
     return NULL;
 }

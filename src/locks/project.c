@@ -210,6 +210,8 @@ static const Error *take_root(Expansion *expansion, const char *folder)
         PUSH(arena, &lock->packages, {root->name, .has_source = true, .is_project = true});
     EACH (item, &root->sections) {
         Section *section = *item;
+        EACH (package, &section->part.packages)
+            package->is_project |= str_equal(package->name, root->name);
         bool is_chosen = !section->name || add_offer(arena, lock, section->is_group, section->name,
                                                      &section->part.packages);
         if (section->is_default)

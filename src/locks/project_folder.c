@@ -60,20 +60,46 @@ static bool offers_gpu_package(const Lock *lock)
     return false;
 }
 
+// Whether the release that one list has fixed leaves no room for the other's line.
+static bool overrules(const LockedPackage *there, const LockedPackage *package)
+{
+    return there->version || there->has_source || there->is_conda || package->has_source ||
+           python_version_satisfies(package->version, there->specifiers) == ANSWER_NO;
+}
+
+static void absorb_packages(Arena *arena, Lock *lock, const Lock *other, Map *own)
+{
+    EACH (package, &lock->packages)
+        if (python_marker_holds(arena, package->marker, &(MarkerEnvironment){0}) != ANSWER_NO)
+            map_put(arena, own, package->name, arena_copy(arena, package, sizeof *package));
+    EACH (package, &other->packages) {
+        const LockedPackage *there = map_get(own, package->name);
+        if (!there || !overrules(there, package)) {
+            PUSH(arena, &lock->packages, *package);
+            continue;
+        }
+        if (package->extras.count && !there->is_conda)
+            PUSH(arena, &lock->packages,
+                 {package->name, .specifiers = "", .marker = package->marker,
+                  .place = package->place, .extras = package->extras});
+        if (is_gpu_package(package->name) && !there->is_conda &&
+            (package->has_source || !there->version ||
+             python_version_satisfies(there->version, package->specifiers) == ANSWER_NO))
+            PUSH(arena, &lock->notes,
+                 str_format(arena, "%s has %s, which gave way to %s", other->name,
+                            locked_requirement(arena, package), locked_requirement(arena, there)));
+    }
+}
+
 // Adds what the other list asks for, except where the first has already fixed a release.
 static void absorb(Arena *arena, Lock *lock, const Lock *other)
 {
     Map own = {0};
-    EACH (package, &lock->packages)
-        map_put(arena, &own, package->name, arena_copy(arena, package, sizeof *package));
     size_t before = lock->packages.count;
-    EACH (package, &other->packages) {
-        const LockedPackage *there = map_get(&own, package->name);
-        if (!there ||
-            !(there->version || there->has_source || there->is_conda || package->has_source ||
-              python_version_satisfies(package->version, there->specifiers) == ANSWER_NO))
-            PUSH(arena, &lock->packages, *package);
-    }
+    absorb_packages(arena, lock, other, &own);
+    EACH (override, &other->overrides)
+        if (!map_get(&own, override->name))
+            PUSH(arena, &lock->overrides, *override);
     EACH (offer, &other->offers)
         PUSH(arena, &lock->offers, *offer);
     EACH (file, &other->files)
@@ -113,6 +139,18 @@ static bool read_other_list(Reading *reading, const Strings *paths, const Projec
     return false;
 }
 
+// Whether it keeps a GPU package from its newest release.
+static bool holds_gpu_package_back(const Lock *lock)
+{
+    EACH (package, &lock->packages)
+        if (is_gpu_package(package->name) && !package->is_project &&
+            (package->version ||
+             (package->specifiers && *package->specifiers &&
+              (*package->specifiers != '>' || strchr(package->specifiers, '<')))))
+            return true;
+    return false;
+}
+
 // Once one file has a GPU package, a fault in a later one only leaves a gap.
 static const Error *read_usual_lists(Reading *reading, const char *folder,
                                      const ProjectChoice *choice, Lock *usual, Lock **best)
@@ -133,6 +171,9 @@ static const Error *read_usual_lists(Reading *reading, const char *folder,
             usual[i] = (Lock){0};
         *best = !*best && lock_has_gpu_package(arena, &usual[i]) ? &usual[i] : *best;
     }
+    // Stable Diffusion's setup.py takes any torch, and its environment.yaml says which.
+    if (*best && !holds_gpu_package_back(*best) && holds_gpu_package_back(&usual[CONDA]))
+        *best = &usual[CONDA];
     // Extras and groups are the project's, and so are the indexes that go with them.
     const Lock *project = &usual[PROJECT];
     if (project->offers.count &&
@@ -207,6 +248,53 @@ static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
                     requirement_line_of(arena, &package), file));
 }
 
+// `uv sync` locks afresh if the project has changed, and Poetry refuses to install.
+static void doubt_stale_lock(Reading *reading, const char *folder, Lock *lock)
+{
+    Arena *arena = reading->arena;
+    const char *path = first_file(arena, folder, "pyproject.toml");
+    Lock declared = {0};
+    LockedPackages wanted;
+    MarkerEnvironment here = {V3(3, 12, 0), "x86_64"};
+    if (!path || (lock->kind != LOCK_UV && lock->kind != LOCK_POETRY) ||
+        read_lock_file(reading, path, &lock->choice, &declared) ||
+        lock_packages(arena, &declared, &here, &wanted, &(Strings){0}))
+        return;
+    const json_t *item;
+    EACH (package, &wanted) {
+        // A lock leaves out what is only for a Python that the project does not allow.
+        bool is_met = package->is_project ||
+                      (package->marker && strstr(package->marker, "python")) ||
+                      !leads_to_gpu_code(package->name, &package->extras);
+        EACH_JSON (item, is_met ? NULL : json_object_get(lock->table, "package"))
+            is_met |= str_equal(python_name_normalise(arena, json_text_at(item, "name")),
+                                package->name) &&
+                      python_version_satisfies(json_text_at(item, "version"),
+                                               package->specifiers) != ANSWER_NO;
+        if (!is_met)
+            PUSH(arena, &lock->gaps,
+                 str_format(arena, "%s is out of date: %s asks for %s, which it lacks", lock->name,
+                            path, locked_requirement(arena, package)));
+    }
+}
+
+// A lock may hold only a project's tools, while requirements.txt has its GPU stack.
+static const Error *read_locked(Reading *reading, const char *folder, const char *path,
+                                const ProjectChoice *choice, Lock *lock)
+{
+    Arena *arena = reading->arena;
+    TRY(read_lock_file(reading, path, choice, lock));
+    Lock unlocked = {.choice = *choice};
+    if (!offers_gpu_package(lock) && !lock_has_gpu_package(arena, lock) &&
+        first_file(arena, folder, "requirements.txt environment.yml environment.yaml") &&
+        !read_unlocked(reading, folder, choice, &unlocked) &&
+        lock_has_gpu_package(arena, &unlocked))
+        *lock = unlocked;
+    else
+        doubt_stale_lock(reading, folder, lock);
+    return NULL;
+}
+
 static void note_lists_not_read(Arena *arena, const char *folder, Lock *lock)
 {
     enum { MAX_NAMED = 3 };
@@ -244,7 +332,7 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
     bool has_binaries = holdings.has_binaries;
     if (has_binaries && !is_checkout)
         return NULL;
-    TRY(locked ? read_lock_file(reading, locked, choice, lock)
+    TRY(locked ? read_locked(reading, folder, locked, choice, lock)
                : read_unlocked(reading, folder, choice, lock));
     if (lock->kind || is_checkout)
         add_imported_framework(arena, folder, lock);

@@ -208,6 +208,12 @@ const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lo
     Strings built = json_texts_at(arena, uv, "no-binary-package");
     EACH (name, &built)
         PUSH(arena, &lock->no_binary, python_name_normalise(arena, *name));
+    Strings excluded =
+        json_texts_at(arena, json_at(project->table, "tool.uv"), "exclude-dependencies");
+    EACH (name, &excluded)
+        TRY(add_package(reading, lock, &(Place){project->path, ROLE_OVERRIDES},
+                        (LockedPackage){python_name_normalise(arena, *name),
+                                        .marker = "sys_platform == 'never'"}));
     TRY(read_list(reading, project, "constraint-dependencies",
                   json_at(project->table, "tool.uv.constraint-dependencies"), ROLE_BOUNDS, lock,
                   NULL));

@@ -108,16 +108,18 @@ static const Error *read_path(Arena *arena, const Host *host, const char *path,
 }
 
 // The one to show when nothing else has a GPU package: one that is named for that, or else one
-// that has torch itself, or else the first that is not for the CPU. NULL if there is none.
+// that has torch itself, or else the first. One for another maker's GPU comes last, and one for the
+// CPU never. NULL if there is none.
 static const Offer *offer_to_preview(const Lock *lock)
 {
     const Offer *best = NULL;
     int best_rank = 0;
     EACH (offer, &lock->offers) {
-        int rank = !offer->gpu_packages.count || glob_matches("*cpu*", offer->name) ? 0
-                   : glob_matches("@(gpu|cuda|torch|pytorch)", offer->name)         ? 3
-                   : strings_contain(&offer->gpu_packages, "torch")                 ? 2
-                                                                                    : 1;
+        int rank = !offer->gpu_packages.count || glob_matches("*cpu*", offer->name)       ? 0
+                   : glob_matches("*@(rocm|amd|intel|xpu|tpu|npu|windows)*", offer->name) ? 1
+                   : glob_matches("@(gpu|cuda|torch|pytorch)", offer->name)               ? 4
+                   : strings_contain(&offer->gpu_packages, "torch")                       ? 3
+                                                                                          : 2;
         best = rank > best_rank ? offer : best;
         best_rank = MAX(rank, best_rank);
     }

@@ -39,6 +39,8 @@ void add_index(Arena *arena, Lock *lock, const char *option, const char *url);
 
 // requirements_file.c
 
+// As a shell splits them, but with no escapes.
+Strings split_words(Arena *arena, const char *text);
 // One logical line: a requirement, or options.
 const Error *read_requirements_line(Reading *reading, Lock *lock, const Place *place,
                                     const char *line);
@@ -52,6 +54,15 @@ const Error *read_requirements_file(Reading *reading, Lock *lock, const char *pa
 bool is_pasted_list(Arena *arena, const char *text);
 // What pip, uv, conda or collect_env printed, with whatever surrounds it.
 const Error *read_pasted_list(Reading *reading, Lock *lock);
+
+// pasted_prose.c
+
+// What follows "pip install" or "Successfully installed" in a line that is one of those; or NULL.
+const char *installed_words(const char *line);
+// A line that is no row: adds what it installs, and refuses one that may hide a GPU package. The
+// names in `listed` have rows of their own, which say more.
+const Error *read_pasted_prose(Reading *reading, Lock *lock, const Place *place, const char *line,
+                               const Map *listed);
 
 // conda_lists.c
 

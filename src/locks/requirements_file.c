@@ -45,8 +45,7 @@ typedef struct {
 
 typedef VEC(GivenOption) GivenOptions;
 
-// As a shell splits them, but with no escapes.
-static Strings split_words(Arena *arena, const char *text)
+Strings split_words(Arena *arena, const char *text)
 {
     Strings words = {0};
     while (*(text += strspn(text, " "))) {
@@ -122,6 +121,18 @@ static const Error *add_editable(Reading *reading, Lock *lock, const Place *plac
                            is_bare ? str_format(reading->arena, "./%s", value) : value);
 }
 
+// In pip, a line with --index-url replaces every index above it. --find-links stays.
+static void forget_indexes(Arena *arena, Lock *lock)
+{
+    Strings options = lock->index_options;
+    lock->index_options = lock->indexes = (Strings){0};
+    EACH (option, &options)
+        if (str_starts(*option, "--find-links "))
+            add_index(arena, lock, "--find-links", strchr(*option, ' ') + 1);
+        else if (str_equal(*option, "--no-index"))
+            PUSH(arena, &lock->index_options, *option);
+}
+
 static const Error *obey(Reading *reading, Lock *lock, const Place *place,
                          const GivenOption *option)
 {
@@ -184,6 +195,9 @@ const Error *read_requirements_line(Reading *reading, Lock *lock, const Place *p
     TRY(error_at(arena, place, parse_options(arena, rest ? rest : "", &options)));
     if (rest == text) {
         EACH (option, &options)
+            if (str_equal(option->name, "--index-url"))
+                forget_indexes(arena, lock);
+        EACH (option, &options)
             TRY(obey(reading, lock, place, option));
         return NULL;
     }
@@ -244,6 +258,6 @@ const Error *read_requirements_file(Reading *reading, Lock *lock, const char *pa
     PUSH(arena, &reading->open, identity);
     const Error *error = read_requirements_text(reading, lock, (Place){path, role}, text);
     reading->open.count--;
-    PUSH(arena, &lock->files, path);
+    PUSH(arena, &lock->files, str_starts(path, "./") ? path + strlen("./") : path);
     return error;
 }

@@ -190,6 +190,34 @@ static void doubt_hidden_requirements(Arena *arena, Selection *selection)
     }
 }
 
+static bool has_package_like(const Selection *selection, const char *glob)
+{
+    EACH (package, &selection->info.packages)
+        if (glob_matches(glob, package->name))
+            return true;
+    return false;
+}
+
+// Some names declare a build, whatever the release. A CPU build beside its GPU build stays unread,
+// since the two overwrite each other's files.
+static void declare_by_name(Arena *arena, Selection *selection)
+{
+    EACH (package, &selection->info.packages) {
+        if (package->source != FACTS_UNKNOWN || package->declared || package->why_unknown)
+            continue;
+        unsigned major = cuda_major_in_name(package->name, &package->extras);
+        const char *rivals = gpu_builds_of(package->name);
+        bool is_cpu_build = rivals && !has_package_like(selection, rivals) &&
+                            names_mean_pypi(arena, selection->lock, package, package->version);
+        DeclaredBuild build =
+            major ? (DeclaredBuild){VENDOR_NVIDIA, V1(major)} : (DeclaredBuild){0};
+        if (major || is_cpu_build)
+            package->declared = arena_copy(arena, &build, sizeof build);
+        if (is_cpu_build)
+            package->source = FACTS_NOT_NEEDED;
+    }
+}
+
 const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *lock,
                              PythonPlatform platform, Selection *selection)
 {
@@ -209,6 +237,7 @@ const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *
     distrust_other_builds(arena, known, selection);
     TRY(add_dependencies(arena, known, selection));
     settle_conda_packages(arena, &selection->info.packages);
+    declare_by_name(arena, selection);
     doubt_hidden_requirements(arena, selection);
     return NULL;
 }

@@ -81,14 +81,15 @@ typedef struct LockInfo {
     const char *platform; // "Python 3.12 on x86_64"
     Version python;
     LockedPackages packages;
-    UnreadPackages unknown;   // those that count, and whose facts are not known
-    Strings system_libraries; // that it links and does not bring, beyond the usual ones
-    Strings vendor_libraries; // the same for CUDA's, in a lock that has none of them
-    Strings gaps;             // why it may install more than `packages`
-    Offers unchosen;          // those with GPU packages
-    const Offer *previewed;   // nobody chose it, so its GPU packages do not count
-    bool has_cuda_source;     // of the project's own
-    Strings files;            // that were read, if the input is not the only one
+    UnreadPackages unknown;       // those that count, and whose facts are not known
+    Strings system_libraries;     // that it links and does not bring, beyond the usual ones
+    Strings vendor_libraries;     // the same for CUDA's, in a lock that has none of them
+    Strings vendor_library_users; // the packages that need those
+    Strings gaps;                 // why it may install more than `packages`
+    Offers unchosen;              // those with GPU packages
+    const Offer *previewed;       // nobody chose it, so its GPU packages do not count
+    bool has_cuda_source;         // of the project's own
+    Strings files;                // that were read, if the input is not the only one
     Strings notes;
 } LockInfo;
 

@@ -92,7 +92,7 @@ void write_check(Page *page, const CheckReport *report)
         page_line(page, " %s", share_of_checks(page->arena, judgements));
         write_grid_text(page, report);
     }
-    write_download_size(page, judgements);
+    write_unread_summary(page, judgements);
     size_t left_out = judgements->items[0].machine->cpu_nodes_left_out;
     if (left_out) {
         page_end_line(page);

@@ -60,7 +60,25 @@ static Inventories locks_among(Arena *arena, const Judgements *judgements)
     return locks;
 }
 
-void write_download_size(Page *page, const Judgements *judgements)
+// The unread packages whose declared builds gave no finding on this machine.
+static Strings declared_to_fit(Arena *arena, const Judgement *judgement)
+{
+    const LockInfo *lock = judgement->inventory->archive_info.lock;
+    Strings names = {0};
+    for (size_t i = 0; lock && !lock->previewed && judgement->gpu.arch && i < lock->unknown.count;
+         i++) {
+        const LockedPackage *package = lock->unknown.items[i];
+        bool fits = package->declared && package->declared->vendor;
+        EACH (finding, &judgement->findings)
+            fits &= !finding->package || finding->rule == RULE_WHEEL_UNKNOWN ||
+                    !str_equal(package_key(arena, finding->package->name), package->name);
+        if (fits)
+            PUSH(arena, &names, package->name);
+    }
+    return names;
+}
+
+void write_unread_summary(Page *page, const Judgements *judgements)
 {
     Arena *arena = page->arena;
     Inventories locks = locks_among(arena, judgements);
@@ -69,7 +87,14 @@ void write_download_size(Page *page, const Judgements *judgements)
         EACH (package, &(*inventory)->archive_info.lock->unknown)
             if (!(*package)->why_unknown)
                 PUSH(arena, &wheels, *package);
-    if (wheels.count && worst_verdict(judgements) == VERDICT_UNKNOWN)
+    if (worst_verdict(judgements) != VERDICT_UNKNOWN)
+        return;
+    Strings fitting =
+        judgements->count == 1 ? declared_to_fit(arena, judgements->items) : (Strings){0};
+    if (fitting.count)
+        page_line(page, "  nothing that is declared of %s rules this machine out",
+                  str_join_some(arena, &fitting, 2));
+    if (wheels.count)
         page_line(page, "  --download would fetch %s", download_text(arena, &wheels));
 }
 

@@ -11,7 +11,8 @@ enum { MAX_NAMED = 6 };
 static bool has_own_line(const LockedPackage *package)
 {
     return (package->declared || is_gpu_package(package->name)) &&
-           (package->is_conda || !str_starts(package->name, "nvidia-"));
+           (package->is_conda ||
+            (!str_starts(package->name, "nvidia-") && !str_equal(package->name, "cuda-toolkit")));
 }
 
 // They all have the same reason, or none.
@@ -143,7 +144,8 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
         finding->symptom = NULL;
         finding->fix = fix_advice(arena, "`gpuvet check --build` tells whether it compiles here");
     }
-    if (!lock->vendor_libraries.count || lock->unknown.count)
+    // An unread package that requires GPU code may bring them, and its own finding says enough.
+    if (!lock->vendor_libraries.count || has_unread_gpu_package(inventory, ""))
         return;
     Finding *finding = report(context, outcome, RULE_LIBRARY_MISSING, VERDICT_UNKNOWN, NULL,
                               "no wheel brings %s, and a lock cannot tell what the system has",
@@ -160,6 +162,14 @@ static PackageVerdict *verdict_named(Arena *arena, const PackageVerdicts *verdic
         if (str_equal(package_key(scratch, item->package->name), name))
             return item;
     return NULL;
+}
+
+static bool is_waived(const Findings *findings, Rule rule)
+{
+    EACH (finding, findings)
+        if (finding->rule == rule && finding->ignored)
+            return true;
+    return false;
 }
 
 void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Findings *findings,
@@ -190,6 +200,11 @@ void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Finding
             PUSH(arena, verdicts,
                  {arena_copy(arena, &(Package){package->name, package->version}, sizeof(Package)),
                   VERDICT_CPU_ONLY});
+    // Plain tensorflow and ctranslate2 leave CUDA's libraries to a system that a list cannot show.
+    EACH (item, verdicts)
+        if (strings_contain(&lock->vendor_library_users, item->package->name) &&
+            !is_waived(findings, RULE_LIBRARY_MISSING))
+            item->verdict = MAX(item->verdict, VERDICT_UNKNOWN);
     // A profile may give the project itself a line, but nothing of it was read.
     EACH (package, &lock->packages) {
         PackageVerdict *own =

@@ -1,7 +1,10 @@
 // The rows are model-labelled, from what these packages' recent releases require on Linux.
 #include "tables/python_packages.h"
 
+#include <string.h>
+
 #include "base/safe_fnmatch.h"
+#include "base/version.h"
 
 static const char *const gpu_packages[] = {
     "torch?(vision|audio|codec|ao|-tensorrt|-scatter|-sparse|-cluster)",
@@ -95,6 +98,32 @@ bool is_known_extra(Arena *arena, const char *name, const char *extra)
         if (str_ends(*line, str_format(arena, "'%s'", extra)))
             return true;
     return false;
+}
+
+unsigned cuda_major_in_name(const char *name, const Strings *extras)
+{
+    const char *text = matches("@(jax-cuda1[1-9]-@(plugin|pjrt)|cupy-cuda1[1-9]x|"
+                               "@(tensorrt|cudf|cuml|cugraph|cuvs|rmm)-cu1[1-9])",
+                               name)
+                           ? name
+                           : NULL;
+    EACH (extra, extras)
+        if (str_equal(name, "jax") && matches("cuda1[1-9]?(-pip|-local)", *extra))
+            text = *extra;
+    return text ? version_scan(strchr(text, '1'), NULL).part[0] : 0;
+}
+
+const char *gpu_builds_of(const char *name)
+{
+    static const char *const rows[][2] = {
+        {"onnxruntime", "onnxruntime-@(gpu|rocm|migraphx|training)"},
+        {"paddlepaddle", "paddlepaddle-gpu"},
+        {"tensorflow-cpu", "tensorflow?(-gpu|-rocm)"},
+    };
+    EACH_ROW (row, rows)
+        if (str_equal((*row)[0], name))
+            return (*row)[1];
+    return NULL;
 }
 
 const char *pinned_companion(const char *name)

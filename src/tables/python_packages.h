@@ -11,6 +11,10 @@ bool leads_to_gpu_code(const char *name, const Strings *extras);
 Strings implied_requirements(Arena *arena, const char *name);
 // Whether all that an extra adds to a package's GPU stack is among its implied requirements.
 bool is_known_extra(Arena *arena, const char *name, const char *extra);
+// The major release of CUDA that it is built for, as in cupy-cuda13x and jax[cuda12]; or 0.
+unsigned cuda_major_in_name(const char *name, const Strings *extras);
+// If every release of it is a framework's CPU-only build, a glob for the GPU builds; else NULL.
+const char *gpu_builds_of(const char *name);
 // The package of which each of its releases takes only one release, as torchvision does of torch.
 // NULL if there is none.
 const char *pinned_companion(const char *name);

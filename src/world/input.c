@@ -18,6 +18,7 @@ static bool needs_unknown_gpu_library(const EntryPoint *entry)
 
 static void list_unknown_libraries(Arena *arena, Inventory *inventory)
 {
+    Strings users = {0};
     Map served = {0}; // the groups of variants that have a build which needs no such library
     EACH (entry, &inventory->entry_points)
         if (entry->variant.group && !needs_unknown_gpu_library(entry))
@@ -35,6 +36,8 @@ static void list_unknown_libraries(Arena *arena, Inventory *inventory)
                 strings_add_new(arena, &inventory->unknown_system_libraries, name);
             else if (!has_other)
                 strings_add_new(arena, &inventory->unknown_gpu_libraries, name);
+            if (library_name(name).info && !has_other && entry->package)
+                strings_add_new(arena, &users, entry->package->name);
         }
     }
     if (!inventory->archive_info.lock)
@@ -42,6 +45,7 @@ static void list_unknown_libraries(Arena *arena, Inventory *inventory)
     LockInfo *lock = arena_copy(arena, inventory->archive_info.lock, sizeof *lock);
     lock->system_libraries = inventory->unknown_system_libraries;
     lock->vendor_libraries = inventory->unknown_gpu_libraries;
+    lock->vendor_library_users = users;
     inventory->archive_info.lock = lock;
 }
 

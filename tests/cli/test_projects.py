@@ -6,39 +6,21 @@ import pytest
 
 import made_up
 from command import document, errors, refusal, run
+from made_up_projects import (
+    A100,
+    APP,
+    OLD_DRIVER,
+    RTX,
+    SETUP,
+    TORCH,
+    checkout,
+    lines_of,
+    listed,
+    result_of,
+    versions,
+)
 
-A100 = ("--gpu", "A100", "--driver", "580")
-OLD_DRIVER = ("--gpu", "A100", "--driver", "535")
-# PyPI's torch 2.7.1 is built with CUDA 12.6, which predates this GPU.
-RTX = ("--gpu", "RTX 5090", "--driver", "580")
-APP = '[project]\nname = "app"\nversion = "1"\n'
-TORCH = APP + 'dependencies = ["torch==2.7.1"]\n'
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-
-
-def checkout(folder, files):
-    for name, text in files.items():
-        made_up.write(folder / name, text)
-    return folder
-
-
-def result_of(*arguments, **options):
-    (result,) = document("check", *arguments, **options)["results"]
-    return result
-
-
-def versions(result):
-    return {wheel["name"]: wheel["version"] for wheel in result["lock"]["wheels"]}
-
-
-def listed(result):
-    return {w["name"]: w["version"] for w in result["lock"]["wheels"] if w["listed"]}
-
-
-def lines_of(result):
-    return {package["name"]: package["verdict"] for package in result["packages"]}
-
-
 POETRY = '[tool.poetry]\nname = "app"\n[tool.poetry.dependencies]\npython = "^3.11"\n'
 OLD_POETRY_LOCK = """[[package]]
 name = "torch"
@@ -75,7 +57,6 @@ more = ["unasked"]
 lock-version = "2.1"
 """
 DYNAMIC = APP + 'dynamic = ["dependencies"]\n'
-SETUP = "from setuptools import setup\n"
 CHECKOUTS = {
     "a range": {"requirements.txt": "torch>=2.6,<2.8\nnumpy\n"},
     "a constraint": {"requirements.txt": "-c c.txt\ntimm\n", "c.txt": "torch<2.8; os_name!='nt'"},
