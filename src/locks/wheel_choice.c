@@ -43,10 +43,11 @@ static uint64_t wheel_rank(Arena *arena, const char *file_name, const PythonPlat
                 if (!wheel_tag_fits(arena, str_format(arena, "%s-%s-%s", *python, *abi, *system),
                                     platform))
                     continue;
-                uint64_t is_native = !str_equal(*system, "any");
-                best = MAX(best, is_native << 60 |
-                                     python_rank(*python, *abi, platform->python.part[1]) << 48 |
-                                     system_rank(*system) << 36);
+                uint64_t is_native = strcmp(*system, "any") != 0;
+                uint64_t rank = is_native << 60 |
+                                python_rank(*python, *abi, platform->python.part[1]) << 48 |
+                                system_rank(*system) << 36;
+                best = MAX(best, rank);
             }
     uint64_t build = fields.count > 5 ? version_scan(fields.items[2], NULL).part[0] + 1ULL : 0;
     return best | build;
