@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // Under a sanitizer each allocation is a block of its own, so that an overrun is seen.
 #ifdef GPUVET_SANITIZED
@@ -198,7 +199,7 @@ void *arena_buffer(Arena *arena, size_t size)
 {
     if (BLOCK_SIZE == 0 || size > BLOCK_SIZE / 4)
         return add_block(arena, size);
-    size = (size + alignof(max_align_t)) & ~(alignof(max_align_t) - 1);
+    size = (MAX(size, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size > arena->unused_size) {
         size_t room = !arena->blocks && size <= FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : BLOCK_SIZE;
         arena->unused = add_block(arena, room);

@@ -37,7 +37,7 @@ static MapSlot *slot_for(const Map *map, const char *key, uint64_t hash)
 static void grow(Arena *arena, Map *map)
 {
     Map old = *map;
-    size_t capacity = old.capacity ? old.capacity * 2 : 16;
+    size_t capacity = old.capacity ? old.capacity * 2 : 8;
     *map = (Map){NEW_ARRAY(arena, MapSlot, capacity), old.count, capacity};
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
@@ -51,7 +51,7 @@ void *map_get(const Map *map, const char *key)
 
 void map_put(Arena *arena, Map *map, const char *key, const void *value)
 {
-    if (map->count * 2 >= map->capacity)
+    if (map->count * 4 >= map->capacity * 3)
         grow(arena, map);
     uint64_t hash = hash_of(key);
     MapSlot *slot = slot_for(map, key, hash);

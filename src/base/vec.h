@@ -30,6 +30,14 @@ void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t
         into_->items[into_->count++] = pushed_;                                                    \
     } while (0)
 
+// Copies the items to `arena` with no room to spare. A list that has grown by doubling takes nearly
+// three times the room, so one that is kept for long grows in a scratch arena first.
+#define KEEP_IN(arena, vec)                                                                        \
+    ((vec)->capacity = (vec)->count,                                                               \
+     (vec)->items = (vec)->count                                                                   \
+                        ? arena_copy(arena, (vec)->items, (vec)->count * sizeof *(vec)->items)     \
+                        : NULL)
+
 // `item` points at each element in turn.
 #define EACH(item, vec)                                                                            \
     for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \

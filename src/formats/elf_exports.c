@@ -151,6 +151,7 @@ const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
     read_versions(arena, elf, exports);
     if (!read_hash_table(arena, elf_dynamic_table(elf, dynamic, DT_GNU_HASH), exports))
         index_by_name(arena, exports);
+    SCRATCH(scratch, arena);
     EACH (symbol, &dynamic->symbols) {
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
             continue;
@@ -159,8 +160,9 @@ const Error *elf_exports_read(Arena *arena, const Elf *elf, ElfExports *exports)
                       elf_version_mark(dynamic, symbol));
         import.place = (uint32_t)(symbol - dynamic->symbols.items);
         import.is_weak = ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL;
-        PUSH(arena, &exports->symbols.imports, import);
+        PUSH(scratch, &exports->symbols.imports, import);
     }
+    KEEP_IN(arena, &exports->symbols.imports);
     return NULL;
 }
 

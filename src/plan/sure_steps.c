@@ -67,7 +67,7 @@ static void add_step(Lister *lister, SureStep step)
 {
     step.only_if = lister->only_if;
     if (step.suspect || (step.module && !is_in_standard_library(lister->finder, step.module)))
-        PUSH(lister->arena, &lister->steps, step);
+        PUSH(lister->scratch, &lister->steps, step);
 }
 
 // haiku tries an import under a handler, puts a stand-in there if it fails, and imports it again.
@@ -193,5 +193,6 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
         else
             list_use(&lister, step);
     }
+    KEEP_IN(graph->arena, &lister.steps);
     return lister.steps;
 }

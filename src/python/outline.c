@@ -51,15 +51,12 @@ static Tokens tokens_of(Parser *parser, size_t line)
     return *tokens;
 }
 
-// A list that has grown by doubling takes nearly three times the room, and outlines are kept.
 static PythonSteps take_steps(Parser *parser)
 {
-    size_t count = parser->steps.count;
+    PythonSteps steps = parser->steps;
+    KEEP_IN(parser->arena, &steps);
     parser->steps.count = 0;
-    if (!count)
-        return (PythonSteps){0};
-    return (PythonSteps){arena_copy(parser->arena, parser->steps.items, count * sizeof(PythonStep)),
-                         count, count};
+    return steps;
 }
 
 // The first line that is not under this one.
@@ -455,10 +452,7 @@ Outline outline_python(Arena *arena, const char *source, size_t size)
     block.writer.module = &(ModuleScope){0};
     read_lines(&parser, 0, parser.source.lines.count, &block);
     outline.steps = take_steps(&parser);
-    outline.functions.capacity = outline.functions.count;
-    if (outline.functions.count)
-        outline.functions.items = arena_copy(arena, outline.functions.items,
-                                             outline.functions.count * sizeof(PythonFunction));
+    KEEP_IN(arena, &outline.functions);
     if (needs_spellings(&outline))
         read_spellings(&parser);
     end_parsing(&parser);

@@ -49,9 +49,7 @@ void scan_add_container(CodeScan *scan, const char *section, Container container
     container.section = str_equal(previous, section) ? previous : str_copy(arena, section);
     container.member = scan->member;
     container.relocatable |= str_equal(section, "__nv_relfatbin") || str_equal(section, "__nv_rel");
-    container.entries.capacity = container.entries.count;
-    container.entries.items =
-        arena_copy(arena, container.entries.items, container.entries.count * sizeof(Entry));
+    KEEP_IN(arena, &container.entries);
     PUSH(arena, &scan->binary->containers, container);
 }
 

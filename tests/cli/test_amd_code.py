@@ -187,7 +187,11 @@ def test_nothing_of_nvidias_is_said(tmp_path):
     for result in document(*options)["results"]:
         assert (result["driver"], result["cuda"], result["min_driver"]) == (None, None, None)
     for form in ("text", "markdown", "html"):
-        text = run(*options, "--format", form).stdout.replace(f"{path} --gpu MI300X,gfx1100 --driver", "").replace(str(path), "")
+        text = (
+            run(*options, "--format", form)
+            .stdout.replace(f"{path} --gpu MI300X,gfx1100 --driver", "")
+            .replace(str(path), "")
+        )
         assert "gfx1100" in text
         assert not [word for word in ("driver", "CUDA", "PTX", "gencode") if word in text]
 
