@@ -159,7 +159,7 @@ const Error *check_build(Arena *arena, const ScanOptions *options, const Policy 
         today.world.top = kind ? NULL : opened.top;
     }
     judge_trial(&build, &today);
-    const Fix *fix = worst_verdict(&today.judgements) >= VERDICT_PARTIAL
+    const Fix *fix = today.judgements.items && worst_verdict(&today.judgements) >= VERDICT_PARTIAL
                          ? find_passing_variables(&build, &today)
                          : NULL;
     EACH (judgement, &today.judgements) {

@@ -109,7 +109,7 @@ static bool is_near_the_top(const CallSearch *search, const PythonModule *compil
     return false;
 }
 
-// `need` is lowered if the package catches every failure to compile.
+// `need` is lowered if the package expects a compile to fail, as rwkv does.
 static Compiling compiling_in_python(const CallSearch *search, Need *need)
 {
     static const char *words[] = {"load", "load_inline", "_jit_compile", "nvcc"};
@@ -125,10 +125,10 @@ static Compiling compiling_in_python(const CallSearch *search, Need *need)
                     ? CALLS_TORCHS_BUILDER
                 : calls_nvcc(search, body, step) ? CALLS_NVCC
                                                  : COMPILES_NOTHING;
-            if (here <= found || step->reach == ANSWER_NO || !is_near_the_top(search, body->module))
+            if (!here || step->reach == ANSWER_NO || !is_near_the_top(search, body->module))
                 continue;
-            found = here;
-            *need = step->catches == CATCHES_ALL ? NEED_OPTIONAL : NEED_FEATURE;
+            found = MAX(found, here);
+            *need = step->catches == CATCHES_ALL ? NEED_OPTIONAL : *need;
         }
     }
     return found;

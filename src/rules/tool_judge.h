@@ -1,4 +1,4 @@
-// What the rules on a toolchain share. Only compilers.c and nvcc.c include this.
+// What the rules on a toolchain share.
 #pragma once
 
 #include "rules/context.h"
@@ -16,14 +16,26 @@ typedef struct {
 Finding *report_tool(ToolJudge *judge, Rule rule, Verdict effect, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void report_unread_tool(ToolJudge *judge, const char *path);
-// The fix that installs NVIDIA's wheel of a part, such as "cuda-nvrtc", in one CUDA release.
-// NULL where wheels are not how this environment gets CUDA.
-const Fix *wheel_fix(const ToolJudge *judge, const char *part, Version cuda);
 // Whether the compiler takes this number, with this suffix if one is given.
 bool compiler_knows(const Compiler *compiler, Arch arch, char suffix);
 // Whether the driver reads the compiler's PTX.
 void judge_ptx(ToolJudge *judge);
 
+// rules/nvcc.c
+
 void judge_nvcc_parts(ToolJudge *judge);
 // False if the build does not serve the GPU with machine code.
 bool judge_target_list(ToolJudge *judge);
+
+// rules/tool_fixes.c
+
+// The fix that installs NVIDIA's wheel of a part, such as "cuda-nvrtc", in one CUDA release.
+// NULL where wheels are not how this environment gets CUDA.
+const Fix *wheel_fix(const ToolJudge *judge, const char *part, Version cuda);
+// NULL unless the tool is a package of its own that nothing holds to a release, as NVRTC's may be.
+const Fix *other_release_fix(const ToolJudge *judge, const char *specifier);
+// `limit` is "", " or later" or " or older".
+const Fix *toolkit_fix(const ToolJudge *judge, Version cuda, const char *limit);
+const Fix *absent_tool_fix(const ToolJudge *judge);
+// For a compiler that lacks the GPU. `wanted` is the first release that has it, or else the last.
+const Fix *target_fix(const ToolJudge *judge, Version wanted, bool is_dropped);
