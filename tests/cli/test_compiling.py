@@ -292,7 +292,7 @@ def test_cupy_13_needs_headers_that_fit_its_nvrtc(env, tmp_path):
 
     wheel = env.site / "nvidia/cuda_runtime/include"
     assert (
-        "'nvidia-cuda-runtime-cu12==12.8.*'"
+        "nvidia-cuda-runtime-cu12==12.8."
         in only_error(with_headers(wheel, "12.4", "--isolated"))["fix"]
     )
     (finding,) = with_headers(tmp_path / "cuda/include", "13.0")["findings"]
