@@ -138,8 +138,8 @@ static bool has_public_library(const PackageNode *node)
     return false;
 }
 
-// Most of an environment's Python cannot lead to a GPU, and is never read.
-static void mark_followed(PackageGraph *graph)
+// Marks the packages whose files use a GPU or serve such files, and all that require them.
+static void mark_gpu_relatives(PackageGraph *graph)
 {
     SCRATCH(scratch, graph->arena);
     Map needs = foreign_needs(graph, scratch);
@@ -192,6 +192,6 @@ PackageGraph *graph_create(Environment *environment, FileCache *files)
     list_libraries(graph);
     find_tops(graph);
     link_requirements(graph);
-    mark_followed(graph);
+    mark_gpu_relatives(graph);
     return graph;
 }

@@ -77,8 +77,10 @@ Strings framework_files(Arena *arena, const FileCache *files, const InstalledFra
 
 // False if nothing in it bears on a GPU. `is_asked_for`: it may be imported with nothing before it.
 bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, PlannedImport *import);
-// Only the entry that stands for the package, and carries its conflicts.
-PlannedImport plan_package_alone(Planner *planner, PackageNode *node);
+// For a package that plan_package() passed over: its broken pins and, with `follows_import`, the
+// CPU-only files that its import is sure to load. False if it has neither.
+bool plan_application(Planner *planner, PackageNode *node, bool follows_import,
+                      PlannedImport *import);
 // For a file that the user named: the import of its package, and then that file.
 PlannedImport plan_single_file(Planner *planner, PlannedEntry planned);
 // Reads on all cores the Python that the planning of these packages will follow.

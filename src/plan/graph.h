@@ -35,7 +35,7 @@ struct PackageNode {
         breaks_a_pin; // a package that it requires is installed in a release that it does not allow
     bool is_judged;   // set by the planner
     bool is_read_in_full;         // all its Python is searched, although no file shows a GPU
-    bool may_lead_to_native_code; // that uses a GPU or serves such code, so its Python is followed
+    bool may_lead_to_native_code; // that uses a GPU or serves such code, by what it requires
 };
 
 typedef struct {

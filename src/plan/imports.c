@@ -141,7 +141,7 @@ static void import_module(Walker *walker, const Frame *frame, const PythonStep *
         return;
     note_package(walker, owner, guard);
     bool is_own = owner == walker->node || !step;
-    if (!is_own && (!owner || owner->framework || !owner->may_lead_to_native_code))
+    if (!is_own && (!owner || owner->framework))
         return;
     if (module->kind != MODULE_SOURCE) {
         unsigned error =
@@ -199,7 +199,15 @@ static void run_import(Walker *walker, const Frame *frame, const PythonStep *ste
 static void run_import_call(Walker *walker, const Frame *frame, const PythonStep *call, Guard guard)
 {
     const char *spelled = module_named_by_call(walker->resolver, frame, call);
-    if (spelled && import_name(walker, frame, call, spelled, guard)->last)
+    const PythonModule *module =
+        spelled ? import_name(walker, frame, call, spelled, guard)->last : NULL;
+    // cv2 takes itself out of sys.modules and imports its name again, to get its native module.
+    PythonModule *twin = module == frame->module
+                             ? find_module_in(walker->graph->modules, &module->folders, spelled)
+                             : NULL;
+    if (twin && twin->kind == MODULE_NATIVE)
+        import_module(walker, frame, call, twin, guard);
+    if (module)
         return;
     SCRATCH(scratch, walker->scratch);
     Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);

@@ -12,7 +12,7 @@ static void add_imports_of(LaterLoads *later, const PackageNodes *others, Map *s
 {
     Planner *planner = later->planner;
     EACH (other, others) {
-        if (!(*other)->may_lead_to_native_code || !map_add(planner->arena, seen, (*other)->key))
+        if (!map_add(planner->arena, seen, (*other)->key))
             continue;
         if ((*other)->framework) {
             PUSH(planner->arena, &later->actions,

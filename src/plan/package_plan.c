@@ -117,22 +117,33 @@ static bool is_unguarded_extension(const Draft *draft, const PlannedEntry *plann
            gpu_use_of(draft->planner->uses, cached_file_of(planned->entry.binary))->framework;
 }
 
-// With no GPU to use, a package matters only if its import fails.
+// A file that another package's plan judges, if it uses a GPU or links a framework.
+static bool is_judged_elsewhere(const Draft *draft, const EntryPoint *entry)
+{
+    return entry->is_inherited &&
+           (entry->uses_gpu ||
+            gpu_use_of(draft->planner->uses, cached_file_of(entry->binary))->framework);
+}
+
+// With no GPU to use, a package matters only if its import fails. Returns whether any file of its
+// own can make it fail.
 static bool keep_only_sure_entries(const Draft *draft)
 {
     PlannedEntries *entries = &draft->import->entries;
     size_t kept = 0;
+    bool has_own = false;
     EACH (planned, entries) {
         EntryPoint *entry = &planned->entry;
-        entry->uses_gpu = false;
-        if (!entry->is_inherited &&
+        if (!is_judged_elsewhere(draft, entry) &&
             (entry->need == NEED_ESSENTIAL || is_unguarded_extension(draft, planned))) {
+            entry->uses_gpu = false;
+            has_own |= !entry->is_inherited;
             entry->need = MAX(entry->need, NEED_FEATURE);
             entries->items[kept++] = *planned;
         }
     }
     entries->count = kept;
-    return kept;
+    return has_own;
 }
 
 // A look at the files alone, which spares most packages the reading of their Python.
@@ -185,8 +196,8 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
     has_gpu_files &= any_uses_gpu(&import->entries) || draft.conflicts.count;
     bool uses_gpu = has_gpu_files || uses_gpu_from_python(&draft);
     if (uses_gpu) {
-        EACH (planned, &import->entries)
-            planned->entry.uses_gpu = true; // every file of a GPU package is judged for the GPU
+        EACH (planned, &import->entries) // every file of a GPU package is judged for the GPU
+            planned->entry.uses_gpu |= !planned->entry.is_inherited;
     } else {
         import->inherited.count = 0;
         if (!keep_only_sure_entries(&draft) && !draft.conflicts.count &&
@@ -201,11 +212,26 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
     return true;
 }
 
-PlannedImport plan_package_alone(Planner *planner, PackageNode *node)
+bool plan_application(Planner *planner, PackageNode *node, bool follows_import,
+                      PlannedImport *import)
 {
-    PlannedImport import = {node->package};
-    add_whole_package(&(Draft){planner, node, &import}, false, false);
-    return import;
+    *import = (PlannedImport){node->package};
+    Draft draft = {planner, node, import, .is_asked_for = true};
+    if (follows_import) {
+        import->actions = import_trace_of(planner, node)->actions;
+        add_imported_files(&draft);
+        keep_only_sure_entries(&draft);
+    }
+    bool has_files = import->entries.count;
+    if (has_files) {
+        order_frameworks(&draft);
+        import->inherited.count = 0;
+        prepare_later_loads(&draft);
+    } else {
+        import->actions = (Actions){0};
+    }
+    add_whole_package(&draft, false, false);
+    return has_files || node->breaks_a_pin;
 }
 
 PlannedImport plan_single_file(Planner *planner, PlannedEntry planned)

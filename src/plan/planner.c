@@ -418,13 +418,23 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
     }
 }
 
-// A root with no GPU file of its own has no plan, but its broken pins are still told.
-static void add_broken_pins(const Chooser *chooser, Plan *plan)
+// An image's stray tool or plug-in has no bearing on the GPU work beside it.
+static bool is_bystander(const Choice *choice, const Scope *scope)
+{
+    return !scope->packages.count && !scope->is_part && !choice->reaches_gpu && !uses_gpu(choice) &&
+           !choice->node->may_lead_to_native_code;
+}
+
+static void add_applications(const Chooser *chooser, const Scope *scope, Plan *plan)
 {
     for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
         const Choice *choice = &chooser->choices[i];
-        if (choice->is_root && !choice->has_plan && choice->node->breaks_a_pin)
-            PUSH(plan->arena, &plan->imports, plan_package_alone(chooser->planner, choice->node));
+        bool follows_import =
+            !is_bystander(choice, scope) && !choice->node->package->is_brought_along;
+        PlannedImport import;
+        if (choice->is_root && !choice->has_plan &&
+            plan_application(chooser->planner, choice->node, follows_import, &import))
+            PUSH(plan->arena, &plan->imports, import);
     }
 }
 
@@ -443,10 +453,7 @@ static void add_import_faults(const Chooser *chooser, const Scope *scope, Plan *
         size_t first = faults->count;
         check_imports(chooser->planner->resolver, node, choice->is_root && choice->reaches_gpu,
                       faults);
-        // An image's stray tool or plug-in has no bearing on the GPU work beside it.
-        bool is_bystander = !scope->packages.count && !scope->is_part && !choice->reaches_gpu &&
-                            !uses_gpu(choice) && !node->may_lead_to_native_code;
-        for (size_t next = first; is_bystander && next < faults->count; next++)
+        for (size_t next = first; is_bystander(choice, scope) && next < faults->count; next++)
             faults->items[next].need =
                 faults->items[next].kind == IMPORT_UNREAD ? NEED_UNSEEN : NEED_OPTIONAL;
     }
@@ -490,5 +497,5 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
     if (!plan->imports.count)
         add_last_resorts(planner, &nodes, plan);
     if (!scope->is_part)
-        add_broken_pins(&chooser, plan);
+        add_applications(&chooser, scope, plan);
 }

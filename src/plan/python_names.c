@@ -66,8 +66,7 @@ PackageNode *module_owner(NameResolver *resolver, const PythonModule *module, co
 bool is_followed(NameResolver *resolver, const PythonModule *module)
 {
     const PackageNode *owner = module_owner(resolver, module, NULL);
-    return module->kind == MODULE_SOURCE && owner && owner->may_lead_to_native_code &&
-           !owner->framework;
+    return module->kind == MODULE_SOURCE && owner && !owner->framework;
 }
 
 // Whether a step under `try` is sure to succeed: it takes a module of the standard library.

@@ -171,3 +171,51 @@ def test_only_a_failure_counts_of_what_an_application_imports_later(env):
     add_package(env, "app", None, IN_FUNCTION, requires=["good", "vision"])
     assert env.check("--package", "vision")["verdict"] == "partial"
     assert env.check()["verdict"] == "runs"
+
+
+def add_cpu_package(env, name, python):
+    """Its module cannot load, as cv2's cannot on a server with no libGL."""
+    module = env.library(f"{name}/{name}.abi3.so", source=calls_source("absent"))
+    assert env.load(module) != ""
+    env.record(name, "1", module, env.text(f"{name}/__init__.py", python))
+
+
+REIMPORTS = """import importlib, sys
+def start():
+    sys.path.insert(0, __path__[0])
+    own = sys.modules.pop('image')
+    importlib.import_module('image')
+start()"""
+
+
+@pytest.mark.parametrize("code", [None, "sm_80"])
+@pytest.mark.parametrize(
+    ("python", "image", "verdict"),
+    [
+        ("import image", "from . import image", "fails symbol-missing"),
+        ("import image", REIMPORTS, "fails symbol-missing"),
+        ("import helper", "from . import image", "fails symbol-missing"),
+        ("import image.image", "", "fails symbol-missing"),
+        ("import image", "", "runs"),
+        ("try: import image\nexcept ImportError: pass", "from . import image", "runs"),
+        ("def f(): import image", "from . import image", "runs"),
+    ],
+)
+def test_a_cpu_only_module_that_is_sure_to_be_imported_must_load(env, code, python, image, verdict):
+    add_package(env, "good", "sm_80")
+    add_cpu_package(env, "image", image)
+    add_package(env, "helper", None, "import image")
+    python = f"import good\n{python}\n" + ("from . import _C" if code else "")
+    add_package(env, "app", code, python, requires=["good", "helper", "image"])
+    assert outcome(env.check()) == verdict
+
+
+def test_a_preload_counts_in_a_package_that_declares_nothing(env):
+    shared = env.library("core/core.libs/libshared.so", source=defines("shared_call"))
+    opens = OPENS + "ctypes.CDLL(HERE + '/core.libs/libshared.so', ctypes.RTLD_GLOBAL)"
+    env.record("core", "1", shared, env.text("core/__init__.py", opens))
+    add_package(env, "helper", None, "import core")
+    python = "import helper\nfrom . import _C"
+    add_package(env, "ops", "sm_80", python, source=calls_source("shared_call"))
+    assert env.load(f"+{shared}", env.site / "ops/_C.abi3.so") == ""
+    assert outcome(env.check()) == "runs"
