@@ -145,12 +145,14 @@ static const Error *pin_releases(CopyLab *lab, const Recipe *recipe, bool was_re
                                  Resolution *resolution)
 {
     Arena *arena = lab->arena;
-    resolution->recipe = recipe_merged(arena, recipe, &(Recipe){0});
-    EACH (step, &resolution->recipe.steps) {
+    resolution->recipe = (Recipe){.variables = recipe->variables};
+    EACH (step, &recipe->steps) {
         const PackageChange *change = change_of(&resolution->changes, step->name);
         if (change && change->to && step->action != STEP_REMOVE &&
             !is_conda_installer(step->installer))
-            *step = step_to_release(arena, step, change->to);
+            recipe_put(arena, &resolution->recipe, step_to_release(arena, step, change->to));
+        else if (change || !str_equal(step->requirement, step->name)) // or else it does nothing
+            recipe_put(arena, &resolution->recipe, *step);
     }
     PackageChanges unrestrained = resolution->changes;
     bool is_possible = true;

@@ -59,8 +59,9 @@ const char *fault_key(Arena *arena, const Problem *problem, const Finding *findi
                  !verdict_passes(finding->effect, problem->fails_on_jit);
     if (finding->ignored || !(stops || finding->is_failure))
         return NULL;
-    // A command can be mended on a machine that has no GPU, such as a login node.
-    if (problem->has_command && finding->rule == RULE_NO_GPU)
+    // A command can be mended where there is no GPU, as on a login node, or no GPU package.
+    if (problem->has_command &&
+        (finding->rule == RULE_NO_GPU || (finding->rule == RULE_NO_GPU_CODE && !finding->package)))
         return NULL;
     return key_of(arena, finding);
 }
@@ -280,7 +281,8 @@ static void add_other_builds(const Reader *reader, const Finding *finding)
 {
     MoveDirection direction;
     const Package *package = own(reader, finding->package);
-    if (!package || !suggests_move(finding, &direction))
+    // The default index has no release for the other vendor's GPUs.
+ if (!package || finding->is_about_vendor || finding->package->build.is_rocm || !suggests_move(finding, &direction))
         return;
     unsigned rank = has_lead(reader->state, reader->fault) ? RANK_OF_GUESS : 0;
     const char *twin = finding->rule == RULE_DRIVER_TOO_OLD && !package_profile(package)->role

@@ -5,7 +5,8 @@
 #include "locks/builds.h"
 #include "tables/module_suppliers.h"
 
-enum { MAX_TRIES = 24, MAX_CHANGES = 200 };
+// Each try costs about as much as the `check` that asks for the plan.
+enum { MAX_TRIES = 6, MAX_FAULTS_LEFT = 3, MAX_CHANGES = 200 };
 
 typedef struct {
     Lab lab;
@@ -303,7 +304,7 @@ static const Error *place(FactsLab *lab, Arena *arena, const PackageChange *chan
     bool is_requested = false;
     EACH (placed, &world->placed)
         is_requested |= placed->is_requested && str_equal(placed->name, change->name);
-    *world = world_replace(arena, world, change->name,
+    world_replace(arena, world, change->name,
                            &(WorldPackage){package.name, package.version, package.facts,
                                            .lacks_gpu_code = package.source != FACTS_UNKNOWN,
                                            .is_requested = is_requested});
@@ -314,11 +315,11 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
                             TrialResult *trial)
 {
     FactsLab *lab = (FactsLab *)base;
-    World world = *lab->inventory->world;
+    World world = resolution->changes.count ? world_fork(arena, lab->inventory->world) : *lab->inventory->world;
     bool is_unread = resolution->is_doubtful;
     EACH (change, &resolution->changes)
         if (!change->to)
-            world = world_replace(arena, &world, change->name, NULL);
+            world_replace(arena, &world, change->name, NULL);
     EACH (change, &resolution->changes)
         if (change->to)
             TRY(place(lab, arena, change, &world, &is_unread));
@@ -368,6 +369,21 @@ Lab *facts_lab(const Problem *problem, const Examiner *examiner, const Inventory
     return &lab->lab;
 }
 
+// The faults that only releases which are not known offline could mend. With many of them, as for
+// vllm on an old driver, a search would take long and mend too little to be worth printing.
+static size_t count_out_of_reach(FactsLab *lab, const State *state)
+{
+    size_t count = 0;
+    EACH (fault, &state->faults) {
+        bool is_in_reach = fault->is_beyond_packages; // no search is spent on it
+        EACH (lead, &state->leads)
+            is_in_reach |= str_equal(lead->fault, fault->key) &&
+                           (!lead->moved || releases_of(lab, lead->moved->name, lead->moved->installer)->count);
+        count += !is_in_reach;
+    }
+    return count;
+}
+
 const Error *plan_offline(const Problem *problem, Lab *lab, const Judgements *judgements,
                           FixPlan *plan)
 {
@@ -376,7 +392,9 @@ const Error *plan_offline(const Problem *problem, Lab *lab, const Judgements *ju
     State first = first_state(
         problem, lab,
         &(TrialResult){.checked = *judgements, .proof = passes ? PROOF_CHECK : PROOF_NONE});
-    TRY(search_plan(problem, lab, &first, NULL, plan));
+    *plan = (FixPlan){.unmended = first.faults};
+    if (count_out_of_reach((FactsLab *)lab, &first) <= MAX_FAULTS_LEFT)
+        TRY(search_plan(problem, lab, &first, NULL, plan));
     const char *prefix = prefix_of(problem->arena, inventory);
     if (prefix)
         plan->project = find_managed_project(problem->arena, problem->host, prefix);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
+#include "rules/packages.h"
 #include "tables/libraries.h"
 #include "tables/module_suppliers.h"
 #include "tables/suppliers.h"
@@ -135,6 +136,22 @@ static const Fix *ffmpeg_advice(const FaultGroup *group, const Binary *user)
                : fix_system_package(arena, "FFmpeg's shared libraries", "ffmpeg");
 }
 
+static const Fix *framework_build_advice(const FaultGroup *group, const Profile *framework)
+{
+    Arena *arena = group->context->arena;
+    bool is_amds = library_vendor(group->first->name) == VENDOR_AMD;
+    const Fix *install = NULL;
+    EACH (package, &group->inventory->packages)
+        if (framework && !is_amds && (*package)->build.is_cpu_only &&
+            (*package)->installer < INSTALLER_CONDA &&
+            str_equal((*package)->build.framework, framework->module))
+            install = gpu_build_fix(arena, *package);
+    return fix_or(
+        arena, install,
+        fix_advice(arena, "install a %s build of %s, of the release that this was built for",
+                   is_amds ? "ROCm" : "CUDA", framework ? framework->module : "its framework"));
+}
+
 static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
 {
     Arena *arena = group->context->arena;
@@ -142,9 +159,7 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
     const Fix *install = group->inventory->packages.count ? install_advice(group, user) : NULL;
     const Profile *framework = framework_of_library(group->inventory, fault->name);
     if (is_framework_gpu_library(fault->name))
-        return fix_advice(arena, "install a %s build of %s, of the release that this was built for",
-                          library_vendor(fault->name) == VENDOR_AMD ? "ROCm" : "CUDA",
-                          framework ? framework->module : "its framework");
+        return framework_build_advice(group, framework);
     if (is_ffmpegs(fault->name))
         return ffmpeg_advice(group, user);
     if (fault->supplier_breaks && user)

@@ -70,7 +70,7 @@ void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault
 }
 
 // JAX's GPU build is plug-ins beside jaxlib; the others take the place of the CPU's.
-static const Fix *gpu_build_fix(Arena *arena, const Package *package)
+const Fix *gpu_build_fix(Arena *arena, const Package *package)
 {
     const Profile *profile = package_profile(package);
     if (!profile->gpu_build || !package->version)

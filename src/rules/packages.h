@@ -12,3 +12,5 @@ void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault
 // `beside_gpu_package`: something else in the input can use a GPU.
 void judge_cpu_framework(const RuleContext *context, const Package *package,
                          bool beside_gpu_package, Outcome *outcome);
+// For a CPU-only build: to install the CUDA build that its profile names. May be NULL.
+const Fix *gpu_build_fix(Arena *arena, const Package *package);

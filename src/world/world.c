@@ -173,29 +173,35 @@ void world_install(Arena *arena, World *world, const WorldPackage *package)
     install(arena, world, &environment, package);
 }
 
-World world_replace(Arena *arena, const World *world, const char *name, const WorldPackage *package)
+World world_fork(Arena *arena, const World *world)
 {
-    World changed = *world;
+    World fork = *world;
+    take_own_tree(arena, &fork);
+    return fork;
+}
+
+void world_replace(Arena *arena, World *world, const char *name, const WorldPackage *package)
+{
     Environment environment;
-    if (!world_locate(arena, &changed, world->top, &environment) || !environment.site_folders.count)
-        return changed;
+    if (!world_locate(arena, world, world->top, &environment) || !environment.site_folders.count)
+        return;
     const char *key = package_key(arena, name);
-    Tree *tree = take_own_tree(arena, &changed);
-    EACH (other, &world->placed) // a RECORD in the catalogue lists only some of the wheel's files
+    Tree *tree = (Tree *)world->host.tree;
+    __typeof__(world->placed) before = world->placed;
+    EACH (other, &before) // a RECORD in the catalogue lists only some of the wheel's files
         if (other->facts && str_equal(package_key(arena, other->name), key))
             EACH (file, &other->facts->files)
                 if (!file->is_folder && file->text && !strstr(file->name, ".dist-info/"))
                     place_removal(arena, tree,
                                   path_join(arena, environment.site_folders.items[0], file->name));
     remove_package(&environment, tree, key, !package || !package->facts);
-    changed.placed.items = NULL;
-    changed.placed.count = changed.placed.capacity = 0;
-    EACH (other, &world->placed)
+    world->placed.items = NULL;
+    world->placed.count = world->placed.capacity = 0;
+    EACH (other, &before)
         if (!str_equal(package_key(arena, other->name), key))
-            PUSH(arena, &changed.placed, *other);
+            PUSH(arena, &world->placed, *other);
     if (package)
-        install(arena, &changed, &environment, package);
-    return changed;
+        install(arena, world, &environment, package);
 }
 
 World world_set_variable(Arena *arena, const World *world, const char *name, const char *value)

@@ -40,10 +40,11 @@ World world_empty(Arena *arena, const char *name, const PythonPlatform *platform
                   Installer installer);
 // Adds a package to a world that world_empty() gave, and that nothing else has seen.
 void world_install(Arena *arena, World *world, const WorldPackage *package);
-// The world with `package` in place of any that has that name. A NULL package only removes.
-// A world with no environment comes back as it is.
-World world_replace(Arena *arena, const World *world, const char *name,
-                    const WorldPackage *package);
+// A copy that world_replace() may change.
+World world_fork(Arena *arena, const World *world);
+// Puts `package` in place of any that has that name, in a world that world_fork() gave. A NULL
+// package only removes. A world with no environment stays as it is.
+void world_replace(Arena *arena, World *world, const char *name, const WorldPackage *package);
 // A NULL value unsets it.
 World world_set_variable(Arena *arena, const World *world, const char *name, const char *value);
 // Finds the environment that an inner path is, or is in. False if there is none.
