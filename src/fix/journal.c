@@ -60,15 +60,7 @@ static Strings fingerprint_of(Arena *arena, const char *prefix, const ManagedPro
     return lines;
 }
 
-// After a power cut, a journal must not be on the disk without the backup that it stands for.
-static void flush_file_system(const char *folder)
-{
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        syncfs(descriptor);
-        close(descriptor);
-    }
-}
+
 
 static const Error *write_journal(Arena *arena, const Journal *journal)
 {
@@ -194,7 +186,7 @@ static const Error *begin(Arena *arena, Arena *owner, const Workspace *workspace
         TRY(mirror_update(arena, &project, *name));
     TRY(mirror_protect(arena, owner, &project, leases));
     TRY(mirror_protect(arena, owner, &backup, leases));
-    flush_file_system(journal->folder);
+    
     return write_journal(arena, journal);
 }
 

@@ -384,6 +384,28 @@ static size_t count_out_of_reach(FactsLab *lab, const State *state)
     return count;
 }
 
+static bool is_listed(const LockInfo *lock, const char *name)
+{
+    EACH (package, &lock->packages)
+        if (str_equal(package->name, name))
+            return !package->is_added;
+    return false;
+}
+
+// A list is installed afresh, so nothing needs removing or reinstalling that it does not name. But
+// each package that it names and that moves along needs its own new pin.
+static Recipe recipe_for_list(Arena *arena, const FixPlan *plan, const LockInfo *lock)
+{
+    Recipe recipe = {.variables = plan->recipe.variables};
+    EACH (step, &plan->recipe.steps)
+        if (step->action == STEP_INSTALL || is_listed(lock, step->name))
+            PUSH(arena, &recipe.steps, *step);
+    EACH (change, &plan->changes)
+        if (change->to && !change->is_open && !recipe_step(&recipe, change->name) && is_listed(lock, change->name))
+            PUSH(arena, &recipe.steps, {STEP_INSTALL, change->name, str_format(arena, "%s==%s", change->name, change->to)});
+    return recipe;
+}
+
 const Error *plan_offline(const Problem *problem, Lab *lab, const Judgements *judgements,
                           FixPlan *plan)
 {
@@ -399,6 +421,8 @@ const Error *plan_offline(const Problem *problem, Lab *lab, const Judgements *ju
     if (prefix)
         plan->project = find_managed_project(problem->arena, problem->host, prefix);
     plan->is_for_lock = inventory->archive_info.lock != NULL;
+    if (plan->is_for_lock)
+        plan->recipe = recipe_for_list(problem->arena, plan, inventory->archive_info.lock);
     return NULL;
 }
 

@@ -277,3 +277,11 @@ print(plan.ok, plan.changes[0].from_, plan.changes[0].to)"""
     env = {**clash.env, "PYTHONPATH": str(python_package.install(clash.folder / "site"))}
     words = [clash.python, "-c", code, clash.prefix, "python", "-c", PROGRAM]
     assert subprocess.check_output(words, env=env, text=True) == "True 2.0 1.1\n"
+
+
+def test_the_plan_for_a_list_speaks_only_of_what_it_names():
+    lines = "torch==2.11.0\ntorchvision==0.26.0\n"
+    answer = document("check", "-", "--gpu", "A100", "--driver", "535", input=lines)
+    fix = errors(answer["results"][0])[0]["fix"]
+    # torch 2.10.0 is the last that PyPI has for CUDA 12, and torchvision 0.25.0 pins it.
+    assert fix.startswith("pin PyPI's torch==2.10.0 torchvision==0.25.0; or install driver")
