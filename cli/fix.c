@@ -14,7 +14,9 @@ enum {
     FAIL_ON,
     IGNORE,
     PACKAGE,
-    PROFILES, ISOLATED, DOWNLOAD,
+    PROFILES,
+    ISOLATED,
+    DOWNLOAD,
     APPLY,
     UNDO,
     TIMEOUT,
@@ -44,8 +46,9 @@ static const Option options[] = {
                  .repeats = true},
     [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
                   .repeats = true},
-    [ISOLATED] = {"isolated", NULL, "leave out this system's CUDA, as a node with only a driver would"},
-[DOWNLOAD] = {"download", NULL, "have uv, pip or conda install each candidate in a copy"},
+    [ISOLATED] = {"isolated", NULL,
+                  "leave out this system's CUDA, as a node with only a driver would"},
+    [DOWNLOAD] = {"download", NULL, "have uv, pip or conda install each candidate in a copy"},
     [APPLY] = {"apply", NULL, "carry the plan out, once it is proven; needs --download"},
     [UNDO] = {"undo", NULL, "take the last plan back, or one that was cut short"},
     [TIMEOUT] = {"timeout", "SECONDS", "for each run of the command; default: 300"},
@@ -76,7 +79,8 @@ static gpuvet_check_options check_options(const Arguments *arguments, const gpuv
     return (gpuvet_check_options){
         .size = sizeof(gpuvet_check_options),
         .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
-                 (option_value(arguments, ISOLATED) ? GPUVET_CHECK_ISOLATED : 0U) | (option_value(arguments, FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
+                 (option_value(arguments, ISOLATED) ? GPUVET_CHECK_ISOLATED : 0U) |
+                 (option_value(arguments, FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
                  (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),
         .gpus = arguments->values[GPU],
         .driver = option_value(arguments, DRIVER),

@@ -238,7 +238,7 @@ static unsigned size_of(const Search *search, const Candidate *candidate)
         return 0;
     unsigned size = has_framework       ? COST_OF_FRAMEWORK + named
                     : candidate->ladder ? named + brought
-                                        : MIN(named + brought, MAX_COST_OF_NAMED_FIX);
+                                        : MIN(named + (brought > 0), MAX_COST_OF_NAMED_FIX);
     return size + (resolution->is_doubtful ? COST_OF_UNKNOWN_RELEASE : 0);
 }
 

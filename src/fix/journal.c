@@ -60,8 +60,6 @@ static Strings fingerprint_of(Arena *arena, const char *prefix, const ManagedPro
     return lines;
 }
 
-
-
 static const Error *write_journal(Arena *arena, const Journal *journal)
 {
     Json document = json_document(arena);
@@ -186,7 +184,7 @@ static const Error *begin(Arena *arena, Arena *owner, const Workspace *workspace
         TRY(mirror_update(arena, &project, *name));
     TRY(mirror_protect(arena, owner, &project, leases));
     TRY(mirror_protect(arena, owner, &backup, leases));
-    
+
     return write_journal(arena, journal);
 }
 

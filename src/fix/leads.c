@@ -282,7 +282,8 @@ static void add_other_builds(const Reader *reader, const Finding *finding)
     MoveDirection direction;
     const Package *package = own(reader, finding->package);
     // The default index has no release for the other vendor's GPUs.
- if (!package || finding->is_about_vendor || finding->package->build.is_rocm || !suggests_move(finding, &direction))
+    if (!package || finding->is_about_vendor || finding->package->build.is_rocm ||
+        !suggests_move(finding, &direction))
         return;
     unsigned rank = has_lead(reader->state, reader->fault) ? RANK_OF_GUESS : 0;
     const char *twin = finding->rule == RULE_DRIVER_TOO_OLD && !package_profile(package)->role

@@ -305,9 +305,9 @@ static const Error *place(FactsLab *lab, Arena *arena, const PackageChange *chan
     EACH (placed, &world->placed)
         is_requested |= placed->is_requested && str_equal(placed->name, change->name);
     world_replace(arena, world, change->name,
-                           &(WorldPackage){package.name, package.version, package.facts,
-                                           .lacks_gpu_code = package.source != FACTS_UNKNOWN,
-                                           .is_requested = is_requested});
+                  &(WorldPackage){package.name, package.version, package.facts,
+                                  .lacks_gpu_code = package.source != FACTS_UNKNOWN,
+                                  .is_requested = is_requested});
     return NULL;
 }
 
@@ -315,7 +315,8 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
                             TrialResult *trial)
 {
     FactsLab *lab = (FactsLab *)base;
-    World world = resolution->changes.count ? world_fork(arena, lab->inventory->world) : *lab->inventory->world;
+    World world = resolution->changes.count ? world_fork(arena, lab->inventory->world)
+                                            : *lab->inventory->world;
     bool is_unread = resolution->is_doubtful;
     EACH (change, &resolution->changes)
         if (!change->to)
@@ -378,7 +379,8 @@ static size_t count_out_of_reach(FactsLab *lab, const State *state)
         bool is_in_reach = fault->is_beyond_packages; // no search is spent on it
         EACH (lead, &state->leads)
             is_in_reach |= str_equal(lead->fault, fault->key) &&
-                           (!lead->moved || releases_of(lab, lead->moved->name, lead->moved->installer)->count);
+                           (!lead->moved ||
+                            releases_of(lab, lead->moved->name, lead->moved->installer)->count);
         count += !is_in_reach;
     }
     return count;
@@ -401,8 +403,11 @@ static Recipe recipe_for_list(Arena *arena, const FixPlan *plan, const LockInfo 
         if (step->action == STEP_INSTALL || is_listed(lock, step->name))
             PUSH(arena, &recipe.steps, *step);
     EACH (change, &plan->changes)
-        if (change->to && !change->is_open && !recipe_step(&recipe, change->name) && is_listed(lock, change->name))
-            PUSH(arena, &recipe.steps, {STEP_INSTALL, change->name, str_format(arena, "%s==%s", change->name, change->to)});
+        if (change->to && !change->is_open && !recipe_step(&recipe, change->name) &&
+            is_listed(lock, change->name))
+            PUSH(arena, &recipe.steps,
+                 {STEP_INSTALL, change->name,
+                  str_format(arena, "%s==%s", change->name, change->to)});
     return recipe;
 }
 
