@@ -2,7 +2,7 @@
 // is to help. It starts out optimistic, and rises once the installer has said what would move.
 #pragma once
 
-#include "fix/search.h"
+#include "fix/planning.h"
 
 typedef enum { STAGE_LEAD, STAGE_RUNG, STAGE_RECIPE, STAGE_RESOLVED } Stage;
 

@@ -1,7 +1,7 @@
 // Finds one plan for all the faults of an environment, proves it, and carries it out.
 #pragma once
 
-#include "fix/search.h"
+#include "fix/planning.h"
 #include "fix/workspace.h"
 #include "locks/known_facts.h"
 #include "rules/judge.h"

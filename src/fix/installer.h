@@ -2,7 +2,7 @@
 // index and the logins. uv and pip are told to take only wheels, so they run no package's code.
 #pragma once
 
-#include "fix/search.h"
+#include "fix/planning.h"
 #include "fix/workspace.h"
 #include "tables/plan_commands.h"
 

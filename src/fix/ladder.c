@@ -1,6 +1,6 @@
 #include <time.h>
 
-#include "fix/search.h"
+#include "fix/planning.h"
 
 enum { MAX_RUNGS = 40 };
 

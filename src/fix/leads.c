@@ -1,7 +1,7 @@
 // Turns findings into faults, and their typed fixes into things to try.
 #include "base/span.h"
 #include "fix/mirror.h"
-#include "fix/search.h"
+#include "fix/planning.h"
 #include "report/fix_text.h"
 #include "tables/module_suppliers.h"
 #include "tables/rule_texts.h"
