@@ -56,8 +56,10 @@ const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const
         PUSH(arena, locks, lock);
         PUSH(arena, &inputs, lock.name);
     }
+    EACH (lock, locks)
+        if (lock->kind)
+            obey_index_variables(arena, host, lock);
     *paths = inputs;
-
     return NULL;
 }
 

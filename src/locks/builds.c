@@ -18,11 +18,13 @@ static Strings indexes_of(const Lock *lock, const LockedPackage *package)
 {
     if (package->index)
         return (Strings){(const char **)&package->index, 1};
+    if (lock && lock->torch_index && is_built_for_each_variant(package->name))
+        return (Strings){(const char **)&lock->torch_index, 1};
     return lock ? lock->indexes : (Strings){0};
 }
 
 // The mirrors of Aliyun and SJTU call the folder pytorch-wheels.
-static bool is_pytorch_index(const char *url)
+bool is_pytorch_index(const char *url)
 {
     return strstr(url, "://download.pytorch.org/whl") || strstr(url, "/pytorch-wheels");
 }
@@ -97,7 +99,7 @@ static Answer is_published(const char *name, const char *version, const char *va
 // pip takes the highest version on any index. uv keeps to the first index that has the name.
 static bool searches_every_index(const Lock *lock, const LockedPackage *package)
 {
-    return lock && !package->index && lock->kind != LOCK_PROJECT && !lock->is_whole;
+    return lock && !package->index && !lock->torch_index && lock->kind != LOCK_PROJECT && !lock->is_whole;
 }
 
 // With `--extra-index-url .../whl/cu118`, pip takes torch 2.8.0 from PyPI, as that folder has none.

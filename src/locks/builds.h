@@ -6,6 +6,7 @@
 
 // `lock` may be NULL, for PyPI.
 
+bool is_pytorch_index(const char *url);
 // Whether the package's name and version alone mean PyPI's wheel. An index that does not look like
 // a publisher's own is taken for a mirror. `version` may be NULL, for every release.
 bool names_mean_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,

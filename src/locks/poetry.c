@@ -155,7 +155,12 @@ static const Error *read_dependencies(Reading *reading, Project *project, const 
                 return error_at(arena, &place,
                                 error_new(arena, ERROR_DAMAGED,
                                           "%.80s has a malformed version or marker", name));
-            package.index = source_url(project, json_text_at(entry, "source"));
+            const char *source = json_text_at(entry, "source");
+            package.index = source_url(project, source);
+            if (source && !package.index && !glob_matches("pypi", source))
+                return error_at(arena, &place,
+                                error_new(arena, ERROR_DAMAGED,
+                                          "%.80s is not among [[tool.poetry.source]]", source));
             if (only_enriches && (!package.marker || !package.index))
                 enrich(project, &package);
             else if (json_is_true(json_object_get(entry, "optional")))

@@ -23,7 +23,7 @@ bool add_offer(Arena *arena, Lock *lock, bool is_group, const char *name,
     return strings_contain(is_group ? &lock->choice.groups : &lock->choice.extras, name);
 }
 
-static Section *find_section(const Project *project, const char *name, bool is_group)
+Section *find_section(const Project *project, const char *name, bool is_group)
 {
     EACH (section, &project->sections)
         if ((*section)->is_group == is_group && str_equal((*section)->name, name))

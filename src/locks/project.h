@@ -23,6 +23,8 @@ typedef struct {
     bool has_dependencies; // one of its files has said what they are, if only that there are none
 } Project;
 
+// NULL if there is none. `name` is normalised.
+Section *find_section(const Project *project, const char *name, bool is_group);
 // Made if it is not there yet.
 Section *project_section(Arena *arena, Project *project, const char *name, bool is_group);
 // Reads only its pyproject.toml's text and table, if it has one.

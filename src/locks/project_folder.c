@@ -78,10 +78,10 @@ static void absorb_packages(Arena *arena, Lock *lock, const Lock *other, Map *ow
             PUSH(arena, &lock->packages, *package);
             continue;
         }
-        if (package->extras.count && !there->is_conda)
+        if ((package->extras.count || package->index) && !there->is_conda)
             PUSH(arena, &lock->packages,
                  {package->name, .specifiers = "", .marker = package->marker,
-                  .place = package->place, .extras = package->extras});
+                  .place = package->place, .extras = package->extras, .index = package->index});
         if (is_gpu_package(package->name) && !there->is_conda &&
             (package->has_source || !there->version ||
              python_version_satisfies(there->version, package->specifiers) == ANSWER_NO))
@@ -95,7 +95,6 @@ static void absorb_packages(Arena *arena, Lock *lock, const Lock *other, Map *ow
 static void absorb(Arena *arena, Lock *lock, const Lock *other)
 {
     Map own = {0};
-    size_t before = lock->packages.count;
     absorb_packages(arena, lock, other, &own);
     EACH (override, &other->overrides)
         if (!map_get(&own, override->name))
@@ -111,7 +110,8 @@ static void absorb(Arena *arena, Lock *lock, const Lock *other)
             PUSH(arena, &lock->bounds, *bound);
     lock->requires_python = lock->requires_python || lock->python.count ? lock->requires_python
                                                                         : other->requires_python;
-    if (lock->packages.count > before && !lock->index_options.count) {
+    lock->torch_index = lock->torch_index ? lock->torch_index : other->torch_index;
+    if (!lock->index_options.count) {
         lock->indexes = other->indexes;
         lock->index_options = other->index_options;
         lock->skips_pypi = other->skips_pypi;
@@ -171,8 +171,10 @@ static const Error *read_usual_lists(Reading *reading, const char *folder,
             usual[i] = (Lock){0};
         *best = !*best && lock_has_gpu_package(arena, &usual[i]) ? &usual[i] : *best;
     }
-    // Stable Diffusion's setup.py takes any torch, and its environment.yaml says which.
-    if (*best && !holds_gpu_package_back(*best) && holds_gpu_package_back(&usual[CONDA]))
+    // Stable Diffusion's setup.py takes any torch, and its environment.yaml says which. One that
+    // takes in the other file has all of that too.
+    if (*best && ((!holds_gpu_package_back(*best) && holds_gpu_package_back(&usual[CONDA])) ||
+                  strings_contain(&usual[CONDA].files, (*best)->name)))
         *best = &usual[CONDA];
     // Extras and groups are the project's, and so are the indexes that go with them.
     const Lock *project = &usual[PROJECT];

@@ -110,6 +110,33 @@ bool is_default_group(Arena *arena, const json_t *setting, const char *group)
     return setting ? str_equal(json_string_value(setting), "all") : str_equal(group, "dev");
 }
 
+// Flit before 3.2 had its own list, and PDM installs each of its own groups by default.
+static const Error *read_other_tools_lists(Reading *reading, Project *project)
+{
+    Arena *arena = reading->arena;
+    const json_t *flit = json_at(project->table, "tool.flit.metadata.requires"),
+                 *groups = json_at(project->table, "tool.pdm.dev-dependencies");
+    if (flit)
+        TRY(read_list(reading, project, "requires", flit, ROLE_ASKS,
+                      &project_section(arena, project, NULL, false)->part, NULL));
+    if (json_object_size(groups) > LOCK_MAX_FILES)
+        return fault_at(arena, project, "dev-dependencies", "has more than 1000 lists");
+    const char *name;
+    json_t *list;
+    EACH_MEMBER(name, list, groups)
+    {
+        Section *section = project_section(arena, project, name, true);
+        section->is_default = true;
+        Strings lines = json_texts_at(arena, groups, name);
+        EACH (line, &lines) {
+            Place place = place_of_text(project->path, project->text, *line);
+            const char *text = *line + (str_starts(*line, "-e ") ? strlen("-e ") : 0);
+            TRY(add_requirement(reading, &section->part, &place, text));
+        }
+    }
+    return NULL;
+}
+
 const Error *read_pyproject(Reading *reading, Project *project)
 {
     Arena *arena = reading->arena;
@@ -130,6 +157,11 @@ const Error *read_pyproject(Reading *reading, Project *project)
         (*section)->is_default =
             (*section)->is_group &&
             is_default_group(arena, json_at(table, "tool.uv.default-groups"), (*section)->name);
+    TRY(read_other_tools_lists(reading, project));
+    EACH (section, &project->sections)
+        EACH (group, &(*section)->includes)
+            if (!find_section(project, *group, true))
+                return fault_at(arena, project, "include-group", str_format(arena, "names %s, which is no group", *group));
     const char *name;
     json_t *source;
     EACH_MEMBER(name, source, json_at(table, "tool.uv.sources"))
@@ -180,9 +212,22 @@ static void add_other_tools_indexes(Arena *arena, const Project *project, Lock *
                           index_url(arena, project, index));
 }
 
+// `settings` is [tool.uv] or [tool.uv.pip].
+static void add_indexes_by_key(Arena *arena, const json_t *settings, Lock *lock)
+{
+    static const char *const keys[] = {"extra-index-url", "index-url", "find-links"};
+    add_torch_backend(arena, lock, json_text_at(settings, "torch-backend"));
+    EACH_ROW (key, keys) {
+        Strings urls = json_texts_at(arena, settings, *key);
+        if (json_text_at(settings, *key))
+            PUSH(arena, &urls, json_text_at(settings, *key));
+        EACH (url, &urls)
+            add_index(arena, lock, str_format(arena, "--%s", *key), *url);
+    }
+}
+
 const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lock)
 {
-    static const char *const older_keys[] = {"extra-index-url", "index-url", "find-links"};
     Arena *arena = reading->arena;
     const json_t *uv, *index;
     TRY(uv_settings_of(reading, project, &uv));
@@ -198,13 +243,8 @@ const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lo
                                                                          : "--extra-index-url",
                       url);
     }
-    EACH_ROW (key, older_keys) {
-        Strings urls = json_texts_at(arena, uv, *key);
-        if (json_text_at(uv, *key))
-            PUSH(arena, &urls, json_text_at(uv, *key));
-        EACH (url, &urls)
-            add_index(arena, lock, str_format(arena, "--%s", *key), *url);
-    }
+    add_indexes_by_key(arena, uv, lock);
+    add_indexes_by_key(arena, json_object_get(uv, "pip"), lock);
     Strings built = json_texts_at(arena, uv, "no-binary-package");
     EACH (name, &built)
         PUSH(arena, &lock->no_binary, python_name_normalise(arena, *name));

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/python_version.h"
 #include "io/folder.h"
+#include "locks/builds.h"
 #include "locks/credentials.h"
 #include "locks/detect.h"
 #include "locks/lock_text.h"
@@ -141,6 +142,33 @@ static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, 
         return;
     *lock = with_offer;
     lock->previewed = offer;
+}
+
+// Only PyTorch's index is taken from them, as any other is taken for a mirror anyway.
+void obey_index_variables(Arena *arena, const Host *host, Lock *lock)
+{
+    static const char *const variables[][2] = {
+        {"PIP_INDEX_URL", "--index-url"}, {"UV_INDEX_URL", "--index-url"}, {"UV_DEFAULT_INDEX", "--index-url"},
+        {"PIP_EXTRA_INDEX_URL", "--extra-index-url"}, {"UV_EXTRA_INDEX_URL", "--extra-index-url"},
+        {"UV_INDEX", "--extra-index-url"},
+    };
+    if (lock->is_whole || lock->kind == LOCK_INSTALLED)
+        return;
+    bool has_own_index = lock->skips_pypi;
+    EACH_ROW (row, variables) {
+        const char *value = host_variable(host, (*row)[0]);
+        Strings urls = str_split(arena, value && !has_own_index ? value : "", " ");
+        EACH (url, &urls) {
+            if (!is_pytorch_index(*url))
+                continue;
+            add_index(arena, lock, (*row)[1], *url);
+            PUSH(arena, &lock->notes, str_format(arena, "%s names PyTorch's index", (*row)[0]));
+        }
+    }
+    const char *backend = host_variable(host, "UV_TORCH_BACKEND");
+    add_torch_backend(arena, lock, backend);
+    if (backend && lock->torch_index)
+        PUSH(arena, &lock->notes, str_format(arena, "UV_TORCH_BACKEND is %s", path_name(lock->torch_index)));
 }
 
 const Error *lock_open(Arena *arena, const Host *host, const char *path,

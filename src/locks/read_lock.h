@@ -22,3 +22,5 @@ const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironmen
                           LockedPackage *package);
 // Whether, by their names, the packages that it takes on some Linux lead to GPU code.
 bool lock_has_gpu_package(Arena *arena, const Lock *lock);
+// Adds the indexes that the installer's variables name.
+void obey_index_variables(Arena *arena, const Host *host, Lock *lock);

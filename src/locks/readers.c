@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "locks/credentials.h"
 #include "locks/lock_text.h"
+#include "tables/torch_builds.h"
 
 const Error *read_more_text(Reading *reading, const char *path, const char **text)
 {
@@ -79,4 +80,10 @@ void add_index(Arena *arena, Lock *lock, const char *option, const char *url)
     PUSH(arena, &lock->index_options, line);
     PUSH(arena, &lock->indexes, url);
     lock->skips_pypi |= str_equal(option, "--index-url");
+}
+
+void add_torch_backend(Arena *arena, Lock *lock, const char *backend)
+{
+    if (backend && glob_matches("+([a-z0-9.])", backend))
+        lock->torch_index = str_format(arena, TORCH_INDEX "%s", backend);
 }

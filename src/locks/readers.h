@@ -36,6 +36,8 @@ const Error *add_package(Reading *reading, Lock *lock, const Place *place, Locke
 const Error *add_requirement(Reading *reading, Lock *lock, const Place *place, const char *text);
 // `option` is pip's: --index-url, --extra-index-url or --find-links.
 void add_index(Arena *arena, Lock *lock, const char *option, const char *url);
+// `backend` is uv's, such as "cu126" or "auto"; it may be NULL.
+void add_torch_backend(Arena *arena, Lock *lock, const char *backend);
 
 // requirements_file.c
 

@@ -17,6 +17,7 @@ typedef struct {
     Tokens value;
     bool is_conditional; // it is indented, so it may not run
     bool is_function;
+    bool is_addition; // by `+=`, append() or the like
 } Definition;
 
 typedef VEC(Definition) Definitions;
@@ -28,6 +29,7 @@ typedef struct {
     Map definitions; // by name
     Map spelled;     // each listed requirement by its name, for Hugging Face's `deps["torch"]`
     Map arguments;   // the Tokens of each keyword argument of setup()
+    bool has_unpacked_arguments; // setup(**settings)
     size_t steps;
 } Script;
 
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
     Strings lines, files;
     bool is_computed;
+    bool is_sum; // of several lists
     bool is_in_call[UINT8_MAX + 2]; // of the brackets that are open, by depth
     Map seen;
     Definitions due;
@@ -101,11 +104,50 @@ static void note_definition(Script *script, Tokens line, bool is_indented)
     if (line.end - at > 1 && (token_is(at, "=") || token_is(at, "+=")))
         definition.value = (Tokens){at + 1, line.end};
     else if (line.end - at > 2 && has_sign(line, at, ".") && has_sign(line, at + 2, "(") &&
-             (token_is(at + 1, "append") || token_is(at + 1, "extend") ||
-              token_is(at + 1, "update")))
+             glob_matches("@(append|extend|insert|add|update)", text_of(script->reading->arena, at + 1)))
         definition.value = (Tokens){at + 2, line.end};
+    definition.is_addition = at < line.end && !token_is(at, "=");
     if (definition.value.begin)
         define(script, first, definition);
+    if (definition.value.begin && definition.key && glob_matches("*_require?(s)", definition.key))
+        map_put(script->reading->arena, &script->arguments, definition.key,
+                arena_copy(script->reading->arena, &definition.value, sizeof definition.value));
+}
+
+// `add_cuda(packages)` and `packages.remove("torch")` may change a list in ways that are not read.
+static void note_unread_changes(Script *script, Tokens line)
+{
+    const Token *first = line.begin;
+    Definition unread = {.value = {first, first}, .is_conditional = true};
+    if (first->kind != TOKEN_NAME || !has_sign(line, line.end - 1, ")"))
+        return;
+    if (has_sign(line, first + 1, ".") && line.end - first > 2 &&
+        glob_matches("@(remove|pop|clear)", text_of(script->reading->arena, first + 2)))
+        define(script, first, unread);
+    if (!has_sign(line, first + 1, "(") || token_is(first, "setup") || token_is(first, "print"))
+        return;
+    for (const Token *token = first + 2; token < line.end; token++)
+        if (token->kind == TOKEN_NAME && token->depth == 1 && has_sign(line, token - 1, "(,") &&
+            has_sign(line, token + 1, "),"))
+            define(script, token, unread);
+}
+
+// One line may hold several, as in `if linux: packages.append("triton")`.
+static void note_statements(Script *script, Tokens line, bool is_indented)
+{
+    bool is_compound = glob_matches("@(if|elif|else|for|while|try|except|finally|with)",
+                                    text_of(script->reading->arena, line.begin));
+    for (const Token *start = line.begin, *at = start; at < line.end; at++) {
+        bool is_end = !at->depth && has_sign(line, at, is_compound ? ":;" : ";");
+        if (!is_end && at + 1 < line.end)
+            continue;
+        Tokens statement = {start, is_end && token_is(at, ";") ? at : at + 1};
+        if (statement.end - statement.begin > 1) {
+            note_definition(script, statement, is_indented || (is_compound && start > line.begin));
+            note_unread_changes(script, statement);
+        }
+        start = at + 1;
+    }
 }
 
 static bool is_listed(Tokens tokens, const Token *token)
@@ -123,6 +165,7 @@ static void note_arguments_and_strings(Script *script, Tokens line, bool is_setu
             *requirement.specifiers)
             map_put(arena, &script->spelled, python_name_normalise(arena, requirement.name),
                     string);
+        script->has_unpacked_arguments |= is_setup && token->depth == 1 && *token->text == '*' && has_sign(line, token - 1, "(,");
         // A keyword argument, or the same in a dictionary that is passed with **.
         const char *keyword = token->depth && token_is(token + 1, "=")   ? text_of(arena, token)
                               : token->depth && token_is(token + 1, ":") ? string_of(arena, token)
@@ -148,7 +191,7 @@ static void index_script(Script *script, const SplitSource *source)
         if (function && line->indent && token_is(tokens.begin, "return"))
             define(script, function,
                    (Definition){.value = {tokens.begin + 1, tokens.end}, true, true});
-        note_definition(script, tokens, line->indent != 0);
+        note_statements(script, tokens, line->indent != 0);
         note_arguments_and_strings(script, tokens,
                                    token_is(tokens.begin, "setup") ||
                                        token_is(tokens.begin, "setuptools"));
@@ -235,8 +278,11 @@ static Found evaluate(Script *script, Definition start)
     for (size_t i = 0; i < found.due.count; i++) {
         Tokens tokens = found.due.items[i].value;
         found.is_computed |= found.due.items[i].is_conditional;
+        found.is_sum |= found.due.items[i].is_addition && !found.due.items[i].is_conditional;
         for (const Token *token = tokens.begin; token < tokens.end && ++script->steps < MAX_STEPS;
              token++) {
+            found.is_sum |= has_sign(tokens, token, "+") && token->depth == tokens.begin->depth &&
+                            (!i || has_sign(tokens, token - 1, "]") || has_sign(tokens, token + 1, "["));
             if (has_sign(tokens, token, "([{"))
                 found.is_in_call[token->depth + 1] = opens_call(tokens, token);
             else if (token->kind == TOKEN_STRING)
@@ -285,7 +331,7 @@ static const Error *read_section(Script *script, const char *extra, Definition d
     if (error)
         PUSH(arena, &part->gaps, error->message);
     // The code that reads a file has lists of its own, which hold no requirements.
-    bool reads_one_file = found.files.count == 1;
+    bool reads_one_file = found.files.count == 1 && !found.is_sum;
     EACH (line, &found.lines) {
         Place place = place_of_text(script->path, script->text, *line);
         LockedPackage package;
@@ -316,10 +362,12 @@ static const Error *read_extras_table(Script *script, Definition table)
                            : token_is(token + 1, ":") ? string_of(arena, token)
                            : token_is(token + 1, "=") ? text_of(arena, token)
                                                       : NULL;
-        if (name && *name && *name != ':')
+        // setuptools installs the extras "" and ":MARKER" unasked. The marker is not read.
+        bool has_marker = name && *name == ':';
+        if (name)
             TRY(read_section(
-                script, name,
-                (Definition){.value = expression_at(tokens, token + 2), table.is_conditional}));
+                script, *name && !has_marker ? name : NULL,
+                (Definition){.value = expression_at(tokens, token + 2), table.is_conditional || has_marker}));
     }
     return NULL;
 }
@@ -365,6 +413,8 @@ const Error *read_setup_py(Reading *reading, Project *project, const char *path,
     const Tokens *extras = map_get(&script.arguments, "extras_require");
     if (required && !project->has_dependencies)
         TRY(read_section(&script, NULL, (Definition){.value = *required}));
+    else if (script.has_unpacked_arguments && !project->has_dependencies)
+        TRY(read_section(&script, NULL, (Definition){.is_conditional = true}));
     project->has_dependencies |= required != NULL;
     return extras && extras->begin < extras->end ? read_extras(&script, *extras) : NULL;
 }

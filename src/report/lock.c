@@ -15,7 +15,7 @@ static void add_note(Arena *arena, Strings *notes, const char *start, const Stri
 
 static Strings notes_of(Arena *arena, const LockInfo *lock)
 {
-    Strings notes = {0}, assumed = {0}, stand_ins = {0}, pure = {0}, unchosen = {0};
+    Strings notes = {0}, assumed = {0}, stand_ins = {0}, pure = {0}, built = {0}, unchosen = {0};
     EACH (package, &lock->packages) {
         bool is_part = package->is_added &&
                        safe_fnmatch("@(nvidia-*|cuda-*|triton)", package->name, FNM_EXTMATCH) == 0;
@@ -23,6 +23,8 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
             PUSH(arena, &assumed, locked_label(arena, package));
         if (package->source == FACTS_STAND_IN)
             PUSH(arena, &stand_ins, locked_label(arena, package));
+        if (package->has_source && !package->wheel && !package->is_project && package->source == FACTS_NOT_NEEDED)
+            PUSH(arena, &built, package->name);
         if (package->is_presumed_pure)
             PUSH(arena, &pure, package->name);
     }
@@ -38,6 +40,7 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
     if (lock->has_cuda_source)
         PUSH(arena, &notes, "whether its own CUDA source compiles is for `check --build` to tell");
     add_note(arena, &notes, "another build of the same release stands in for", &stand_ins);
+    add_note(arena, &notes, "as on PyPI, no GPU code is expected in the source of", &built);
     if (pure.count)
         PUSH(arena, &notes,
              str_format(arena, "%s tagged as pure Python went unread",

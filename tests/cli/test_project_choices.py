@@ -164,3 +164,83 @@ def test_uv_leaves_out_an_excluded_dependency(tmp_path):
     assert lines_of(result_of(checkout(tmp_path, {"pyproject.toml": text}), *A100)) == {
         "torch": "runs"
     }
+
+
+PINS = 'R = ["torch==2.7.1"]\n'
+FILE = 'open("requirements.txt").read().split()'
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        PINS + 'R.insert(0, "ops")\nsetup(install_requires=R)',
+        PINS + 'if linux: R.append("ops")\nsetup(install_requires=R)',
+        PINS + 'x = 1; R += ["ops"]\nsetup(install_requires=R)',
+        PINS + "add_more(R)\nsetup(install_requires=R)",
+        PINS + "setup(install_requires=R, extras_require={\":os_name=='posix'\": ['ops']})",
+        'K = {}\nK["install_requires"] = ["ops"]\nsetup(**K)',
+        "setup(**settings())",
+        f'setup(install_requires={FILE} + ["ops"])',
+        f'R = {FILE}\nR.append("ops")\nsetup(install_requires=R)',
+    ],
+)
+def test_no_requirement_of_setup_py_passes_unread(script, tmp_path):
+    files = {"setup.py": SETUP + script, "requirements.txt": "torch==2.7.1\n"}
+    assert result_of(checkout(tmp_path, files), *A100)["verdict"] == "unknown"
+
+
+NEWER = APP + 'dependencies = ["torch==2.9.1"]\n'
+CUDA_13 = f'"{INDEX}/cu130"\n'
+
+
+@pytest.mark.parametrize(
+    "project",
+    [
+        NEWER + '[tool.uv]\ntorch-backend = "cu130"\n',
+        NEWER + "[tool.uv.pip]\nindex-url = " + CUDA_13,
+        "[[tool.uv.index]]\nurl = " + CUDA_13,
+        NEWER + '[tool.uv.sources]\ntorch.index = "p"\n'
+        '[[tool.uv.index]]\nname = "p"\nexplicit = true\nurl = ' + CUDA_13,
+    ],
+)
+def test_a_projects_index_serves_its_requirements_file_too(project, tmp_path):
+    checkout(tmp_path, {"pyproject.toml": project, "requirements.txt": "torch==2.9.1\n"})
+    result = result_of(tmp_path, *OLD_DRIVER)
+    assert (result["verdict"], versions(result)["torch"]) == ("fails", "2.9.1+cu130")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "verdict"),
+    [
+        ("PIP_EXTRA_INDEX_URL", f"{INDEX}/cpu", "cpu-only"),
+        ("UV_TORCH_BACKEND", "cu130", "fails"),
+        ("UV_TORCH_BACKEND", "auto", "unknown"),
+        ("PIP_INDEX_URL", "https://example.invalid/simple", "runs"),
+    ],
+)
+def test_a_variable_may_name_the_index(name, value, verdict):
+    assert result_of("torch==2.9.1", *OLD_DRIVER, env={name: value})["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": APP + '[tool.pdm.dev-dependencies]\ngpu = ["ops"]\n'},
+        {"pyproject.toml": '[tool.flit.metadata]\nrequires = ["ops"]\n'},
+        {"environment.yml": "dependencies:\n- ops\n- pip:\n  - -r requirements.txt\n"},
+    ],
+)
+def test_other_tools_lists_are_read(files, tmp_path):
+    checkout(tmp_path, {"requirements.txt": "torch==2.7.1\n", **files})
+    assert listed(result_of(tmp_path, *A100)).keys() == {"torch", "ops"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TORCH + '[dependency-groups]\ndev = [{include-group = "absent"}]\n',
+        '[tool.poetry.dependencies]\ntorch = {version = "2.7.1", source = "absent"}\n',
+    ],
+)
+def test_a_name_that_leads_nowhere_is_refused(text, tmp_path):
+    assert "absent" in refusal("check", checkout(tmp_path, {"pyproject.toml": text}), *A100)
