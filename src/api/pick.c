@@ -59,6 +59,12 @@ static const Error *add_file(Arena *arena, const Host *host, const char *path,
         return error_new(arena, ERROR_USAGE,
                          "%s: a plain install has no known GPU package; give %s", path,
                          offer_option(arena, lock.previewed));
+    EACH (package, &lock.packages)
+        if (package->is_conda && is_gpu_package(package->name) && !is_conda_cuda_part(package->name))
+            return error_new(arena, ERROR_USAGE,
+                             "%s: takes %s from conda, and `pick` chooses only wheels; `gpuvet check` judges it",
+                             lock.name, package->name);
+    lock.torch_index = lock.torch_index ? lock.torch_index : asked->torch_index;
     APPEND(arena, &lock.packages, &asked->packages);
     APPEND(arena, &lock.bounds, &asked->bounds);
     APPEND(arena, &lock.overrides, &asked->overrides);
@@ -86,6 +92,7 @@ static const Error *read_asked(Arena *arena, const gpuvet_pick_options *options,
     TRY(read_typed(arena, &lines, search));
     EACH (file, &files)
         TRY(add_file(arena, host, *file, &choice, &search->lock));
+    obey_index_variables(arena, host, &search->lock);
     return NULL;
 }
 
@@ -123,7 +130,7 @@ static const char *other_forms(const Search *search)
                 continue;
             const char *rest = *form + strlen(package->name);
             if (strchr(rest, '[') && (*rest == '[' || *rest == '-'))
-                PUSH(arena, &forms, str_format(arena, "'%s'", *form));
+                strings_add_new(arena, &forms, str_format(arena, "'%s'", *form));
         }
     }
     return forms.count ? str_format(arena, "for a GPU, try %s", str_join(arena, &forms, " or "))
@@ -273,7 +280,10 @@ static const Error *pick(const void *given, gpuvet_result *result)
     search.may_download = options.flags & GPUVET_PICK_DOWNLOAD;
     search.picking->platform = python_platform_text(arena, &python);
     search.picking->catalogue_date = known.catalogue->date;
-    TRY(run_search(&search, options.torch_backend));
+    // The search sets each variant's index itself.
+    const char *set_backend = search.lock.torch_index ? path_name(search.lock.torch_index) : NULL;
+    search.lock.torch_index = NULL;
+    TRY(run_search(&search, options.torch_backend ? options.torch_backend : set_backend));
     put_pick(result->document, search.picking);
     result->answer = search.picking;
     result->write_text = write_text;

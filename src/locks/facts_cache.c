@@ -59,6 +59,8 @@ const char *index_key(Arena *arena, const Host *host, const Lock *lock,
     } else {
         if (lock && lock->indexes.count)
             text_add(&places, "%d %s", lock->skips_pypi, str_join(arena, &lock->indexes, " "));
+        if (lock && lock->torch_index)
+            text_add(&places, " %s", lock->torch_index);
         EACH_ROW (name, variables)
             if (host_variable(host, *name))
                 text_add(&places, " %s=%s", *name, host_variable(host, *name));

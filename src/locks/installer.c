@@ -67,6 +67,9 @@ static Strings uv_command(Arena *arena, const Fetcher *fetcher, const char *word
          platform->is_free_threaded ? "--universal"
                                     : str_format(arena, "--python-platform=%s-manylinux_2_%u",
                                                  cpu_name(platform->cpu), glibc_minor(platform)));
+    if (fetcher->lock->torch_index)
+        PUSH(arena, &command,
+             str_format(arena, "--torch-backend=%s", path_name(fetcher->lock->torch_index)));
     if (wants_every_index(fetcher))
         PUSH(arena, &command, "--index-strategy=unsafe-best-match");
     return command;

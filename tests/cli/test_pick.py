@@ -119,6 +119,24 @@ vision = ["torchvision<0.22"]
     assert picks(*app, "--group", "vision") == ["torch==2.6.0", "torchvision==0.21.0"]
 
 
+def test_a_projects_torch_backend_is_the_default(tmp_path):
+    text = '[project]\ndependencies = ["torch"]\n[tool.uv]\ntorch-backend = "auto"\n'
+    project = made_up.write(tmp_path / "pyproject.toml", text)
+    assert picks("-r", project, *V100) == ["torch==2.14.1+cu126"]
+
+
+def test_condas_packages_are_not_printed_as_wheels(tmp_path):
+    listed = made_up.write(tmp_path / "environment.yml", "dependencies: [pytorch=1.11.0]")
+    assert "takes torch from conda" in refusal("pick", "-r", listed, *V100)
+
+
+def test_a_release_that_pins_another_torch_is_no_candidate():
+    """xformers 0.0.33.post2 requires torch 2.9.1."""
+    process = run("pick", "torch>=2.11,<2.13", "xformers", "--gpu", "A100", "--driver", "535")
+    assert (process.returncode, "not been read" in process.stdout) == (1, False)
+    assert "torch 2.12.1+cu126" in process.stdout
+
+
 def test_the_index_of_a_file_is_kept_without_its_password(tmp_path):
     text = "--index-url https://me:hunter2@example.invalid/pytorch-wheels/cu126\ntorch\n"
     assert requirements("-r", made_up.write(tmp_path / "r.txt", text), *V100) == [
