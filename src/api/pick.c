@@ -60,10 +60,12 @@ static const Error *add_file(Arena *arena, const Host *host, const char *path,
                          "%s: a plain install has no known GPU package; give %s", path,
                          offer_option(arena, lock.previewed));
     EACH (package, &lock.packages)
-        if (package->is_conda && is_gpu_package(package->name) && !is_conda_cuda_part(package->name))
-            return error_new(arena, ERROR_USAGE,
-                             "%s: takes %s from conda, and `pick` chooses only wheels; `gpuvet check` judges it",
-                             lock.name, package->name);
+        if (package->is_conda && is_gpu_package(package->name) &&
+            !is_conda_cuda_part(package->name))
+            return error_new(
+                arena, ERROR_USAGE,
+                "%s: takes %s from conda, and `pick` chooses only wheels; `gpuvet check` judges it",
+                lock.name, package->name);
     lock.torch_index = lock.torch_index ? lock.torch_index : asked->torch_index;
     APPEND(arena, &lock.packages, &asked->packages);
     APPEND(arena, &lock.bounds, &asked->bounds);

@@ -99,7 +99,8 @@ static Answer is_published(const char *name, const char *version, const char *va
 // pip takes the highest version on any index. uv keeps to the first index that has the name.
 static bool searches_every_index(const Lock *lock, const LockedPackage *package)
 {
-    return lock && !package->index && !lock->torch_index && lock->kind != LOCK_PROJECT && !lock->is_whole;
+    return lock && !package->index && !lock->torch_index && lock->kind != LOCK_PROJECT &&
+           !lock->is_whole;
 }
 
 // With `--extra-index-url .../whl/cu118`, pip takes torch 2.8.0 from PyPI, as that folder has none.

@@ -54,8 +54,9 @@ typedef struct {
     LockedPackages overrides; // uv's: they replace what any package requires
     Strings indexes;          // the URLs that are searched, in order, beside or in place of PyPI
     bool skips_pypi;          // in place of it
-    const char *torch_index; // of uv's torch-backend, which serves only PyTorch's packages; may be NULL
-    Strings no_binary;        // the packages that it has built from source; ":all:" for all
+    const char
+        *torch_index;  // of uv's torch-backend, which serves only PyTorch's packages; may be NULL
+    Strings no_binary; // the packages that it has built from source; ":all:" for all
 
     Strings requirements;  // as lines for a resolver
     Strings constraints;   // the same

@@ -78,20 +78,31 @@ static const Error *read_command(Reading *reading, Lock *lock, const Place *plac
                : NULL;
 }
 
-// A GPU package that has no row, where a version or a command to install goes with it; or NULL.
-static const char *unlisted_gpu_package(Arena *arena, const char *line, const Map *listed)
+// The driver and the toolkit, which prose often names, are the machine's.
+static bool is_gpu_word(const char *name)
 {
+    return glob_matches("+([-a-z0-9])", name) && leads_to_gpu_code(name, &(Strings){0}) &&
+           !glob_matches("@(cuda*|cudnn|nccl|nvidia-*|rocm*)", name);
+}
+
+// An error for a GPU package that has no row, where a version or a command to install goes with it.
+static const Error *check_prose(Reading *reading, const char *line, const Map *listed)
+{
+    enum { MAX_WORDS = 10 * LOCK_MAX_PACKAGES };
+    Arena *arena = reading->arena;
     Strings words = str_split(arena, line, " =<>~:,;|()[]\"'`*");
+    if ((reading->words += words.count) > MAX_WORDS)
+        return error_new(arena, ERROR_LIMIT, "is past %d words of other text", MAX_WORDS);
     bool is_command = strings_contain(&words, "install") || strings_contain(&words, "add");
     for (size_t i = 0; i < words.count; i++) {
-        const char *name = pypi_name_of_conda(python_name_normalise(arena, words.items[i]));
         const char *next = i + 1 < words.count ? words.items[i + 1] : "";
-        // The driver and the toolkit are the machine's.
-        if (!map_get(listed, name) && leads_to_gpu_code(name, &(Strings){0}) &&
-            glob_matches("+([-a-z0-9])", name) &&
-            !glob_matches("@(cuda*|cudnn|nccl|nvidia-*|rocm*)", name) &&
-            (is_command || glob_matches("@(?(v)[0-9]*.[0-9]*|required|version|@)", next)))
-            return name;
+        if (!is_command && !glob_matches("@(?(v)[0-9]*.[0-9]*|required|version|@)", next))
+            continue;
+        const char *name = pypi_name_of_conda(python_name_normalise(arena, words.items[i]));
+        if (!map_get(listed, name) && is_gpu_word(name))
+            return error_new(arena, ERROR_DAMAGED,
+                             "names %s, but is no row of the list; write it as %s==VERSION", name,
+                             name);
     }
     return NULL;
 }
@@ -103,15 +114,9 @@ const Error *read_pasted_prose(Reading *reading, Lock *lock, const Place *place,
     if (strlen(line) > MAX_LINE)
         return error_at(arena, place, error_new(arena, ERROR_LIMIT, "is longer than 64 KiB"));
     const char *rest = installed_words(line);
-    if (rest) {
-        Strings words = split_words(arena, rest);
-        return (str_starts(line, SUMMARY) ? read_summary : read_command)(reading, lock, place,
-                                                                         &words, listed);
-    }
-    const char *name = unlisted_gpu_package(arena, line, listed);
-    return name ? error_at(arena, place,
-                           error_new(arena, ERROR_DAMAGED,
-                                     "names %s, but is no row of the list; write it as %s==VERSION",
-                                     name, name))
-                : NULL;
+    if (!rest)
+        return error_at(arena, place, check_prose(reading, line, listed));
+    Strings words = split_words(arena, rest);
+    return str_starts(line, SUMMARY) ? read_summary(reading, lock, place, &words, listed)
+                                     : read_command(reading, lock, place, &words, listed);
 }

@@ -263,16 +263,21 @@ static void doubt_stale_lock(Reading *reading, const char *folder, Lock *lock)
         lock_packages(arena, &declared, &here, &wanted, &(Strings){0}))
         return;
     const json_t *item;
+    Map asked = {0}, met = {0};
+    EACH (package, &wanted)
+        map_put(arena, &asked, package->name, package);
+    EACH_JSON (item, json_object_get(lock->table, "package")) {
+        const LockedPackage *package =
+            map_get(&asked, python_name_normalise(arena, json_text_at(item, "name")));
+        if (package && python_version_satisfies(json_text_at(item, "version"),
+                                                package->specifiers) != ANSWER_NO)
+            map_add(arena, &met, package->name);
+    }
     EACH (package, &wanted) {
         // A lock leaves out what is only for a Python that the project does not allow.
-        bool is_met = package->is_project ||
+        bool is_met = map_get(&met, package->name) || package->is_project ||
                       (package->marker && strstr(package->marker, "python")) ||
                       !leads_to_gpu_code(package->name, &package->extras);
-        EACH_JSON (item, is_met ? NULL : json_object_get(lock->table, "package"))
-            is_met |= str_equal(python_name_normalise(arena, json_text_at(item, "name")),
-                                package->name) &&
-                      python_version_satisfies(json_text_at(item, "version"),
-                                               package->specifiers) != ANSWER_NO;
         if (!is_met)
             PUSH(arena, &lock->gaps,
                  str_format(arena, "%s is out of date: %s asks for %s, which it lacks", lock->name,

@@ -161,7 +161,8 @@ const Error *read_pyproject(Reading *reading, Project *project)
     EACH (section, &project->sections)
         EACH (group, &(*section)->includes)
             if (!find_section(project, *group, true))
-                return fault_at(arena, project, "include-group", str_format(arena, "names %s, which is no group", *group));
+                return fault_at(arena, project, "include-group",
+                                str_format(arena, "names %s, which is no group", *group));
     const char *name;
     json_t *source;
     EACH_MEMBER(name, source, json_at(table, "tool.uv.sources"))

@@ -148,8 +148,11 @@ static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, 
 void obey_index_variables(Arena *arena, const Host *host, Lock *lock)
 {
     static const char *const variables[][2] = {
-        {"PIP_INDEX_URL", "--index-url"}, {"UV_INDEX_URL", "--index-url"}, {"UV_DEFAULT_INDEX", "--index-url"},
-        {"PIP_EXTRA_INDEX_URL", "--extra-index-url"}, {"UV_EXTRA_INDEX_URL", "--extra-index-url"},
+        {"PIP_INDEX_URL", "--index-url"},
+        {"UV_INDEX_URL", "--index-url"},
+        {"UV_DEFAULT_INDEX", "--index-url"},
+        {"PIP_EXTRA_INDEX_URL", "--extra-index-url"},
+        {"UV_EXTRA_INDEX_URL", "--extra-index-url"},
         {"UV_INDEX", "--extra-index-url"},
     };
     if (lock->is_whole || lock->kind == LOCK_INSTALLED)
@@ -168,7 +171,8 @@ void obey_index_variables(Arena *arena, const Host *host, Lock *lock)
     const char *backend = host_variable(host, "UV_TORCH_BACKEND");
     add_torch_backend(arena, lock, backend);
     if (backend && lock->torch_index)
-        PUSH(arena, &lock->notes, str_format(arena, "UV_TORCH_BACKEND is %s", path_name(lock->torch_index)));
+        PUSH(arena, &lock->notes,
+             str_format(arena, "UV_TORCH_BACKEND is %s", path_name(lock->torch_index)));
 }
 
 const Error *lock_open(Arena *arena, const Host *host, const char *path,

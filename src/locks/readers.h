@@ -10,7 +10,7 @@ typedef struct {
     Arena *arena;
     const Host *host; // for its variables; may be NULL
     Strings open;     // the identities of the files that are being read
-    size_t files, bytes, packages;
+    size_t files, bytes, packages, words;
     const Lock *given; // a pyproject.toml that came through a pipe, or under another name
 } Reading;
 

@@ -124,13 +124,16 @@ static const Error *add_editable(Reading *reading, Lock *lock, const Place *plac
 // In pip, a line with --index-url replaces every index above it. --find-links stays.
 static void forget_indexes(Arena *arena, Lock *lock)
 {
-    Strings options = lock->index_options;
-    lock->index_options = lock->indexes = (Strings){0};
-    EACH (option, &options)
-        if (str_starts(*option, "--find-links "))
-            add_index(arena, lock, "--find-links", strchr(*option, ' ') + 1);
-        else if (str_equal(*option, "--no-index"))
-            PUSH(arena, &lock->index_options, *option);
+    size_t kept = 0;
+    lock->indexes.count = 0;
+    EACH (option, &lock->index_options) {
+        bool is_links = str_starts(*option, "--find-links ");
+        if (is_links)
+            PUSH(arena, &lock->indexes, *option + strlen("--find-links "));
+        if (is_links || str_equal(*option, "--no-index"))
+            lock->index_options.items[kept++] = *option;
+    }
+    lock->index_options.count = kept;
 }
 
 static const Error *obey(Reading *reading, Lock *lock, const Place *place,

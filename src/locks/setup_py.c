@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     Strings lines, files;
     bool is_computed;
-    bool is_sum; // of several lists
+    bool is_sum;                    // of several lists
     bool is_in_call[UINT8_MAX + 2]; // of the brackets that are open, by depth
     Map seen;
     Definitions due;
@@ -104,7 +104,8 @@ static void note_definition(Script *script, Tokens line, bool is_indented)
     if (line.end - at > 1 && (token_is(at, "=") || token_is(at, "+=")))
         definition.value = (Tokens){at + 1, line.end};
     else if (line.end - at > 2 && has_sign(line, at, ".") && has_sign(line, at + 2, "(") &&
-             glob_matches("@(append|extend|insert|add|update)", text_of(script->reading->arena, at + 1)))
+             glob_matches("@(append|extend|insert|add|update)",
+                          text_of(script->reading->arena, at + 1)))
         definition.value = (Tokens){at + 2, line.end};
     definition.is_addition = at < line.end && !token_is(at, "=");
     if (definition.value.begin)
@@ -165,7 +166,8 @@ static void note_arguments_and_strings(Script *script, Tokens line, bool is_setu
             *requirement.specifiers)
             map_put(arena, &script->spelled, python_name_normalise(arena, requirement.name),
                     string);
-        script->has_unpacked_arguments |= is_setup && token->depth == 1 && *token->text == '*' && has_sign(line, token - 1, "(,");
+        script->has_unpacked_arguments |=
+            is_setup && token->depth == 1 && *token->text == '*' && has_sign(line, token - 1, "(,");
         // A keyword argument, or the same in a dictionary that is passed with **.
         const char *keyword = token->depth && token_is(token + 1, "=")   ? text_of(arena, token)
                               : token->depth && token_is(token + 1, ":") ? string_of(arena, token)
@@ -281,8 +283,9 @@ static Found evaluate(Script *script, Definition start)
         found.is_sum |= found.due.items[i].is_addition && !found.due.items[i].is_conditional;
         for (const Token *token = tokens.begin; token < tokens.end && ++script->steps < MAX_STEPS;
              token++) {
-            found.is_sum |= has_sign(tokens, token, "+") && token->depth == tokens.begin->depth &&
-                            (!i || has_sign(tokens, token - 1, "]") || has_sign(tokens, token + 1, "["));
+            found.is_sum |=
+                has_sign(tokens, token, "+") && token->depth == tokens.begin->depth &&
+                (!i || has_sign(tokens, token - 1, "]") || has_sign(tokens, token + 1, "["));
             if (has_sign(tokens, token, "([{"))
                 found.is_in_call[token->depth + 1] = opens_call(tokens, token);
             else if (token->kind == TOKEN_STRING)
@@ -365,9 +368,9 @@ static const Error *read_extras_table(Script *script, Definition table)
         // setuptools installs the extras "" and ":MARKER" unasked. The marker is not read.
         bool has_marker = name && *name == ':';
         if (name)
-            TRY(read_section(
-                script, *name && !has_marker ? name : NULL,
-                (Definition){.value = expression_at(tokens, token + 2), table.is_conditional || has_marker}));
+            TRY(read_section(script, *name && !has_marker ? name : NULL,
+                             (Definition){.value = expression_at(tokens, token + 2),
+                                          table.is_conditional || has_marker}));
     }
     return NULL;
 }

@@ -78,7 +78,8 @@ static bool find_edges(Stack *stack)
                  is_met =
                      python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
             // A package has no version when its own range leaves out the one that another pins.
-            const char *pin = used->version ? NULL : locked_from_requirement(stack->arena, &requirement).version;
+            const char *pin =
+                used->version ? NULL : locked_from_requirement(stack->arena, &requirement).version;
             is_met &= python_version_satisfies(pin, used->specifiers) != ANSWER_NO;
             // uv's resolution does not say which extras it took, so each line that is met counts.
             if (holds || (is_met && selection->lock->is_whole))

@@ -23,7 +23,8 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
             PUSH(arena, &assumed, locked_label(arena, package));
         if (package->source == FACTS_STAND_IN)
             PUSH(arena, &stand_ins, locked_label(arena, package));
-        if (package->has_source && !package->wheel && !package->is_project && package->source == FACTS_NOT_NEEDED)
+        if (package->has_source && !package->wheel && !package->is_project &&
+            package->source == FACTS_NOT_NEEDED)
             PUSH(arena, &built, package->name);
         if (package->is_presumed_pure)
             PUSH(arena, &pure, package->name);

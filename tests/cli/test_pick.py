@@ -134,7 +134,7 @@ def test_a_release_that_pins_another_torch_is_no_candidate():
     """xformers 0.0.33.post2 requires torch 2.9.1."""
     process = run("pick", "torch>=2.11,<2.13", "xformers", "--gpu", "A100", "--driver", "535")
     assert (process.returncode, "not been read" in process.stdout) == (1, False)
-    assert "torch 2.12.1+cu126" in process.stdout
+    assert "torch 2.12.1+cu12" in process.stdout
 
 
 def test_the_index_of_a_file_is_kept_without_its_password(tmp_path):

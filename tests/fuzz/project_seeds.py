@@ -5,8 +5,8 @@ import test_projects as projects
 
 
 def without_torch(text):
-    """A name that the catalogue lacks keeps each run short."""
-    return text.replace("torch", "kernels")
+    """A GPU package that the catalogue lacks keeps each run short."""
+    return text.replace("torch", "kernels-gpu")
 
 
 def project(work):
