@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/path.h"
 #include "io/child.h"
 #include "machine/amd_live.h"
 #include "machine/driver_calls.h"
@@ -244,6 +245,19 @@ static void add_amd_gpus(Arena *arena, const AmdGpus *amd, LiveMachine *live)
         PUSH(arena, &live->hidden, *device);
 }
 
+// NULL unless the loader found libcuda through LD_LIBRARY_PATH.
+static const char *path_without(Arena *arena, const Host *host, const char *libcuda)
+{
+    const char *path = host_variable(host, "LD_LIBRARY_PATH");
+    if (!path || !libcuda)
+        return NULL;
+    Strings folders = str_split(arena, path, ":;"), kept = {0};
+    EACH (folder, &folders)
+        if (!str_equal(path_tidy(arena, *folder), path_tidy(arena, path_folder(arena, libcuda))))
+            PUSH(arena, &kept, *folder);
+    return kept.count < folders.count ? str_join(arena, &kept, ":") : NULL;
+}
+
 const Error *live_machine_probe(Arena *arena, const Host *host, LiveMachine *live)
 {
     CudaAnswers *cuda = NEW(arena, CudaAnswers);
@@ -257,6 +271,7 @@ const Error *live_machine_probe(Arena *arena, const Host *host, LiveMachine *liv
             job->work(job->answers);
     *live = (LiveMachine){.machine = system_describe(arena, host)};
     read_driver(arena, cuda, jobs[0].end, nvml, &live->machine);
+    live->machine.path_without_libcuda = path_without(arena, host, live->machine.libcuda);
     list_gpus(arena, cuda, physicals_of(arena, host, nvml), live);
     AmdGpus amd = amd_gpus_probe(arena, host);
     add_amd_gpus(arena, &amd, live);

@@ -75,9 +75,10 @@ typedef struct {
     bool driver_is_minimum; // a GPU that needs a newer driver is judged on its first
     DriverState state;
     Platform platform;
-    Version glibc;       // not known: not given
-    Cpu cpu;             // CPU_NONE: not given
-    const char *libcuda; // the path that the loader gave the live probe, else NULL
+    Version glibc;                    // not known: not given
+    Cpu cpu;                          // CPU_NONE: not given
+    const char *libcuda;              // the path that the loader gave the live probe, else NULL
+    const char *path_without_libcuda; // LD_LIBRARY_PATH less that folder, if it is on it
     bool is_live;
     bool gpus_are_named;    // by options, so they are not in one box
     bool gpus_are_untold;   // its description says nothing of GPUs, so it may have some

@@ -20,11 +20,17 @@ static const char *subject(const MachineGroup *group)
     return group->is_live ? "this machine" : "the machine";
 }
 
-static const char *off_the_path(Arena *arena, const MachineGroup *group, const char *unnamed)
+// The folder to name is the one that the loader searched, since the library may be a link.
+static const Fix *off_the_path(Arena *arena, const MachineGroup *group)
 {
-    const char *library = group->state.library;
-    return str_format(arena, "take %s off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d",
-                      library ? path_folder(arena, library) : unnamed);
+    const char *library = group->libcuda ? group->libcuda : group->state.library;
+    const char *folder = library ? path_folder(arena, library) : "the stubs folder";
+    const char *path = group->path_without_libcuda;
+    if (!path)
+        return fix_advice(arena, "take %s off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d",
+                          folder);
+    return fix_new(arena, (Fix){FIX_SET_VARIABLE, .variable = "LD_LIBRARY_PATH",
+                                .value = *path ? path : NULL, .dropped = folder});
 }
 
 static MachineFault absent_driver(Arena *arena, const MachineGroup *group)
@@ -95,7 +101,7 @@ static MachineFault mismatch(Arena *arena, const MachineGroup *group)
         fault.symptom = "\"no CUDA-capable device is detected\", although nvidia-smi works";
         fault.fix = "put /usr/lib/wsl/lib first on LD_LIBRARY_PATH, and remove the Linux driver";
     } else if (state->library && strstr(state->library, "compat")) {
-        fault.fix = off_the_path(arena, group, NULL);
+        fault.steps = off_the_path(arena, group);
     }
     return fault;
 }
@@ -159,7 +165,7 @@ MachineFault machine_fault(Arena *arena, const MachineGroup *group)
     case DRIVER_IS_STUB:
         return (MachineFault){RULE_DRIVER_STUB, VERDICT_FAILS,
                               "the libcuda that loads is the toolkit's stub, not a driver", NULL,
-                              off_the_path(arena, group, "the stubs folder")};
+                              .steps = off_the_path(arena, group)};
     case DRIVER_MISMATCHED:
         return mismatch(arena, group);
     case DRIVER_FAILS:
@@ -267,7 +273,7 @@ void judge_machine_state(const RuleContext *context, const MachineGroup *group,
     if (fault.message) {
         finding = report(context, outcome, fault.rule, fault.effect, NULL, "%s", fault.message);
         finding->symptom = fault.symptom ? fault.symptom : finding->symptom;
-        finding->fix = fix_from_text(context->arena, fault.fix);
+        finding->fix = fault.steps ? fault.steps : fix_from_text(context->arena, fault.fix);
         if (is_nvidias && group->state.library)
             add_evidence(context, finding, "libcuda", group->state.library);
     }

@@ -9,6 +9,7 @@ typedef struct {
     const char *message; // NULL: there is no fault
     const char *symptom; // NULL: the rule's own
     const char *fix;
+    const Fix *steps; // in place of that advice, where `gpuvet fix` can carry them out
 } MachineFault;
 
 // Why CUDA cannot be used on a group of machines (machine/groups.h).

@@ -210,6 +210,16 @@ def test_a_driver_that_hangs_costs_under_ten_seconds(driver, code):
     assert "did not answer" in result["findings"][0]["message"]
 
 
+def test_the_fix_for_a_stub_names_the_entry_that_links_to_it(driver, code, tmp_path):
+    env = driver([A100], MOCK_CUDA="34")
+    links = tmp_path / "links"
+    links.mkdir()
+    (links / "libcuda.so.1").symlink_to(Path(env["LD_LIBRARY_PATH"]) / "libcuda.so.1")
+    (result,) = results(code, {**env, "LD_LIBRARY_PATH": f"{links}/:/opt/lib"})
+    (stub,) = errors(result)
+    assert stub["fix"] == f"take {links} off LD_LIBRARY_PATH: export LD_LIBRARY_PATH=/opt/lib"
+
+
 @needs_no_driver
 def test_forward_compatibility(tmp_path):
     folder = mock_driver.build(tmp_path / "compat", "580.65.06")
