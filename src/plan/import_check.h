@@ -51,6 +51,9 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
 Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name);
 // The same question, leaving out the statements of its own body.
 bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const char *name);
+// Whether `from package import name` may take a value that no statement of the package binds, in
+// place of the submodule. deepxde.backend sets `jax` and `paddle` with setattr(), beside folders with those names.
+bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const char *name);
 // Whether `import package.name` may work although no file has that name.
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name);
 // `definition` is the step of a class in that module.

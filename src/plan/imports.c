@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "plan/graph.h"
+#include "plan/import_check.h"
 #include "plan/loads.h"
 #include "scan/installed.h"
 
@@ -193,6 +193,8 @@ static void run_import(Walker *walker, const Frame *frame, const PythonStep *ste
     if (module != frame->module && is_followed(walker->resolver, module) &&
         module_assigns(walker->resolver, module, step->member))
         guard = (Guard){false, CATCHES_ALL, false};
+    else if (module != frame->module && may_hide_submodule(walker->resolver, module, step->member))
+        guard.is_certain = false;
     import_module(walker, frame, step, member, guard);
 }
 

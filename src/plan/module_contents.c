@@ -285,6 +285,19 @@ Answer module_has_name(NameResolver *resolver, PythonModule *module, const char 
     return may_get_name_unbound(resolver, module, name) ? ANSWER_UNSURE : ANSWER_NO;
 }
 
+bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const char *name)
+{
+    if (!is_read(resolver, package))
+        return false;
+    EACH (star, star_imports(resolver, package)) {
+        PythonModule *source = resolve_import(resolver, package, (*star)->name)->last;
+        if (source && module_assigns(resolver, source, name))
+            return true;
+    }
+    const ModuleTraits *traits = traits_of(resolver, package);
+    return traits->writes_globals || map_get(&traits->declared, name);
+}
+
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
     if (!is_read(resolver, package))

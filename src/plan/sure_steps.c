@@ -89,9 +89,10 @@ static void list_import(Lister *lister, const PythonStep *step, const char *name
         add_step(lister, (SureStep){*module});
     // A package's own value goes before its submodule of the same name.
     PythonModule *submodule = imported_submodule(lister->resolver, chain, step);
-    if (submodule && !module_assigns(lister->resolver, chain->last, step->member) &&
-        (chain->last == lister->frame.module ||
-         !module_binding(lister->resolver, chain->last, step->member)))
+    if (submodule && (chain->last == lister->frame.module
+                          ? !module_assigns(lister->resolver, chain->last, step->member)
+                          : !module_binding(lister->resolver, chain->last, step->member) &&
+                                !may_hide_submodule(lister->resolver, chain->last, step->member)))
         add_step(lister, (SureStep){submodule});
     Suspect *suspect = suspect_of_import(lister, step, name);
     if (suspect && (suspect->fault.name || !was_tried(lister, step, suspect->fault.module)))

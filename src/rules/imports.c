@@ -114,7 +114,7 @@ Finding *report_import_fault(const RuleContext *context, const ImportFault *faul
     if (fault->need == NEED_UNSEEN)
         finding->severity = SEVERITY_NOTE;
     if (fault->entry && effect == VERDICT_RUNS && !is_unread)
-        finding->message = str_format(arena, "%s; that stops only what imports %s",
+        finding->message = str_format(arena, "%s; that stops only some modules, such as %s",
                                       finding->message, fault->entry);
     if (fault->file)
         PUSH(arena, &finding->files, fault->file);

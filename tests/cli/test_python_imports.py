@@ -145,6 +145,13 @@ WORKING = [
         "import base\nwith base.Quiet():\n    import gone",
         "class Quiet:\n    def __enter__(self): pass\n    def __exit__(self, *a): return True",
     ),
+    case(
+        "from base import sub",
+        "import sys\nfor n in ['sub']: setattr(sys.modules[__name__], n, None)",
+        base__sub="import gone",
+    ),
+    case("from base import sub", "def f():\n  global sub\n  sub = 1\nf()", base__sub="import gone"),
+    case("from base import sub", "from .a import *", base__a="sub = 1", base__sub="import gone"),
     case("import made", hook=FINDER) | {"hook.pth": "import hook\n"},
     case("import six", base__vendor__six="")
     | {"v.pth": "import base, os, sys; sys.path.append(os.path.join(base.__path__[0], 'vendor'))"},
