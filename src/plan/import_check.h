@@ -52,7 +52,8 @@ Answer module_has_name(NameResolver *resolver, PythonModule *module, const char 
 // The same question, leaving out the statements of its own body.
 bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const char *name);
 // Whether `from package import name` may take a value that no statement of the package binds, in
-// place of the submodule. deepxde.backend sets `jax` and `paddle` with setattr(), beside folders with those names.
+// place of the submodule. deepxde.backend sets `jax` and `paddle` with setattr(), beside folders
+// with those names.
 bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const char *name);
 // Whether `import package.name` may work although no file has that name.
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name);

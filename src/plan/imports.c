@@ -1,41 +1,15 @@
 #include "plan/imports.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "plan/import_check.h"
 #include "plan/loads.h"
+#include "plan/walker.h"
 #include "scan/installed.h"
 
 // Past these, the rest of a package's Python is taken for code that could not be read.
 enum { MAX_DEPTH = 400, MAX_STEPS = 2 << 20, MAX_ACTIONS = 1 << 16 };
-
-// In a walk of all sources every function is run by itself. A call is then followed only if it
-// may add something: it loads, it reaches a load with its arguments, or it names a native file.
-typedef struct {
-    Map callees;    // the last parts of their names
-    Map searched;   // the same, without the methods
-    Map file_names; // "libops.so", "libops" and "ops"
-    Strings words;  // of such calls, that have not been searched for yet
-} CallFilter;
-
-typedef struct {
-    Arena *arena, *scratch;
-    NameResolver *resolver;
-    const PackageGraph *graph;
-    const PackageNode *node;
-    bool follows_imports, is_secondary;
-    const CallFilter *filter; // NULL: every call is followed
-    bool needs_arguments;     // a load has depended on those of the outermost function
-    ImportTrace trace;
-    Map unguarded;
-    Map functions, files, packages; // what has been done, and how surely
-    VEC(uint8_t) modules;           // the same by number: 0, or 1 + the sureness
-    size_t steps, loading_calls;
-    int depth;
-    bool global, lazy; // as sys.setdlopenflags() has left them
-} Walker;
 
 // True unless `key` has been done as surely before.
 static bool is_new(const Walker *walker, Map *done, const char *key, Answer sureness)
@@ -114,7 +88,7 @@ static void note_package(Walker *walker, PackageNode *owner, Guard guard)
 
 static void run_steps(Walker *walker, const Frame *frame, const PythonSteps *steps, Guard guard);
 
-static void run_module(Walker *walker, PythonModule *module, Guard guard)
+void walk_module(Walker *walker, PythonModule *module, Guard guard)
 {
     const Outline *outline = module_outline(walker->graph->modules, module);
     const PackageNode *owner = module_owner(walker->resolver, module, NULL);
@@ -150,7 +124,7 @@ static void import_module(Walker *walker, const Frame *frame, const PythonStep *
         action.path = module->path;
         add_action(walker, action);
     } else if (walker->follows_imports) {
-        run_module(walker, module, guard);
+        walk_module(walker, module, guard);
     }
 }
 
@@ -223,9 +197,8 @@ static void run_import_call(Walker *walker, const Frame *frame, const PythonStep
     }
 }
 
-// Returns whether it came to a loading call.
-static bool run_function(Walker *walker, Callee callee, const Frame *caller, const PythonStep *call,
-                         Guard guard)
+bool walk_function(Walker *walker, Callee callee, const Frame *caller, const PythonStep *call,
+                   Guard guard)
 {
     const char *key = str_address(walker->scratch, callee.function);
     guard = guard_inside(guard);
@@ -270,7 +243,7 @@ static void set_flags(Walker *walker, const Frame *frame, const PythonStep *call
     }
 }
 
-static bool names_own_file(const CallFilter *filter, const PythonStep *call)
+bool names_own_file(const CallFilter *filter, const PythonStep *call)
 {
     EACH (word, &call->words)
         if (**word == LITERAL_MARK && map_get(&filter->file_names, path_name(*word + 1)))
@@ -304,7 +277,7 @@ static void run_call(Walker *walker, const Frame *frame, const PythonStep *call,
     Callee callee = is_load && strstr(call->name, "load_nvidia")
                         ? (Callee){0}
                         : resolve_callee(walker->resolver, frame, call->name);
-    bool has_loaded = callee.function && run_function(walker, callee, frame, call, guard);
+    bool has_loaded = callee.function && walk_function(walker, callee, frame, call, guard);
     if (is_load && !has_loaded)
         run_load(walker, frame, call, guard);
 }
@@ -327,7 +300,7 @@ static void run_steps(Walker *walker, const Frame *frame, const PythonSteps *ste
     walker->depth--;
 }
 
-static ImportTrace finish(Walker *walker)
+ImportTrace finish_walk(Walker *walker)
 {
     if (walker->steps > MAX_STEPS)
         add_action(walker, action_of_unread_code(walker->resolver, walker->node));
@@ -359,152 +332,5 @@ ImportTrace trace_import(NameResolver *resolver, const PackageNode *node)
     EACH (top, &node->tops) // beside Python, a lone native module is for that to import
         if (!has_python || !str_ends(*top, ".so"))
             import_top(&walker, *top, false);
-    return finish(&walker);
-}
-
-static void add_callee(Arena *arena, CallFilter *filter, const char *name)
-{
-    map_add(arena, &filter->callees, name);
-    if (map_add(arena, &filter->searched, name))
-        PUSH(arena, &filter->words, name);
-}
-
-static void add_file_name(Arena *arena, CallFilter *filter, const char *name)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_' || name[length] & 0x80)
-        length++;
-    if (map_add(arena, &filter->file_names, name))
-        PUSH(arena, &filter->words, str_format(arena, "%c%.*s", LITERAL_MARK, (int)length, name));
-}
-
-static CallFilter first_call_filter(Arena *arena, const PackageNode *node)
-{
-    static const char *const others[] = {"import_module", "__import__", "cuLaunchKernel",
-                                         "cuLaunchKernelEx"};
-    CallFilter filter = {0};
-    Strings loading = loading_function_names();
-    EACH (name, &loading)
-        add_callee(arena, &filter, *name);
-    EACH_ROW (name, others)
-        add_callee(arena, &filter, *name);
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
-    EACH_ROW (list, lists) {
-        EACH (file, *list) {
-            const char *stem = path_stem(arena, (*file)->inner_path);
-            add_file_name(arena, &filter, path_name((*file)->inner_path));
-            add_file_name(arena, &filter, stem);
-            if (str_starts(stem, "lib"))
-                add_file_name(arena, &filter, stem + strlen("lib"));
-        }
-    }
-    return filter;
-}
-
-static bool has_call_of(const PythonSteps *steps, const Map *names, const CallFilter *filter)
-{
-    EACH (step, steps)
-        if (step->kind == STEP_CALL &&
-            (map_get(names, last_part(step->name)) || names_own_file(filter, step)))
-            return true;
-    return false;
-}
-
-// Whether what the function loads depends on its arguments, so that its callers matter too.
-static bool is_loading_helper(const Walker *model, const Body *body)
-{
-    SCRATCH(scratch, model->scratch);
-    Walker walker = {scratch,      scratch,     model->resolver,
-                     model->graph, model->node, .filter = model->filter};
-    run_function(&walker, (Callee){body->module, body->function}, NULL, NULL, (Guard){0});
-    return walker.needs_arguments;
-}
-
-// A search for the bodies that import, or that make a call which passes the filter.
-typedef struct {
-    const Walker *walker;
-    CallFilter *filter;
-    Map found, helpers; // the addresses of steps, and of functions
-    Bodies methods;     // the helpers whose callers have not been looked for yet
-} BodySearch;
-
-static void search_bodies(BodySearch *search, const PythonModules *sources, const Strings *words)
-{
-    Arena *arena = search->walker->scratch;
-    Map names = {0};
-    EACH (word, words)
-        map_add(arena, &names, *word);
-    Bodies bodies = functions_that_mention(arena, search->walker->graph->modules, sources, words);
-    EACH (body, &bodies) {
-        const char *key = str_address(arena, body->steps);
-        map_add(arena, &search->found, key);
-        EACH (step, body->steps)
-            if (step->alias && step->member && map_get(&names, step->member))
-                add_callee(arena, search->filter, step->alias);
-        if (!body->function || !body->function->parameters.count ||
-            map_get(&search->helpers, key) || !has_call_of(body->steps, &names, search->filter) ||
-            !is_loading_helper(search->walker, body))
-            continue;
-        map_add(arena, &search->helpers, key);
-        if (body->function->scope == FUNCTION_PLAIN)
-            add_callee(arena, search->filter, body->function->name);
-        else
-            PUSH(arena, &search->methods, *body);
-    }
-}
-
-// Grows the filter by the package's helpers and their other names, until it finds no more. A method
-// or an inner function is called only from its own file, as the class of an object is not known.
-static Map find_bodies(const Walker *walker, CallFilter *filter, const PythonModules *sources)
-{
-    BodySearch search = {walker, filter, .found = {0}};
-    PUSH(walker->scratch, &filter->words, "import");
-    while (filter->words.count || search.methods.count) {
-        if (search.methods.count) {
-            Body method = search.methods.items[--search.methods.count];
-            const char *name = method.function->name;
-            map_add(walker->scratch, &filter->callees, name);
-            search_bodies(&search, &(PythonModules){&method.module, 1, 1}, &(Strings){&name, 1, 1});
-        } else {
-            Strings words = filter->words;
-            filter->words = (Strings){0};
-            search_bodies(&search, sources, &words);
-        }
-    }
-    return search.found;
-}
-
-static PythonModules sources_of(Arena *arena, const PackageGraph *graph, const PackageNode *node)
-{
-    PythonModules all = {0};
-    Map seen = {0};
-    EACH (top, &node->tops) {
-        PythonModule *lone = str_ends(*top, ".py") ? find_module_at(graph->modules, *top) : NULL;
-        PythonModules modules =
-            lone ? (PythonModules){&lone, 1, 1} : sources_below(graph->modules, *top);
-        EACH (module, &modules)
-            if (map_add(arena, &seen, (*module)->path))
-                PUSH(arena, &all, *module);
-    }
-    return all;
-}
-
-ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node)
-{
-    const PackageGraph *graph = resolver->graph;
-    SCRATCH(scratch, graph->arena);
-    CallFilter filter = first_call_filter(scratch, node);
-    Walker walker = {graph->arena, scratch, resolver, graph, node, .filter = &filter};
-    PythonModules sources = sources_of(scratch, graph, node);
-    Map found = find_bodies(&walker, &filter, &sources);
-    EACH (source, &sources) {
-        const char *path = (*source)->path;
-        walker.is_secondary =
-            node->main_top && !path_below(node->main_top, path) && !str_equal(node->main_top, path);
-        run_module(&walker, *source, (Guard){0});
-        EACH (function, &(*source)->outline->functions)
-            if (function->steps.count && map_get(&found, str_address(scratch, &function->steps)))
-                run_function(&walker, (Callee){*source, function}, NULL, NULL, (Guard){0});
-    }
-    return finish(&walker);
+    return finish_walk(&walker);
 }
