@@ -233,6 +233,9 @@ static void enqueue_seed(Search *search, const Recipe *seed)
             recipe_step(seed, other->moved->name))
             lead->rank = 1;
     }
+    EACH (step, &seed->steps) // a range was left open offline, and its nearest release goes first
+        if (step->action == STEP_INSTALL && !is_exact(step_specifiers(step)))
+            lead->rank = 1;
     enqueue_recipe(search, (Candidate){.rank = lead->rank, search->first, lead}, seed);
 }
 

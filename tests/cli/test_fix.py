@@ -285,3 +285,15 @@ def test_the_plan_for_a_list_speaks_only_of_what_it_names():
     fix = errors(answer["results"][0])[0]["fix"]
     # torch 2.10.0 is the last that PyPI has for CUDA 12, and torchvision 0.25.0 pins it.
     assert fix.startswith("pin PyPI's torch==2.10.0 torchvision==0.25.0; or install driver")
+
+
+def test_a_broken_pin_is_restored_with_the_nearest_release(scene):
+    for version in ("1.0", "2.0", "3.0"):
+        scene.publish("base", version, {"base.py": "" if version == "1.0" else "new = 1"})
+    module = made_up.library(scene.folder / "kernels.so", "sm_80").read_bytes()
+    files = {"app/__init__.py": "from base import new", "app/libkernels.so": module}
+    scene.publish("app", "1.0", files, ["base>=2"])
+    scene.install("app")
+    scene.install("base==1.0")
+    assert changes(plan_of(scene, program=None)) == {"base": ("1.0", ">=2")}
+    assert changes(plan_of(scene, "--download", program="import app")) == {"base": ("1.0", "2.0")}
