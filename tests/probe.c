@@ -7,7 +7,7 @@
 #include "base/python_marker.h"
 #include "base/python_requirement.h"
 #include "base/python_version.h"
-#include "scan/compiler.h"
+#include "scan/readers.h"
 #include "tables/host_compilers.h"
 
 enum { MAX_FIELDS = 8 };

@@ -11,15 +11,11 @@
 #include "fix/fix.h"
 #include "machine/choose.h"
 
-#include "rules/compat_on_path.h"
-#include "rules/driver_trial.h"
 #include "rules/judge.h"
-#include "rules/survey.h"
 #include "scan/build_project.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"
-#include "world/compat.h"
-#include "world/input.h"
+#include "world/predict.h"
 
 const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy)
 {
@@ -60,7 +56,7 @@ static const Error *read_paths(Arena *arena, const gpuvet_check_options *options
 }
 
 static const Error *read_machines(Arena *arena, const gpuvet_check_options *options,
-                                  const Host *host, const Locks *locks, Machines *kinds)
+                                  const Host *host, const Locks *locks, Machines *machine_groups)
 {
     MachineNames names = {take_list(arena, options->gpus), options->driver, options->min_driver,
                           options->glibc, options->cpu};
@@ -69,18 +65,18 @@ static const Error *read_machines(Arena *arena, const gpuvet_check_options *opti
     TRY(take_machines(arena, options->machines, &given));
     if (!given.count && !on.count && !names.gpus.count && locks->count == 1)
         TRY(add_reported_machines(arena, locks->items, &given));
-    TRY(machines_to_judge(arena, host, &names, &on, given, kinds));
+    TRY(machines_to_judge(arena, host, &names, &on, given, machine_groups));
     // Under a root, the software runs on this machine's GPUs with the root's own glibc.
-    EACH (kind, kinds)
+    EACH (kind, machine_groups)
         if (kind->is_live && host->root && !options->glibc)
             kind->glibc = (Version){0};
     return NULL;
 }
 
 const Error *read_named_machines(Arena *arena, const gpuvet_check_options *options,
-                                 const Host *host, Machines *kinds)
+                                 const Host *host, Machines *machine_groups)
 {
-    return read_machines(arena, options, host, &(Locks){0}, kinds);
+    return read_machines(arena, options, host, &(Locks){0}, machine_groups);
 }
 
 const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options, const Host *host,
@@ -99,7 +95,8 @@ const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options
 
 // NULL unless a cuda-compat is on the library path. A driver's own libcuda may be there too, and
 // only its folder tells the two apart.
-static const Machines *with_compat_on_path(Arena *arena, const Host *host, const Machines *kinds)
+static const Machines *with_compat_on_path(Arena *arena, const Host *host,
+                                           const Machines *machine_groups)
 {
     const char *path = host_variable(host, "LD_LIBRARY_PATH");
     if (!path || !strstr(path, "compat"))
@@ -108,7 +105,7 @@ static const Machines *with_compat_on_path(Arena *arena, const Host *host, const
     if (!str_equal(compat.forced_by, "LD_LIBRARY_PATH") || !strstr(compat.path, "compat"))
         return NULL;
     Machines *changed = NEW(arena, Machines);
-    EACH (kind, kinds) {
+    EACH (kind, machine_groups) {
         PUSH(arena, changed, *kind);
         apply_compat(&compat, &changed->items[changed->count - 1]);
     }
@@ -118,10 +115,11 @@ static const Machines *with_compat_on_path(Arena *arena, const Host *host, const
 typedef struct {
     Arena *arena;
     const Policy *policy;
-    const Machines *kinds;
+    const Machines *machine_groups;
     ScanOptions scan;
     Judgements *judgements;
-    const Machines *with_compat; // `kinds`, for inputs that are installed here; may be NULL
+    const Machines
+        *with_compat; // `machine_groups`, for inputs that are installed here; may be NULL
 } Checking;
 
 static void judge_on(const Checking *checking, const Inventory *inventory, const Machine *kind)
@@ -129,7 +127,7 @@ static void judge_on(const Checking *checking, const Inventory *inventory, const
     Arena *arena = checking->arena;
     size_t first = checking->judgements->count;
     if (checking->with_compat && !inventory->archive_info.kind && !inventory->archive_info.lock)
-        kind = &checking->with_compat->items[kind - checking->kinds->items];
+        kind = &checking->with_compat->items[kind - checking->machine_groups->items];
     judge_on_machine(arena, checking->policy, inventory, kind, checking->judgements);
     for (size_t i = first; i < checking->judgements->count; i++)
         complete_driver_advice(arena, checking->policy, &checking->judgements->items[i]);
@@ -143,12 +141,13 @@ static void add_coverage_from(const Checking *checking, size_t first)
                  &(Judgements){all->items + first, all->count - first});
 }
 
-void judge_installed(Arena *arena, const Policy *policy, const Host *host, const Machines *kinds,
-                     const Inventory *inventory, Judgements *judgements)
+void judge_installed(Arena *arena, const Policy *policy, const Host *host,
+                     const Machines *machine_groups, const Inventory *inventory,
+                     Judgements *judgements)
 {
-    Checking checking = {arena, policy, kinds, .judgements = judgements,
-                         .with_compat = with_compat_on_path(arena, host, kinds)};
-    EACH (kind, kinds)
+    Checking checking = {arena, policy, machine_groups, .judgements = judgements,
+                         .with_compat = with_compat_on_path(arena, host, machine_groups)};
+    EACH (kind, machine_groups)
         judge_on(&checking, inventory, kind);
 }
 
@@ -159,7 +158,7 @@ static const Error *check_alone(const Checking *checking, const char *path)
     SCRATCH(spool, arena);
     size_t before = checking->judgements->count;
     Inventory *by_cpu[CPU_AARCH64 + 1] = {0}, *first = NULL;
-    EACH (kind, checking->kinds) {
+    EACH (kind, checking->machine_groups) {
         Inventory **inventory =
             first && !first->archive_info.has_other_platforms ? &first : &by_cpu[kind->cpu];
         if (!*inventory) {
@@ -181,13 +180,13 @@ static const Error *check_lock(const Checking *checking, const gpuvet_check_opti
     LockOptions lock_options = {.may_download = options->flags & GPUVET_CHECK_DOWNLOAD};
     TRY(read_python(arena, options->python, &lock_options.python));
     size_t before = checking->judgements->count;
-    Machines kinds = split_by_cpu(arena, checking->kinds);
+    Machines machine_groups = split_by_cpu(arena, checking->machine_groups);
     Inventory *by_cpu[CPU_AARCH64 + 1] = {0};
-    EACH (kind, &kinds) {
+    EACH (kind, &machine_groups) {
         Cpu cpu = machine_cpu(kind);
         if (!by_cpu[cpu]) {
             by_cpu[cpu] = arena_copy(arena, &(Inventory){path}, sizeof(Inventory));
-            TRY(predict_lock(arena, &checking->scan, &lock_options, lock, &kinds, cpu,
+            TRY(predict_lock(arena, &checking->scan, &lock_options, lock, &machine_groups, cpu,
                              by_cpu[cpu]));
             const Host *host = checking->scan.host;
             if (!inventory_uses_gpu(by_cpu[cpu]))
@@ -233,7 +232,7 @@ static const Error *check_into(const Checking *checking, const Strings *paths, c
     SCRATCH(spools, arena);
     Inventory *inventory = NEW(arena, Inventory);
     TRY(predict_into(arena, spools, &checking->scan, paths, into, inventory));
-    EACH (kind, checking->kinds)
+    EACH (kind, checking->machine_groups)
         judge_on(checking, inventory, kind);
     add_coverage_from(checking, 0);
     return NULL;
@@ -247,14 +246,14 @@ static const Error *check_builds(gpuvet_result *result, const gpuvet_check_optio
         options->flags & GPUVET_CHECK_DOWNLOAD)
         return error_new(arena, ERROR_USAGE,
                          "--build does not go with --into, --for, --package or --download");
-    Machines kinds;
+    Machines machine_groups;
     ScanOptions scan;
-    TRY(read_machines(arena, options, host, &(Locks){0}, &kinds));
+    TRY(read_machines(arena, options, host, &(Locks){0}, &machine_groups));
     TRY(read_scan_options(arena, options, host, &scan));
     CheckReport *report = NEW(arena, CheckReport);
     for (size_t i = 0; i < MAX(paths->count, 1); i++)
-        TRY(check_build(arena, &scan, policy, &kinds, paths->count ? paths->items[i] : NULL,
-                        &report->judgements));
+        TRY(check_build(arena, &scan, policy, &machine_groups,
+                        paths->count ? paths->items[i] : NULL, &report->judgements));
     report->unused_waivers = unused_waivers(arena, &policy->waivers);
     set_check_result(result, report, options->flags);
     return NULL;
@@ -268,7 +267,7 @@ static const Error *check(const void *given, gpuvet_result *result)
     Policy policy = {.facts = &facts};
     Host host;
     Strings paths;
-    Machines kinds;
+    Machines machine_groups;
     TRY(take_options(arena, given, &options, sizeof options));
     TRY(read_policy(arena, &options, &policy));
     TRY(take_host(arena, options.host, &host));
@@ -283,17 +282,17 @@ static const Error *check(const void *given, gpuvet_result *result)
         return set_stack_result(result, stacks, &policy.waivers);
     Locks locks;
     TRY(read_locks(arena, &options, &host, &paths, &locks));
-    TRY(read_machines(arena, &options, &host, &locks, &kinds));
+    TRY(read_machines(arena, &options, &host, &locks, &machine_groups));
 
     ScanOptions scan;
     TRY(read_scan_options(arena, &options, &host, &scan));
     CheckReport *report = NEW(arena, CheckReport);
     Checking checking = {arena,
                          &policy,
-                         &kinds,
+                         &machine_groups,
                          scan,
                          &report->judgements,
-                         with_compat_on_path(arena, &host, &kinds)};
+                         with_compat_on_path(arena, &host, &machine_groups)};
     if (options.into)
         TRY(check_into(&checking, &paths, options.into));
     for (size_t i = 0; !options.into && i < paths.count; i++)
@@ -302,7 +301,7 @@ static const Error *check(const void *given, gpuvet_result *result)
                 : check_alone(&checking, paths.items[i]));
     if (!options.into) // whose packages are not installed, and can no longer be read
         TRY(advise_plans(arena,
-                         &(Examiner){&policy, &kinds, scan,
+                         &(Examiner){&policy, &machine_groups, scan,
                                      options.flags & GPUVET_CHECK_FAIL_ON_JIT, judge_installed},
                          &report->judgements));
     add_stack_findings(arena, stacks, &report->judgements);

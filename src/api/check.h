@@ -12,7 +12,8 @@ const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options
                                ScanOptions *scan);
 // If the options name none, it is this machine, whose driver is then called.
 const Error *read_named_machines(Arena *arena, const gpuvet_check_options *options,
-                                 const Host *host, Machines *kinds);
+                                 const Host *host, Machines *machine_groups);
 // Adds a judgement for each GPU, of software that is installed on `host`.
-void judge_installed(Arena *arena, const Policy *policy, const Host *host, const Machines *kinds,
-                     const Inventory *inventory, Judgements *judgements);
+void judge_installed(Arena *arena, const Policy *policy, const Host *host,
+                     const Machines *machine_groups, const Inventory *inventory,
+                     Judgements *judgements);

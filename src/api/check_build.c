@@ -1,6 +1,7 @@
 #include "api/check_build.h"
 
-#include "world/build.h"
+#include "scan/build_project.h"
+#include "world/predict.h"
 #include <errno.h>
 
 #include "base/path.h"

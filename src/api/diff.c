@@ -5,7 +5,7 @@
 #include "report/diff_formats.h"
 #include "rules/compare.h"
 #include "scan/kernels.h"
-#include "world/input.h"
+#include "world/predict.h"
 
 static void write_text(Page *page, const void *comparison)
 {

@@ -6,7 +6,6 @@
 #include "io/host_paths.h"
 #include "rules/diagnosis.h"
 #include "rules/failure.h"
-#include "rules/next_check.h"
 #include "scan/installed.h"
 #include "scan/locate.h"
 

@@ -3,7 +3,7 @@
 #include "facts/saved.h"
 #include "io/folder.h"
 #include "stamp/draft.h"
-#include "world/save_facts.h"
+#include "world/world.h"
 
 static void write_text(Page *page, const void *saving)
 {

@@ -7,7 +7,7 @@
 #include "io/interrupt.h"
 #include "report/check_for_ci.h"
 #include "report/fix_plan.h"
-#include "rules/survey.h"
+#include "rules/judge.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"
 #include "trace/trace.h"
@@ -21,7 +21,7 @@ typedef struct {
     Policy policy;
     Machines machines;
     TrialOptions trials;
-} Request;
+} FixSetup;
 
 static void write_text(Page *page, const void *report)
 {
@@ -83,7 +83,7 @@ static const Error *run_trial(const Examiner *examiner, Arena *arena, const Host
     return NULL;
 }
 
-static const Error *read_request(Arena *arena, const void *given, Request *request)
+static const Error *read_request(Arena *arena, const void *given, FixSetup *request)
 {
     const gpuvet_fix_options *fix = &request->fix;
     const gpuvet_check_options *check = &request->check;
@@ -113,7 +113,7 @@ static const Error *read_request(Arena *arena, const void *given, Request *reque
 
 // The one named, or a project's own; else the one that the command's program is in, the active one,
 // or that of the project in the current folder.
-static const char *choose_environment(Arena *arena, const Request *request)
+static const char *choose_environment(Arena *arena, const FixSetup *request)
 {
     const char *named = request->fix.environment;
     if (!named && request->trials.command.count) {
@@ -150,7 +150,7 @@ static const char *activation_of(Arena *arena, const Host *host, const char *pre
                       str_shell_word(arena, path_join(arena, prefix, "bin/activate")));
 }
 
-static const Error *check_first(Arena *arena, Request *request, const ScanOptions *scan,
+static const Error *check_first(Arena *arena, FixSetup *request, const ScanOptions *scan,
                                 FixReport *report)
 {
     World *world = NEW(arena, World);
@@ -178,7 +178,7 @@ static void add_observed(Arena *arena, const Findings *observed, Judgements *jud
     }
 }
 
-static const Error *apply(Arena *arena, const Request *request, const Problem *problem,
+static const Error *apply(Arena *arena, const FixSetup *request, const Problem *problem,
                           const Examiner *examiner, Workspace *workspace, FixReport *report)
 {
     FixPlan *plan = &report->plan;
@@ -195,7 +195,7 @@ static const Error *apply(Arena *arena, const Request *request, const Problem *p
 }
 
 // `workspace` is NULL if nothing is to be tried or changed.
-static const Error *make_plan(Arena *arena, Request *request, Workspace *workspace,
+static const Error *make_plan(Arena *arena, FixSetup *request, Workspace *workspace,
                               FixReport *report)
 {
     ScanOptions scan;
@@ -230,7 +230,7 @@ static const Error *make_plan(Arena *arena, Request *request, Workspace *workspa
                : NULL;
 }
 
-static const Error *work_on_environment(Arena *arena, Request *request, FixReport *report)
+static const Error *work_on_environment(Arena *arena, FixSetup *request, FixReport *report)
 {
     if (!request->fix.flags && !request->trials.command.count)
         return make_plan(arena, request, NULL, report);
@@ -247,7 +247,7 @@ static const Error *work_on_environment(Arena *arena, Request *request, FixRepor
 static const Error *fix(const void *given, gpuvet_result *result)
 {
     Arena *arena = result->arena;
-    Request *request = NEW(arena, Request);
+    FixSetup *request = NEW(arena, FixSetup);
     TRY(read_request(arena, given, request));
     FixReport *report = NEW(arena, FixReport);
     report->environment = choose_environment(arena, request);

@@ -1,9 +1,9 @@
 #include "report/inspect.h"
 
 #include "api/call.h"
-#include "rules/survey.h"
+#include "rules/judge.h"
 #include "scan/kernels.h"
-#include "world/input.h"
+#include "world/predict.h"
 
 static const Error *add_kernels(Arena *arena, Inspection *inspection)
 {

@@ -35,10 +35,6 @@ static const Error *read_typed(Arena *arena, const Strings *lines, Search *searc
     return lock_of_lines(arena, lines, &search->lock);
 }
 
-#define APPEND(arena, list, more)                                                                  \
-    EACH (item_, more)                                                                             \
-    PUSH(arena, list, *item_)
-
 // A project's lock has made the choice already, so its pyproject.toml is read in place of that.
 static const Error *add_file(Arena *arena, const Host *host, const char *path,
                              const ProjectChoice *choice, Lock *asked)

@@ -82,9 +82,9 @@ typedef struct {
     Policy policy;
     Machines machines;
     RunJudging judging;
-} Request;
+} RunSetup;
 
-static const Error *read_request(Arena *arena, const void *given, Request *request)
+static const Error *read_request(Arena *arena, const void *given, RunSetup *request)
 {
     TRY(take_options(arena, given, &request->run, sizeof request->run));
     TRY(check_flags(arena, request->run.flags,
@@ -108,7 +108,7 @@ static const Error *read_request(Arena *arena, const void *given, Request *reque
 
 // Names are read first, so that a slip does not waste a long run. This machine's driver is called
 // last, so that the command finds it as it was.
-static const Error *run_command(Arena *arena, Request *request, const Strings *command,
+static const Error *run_command(Arena *arena, RunSetup *request, const Strings *command,
                                 RunReport *report)
 {
     bool is_named = names_machines(&request->check);
@@ -137,7 +137,7 @@ static const Error *run_command(Arena *arena, Request *request, const Strings *c
     return judge_runs(arena, &request->judging, &(Runs){run, 1, 1}, report);
 }
 
-static const Error *run_packages(Arena *arena, Request *request, RunReport *report)
+static const Error *run_packages(Arena *arena, RunSetup *request, RunReport *report)
 {
     RunJudging *judging = &request->judging;
     judging->environment =
@@ -159,7 +159,7 @@ static const Error *run_packages(Arena *arena, Request *request, RunReport *repo
 static const Error *run(const void *given, gpuvet_result *result)
 {
     Arena *arena = result->arena;
-    Request *request = NEW(arena, Request);
+    RunSetup *request = NEW(arena, RunSetup);
     TRY(read_request(arena, given, request));
     Strings command = take_list(arena, request->run.command);
     RunReport *report = NEW(arena, RunReport);

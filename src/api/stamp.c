@@ -4,7 +4,7 @@
 #include "api/call.h"
 #include "base/failed_reads.h"
 #include "report/show.h"
-#include "rules/survey.h"
+#include "rules/judge.h"
 #include "scan/kernels.h"
 #include "stamp/show.h"
 

@@ -59,6 +59,16 @@ void map_put(Arena *arena, Map *map, const char *key, const void *value)
     *slot = (MapSlot){key, (void *)value, hash};
 }
 
+void *map_get_or_add(Arena *arena, Map *map, const char *key, size_t size)
+{
+    void *value = map_get(map, key);
+    if (!value) {
+        value = NEW_ARRAY(arena, char, size);
+        map_put(arena, map, key, value);
+    }
+    return value;
+}
+
 bool map_add(Arena *arena, Map *map, const char *key)
 {
     size_t before = map->count;

@@ -21,5 +21,7 @@ typedef struct {
 void *map_get(const Map *map, const char *key);
 // The key is not copied, and must live as long as the map.
 void map_put(Arena *arena, Map *map, const char *key, const void *value);
+// The value of `key`. If there is none, a zeroed one of `size` bytes is added first.
+void *map_get_or_add(Arena *arena, Map *map, const char *key, size_t size);
 // Uses the map as a set: true if `key` was not in it yet.
 bool map_add(Arena *arena, Map *map, const char *key);

@@ -32,6 +32,11 @@ const char *path_join(Arena *arena, const char *folder, const char *name)
     return path;
 }
 
+bool path_is_within(const char *folder, const char *path)
+{
+    return str_equal(folder, path) || path_below(folder, path);
+}
+
 const char *path_below(const char *folder, const char *path)
 {
     if (!str_starts(path, folder))

@@ -11,6 +11,8 @@ const char *path_folder(Arena *arena, const char *path);
 const char *path_join(Arena *arena, const char *folder, const char *name);
 // What follows `folder` in `path`, or NULL if the path is not below it.
 const char *path_below(const char *folder, const char *path);
+// Whether `path` is `folder` or lies below it.
+bool path_is_within(const char *folder, const char *path);
 // Without ".", repeated slashes or a last slash. ".." stays, as a link may stand before it.
 const char *path_tidy(Arena *arena, const char *path);
 // The same without "..", for paths that are only compared or shown.

@@ -47,6 +47,23 @@ void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t
 #define EACH_ROW(row, array)                                                                       \
     for (__typeof__(*(array)) *row = (array); row < (array) + COUNT(array); row++)
 
+// Adds each element of `other`.
+#define APPEND(arena, vec, other)                                                                  \
+    do {                                                                                           \
+        EACH (appended_, other)                                                                    \
+            PUSH(arena, vec, *appended_);                                                          \
+    } while (0)
+
+// Keeps the elements for which `condition` holds, in order. `item` is as in EACH.
+#define KEEP_IF(item, vec, condition)                                                              \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        EACH (item, vec)                                                                           \
+            if (condition)                                                                         \
+                (vec)->items[kept_++] = *item;                                                     \
+        (vec)->count = kept_;                                                                      \
+    } while (0)
+
 #define SORT(vec, compare)                                                                         \
     ((vec)->count ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
 

@@ -13,7 +13,7 @@ typedef struct {
     size_t packed_size;
 } Reader;
 
-// A message grows from its end, so that the place costs nothing until there is a fault.
+// Puts the place in front of a message, so that places are formatted only after a fault.
 static const Error *wrong(const Reader *reader, const char *expected)
 {
     return error_new(reader->arena, ERROR_DAMAGED, " must be %s", expected);
@@ -94,7 +94,7 @@ static const Error *read_words(const Reader *reader, const json_t *value, Words 
     return read_list(reader, value, &word, (AnyList *)&words->items);
 }
 
-// Keys that it does not know are a later release's.
+// Unknown keys come from a later release, and are skipped.
 static const Error *read_record(const Reader *reader, const json_t *object, const Field *fields,
                                 char *record)
 {

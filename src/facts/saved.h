@@ -7,7 +7,7 @@
 #include "model/links.h"
 #include "model/outline.h"
 
-// A long list. The catalogue leaves it packed until someone asks; saved_words() gives it.
+// A long list of strings. The catalogue keeps it packed until catalogue_words() is called.
 typedef struct {
     Strings items;
     uint32_t part; // of the catalogue; 0 if the items are here

@@ -5,8 +5,9 @@
 #include "base/path.h"
 #include "io/files.h"
 #include "loader/load.h"
-#include "scan/library_version.h"
+#include "plan/gpu_use.h"
 #include "scan/origin.h"
+#include "scan/readers.h"
 #include "tables/components.h"
 #include "tables/libraries.h"
 

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "find/sites.h"
-#include "scan/ld_conf.h"
+#include "scan/locate.h"
 #include "tables/components.h"
 
 enum { MAX_DEPTH = 4, MAX_FOLDERS_BELOW = 4096 };

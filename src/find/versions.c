@@ -4,7 +4,7 @@
 #include "formats/c_header.h"
 #include "formats/ptx.h"
 #include "io/search.h"
-#include "scan/library_version.h"
+#include "scan/readers.h"
 #include "tables/components.h"
 #include "tables/libraries.h"
 

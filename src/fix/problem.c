@@ -5,7 +5,7 @@
 #include "formats/toml.h"
 #include "io/search.h"
 #include "scan/kernels.h"
-#include "scan/python_platform.h"
+#include "scan/locate.h"
 
 enum { MAX_MANIFEST_BYTES = 4 << 20 };
 
@@ -68,7 +68,8 @@ Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inve
         problem.platform.python = inventory->archive_info.lock->python;
     problem.platform.cpu = problem.platform.cpu ? problem.platform.cpu : CPU_X86_64;
     EACH (entry, &inventory->entry_points)
-        problem.platform.cpu = entry->binary->cpu ? entry->binary->cpu : problem.platform.cpu;
+        problem.platform.cpu =
+            entry->request->binary->cpu ? entry->request->binary->cpu : problem.platform.cpu;
     problem.python = (MarkerEnvironment){problem.platform.python, cpu_name(problem.platform.cpu)};
     problem.installed = installed_from(arena, &inventory->packages, &problem.python);
     if (has_site)

@@ -44,7 +44,7 @@ static const char *declared(const PackageGraph *graph, const PackageNode *node, 
     return is_required ? str_copy(arena, str_join(scratch, &parts, ",")) : NULL;
 }
 
-// What all the packages that require it allow, together.
+// `wanted`, joined with the specifiers of every package that requires `other`.
 static const char *allowed_by_all(const PackageGraph *graph, const PackageNode *other,
                                   const char *wanted)
 {
@@ -122,7 +122,7 @@ static Strings release_for_framework(const PackageGraph *graph, const PackageNod
 static bool links(const Finder *finder, const Package *framework)
 {
     EACH (entry, finder->entries)
-        EACH (needed, &entry->binary->needed)
+        EACH (needed, &entry->request->binary->needed)
             if (package_profile(framework)->libraries &&
                 safe_fnmatch(package_profile(framework)->libraries, *needed, FNM_EXTMATCH) == 0)
                 return true;
@@ -152,7 +152,7 @@ static Conflict *add_version_conflict(const Finder *finder, const PackageNode *o
     return &finder->conflicts->items[finder->conflicts->count - 1];
 }
 
-static bool is_told(const Finder *finder, const Package *other)
+static bool is_reported(const Finder *finder, const Package *other)
 {
     EACH (conflict, finder->conflicts)
         if (conflict->kind == CONFLICT_VERSION && conflict->other == other)
@@ -175,10 +175,10 @@ static const char *same_release(Arena *arena, const Package *package, int patche
 static Version cuda_of_files(const EntryPoints *entries, const Binary **file)
 {
     EACH (entry, entries) {
-        if (!entry->binary->toolkits.count || entry->need < NEED_OPTIONAL)
+        if (!entry->request->binary->toolkits.count || entry->request->need < NEED_OPTIONAL)
             continue;
-        *file = entry->binary;
-        return binary_toolkit(entry->binary);
+        *file = entry->request->binary;
+        return binary_toolkit(entry->request->binary);
     }
     return (Version){0};
 }
@@ -218,7 +218,8 @@ static void check_enforced(const Finder *finder, const Enforced *rule, const Pac
         rule->same_post_release
             ? other->package->version
             : version_text(finder->arena, python_version_release(other->package->version));
-    if (python_version_satisfies(release, wanted) != ANSWER_NO || is_told(finder, other->package))
+    if (python_version_satisfies(release, wanted) != ANSWER_NO ||
+        is_reported(finder, other->package))
         return;
     Conflict *conflict = add_version_conflict(finder, other, wanted, (Need)rule->need);
     conflict->feature = rule->feature;
@@ -251,7 +252,7 @@ static void check_version_label(const Finder *finder)
         const Package *framework = installed->package;
         EACH (word, &framework->profile->release_labels) {
             Version release = label ? labelled_release(label, *word) : (Version){0};
-            if (!release.count || !framework->version || is_told(finder, framework) ||
+            if (!release.count || !framework->version || is_reported(finder, framework) ||
                 version_compare_shared(version_cut(release, 2),
                                        python_version_release(framework->version)) == 0)
                 continue;
@@ -274,7 +275,7 @@ static bool has_twin_of_other_cuda(const PackageGraph *graph, const char *key)
     return false;
 }
 
-// Of its requirements that are absent, only the GPU's packages are told.
+// Reports the absent requirements that are frameworks or vendors' packages.
 static void check_absent(const Finder *finder)
 {
     const PackageGraph *graph = finder->graph;
@@ -290,18 +291,19 @@ static void check_absent(const Finder *finder)
         Conflict conflict = {CONFLICT_VERSION, NEED_OPTIONAL, key, NULL, wanted};
         if (wanted && !has_twin_of_other_cuda(graph, key))
             PUSH(finder->arena, &conflict.mend, str_format(finder->arena, "%s%s", key, wanted));
-        if (wanted && !is_told(finder, finder->node->package))
+        if (wanted && !is_reported(finder, finder->node->package))
             PUSH(finder->arena, finder->conflicts, conflict);
     }
 }
 
-// A vendor's package that only gathers others, such as cuda-toolkit, holds its user's pins.
+// The pins of a vendor's metapackage, such as cuda-toolkit, count as those of the package that uses
+// it.
 static void check_pins(const Finder *finder, const PackageNode *node, int depth)
 {
     EACH (other, &node->required) {
         const char *wanted = declared(finder->graph, node, (*other)->key);
         if (python_version_satisfies((*other)->package->version, wanted) == ANSWER_NO &&
-            !is_told(finder, (*other)->package))
+            !is_reported(finder, (*other)->package))
             add_version_conflict(finder, *other, wanted, NEED_OPTIONAL);
         if (depth == 0 && package_profile((*other)->package)->role && !(*other)->modules.count)
             check_pins(finder, *other, depth + 1);
@@ -328,7 +330,7 @@ static void check_depends(const Finder *finder, const Package *package)
         // pip leaves conda's record behind when it puts another release in its place.
         if (in_use && in_use->package->installer != other->installer)
             other = in_use->package;
-        if (!other || is_told(finder, other) ||
+        if (!other || is_reported(finder, other) ||
             conda_spec_matches(&spec, other->version, NULL) != ANSWER_NO)
             continue;
         Conflict conflict = {CONFLICT_VERSION, NEED_OPTIONAL, other->name, other,
@@ -338,12 +340,12 @@ static void check_depends(const Finder *finder, const Package *package)
     }
 }
 
-// conda's record of a Python package is another than the one in site-packages.
+// A Python package from conda has two records. This checks the one in conda-meta.
 static void check_conda(const Finder *finder)
 {
     Map seen = {0};
     EACH (entry, finder->entries) {
-        const char *path = cached_file_of(entry->binary)->inner_path;
+        const char *path = cached_file_of(entry->request->binary)->inner_path;
         for (const Claim *claim = map_get(&finder->graph->environment->claims, path); claim;
              claim = claim->next)
             if (claim->package->is_conda_record &&
@@ -352,7 +354,7 @@ static void check_conda(const Finder *finder)
     }
 }
 
-// Its last wheels are for Python 3.12.
+// The last wheels of NumPy 1 are for Python 3.12.
 static bool has_numpy_1(const Environment *environment)
 {
     return !environment->python ||
@@ -366,14 +368,15 @@ static void check_numpy(const Finder *finder)
         return;
     Conflict worst = {CONFLICT_NUMPY, NEED_UNSEEN, numpy->package->name, numpy->package};
     EACH (entry, finder->entries) {
+        const Request *request = entry->request;
         EACH (file, &entry->loaded) {
             const Binary *binary = (*file)->binary;
             if (!binary || !binary->needs_numpy_1 ||
-                (binary->package != entry->package && binary->package &&
+                (binary->package != request->package && binary->package &&
                  binary->package->build.framework))
                 continue;
             // A module asks for NumPy as it is imported, and a library when it comes to use it.
-            Need need = MIN(entry->is_main ? MAX(entry->need, NEED_FEATURE) : entry->need,
+            Need need = MIN(request->is_main ? MAX(request->need, NEED_FEATURE) : request->need,
                             binary->is_python_module ? NEED_ESSENTIAL : NEED_FEATURE);
             worst.file = need > worst.need ? binary : worst.file;
             worst.need = MAX(worst.need, need);
@@ -394,7 +397,7 @@ void find_conflicts(const PackageGraph *graph, const PackageNode *node, const En
     check_profile(&finder);
     bool uses_gpu = false;
     EACH (entry, entries)
-        uses_gpu |= entry->uses_gpu;
+        uses_gpu |= entry->request->uses_gpu;
     bool has_files = uses_gpu || entries->count > 1;
     if (has_files || node->breaks_a_pin)
         check_pins(&finder, node, 0);

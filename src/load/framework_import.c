@@ -17,7 +17,7 @@ static const LoadedFile *loaded_like(const Process *process, const char *glob)
     return NULL;
 }
 
-// NULL if the build record does not tell.
+// The soname that a step opens. NULL if the framework's build record does not show it.
 static const char *step_soname(Process *process, const Package *package, const ImportStep *step,
                                const LoadedFile *opener)
 {
@@ -160,13 +160,12 @@ static LoadedFiles take_essential_steps(Process *process, const InstalledFramewo
     return roots;
 }
 
-static EntryPoint entry_since(const Process *process, size_t first_fault, EntryPoint entry)
+static EntryPoint entry_since(const Process *process, size_t first_fault, Request request,
+                              LoadedFiles roots)
 {
     Arena *arena = process->loader->arena;
-    entry.loaded = whole_closure(arena, &entry.roots);
-    for (size_t i = first_fault; i < process->faults.count; i++)
-        PUSH(arena, &entry.faults, process->faults.items[i]);
-    return entry;
+    return (EntryPoint){arena_copy(arena, &request, sizeof request), roots,
+                        whole_closure(arena, &roots), process_faults_since(process, first_fault)};
 }
 
 static void add_features(FrameworkImport *import, const InstalledFramework *installed)
@@ -176,14 +175,15 @@ static void add_features(FrameworkImport *import, const InstalledFramework *inst
         if (step->need == NEED_ESSENTIAL)
             continue;
         Process *process = process_fork(import->process);
-        EntryPoint entry = {import->entries.items[0].binary, installed->package, true,
-                            (Need)step->need, .feature = step->feature};
+        Request request = {import->entries.items[0].request->binary, installed->package, true,
+                           (Need)step->need, .feature = step->feature};
         const LoadedFile *root = take_step(process, installed, step);
+        LoadedFiles roots = {0};
         if (root && root->binary) {
-            entry.binary = root->binary;
-            PUSH(arena, &entry.roots, root);
+            request.binary = root->binary;
+            PUSH(arena, &roots, root);
         }
-        entry = entry_since(process, import->process->faults.count, entry);
+        EntryPoint entry = entry_since(process, import->process->faults.count, request, roots);
         if (entry.roots.count || entry.faults.count)
             PUSH(arena, &import->entries, entry);
     }
@@ -203,8 +203,8 @@ FrameworkImport import_framework(Process *process, const InstalledFramework *ins
     const CachedFile *main_file =
         paths.count ? file_cache_get(loader->files, paths.items[0]) : NULL;
     if (main_file && !package->build.is_cpu_only) {
-        EntryPoint entry = {&main_file->binary, package, true, NEED_ESSENTIAL, .roots = roots};
-        PUSH(loader->arena, &import.entries, entry_since(process, first_fault, entry));
+        Request request = {&main_file->binary, package, true, NEED_ESSENTIAL};
+        PUSH(loader->arena, &import.entries, entry_since(process, first_fault, request, roots));
         add_features(&import, installed);
     }
     import.own_preloads = process->preloads;

@@ -7,7 +7,7 @@
 
 typedef struct {
     EntryPoints entries;
-    Version glibc; // that loads; not known if none does
+    Version glibc; // of the C library that loads; not known if none does
 } Simulated;
 
 Simulated simulate_plan(const Plan *plan, Loader *loader);
@@ -16,7 +16,7 @@ Simulated simulate_plan(const Plan *plan, Loader *loader);
 
 typedef struct {
     Process *process;             // after the import, and before any feature is used
-    const Preloads *own_preloads; // by which its other modules find libraries
+    const Preloads *own_preloads; // by which the framework's other modules find libraries
     EntryPoints entries;          // the import, then each feature. None for a CPU build
 } FrameworkImport;
 

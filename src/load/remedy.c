@@ -1,4 +1,5 @@
-// Looks for what would mend a load fault, and tries each change of path on the model first.
+// Looks for a remedy for each load fault. A change of LD_LIBRARY_PATH is simulated before it is
+// offered.
 #include <string.h>
 
 #include "base/path.h"
@@ -20,26 +21,27 @@ typedef struct {
 
 static const char *key_of(Arena *arena, const LoadFault *fault)
 {
-    // Not the culprit's path: a second bad copy behind the first is still the same fault.
+    // The key leaves out the culprit's path, as a second bad copy is still the same fault.
     return str_format(arena, "%d %s %s", fault->kind,
                       fault->kind == FAULT_CUDNN_MIXED || !fault->name ? "" : fault->name,
                       fault->requester ? path_name(fault->requester->path) : "");
 }
 
-// Of the entries that are needed at least that much.
+// The distinct faults of the entries whose need is at least `least`.
 static LoadFaults all_faults(Arena *arena, const EntryPoints *entries, Need least)
 {
     LoadFaults faults = {0};
     Map seen = {0};
     EACH (entry, entries)
         EACH (fault, &entry->faults)
-            if ((entry->is_main ? NEED_ESSENTIAL : entry->need) >= least &&
+            if ((entry->request->is_main ? NEED_ESSENTIAL : entry->request->need) >= least &&
                 map_add(arena, &seen, str_address(arena, *fault)))
                 PUSH(arena, &faults, *fault);
     return faults;
 }
 
-// Gives the path to the faults that it mends, unless it brings a new one.
+// Simulates `folders` as LD_LIBRARY_PATH. Unless that causes a new fault, it becomes the remedy of
+// each fault that it ends.
 static void try_path(Search *search, const Strings *folders, const char *dropped)
 {
     Arena *arena = search->arena;
@@ -123,11 +125,9 @@ static Strings places_to_look(const Search *search, const Environment *environme
             PUSH(arena, &folders, path_join(arena, home, "lib64"));
     }
     Strings toolkits = files_glob(arena, search->loader.files, "/usr/local", "cuda*/lib64");
-    EACH (folder, &toolkits)
-        PUSH(arena, &folders, *folder);
+    APPEND(arena, &folders, &toolkits);
     Strings rocms = files_glob(arena, search->loader.files, "/opt", "rocm*/lib");
-    EACH (folder, &rocms)
-        PUSH(arena, &folders, *folder);
+    APPEND(arena, &folders, &rocms);
     return folders;
 }
 
@@ -151,7 +151,7 @@ static void consult_records(const Search *search, const Environment *environment
     }
 }
 
-// Under a root, anywhere in it, as when the whole root is checked. Otherwise, near the program.
+// Folders that may hold a loose file's missing library: those near the file, and any under --root.
 static Strings places_for_loose_file(const Search *search, const LoadFault *fault,
                                      const Strings *in_root)
 {

@@ -5,8 +5,8 @@
 
 #include "base/path.h"
 #include "loader/load.h"
-#include "loader/symbols.h"
-#include "plan/later_loads.h"
+#include "loader/process.h"
+#include "plan/draft.h"
 
 typedef struct {
     Arena *arena;
@@ -17,7 +17,7 @@ typedef struct {
     EntryPoints entries;
 } LoadSimulation;
 
-// The interpreter after importing these, and what the last of them did.
+// The interpreter after importing these frameworks, with the results of the last import.
 static const FrameworkImport *after_importing(LoadSimulation *simulation, FrameworkList frameworks)
 {
     Arena *arena = simulation->arena;
@@ -44,14 +44,6 @@ static const FrameworkImport *imported_alone(LoadSimulation *simulation,
     return after_importing(simulation, (FrameworkList){&framework, 1, 1});
 }
 
-static LoadFaults faults_since(const Process *process, size_t first)
-{
-    LoadFaults faults = {0};
-    for (size_t i = first; i < process->faults.count; i++)
-        PUSH(process->loader->arena, &faults, process->faults.items[i]);
-    return faults;
-}
-
 static bool stops_loading(const LoadFaults *faults)
 {
     EACH (fault, faults)
@@ -65,17 +57,17 @@ static void fill_entry(Arena *arena, EntryPoint *entry, const LoadedFile *root, 
     LoadedFiles roots = {0};
     if (root)
         PUSH(arena, &roots, root);
-    entry->roots = entry->is_inherited ? (LoadedFiles){0} : roots;
+    entry->roots = entry->request->is_inherited ? (LoadedFiles){0} : roots;
     entry->loaded = whole_closure(arena, &roots);
     entry->faults = faults;
 }
 
-// `entry` may be NULL. Returns whether it loads.
+// Returns whether the file loads. `entry` may be NULL.
 static bool open_file(Process *process, Opening opening, EntryPoint *entry)
 {
     size_t first = process->faults.count;
     const LoadedFile *root = open_and_follow(process, opening);
-    LoadFaults faults = faults_since(process, first);
+    LoadFaults faults = process_faults_since(process, first);
     if (entry)
         fill_entry(process->loader->arena, entry, root, faults);
     return !stops_loading(&faults);
@@ -126,10 +118,10 @@ static void take_action(Process *process, const Action *action, EntryPoint *entr
 typedef struct {
     LoadSimulation *simulation;
     const PlannedImport *import;
-    EntryPoint *entries; // one for each that is planned
-} Run;
+    EntryPoints entries; // one for each request
+} ImportRun;
 
-static void run_in_order(const Run *run)
+static void run_in_order(const ImportRun *run)
 {
     const PlannedImport *import = run->import;
     Arena *arena = run->simulation->arena;
@@ -139,35 +131,33 @@ static void run_in_order(const Run *run)
     if (import->own)
         process->preloads = imported_alone(run->simulation, import->own)->own_preloads;
     EntryPoint **by_action = NEW_ARRAY(arena, EntryPoint *, import->actions.count);
-    EACH (planned, &import->entries)
-        if (planned->action)
-            by_action[planned->action - import->actions.items] =
-                &run->entries[planned - import->entries.items];
+    EACH (entry, &run->entries)
+        if (entry->request->action)
+            by_action[entry->request->action - import->actions.items] = entry;
     for (size_t i = 0; i < import->actions.count; i++)
         take_action(process, &import->actions.items[i], by_action[i]);
-    EACH (planned, &import->entries) {
-        EntryPoint *entry = &run->entries[planned - import->entries.items];
-        if (entry_is_program(planned)) {
-            const Process *own = start_and_follow(run->simulation->loader, planned->path);
+    EACH (entry, &run->entries) {
+        const Request *request = entry->request;
+        if (is_run_as_program(request)) {
+            const Process *own = start_and_follow(run->simulation->loader, request->path);
             fill_entry(arena, entry, own->program, own->faults);
             entry->loaded = own->loaded;
-        } else if (!planned->action && planned->path) {
+        } else if (!request->action && request->path) {
             ProcessMark mark = process_mark(process);
-            open_file(process, opening_of(planned->path, NULL), entry);
+            open_file(process, opening_of(request->path, NULL), entry);
             process_roll_back(process, mark);
         }
     }
 }
 
-static bool gets_second_try(const Run *run, size_t index)
+static bool gets_second_try(const EntryPoint *entry)
 {
-    const PlannedEntry *planned = &run->import->entries.items[index];
-    return planned->may_come_later && !entry_is_program(planned) &&
-           stops_loading(&run->entries[index].faults);
+    return entry->request->may_come_later && !is_run_as_program(entry->request) &&
+           stops_loading(&entry->faults);
 }
 
-// The process with everything in it that may have been loaded, and its symbols open to all.
-static Process *with_all_loaded(const Run *run, FrameworkList frameworks)
+// A process in which every file that may have been loaded is loaded, with RTLD_GLOBAL.
+static Process *with_all_loaded(const ImportRun *run, FrameworkList frameworks)
 {
     const PlannedImport *import = run->import;
     Process *process = process_fork(after_importing(run->simulation, frameworks)->process);
@@ -180,10 +170,12 @@ static Process *with_all_loaded(const Run *run, FrameworkList frameworks)
             take_action(process, &global, NULL);
         }
     }
-    EACH (planned, &import->entries)
-        if (planned->path && !entry_is_program(planned) && !planned->entry.variant.group &&
-            !stops_loading(&run->entries[planned - import->entries.items].faults))
-            try_file(process, (Opening){planned->path, NULL, NEED_ESSENTIAL, true}, NULL);
+    EACH (entry, &run->entries) {
+        const Request *request = entry->request;
+        if (request->path && !is_run_as_program(request) && !request->variant.group &&
+            !stops_loading(&entry->faults))
+            try_file(process, (Opening){request->path, NULL, NEED_ESSENTIAL, true}, NULL);
+    }
     return process;
 }
 
@@ -200,35 +192,35 @@ static void note_import_first(Arena *arena, EntryPoint *entry, const LoadFaults 
 }
 
 // `unrelated` is a framework that nothing shows to be imported, or NULL.
-static void try_again(const Run *run, FrameworkList frameworks, const InstalledFramework *unrelated)
+static void try_again(const ImportRun *run, FrameworkList frameworks,
+                      const InstalledFramework *unrelated)
 {
     enum { MOST_ROUNDS = 3 }; // a file that now loads may be what another file lacked
-    const PlannedEntries *entries = &run->import->entries;
+
     Process *process = NULL;
     for (int round = 0, mended = 1; round < MOST_ROUNDS && mended; round++) {
         mended = 0;
-        for (size_t i = 0; i < entries->count; i++) {
-            if (!gets_second_try(run, i))
+        EACH (entry, &run->entries) {
+            if (!gets_second_try(entry))
                 continue;
             process = process ? process : with_all_loaded(run, frameworks);
-            const PlannedEntry *planned = &entries->items[i];
+            const Request *request = entry->request;
             const Preloads *preloads = process->preloads;
-            if (!planned->action)
+            if (!request->action)
                 process_add_preloads(process,
                                      (Preloads){.folders = later_loads_of(run->import)->reach});
-            Opening opening = opening_of(planned->path, planned->action);
+            Opening opening = opening_of(request->path, request->action);
             opening.global = true;
             ProcessMark mark = process_mark(process);
-            EntryPoint again = run->entries[i];
+            EntryPoint again = *entry;
             bool loads = try_file(process, opening, &again);
-            if (planned->entry.variant.group)
+            if (request->variant.group)
                 process_roll_back(process, mark);
             process->preloads = preloads;
             if (loads && unrelated)
-                note_import_first(run->simulation->arena, &again, &run->entries[i].faults,
-                                  unrelated);
+                note_import_first(run->simulation->arena, &again, &entry->faults, unrelated);
             if (loads || !unrelated)
-                run->entries[i] = again;
+                *entry = again;
             mended += loads;
         }
     }
@@ -256,12 +248,12 @@ static void try_after_other_frameworks(LoadSimulation *simulation, const Install
     }
 }
 
-static void run_second_tries(const Run *run)
+static void run_second_tries(const ImportRun *run)
 {
     Arena *arena = run->simulation->arena;
     bool is_due = false;
-    for (size_t i = 0; i < run->import->entries.count; i++)
-        is_due |= gets_second_try(run, i);
+    EACH (entry, &run->entries)
+        is_due |= gets_second_try(entry);
     if (!is_due)
         return;
     FrameworkList related = run->import->before;
@@ -285,15 +277,18 @@ static void add_framework_entries(LoadSimulation *simulation, const PlannedImpor
     add_framework(&frameworks, simulation->arena, import->own);
     EACH (framework, &frameworks) {
         EACH (each, &imported_alone(simulation, *framework)->entries) {
-            EntryPoint entry = *each;
-            entry.package = import->package;
-            entry.is_dependency = import->is_dependency;
-            entry.is_needed_later = import->is_needed_later;
-            entry.is_inherited = *framework != import->own;
-            entry.roots = entry.is_inherited ? (LoadedFiles){0} : entry.roots;
             // A package inherits the framework's import, but not its optional features.
-            if (!entry.is_inherited || entry.need == NEED_ESSENTIAL)
-                PUSH(simulation->arena, &simulation->entries, entry);
+            bool is_inherited = *framework != import->own;
+            if (is_inherited && each->request->need != NEED_ESSENTIAL)
+                continue;
+            EntryPoint entry = *each;
+            Request *request = derive_request(simulation->arena, &entry);
+            request->package = import->package;
+            request->is_dependency = import->is_dependency;
+            request->is_needed_later = import->is_needed_later;
+            request->is_inherited = is_inherited;
+            entry.roots = is_inherited ? (LoadedFiles){0} : entry.roots;
+            PUSH(simulation->arena, &simulation->entries, entry);
         }
     }
 }
@@ -307,41 +302,34 @@ static void excuse_plug_in(const EntryPoint *entry)
 }
 
 // A library that the framework's import lacks is not reported again for each of its modules.
-static void drop_told_faults(Arena *arena, const FrameworkImport *framework, EntryPoint *entry)
+static bool framework_lacks(const FrameworkImport *framework, const char *name)
 {
-    if (!framework->entries.count)
-        return;
-    LoadFaults kept = {0};
-    EACH (fault, &entry->faults) {
-        bool is_told = false;
-        EACH (told, &framework->entries.items[0].faults)
-            is_told |= (*told)->kind == FAULT_MISSING && (*told)->need == NEED_ESSENTIAL &&
-                       str_equal((*told)->name, (*fault)->name);
-        if (!is_told)
-            PUSH(arena, &kept, *fault);
-    }
-    entry->faults = kept;
+    if (framework->entries.count)
+        EACH (fault, &framework->entries.items[0].faults)
+            if ((*fault)->kind == FAULT_MISSING && (*fault)->need == NEED_ESSENTIAL &&
+                str_equal((*fault)->name, name))
+                return true;
+    return false;
 }
 
 static void run_import(LoadSimulation *simulation, const PlannedImport *import)
 {
     Arena *arena = simulation->arena;
-    Run run = {simulation, import, NEW_ARRAY(arena, EntryPoint, import->entries.count)};
-    for (size_t i = 0; i < import->entries.count; i++)
-        run.entries[i] = import->entries.items[i].entry;
+    ImportRun run = {simulation, import};
+    add_unloaded_entries(arena, &import->requests, &run.entries);
     if (import->own) {
         try_after_other_frameworks(simulation, import->own);
         add_framework_entries(simulation, import);
     }
     run_in_order(&run);
     run_second_tries(&run);
-    for (size_t i = 0; i < import->entries.count; i++) {
-        EntryPoint *entry = &run.entries[i];
-        entry->is_dependency = import->is_dependency;
-        entry->is_needed_later = import->is_needed_later;
+    EACH (entry, &run.entries) {
+        if (entry->request->is_whole_package)
+            entry->conflicts = import->conflicts;
         if (import->own)
-            drop_told_faults(arena, imported_alone(simulation, import->own), entry);
-        if (simulation->plan->has_programs && !entry_is_program(&import->entries.items[i]))
+            KEEP_IF(fault, &entry->faults,
+                    !framework_lacks(imported_alone(simulation, import->own), (*fault)->name));
+        if (simulation->plan->has_programs && !is_run_as_program(entry->request))
             excuse_plug_in(entry);
         PUSH(arena, &simulation->entries, *entry);
     }
@@ -370,11 +358,9 @@ Simulated simulate_plan(const Plan *plan, Loader *loader)
     // If the interpreter itself cannot start, nothing can.
     EACH (entry, &simulation.entries) {
         entry->faults.capacity = entry->faults.count;
-        if (entry->binary->kind != BINARY_PROGRAM)
-            EACH (fault, &simulation.start->faults)
-                PUSH(loader->arena, &entry->faults, *fault);
+        if (entry->request->binary->kind != BINARY_PROGRAM)
+            APPEND(loader->arena, &entry->faults, &simulation.start->faults);
     }
-    EACH (entry, &plan->unloaded)
-        PUSH(loader->arena, &simulation.entries, *entry);
+    add_unloaded_entries(loader->arena, &plan->unloaded, &simulation.entries);
     return (Simulated){simulation.entries, glibc_of(simulation.start)};
 }

@@ -1,4 +1,4 @@
-// Which package would bring each absent library, and what installing it would come to.
+// Finds the package that supplies each absent library, and what else installing it would change.
 #include "load/load.h"
 
 #include <string.h>
@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "base/python_requirement.h"
 #include "base/python_version.h"
-#include "plan/variants.h"
 #include "tables/libraries.h"
 #include "tables/suppliers.h"
 
@@ -23,11 +22,10 @@ static Version cuda_wanted(const PackageGraph *graph, const LoadFault *fault)
         if (binary_toolkit(binary).count)
             return binary_toolkit(binary);
     }
-    return environment_cuda(graph);
+    return graph->cuda;
 }
 
-// The package is installed in a release that lacks the library, and another package wants that
-// release, or links it.
+// A package that requires the installed release of the supplier, which an install would replace.
 static const Package *broken_by(const PackageGraph *graph, const char *supplier)
 {
     const PackageNode *installed = graph_node_named(graph, supplier);
@@ -68,7 +66,7 @@ static bool loader_would_look(const PackageGraph *graph, const LoadFault *fault,
     return lists_folder(arena, files_variable(graph->files, "LD_LIBRARY_PATH"), "", folder);
 }
 
-// A framework that looks in the wheels first. One that only falls back on them wants them all.
+// Whether the package is a framework that finds libraries in NVIDIA's wheels with no helper call.
 static bool package_would_look(const PackageGraph *graph, const Package *package)
 {
     const PackageNode *node = graph_node_of(graph, package);
@@ -76,11 +74,11 @@ static bool package_would_look(const PackageGraph *graph, const Package *package
            !node->package->profile->wheels.helper;
 }
 
-static void find_supply(const PackageGraph *graph, const EntryPoint *entry, LoadFault *fault)
+static void find_supply(const PackageGraph *graph, const Package *user, LoadFault *fault)
 {
     Arena *arena = graph->arena;
     const Environment *environment = graph->environment;
-    Installer installer = entry->package ? entry->package->installer : environment->installer;
+    Installer installer = user ? user->installer : environment->installer;
     Version cuda = cuda_wanted(graph, fault);
     fault->supplier = supplier_of(arena, fault->name, cuda, installer);
     if (!fault->supplier || installer == INSTALLER_CONDA || installer == INSTALLER_PIXI ||
@@ -89,7 +87,7 @@ static void find_supply(const PackageGraph *graph, const EntryPoint *entry, Load
     fault->supplier_breaks = broken_by(graph, fault->supplier);
     const char *folder = path_join(arena, environment->site_folders.items[0],
                                    supplier_wheel_folder(arena, fault->name, cuda));
-    if (!loader_would_look(graph, fault, folder) && !package_would_look(graph, entry->package))
+    if (!loader_would_look(graph, fault, folder) && !package_would_look(graph, user))
         fault->supplier_folder = folder;
 }
 
@@ -99,7 +97,7 @@ void find_supplies(const PackageGraph *graph, const EntryPoints *entries)
     Map seen = {0};
     EACH (entry, entries)
         EACH (fault, &entry->faults)
-            if ((*fault)->kind == FAULT_MISSING && !entry->is_inherited &&
+            if ((*fault)->kind == FAULT_MISSING && !entry->request->is_inherited &&
                 map_add(scratch, &seen, str_address(scratch, *fault)))
-                find_supply(graph, entry, *fault);
+                find_supply(graph, entry->request->package, *fault);
 }

@@ -1,9 +1,7 @@
-// Adds to loaded entries what lies around them: the packages that they disagree with, and the
-// compilers that they would find.
+// Adds to the loaded entries their conflicts with other packages, and the compilers that they find.
 #include "load/load.h"
 
 #include "plan/tools.h"
-#include "plan/variants.h"
 
 static bool has_own_kernels(const EntryPoints *entries)
 {
@@ -15,21 +13,18 @@ static bool has_own_kernels(const EntryPoints *entries)
     return false;
 }
 
-// A library that a package with kernels requires may compile only when that package asks it to.
+// Whether a package with kernels requires this one, which then compiles only on request.
 static bool serves_package_with_kernels(const PackageNode *node)
 {
     for (size_t i = 0; node && i < node->users.count; i++) {
-        const CachedFiles *lists[] = {&node->users.items[i]->modules,
-                                      &node->users.items[i]->libraries};
-        EACH_ROW (list, lists)
-            EACH (file, *list)
-                if ((*file)->has_fatbin)
-                    return true;
+        EACH (file, &node->users.items[i]->native_files)
+            if ((*file)->has_fatbin)
+                return true;
     }
     return false;
 }
 
-// The conflict that would explain why its files do not load, or NULL.
+// The conflict that would explain why the package's files do not load, or NULL.
 static const Conflict *cause_of_faults(const Conflicts *conflicts)
 {
     const Conflict *cause = NULL;
@@ -39,7 +34,7 @@ static const Conflict *cause_of_faults(const Conflicts *conflicts)
     return cause;
 }
 
-// A compiler or header that was not found may be the system's, or in a package that was not read.
+// Drops each absent tool that an unknown system or an unread package may have.
 static ToolUses decided_tools(const Places *places, ToolUses uses)
 {
     bool may_be_hidden = false;
@@ -54,21 +49,21 @@ static ToolUses decided_tools(const Places *places, ToolUses uses)
     return decided;
 }
 
-// `run` is the entries of one package.
-static void add_to_package(Places places, bool only_their_own, const EntryPoints *run)
+// `entries` are those of one package.
+static void add_to_package(Places places, bool only_their_own, const EntryPoints *entries)
 {
     const PackageGraph *graph = places.graph;
-    const PackageNode *node = graph_node_of(graph, run->items[0].package);
+    const PackageNode *node = graph_node_of(graph, entries->items[0].request->package);
     EntryPoints own = {0};
     EntryPoint *whole = NULL;
-    EACH (entry, run) {
-        whole = entry->is_whole_package ? entry : whole;
-        if (!entry->is_inherited)
+    EACH (entry, entries) {
+        whole = entry->request->is_whole_package ? entry : whole;
+        if (!entry->request->is_inherited)
             PUSH(graph->arena, &own, *entry);
     }
     if (whole && node) {
         places.cuda = node->package->build.cuda.count ? node->package->build.cuda : places.cuda;
-        if (whole->uses_gpu)
+        if (whole->request->uses_gpu)
             whole->tools = decided_tools(&places, find_tools(&places, node, &own, only_their_own));
         if (only_their_own)
             whole->conflicts.count = 0;
@@ -76,11 +71,11 @@ static void add_to_package(Places places, bool only_their_own, const EntryPoints
             find_conflicts(graph, node, &own, &whole->conflicts);
     }
     bool has_kernels = has_own_kernels(&own) || serves_package_with_kernels(node);
-    EACH (entry, run) {
-        if (entry->is_inherited || entry == whole || only_their_own)
+    EACH (entry, entries) {
+        if (entry->request->is_inherited || entry == whole || only_their_own)
             continue;
         entry->built_for = whole ? cause_of_faults(&whole->conflicts) : NULL;
-        if (!package_profile(entry->package)->tools.count)
+        if (!package_profile(entry->request->package)->tools.count)
             entry->tools = decided_tools(&places, find_nvrtc_use(&places, entry, has_kernels));
     }
 }
@@ -88,9 +83,10 @@ static void add_to_package(Places places, bool only_their_own, const EntryPoints
 void add_surroundings(const PackageGraph *graph, Loader *loader, bool only_their_own,
                       EntryPoints *entries)
 {
-    Places places = {graph, loader, environment_cuda(graph)};
+    Places places = {graph, loader, graph->cuda};
     for (size_t first = 0, end = 0; first < entries->count; first = end) {
-        while (end < entries->count && entries->items[end].package == entries->items[first].package)
+        while (end < entries->count &&
+               entries->items[end].request->package == entries->items[first].request->package)
             end++;
         add_to_package(places, only_their_own,
                        &(EntryPoints){entries->items + first, end - first, 0});

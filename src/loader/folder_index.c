@@ -1,10 +1,11 @@
-#include "loader/folder_index.h"
+// Remembers what the loader's folders hold, so that a search costs the same however many there are.
+#include "loader/search.h"
 
 #include <string.h>
 
 #include "base/path.h"
 
-enum { MOST_TRIED_ONE_BY_ONE = 16 }; // for so few, listing them would cost more
+enum { MOST_TRIED_ONE_BY_ONE = 16 }; // listing so few folders would cost more
 
 const Strings *capability_folders(FolderIndex *index, const char *folder)
 {
@@ -20,7 +21,7 @@ const Strings *capability_folders(FolderIndex *index, const char *folder)
     return levels;
 }
 
-// Files `folder` under each name in `listed`. False if that gives no names.
+// Records `folder` as a holder of each file name in `listed`. False if `listed` shows no files.
 static bool add_names(FolderIndex *index, Map *holders, const char *folder, const char *listed)
 {
     Arena *arena = index->arena;

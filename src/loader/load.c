@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "loader/process.h"
 #include "loader/search.h"
-#include "loader/symbols.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
 
@@ -93,8 +93,8 @@ typedef struct {
     bool is_for_program; // and not for a library
 } Load;
 
-// The driver's libraries belong to the machine that is asked about, not to this one. Only a stub
-// that the search would find first stands in their way.
+// The driver's libraries come from the target machine, so they always load. The search serves only
+// to catch a stub that would be found first.
 static const LoadedFile *load_driver(Load *load, Found found, const LoadedFile *asker)
 {
     Process *process = load->process;
@@ -138,7 +138,7 @@ static const LoadedFile *load_found(Load *load, const Found *found, const Loaded
     return file;
 }
 
-// Only the system's usual libraries keep their names, as a package may yet bring any other.
+// Only a usual system library is remembered as unknown, since a later load may find any other.
 static const LoadedFile *load_unknown(Process *process, const Found *found, const LoadedFile *asker)
 {
     const char *name = found->place.name;
@@ -182,19 +182,11 @@ static void load_needs(Load *load)
 static void finish(Load *load, const LoadedFiles *local_scope)
 {
     Process *process = load->process;
-    Binding binding = {process,
-                       process->loader,
-                       {(const LoadedFile **)load->fresh.items, load->fresh.count, 0},
-                       &process->global_scope,
-                       local_scope,
-                       .knows_program = process->program != NULL,
-                       .is_lazy = load->is_lazy,
-                       .need = load->need,
-                       .faults = &process->faults};
+    LoadedFiles fresh = {(const LoadedFile **)load->fresh.items, load->fresh.count};
     const Loader *loader = process->loader;
     if (loader->checks_symbols && !loader->unknowns.dependencies && !load->lacks_libraries &&
         !process->lacks_libraries)
-        bind_symbols(&binding);
+        bind_symbols(process, &fresh, local_scope, load->need, load->is_lazy);
     process->lacks_libraries |= load->lacks_libraries && load->need == NEED_ESSENTIAL;
 }
 

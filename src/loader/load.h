@@ -9,7 +9,7 @@ typedef struct {
     Need need;
     bool global;       // RTLD_GLOBAL
     bool lazy;         // RTLD_LAZY
-    bool is_own_entry; // so it does not count among what the opener brings
+    bool is_own_entry; // the file is judged apart, and not as one that the opener loads
 } Opening;
 
 // Loads a program, LD_PRELOAD, and what they need. With no program, one that has only libc.

@@ -23,6 +23,14 @@ LoadFault *process_fault(Process *process, LoadFault fault)
     return kept;
 }
 
+LoadFaults process_faults_since(const Process *process, size_t first)
+{
+    LoadFaults faults = {0};
+    for (size_t i = first; i < process->faults.count; i++)
+        PUSH(process->loader->arena, &faults, process->faults.items[i]);
+    return faults;
+}
+
 void process_add_preloads(Process *process, Preloads preloads)
 {
     preloads.next = process->preloads;

@@ -9,7 +9,7 @@ typedef struct Preloads {
     bool go_first; // rather than only when the loader finds nothing
     bool (*serves)(const void *context, const char *name); // NULL: every library
     const void *context;
-    const char *helper; // if set, it happens only when the user calls this function
+    const char *helper; // if set, the preloads happen only after the user calls this function
     const struct Preloads *next;
 } Preloads;
 
@@ -24,10 +24,10 @@ typedef struct Process {
     size_t indexed_globals; // how many of that scope are in the loader's index of symbols
     LoadFaults faults;
     const Preloads *preloads; // may be NULL
-    bool lacks_libraries;     // so missing symbols would only be echoes of that
+    bool lacks_libraries;     // so missing symbols are a consequence, and are not reported
 } Process;
 
-// How far a process had come.
+// A point to which a process can be rolled back.
 typedef struct {
     size_t names, loaded, global_scope, faults;
     bool lacks_libraries;
@@ -38,18 +38,28 @@ Process *process_fork(const Process *parent);
 ProcessMark process_mark(const Process *process);
 // Unloads what came after the mark, as a dlopen() that fails does. No fork may be in use.
 void process_roll_back(Process *process, ProcessMark mark);
-// Puts these before the others.
+// These are searched before the preloads that were added earlier.
 void process_add_preloads(Process *process, Preloads preloads);
 // The first file to take a name keeps it. `name` may be NULL.
 void process_remember(Process *process, const char *name, const LoadedFile *file);
-// By soname or by a name that asked for it.
+// Finds a loaded file by its soname, or by a name under which it was asked for.
 const LoadedFile *process_loaded(const Process *process, const char *name);
 void process_make_global(Process *process, const LoadedFiles *files);
 // Whether the file with that name or path is in the global scope.
 bool process_has_global(const Process *process, const char *name);
 LoadFault *process_fault(Process *process, LoadFault fault);
+LoadFaults process_faults_since(const Process *process, size_t first);
 
 // A file and all that it needs, breadth first. Files that it opens at run time are left out.
 LoadedFiles load_closure(Arena *arena, const LoadedFile *root);
 // The same for several, with those files too.
 LoadedFiles whole_closure(Arena *arena, const LoadedFiles *roots);
+
+// symbols.c
+
+// Records a fault for each version and symbol that the `fresh` files lack. With `is_lazy`, a
+// missing symbol matters only if it is called.
+void bind_symbols(Process *process, const LoadedFiles *fresh, const LoadedFiles *local_scope,
+                  Need need, bool is_lazy);
+// NULL for a library that has no file to read.
+const Symbols *symbols_of(const LoadedFile *file);

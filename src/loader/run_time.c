@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "loader/load.h"
-#include "loader/symbols.h"
+#include "loader/process.h"
 #include "tables/libraries.h"
 #include "tables/suppliers.h"
 
@@ -64,7 +64,7 @@ static const LoadedFile *odd_part(const LoadedFiles *parts, Version *usual)
     return NULL;
 }
 
-// Parts of two releases also lack each other's symbols, which is the same fault over again.
+// Parts of two cuDNN releases also lack each other's symbols, which is not a second fault.
 static void drop_symbol_faults(Process *process, size_t first)
 {
     size_t kept = first;
@@ -139,7 +139,8 @@ static void open_late_library(Process *process, const LoadedFile *file, Need nee
     }
 }
 
-// A library's own dlopen() sees only those preloads that the package names outright.
+// Opens what the files from `first` on open at run time. Their dlopen() calls see only the preloads
+// that the package names one by one.
 static void follow(Process *process, size_t first, Need need)
 {
     const Preloads *preloads = process->preloads;
@@ -181,14 +182,14 @@ void check_cudnn_release(Process *process, const LoadedFile *user, Version built
     EACH (front, &process->loaded) {
         if (!is_cudnn_front(*front))
             continue;
-        const LoadedFile *speaker = *front; // or its first part, which answers cudnnGetVersion
+        const LoadedFile *reporter = *front; // or its first part, which answers cudnnGetVersion
         EACH (edge, &(*front)->edges)
-            if (edge->at_run_time && edge->file && edge->file->binary && speaker == *front)
-                speaker = edge->file;
-        Version found = whole_version(speaker);
+            if (edge->at_run_time && edge->file && edge->file->binary && reporter == *front)
+                reporter = edge->file;
+        Version found = whole_version(reporter);
         if (found.part[0] == built_with.part[0] && found.part[1] < built_with.part[1])
             process_fault(process,
-                          (LoadFault){FAULT_CUDNN_OLD, NEED_FEATURE, (*front)->name, user, speaker,
+                          (LoadFault){FAULT_CUDNN_OLD, NEED_FEATURE, (*front)->name, user, reporter,
                                       .detail = version_text(process->loader->arena, built_with)});
         return;
     }

@@ -10,7 +10,7 @@ bool is_loader_name(const char *soname)
     return str_equal(soname, "ld-linux-x86-64.so.2") || str_equal(soname, "ld-linux-aarch64.so.1");
 }
 
-// They are built into the loader: Debian's has a folder for each CPU, and others have lib64.
+// The loader's built-in folders. Debian has one for each CPU, and other systems have lib64.
 static Strings system_folders(Arena *arena, const FileCache *files, Cpu cpu)
 {
     const char *multiarch = str_format(arena, "/lib/%s-linux-gnu", cpu_name(cpu));
@@ -88,112 +88,115 @@ typedef struct {
     Loader *loader;
     Arena *scratch;
     Found found;
-} Hunt;
+} LibrarySearch;
 
 // A file for another CPU is passed over in silence, and so is one that may not be read.
 // A damaged one ends the search.
-static bool try_path(Hunt *hunt, const char *path, Via via)
+static bool try_path(LibrarySearch *search, const char *path, Via via)
 {
-    CachedFile *file = file_cache_get(hunt->loader->files, path);
+    CachedFile *file = file_cache_get(search->loader->files, path);
     if (!file)
         return false;
-    if (file->is_foreign || (file->binary.cpu && file->binary.cpu != hunt->loader->cpu) ||
+    if (file->is_foreign || (file->binary.cpu && file->binary.cpu != search->loader->cpu) ||
         (file->error && file->error->code == ERROR_UNREADABLE)) {
-        hunt->found.passed_over = hunt->found.passed_over ? hunt->found.passed_over : file;
+        search->found.passed_over = search->found.passed_over ? search->found.passed_over : file;
         return false;
     }
-    hunt->found.file = file;
-    hunt->found.place.path = str_copy(hunt->loader->arena, path);
-    hunt->found.place.via = via;
+    search->found.file = file;
+    search->found.place.path = str_copy(search->loader->arena, path);
+    search->found.place.via = via;
     return true;
 }
 
-// The loader prefers these, but which the CPU allows is not known, so they only fill a gap.
-static bool try_capability_folders(Hunt *hunt, const char *folder, Via via)
+// The loader prefers glibc-hwcaps folders, but the target CPU's level is not known, so they are
+// tried last.
+static bool try_capability_folders(LibrarySearch *search, const char *folder, Via via)
 {
-    const Strings *levels = capability_folders(hunt->loader->index, folder);
+    const Strings *levels = capability_folders(search->loader->index, folder);
     EACH (level, levels)
-        if (try_path(hunt, path_join(hunt->scratch, *level, hunt->found.place.name), via))
+        if (try_path(search, path_join(search->scratch, *level, search->found.place.name), via))
             return true;
     return false;
 }
 
-static bool try_folders(Hunt *hunt, const Strings *folders, Via via, const LoadedFile *owner)
+static bool try_folders(LibrarySearch *search, const Strings *folders, Via via,
+                        const LoadedFile *owner)
 {
     EACH (entry, folders) {
-        const char *folder = expand(hunt->scratch, hunt->loader, *entry, owner);
-        if (try_path(hunt, path_join(hunt->scratch, folder, hunt->found.place.name), via) ||
-            try_capability_folders(hunt, folder, via)) {
-            hunt->found.place.folder = str_copy(hunt->loader->arena, *entry);
-            hunt->found.place.folder_from = via == VIA_RPATH || via == VIA_RUNPATH ? owner : NULL;
+        const char *folder = expand(search->scratch, search->loader, *entry, owner);
+        if (try_path(search, path_join(search->scratch, folder, search->found.place.name), via) ||
+            try_capability_folders(search, folder, via)) {
+            search->found.place.folder = str_copy(search->loader->arena, *entry);
+            search->found.place.folder_from = via == VIA_RPATH || via == VIA_RUNPATH ? owner : NULL;
             return true;
         }
     }
     return false;
 }
 
-static bool try_own_path(Hunt *hunt, const LoadedFile *owner, Via via)
+static bool try_own_path(LibrarySearch *search, const LoadedFile *owner, Via via)
 {
     const Links *links = &cached_file_of(owner->binary)->links;
     Strings folders =
-        split_search_path(hunt->scratch, via == VIA_RPATH ? links->rpath : links->runpath, ":");
-    return try_folders(hunt, &folders, via, owner);
+        split_search_path(search->scratch, via == VIA_RPATH ? links->rpath : links->runpath, ":");
+    return try_folders(search, &folders, via, owner);
 }
 
-static bool try_rpaths(Hunt *hunt, const LoadedFile *asker, const LoadedFile *program)
+static bool try_rpaths(LibrarySearch *search, const LoadedFile *asker, const LoadedFile *program)
 {
     if (asker && cached_file_of(asker->binary)->links.runpath)
         return false;
     for (const LoadedFile *owner = asker; owner;
          owner = owner->opened_at_run_time ? NULL : owner->requester)
-        if (try_own_path(hunt, owner, VIA_RPATH))
+        if (try_own_path(search, owner, VIA_RPATH))
             return true;
-    return program && try_own_path(hunt, program, VIA_RPATH);
+    return program && try_own_path(search, program, VIA_RPATH);
 }
 
-static bool try_library_path(Hunt *hunt, const LoadedFile *program)
+static bool try_library_path(LibrarySearch *search, const LoadedFile *program)
 {
-    Loader *loader = hunt->loader;
+    Loader *loader = search->loader;
     if (loader->split.text != loader->library_path) {
         loader->split.text = loader->library_path;
         loader->split.folders = split_search_path(loader->files->arena, loader->library_path, ":;");
     }
-    Strings folders = folders_to_try(loader->index, &loader->split.folders, hunt->found.place.name);
-    return try_folders(hunt, &folders, VIA_LIBRARY_PATH, program);
+    Strings folders =
+        folders_to_try(loader->index, &loader->split.folders, search->found.place.name);
+    return try_folders(search, &folders, VIA_LIBRARY_PATH, program);
 }
 
-static bool try_system(Hunt *hunt, const LoadedFile *asker)
+static bool try_system(LibrarySearch *search, const LoadedFile *asker)
 {
-    const Loader *loader = hunt->loader;
+    const Loader *loader = search->loader;
     bool shuns_system = asker && links_shun_system_folders(&cached_file_of(asker->binary)->links);
-    const char *cached = map_get(&loader->cache, hunt->found.place.name);
+    const char *cached = map_get(&loader->cache, search->found.place.name);
     EACH (folder, &loader->system_folders)
         if (cached && shuns_system && path_below(*folder, cached))
             cached = NULL;
-    return (cached && try_path(hunt, cached, VIA_CACHE)) ||
-           (!shuns_system && try_folders(hunt, &loader->system_folders, VIA_SYSTEM_FOLDER, NULL));
+    return (cached && try_path(search, cached, VIA_CACHE)) ||
+           (!shuns_system && try_folders(search, &loader->system_folders, VIA_SYSTEM_FOLDER, NULL));
 }
 
 Found loader_search(Loader *loader, const char *name, const LoadedFile *asker,
                     const LoadedFile *program)
 {
     SCRATCH(scratch, loader->arena);
-    Hunt hunt = {loader, scratch, {.place.name = name}};
+    LibrarySearch search = {loader, scratch, {.place.name = name}};
     if (strchr(name, '/')) {
-        try_path(&hunt, expand(scratch, loader, name, asker), VIA_PATH);
-        return hunt.found;
+        try_path(&search, expand(scratch, loader, name, asker), VIA_PATH);
+        return search.found;
     }
-    if (!try_rpaths(&hunt, asker, program) && !try_library_path(&hunt, program) &&
-        !(asker && try_own_path(&hunt, asker, VIA_RUNPATH)))
-        try_system(&hunt, asker);
-    return hunt.found;
+    if (!try_rpaths(&search, asker, program) && !try_library_path(&search, program) &&
+        !(asker && try_own_path(&search, asker, VIA_RUNPATH)))
+        try_system(&search, asker);
+    return search.found;
 }
 
 Found loader_search_folders(Loader *loader, const char *name, const Strings *folders, Via via)
 {
     SCRATCH(scratch, loader->arena);
-    Hunt hunt = {loader, scratch, {.place.name = name}};
+    LibrarySearch search = {loader, scratch, {.place.name = name}};
     Strings likely = folders_to_try(loader->index, folders, name);
-    try_folders(&hunt, &likely, via, NULL);
-    return hunt.found;
+    try_folders(&search, &likely, via, NULL);
+    return search.found;
 }

@@ -1,11 +1,20 @@
 // Where glibc's loader looks for a library, in its order. docs/environments.md spells it out.
 #pragma once
 
-#include "loader/folder_index.h"
 #include "model/load.h"
 #include "model/profile.h"
 #include "profiles/profiles.h"
 #include "scan/file_cache.h"
+#include "scan/lookup.h"
+
+// What the searched folders hold, so that a search costs the same however many there are.
+typedef struct {
+    Arena *arena;
+    const FileCache *files;
+    Cpu cpu;
+    Map levels;  // a folder -> Strings
+    Map indexes; // the address of a list of folders -> Map from a name to Strings
+} FolderIndex;
 
 // Which files export a name, for scopes too large to search file by file.
 typedef struct {
@@ -63,3 +72,11 @@ bool may_lie_elsewhere(const Loader *loader, const char *name);
 bool is_search_undecided(const Loader *loader, const Found *found, const LoadedFile *asker);
 // Whether a library that is unknown may give `file` a symbol that names no version.
 bool may_come_from_unknown(const Loader *loader, const LoadedFile *file, const char *symbol);
+
+// folder_index.c
+
+// The folders in `folder`/glibc-hwcaps that the loader knows for this CPU.
+const Strings *capability_folders(FolderIndex *index, const char *folder);
+// `folders` in their order, less some that are known not to hold `name`. The list is known again
+// by its address, so it must stay as it is for as long as the index is used.
+Strings folders_to_try(FolderIndex *index, const Strings *folders, const char *name);

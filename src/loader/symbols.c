@@ -1,19 +1,22 @@
-#include "loader/symbols.h"
+// Binds the symbols of newly loaded files, all at once, as Python's imports do.
+#include "loader/process.h"
 
 #include "base/demangle.h"
 #include "loader/search.h"
 #include "tables/libraries.h"
 
+typedef struct {
+    Process *process;
+    const Loader *loader;
+    const LoadedFiles *local_scope;
+    Need need;
+    bool is_lazy;
+    Map members; // the paths in the local scope; filled only if the scopes are large
+} Binding;
+
 const Symbols *symbols_of(const LoadedFile *file)
 {
     return file->binary ? cached_file_of(file->binary)->symbols : NULL;
-}
-
-static LoadFault *add_fault(const Binding *binding, LoadFault fault)
-{
-    LoadFault *kept = arena_copy(binding->loader->arena, &fault, sizeof fault);
-    PUSH(binding->loader->arena, binding->faults, kept);
-    return kept;
 }
 
 static const LoadedFile *needed_as(const LoadedFile *file, const char *name)
@@ -32,8 +35,9 @@ static bool check_versions(const Binding *binding, const LoadedFile *file)
         if (version->weak || !provider || !symbols_of(provider) ||
             symbols_have_version(symbols_of(provider), version->name))
             continue;
-        add_fault(binding, (LoadFault){FAULT_VERSION, binding->need, .name = version->file, file,
-                                       provider, .detail = version->name});
+        process_fault(binding->process,
+                      (LoadFault){FAULT_VERSION, binding->need, .name = version->file, file,
+                                  provider, .detail = version->name});
         all_there = false;
     }
     return all_there;
@@ -87,8 +91,8 @@ static void index_file(const Loader *loader, const LoadedFile *file)
 static void index_scopes(Binding *binding, Arena *scratch)
 {
     size_t *indexed = &binding->process->indexed_globals;
-    for (; *indexed < binding->global_scope->count; ++*indexed)
-        index_file(binding->loader, binding->global_scope->items[*indexed]);
+    for (; *indexed < binding->process->global_scope.count; ++*indexed)
+        index_file(binding->loader, binding->process->global_scope.items[*indexed]);
     if (binding->members.count)
         return;
     EACH (file, binding->local_scope) {
@@ -107,8 +111,10 @@ static bool is_member(const Binding *binding, const char *name)
 static bool in_either_scope(Binding *binding, Arena *scratch, const Import *import)
 {
     enum { MOST_SEARCHED_ONE_BY_ONE = 400 };
-    if (binding->global_scope->count + binding->local_scope->count <= MOST_SEARCHED_ONE_BY_ONE)
-        return in_scope(binding->global_scope, import) || in_scope(binding->local_scope, import);
+    if (binding->process->global_scope.count + binding->local_scope->count <=
+        MOST_SEARCHED_ONE_BY_ONE)
+        return in_scope(&binding->process->global_scope, import) ||
+               in_scope(binding->local_scope, import);
     index_scopes(binding, scratch);
     const Provider *provider = map_get(&binding->loader->symbols->providers, import->name);
     for (; provider; provider = provider->next)
@@ -118,7 +124,8 @@ static bool in_either_scope(Binding *binding, Arena *scratch, const Import *impo
     return is_member(binding, "libcuda.so.1") && driver_library_has("libcuda.so.1", import->name);
 }
 
-// The loader is in the process even if its file was not found.
+// Whether an unknown library may provide the symbol. ld.so is in every process, even if its file
+// was not found.
 static bool is_undecided(const Binding *binding, const LoadedFile *file, const Import *import)
 {
     if (!import->version)
@@ -129,7 +136,7 @@ static bool is_undecided(const Binding *binding, const LoadedFile *file, const I
 
 static bool is_from_unknown_python(const Binding *binding, const char *name)
 {
-    return !binding->knows_program && (str_starts(name, "Py") || str_starts(name, "_Py"));
+    return !binding->process->program && (str_starts(name, "Py") || str_starts(name, "_Py"));
 }
 
 // The library that should have had the symbol, if its version or its name tells.
@@ -150,15 +157,16 @@ static void report_symbol(const Binding *binding, const LoadedFile *file, const 
 {
     const LoadedFile *culprit = blame(file, import);
     LoadFault *fault = NULL;
-    for (size_t i = first_fault; i < binding->faults->count; i++)
-        if (binding->faults->items[i]->culprit == culprit)
-            fault = binding->faults->items[i];
+    for (size_t i = first_fault; i < binding->process->faults.count; i++)
+        if (binding->process->faults.items[i]->culprit == culprit)
+            fault = binding->process->faults.items[i];
     Arena *arena = binding->loader->arena;
     Need need = binding->is_lazy && !links_bind_at_once(&cached_file_of(file->binary)->links)
                     ? NEED_OPTIONAL
                     : binding->need;
     if (!fault)
-        fault = add_fault(binding,
+        fault =
+            process_fault(binding->process,
                           (LoadFault){FAULT_SYMBOL, need, .name = culprit ? culprit->name : NULL,
                                       file, culprit, .detail = demangle(arena, import->name)});
     PUSH(arena, &fault->symbols, import->name);
@@ -166,8 +174,8 @@ static void report_symbol(const Binding *binding, const LoadedFile *file, const 
 
 typedef VEC(const Import *) Imports;
 
-// The imports that no file which it needs directly gives. Most files are loaded many times, beside
-// the same ones.
+// The imports that the file's direct dependencies do not provide. Cached, as most files are loaded
+// many times with the same dependencies.
 static const Imports *imports_left(const Loader *loader, Arena *scratch, const LoadedFile *file)
 {
     Arena *arena = loader->files->arena;
@@ -195,7 +203,7 @@ static const Imports *imports_left(const Loader *loader, Arena *scratch, const L
 
 static bool is_rare_export(const Binding *binding, const Import *import)
 {
-    const LoadedFiles *scopes[] = {binding->local_scope, binding->global_scope};
+    const LoadedFiles *scopes[] = {binding->local_scope, &binding->process->global_scope};
     EACH_ROW (scope, scopes) {
         EACH (file, *scope) {
             const Symbols *symbols = symbols_of(*file);
@@ -209,26 +217,28 @@ static bool is_rare_export(const Binding *binding, const Import *import)
 static void bind_file(Binding *binding, Arena *scratch, const LoadedFile *file)
 {
     const Imports *imports = imports_left(binding->loader, scratch, file);
-    size_t first_fault = binding->faults->count;
+    size_t first_fault = binding->process->faults.count;
     EACH (item, imports) {
         const Import *import = *item;
         if (is_from_unknown_python(binding, import->name) ||
             in_either_scope(binding, scratch, import) || is_undecided(binding, file, import))
             continue;
-        // These two are costly, so they are asked last.
+        // These two checks read more of the files, so they come last.
         if (file_cache_is_looked_up(binding->loader->files, cached_file_of(file->binary), import) &&
             !is_rare_export(binding, import))
             report_symbol(binding, file, import, first_fault);
     }
 }
 
-void bind_symbols(Binding *binding)
+void bind_symbols(Process *process, const LoadedFiles *fresh, const LoadedFiles *local_scope,
+                  Need need, bool is_lazy)
 {
-    SCRATCH(scratch, binding->loader->arena);
+    SCRATCH(scratch, process->loader->arena);
+    Binding binding = {process, process->loader, local_scope, need, is_lazy};
     bool has_versions = true;
-    EACH (file, &binding->fresh)
-        has_versions &= check_versions(binding, *file);
+    EACH (file, fresh)
+        has_versions &= check_versions(&binding, *file);
     // The loader stops at a missing version, and starts with the files that were loaded last.
-    for (size_t i = binding->fresh.count; has_versions && i > 0; i--)
-        bind_file(binding, scratch, binding->fresh.items[i - 1]);
+    for (size_t i = fresh->count; has_versions && i > 0; i--)
+        bind_file(&binding, scratch, fresh->items[i - 1]);
 }

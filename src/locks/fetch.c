@@ -1,7 +1,7 @@
 #include "locks/fetch.h"
 
 #include "locks/requirements.h"
-#include "world/save_facts.h"
+#include "world/world.h"
 
 const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const Lock *lock,
                           const PythonPlatform *platform, Fetcher *fetcher)

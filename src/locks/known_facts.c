@@ -9,7 +9,7 @@
 #include "locks/builds.h"
 #include "locks/requirements.h"
 #include "tables/torch_builds.h"
-#include "world/save_facts.h"
+#include "world/world.h"
 
 KnownFacts known_facts_open(Arena *arena, const Host *host, const Profiles *profiles)
 {

@@ -1,6 +1,6 @@
 #include "locks/lock_world.h"
 
-#include "world/input.h"
+#include "world/predict.h"
 
 // With --package, those are the ones named and what they are known to require.
 static void list_unknown(Arena *arena, const Strings *names, Selection *selection)

@@ -34,31 +34,33 @@ static const InstanceRow *find_instance(Arena *arena, const char *provider, cons
     return NULL;
 }
 
-static const Error *gpu_of_product(Arena *arena, const Catalog *catalog, const char *name, Gpu *gpu)
+static const Error *gpu_of_product(Arena *arena, const ProductTable *table, const char *name,
+                                   Gpu *gpu)
 {
-    return gpu_from_product(arena, catalog, name, gpu) ? NULL
-                                                       : product_name_error(arena, catalog, name);
+    return gpu_from_product(arena, table, name, gpu) ? NULL
+                                                     : product_name_error(arena, table, name);
 }
 
-static const Error *gpu_of_instance(Arena *arena, const Catalog *catalog, const char *text,
+static const Error *gpu_of_instance(Arena *arena, const ProductTable *table, const char *text,
                                     const InstanceRow *row, Gpu *gpu)
 {
     if (row->product)
-        return gpu_of_product(arena, catalog, row->product, gpu);
+        return gpu_of_product(arena, table, row->product, gpu);
     return error_new(arena, ERROR_USAGE, "'%s' takes one of several GPUs; name the GPU", text);
 }
 
 // "aws:p5.48xlarge"
-static const Error *gpu_from_cloud(Arena *arena, const Catalog *catalog, const char *text, Gpu *gpu)
+static const Error *gpu_from_cloud(Arena *arena, const ProductTable *table, const char *text,
+                                   Gpu *gpu)
 {
     char *provider = str_lower(arena, text), *colon = strchr(provider, ':');
     *colon = '\0';
     const char *type = plain_instance_type(arena, colon + 1);
     if (str_equal(provider, "gcp") && str_starts(type, "nvidia-")) // an accelerator's name
-        return gpu_of_product(arena, catalog, type, gpu);
+        return gpu_of_product(arena, table, type, gpu);
     const InstanceRow *found = find_instance(arena, provider, type);
     if (found)
-        return gpu_of_instance(arena, catalog, text, found, gpu);
+        return gpu_of_instance(arena, table, text, found, gpu);
     Strings known = {0};
     InstanceRows rows = instance_rows();
     EACH (row, &rows) {
@@ -141,7 +143,7 @@ static const Error *gpu_from_gfx(Arena *arena, const char *text, Gpu *gpu)
         text, str_join(arena, &known, ", "));
 }
 
-const Error *gpu_from_name(Arena *arena, const Catalog *catalog, const char *typed, Gpu *gpu)
+const Error *gpu_from_name(Arena *arena, const ProductTable *table, const char *typed, Gpu *gpu)
 {
     if (strlen(typed) > MAX_NAME_LENGTH)
         return error_new(arena, ERROR_USAGE, "a GPU's name has at most %d bytes", MAX_NAME_LENGTH);
@@ -154,12 +156,12 @@ const Error *gpu_from_name(Arena *arena, const Catalog *catalog, const char *typ
     if (!isdigit((unsigned char)*name) && arch_from_name(arena, name, &arch))
         return gpu_from_arch(arena, name, arch, gpu);
     if (strchr(name, ':'))
-        return gpu_from_cloud(arena, catalog, name, gpu);
+        return gpu_from_cloud(arena, table, name, gpu);
     // One with no GPU must not pass for a product: "t4g.micro" has no T4G.
     if (safe_fnmatch("+([-a-z0-9]).@(nano|micro|small|medium|*large|metal*)", name,
                      FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-        return gpu_from_cloud(arena, catalog, str_format(arena, "aws:%s", name), gpu);
+        return gpu_from_cloud(arena, table, str_format(arena, "aws:%s", name), gpu);
     const InstanceRow *instance = find_bare_instance(arena, name);
-    return instance ? gpu_of_instance(arena, catalog, name, instance, gpu)
-                    : gpu_of_product(arena, catalog, name, gpu);
+    return instance ? gpu_of_instance(arena, table, name, instance, gpu)
+                    : gpu_of_product(arena, table, name, gpu);
 }

@@ -6,6 +6,6 @@
 enum { MAX_NAME_LENGTH = 200 };
 
 // An unknown or ambiguous name is an error that lists the candidates.
-const Error *gpu_from_name(Arena *arena, const Catalog *catalog, const char *typed, Gpu *gpu);
+const Error *gpu_from_name(Arena *arena, const ProductTable *table, const char *typed, Gpu *gpu);
 // "8.6", "86", "sm_86", "9.0a", "80-real" or "8.6+PTX". False for anything else.
 bool arch_from_name(Arena *arena, const char *name, Arch *arch);

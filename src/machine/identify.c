@@ -12,7 +12,7 @@
 enum { MAX_DISTINCT_NAMES = 50 * 1000 }; // later ones stay unknown, as each look-up takes time
 
 // The name that it gives is that of an instance type's GPU, or else NULL.
-static Gpu look_up(Arena *arena, const Catalog *catalog, const char *name)
+static Gpu look_up(Arena *arena, const ProductTable *table, const char *name)
 {
     SCRATCH(scratch, arena);
     Gpu gpu = {0};
@@ -20,13 +20,13 @@ static Gpu look_up(Arena *arena, const Catalog *catalog, const char *name)
     if (length > MAX_NAME_LENGTH)
         return gpu;
     if (str_ends(name, "..."))
-        return (Gpu){
-            .arch = arch_from_cut_name(scratch, catalog, str_slice(scratch, name, length - 3))};
+        return (Gpu){.arch =
+                         arch_from_cut_name(scratch, table, str_slice(scratch, name, length - 3))};
     // A cluster may name its GPUs by their target.
     bool is_target = safe_fnmatch("@(gfx|sm?(_)|cc)[0-9]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
     bool is_instance = safe_fnmatch("@(aws|azure|gcp):*", name, FNM_EXTMATCH) == 0;
-    bool is_known = is_target || is_instance ? !gpu_from_name(scratch, catalog, name, &gpu)
-                                             : gpu_from_product(scratch, catalog, name, &gpu);
+    bool is_known = is_target || is_instance ? !gpu_from_name(scratch, table, name, &gpu)
+                                             : gpu_from_product(scratch, table, name, &gpu);
     gpu.name = is_instance ? gpu.product : NULL;
     return is_known ? gpu : (Gpu){0};
 }
@@ -37,9 +37,9 @@ static const Gpu *gpu_called(NameCache *names, const char *name)
     static const Gpu unknown = {0};
     Gpu *known = name ? map_get(&names->gpus, name) : NULL;
     if (name && !known && names->gpus.count < MAX_DISTINCT_NAMES) {
-        names->catalog = names->catalog ? names->catalog : catalog_new(arena);
+        names->table = names->table ? names->table : product_table_new(arena);
         known = NEW(arena, Gpu);
-        *known = look_up(arena, names->catalog, name);
+        *known = look_up(arena, names->table, name);
         map_put(arena, &names->gpus, str_copy(arena, name), known);
     }
     return known ? known : &unknown;

@@ -7,7 +7,7 @@
 // The names that were looked up, as a cluster repeats a few many times.
 typedef struct {
     Arena *arena; // the only field to set
-    Catalog *catalog;
+    ProductTable *table;
     Map gpus;
 } NameCache;
 

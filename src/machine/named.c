@@ -35,14 +35,14 @@ static const Error *driver_from_name(Arena *arena, const char *name, Driver *dri
                      name, oldest->driver.part[0], version_text(arena, oldest->cuda));
 }
 
-static const Error *add_gpu(Arena *arena, const Catalog *catalog, const char *name,
+static const Error *add_gpu(Arena *arena, const ProductTable *table, const char *name,
                             Machine *machine)
 {
     if (safe_fnmatch("*@(@|driver)*[0-9]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
         return error_new(arena, ERROR_USAGE,
                          "'%s' is more than a GPU; give the driver with --driver", name);
     Gpu gpu;
-    TRY(gpu_from_name(arena, catalog, name, &gpu));
+    TRY(gpu_from_name(arena, table, name, &gpu));
     EACH (known, &machine->gpus)
         if (gpus_are_alike(known, &gpu))
             return NULL;
@@ -61,14 +61,14 @@ static Strings split_at_spaces(Arena *arena, const char *item)
     return words;
 }
 
-static const Error *add_gpus(Arena *arena, const Catalog *catalog, const char *list,
+static const Error *add_gpus(Arena *arena, const ProductTable *table, const char *list,
                              Machine *machine)
 {
     Strings items = str_split(arena, list, ",;\n");
     EACH (item, &items) {
         Strings names = split_at_spaces(arena, *item);
         EACH (name, &names)
-            TRY(add_gpu(arena, catalog, *name, machine));
+            TRY(add_gpu(arena, table, *name, machine));
     }
     return NULL;
 }
@@ -97,9 +97,9 @@ const Error *machine_from_names(Arena *arena, const MachineNames *names, Machine
     *machine = (Machine){.driver_is_minimum = names->min_driver != NULL};
     if (names->driver && names->min_driver)
         return error_new(arena, ERROR_USAGE, "give --driver or --min-driver, not both");
-    const Catalog *catalog = names->gpus.count ? catalog_new(arena) : NULL;
+    const ProductTable *table = names->gpus.count ? product_table_new(arena) : NULL;
     EACH (list, &names->gpus)
-        TRY(add_gpus(arena, catalog, *list, machine));
+        TRY(add_gpus(arena, table, *list, machine));
     if (names->gpus.count && !machine->gpus.count)
         return error_new(arena, ERROR_USAGE, "name a GPU to check against, as in --gpu A100");
     TRY(read_system(arena, names, machine));

@@ -24,10 +24,10 @@ typedef struct {
     Vendor vendor;
     Products products;
     Map by_first_word; // of the model; each is a Products
-} VendorCatalog;
+} VendorProducts;
 
-struct Catalog {
-    VendorCatalog nvidia, amd;
+struct ProductTable {
+    VendorProducts nvidia, amd;
 };
 
 static NameWords name_of(Arena *arena, const char *text, Vendor vendor)
@@ -36,29 +36,29 @@ static NameWords name_of(Arena *arena, const char *text, Vendor vendor)
     return name_sort(arena, &words, vendor);
 }
 
-static VendorCatalog list_products(Arena *arena, Vendor vendor, ProductRows rows)
+static VendorProducts list_products(Arena *arena, Vendor vendor, ProductRows rows)
 {
-    VendorCatalog catalog = {vendor};
+    VendorProducts table = {vendor};
     EACH (row, &rows) {
         Strings titles = str_split(arena, row->names, ",");
         EACH (title, &titles) {
             Product product = {*title, name_of(arena, *title, vendor), row};
-            PUSH(arena, &catalog.products, product);
-            Products *alike = map_get(&catalog.by_first_word, product.name.model.items[0]);
+            PUSH(arena, &table.products, product);
+            Products *alike = map_get(&table.by_first_word, product.name.model.items[0]);
             alike = alike ? alike : NEW(arena, Products);
             PUSH(arena, alike, product);
-            map_put(arena, &catalog.by_first_word, product.name.model.items[0], alike);
+            map_put(arena, &table.by_first_word, product.name.model.items[0], alike);
         }
     }
-    return catalog;
+    return table;
 }
 
-Catalog *catalog_new(Arena *arena)
+ProductTable *product_table_new(Arena *arena)
 {
-    Catalog *catalog = NEW(arena, Catalog);
-    catalog->nvidia = list_products(arena, VENDOR_NVIDIA, product_rows());
-    catalog->amd = list_products(arena, VENDOR_AMD, amd_product_rows());
-    return catalog;
+    ProductTable *table = NEW(arena, ProductTable);
+    table->nvidia = list_products(arena, VENDOR_NVIDIA, product_rows());
+    table->amd = list_products(arena, VENDOR_AMD, amd_product_rows());
+    return table;
 }
 
 static size_t count_shared(const Strings *words, const Strings *among)
@@ -81,20 +81,20 @@ static size_t match_quality(const NameWords *typed, const NameWords *product)
     return 2 * product->model.count + (typed->brands.count == product->brands.count);
 }
 
-static const Products *products_like(const VendorCatalog *catalog, const NameWords *typed)
+static const Products *products_like(const VendorProducts *table, const NameWords *typed)
 {
     static const Products none = {0};
     const Products *found =
-        typed->model.count ? map_get(&catalog->by_first_word, typed->model.items[0]) : NULL;
+        typed->model.count ? map_get(&table->by_first_word, typed->model.items[0]) : NULL;
     return found ? found : &none;
 }
 
 // Of equals the first wins, and ambiguous names come first in the table.
-static const Product *best_match(const VendorCatalog *catalog, const NameWords *typed)
+static const Product *best_match(const VendorProducts *table, const NameWords *typed)
 {
     const Product *best = NULL;
     size_t best_quality = 0;
-    const Products *products = products_like(catalog, typed);
+    const Products *products = products_like(table, typed);
     EACH (product, products) {
         size_t quality = match_quality(typed, &product->name);
         if (quality > best_quality) {
@@ -112,13 +112,13 @@ static bool is_of_generation(const Product *product, const char *word)
 }
 
 // "A100 H100", or "RTX A6000 Ada": the words after the match point at another chip.
-static bool is_contradicted(const VendorCatalog *catalog, const NameWords *typed,
+static bool is_contradicted(const VendorProducts *table, const NameWords *typed,
                             const Product *match)
 {
     for (size_t i = match->name.model.count; typed->model.items && i < typed->model.count; i++) {
         NameWords rest = {.model = {typed->model.items + i, typed->model.count - i, 0}};
-        const Product *other = best_match(catalog, &rest);
-        if (catalog->vendor == VENDOR_NVIDIA && arch_is_generation(rest.model.items[0])) {
+        const Product *other = best_match(table, &rest);
+        if (table->vendor == VENDOR_NVIDIA && arch_is_generation(rest.model.items[0])) {
             if (!is_of_generation(match, rest.model.items[0]))
                 return true;
         } else if (other && other->row->arch != match->row->arch &&
@@ -138,7 +138,7 @@ static bool has_vgpu_profile(const NameWords *typed)
 }
 
 // "RTX 6000 Blackwell": of the products that have the ambiguous name, the one of that generation.
-static const Product *tell_apart(const VendorCatalog *catalog, const NameWords *typed,
+static const Product *tell_apart(const VendorProducts *table, const NameWords *typed,
                                  const Product *ambiguous)
 {
     const char *generation = has_vgpu_profile(typed) ? "turing" : ""; // later ones give theirs
@@ -146,7 +146,7 @@ static const Product *tell_apart(const VendorCatalog *catalog, const NameWords *
         generation = arch_is_generation(*word) ? *word : generation;
     const Strings *shared = &ambiguous->name.model;
     const Product *found = NULL;
-    EACH (product, &catalog->products) {
+    EACH (product, &table->products) {
         if (!is_of_generation(product, generation) ||
             count_shared(shared, &product->name.model) < shared->count)
             continue;
@@ -159,14 +159,14 @@ static const Product *tell_apart(const VendorCatalog *catalog, const NameWords *
 
 // From Volta on, a letter or two after the number keep the chip: "H100L", "A100s", "RTX 3070M".
 // Before that, the GTX 680M is no GTX 680.
-static const Product *match_without_suffix(Arena *arena, const VendorCatalog *catalog,
+static const Product *match_without_suffix(Arena *arena, const VendorProducts *table,
                                            NameWords *typed)
 {
     enum { VOLTA = 70, MAX_SUFFIX = 2 };
     size_t at = typed->model.count > 1 && str_equal(typed->model.items[0], "pro");
     const char *word = typed->model.items[at], *number = word + strcspn(word, "0123456789");
     const char *suffix = number + strspn(number, "0123456789");
-    if (catalog->vendor != VENDOR_NVIDIA || !*suffix || strlen(suffix) > MAX_SUFFIX)
+    if (table->vendor != VENDOR_NVIDIA || !*suffix || strlen(suffix) > MAX_SUFFIX)
         return NULL;
     NameWords apart = {typed->brands};
     EACH (other, &typed->model) {
@@ -176,7 +176,7 @@ static const Product *match_without_suffix(Arena *arena, const VendorCatalog *ca
         if (is_split)
             PUSH(arena, &apart.model, suffix);
     }
-    const Product *match = best_match(catalog, &apart);
+    const Product *match = best_match(table, &apart);
     if (!match || (match->row->arch < VOLTA && !has_vgpu_profile(typed)))
         return NULL;
     *typed = apart;
@@ -184,38 +184,38 @@ static const Product *match_without_suffix(Arena *arena, const VendorCatalog *ca
 }
 
 typedef struct {
-    const VendorCatalog *catalog;
+    const VendorProducts *table;
     NameWords typed;
     const Product *product; // NULL if none matches
     bool is_certain;
 } Match;
 
-static Match match_words(Arena *arena, const VendorCatalog *catalog, const Strings *words)
+static Match match_words(Arena *arena, const VendorProducts *table, const Strings *words)
 {
-    Match match = {catalog, name_sort(arena, words, catalog->vendor)};
-    match.product = best_match(catalog, &match.typed);
+    Match match = {table, name_sort(arena, words, table->vendor)};
+    match.product = best_match(table, &match.typed);
     if (!match.product && match.typed.model.count)
-        match.product = match_without_suffix(arena, catalog, &match.typed);
+        match.product = match_without_suffix(arena, table, &match.typed);
     if (match.product && match.product->row->arch == ARCH_AMBIGUOUS)
-        match.product = tell_apart(catalog, &match.typed, match.product);
+        match.product = tell_apart(table, &match.typed, match.product);
     match.is_certain = match.product && match.product->row->arch != ARCH_AMBIGUOUS &&
-                       !is_contradicted(catalog, &match.typed, match.product);
+                       !is_contradicted(table, &match.typed, match.product);
     return match;
 }
 
 // The product may follow the name of a system or of a card's maker: "DGX H100", "ASUS RTX 4090".
 // Any other word may be another maker's, as in "Apple M4".
-static Match match_text(Arena *arena, const VendorCatalog *catalog, const char *text)
+static Match match_text(Arena *arena, const VendorProducts *table, const char *text)
 {
-    Strings words = name_split(arena, text, catalog->vendor);
-    Match whole = match_words(arena, catalog, &words);
+    Strings words = name_split(arena, text, table->vendor);
+    Match whole = match_words(arena, table, &words);
     bool follows_system = true;
     for (size_t i = 1; i < words.count && !whole.product; i++) {
         const char *before = words.items[i - 1];
-        follows_system &= is_system_word(before) || is_noise_word(before, catalog->vendor);
-        if (!follows_system && !is_maker_word(words.items[i], catalog->vendor))
+        follows_system &= is_system_word(before) || is_noise_word(before, table->vendor);
+        if (!follows_system && !is_maker_word(words.items[i], table->vendor))
             continue;
-        Match rest = match_words(arena, catalog, &(Strings){words.items + i, words.count - i, 0});
+        Match rest = match_words(arena, table, &(Strings){words.items + i, words.count - i, 0});
         if (rest.product)
             return rest;
     }
@@ -223,21 +223,21 @@ static Match match_text(Arena *arena, const VendorCatalog *catalog, const char *
 }
 
 // "W7900" and "7900 XTX" name no maker. A bare number is too little to go by for AMD.
-static Match match_any_vendor(Arena *arena, const Catalog *catalog, const char *text)
+static Match match_any_vendor(Arena *arena, const ProductTable *table, const char *text)
 {
-    Match amd = match_text(arena, &catalog->amd, text);
+    Match amd = match_text(arena, &table->amd, text);
     if (is_amd_name(text))
         return amd;
-    Match nvidia = match_text(arena, &catalog->nvidia, text);
+    Match nvidia = match_text(arena, &table->nvidia, text);
     if (!amd.product || !text[strspn(text, "0123456789")])
         return nvidia;
     nvidia.is_certain &= !isdigit((unsigned char)*text); // both sell a 780M
     return nvidia.product ? nvidia : amd;
 }
 
-bool gpu_from_product(Arena *arena, const Catalog *catalog, const char *text, Gpu *gpu)
+bool gpu_from_product(Arena *arena, const ProductTable *table, const char *text, Gpu *gpu)
 {
-    Match match = match_any_vendor(arena, catalog, text);
+    Match match = match_any_vendor(arena, table, text);
     if (!match.is_certain)
         return false;
     const Product *product = match.product;
@@ -274,15 +274,15 @@ static const char *candidates(Arena *arena, const Products *products, const Name
                       str_join_some(arena, close.count ? &close : &loose, MAX_CANDIDATES));
 }
 
-const Error *product_name_error(Arena *arena, const Catalog *catalog, const char *text)
+const Error *product_name_error(Arena *arena, const ProductTable *table, const char *text)
 {
-    Match found = match_any_vendor(arena, catalog, text);
-    const Product *match = found.product, *namesake = best_match(&catalog->amd, &found.typed);
-    if (match && namesake && found.catalog == &catalog->nvidia)
+    Match found = match_any_vendor(arena, table, text);
+    const Product *match = found.product, *namesake = best_match(&table->amd, &found.typed);
+    if (match && namesake && found.table == &table->nvidia)
         return error_new(arena, ERROR_USAGE, "ambiguous GPU '%s'. Candidates: %s, %s", text,
                          match->title, namesake->title);
-    const char *others = candidates(arena, &found.catalog->products, &found.typed);
-    if (found.catalog == &catalog->amd)
+    const char *others = candidates(arena, &found.table->products, &found.typed);
+    if (found.table == &table->amd)
         return error_new(arena, ERROR_USAGE,
                          "%s AMD GPU '%s'.%s Name a product (MI300X) or a processor (gfx1100), "
                          "which `rocminfo` prints",
@@ -314,7 +314,7 @@ static int whole_words_shared(const NameWords *cut, bool ends_in_word, const Nam
     return shared;
 }
 
-Arch arch_from_cut_name(Arena *arena, const Catalog *catalog, const char *start)
+Arch arch_from_cut_name(Arena *arena, const ProductTable *table, const char *start)
 {
     NameWords cut = name_of(arena, start, VENDOR_NVIDIA);
     bool ends_in_word = *start && !strchr(" -_(", start[strlen(start) - 1]);
@@ -323,10 +323,10 @@ Arch arch_from_cut_name(Arena *arena, const Catalog *catalog, const char *start)
         return 0;
     whole.model.count -= ends_in_word;
     // The candidates: the best product that it names in full, and all that it may be the start of.
-    const Product *first = best_match(&catalog->nvidia, &whole);
+    const Product *first = best_match(&table->nvidia, &whole);
     if (first && first->row->arch == ARCH_AMBIGUOUS && cut.model.count > first->name.model.count)
         first = NULL; // "RTX 6000 Ad...": the next word tells them apart
-    EACH (product, &catalog->nvidia.products) {
+    EACH (product, &table->nvidia.products) {
         int shared = whole_words_shared(&cut, ends_in_word, &product->name);
         if (shared < 0 || (size_t)shared == product->name.model.count)
             continue;

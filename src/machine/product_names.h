@@ -5,12 +5,12 @@
 #include "model/machine.h"
 
 // The tables' products, with their names as words.
-typedef struct Catalog Catalog;
+typedef struct ProductTable ProductTable;
 
-Catalog *catalog_new(Arena *arena);
+ProductTable *product_table_new(Arena *arena);
 // False for a name that is unknown or ambiguous.
-bool gpu_from_product(Arena *arena, const Catalog *catalog, const char *text, Gpu *gpu);
+bool gpu_from_product(Arena *arena, const ProductTable *table, const char *text, Gpu *gpu);
 // Says which of the two such a name is, and lists the candidates.
-const Error *product_name_error(Arena *arena, const Catalog *catalog, const char *text);
+const Error *product_name_error(Arena *arena, const ProductTable *table, const char *text);
 // For the start of a name that a table cut off. 0 unless all the products that it may be agree.
-Arch arch_from_cut_name(Arena *arena, const Catalog *catalog, const char *start);
+Arch arch_from_cut_name(Arena *arena, const ProductTable *table, const char *start);

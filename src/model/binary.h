@@ -48,7 +48,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    const struct Origin *origin; // of its costlier facts, while it is judged; NULL for the disk
+    const struct Origin *origin; // where further facts are read from; NULL for the disk
     const char *name;       // shown to people: as typed, or relative to the folder that was typed
     const Package *package; // NULL if none owns it
     VEC(const Package *) rivals; // packages that installed another file at the same path
@@ -63,13 +63,13 @@ typedef struct {
     const char *soname;
     Strings needed;
     Strings needed_later;    // DLLs that are loaded at the first call
-    Version glibc;           // the highest that a symbol asks for
+    Version glibc;           // the highest version that a symbol needs
     Strings driver_imports;  // cu* functions that must be there when it loads
     bool uses_gpu_library;   // links one, calls one, or names one to open later
     Strings named_libraries; // NVIDIA's, whose file names are in its data
     LibraryIdentity library;
     bool is_python_module; // exports a PyInit_ function
-    bool imports_numpy;    // as it is imported itself
+    bool imports_numpy;    // during its own import
     bool needs_numpy_1;    // it uses the C API of NumPy, as NumPy 1 had it
     bool wants_executable_stack;
     bool is_static_program; // it has no interpreter
@@ -79,7 +79,7 @@ typedef struct {
 
     VEC(Container) containers;
     CodeSets code_sets;
-    bool has_amd_code; // in its containers or, if it has none, somewhere that is not read
+    bool has_amd_code; // in the containers, or somewhere that gpuvet does not read
     KernelFiles kernel_files;
     Vendors vendors; // whose GPUs it is built for; 0 if it only opens their libraries by name
 } Binary;
@@ -90,11 +90,11 @@ const char *cpu_name(Cpu cpu);
 const char *version_source_name(VersionSource source);
 // NULL when not known.
 const char *library_version_text(Arena *arena, const LibraryIdentity *library);
-// The newest toolkit that left a trace in it.
+// The newest toolkit that built any part of the file.
 Version binary_toolkit(const Binary *binary);
 bool binary_has_code_for(const Binary *binary, Vendor vendor);
 bool binary_has_fatbin(const Binary *binary);
-// It has device code, and all of that has only `a` or `f` targets.
+// Whether the file has device code, and only for `a` or `f` targets.
 bool binary_is_for_chosen_gpus(const Binary *binary);
 // An ELF library or program, and not a DLL, an object or bare device code.
 bool binary_is_loadable(const Binary *binary);

@@ -20,6 +20,11 @@ const char *severity_name(Severity severity)
     return names[severity];
 }
 
+bool package_is_uncounted(const Judgement *judgement, const PackageVerdict *line)
+{
+    return line->verdict > (line->is_dependency ? VERDICT_RUNS : judgement->verdict);
+}
+
 Verdict worst_verdict(const Judgements *judgements)
 {
     Verdict worst = VERDICT_RUNS;

@@ -74,11 +74,11 @@ typedef struct {
     Verdict effect;
     // Findings of one rule with the same cause are merged. NULL: it stands alone.
     const char *cause;
-    size_t weight;            // the heaviest of merged findings speaks for them
+    size_t weight;            // of merged findings, the heaviest gives the message
     Strings files;            // the first is the one that the message speaks of
     const char *path;         // of that first file
-    const Package *package;   // that owns it
-    const Package *found_for; // whose verdict it counts towards, which a waiver may name too
+    const Package *package;   // that owns the first file
+    const Package *found_for; // whose verdict the finding counts towards; a waiver may name it
     Strings other_packages;   // of the findings that were merged into it
     const char *message, *symptom;
     const Fix *fix; // may be NULL
@@ -87,10 +87,10 @@ typedef struct {
     const ImportFault *import_fault; // names both packages of a clash; NULL for other rules
     bool no_known_driver_helps;
     bool is_about_vendor; // the software is not known to be for this maker's GPUs at all
-    bool lacks_gpu;       // there was none to judge, so it lists those that the input covers
-    bool is_unread;       // it is about something that was not read, which no waiver makes a pass
-    bool is_failure;      // it is what a command failed of
-    bool is_observed;     // a run showed it, and not only the files
+    bool lacks_gpu;   // the machine has no GPU, so the finding lists the GPUs that the input covers
+    bool is_unread;   // about something that was not read, so no waiver makes it a pass
+    bool is_failure;  // the cause of a command's failure
+    bool is_observed; // a run showed it, and not only the files
     bool ignored;
 } Finding;
 
@@ -106,7 +106,7 @@ typedef struct {
 typedef struct {
     const Package *package;
     Verdict verdict;
-    bool is_dependency; // so it does not count for the whole
+    bool is_dependency; // so the verdict is left out of the judgement's
 } PackageVerdict;
 
 typedef VEC(PackageVerdict) PackageVerdicts;
@@ -128,6 +128,8 @@ typedef VEC(Judgement) Judgements;
 
 const char *verdict_name(Verdict verdict);
 const char *severity_name(Severity severity);
+// Whether a package has a fault that the judgement's verdict leaves out.
+bool package_is_uncounted(const Judgement *judgement, const PackageVerdict *line);
 Verdict worst_verdict(const Judgements *judgements);
 // Makes `floor` the higher of the two.
 void floor_raise(Floor *floor, Floor other);

@@ -5,21 +5,31 @@
 #include "base/map.h"
 #include "base/path.h"
 
+void add_unloaded_entries(Arena *arena, const Requests *requests, EntryPoints *entries)
+{
+    EACH (request, requests)
+        PUSH(arena, entries, {request});
+}
+
+Request *derive_request(Arena *arena, EntryPoint *entry)
+{
+    Request *copy = arena_copy(arena, entry->request, sizeof *copy);
+    entry->request = copy;
+    return copy;
+}
+
 void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part)
 {
     EACH (entry, &part->entry_points) {
-        if (entry->variant.group) // another environment's build is no alternative
-            entry->variant.group = path_join(arena, part->input, entry->variant.group);
+        const char *group = entry->request->variant.group;
+        if (group) // builds in different environments are not alternatives
+            derive_request(arena, entry)->variant.group = path_join(arena, part->input, group);
         PUSH(arena, &whole->entry_points, *entry);
     }
-    EACH (fault, &part->import_faults)
-        PUSH(arena, &whole->import_faults, *fault);
-    EACH (file, &part->unread)
-        PUSH(arena, &whole->unread, *file);
-    EACH (package, &part->packages)
-        PUSH(arena, &whole->packages, *package);
-    EACH (package, &part->cpu_frameworks)
-        PUSH(arena, &whole->cpu_frameworks, *package);
+    APPEND(arena, &whole->import_faults, &part->import_faults);
+    APPEND(arena, &whole->unread, &part->unread);
+    APPEND(arena, &whole->packages, &part->packages);
+    APPEND(arena, &whole->cpu_frameworks, &part->cpu_frameworks);
     whole->failure = whole->failure ? whole->failure : part->failure;
     whole->glibc = version_max(whole->glibc, part->glibc);
 }
@@ -27,7 +37,7 @@ void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part)
 bool inventory_uses_gpu(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points)
-        if (entry->uses_gpu)
+        if (entry->request->uses_gpu)
             return true;
     return false;
 }
@@ -48,21 +58,22 @@ bool is_for_windows(const Inventory *inventory)
 
 static bool is_brought_by(const LoadedFile *file, const EntryPoint *entry)
 {
-    if (entry->package && entry->package->build.framework)
+    if (entry->request->package && entry->request->package->build.framework)
         return true; // its import opens several files
-    while (file && file->binary != entry->binary)
+    while (file && file->binary != entry->request->binary)
         file = file->requester;
     return file != NULL;
 }
 
 Vendors entry_vendors(const EntryPoint *entry, const Binary **witness)
 {
-    *witness = entry->binary;
-    const BuildRecord *build = entry->package ? &entry->package->build : &(BuildRecord){0};
+    *witness = entry->request->binary;
+    const BuildRecord *build =
+        entry->request->package ? &entry->request->package->build : &(BuildRecord){0};
     if (build->is_rocm || build->cuda.count)
         return build->is_rocm ? VENDOR_AMD : VENDOR_NVIDIA;
-    Vendors vendors = entry->binary->vendors;
-    for (size_t i = 0; !entry->binary->vendors && i < entry->loaded.count; i++) {
+    Vendors vendors = entry->request->binary->vendors;
+    for (size_t i = 0; !entry->request->binary->vendors && i < entry->loaded.count; i++) {
         const LoadedFile *file = entry->loaded.items[i];
         Vendors own = file->binary ? file->binary->vendors : 0;
         if (!own || !is_brought_by(file, entry))
@@ -141,7 +152,7 @@ TargetSizes inventory_code_sizes(Arena *arena, const Inventory *inventory)
         add_sizes(arena, *binary, &counted, &sizes);
     for (size_t i = 0; !inventory->binaries.count && i < inventory->entry_points.count; i++) {
         const EntryPoint *entry = &inventory->entry_points.items[i];
-        add_sizes(arena, entry->binary, &counted, &sizes);
+        add_sizes(arena, entry->request->binary, &counted, &sizes);
         EACH (file, &entry->loaded)
             add_sizes(arena, (*file)->binary, &counted, &sizes);
     }

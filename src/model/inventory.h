@@ -13,57 +13,68 @@ typedef struct {
     const char *path, *name;
     const Error *error;
     bool is_dangling_link;
-    bool is_aside; // nothing that is judged would load it
+    bool is_unused; // nothing that is judged would load the file
     bool is_folder;
-    bool is_packed, is_image; // it would be opened if it were named itself
-    bool is_package;          // or the facts of one, and so it is judged with its folder
+    bool is_packed, is_image; // an archive or image, opened only if the user names it
+    bool is_package;          // a wheel, conda package or facts file, judged with its folder
 } UnreadFile;
 
 typedef VEC(UnreadFile) UnreadFiles;
 
-// Of the labels in one group, one is chosen at run time, with all its files.
+// One of several builds of a file. At run time one label of each group is chosen.
 typedef struct {
     const char *group; // NULL for a file that has no alternatives
     const char *label;
     Version cuda; // that the label names, if it names one
 } Variant;
 
-// A file from which judging starts.
+// One file that the planner wants loaded and judged, and what is lost if that fails.
 typedef struct {
     const Binary *binary;
-    const Package *package; // whose verdict it counts towards; may be NULL
+    const Package *package; // whose verdict the file counts towards; may be NULL
     bool uses_gpu;
     Need need;
     Variant variant;
-    bool is_optional;     // its package uses it only on the GPUs that it fits
-    const FileRule *rule; // of its package's profile; may be NULL
-    const char *feature;  // that needs it, if that is known
-    const char *named_at; // the Python that loads it, as "demo/ops.py:12"; may be NULL
-    // The module whose import is certain to load it, as its Python proves; may be NULL.
-    const char *loaded_by_import;
-    bool is_inherited;  // it is another package's, which this one imports
-    bool is_dependency; // its package does not count, so its faults are only warnings
-    // An application imports its package for one feature, so the package's own features do not
-    // count.
+    bool is_whole_package; // the request stands for the package itself, and has no real file
+    bool is_inherited;     // the file belongs to another package, which this package imports
+    bool is_dependency;    // the package does not count, so its faults are only warnings
+    // An application imports the package for one feature, so only its total failure counts.
     bool is_needed_later;
-    // If no file that is sure to load holds the package's kernels, several may. When all the other
-    // `holds_kernels` fail, the package cannot do without the main one.
+
+    const char *path; // to open, or a library's name; NULL if nothing is opened
+    // The step of the import that opens the file, or NULL if the file is opened after the import.
+    const struct Action *action;
+    // The file's place in the load order is not known, so a failed load is tried again at the end.
+    bool may_come_later;
+    bool is_caught;    // the Python that loads the file swallows a failure
+    bool is_lazy;      // only a function imports the file
+    bool is_secondary; // only a top-level package beside the main one loads the file
+
+    bool is_optional; // the package uses the file only on the GPUs that it fits
+    // If no file with kernels is sure to load, one of those marked `holds_kernels` is the main
+    // file. It becomes essential on a GPU where all the others fail.
     bool holds_kernels, is_main;
-    bool may_fail_to_load; // the package expects that, and uses the GPU in other ways too
+    bool may_fail_to_load; // the package expects a failure, and uses the GPU in other ways too
 
-    // It stands for the package itself, and has no file.
-    bool is_whole_package;
-    Conflicts conflicts;
-    const Conflict *built_for; // that would explain why it does not load; may be NULL
-    ToolUses tools;
+    const FileRule *rule; // from the package's profile, which then decides `need`; may be NULL
+    const char *feature;  // that needs the file; may be NULL
+    const char *named_at; // the Python line that loads the file, as "demo/ops.py:12"; may be NULL
+    const char *loaded_by_import;   // the module whose import is sure to load the file; may be NULL
     const char *for_another_python; // the file that is there in place of an absent module
+    const struct RecordedLoad *observed; // set if a run opened the file, or tried to
+} Request;
 
-    const struct RecordedLoad *observed; // if a run opened it, or tried to
+typedef VEC(Request) Requests;
 
-    // Empty unless the loader has been followed.
-    LoadedFiles roots;  // what is opened for it, in order
-    LoadedFiles loaded; // those, and all that they bring or rely on
+// The result of one request. The lists are empty unless the loader has been followed.
+typedef struct {
+    const Request *request;
+    LoadedFiles roots;  // the files that are opened directly, in order
+    LoadedFiles loaded; // the roots, and every library that they bring or rely on
     LoadFaults faults;
+    Conflicts conflicts;
+    const Conflict *built_for; // the conflict that would explain the faults; may be NULL
+    ToolUses tools;
 } EntryPoint;
 
 typedef VEC(EntryPoint) EntryPoints;
@@ -78,48 +89,54 @@ typedef VEC(TopModule) TopModules;
 
 typedef struct {
     const char *input;
-    const struct World *world; // that it was predicted from; an archive's ends with its spool
+    const struct World *world; // valid, for an archive, only as long as its spool
     bool is_folder;
     bool is_environment;
     bool is_isolated; // the machine has no CUDA but what the input brings
-    bool is_build;    // its entry points are builders, and `top` is their environment, or NULL
+    // for `check --build`: the entry points are builders, and `top` is their environment or NULL
+    bool is_build;
     const char *cuda_source; // a file that is not built yet; sought only if nothing uses a GPU
-    bool is_whole_system;    // an image or a root, so what it lacks will be lacking where it runs
+    // an image or a root, so a library that is absent here is absent at run time
+    bool is_whole_system;
     ArchiveInfo archive_info;
-    // Where its files are, as an outer path, for scan/inventory.h. The host is NULL for the disk.
+    // Where the files are, as an outer path, for scan/inventory.h. The host is NULL for the disk.
     const struct Host *host;
     const char *top;
     VEC(Binary *) binaries;
     EntryPoints entry_points;
     ImportFaults import_faults;
     UnreadFiles unread;
-    UnreadFiles packed;   // in a folder on disk; only world/packed_files.c heeds them
-    const Error *failure; // of the system, as it was read, so that none of this can be believed
-    Requirements dll_searches; // that Windows would decide, if dependencies were to be followed
+    UnreadFiles packed;        // archives in a folder on disk, for world/packed_files.c
+    const Error *failure;      // an I/O error during the scan, which voids all the rest
+    Requirements dll_searches; // DLLs that only Windows' own search could find
 
     Strings asked_for;        // the names of the packages to judge; empty for all
     Packages packages;        // all that are installed
-    TopModules top_modules;   // of those that were asked for, and of the frameworks that count
+    TopModules top_modules;   // of the asked-for packages, and of the frameworks that count
     const char *interpreter;  // may be NULL
     Packages opened_packages; // those whose files a run opened
-    Packages cpu_frameworks;  // those of them that are CPU-only builds of a framework
-    // Libraries that must load, and that an input with no system leaves to one.
+    Packages cpu_frameworks;  // the judged packages that are CPU-only builds
+    // Libraries that must load, and that the input expects the target system to have.
     Strings unknown_gpu_libraries, unknown_system_libraries;
-    VEC(const Profile *) frameworks; // that are known, whether they are installed or not
+    VEC(const Profile *) frameworks; // all that have a profile, installed or not
     Installer installer;
-    Version glibc; // of the system that it is installed on, if the loader has been followed
+    Version glibc; // of the input's system, if the loader has been followed
 } Inventory;
 
-// Adds what is judged of `part`, which leaves out its list of binaries.
+// Adds an entry point with no results for each request.
+void add_unloaded_entries(Arena *arena, const Requests *requests, EntryPoints *entries);
+// Points the entry at a copy of its request, which the caller may change. The plan keeps its own.
+Request *derive_request(Arena *arena, EntryPoint *entry);
+// Adds everything of `part` but its list of binaries.
 void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part);
 bool inventory_uses_gpu(const Inventory *inventory);
-// Whether its GPU files are all for Windows, and there are some.
+// Whether the inventory has GPU files, and all are for Windows.
 bool is_for_windows(const Inventory *inventory);
-// Whose GPUs an entry point is for, by itself and by what it brings into the process. 0 if nothing
-// shows. `witness` is set to the file that shows it.
+// The GPU vendors of an entry's file or, failing that, of the libraries that it loads. 0 if none
+// shows one. `witness` is set to the file that shows the vendor.
 Vendors entry_vendors(const EntryPoint *entry, const Binary **witness);
 Vendors inventory_vendors(const Inventory *inventory);
-// The libraries that its binaries link and that none of them is, sorted, with no suppliers.
+// The libraries that the binaries link and that the inventory lacks, sorted, with no suppliers.
 Requirements inventory_needs(Arena *arena, const Inventory *inventory);
 
 typedef struct {
@@ -129,5 +146,5 @@ typedef struct {
 
 typedef VEC(TargetSize) TargetSizes;
 
-// Of every file that was read; in an environment that was only judged, of those that load.
+// For every file that was read. In an environment that was only judged, for the files that load.
 TargetSizes inventory_code_sizes(Arena *arena, const Inventory *inventory);

@@ -23,10 +23,10 @@ typedef struct {
     Strings requirements; // as its record spells them
     BuildRecord build;
     const Profile *profile; // may be NULL
-    bool is_requested;      // its installer marked it as asked for
-    bool is_unread;         // only its name and version are known,
-    bool may_hide_gpu_code; // and nothing says that it is pure Python
-    bool is_brought_along;  // by an unread package, so it does not count for itself
+    bool is_requested;      // the installer marked the package as asked for
+    bool is_unread;         // only the name and version are known
+    bool may_hide_gpu_code; // unread, and not known to be pure Python
+    bool is_brought_along;  // only an unread package requires this one, so it does not count
     bool ships_cuda_source; // its record lists a .cu or .cuh file
     bool is_pinned;         // another package requires just one release of it
     bool is_cpu_variant;    // by conda's build string

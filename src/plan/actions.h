@@ -15,19 +15,19 @@ typedef enum {
     ACTION_IMPORT,    // a native module
     ACTION_LOAD,      // a file, by its path
     ACTION_DLOPEN,    // a library, by its name alone
-    ACTION_PRELOAD,   // libraries that it finds itself, if they come to be needed
-    ACTION_FRAMEWORK, // imports one
+    ACTION_PRELOAD,   // libraries that the package finds itself, if they are needed
+    ACTION_FRAMEWORK, // the import of a framework
 } ActionKind;
 
-typedef struct {
+typedef struct Action {
     ActionKind kind;
-    bool is_certain; // it happens, and the import raises if it fails
+    bool is_certain; // the step is always taken, and the import raises if it fails
     bool is_caught;  // its failure is swallowed
     bool is_last_resort;
     bool global, lazy;
-    bool is_in_function; // so not even importing its module does it
-    bool is_secondary;   // only a top-level package beside the main one does it
-    bool is_one_of;      // it is certain that one of the call's files is loaded, and not which
+    bool is_in_function; // so importing the module does not take the step
+    bool is_secondary;   // only a top-level package beside the main one takes the step
+    bool is_one_of;      // one of the call's files is sure to load, but not known which
     bool is_by_pattern;  // the code takes whatever files match, and names none
     const char *path;    // or the name
     const char *named_at;

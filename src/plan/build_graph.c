@@ -1,10 +1,11 @@
 // Sorts an environment's files by package, and links the packages.
-#include "plan/graph.h"
+#include "plan/gpu_use.h"
 
 #include <string.h>
 
 #include "base/path.h"
 #include "scan/installed.h"
+#include "tables/libraries.h"
 
 static PackageNode *node_for(PackageGraph *graph, Package *package)
 {
@@ -13,7 +14,7 @@ static PackageNode *node_for(PackageGraph *graph, Package *package)
     if (node)
         return node;
     node = NEW(arena, PackageNode);
-    *node = (PackageNode){package, package_key(arena, package->name)};
+    *node = (PackageNode){package, graph->nodes.count, package_key(arena, package->name)};
     map_put(arena, &graph->by_package, str_format(arena, "%p", (const void *)package), node);
     if (map_get(&graph->environment->package_by_key, node->key) == package)
         map_put(arena, &graph->by_key, node->key, node);
@@ -71,6 +72,16 @@ static void sort_claimed_file(PackageGraph *graph, Map *seen, const char *path)
         PUSH(arena, &node->programs, file);
 }
 
+static void join_file_lists(Arena *arena, PackageNode *node)
+{
+    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons,
+                                  &node->programs};
+    EACH_ROW (list, lists)
+        APPEND(arena, &node->all_files, *list);
+    node->native_files =
+        (CachedFiles){node->all_files.items, node->modules.count + node->libraries.count};
+}
+
 static void list_libraries(PackageGraph *graph)
 {
     Arena *arena = graph->arena;
@@ -86,8 +97,7 @@ static void list_libraries(PackageGraph *graph)
             PUSH(arena, &graph->wheel_folders, folder);
     }
     EACH (node, &graph->nodes)
-        EACH (library, &(*node)->libraries)
-            PUSH(arena, &graph->libraries, *library);
+        APPEND(arena, &graph->libraries, &(*node)->libraries);
     EACH (library, &graph->libraries)
         PUSH(arena, &graph->library_names, path_name((*library)->inner_path));
 }
@@ -100,12 +110,10 @@ static Map foreign_needs(const PackageGraph *graph, Arena *scratch)
         Map own = {0};
         EACH (library, &(*node)->libraries)
             map_add(scratch, &own, path_name((*library)->inner_path));
-        const CachedFiles *lists[] = {&(*node)->modules, &(*node)->libraries};
-        EACH_ROW (list, lists)
-            EACH (file, *list)
-                EACH (needed, &(*file)->links.needed)
-                    if (!map_get(&own, *needed))
-                        map_add(scratch, &needs, *needed);
+        EACH (file, &(*node)->native_files)
+            EACH (needed, &(*file)->links.needed)
+                if (!map_get(&own, *needed))
+                    map_add(scratch, &needs, *needed);
     }
     return needs;
 }
@@ -167,6 +175,35 @@ static void mark_gpu_relatives(PackageGraph *graph)
             (*other)->may_lead_to_native_code |= has_public_library(*other);
 }
 
+// False if `cuda` is of another major than the release that was seen before.
+static bool note_cuda(Version *seen, Version cuda)
+{
+    bool agrees = !cuda.count || !seen->count || seen->part[0] == cuda.part[0];
+    *seen = seen->count ? *seen : cuda;
+    return agrees;
+}
+
+static Version environment_cuda(const PackageGraph *graph)
+{
+    Version of_frameworks = {0}, of_bindings = {0}, of_runtimes = {0};
+    bool frameworks_agree = true, runtimes_agree = true;
+    EACH (node, &graph->nodes) {
+        const Package *package = (*node)->package;
+        const Profile *profile = package_profile(package);
+        frameworks_agree &= note_cuda(&of_frameworks, package->build.cuda);
+        if (profile->role == ROLE_DRIVER_BINDING && package->version)
+            note_cuda(&of_bindings, version_cut(version_scan(package->version, NULL), 1));
+        EACH (library, &(*node)->libraries) {
+            const char *name = path_name((*library)->inner_path);
+            if (profile->role == ROLE_VENDOR_LIBRARIES && str_starts(name, "libcudart.so."))
+                runtimes_agree &= note_cuda(&of_runtimes, library_name_cuda(library_name(name)));
+        }
+    }
+    if (of_frameworks.count)
+        return frameworks_agree ? of_frameworks : (Version){0};
+    return of_bindings.count ? of_bindings : runtimes_agree ? of_runtimes : (Version){0};
+}
+
 PackageGraph *graph_create(Environment *environment, FileCache *files)
 {
     Arena *arena = environment->arena;
@@ -189,6 +226,9 @@ PackageGraph *graph_create(Environment *environment, FileCache *files)
             sort_claimed_file(graph, &seen, *path);
     EACH (package, &environment->packages)
         node_for(graph, *package);
+    EACH (node, &graph->nodes)
+        join_file_lists(arena, *node);
+    graph->cuda = environment_cuda(graph);
     list_libraries(graph);
     find_tops(graph);
     link_requirements(graph);

@@ -1,5 +1,5 @@
-#include "plan/builders.h"
-
+// The tools that nvcc, CMake and torch's extension builder take, each found as that builder finds
+// it.
 #include "plan/tools.h"
 
 #define PLACES(...)                                                                                \
@@ -110,6 +110,6 @@ EntryPoint plan_build(const Places *places, Builder builder, const BuildProject 
     CachedFile *stand_in = NEW(arena, CachedFile);
     stand_in->binary =
         (Binary){.path = name, .name = name, .package = package, .vendors = VENDOR_NVIDIA};
-    return (EntryPoint){&stand_in->binary,        package,       true, NEED_ESSENTIAL,
-                        .is_whole_package = true, .tools = tools};
+    Request request = {&stand_in->binary, package, true, NEED_ESSENTIAL, .is_whole_package = true};
+    return (EntryPoint){arena_copy(arena, &request, sizeof request), .tools = tools};
 }

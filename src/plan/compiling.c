@@ -1,7 +1,7 @@
 // Tells from its files that a package with no profile compiles its kernels on the user's machine.
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "plan/builders.h"
+#include "plan/gpu_use.h"
 #include "plan/tools.h"
 
 // In a package this small, a module that compiles is the point, wherever it lies: nvdiffrast's
@@ -141,20 +141,16 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
     if (known->tools.count || known->role || !node->main_top)
         return;
     bool uses_gpu = false, names_nvcc = false, ships_source = node->package->ships_cuda_source;
-    const CachedFiles *lists[] = {&node->modules, &node->libraries};
-    EACH_ROW (list, lists) {
-        EACH (file, *list) {
-            if ((*file)->has_fatbin || binary_has_fatbin(&(*file)->binary))
-                return; // it has kernels of its own
-            uses_gpu |= shows_gpu_use(*file);
-        }
+    EACH (file, &node->native_files) {
+        if ((*file)->has_fatbin || binary_has_fatbin(&(*file)->binary))
+            return; // it has kernels of its own
+        uses_gpu |= shows_gpu_use(*file);
     }
     if (!ships_source && !uses_gpu && !node->is_read_in_full)
         return;
-    EACH_ROW (list, lists)
-        EACH (file, *list)
-            names_nvcc |=
-                ships_source && shows_gpu_use(*file) && binary_names_nvcc(arena, &(*file)->binary);
+    EACH (file, &node->native_files)
+        names_nvcc |=
+            ships_source && shows_gpu_use(*file) && binary_names_nvcc(arena, &(*file)->binary);
     CallSearch search = {arena, resolver, node,
                          sources_below(resolver->graph->modules, node->main_top)};
     Need need = NEED_FEATURE;

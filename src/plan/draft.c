@@ -50,7 +50,7 @@ const CachedFile *draft_file_at(const Draft *draft, const char *path)
     return file ? file : draft_placeholder(draft, path);
 }
 
-// What a damaged or absent file would have used is not known, but its package's record may tell.
+// A damaged or absent file is taken to use a GPU if its package requires a GPU package.
 static bool requires_gpu_package(const Draft *draft)
 {
     const Profiles *profiles = draft->planner->graph->environment->profiles;
@@ -81,34 +81,37 @@ bool draft_file_uses_gpu(const Draft *draft, const CachedFile *file, bool is_nam
            ((file->error || !file->binary.size) && requires_gpu_package(draft));
 }
 
-PlannedEntry *draft_add_entry(Draft *draft, const CachedFile *file, const Action *action)
+Request *draft_add_request(Draft *draft, const CachedFile *file, const Action *action)
 {
     Arena *arena = draft->planner->arena;
-    if (!map_add(arena, &draft->planned, file->binary.path))
+    if (!map_add(arena, &draft->requested, file->binary.path))
         return NULL;
-    PlannedEntry planned = {
-        {&file->binary, draft->node->package, draft_file_uses_gpu(draft, file, action != NULL),
-         !action              ? NEED_UNSEEN
-         : action->is_certain ? NEED_ESSENTIAL
-                              : NEED_OPTIONAL,
-         .named_at = action ? action->named_at : NULL, .is_inherited = !draft_owns(draft, file)},
-        action ? action->path : file->inner_path,
-        .may_come_later = true,
-        .is_caught = action && action->is_caught,
-        .is_lazy = action && action->kind == ACTION_IMPORT && action->is_in_function,
-        .is_secondary = action && action->is_secondary,
-    };
-    // A pattern also takes in the builds for other kinds of hardware.
-    if (action && action->is_by_pattern && !planned.entry.uses_gpu && !action->is_last_resort)
-        planned.entry.need = NEED_UNSEEN;
-    PUSH(arena, &draft->import->entries, planned);
-    return &draft->import->entries.items[draft->import->entries.count - 1];
+    Request request = {&file->binary,
+                       draft->node->package,
+                       draft_file_uses_gpu(draft, file, action != NULL),
+                       NEED_UNSEEN,
+                       .is_inherited = !draft_owns(draft, file),
+                       .path = file->inner_path,
+                       .may_come_later = true};
+    if (action) {
+        request.need = action->is_certain ? NEED_ESSENTIAL : NEED_OPTIONAL;
+        request.path = action->path;
+        request.named_at = action->named_at;
+        request.is_caught = action->is_caught;
+        request.is_lazy = action->kind == ACTION_IMPORT && action->is_in_function;
+        request.is_secondary = action->is_secondary;
+    }
+    // A glob also matches the builds for other hardware, which are not expected to load.
+    if (action && action->is_by_pattern && !request.uses_gpu && !action->is_last_resort)
+        request.need = NEED_UNSEEN;
+    PUSH(arena, &draft->import->requests, request);
+    return &draft->import->requests.items[draft->import->requests.count - 1];
 }
 
 void add_imported_files(Draft *draft)
 {
     const Actions *actions = &draft->import->actions;
-    size_t first_native = 0; // a native module may import anything, and we cannot see that
+    size_t first_native = 0; // a native module may import anything unseen
     while (first_native < actions->count && actions->items[first_native].kind != ACTION_IMPORT)
         first_native++;
     Map surest = {0};
@@ -123,23 +126,23 @@ void add_imported_files(Draft *draft)
                                             : draft_file_at(draft, action->path);
         if (!action->is_certain && (is_by_name || !draft_owns(draft, file)))
             continue;
-        PlannedEntry *planned = draft_add_entry(draft, file, action);
-        if (!planned)
+        Request *request = draft_add_request(draft, file, action);
+        if (!request)
             continue;
-        planned->action = action;
-        planned->entry.loaded_by_import = action->is_certain && draft->node->main_top
-                                              ? main_module_name(draft->planner->graph, draft->node)
-                                              : NULL;
-        planned->entry.uses_gpu =
-            is_by_name ? library_name(action->path).info != NULL : planned->entry.uses_gpu;
-        planned->may_come_later = (size_t)(action - actions->items) > first_native ||
+        request->action = action;
+        request->loaded_by_import = action->is_certain && draft->node->main_top
+                                        ? main_module_name(draft->planner->graph, draft->node)
+                                        : NULL;
+        request->uses_gpu =
+            is_by_name ? library_name(action->path).info != NULL : request->uses_gpu;
+        request->may_come_later = (size_t)(action - actions->items) > first_native ||
                                   !action->is_certain || !draft->is_asked_for;
     }
 }
 
 static bool is_left_to_judge(const Draft *draft, const CachedFile *file)
 {
-    return !map_get(&draft->planned, file->binary.path) && !is_vendors_library(file) &&
+    return !map_get(&draft->requested, file->binary.path) && !is_vendors_library(file) &&
            draft_file_uses_gpu(draft, file, true);
 }
 
@@ -151,7 +154,7 @@ bool has_files_left(const Draft *draft)
         EACH (file, *list)
             if (is_left_to_judge(draft, *file) ||
                 ((*list == &node->modules || node->is_read_in_full) &&
-                 !map_get(&draft->planned, (*file)->binary.path)))
+                 !map_get(&draft->requested, (*file)->binary.path)))
                 return true;
     return node->lost_modules.count;
 }
@@ -165,7 +168,7 @@ void add_later_files(Draft *draft)
             continue;
         const CachedFile *file = draft_file_at(draft, action->path);
         if (draft_owns(draft, file) && !is_vendors_library(file))
-            draft_add_entry(draft, file, action);
+            draft_add_request(draft, file, action);
     }
 }
 
@@ -176,15 +179,15 @@ static bool has_twin_for_this_python(const Draft *draft, const char *path)
     return module && module->kind != MODULE_ABSENT && module->kind != MODULE_NAMESPACE;
 }
 
-static PlannedEntry *add_absent_twin(Draft *draft, const CachedFile *file)
+static Request *add_absent_twin(Draft *draft, const CachedFile *file)
 {
     const char *path = path_for_this_python(draft->planner->graph->environment, file->inner_path);
-    PlannedEntry *planned = draft_add_entry(draft, draft_placeholder(draft, path), NULL);
-    if (planned) {
-        planned->entry.uses_gpu = true;
-        planned->entry.for_another_python = file->binary.name;
+    Request *request = draft_add_request(draft, draft_placeholder(draft, path), NULL);
+    if (request) {
+        request->uses_gpu = true;
+        request->for_another_python = file->binary.name;
     }
-    return planned;
+    return request;
 }
 
 void add_unnamed_files(Draft *draft)
@@ -197,17 +200,17 @@ void add_unnamed_files(Draft *draft)
             bool is_module = *list == &node->modules || (*file)->binary.is_python_module;
             if (draft_file_uses_gpu(draft, *file, false) && !is_vendors_library(*file) &&
                 (is_module || !(is_vendors || gpu_use_of(draft->planner->uses, *file)->is_linked)))
-                draft_add_entry(draft, *file, NULL);
+                draft_add_request(draft, *file, NULL);
         }
     }
     EACH (file, &node->for_other_pythons)
         if (is_left_to_judge(draft, *file) && !has_twin_for_this_python(draft, (*file)->inner_path))
             add_absent_twin(draft, *file);
     EACH (path, &node->lost_modules)
-        draft_add_entry(draft, draft_placeholder(draft, *path), NULL);
+        draft_add_request(draft, draft_placeholder(draft, *path), NULL);
     EACH (program, &node->programs)
         if (!is_vendors && draft_file_uses_gpu(draft, *program, false))
-            draft_add_entry(draft, *program, NULL);
+            draft_add_request(draft, *program, NULL);
 }
 
 bool add_module_of_another_python(Draft *draft, const Strings *stepped)
@@ -216,9 +219,9 @@ bool add_module_of_another_python(Draft *draft, const Strings *stepped)
         const char *path = (*file)->inner_path;
         if (!strings_contain(stepped, path) || has_twin_for_this_python(draft, path))
             continue;
-        PlannedEntry *planned = add_absent_twin(draft, *file);
-        if (planned)
-            planned->entry.need = NEED_ESSENTIAL;
+        Request *request = add_absent_twin(draft, *file);
+        if (request)
+            request->need = NEED_ESSENTIAL;
         return true;
     }
     return false;

@@ -18,24 +18,26 @@ bool is_vendors_library(const CachedFile *file)
     return library_name(file->links.soname ? file->links.soname : path_name(file->inner_path)).info;
 }
 
-bool loose_file_uses_gpu(const Binary *binary)
+bool shows_gpu_use(const CachedFile *file)
 {
-    EACH (needed, &binary->needed)
-        if (is_framework_gpu_library(*needed))
+    EACH (needed, &file->links.needed)
+        if (library_name(*needed).info)
             return true;
-    return binary_uses_gpu(binary);
+    if (file->binary.is_python_module && file->binary.uses_gpu_library)
+        return true;
+    return file->has_fatbin || file->damaged_file_names_gpu_library ||
+           file->binary.has_static_cudart || binary_has_fatbin(&file->binary) ||
+           (file->links.soname && library_name(file->links.soname).info);
 }
 
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes)
 {
     CachedFiles likely_to_load = {0}, others = {0};
     EACH (node, nodes) {
-        const CachedFiles *lists[] = {&(*node)->modules, &(*node)->libraries};
-        EACH_ROW (list, lists)
-            EACH (file, *list)
-                if (!(*node)->framework && !shows_gpu_use(*file))
-                    PUSH(graph->arena, (*node)->may_lead_to_native_code ? &likely_to_load : &others,
-                         *file);
+        EACH (file, &(*node)->native_files)
+            if (!(*node)->framework && !shows_gpu_use(*file))
+                PUSH(graph->arena, (*node)->may_lead_to_native_code ? &likely_to_load : &others,
+                     *file);
     }
     file_cache_scan_all(graph->files, &likely_to_load); // so that their symbols are read only once
     file_cache_survey_all(graph->files, &others);

@@ -5,9 +5,9 @@
 #include "plan/graph.h"
 
 typedef struct {
-    bool uses_gpu;             // it has kernels or a runtime, or links a vendor's library
-    bool opens_driver;         // it names the driver, or a vendor's library, for dlopen()
-    const Profile *framework;  // whose libraries it links; may be NULL
+    bool uses_gpu;             // the file has kernels or a runtime, or links a vendor's library
+    bool opens_driver;         // the file names the driver, or a vendor's library, for dlopen()
+    const Profile *framework;  // whose libraries the file links; may be NULL
     const CachedFile *kernels; // the largest file with kernels that is not a vendor's; may be NULL
     bool is_linked;            // by another file that has been asked about
 } GpuUse;
@@ -23,6 +23,8 @@ GpuUses *gpu_uses_create(const PackageGraph *graph, const Loader *loader);
 // of each file of these packages whose headers show no GPU use.
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes);
 const GpuUse *gpu_use_of(GpuUses *uses, const CachedFile *file);
-// For a file that may be no ELF library, or whose links are not followed.
-bool loose_file_uses_gpu(const Binary *binary);
+// The file alone, without its links: it has fatbins or a static runtime, or is or links a vendor's
+// library. Opening such a library by name counts only for a Python module, as FFmpeg does that too.
+// Until the file is scanned, only its headers are considered.
+bool shows_gpu_use(const CachedFile *file);
 bool is_vendors_library(const CachedFile *file);

@@ -11,14 +11,17 @@ typedef VEC(PackageNode *) PackageNodes;
 
 struct PackageNode {
     Package *package;
+    size_t index;                        // in the graph's `nodes`
     const char *key;                     // its normalised name
-    const InstalledFramework *framework; // NULL if it is none
+    const InstalledFramework *framework; // NULL unless the package is a framework
 
     CachedFiles modules, libraries; // in site-packages
     CachedFiles for_other_pythons;
-    CachedFiles programs;    // in a folder called bin
-    Strings lost_modules;    // that its record lists
-    Strings other_libraries; // outside site-packages; not read yet
+    CachedFiles programs;     // in a folder called bin
+    CachedFiles native_files; // modules and libraries together
+    CachedFiles all_files;    // all four lists together
+    Strings lost_modules;     // listed in the record, and absent
+    Strings other_libraries;  // outside site-packages; not read yet
 
     Strings tops;         // the folders and files from which its import can begin
     const char *main_top; // the one that `import NAME` means; NULL if that is not clear
@@ -26,16 +29,16 @@ struct PackageNode {
 
     PackageNode *python_record; // set for conda's record of a package that has a wheel's record too
 
-    PackageNodes required; // here, with the extras that other packages ask of it
+    PackageNodes required; // those installed, including the extras that other packages ask for
     PackageNodes required_without_extras, optional;
-    PackageNodes users; // that require it, or would with some extra
+    PackageNodes users; // the packages that require this one, with or without an extra
     Strings extras;
     bool is_required;
-    bool
-        breaks_a_pin; // a package that it requires is installed in a release that it does not allow
-    bool is_judged;   // set by the planner
-    bool is_read_in_full;         // all its Python is searched, although no file shows a GPU
-    bool may_lead_to_native_code; // that uses a GPU or serves such code, by what it requires
+    bool breaks_a_pin;    // an installed release is outside this package's requirement for it
+    bool is_judged;       // set by the planner
+    bool is_read_in_full; // all the Python is searched, although no file shows a GPU
+    // the package has GPU code, or requires or serves a package that does
+    bool may_lead_to_native_code;
 };
 
 typedef struct {
@@ -44,13 +47,16 @@ typedef struct {
     FileCache *files;
     ModuleFinder *modules;
     InstalledFrameworks frameworks;
+    // The CUDA release of the frameworks, or else of the driver bindings or the runtime wheel. Not
+    // known if the packages show none, or several.
+    Version cuda;
     PackageNodes nodes;
     Map by_package, by_key, by_top;
     Map files_by_top;        // a top folder -> CachedFiles below it, whoever owns them
     CachedFiles libraries;   // of every package
     Strings library_names;   // their file names, in the same order
-    Strings library_folders; // that hold them
-    Strings wheel_folders;   // those of the vendors' wheels
+    Strings library_folders; // the folders of those libraries
+    Strings wheel_folders;   // those of the folders that belong to vendors' wheels
 } PackageGraph;
 
 bool has_node(const PackageNodes *nodes, const PackageNode *node);
@@ -62,15 +68,14 @@ PackageNode *graph_owner(const PackageGraph *graph, const char *path, const char
 
 // build_graph.c
 
-// The environment has been read.
+// The environment must have been read.
 PackageGraph *graph_create(Environment *environment, FileCache *files);
 
 // tops.c
 
 // Fills in each node's `tops`, `main_top` and `is_shadowed`, and the graph's maps of them.
 void find_tops(PackageGraph *graph);
-// The first part of the name by which a top is imported: "nvidia" for the folder nvidia/dali.
-const char *top_level_name(Arena *arena, const PackageGraph *graph, const char *top);
+
 // "nvidia.dali", for a node that has a main top.
 const char *main_module_name(const PackageGraph *graph, const PackageNode *node);
 

@@ -26,31 +26,26 @@ Strings framework_files(Arena *arena, const FileCache *files, const InstalledFra
     return paths;
 }
 
-static bool has_framework(const FrameworkList *list, const InstalledFramework *framework)
-{
-    EACH (each, list)
-        if (*each == framework)
-            return true;
-    return false;
-}
-
 void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework)
 {
     list->capacity = list->count; // so that a copy of the list stays as it is
-    if (framework && !has_framework(list, framework))
+    EACH (listed, list)
+        if (*listed == framework)
+            return;
+    if (framework)
         PUSH(arena, list, framework);
 }
 
 void import_linked_frameworks(Planner *planner, PlannedImport *import)
 {
-    EACH (planned, &import->entries) {
+    EACH (request, &import->requests) {
         const Profile *linked =
-            gpu_use_of(planner->uses, cached_file_of(planned->entry.binary))->framework;
+            gpu_use_of(planner->uses, cached_file_of(request->binary))->framework;
         EACH (installed, &planner->graph->frameworks) {
             if (!linked || !str_equal(installed->package->build.framework, linked->module))
                 continue;
             add_framework(&import->before, planner->arena, installed);
-            if (planned->entry.need >= NEED_FEATURE || planned->entry.is_main)
+            if (request->need >= NEED_FEATURE || request->is_main)
                 add_framework(&import->inherited, planner->arena, installed);
         }
     }
@@ -61,9 +56,9 @@ void order_frameworks(const Draft *draft)
     Planner *planner = draft->planner;
     PlannedImport *import = draft->import;
     const Action *first_own = NULL;
-    EACH (planned, &import->entries)
-        if (!first_own && planned->action && planned->action->is_certain && planned->entry.uses_gpu)
-            first_own = planned->action;
+    EACH (request, &import->requests)
+        if (!first_own && request->action && request->action->is_certain && request->uses_gpu)
+            first_own = request->action;
     import_linked_frameworks(planner, import);
     EACH (other, &draft->node->required_without_extras)
         if ((*other)->framework && (*other)->package->profile->libraries)

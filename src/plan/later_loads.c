@@ -1,4 +1,6 @@
-#include "plan/later_loads.h"
+// What else may be loaded by the time that a package opens a file. Finding out means reading the
+// Python of many packages, so it is done only after a load has failed.
+#include "plan/draft.h"
 
 #include "plan/loads.h"
 
@@ -17,10 +19,9 @@ static void add_imports_of(LaterLoads *later, const PackageNodes *others, Map *s
         if ((*other)->framework) {
             PUSH(planner->arena, &later->actions,
                  {ACTION_FRAMEWORK, .framework = (*other)->framework});
-        } else if ((*other)->modules.count || (*other)->libraries.count) {
+        } else if ((*other)->native_files.count) {
             const Actions *actions = &import_trace_of(planner, *other)->actions;
-            EACH (action, actions)
-                PUSH(planner->arena, &later->actions, *action);
+            APPEND(planner->arena, &later->actions, actions);
         }
     }
 }
@@ -35,9 +36,9 @@ static void work_out(LaterLoads *later)
     add_imports_of(later, &node->required, &seen);
     add_imports_of(later, &own.imported, &seen);
     add_imports_of(later, &own.maybe_imported, &seen);
-    if (!node->tops.count) // with no Python of its own, it is a plug-in of what names it
+    if (!node->tops.count) // a package with no Python is a plug-in of its users
         add_imports_of(later, &node->users, &seen);
-    EACH (action, &own.actions) // its own files are entries
+    EACH (action, &own.actions) // the package's own files have requests already
         if (!action->path || !draft_owns(&draft, draft_file_at(&draft, action->path)))
             PUSH(planner->arena, &later->actions, *action);
     later->reach = folders_within_reach(planner->graph, node);

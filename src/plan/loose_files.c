@@ -5,8 +5,8 @@
 #include "plan/variants.h"
 #include "tables/libraries.h"
 
-// In a whole system, the vendors' libraries count only when something loads them, objects are not
-// run at all, and a library with no kernels is there for some program.
+// In an image, only programs and files with kernels count for themselves. Vendors' libraries count
+// when something loads them, and object files never run.
 static bool starts_by_itself(const Binary *binary)
 {
     if (binary->library.name || binary->kind == BINARY_OBJECT ||
@@ -17,28 +17,30 @@ static bool starts_by_itself(const Binary *binary)
 
 static bool counts(const Binary *binary, LoosePlace place)
 {
-    if (!loose_file_uses_gpu(binary))
+    bool uses_gpu = binary_uses_gpu(binary);
+    EACH (needed, &binary->needed)
+        uses_gpu |= is_framework_gpu_library(*needed);
+    if (!uses_gpu)
         return false;
     return place == LOOSE_IN_SYSTEM
                ? starts_by_itself(binary)
                : place == LOOSE_IN_FOLDER || !str_equal(binary->library.name, "driver");
 }
 
-// A Windows package bundles libraries such as NCCL's for one feature, which its own files do
-// without.
+// A Windows package may bundle a library such as NCCL, which only one feature loads.
 static bool is_bundled_for_one_feature(const Binary *binary, bool has_own_dll)
 {
     return binary->is_windows && has_own_dll &&
            library_kernel_role(binary->library.name) == KERNELS_ONE_FEATURE;
 }
 
-EntryPoints request_loose_files(Arena *arena, const Inventory *inventory, LoosePlace place,
-                                bool counts_every_file)
+Requests request_loose_files(Arena *arena, const Inventory *inventory, LoosePlace place,
+                             bool counts_every_file)
 {
     bool is_windows = place != LOOSE_IN_SYSTEM && is_for_windows(inventory), has_own_dll = false;
     EACH (binary, &inventory->binaries)
         has_own_dll |= (*binary)->is_windows && !(*binary)->library.name && counts(*binary, place);
-    EntryPoints requests = {0};
+    Requests requests = {0};
     EACH (item, &inventory->binaries) {
         const Binary *binary = *item;
         bool uses_gpu = counts(binary, place);
@@ -67,7 +69,7 @@ static const CachedFile *loadable(const Planner *planner, const Inventory *inven
                                                : top);
 }
 
-// In a folder, libraries are taken to find each other, and plug-ins to have their program there.
+// The libraries in a folder are taken to find each other, and plug-ins to have their program there.
 static PlannedImport plan_folder(Arena *arena, const Inventory *inventory, const char *top,
                                  Plan *plan)
 {
@@ -86,7 +88,7 @@ static PlannedImport plan_folder(Arena *arena, const Inventory *inventory, const
 }
 
 void plan_loose_files(Planner *planner, const Inventory *inventory, const char *top,
-                      const EntryPoints *requests, Plan *plan)
+                      const Requests *requests, Plan *plan)
 {
     Arena *arena = planner->arena;
     bool is_folder = inventory->is_folder;
@@ -98,13 +100,15 @@ void plan_loose_files(Planner *planner, const Inventory *inventory, const char *
             PUSH(arena, &plan->unloaded, *request);
             continue;
         }
-        PlannedEntry planned = {*request, file->inner_path, .may_come_later = is_folder};
-        planned.entry.binary = &file->binary;
-        planned.entry.uses_gpu = request->uses_gpu || gpu_use_of(planner->uses, file)->uses_gpu;
+        Request loaded = *request;
+        loaded.binary = &file->binary;
+        loaded.path = file->inner_path;
+        loaded.may_come_later = is_folder;
+        loaded.uses_gpu = request->uses_gpu || gpu_use_of(planner->uses, file)->uses_gpu;
         if (planner->graph && !is_folder)
-            import = plan_single_file(planner, planned);
+            import = plan_single_file(planner, loaded);
         else
-            PUSH(arena, &import.entries, planned);
+            PUSH(arena, &import.requests, loaded);
     }
     if (planner->graph && is_folder)
         import_linked_frameworks(planner, &import);

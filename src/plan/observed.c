@@ -1,4 +1,6 @@
-#include "plan/observed.h"
+// A recorded run as a second source of requests and results. The record says what loaded and what
+// did not; the loader's model takes the same steps, and says why.
+#include "plan/planner.h"
 
 #include <ctype.h>
 
@@ -80,7 +82,7 @@ static bool has_loaded(const Observation *seen, const Binary *binary)
     return binary && map_get(&seen->loaded, binary->path);
 }
 
-// Whether the command failed, and its last words name the file or what the file lacked.
+// Whether the command failed, and the end of its output names the file or the absent library.
 static bool ended_command(const Observation *seen, const RecordedLoad *load)
 {
     if (!run_has_failed(seen->run))
@@ -129,9 +131,8 @@ typedef struct {
     Map known;
 } ProgramLoads;
 
-// The file from which judging starts. For a name that led to no file, it is the one that asked.
-static PlannedEntry entry_for(const Observation *seen, const char *program,
-                              const RecordedLoad *load)
+// If a name led to no file, the request is for the file that asked for the name.
+static Request request_for(const Observation *seen, const char *program, const RecordedLoad *load)
 {
     const RecordedFile *root = load->files.items;
     const char *path = load->is_start ? program : root->path ? root->path : root->name;
@@ -142,17 +143,20 @@ static PlannedEntry entry_for(const Observation *seen, const char *program,
                                                                                : NEED_UNSEEN;
     const CachedFile *start = file ? file : file_at(seen, *root->asker ? root->asker : program);
     if (!start || need == NEED_UNSEEN)
-        return (PlannedEntry){.path = path};
-    EntryPoint entry = {&start->binary, start->binary.package,
-                        has_opened || (file && gpu_use_of(seen->uses, file)->uses_gpu), need,
-                        .observed = load};
-    if (has_opened && package_profile(entry.package)->role == ROLE_VENDOR_LIBRARIES)
-        entry.package = NULL; // a framework's preload, which gets no verdict of its own
+        return (Request){.path = path};
+    Request request = {&start->binary,
+                       start->binary.package,
+                       has_opened || (file && gpu_use_of(seen->uses, file)->uses_gpu),
+                       need,
+                       .path = path,
+                       .observed = load};
+    if (has_opened && package_profile(request.package)->role == ROLE_VENDOR_LIBRARIES)
+        request.package = NULL; // a framework's preload, which gets no verdict of its own
     if (need == NEED_FEATURE)
-        entry.feature = "its GPU code, without which the program went on";
+        request.feature = "its GPU code, without which the program went on";
     if (!has_opened && file)
-        entry.variant = (Variant){family_of(seen->arena, file), file->inner_path};
-    return (PlannedEntry){entry, path};
+        request.variant = (Variant){family_of(seen->arena, file), file->inner_path};
+    return request;
 }
 
 static bool is_in_load(const void *load, const char *name)
@@ -179,10 +183,10 @@ static PlannedImport plan_program(const Observation *seen, const ProgramLoads *p
 {
     Arena *arena = seen->arena;
     size_t count = program->loads.count, last_failure = 0;
-    PlannedEntry *entries = NEW_ARRAY(arena, PlannedEntry, count);
+    Request *requests = NEW_ARRAY(arena, Request, count);
     for (size_t i = 0; i < count; i++) {
-        entries[i] = entry_for(seen, program->program, program->loads.items[i]);
-        if (entries[i].entry.binary && program->loads.items[i]->outcome != LOAD_OPENED)
+        requests[i] = request_for(seen, program->program, program->loads.items[i]);
+        if (requests[i].binary && program->loads.items[i]->outcome != LOAD_OPENED)
             last_failure = i;
     }
     PlannedImport import = {.program = file_at(seen, program->program) ? program->program : NULL,
@@ -190,15 +194,15 @@ static PlannedImport plan_program(const Observation *seen, const ProgramLoads *p
     for (size_t i = 0; i < count; i++) {
         const RecordedLoad *load = program->loads.items[i];
         bool has_opened = load->outcome == LOAD_OPENED;
-        if (!load->is_start && (entries[i].entry.binary || (has_opened && i < last_failure))) {
+        if (!load->is_start && (requests[i].binary || (has_opened && i < last_failure))) {
             PUSH(arena, &import.actions, finding_same_files(arena, load));
             PUSH(arena, &import.actions,
                  {ACTION_DLOPEN, .global = true, .lazy = load->outcome != LOAD_UNDONE,
-                  .path = entries[i].path});
-            entries[i].action = &import.actions.items[import.actions.count - 1];
+                  .path = requests[i].path});
+            requests[i].action = &import.actions.items[import.actions.count - 1];
         }
-        if (entries[i].entry.binary)
-            PUSH(arena, &import.entries, entries[i]);
+        if (requests[i].binary)
+            PUSH(arena, &import.requests, requests[i]);
     }
     return import;
 }
@@ -230,7 +234,7 @@ const Observation *plan_observed(const Run *run, const PackageGraph *graph, cons
     }
     EACH (program, &programs) {
         PlannedImport import = plan_program(seen, *program);
-        if (import.entries.count)
+        if (import.requests.count)
             PUSH(arena, &plan->imports, import);
     }
     return seen;
@@ -263,11 +267,11 @@ static bool is_refuted(const Observation *seen, const LoadFault *fault)
             (asker_has_loaded && strings_contain(&fault->requester->binary->needed, fault->name)));
 }
 
-// The faults of a load that failed are its own, whatever loaded later. One that failed here only
-// for want of a driver may have more faults, which were not seen.
+// Drops the predicted faults that the run refutes, and marks those that it shows. A failed load
+// keeps all its faults, as the run stops at the first.
 static void weigh_results(const Observation *seen, EntryPoint *entry)
 {
-    const RecordedLoad *load = entry->observed;
+    const RecordedLoad *load = entry->request->observed;
     bool has_failed = load && load->outcome != LOAD_OPENED;
     bool found_all = has_failed && load->files.items[load->files.count - 1].path;
     LoadFaults faults = {0};
@@ -290,10 +294,12 @@ static void weigh_results(const Observation *seen, EntryPoint *entry)
 
 static void outrank(Arena *arena, const EntryPoint *observed, EntryPoint *predicted)
 {
-    bool has_opened = observed->observed->outcome == LOAD_OPENED;
+    const Request *seen = observed->request;
+    Request *merged = derive_request(arena, predicted);
+    bool has_opened = seen->observed->outcome == LOAD_OPENED;
     if (has_opened) {
-        if (predicted->need == NEED_UNSEEN && !predicted->is_optional)
-            predicted->need = NEED_FEATURE;
+        if (merged->need == NEED_UNSEEN && !merged->is_optional)
+            merged->need = NEED_FEATURE;
         predicted->loaded.capacity = predicted->loaded.count;
         EACH (file, &observed->loaded) {
             bool is_new = (*file)->binary;
@@ -304,22 +310,21 @@ static void outrank(Arena *arena, const EntryPoint *observed, EntryPoint *predic
         }
     } else {
         predicted->faults = observed->faults;
-        predicted->feature =
-            observed->need > predicted->need ? observed->feature : predicted->feature;
-        predicted->need = MAX(predicted->need, observed->need);
-        predicted->is_optional = predicted->may_fail_to_load = false;
+        merged->feature = seen->need > merged->need ? seen->feature : merged->feature;
+        merged->need = MAX(merged->need, seen->need);
+        merged->is_optional = merged->may_fail_to_load = false;
     }
-    predicted->is_dependency &= !has_opened && observed->need < NEED_FEATURE;
-    predicted->is_needed_later &= !has_opened;
-    predicted->observed = observed->observed;
+    merged->is_dependency &= !has_opened && seen->need < NEED_FEATURE;
+    merged->is_needed_later &= !has_opened;
+    merged->observed = seen->observed;
 }
 
-// Rules take a package's entries to stand together.
+// The rules expect a package's entries to be adjacent.
 static void insert_entry(Arena *arena, EntryPoints *entries, EntryPoint entry)
 {
     size_t place = entries->count;
     for (size_t i = 0; i < entries->count; i++)
-        place = entries->items[i].package == entry.package ? i + 1 : place;
+        place = entries->items[i].request->package == entry.request->package ? i + 1 : place;
     PUSH(arena, entries, entry);
     memmove(entries->items + place + 1, entries->items + place,
             (entries->count - 1 - place) * sizeof entry);
@@ -333,27 +338,27 @@ EntryPoints reconcile_entries(const Observation *seen, const EntryPoints *entrie
     Map judged = {0};
     EACH (entry, entries) {
         weigh_results(seen, entry);
-        if (entry->observed)
+        if (entry->request->observed)
             continue;
         PUSH(arena, &merged, *entry);
         EACH (file, &entry->loaded)
-            if ((*file)->binary && entry->need != NEED_UNSEEN)
+            if ((*file)->binary && entry->request->need != NEED_UNSEEN)
                 map_add(arena, &judged, (*file)->binary->path);
     }
     EACH (entry, entries) {
-        if (!entry->observed)
+        if (!entry->request->observed)
             continue;
-        bool has_opened = entry->observed->outcome == LOAD_OPENED, is_predicted = false;
+        bool has_opened = entry->request->observed->outcome == LOAD_OPENED, is_predicted = false;
         if (!has_opened && !entry->faults.count)
             continue; // the program only looked at it, or lacked only the driver
         EACH (predicted, &merged) {
-            if (predicted->binary != entry->binary || predicted->is_whole_package ||
-                !entry->roots.count)
+            if (predicted->request->binary != entry->request->binary ||
+                predicted->request->is_whole_package || !entry->roots.count)
                 continue;
             outrank(arena, entry, predicted);
             is_predicted = true;
         }
-        if (!is_predicted && !(has_opened && map_get(&judged, entry->binary->path)))
+        if (!is_predicted && !(has_opened && map_get(&judged, entry->request->binary->path)))
             insert_entry(arena, &merged, *entry);
     }
     return merged;

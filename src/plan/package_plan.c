@@ -1,7 +1,6 @@
 // Plans one package: which of its files are judged, and what is lost with each.
 // docs/environments.md gives the reasons.
 #include "plan/draft.h"
-#include "plan/later_loads.h"
 #include "plan/loads.h"
 #include "plan/read_ahead.h"
 #include "plan/tools.h"
@@ -31,7 +30,7 @@ static bool finds_cuda_compiler(const Draft *draft)
     Planner *planner = draft->planner;
     if (!draft->is_asked_for || !package_profile(draft->node->package)->tools.count)
         return false;
-    Places places = {planner->graph, &planner->uses->loader, planner->cuda};
+    Places places = {planner->graph, &planner->uses->loader, planner->graph->cuda};
     ToolUses uses = find_tools(&places, draft->node, &(EntryPoints){0}, false);
     EACH (use, &uses)
         if (use->compiler.kind && use->rule.need == NEED_ESSENTIAL)
@@ -57,23 +56,20 @@ static bool uses_gpu_from_python(const Draft *draft)
            (draft->follows_later_uses && uses_gpu_later(draft));
 }
 
-// This entry carries the findings about the package as a whole. A package that reaches the GPU from
-// Python alone does so through NVIDIA's driver, unless its profile says otherwise.
+// This request carries the findings about the package as a whole. A package that reaches the GPU
+// from Python alone does so through NVIDIA's driver, unless its profile says otherwise.
 static void add_whole_package(Draft *draft, bool uses_gpu, bool has_gpu_files)
 {
     const PackageNode *node = draft->node;
-    CachedFile *file = draft_placeholder(draft, node->package->name);
-    if (node->main_top)
-        file = draft_placeholder(draft, node->main_top);
+    CachedFile *file =
+        draft_placeholder(draft, node->main_top ? node->main_top : node->package->name);
     if (uses_gpu && !has_gpu_files && !package_profile(node->package)->serves_both_vendors)
         file->binary.vendors = VENDOR_NVIDIA;
-    PUSH(draft->planner->arena, &draft->import->entries,
-         {{&file->binary, node->package, uses_gpu, NEED_ESSENTIAL, .is_whole_package = true,
-           .conflicts = draft->conflicts},
-          NULL});
+    PUSH(draft->planner->arena, &draft->import->requests,
+         {&file->binary, node->package, uses_gpu, NEED_ESSENTIAL, .is_whole_package = true});
 }
 
-// A framework's import is one entry, which its profile describes. Its other modules are optional.
+// A framework's import is one request, which its profile describes. Its other modules are optional.
 static bool plan_framework(Draft *draft)
 {
     const PackageNode *node = draft->node;
@@ -86,72 +82,70 @@ static bool plan_framework(Draft *draft)
     draft->import->own = node->framework;
     PUSH(draft->planner->arena, &draft->import->before, node->framework);
     EACH (module, &node->modules) {
-        PlannedEntry *planned =
+        Request *request =
             shows_gpu_use(*module) && !strings_contain(&stepped, (*module)->inner_path)
-                ? draft_add_entry(draft, *module, NULL)
+                ? draft_add_request(draft, *module, NULL)
                 : NULL;
-        if (planned)
-            planned->entry.need = NEED_OPTIONAL;
+        if (request)
+            request->need = NEED_OPTIONAL;
     }
-    apply_file_rules(package_profile(node->package), &draft->import->entries);
+    apply_file_rules(package_profile(node->package), &draft->import->requests);
     if (stepped.count)
         add_whole_package(draft, true, true);
     return true;
 }
 
-static bool any_uses_gpu(const PlannedEntries *entries)
+static bool any_uses_gpu(const Requests *requests)
 {
-    EACH (planned, entries)
-        if (planned->entry.uses_gpu && !planned->entry.is_inherited)
+    EACH (request, requests)
+        if (request->uses_gpu && !request->is_inherited)
             return true;
     return false;
 }
 
 // A framework's extension that the import loads under a condition, but with no handler, is there to
 // be used. torch-harmonics loads its own if a helper says that it was built.
-static bool is_unguarded_extension(const Draft *draft, const PlannedEntry *planned)
+static bool is_unguarded_extension(const Draft *draft, const Request *request)
 {
-    const Action *action = planned->action;
+    const Action *action = request->action;
     return draft->is_asked_for && action && action->kind == ACTION_IMPORT && !action->is_caught &&
-           !action->is_in_function && !action->is_secondary && !planned->entry.variant.group &&
-           gpu_use_of(draft->planner->uses, cached_file_of(planned->entry.binary))->framework;
+           !action->is_in_function && !action->is_secondary && !request->variant.group &&
+           gpu_use_of(draft->planner->uses, cached_file_of(request->binary))->framework;
 }
 
 // A file that another package's plan judges, if it uses a GPU or links a framework.
-static bool is_judged_elsewhere(const Draft *draft, const EntryPoint *entry)
+static bool is_judged_elsewhere(const Draft *draft, const Request *request)
 {
-    return entry->is_inherited &&
-           (entry->uses_gpu ||
-            gpu_use_of(draft->planner->uses, cached_file_of(entry->binary))->framework);
+    return request->is_inherited &&
+           (request->uses_gpu ||
+            gpu_use_of(draft->planner->uses, cached_file_of(request->binary))->framework);
 }
 
-// With no GPU to use, a package matters only if its import fails. Returns whether any file of its
-// own can make it fail.
-static bool keep_only_sure_entries(const Draft *draft)
+// A package that uses no GPU matters only if its import fails. Returns whether one of its own files
+// can make the import fail.
+static bool keep_only_sure_requests(const Draft *draft)
 {
-    PlannedEntries *entries = &draft->import->entries;
+    Requests *requests = &draft->import->requests;
     size_t kept = 0;
     bool has_own = false;
-    EACH (planned, entries) {
-        EntryPoint *entry = &planned->entry;
-        if (!is_judged_elsewhere(draft, entry) &&
-            (entry->need == NEED_ESSENTIAL || is_unguarded_extension(draft, planned))) {
-            entry->uses_gpu = false;
-            has_own |= !entry->is_inherited;
-            entry->need = MAX(entry->need, NEED_FEATURE);
-            entries->items[kept++] = *planned;
+    EACH (request, requests) {
+        if (!is_judged_elsewhere(draft, request) &&
+            (request->need == NEED_ESSENTIAL || is_unguarded_extension(draft, request))) {
+            request->uses_gpu = false;
+            has_own |= !request->is_inherited;
+            request->need = MAX(request->need, NEED_FEATURE);
+            requests->items[kept++] = *request;
         }
     }
-    entries->count = kept;
+    requests->count = kept;
     return has_own;
 }
 
-// A look at the files alone, which spares most packages the reading of their Python.
+// Decided from the native files, so that the Python of most packages need not be read.
 static bool may_bear_on_gpu(const Draft *draft)
 {
     const PackageNode *node = draft->node;
-    if (node->python_record && !node->modules.count && !node->libraries.count &&
-        !node->programs.count)
+    if (node->python_record && !node->native_files.count && !node->programs.count)
         return false;
     bool may = node->is_read_in_full || node->lost_modules.count || uses_gpu_from_python(draft) ||
                package_profile(node->package)->enforces.count;
@@ -189,24 +183,24 @@ bool plan_package(Planner *planner, PackageNode *node, bool is_asked_for, Planne
     if (has_files_left(&draft))
         add_later_files(&draft);
     add_unnamed_files(&draft);
-    bool has_gpu_files = any_uses_gpu(&import->entries);
-    select_variants(planner->graph, node, planner->cuda, &import->entries, &draft.conflicts);
-    decide_needs(planner->uses, planner->cpu, node, &import->entries);
+    bool has_gpu_files = any_uses_gpu(&import->requests);
+    select_variants(planner->graph, node, import);
+    decide_needs(planner->uses, planner->cpu, node, &import->requests);
     order_frameworks(&draft);
-    has_gpu_files &= any_uses_gpu(&import->entries) || draft.conflicts.count;
+    has_gpu_files &= any_uses_gpu(&import->requests) || import->conflicts.count;
     bool uses_gpu = has_gpu_files || uses_gpu_from_python(&draft);
     if (uses_gpu) {
-        EACH (planned, &import->entries) // every file of a GPU package is judged for the GPU
-            planned->entry.uses_gpu |= !planned->entry.is_inherited;
+        EACH (request, &import->requests) // every file of a GPU package is judged for the GPU
+            request->uses_gpu |= !request->is_inherited;
     } else {
         import->inherited.count = 0;
-        if (!keep_only_sure_entries(&draft) && !draft.conflicts.count &&
+        if (!keep_only_sure_requests(&draft) && !import->conflicts.count &&
             !package_profile(node->package)->enforces.count)
             return false;
     }
-    EACH (planned, &import->entries)
-        if (planner->counts_every_file && planned->entry.holds_kernels)
-            planned->entry.need = NEED_ESSENTIAL;
+    EACH (request, &import->requests)
+        if (planner->counts_every_file && request->holds_kernels)
+            request->need = NEED_ESSENTIAL;
     add_whole_package(&draft, uses_gpu, has_gpu_files);
     prepare_later_loads(&draft);
     return true;
@@ -220,9 +214,9 @@ bool plan_application(Planner *planner, PackageNode *node, bool follows_import,
     if (follows_import) {
         import->actions = import_trace_of(planner, node)->actions;
         add_imported_files(&draft);
-        keep_only_sure_entries(&draft);
+        keep_only_sure_requests(&draft);
     }
-    bool has_files = import->entries.count;
+    bool has_files = import->requests.count;
     if (has_files) {
         order_frameworks(&draft);
         import->inherited.count = 0;
@@ -234,9 +228,9 @@ bool plan_application(Planner *planner, PackageNode *node, bool follows_import,
     return has_files || node->breaks_a_pin;
 }
 
-PlannedImport plan_single_file(Planner *planner, PlannedEntry planned)
+PlannedImport plan_single_file(Planner *planner, Request request)
 {
-    const CachedFile *file = cached_file_of(planned.entry.binary);
+    const CachedFile *file = cached_file_of(request.binary);
     PackageNode nobody = {.key = ""};
     PackageNode *owner = graph_node_of(planner->graph, file->binary.package);
     PlannedImport import = {file->binary.package};
@@ -247,13 +241,16 @@ PlannedImport plan_single_file(Planner *planner, PlannedEntry planned)
         import.actions = import_trace_of(planner, owner)->actions;
         draft.follows_later_uses = true;
     }
-    planned.may_come_later = true;
-    EACH (action, &import.actions)
-        if (action->is_certain && str_equal(action->path, file->inner_path))
-            planned = (PlannedEntry){planned.entry, planned.path, action, false};
-    PUSH(planner->arena, &import.entries, planned);
+    request.may_come_later = true;
+    EACH (action, &import.actions) {
+        if (action->is_certain && str_equal(action->path, file->inner_path)) {
+            request.action = action;
+            request.may_come_later = false;
+        }
+    }
+    PUSH(planner->arena, &import.requests, request);
     order_frameworks(&draft);
-    if (!planned.entry.uses_gpu)
+    if (!request.uses_gpu)
         import.inherited.count = 0;
     if (owner)
         prepare_later_loads(&draft);

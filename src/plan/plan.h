@@ -6,32 +6,18 @@
 
 typedef VEC(const InstalledFramework *) FrameworkList;
 
+// One process: the import of a package, and then each file that the package may open.
 typedef struct {
-    EntryPoint entry; // without what the loader fills in
-    const char *path; // or a library's name
-    // The action that opens the file, or NULL if the file is opened after the import.
-    const Action *action;
-    // The file's place in the load order is not known, so a failed load is tried again at the end.
-    bool may_come_later;
-    bool is_caught;    // the Python that loads it swallows a failure
-    bool is_lazy;      // only some function imports it
-    bool is_secondary; // only a top-level package beside the main one loads it
-    bool is_settled;   // its package's profile gives its need
-} PlannedEntry;
+    const Package *package; // may be NULL
 
-typedef VEC(PlannedEntry) PlannedEntries;
-
-// One process: the import of a package, and then each file that it may open.
-typedef struct {
-    const Package *package;        // may be NULL
-    bool is_dependency;            // its faults are only warnings for the whole
-    bool is_needed_later;          // as in EntryPoint
-    FrameworkList before;          // imported first
-    FrameworkList inherited;       // the import fails with these
-    const InstalledFramework *own; // if the package is a framework
-    const char *program;           // that does the loading, if a run shows; else the interpreter
+    bool is_dependency, is_needed_later; // as in a Request
+    FrameworkList before;                // imported first
+    FrameworkList inherited;             // if one of these fails, so does the import
+    const InstalledFramework *own;       // if the package is a framework
+    const char *program;                 // the program of a recorded run; NULL for the interpreter
     Actions actions;
-    PlannedEntries entries;
+    Requests requests;
+    Conflicts conflicts;      // the builds that the package lacks for this environment
     struct LaterLoads *later; // for a second try; may be NULL
 } PlannedImport;
 
@@ -42,21 +28,21 @@ typedef struct {
     Strings wheel_folders;    // of the vendors' wheels
     Strings library_folders;  // every folder of the input that holds a library
     Strings fallback_folders; // where any library that the loader misses is taken from
-    bool has_programs;        // beside libraries, in a plain folder
+    bool has_programs;        // a plain folder has programs, which may give plug-ins their symbols
     TopModules top_modules;
     VEC(PlannedImport) imports;
     ImportFaults import_faults; // of the packages that count
-    EntryPoints unloaded;       // files that are judged as they are, such as cubins and DLLs
+    Requests unloaded;          // files that are judged as they are, such as cubins and DLLs
 } Plan;
 
-static inline bool must_load_one(const PlannedEntry *planned)
+static inline bool must_load_one(const Request *request)
 {
-    return planned->action && (planned->action->is_one_of || planned->action->is_last_resort);
+    return request->action && (request->action->is_one_of || request->action->is_last_resort);
 }
 
-// A program that is named like a library will be opened as one.
-static inline bool entry_is_program(const PlannedEntry *planned)
+// A program whose name ends in .so is opened as a library instead.
+static inline bool is_run_as_program(const Request *request)
 {
-    return planned->entry.binary->kind == BINARY_PROGRAM && !planned->action &&
-           !(planned->path && str_ends(planned->path, ".so"));
+    return request->binary->kind == BINARY_PROGRAM && !request->action &&
+           !(request->path && str_ends(request->path, ".so"));
 }

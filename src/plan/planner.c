@@ -13,17 +13,14 @@ Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_e
     Planner *planner = NEW(loader->arena, Planner);
     *planner = (Planner){loader->arena, graph, .uses = gpu_uses_create(graph, loader),
                          .cpu = loader->cpu, .counts_every_file = counts_every_file};
-    if (graph) {
-        planner->resolver = name_resolver_create(graph);
-        planner->cuda = environment_cuda(graph);
-    }
+    planner->resolver = graph ? name_resolver_create(graph) : NULL;
     return planner;
 }
 
 Plan empty_plan(const PackageGraph *graph)
 {
-    return (Plan){graph->arena,         graph->environment->interpreter, graph->frameworks,
-                  graph->wheel_folders, graph->library_folders,          .has_programs = false};
+    return (Plan){graph->arena, graph->environment->interpreter, graph->frameworks,
+                  graph->wheel_folders, graph->library_folders};
 }
 
 // What has been decided of one package.
@@ -31,39 +28,29 @@ typedef struct {
     PackageNode *node;
     bool is_asked_for, counts, has_plan;
     bool counts_at_import; // and not only because an application imports it later
-    bool is_root;          // it was asked for itself, and not through a package that gathers others
-    bool reaches_gpu;      // set for a root: it uses one, or a package that it relies on does
+    bool is_root;          // asked for directly, and not through a metapackage
+    bool reaches_gpu;      // for an asked-for package: it, or one that it relies on, uses a GPU
     PlannedImport import;
 } Choice;
 
 typedef struct {
     Planner *planner;
-    Choice *choices; // one for each node
-    Map by_node;
-    bool is_surveyed; // every package's files have been surveyed
+    VEC(Choice) choices; // in the order of the graph's nodes
+    bool is_surveyed;    // every package's files have been surveyed
 } Chooser;
 
 static Choice *choice_of(const Chooser *chooser, const PackageNode *node)
 {
-    SCRATCH(scratch, chooser->planner->arena);
-    return map_get(&chooser->by_node, str_address(scratch, node));
-}
-
-static bool is_within(const char *scope, const char *path)
-{
-    return str_equal(scope, path) || path_below(scope, path);
+    return &chooser->choices.items[node->index];
 }
 
 static bool has_files_in(const PackageNode *node, const char *scope)
 {
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons,
-                                  &node->programs};
-    EACH_ROW (list, lists)
-        EACH (file, *list)
-            if (is_within(scope, (*file)->inner_path))
-                return true;
+    EACH (file, &node->all_files)
+        if (path_is_within(scope, (*file)->inner_path))
+            return true;
     EACH (top, &node->tops)
-        if (is_within(scope, *top))
+        if (path_is_within(scope, *top))
             return true;
     return false;
 }
@@ -81,18 +68,10 @@ static void plan_once(Chooser *chooser, Choice *choice)
 
 static bool uses_gpu(const Choice *choice)
 {
-    EACH (planned, &choice->import.entries)
-        if (planned->entry.uses_gpu)
+    EACH (request, &choice->import.requests)
+        if (request->uses_gpu)
             return true;
     return choice->node->framework;
-}
-
-static bool is_needed_by(const PackageNode *node, const PackageNode *other)
-{
-    EACH (glob, &package_profile(node->package)->needs)
-        if (safe_fnmatch(*glob, other->key, FNM_EXTMATCH) == 0)
-            return true;
-    return false;
 }
 
 // The packages that this package is sure to import, or cannot work without.
@@ -102,20 +81,18 @@ static PackageNodes relied_on_by(const Chooser *chooser, const Choice *choice)
     const PackageNode *node = choice->node;
     PackageNodes nodes = {0};
     if (node->may_lead_to_native_code || choice->has_plan)
-        EACH (other, &import_trace_of(planner, node)->imported)
-            PUSH(planner->arena, &nodes, *other);
+        APPEND(planner->arena, &nodes, &import_trace_of(planner, node)->imported);
     if (choice->is_root)
-        EACH (other, &sure_imports_of(planner->resolver, node)->packages)
-            PUSH(planner->arena, &nodes, *other);
+        APPEND(planner->arena, &nodes, &sure_imports_of(planner->resolver, node)->packages);
     EACH (framework, &choice->import.inherited)
         PUSH(planner->arena, &nodes, graph_node_of(planner->graph, (*framework)->package));
     EACH (other, &node->required_without_extras)
         if (choice->is_asked_for && (*other)->framework)
             PUSH(planner->arena, &nodes, *other);
-    for (size_t i = 0;
-         package_profile(node->package)->needs.count && i < planner->graph->nodes.count; i++)
-        if (is_needed_by(node, planner->graph->nodes.items[i]))
-            PUSH(planner->arena, &nodes, planner->graph->nodes.items[i]);
+    EACH (glob, &package_profile(node->package)->needs)
+        EACH (other, &planner->graph->nodes)
+            if (safe_fnmatch(*glob, (*other)->key, FNM_EXTMATCH) == 0)
+                PUSH(planner->arena, &nodes, *other);
     return nodes;
 }
 
@@ -143,8 +120,7 @@ static bool count_package(Chooser *chooser, Choice *first)
     return reaches_gpu;
 }
 
-// A package that uses no GPU itself, such as one that only gathers others, stands for what it
-// requires.
+// A package that reaches no GPU, such as a metapackage, passes the request on to its requirements.
 static void ask_for(Chooser *chooser, PackageNodes nodes)
 {
     Planner *planner = chooser->planner;
@@ -157,7 +133,7 @@ static void ask_for(Chooser *chooser, PackageNodes nodes)
             continue;
         EACH (other, &node->required) {
             Choice *choice = choice_of(chooser, *other);
-            if (choice->is_asked_for || is_for_another_cuda(planner->graph, *other, planner->cuda))
+            if (choice->is_asked_for || is_for_another_cuda(planner->graph, *other))
                 continue;
             choice->is_asked_for = true;
             PUSH(planner->arena, &nodes, *other);
@@ -186,14 +162,13 @@ static bool application_needs(Planner *planner, const PackageNode *node, const P
 // Each GPU package that a root requires, and imports anywhere with no handler, counts too.
 static void count_needs_of_applications(Chooser *chooser)
 {
-    size_t count = chooser->planner->graph->nodes.count;
-    for (size_t i = 0; i < count; i++)
-        chooser->choices[i].counts_at_import = chooser->choices[i].counts;
-    for (size_t i = 0; i < count; i++) {
-        const PackageNode *node = chooser->choices[i].node;
+    EACH (choice, &chooser->choices)
+        choice->counts_at_import = choice->counts;
+    EACH (application, &chooser->choices) {
+        const PackageNode *node = application->node;
         EACH (other, &node->required) {
             Choice *choice = choice_of(chooser, *other);
-            if (!chooser->choices[i].is_root || choice->counts || (*other)->is_shadowed ||
+            if (!application->is_root || choice->counts || (*other)->is_shadowed ||
                 !((*other)->is_judged ? uses_gpu(choice) : (*other)->may_lead_to_native_code) ||
                 !application_needs(chooser->planner, node, *other))
                 continue;
@@ -240,8 +215,7 @@ static PackageNodes roots_among(Arena *arena, const PackageNodes *nodes)
         }
         for (; next < reached.count; next++)
             if (map_add(scratch, &seen, str_address(scratch, reached.items[next])))
-                EACH (other, &reached.items[next]->required)
-                    PUSH(scratch, &reached, *other);
+                APPEND(scratch, &reached, &reached.items[next]->required);
     }
     return roots;
 }
@@ -262,7 +236,7 @@ static PackageNodes nodes_in_scope(const Planner *planner, const Scope *scope)
     PackageNodes nodes = {0};
     EACH (node, &planner->graph->nodes) {
         bool is_unused_alternative =
-            (*node)->is_shadowed || is_for_another_cuda(planner->graph, *node, planner->cuda);
+            (*node)->is_shadowed || is_for_another_cuda(planner->graph, *node);
         bool is_there =
             !scope->path || has_files_in(*node, scope->path) ||
             (!scope->is_part && str_equal((*node)->package->found_through, ON_PYTHON_PATH));
@@ -273,23 +247,19 @@ static PackageNodes nodes_in_scope(const Planner *planner, const Scope *scope)
 }
 
 // If the user named a folder inside a package, only the files in that folder are judged.
-static void keep_entries_in(const char *scope, Choice *choice)
+static void keep_requests_in(const char *scope, Choice *choice)
 {
-    PlannedEntries *entries = &choice->import.entries;
-    if (choice->node->main_top && is_within(scope, choice->node->main_top))
+    Requests *requests = &choice->import.requests;
+    if (choice->node->main_top && path_is_within(scope, choice->node->main_top))
         return;
-    size_t kept = 0;
-    EACH (planned, entries)
-        if (planned->path && is_within(scope, planned->path))
-            entries->items[kept++] = *planned;
-    entries->count = kept;
-    choice->has_plan = kept || choice->import.own;
+    KEEP_IF(request, requests, request->path && path_is_within(scope, request->path));
+    choice->has_plan = requests->count || choice->import.own;
 }
 
 static bool any_uses_gpu(const Chooser *chooser)
 {
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++)
-        if (uses_gpu(&chooser->choices[i]))
+    EACH (choice, &chooser->choices)
+        if (uses_gpu(choice))
             return true;
     return false;
 }
@@ -297,8 +267,7 @@ static bool any_uses_gpu(const Chooser *chooser)
 // Before an environment is called CPU-only, look for Python that drives the GPU by itself.
 static void read_roots_in_full(Chooser *chooser)
 {
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
-        Choice *choice = &chooser->choices[i];
+    EACH (choice, &chooser->choices) {
         PackageNode *node = choice->node;
         if (!choice->is_asked_for || node->is_required || choice->has_plan)
             continue;
@@ -323,12 +292,13 @@ static void add_last_resorts(const Planner *planner, const PackageNodes *nodes, 
             const CachedFile *file = file_cache_get(planner->graph->files, *path);
             if (!file || !file->has_fatbin || !map_add(arena, &seen, file->binary.path))
                 continue;
-            PUSH(arena, &import.entries,
-                 {{&file->binary, import.package, true, NEED_ESSENTIAL}, *path, NULL, true});
+            PUSH(arena, &import.requests,
+                 {&file->binary, import.package, true, NEED_ESSENTIAL, .path = *path,
+                  .may_come_later = true});
             strings_add_new(arena, &beside->folders, path_folder(arena, *path));
         }
         PUSH(arena, &import.actions, {ACTION_PRELOAD, .preloads = beside});
-        if (import.entries.count)
+        if (import.requests.count)
             PUSH(arena, &plan->imports, import);
     }
 }
@@ -357,11 +327,9 @@ static bool is_cpu_only_build(const Choice *choice)
         return !uses_gpu(choice);
     bool has_gpu_builds = package_profile(package)->gpu_advice || str_ends(node->key, "-cpu") ||
                           (package->version && strstr(package->version, "+cpu"));
-    const CachedFiles *lists[] = {&node->modules, &node->libraries};
-    EACH_ROW (list, lists)
-        EACH (file, *list)
-            has_gpu_builds &= !(*file)->error && !strstr(path_name((*file)->inner_path), "vulkan");
-    return has_gpu_builds && node->modules.count + node->libraries.count && !uses_gpu(choice);
+    EACH (file, &node->native_files)
+        has_gpu_builds &= !(*file)->error && !strstr(path_name((*file)->inner_path), "vulkan");
+    return has_gpu_builds && node->native_files.count && !uses_gpu(choice);
 }
 
 static bool leads_to_gpu(Arena *scratch, const Chooser *chooser, const PackageNode *first)
@@ -387,9 +355,8 @@ static void add_top_modules(const Chooser *chooser, const Scope *scope, Plan *pl
 {
     const PackageGraph *graph = chooser->planner->graph;
     bool takes_all = scope->packages.count || !any_uses_gpu(chooser);
-    for (size_t i = 0; i < graph->nodes.count; i++) {
+    EACH (choice, &chooser->choices) {
         SCRATCH(scratch, plan->arena);
-        const Choice *choice = &chooser->choices[i];
         const Profile *profile = package_profile(choice->node->package);
         bool is_tried = choice->is_root ? takes_all || leads_to_gpu(scratch, chooser, choice->node)
                                         : (choice->is_asked_for && uses_gpu(choice)) ||
@@ -403,14 +370,18 @@ static void add_top_modules(const Chooser *chooser, const Scope *scope, Plan *pl
 static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds)
 {
     bool has_gpu_package = false;
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++)
-        has_gpu_package |= chooser->choices[i].counts && uses_gpu(&chooser->choices[i]);
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
-        Choice *choice = &chooser->choices[i];
+    EACH (choice, &chooser->choices)
+        has_gpu_package |= choice->counts && uses_gpu(choice);
+    EACH (choice, &chooser->choices) {
         // If nothing else uses a GPU, the verdict is that of the dependencies that do.
-        choice->import.is_dependency =
+        PlannedImport *import = &choice->import;
+        import->is_dependency =
             (!choice->counts && has_gpu_package) || choice->node->package->is_brought_along;
-        choice->import.is_needed_later = choice->counts && !choice->counts_at_import;
+        import->is_needed_later = choice->counts && !choice->counts_at_import;
+        EACH (request, &import->requests) {
+            request->is_dependency = import->is_dependency;
+            request->is_needed_later = import->is_needed_later;
+        }
         if (choice->has_plan)
             PUSH(plan->arena, &plan->imports, choice->import);
         if (choice->node->is_judged && is_cpu_only_build(choice))
@@ -418,7 +389,7 @@ static void add_imports(const Chooser *chooser, Plan *plan, Packages *cpu_builds
     }
 }
 
-// An image's stray tool or plug-in has no bearing on the GPU work beside it.
+// A broken package that has nothing to do with a GPU, such as a linter, gives only a warning.
 static bool is_bystander(const Choice *choice, const Scope *scope)
 {
     return !scope->packages.count && !scope->is_part && !choice->reaches_gpu && !uses_gpu(choice) &&
@@ -427,8 +398,7 @@ static bool is_bystander(const Choice *choice, const Scope *scope)
 
 static void add_applications(const Chooser *chooser, const Scope *scope, Plan *plan)
 {
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
-        const Choice *choice = &chooser->choices[i];
+    EACH (choice, &chooser->choices) {
         bool follows_import =
             !is_bystander(choice, scope) && !choice->node->package->is_brought_along;
         PlannedImport import;
@@ -438,14 +408,14 @@ static void add_applications(const Chooser *chooser, const Scope *scope, Plan *p
     }
 }
 
-// Any other package that counts is checked as far as these import it.
+// Checks the imports of the roots and of the GPU packages that count. Other packages are checked
+// only as far as these import them.
 static void add_import_faults(const Chooser *chooser, const Scope *scope, Plan *plan)
 {
-    for (size_t i = 0; i < chooser->planner->graph->nodes.count; i++) {
-        const Choice *choice = &chooser->choices[i];
+    EACH (choice, &chooser->choices) {
         const PackageNode *node = choice->node;
         bool is_part = scope->is_part && !scope->packages.count && choice->is_root &&
-                       !(node->main_top && is_within(scope->path, node->main_top));
+                       !(node->main_top && path_is_within(scope->path, node->main_top));
         if (is_part || node->package->is_brought_along ||
             !(choice->is_root || (choice->counts && uses_gpu(choice))))
             continue;
@@ -473,12 +443,9 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
                       Packages *cpu_builds)
 {
     Arena *arena = planner->arena;
-    const PackageNodes *all = &planner->graph->nodes;
-    Chooser chooser = {planner, NEW_ARRAY(arena, Choice, all->count), .by_node = {0}};
-    for (size_t i = 0; i < all->count; i++) {
-        chooser.choices[i].node = all->items[i];
-        map_put(arena, &chooser.by_node, str_address(arena, all->items[i]), &chooser.choices[i]);
-    }
+    Chooser chooser = {planner};
+    EACH (node, &planner->graph->nodes)
+        PUSH(arena, &chooser.choices, {*node});
     read_python_ahead(planner, &nodes);
     bool is_whole = !scope->packages.count && !scope->is_part;
     chooser.is_surveyed = is_whole && !scope->path;
@@ -486,7 +453,7 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
     EACH (node, &nodes) {
         plan_once(&chooser, choice_of(&chooser, *node));
         if (scope->is_part && !scope->packages.count)
-            keep_entries_in(scope->path, choice_of(&chooser, *node));
+            keep_requests_in(scope->path, choice_of(&chooser, *node));
     }
     count_needs_of_applications(&chooser);
     if (!any_uses_gpu(&chooser))

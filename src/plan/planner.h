@@ -1,11 +1,14 @@
 // Plans an environment: which packages count for its verdict, and which only keep a line.
 #pragma once
 
+#include "model/run.h"
 #include "plan/draft.h"
+#include "plan/gpu_use.h"
+#include "plan/plan.h"
 
 typedef struct {
     const char *path; // only the packages with files there; NULL for no such bound
-    bool is_part;     // that is a package or some part of one, and not a whole site-packages
+    bool is_part;     // the path is a package or part of one, and not a whole site-packages
     Strings packages; // only these, and what they load
 } Scope;
 
@@ -14,7 +17,7 @@ Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_e
 // With the environment's interpreter, frameworks and folders, and no imports yet.
 Plan empty_plan(const PackageGraph *graph);
 
-// Where files lie that no Python is known to load.
+// Where loose files lie. A file is loose if no Python is known to load it.
 typedef enum {
     LOOSE_IN_FOLDER, // or the one file that the user named
     LOOSE_IN_PYTHON_PACKAGE,
@@ -23,12 +26,12 @@ typedef enum {
 } LoosePlace;
 
 // Which of an inventory's binaries count for themselves, and how much.
-EntryPoints request_loose_files(Arena *arena, const Inventory *inventory, LoosePlace place,
-                                bool counts_every_file);
+Requests request_loose_files(Arena *arena, const Inventory *inventory, LoosePlace place,
+                             bool counts_every_file);
 // Adds those requests to the plan. `top` is the folder or file that the inventory was read from,
 // and the loader's cache must hold its binaries.
 void plan_loose_files(Planner *planner, const Inventory *inventory, const char *top,
-                      const EntryPoints *requests, Plan *plan);
+                      const Requests *requests, Plan *plan);
 
 // The packages in scope. This surveys their libraries, on all cores.
 PackageNodes read_packages(Planner *planner, const Scope *scope);
@@ -36,3 +39,15 @@ PackageNodes read_packages(Planner *planner, const Scope *scope);
 // are judged.
 void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, Plan *plan,
                       Packages *cpu_builds);
+
+// observed.c
+
+typedef struct Observation Observation;
+
+// Adds to the plan one import for each program that ran. `graph` may be NULL.
+const Observation *plan_observed(const Run *run, const PackageGraph *graph, const Loader *loader,
+                                 Plan *plan);
+// Merges the entries of those imports with the predicted ones, which they outrank.
+EntryPoints reconcile_entries(const Observation *observation, const EntryPoints *entries);
+// The owners of the files that were opened, even if they did not load.
+Packages observed_packages(const Observation *observation);

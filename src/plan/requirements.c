@@ -63,7 +63,7 @@ static void link_node(PackageGraph *graph, PackageNode *node, PackageNodes *chan
     }
 }
 
-// conda's record is taken for a requirement of the wheel's, so that both lists of needs count.
+// Makes conda's record a requirement of the wheel's record, so that the requirements of both count.
 static void join_records(PackageGraph *graph, const Package *wheel, const Package *conda)
 {
     if (wheel->is_conda_record || !conda->is_conda_record || wheel->installer != conda->installer)

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "loader/symbols.h"
+#include "loader/process.h"
 #include "tables/libraries.h"
 
 static bool is_nvrtc(const LoadedFile *file)
@@ -218,8 +218,8 @@ ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_
             (binary->package && binary->package->build.framework))
             continue;
         uses = linked_nvrtc(places, *file, has_kernels);
-        if (!uses.count && !has_kernels && binary->package == entry->package &&
-            !package_profile(entry->package)->role)
+        if (!uses.count && !has_kernels && binary->package == entry->request->package &&
+            !package_profile(entry->request->package)->role)
             uses = opened_nvrtc(places, *file);
     }
     return uses;

@@ -3,6 +3,7 @@
 
 #include "plan/places.h"
 #include "plan/python_names.h"
+#include "scan/build_project.h"
 #include "scan/toolchain.h"
 
 // `entries` hold the NVRTC for a rule that has no places. `call` is for an nvcc among them.
@@ -20,3 +21,10 @@ ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_
 
 // If its files show that the package compiles its kernels, adds the tools for that to its profile.
 void note_compiling(NameResolver *resolver, PackageNode *node);
+
+// builders.c
+
+// The entry point of one builder, which stands for it as a package's does.
+EntryPoint plan_build(const Places *places, Builder builder, const BuildProject *project);
+// What torch.utils.cpp_extension.load() takes. The first is nvcc.
+ToolRules torch_load_tools(Arena *arena);

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "scan/installed.h"
 
-// The folder of sys.path that holds it, or NULL.
+// The folder of sys.path that holds the path, or NULL.
 static const char *search_folder_of(const PackageGraph *graph, const char *path)
 {
     const char *found = NULL;
@@ -16,7 +16,8 @@ static const char *search_folder_of(const PackageGraph *graph, const char *path)
     return found;
 }
 
-const char *top_level_name(Arena *arena, const PackageGraph *graph, const char *top)
+// "nvidia" for the folder nvidia/dali.
+static const char *top_level_name(Arena *arena, const PackageGraph *graph, const char *top)
 {
     const char *folder = search_folder_of(graph, top);
     const char *rest = folder ? path_below(folder, top) : path_name(top);
@@ -47,7 +48,7 @@ static bool begins_with_words(const char *text, const char *words)
     return *words && str_starts(text, words) && strchr("-", text[strlen(words)]);
 }
 
-// Its outermost package folder, or the file itself.
+// The file's outermost package folder, or the file itself if it lies directly on sys.path.
 static const char *top_of_file(const PackageGraph *graph, const SiteFile *file)
 {
     Arena *arena = graph->arena;
@@ -103,9 +104,7 @@ static void add_tops_of_files(PackageGraph *graph)
             graph_node_of(graph, environment_owner(graph->environment, site_file->path));
         if (!is_named_like_a_side_folder(path_name(top)))
             strings_add_new(arena, &node->tops, top);
-        if (!map_get(&graph->files_by_top, top))
-            map_put(arena, &graph->files_by_top, top, NEW(arena, CachedFiles));
-        CachedFiles *files = map_get(&graph->files_by_top, top);
+        CachedFiles *files = map_get_or_add(arena, &graph->files_by_top, top, sizeof *files);
         PUSH(arena, files, file);
     }
 }
@@ -141,7 +140,7 @@ static bool is_shadowed(const PackageGraph *graph, const PackageNode *node)
 void find_tops(PackageGraph *graph)
 {
     Arena *arena = graph->arena;
-    // A folder that several share is that of the one whose record has its __init__.py.
+    // A shared folder belongs to the package whose record lists its __init__.py.
     EACH (node, &graph->nodes) {
         add_recorded_tops(graph, *node);
         EACH (top, &(*node)->tops)

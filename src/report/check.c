@@ -20,34 +20,41 @@ static const char *lowest_driver(Arena *arena, const Judgement *judgement)
     return driver_version_text(arena, judgement->min_driver.version);
 }
 
-// One line for each verdict, which names first the packages that findings are about.
-static void write_packages_briefly(Page *page, const Judgement *judgement)
+// Names first the packages that findings are about, and then those that a lock asks for.
+static void write_package_line(Page *page, const Judgement *judgement, const Map *blamed,
+                               Verdict verdict, bool is_uncounted)
 {
     Arena *arena = page->arena;
-    Map blamed = blamed_packages(arena, &(Judgements){(Judgement *)judgement, 1});
-    bool is_lock = judgement->inventory->archive_info.lock; // whose own packages come next
+    bool is_lock = judgement->inventory->archive_info.lock;
+    Strings labels = {0};
+    for (int rank = 2; rank >= 0; rank--)
+        EACH (item, &judgement->packages)
+            if (item->verdict == verdict && package_is_uncounted(judgement, item) == is_uncounted &&
+                (map_get(blamed, item->package->name)
+                     ? 2
+                     : is_lock && item->package->is_requested) == rank)
+                PUSH(arena, &labels, package_label(arena, item->package));
+    if (!labels.count)
+        return;
+    page_tab(page, 2);
+    page_verdict(page, verdict);
+    page_tab(page, NAMES_COLUMN);
+    bool shows_number = verdict == VERDICT_RUNS && !is_lock &&
+                        strlen(str_join(arena, &labels, ", ")) > PAGE_WIDTH - NAMES_COLUMN;
+    const char *mark = is_uncounted ? UNCOUNTED_MARK : "";
+    page_line(page, "%s%s",
+              shows_number ? str_counted(arena, labels.count, "package")
+                           : join_within(arena, &labels, PAGE_WIDTH - NAMES_COLUMN - strlen(mark)),
+              mark);
+}
+
+// One line for each verdict, and a second for the packages with that verdict that do not count.
+static void write_packages_briefly(Page *page, const Judgement *judgement)
+{
+    Map blamed = blamed_packages(page->arena, &(Judgements){(Judgement *)judgement, 1});
     for (int verdict = VERDICT_FAILS; verdict >= VERDICT_RUNS; verdict--) {
-        Strings labels = {0};
-        for (int rank = 2; rank >= 0; rank--)
-            EACH (item, &judgement->packages)
-                if ((int)item->verdict == verdict &&
-                    (map_get(&blamed, item->package->name)
-                         ? 2
-                         : is_lock && item->package->is_requested) == rank)
-                    PUSH(arena, &labels, package_label(arena, item->package));
-        if (!labels.count)
-            continue;
-        page_tab(page, 2);
-        page_verdict(page, (Verdict)verdict);
-        page_tab(page, NAMES_COLUMN);
-        bool is_counted = verdict == VERDICT_RUNS && !is_lock &&
-                          strlen(str_join(arena, &labels, ", ")) > PAGE_WIDTH - NAMES_COLUMN;
-        const char *mark = verdict > (int)judgement->verdict ? ASIDE_MARK : "";
-        page_line(page, "%s%s",
-                  is_counted
-                      ? str_counted(arena, labels.count, "package")
-                      : join_within(arena, &labels, PAGE_WIDTH - NAMES_COLUMN - strlen(mark)),
-                  mark);
+        write_package_line(page, judgement, &blamed, (Verdict)verdict, false);
+        write_package_line(page, judgement, &blamed, (Verdict)verdict, true);
     }
 }
 

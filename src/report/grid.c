@@ -93,16 +93,14 @@ static void sum_up_columns(Grid *grid, const GridRow *input)
 }
 
 // NULL if the result says nothing of the row's package.
-static const Verdict *verdict_in(const GridRow *row, const Judgement *result)
+static const PackageVerdict *line_in(const GridRow *row, const Judgement *result)
 {
-    if (!result || !row->package)
-        return result ? &result->verdict : NULL;
     // Each platform of an image has an inventory, and so packages, of its own.
     EACH (item, &result->packages)
         if (result->inventory == row->inventory
                 ? item->package == row->package
                 : str_equal(item->package->name, row->package->name))
-            return &item->verdict;
+            return item;
     return NULL;
 }
 
@@ -110,10 +108,14 @@ static void fill_cells(Arena *arena, GridRow *row, size_t width)
 {
     row->cells = NEW_ARRAY(arena, GridCell, width);
     for (size_t column = 0; column < width; column++) {
-        const Verdict *verdict = verdict_in(row, row->results[column]);
+        const Judgement *result = row->results[column];
+        const PackageVerdict *line = result && row->package ? line_in(row, result) : NULL;
+        const Verdict *verdict = line                      ? &line->verdict
+                                 : result && !row->package ? &result->verdict
+                                                           : NULL;
         row->cells[column] =
             verdict ? (GridCell){verdict_name(*verdict), *verdict} : (GridCell){""};
-        row->is_aside |= verdict && *verdict > row->results[column]->verdict;
+        row->is_uncounted |= line && package_is_uncounted(result, line);
         row->worst = MAX(row->worst, row->cells[column].verdict);
     }
 }
@@ -131,7 +133,7 @@ static void add_package(Arranging *arranging, const GridRow *row)
 {
     Arena *arena = arranging->arena;
     Text key = {.arena = arena};
-    text_add(&key, "%s %d", str_address(arena, row->inventory), row->is_aside);
+    text_add(&key, "%s %d", str_address(arena, row->inventory), row->is_uncounted);
     for (size_t i = 0; i < arranging->width && row->worst != VERDICT_RUNS; i++)
         text_add(&key, " %s", row->cells[i].name);
     const size_t *index =

@@ -22,8 +22,8 @@ typedef struct {
     const char *label;
     GridCell *cells;
     Verdict worst;
-    Strings alike; // the names of the packages that the row stands for
-    bool is_aside; // somewhere it is worse than its input, for whose verdict it does not count
+    Strings alike;     // the names of the packages that the row stands for
+    bool is_uncounted; // the package has a fault that its input's verdict leaves out
 } GridRow;
 
 typedef VEC(GridRow) GridRows;
@@ -45,7 +45,7 @@ size_t grid_column(Arena *arena, const Grid *grid, const Judgement *judgement);
 const char *column_driver(Arena *arena, const GridColumn *column);
 // "none" if no driver would help, and "-" where the question does not arise.
 const char *column_lowest_driver(Arena *arena, const GridColumn *column);
-// Marks the label of a row that is aside.
-#define ASIDE_MARK " (not counted)"
+// Marks the label of a package that does not count.
+#define UNCOUNTED_MARK " (not counted)"
 // "3 packages run everywhere"
 const char *run_everywhere(Arena *arena, size_t count, const char *noun);

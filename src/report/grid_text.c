@@ -50,7 +50,7 @@ static const char *label_of(const View *view, const GridRow *row, size_t width)
     Arena *arena = view->arena;
     if (!row->package)
         return row->label;
-    const char *indent = view->grid.inputs > 1 ? "  " : "", *mark = row->is_aside ? " *" : "";
+    const char *indent = view->grid.inputs > 1 ? "  " : "", *mark = row->is_uncounted ? " *" : "";
     width -= strlen(indent) + strlen(mark);
     const char *label = row_label(arena, row, width);
     if (strlen(label) > width && !view->is_verbose) { // a wider table is better than a cut name
@@ -199,7 +199,7 @@ static void write_counts(Page *page, const Lines *lines)
     if (lines->packages_that_run)
         PUSH(arena, &parts, run_everywhere(arena, lines->packages_that_run, "package"));
     EACH (line, &lines->rows)
-        if (line->is_aside)
+        if (line->is_uncounted)
             strings_add_new(arena, &parts, "* does not count for the verdict");
     if (lines->packages_left_out)
         PUSH(arena, &parts,

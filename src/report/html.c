@@ -67,7 +67,7 @@ static void write_row(Text *html, const Grid *grid, const GridRow *row,
     enum { LABEL_WIDTH = 60 };
     text_add(html, "<tr><th scope=\"row\"%s>%s%s</th>", row->package ? " class=\"part\"" : "",
              markup_escaped(html->arena, row_label(html->arena, row, LABEL_WIDTH)),
-             row->is_aside ? ASIDE_MARK : "");
+             row->is_uncounted ? UNCOUNTED_MARK : "");
     for (size_t column = 0; column < grid->columns.count; column++) {
         const char *name = row->cells[column].name;
         text_add(html, "<td>");

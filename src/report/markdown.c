@@ -65,7 +65,7 @@ static void write_grid(Text *text, const Grid *grid, bool is_verbose)
         }
         text_add(text, "\n| %s%s%s |", row->package ? "&emsp;" : "",
                  markdown_escaped(arena, row_label(arena, row, LABEL_WIDTH)),
-                 row->is_aside ? ASIDE_MARK : "");
+                 row->is_uncounted ? UNCOUNTED_MARK : "");
         for (size_t column = 0; column < grid->columns.count; column++)
             text_add(text, row->cells[column].verdict > VERDICT_JIT ? " **%s** |" : " %s |",
                      row->cells[column].name);

@@ -111,13 +111,13 @@ void put_tree(Json list, const Inventory *inventory)
 {
     Map expanded = {0};
     EACH (entry, &inventory->entry_points) {
-        if (entry->is_whole_package || entry->is_inherited)
+        if (entry->request->is_whole_package || entry->request->is_inherited)
             continue;
         Json item = put_object(list, NULL);
         put_string(item, "input", inventory->input);
-        put_string(item, "entry", entry->binary->name);
-        put_string(item, "need", need_names[entry->need]);
-        put_string(item, "loaded_by_import", entry->loaded_by_import);
+        put_string(item, "entry", entry->request->binary->name);
+        put_string(item, "need", need_names[entry->request->need]);
+        put_string(item, "loaded_by_import", entry->request->loaded_by_import);
         Json loads = put_list(item, "loads");
         Rows rows = rows_of(list.arena, entry, &expanded);
         EACH (row, &rows)

@@ -1,6 +1,6 @@
 #include "rules/amd_code.h"
 
-#include "rules/amd_fit.h"
+#include "rules/fit.h"
 #include "rules/kernel_evidence.h"
 #include "tables/amd_archs.h"
 #include "tables/amd_settings.h"
@@ -15,7 +15,7 @@ static bool all_load_on(const CodeSetFits *set_fits, Target gpu)
     return true;
 }
 
-// The nearest processor of its family for which all of that code is there; or 0.
+// The nearest processor of the GPU's family for which all the lost sets have code, or 0.
 static Arch stand_in(const Gpu *gpu, const CodeSetFits *lost)
 {
     Arch best = 0;
@@ -28,7 +28,7 @@ static Arch stand_in(const Gpu *gpu, const CodeSetFits *lost)
     return best;
 }
 
-// What a variable can do in place of another build; or NULL.
+// Advice to set a variable instead of using another build, or NULL.
 static const char *setting_advice(const RuleContext *context, const CodeSetFits *lost)
 {
     Arena *arena = context->arena;

@@ -1,4 +1,5 @@
-#include "rules/amd_fit.h"
+// Which piece of a bundle the HIP runtime takes for an AMD GPU.
+#include "rules/fit.h"
 
 #include "tables/amd_archs.h"
 

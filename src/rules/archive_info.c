@@ -1,4 +1,5 @@
-#include "rules/archive_info.h"
+// Findings about how a package, or an environment with no system, was packed.
+#include "rules/rules.h"
 
 #include <string.h>
 
@@ -6,7 +7,8 @@
 #include "tables/libraries.h"
 #include "tables/requirements.h"
 
-// One that shuts out this major while none allows it, or NULL. Extras are the user's choice.
+// A requirement that excludes this CUDA major while no other allows it, or NULL. Extras are the
+// user's choice, and are skipped.
 static const char *contrary_requirement(Arena *arena, const Package *package, unsigned major)
 {
     const char *contrary = NULL;

@@ -2,30 +2,26 @@
 
 #include "base/map.h"
 #include "rules/compilers.h"
-#include "rules/device_code.h"
 #include "rules/driver.h"
-#include "rules/limits.h"
-#include "rules/loading.h"
-#include "rules/packages.h"
+#include "rules/rules.h"
 #include "rules/vendor.h"
 #include "tables/libraries.h"
 
 typedef struct {
     const RuleContext *context;
-    const Waivers *waivers;
     const Inventory *inventory;
     Map results; // a dependency's path -> Outcome
 } EntryJudge;
 
 typedef struct {
-    bool is_system;   // a machine that states its platform brings its own
-    bool is_dlopened; // it, or a library that needs it
+    bool is_system;   // a system library, which the target machine replaces with its own
+    bool is_dlopened; // the file, or a library that needs it, is opened at run time
 } Role;
 
-// AMD's libraries come bundled in wheels, where one is no more asked about than if it were loaded.
-static bool is_asked_about(const EntryJudge *judge, const Binary *binary, const EntryPoint *entry)
+// AMD's libraries come bundled in wheels, so one in a folder is judged only as a dependency.
+static bool is_asked_about(const EntryJudge *judge, const Binary *binary, const Request *request)
 {
-    return entry && !(binary->vendors == VENDOR_AMD && judge->inventory->is_folder);
+    return request && !(binary->vendors == VENDOR_AMD && judge->inventory->is_folder);
 }
 
 // A package's dispatch code looks at the GPU, and not at whether the driver can load the file.
@@ -35,35 +31,35 @@ static bool is_called_on(const FileRule *rule, Arch gpu)
            arch_is_within(gpu, rule->from_arch, rule->below_arch);
 }
 
-// `entry` is set if the file is where that entry starts.
-static Outcome *judge_file(const EntryJudge *judge, const Binary *binary, const EntryPoint *entry,
+// `request` is NULL for a library that is only loaded by another file.
+static Outcome *judge_file(const EntryJudge *judge, const Binary *binary, const Request *request,
                            Role role)
 {
     const RuleContext *context = judge->context;
     Outcome *outcome = NEW(context->arena, Outcome);
-    if (entry && entry->is_whole_package)
+    if (request && request->is_whole_package)
         return outcome;
     if (context->arch) { // without a known GPU, only whether it loads can be judged
         judge_driver_imports(context, binary, outcome);
         bool starts = judge_runtime(context, binary, outcome);
-        if (kernels_decide(binary, entry != NULL))
+        if (kernels_decide(binary, request != NULL))
             judge_device_code(context, binary, starts, outcome);
     } else if (context->gpu.arch & ARCH_AMD &&
-               kernels_decide(binary, is_asked_about(judge, binary, entry))) {
+               kernels_decide(binary, is_asked_about(judge, binary, request))) {
         judge_device_code(context, binary, true, outcome);
     }
-    if (entry && entry->is_optional) {
+    if (request && request->is_optional) {
         outcome->min_driver = (Floor){0};
         EACH (finding, &outcome->findings)
             if (finding->severity != SEVERITY_ERROR ||
-                !is_called_on(entry->rule, context->gpu.arch))
+                !is_called_on(request->rule, context->gpu.arch))
                 limit_to_note(finding);
     }
     if (!role.is_system)
         judge_platform(context, binary, outcome);
     if (role.is_dlopened)
         judge_executable_stack(context, judge->inventory, binary, outcome);
-    judge_overlap(context, binary, entry, outcome);
+    judge_overlap(context, binary, request, outcome);
     return outcome;
 }
 
@@ -83,7 +79,7 @@ static Outcome *judge_dependency(EntryJudge *judge, const LoadedFile *file)
     return result;
 }
 
-// Nothing else about it matters, so that is its only finding.
+// A file for the other vendor's GPUs gets this one finding.
 static Outcome *judge_other_vendors(const EntryJudge *judge, VendorMatch match, bool is_spare)
 {
     Outcome *outcome = NEW(judge->context->arena, Outcome);
@@ -98,7 +94,7 @@ static Verdict verdict_of(const EntryJudge *judge, const Outcome *outcome, const
     EACH (original, &outcome->findings) {
         Finding finding = *original;
         finding.found_for = package;
-        verdict = MAX(verdict, apply_waivers(judge->waivers, &(Findings){&finding, 1, 1}));
+        verdict = MAX(verdict, apply_waivers(judge->context->waivers, &(Findings){&finding, 1, 1}));
     }
     return verdict;
 }
@@ -106,21 +102,22 @@ static Verdict verdict_of(const EntryJudge *judge, const Outcome *outcome, const
 static Candidate judge_entry(EntryJudge *judge, const EntryPoint *entry)
 {
     Arena *arena = judge->context->arena;
-    Candidate candidate = {entry, .match = vendor_match_of(judge->context, entry),
-                           .need = entry->need};
+    Candidate candidate = {entry, entry->request, .match = vendor_match_of(judge->context, entry),
+                           .need = entry->request->need};
     // Of a package that uses no GPU, all that is asked is whether it loads.
-    bool is_followed = entry->uses_gpu || !judge->inventory->is_environment;
-    bool has_vendor = is_followed && !(entry->is_whole_package && !entry->binary->vendors &&
-                                       !package_profile(entry->package)->serves_both_vendors);
+    bool is_followed = entry->request->uses_gpu || !judge->inventory->is_environment;
+    bool has_vendor =
+        is_followed && !(entry->request->is_whole_package && !entry->request->binary->vendors &&
+                         !package_profile(entry->request->package)->serves_both_vendors);
     candidate.match = has_vendor ? candidate.match : (VendorMatch){SIDE_NEITHER};
     if (is_other_vendors(candidate.match)) {
         PUSH(arena, &candidate.files, judge_other_vendors(judge, candidate.match, false));
-        candidate.verdict = verdict_of(judge, candidate.files.items[0], entry->package);
+        candidate.verdict = verdict_of(judge, candidate.files.items[0], entry->request->package);
         return candidate;
     }
-    PUSH(arena, &candidate.files, map_get(&judge->results, entry->binary->path));
+    PUSH(arena, &candidate.files, map_get(&judge->results, entry->request->binary->path));
     EACH (file, &entry->loaded)
-        if (is_followed && (*file)->binary && (*file)->binary != entry->binary)
+        if (is_followed && (*file)->binary && (*file)->binary != entry->request->binary)
             PUSH(arena, &candidate.files, judge_dependency(judge, *file));
     if (entry->tools.count) {
         Outcome *compiling = NEW(arena, Outcome);
@@ -129,15 +126,16 @@ static Candidate judge_entry(EntryJudge *judge, const EntryPoint *entry)
     }
     Outcome loading = {0};
     judge_load_faults(judge->context, judge->inventory, &entry->faults, &loading);
-    candidate.verdict = verdict_of(judge, &loading, entry->package);
+    candidate.verdict = verdict_of(judge, &loading, entry->request->package);
     EACH (file, &candidate.files) {
-        candidate.verdict = MAX(candidate.verdict, verdict_of(judge, *file, entry->package));
+        candidate.verdict =
+            MAX(candidate.verdict, verdict_of(judge, *file, entry->request->package));
         floor_raise(&candidate.min_driver, (*file)->min_driver);
     }
     return candidate;
 }
 
-// All the entries that have one label.
+// The entries that share a variant's group and label.
 typedef struct {
     Verdict verdict;
     size_t faults;
@@ -151,7 +149,7 @@ static bool is_better(const Build *a, const Build *b)
         return b->is_other_vendors;
     if (a->verdict != b->verdict)
         return a->verdict < b->verdict;
-    if (a->faults != b->faults) // when none will do, the one that at least loads has the real cause
+    if (a->faults != b->faults) // if all builds fail, the one that loads shows the real cause
         return a->faults < b->faults;
     return version_compare(a->min_driver.version, b->min_driver.version) < 0;
 }
@@ -159,12 +157,10 @@ static bool is_better(const Build *a, const Build *b)
 static Build *build_of(Arena *arena, Map *builds, Variant variant)
 {
     const char *key = str_format(arena, "%s\n%s", variant.group, variant.label);
-    if (!map_get(builds, key))
-        map_put(arena, builds, key, NEW(arena, Build));
-    return map_get(builds, key);
+    return map_get_or_add(arena, builds, key, sizeof(Build));
 }
 
-// Of alternatives, only the one that does best counts.
+// Keeps, of each group of variants, the build that does best on this GPU.
 static Candidates choose_variants(EntryJudge *judge)
 {
     Arena *arena = judge->context->arena;
@@ -173,24 +169,24 @@ static Candidates choose_variants(EntryJudge *judge)
     EACH (entry, &judge->inventory->entry_points) {
         Candidate candidate = judge_entry(judge, entry);
         PUSH(arena, &all, arena_copy(arena, &candidate, sizeof candidate));
-        if (!entry->variant.group)
+        if (!entry->request->variant.group)
             continue;
-        Build *build = build_of(arena, &builds, entry->variant);
+        Build *build = build_of(arena, &builds, entry->request->variant);
         build->verdict = MAX(build->verdict, candidate.verdict);
         build->faults += entry->faults.count;
         build->is_other_vendors |= is_other_vendors(candidate.match);
         floor_raise(&build->min_driver, candidate.min_driver);
     }
     EACH (entry, &judge->inventory->entry_points) {
-        if (!entry->variant.group)
+        if (!entry->request->variant.group)
             continue;
-        const Build *best = map_get(&best_of_group, entry->variant.group);
-        const Build *build = build_of(arena, &builds, entry->variant);
+        const Build *best = map_get(&best_of_group, entry->request->variant.group);
+        const Build *build = build_of(arena, &builds, entry->request->variant);
         if (!best || is_better(build, best))
-            map_put(arena, &best_of_group, entry->variant.group, build);
+            map_put(arena, &best_of_group, entry->request->variant.group, build);
     }
     EACH (candidate, &all) {
-        Variant variant = (*candidate)->entry->variant;
+        Variant variant = (*candidate)->request->variant;
         if (!variant.group ||
             map_get(&best_of_group, variant.group) == build_of(arena, &builds, variant))
             PUSH(arena, &counted, *candidate);
@@ -198,9 +194,9 @@ static Candidates choose_variants(EntryJudge *judge)
     return counted;
 }
 
-// Who has something for this GPU's vendor.
+// Which packages have files for this GPU's vendor.
 typedef struct {
-    Map packages, unbundled; // by address; the latter have entries beside the vendors' libraries
+    Map packages, unbundled; // by address; `unbundled` have more files than vendors' libraries
     bool has_any, has_vendor_library;
 } Support;
 
@@ -208,15 +204,15 @@ static Support support_in(Arena *arena, const Candidates *candidates)
 {
     Support support = {0};
     EACH (candidate, candidates)
-        if (!(*candidate)->entry->binary->library.name && !(*candidate)->entry->is_inherited &&
-            !(*candidate)->entry->is_whole_package)
-            map_add(arena, &support.unbundled, str_address(arena, (*candidate)->entry->package));
+        if (!(*candidate)->request->binary->library.name && !(*candidate)->request->is_inherited &&
+            !(*candidate)->request->is_whole_package)
+            map_add(arena, &support.unbundled, str_address(arena, (*candidate)->request->package));
     EACH (candidate, candidates) {
-        const EntryPoint *entry = (*candidate)->entry;
-        const char *key = str_address(arena, entry->package);
-        support.has_vendor_library |= entry->binary->library.name != NULL;
-        if ((*candidate)->match.side != SIDE_OWN || entry->is_inherited ||
-            (entry->binary->library.name && map_get(&support.unbundled, key)))
+        const Request *request = (*candidate)->request;
+        const char *key = str_address(arena, request->package);
+        support.has_vendor_library |= request->binary->library.name != NULL;
+        if ((*candidate)->match.side != SIDE_OWN || request->is_inherited ||
+            (request->binary->library.name && map_get(&support.unbundled, key)))
             continue;
         support.has_any = true;
         map_add(arena, &support.packages, key);
@@ -228,15 +224,17 @@ static Support support_in(Arena *arena, const Candidates *candidates)
 // that only know its libraries by name, are no fault beside something that suits this GPU.
 static bool is_spare(Arena *arena, const Support *support, const Candidate *candidate)
 {
-    const Package *package = candidate->entry->package;
-    if (map_get(&support->packages, str_address(arena, package)) && !candidate->entry->is_inherited)
+    const Package *package = candidate->request->package;
+    if (map_get(&support->packages, str_address(arena, package)) &&
+        !candidate->request->is_inherited)
         return true;
     return support->has_any &&
-           (candidate->match.side == SIDE_DOUBTED || candidate->entry->is_optional ||
+           (candidate->match.side == SIDE_DOUBTED || candidate->request->is_optional ||
             package_profile(package)->role != ROLE_PLAIN);
 }
 
-// Takes out what this GPU has no need of. The files of rocBLAS and its like are theirs to choose.
+// Drops the other vendor's spare files, and the kernel files that rocBLAS and its like choose
+// among.
 static void set_aside_spares(const EntryJudge *judge, Candidates *candidates, Outcome *outcome)
 {
     Arena *arena = judge->context->arena;
@@ -244,9 +242,9 @@ static void set_aside_spares(const EntryJudge *judge, Candidates *candidates, Ou
     Support support = support_in(scratch, candidates);
     size_t kept = 0;
     EACH (candidate, candidates) {
-        const EntryPoint *entry = (*candidate)->entry;
+        const Request *request = (*candidate)->request;
         VendorMatch match = (*candidate)->match;
-        if (support.has_vendor_library && is_library_kernel_file(entry->binary->name))
+        if (support.has_vendor_library && is_library_kernel_file(request->binary->name))
             continue;
         if (is_other_vendors(match) && is_spare(scratch, &support, *candidate))
             outcome_absorb(arena, outcome, judge_other_vendors(judge, match, true));
@@ -260,31 +258,29 @@ static void set_aside_spares(const EntryJudge *judge, Candidates *candidates, Ou
 static void drop_emptied_packages(Arena *arena, const Candidates *before, Candidates *candidates)
 {
     SCRATCH(scratch, arena);
-    Map had_files = {0}, has_files = {0};
-    EACH (candidate, before)
-        if (!(*candidate)->entry->is_whole_package)
-            map_add(scratch, &had_files, str_address(scratch, (*candidate)->entry->package));
+    Map has_files = {0}, emptied = {0};
     EACH (candidate, candidates)
-        if (!(*candidate)->entry->is_whole_package)
-            map_add(scratch, &has_files, str_address(scratch, (*candidate)->entry->package));
-    size_t kept = 0;
-    EACH (candidate, candidates) {
-        const char *key = str_address(scratch, (*candidate)->entry->package);
-        if (map_get(&has_files, key) || !map_get(&had_files, key))
-            candidates->items[kept++] = *candidate;
-    }
-    candidates->count = kept;
+        if (!(*candidate)->request->is_whole_package)
+            map_add(scratch, &has_files, str_address(scratch, (*candidate)->request->package));
+    EACH (candidate, before)
+        if (!(*candidate)->request->is_whole_package &&
+            !map_get(&has_files, str_address(scratch, (*candidate)->request->package)))
+            map_add(scratch, &emptied, str_address(scratch, (*candidate)->request->package));
+    KEEP_IF(candidate, candidates,
+            !map_get(&emptied, str_address(scratch, (*candidate)->request->package)));
 }
 
-Candidates judge_candidates(const RuleContext *context, const Waivers *waivers,
-                            const Inventory *inventory, Outcome *outcome)
+Candidates judge_candidates(const RuleContext *context, const Inventory *inventory,
+                            Outcome *outcome)
 {
-    EntryJudge judge = {context, waivers, inventory, {0}};
+    EntryJudge judge = {context, inventory, {0}};
     for (int inherited = 0; inherited <= 1; inherited++)
         EACH (entry, &inventory->entry_points)
-            if (entry->is_inherited == inherited && !map_get(&judge.results, entry->binary->path))
-                map_put(context->arena, &judge.results, entry->binary->path,
-                        judge_file(&judge, entry->binary, entry, (Role){.is_dlopened = true}));
+            if (entry->request->is_inherited == inherited &&
+                !map_get(&judge.results, entry->request->binary->path))
+                map_put(context->arena, &judge.results, entry->request->binary->path,
+                        judge_file(&judge, entry->request->binary, entry->request,
+                                   (Role){.is_dlopened = true}));
     Candidates candidates = choose_variants(&judge);
     Candidates before = candidates;
     before.items = arena_copy(context->arena, before.items, before.count * sizeof *before.items);

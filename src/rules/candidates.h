@@ -3,13 +3,13 @@
 
 #include "base/map.h"
 #include "rules/vendor.h"
-#include "rules/waivers.h"
 
 typedef VEC(const Outcome *) Outcomes;
 
 typedef struct {
     const EntryPoint *entry;
-    Outcomes files; // its own first; many entries share one
+    const Request *request; // the entry's
+    Outcomes files;         // the entry's own file first; entries share the outcome of a library
     Verdict verdict;
     Floor min_driver;
     VendorMatch match;
@@ -18,10 +18,10 @@ typedef struct {
 
 typedef VEC(Candidate *) Candidates;
 
-// Of alternatives only the one that does best is kept. What is for the other vendor's GPUs and can
-// be done without is left out too, and noted in `outcome`.
-Candidates judge_candidates(const RuleContext *context, const Waivers *waivers,
-                            const Inventory *inventory, Outcome *outcome);
+// Keeps the best variant of each group. Files for the other vendor's GPUs that the input can do
+// without are left out, with a note in `outcome`.
+Candidates judge_candidates(const RuleContext *context, const Inventory *inventory,
+                            Outcome *outcome);
 
 static inline bool is_other_vendors(VendorMatch match)
 {

@@ -1,8 +1,9 @@
-#include "rules/chosen_code.h"
+// What the driver makes of the code that it chose: can it read it, and must it compile it?
+#include "rules/coverage.h"
 
 #include "rules/driver.h"
-#include "rules/driver_advice.h"
 #include "rules/kernel_evidence.h"
+#include "rules/rules.h"
 #include "tables/cuda_releases.h"
 
 static Answer driver_reads_ptx(const RuleContext *context, const CodeForm *form)

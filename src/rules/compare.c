@@ -1,6 +1,6 @@
 #include "rules/compare.h"
 
-#include "rules/survey.h"
+#include "rules/judge.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
 

@@ -1,10 +1,11 @@
-#include "rules/compat_on_path.h"
+// cuda-compat outside an image, where the user has put it on the library path.
+#include "rules/judge.h"
 
 #include "rules/driver.h"
 #include "tables/brands.h"
 #include "tables/cuda_releases.h"
 
-// It needs a real machine whose kernel module drives the GPU, and a data-centre GPU.
+// Forward compatibility needs a data-centre GPU, on a real machine whose kernel module drives it.
 bool machine_takes_compat(const Machine *machine, const Gpu *gpu)
 {
     const ArchInfo *arch = arch_info(gpu->arch);

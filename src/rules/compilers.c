@@ -3,8 +3,7 @@
 #include "base/path.h"
 #include "base/python_version.h"
 #include "model/driver_version.h"
-#include "rules/driver_advice.h"
-#include "rules/limits.h"
+#include "rules/rules.h"
 #include "rules/tool_judge.h"
 #include "tables/cuda_releases.h"
 
@@ -22,7 +21,7 @@ static const char *tool_label(Arena *arena, const ToolUse *use)
 
 static const char *user_of_tool(const ToolJudge *judge)
 {
-    const char *subject = subject_of(judge->context, judge->entry->binary);
+    const char *subject = subject_of(judge->context, judge->entry->request->binary);
     return str_equal(subject, judge->use->rule.name) ? "the build" : subject;
 }
 
@@ -40,7 +39,7 @@ Finding *report_tool(ToolJudge *judge, Rule rule, Verdict effect, const char *fo
     va_start(arguments, format);
     text_add_list(&what, format, arguments);
     va_end(arguments);
-    Finding *finding = report(context, &judge->outcome, rule, effect, judge->entry->binary,
+    Finding *finding = report(context, &judge->outcome, rule, effect, judge->entry->request->binary,
                               "%s compiles with %s, %s", user_of_tool(judge),
                               tool_label(context->arena, judge->use), text_string(&what));
     add_evidence(context, finding, "uses", place_of(context->arena, judge->use));
@@ -54,7 +53,7 @@ void report_unread_tool(ToolJudge *judge, const char *path)
     path = path_collapse(arena, path);
     Finding *finding =
         report(judge->context, &judge->outcome, RULE_COMPILER_UNREAD, VERDICT_UNKNOWN,
-               judge->entry->binary,
+               judge->entry->request->binary,
                "%s compiles with %s, which cannot be read or does not show its release",
                user_of_tool(judge), path);
     finding->cause = path;
@@ -85,15 +84,16 @@ static void report_absent(ToolJudge *judge)
     const RuleContext *context = judge->context;
     const ToolUse *use = judge->use;
     bool is_known = absence_is_known(judge);
-    if (!is_known && (use->rule.need < NEED_FEATURE || judge->entry->is_dependency))
+    if (!is_known && (use->rule.need < NEED_FEATURE || judge->entry->request->is_dependency))
         return;
     const char *where = use->variable
                             ? str_format(context->arena, "is not where %s says", use->variable)
                         : is_known ? "is absent"
                                    : "that machine must have; it is not here";
-    Finding *finding = report(context, &judge->outcome, RULE_COMPILER_MISSING,
-                              is_known ? VERDICT_FAILS : VERDICT_RUNS, judge->entry->binary,
-                              "%s needs %s, which %s", user_of_tool(judge), use->rule.name, where);
+    Finding *finding =
+        report(context, &judge->outcome, RULE_COMPILER_MISSING,
+               is_known ? VERDICT_FAILS : VERDICT_RUNS, judge->entry->request->binary,
+               "%s needs %s, which %s", user_of_tool(judge), use->rule.name, where);
     finding->severity = is_known ? finding->severity : SEVERITY_NOTE;
     finding->symptom = use->rule.symptom;
     finding->cause = str_format(context->arena, "%s %s", use->rule.name, where);
@@ -269,7 +269,7 @@ static void judge_accepted_release(ToolJudge *judge)
     Finding *finding = report_tool(judge, RULE_COMPILER_MISMATCH, VERDICT_FAILS,
                                    "and takes only CUDA %s", accepts);
     finding->symptom = NULL;
-    const Package *package = judge->entry->package;
+    const Package *package = judge->entry->request->package;
     const Fix *other = use->variable && use->rule.belongs_to == TOOL_OF_ENVIRONMENT
                            ? fix_set_variable(arena, use->variable, NULL)
                            : fix_advice(arena, "use the %s of CUDA %s",
@@ -303,7 +303,8 @@ static void judge_header(ToolJudge *judge)
         use->header_release.part[0] <= reader->compiler.version.part[0])
         return;
     Finding *finding =
-        report(context, &judge->outcome, RULE_COMPILER_MISMATCH, VERDICT_RUNS, judge->entry->binary,
+        report(context, &judge->outcome, RULE_COMPILER_MISMATCH, VERDICT_RUNS,
+               judge->entry->request->binary,
                "%s compiles with %s and the headers of CUDA %s, some of which it cannot read",
                user_of_tool(judge), tool_label(context->arena, reader),
                version_text(context->arena, use->header_release));

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "rules/compilers.h"
-#include "rules/limits.h"
+#include "rules/rules.h"
 #include "tables/libraries.h"
 
 enum { MAX_NAMED = 6 };
@@ -99,8 +99,8 @@ static void report_conflict(const RuleContext *context, const EntryPoint *entry,
     Finding *finding =
         report(context, outcome,
                conflict->kind == CONFLICT_NO_VARIANT ? RULE_NO_VARIANT : RULE_PACKAGE_MISMATCH,
-               VERDICT_FAILS, conflict->file ? conflict->file : entry->binary, "%s", "");
-    describe(context, entry->package, conflict, finding);
+               VERDICT_FAILS, conflict->file ? conflict->file : entry->request->binary, "%s", "");
+    describe(context, entry->request->package, conflict, finding);
     if (conflict->kind == CONFLICT_NUMPY)
         finding->symptom =
             "\"A module that was compiled using NumPy 1.x cannot be run in NumPy 2\"";
@@ -109,8 +109,8 @@ static void report_conflict(const RuleContext *context, const EntryPoint *entry,
     limit_to_need(context->arena, finding, conflict->need, conflict->feature);
 }
 
-// Many working environments break a pin, so a package's are one warning. Those on a vendor's
-// libraries come last, as there are many and the bytes say more of them.
+// Many working environments break a pin, so all of a package's broken pins are one warning. Pins on
+// vendors' libraries come last, as they are many and the loader checks those libraries anyway.
 static void report_pins(const RuleContext *context, const EntryPoint *entry, const Conflicts *pins,
                         Outcome *outcome)
 {
@@ -126,12 +126,12 @@ static void report_pins(const RuleContext *context, const EntryPoint *entry, con
         EACH (item, &pin->mend)
             strings_add_new(arena, &mend, *item);
     }
-    Finding *finding =
-        report(context, outcome, RULE_PACKAGE_MISMATCH, VERDICT_RUNS, entry->binary, "%s", "");
-    describe(context, entry->package, pins->items, finding);
+    Finding *finding = report(context, outcome, RULE_PACKAGE_MISMATCH, VERDICT_RUNS,
+                              entry->request->binary, "%s", "");
+    describe(context, entry->request->package, pins->items, finding);
     finding->symptom = NULL;
     if (mends_all)
-        finding->fix = fix_install(arena, entry->package->installer, &mend);
+        finding->fix = fix_install(arena, entry->request->package->installer, &mend);
     if (others.count)
         add_evidence(context, finding, "also", str_join_some(arena, &others, MAX_NAMED));
 }
@@ -148,7 +148,8 @@ void judge_conflicts(const RuleContext *context, const EntryPoint *entry, const 
     for (int last = 0; last <= 1; last++) {
         EACH (conflict, &entry->conflicts) {
             bool is_vendors = !conflict->other || package_profile(conflict->other)->role;
-            // What is wrong with the one that it is built for has been told, whatever else is.
+            // A load fault has already reported the conflict with the framework that the package is
+            // built for.
             if (is_vendors != last || (told && told->other == conflict->other))
                 continue;
             if (is_pin(conflict))
@@ -178,9 +179,9 @@ void blame_conflict(const RuleContext *context, const EntryPoint *entry, Outcome
     finding->evidence = (__typeof__(finding->evidence)){0};
     if (finding->rule != RULE_SYMBOL_MISSING) // whose symptom says as much
         add_evidence(context, finding, "so", finding->message);
-    describe(context, entry->package, entry->built_for, finding);
-    finding->cause =
-        str_format(context->arena, "%s for %s", entry->package->name, entry->built_for->name);
+    describe(context, entry->request->package, entry->built_for, finding);
+    finding->cause = str_format(context->arena, "%s for %s", entry->request->package->name,
+                                entry->built_for->name);
 }
 
 static bool has_machine_code(const Inventory *inventory, const Package *package, Arch arch)
@@ -201,7 +202,8 @@ static bool failure_applies(const RuleContext *context, const Inventory *invento
 {
     Arch arch = context->gpu.arch;
     return context->arch && arch_is_within(arch, failure->from_arch, failure->below_arch) &&
-           !(failure->unless_built_for_it && has_machine_code(inventory, entry->package, arch)) &&
+           !(failure->unless_built_for_it &&
+             has_machine_code(inventory, entry->request->package, arch)) &&
            (!failure->with_tool ||
             uses_tool_there(context, inventory, entry, failure->with_tool)) &&
            (!failure->from_driver ||
@@ -212,7 +214,7 @@ void judge_known_failures(const RuleContext *context, const Inventory *inventory
                           const EntryPoint *entry, Outcome *outcome)
 {
     Arena *arena = context->arena;
-    const Package *package = entry->package;
+    const Package *package = entry->request->package;
     EACH (failure, &package_profile(package)->known_failures) {
         if (!failure_applies(context, inventory, entry, failure))
             continue;
@@ -220,8 +222,8 @@ void judge_known_failures(const RuleContext *context, const Inventory *inventory
                                 ? str_format(arena, "from driver %s on", failure->from_driver)
                                 : str_format(arena, "on %s", arch_name(arena, context->gpu.arch));
         Finding *finding =
-            report(context, outcome, RULE_KNOWN_FAILURE, VERDICT_FAILS, entry->binary, "%s, %s %s",
-                   where, package_label(arena, package), failure->message);
+            report(context, outcome, RULE_KNOWN_FAILURE, VERDICT_FAILS, entry->request->binary,
+                   "%s, %s %s", where, package_label(arena, package), failure->message);
         finding->symptom = failure->symptom;
         const Fix *mend =
             failure->newer_mends

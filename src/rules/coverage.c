@@ -1,5 +1,5 @@
 #include "rules/coverage.h"
-#include "rules/amd_fit.h"
+#include "rules/fit.h"
 #include "tables/amd_archs.h"
 
 // The shape of a library's code, whatever GPU is asked about.
@@ -113,7 +113,7 @@ static Shape shape_of(const CodeSetFits *set_fits)
     return shape;
 }
 
-// In a library that does not dispatch, gaps outside the baseline.
+// Judges the gaps outside the baseline, in a library that does not pick its kernels by GPU.
 static Coverage judge_gaps(const RuleContext *context, const CodeSetFits *lost, size_t total,
                            const Shape *shape)
 {

@@ -28,3 +28,10 @@ Coverage coverage_of(const RuleContext *context, const CodeSetFits *set_fits, An
 size_t count_containers(const CodeSetFits *set_fits);
 // Only `a` or `f` targets, or machine code of one generation that is newer than this GPU.
 bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu);
+
+// chosen_code.c
+
+// Needs no JIT, and gives the driver no trouble.
+bool loads_as_it_is(const RuleContext *context, const CodeSetFit *set_fit);
+void judge_chosen_code(const RuleContext *context, const Binary *binary,
+                       const CodeSetFits *set_fits, Outcome *outcome);

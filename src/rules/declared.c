@@ -1,9 +1,8 @@
 #include "rules/declared.h"
 
-#include "rules/amd_fit.h"
 #include "rules/driver.h"
 #include "rules/fit.h"
-#include "rules/packages.h"
+#include "rules/rules.h"
 #include "tables/libraries.h"
 
 const char *declared_build_text(Arena *arena, const DeclaredBuild *build)

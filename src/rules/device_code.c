@@ -1,9 +1,9 @@
-#include "rules/device_code.h"
+// The Device code rules: does this file have kernels for this GPU?
+#include "rules/rules.h"
 
 #include "rules/amd_code.h"
-#include "rules/chosen_code.h"
+#include "rules/coverage.h"
 #include "rules/kernel_evidence.h"
-#include "rules/limits.h"
 #include "tables/libraries.h"
 
 static const char *gpu_arch(const RuleContext *context)
@@ -33,7 +33,7 @@ static const Fix *rebuild_advice(const RuleContext *context, const Binary *binar
                                               : "a newer driver will not help"});
 }
 
-// Why a target that looks right is not.
+// Why a target that seems to match the GPU does not load on it.
 static const char *near_miss(const RuleContext *context, Target target)
 {
     if (is_amd_context(context))
@@ -161,7 +161,7 @@ static bool vendor_knew_gpu(const RuleContext *context, const Binary *binary)
             version_compare(binary_toolkit(binary), context->arch->first_toolkit) >= 0);
 }
 
-// The gaps that a vendor leaves for a GPU that it knew are meant.
+// If a vendor's library was built when this GPU was known, its gaps for the GPU are intended.
 static Coverage coverage_in(const RuleContext *context, const Binary *binary,
                             const CodeSetFits *set_fits, Answer least)
 {
@@ -172,7 +172,7 @@ static Coverage coverage_in(const RuleContext *context, const Binary *binary,
     return coverage;
 }
 
-// It does not change the verdict, but compiling a whole library can take many minutes.
+// JIT does not change the verdict, but compiling a whole library can take many minutes.
 static void report_outdated_library(const RuleContext *context, const Binary *binary,
                                     const CodeSetFits *set_fits, Outcome *outcome)
 {
@@ -190,7 +190,7 @@ static void report_outdated_library(const RuleContext *context, const Binary *bi
                               version_text(context->arena, context->arch->first_toolkit));
 }
 
-// True if that settles the matter.
+// Reports a library that has dropped this GPU. True if no other rule about its code is needed.
 static bool judge_refusal(const RuleContext *context, const Binary *binary, Outcome *outcome)
 {
     const GpuRefusal *refusal = library_refusal(binary->library.name, binary->library.version,
@@ -282,7 +282,7 @@ static void judge_unreadable_code(const RuleContext *context, const Binary *bina
     finding->fix = fix_advice(context->arena, "check the linked program or library");
 }
 
-// It stops only the GPUs for which the driver would choose it.
+// Damaged code stops only the GPUs for which the driver would choose it.
 static void judge_damaged_code(const RuleContext *context, const Binary *binary,
                                const CodeSetFits *set_fits, Outcome *outcome)
 {

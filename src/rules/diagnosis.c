@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "base/safe_fnmatch.h"
-#include "rules/next_check.h"
 #include "rules/phrases.h"
 #include "tables/rule_texts.h"
 #include "tables/runtime_errors.h"
 
 enum { MAX_CAUSES = 3 };
 
-// As Python and glog mark one. Programs warn of much that does no harm.
+// Whether Python or glog marks the line as a warning. Many warnings are harmless.
 static bool is_warning(const char *line)
 {
     const char *word = strcasestr(line, "warn"), *error = strstr(line, "Error: ");
@@ -104,7 +103,8 @@ static Sightings find_errors(Arena *arena, const char *text)
     return sightings;
 }
 
-// An error that names its cause; then a warning that does, which a vague error often follows from.
+// An error that names its cause ranks first, then such a warning, which often precedes a vague
+// error.
 static unsigned rank_of(const Sighting *sighting)
 {
     return 2 * sighting->error->weight + sighting->is_warning;

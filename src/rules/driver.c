@@ -1,6 +1,6 @@
 #include "rules/driver.h"
 
-#include "rules/driver_advice.h"
+#include "rules/rules.h"
 #include "tables/cuda_releases.h"
 #include "tables/driver_symbols.h"
 #include "tables/libraries.h"

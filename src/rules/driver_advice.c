@@ -1,4 +1,5 @@
-#include "rules/driver_advice.h"
+// Fixes that ask for a newer driver.
+#include "rules/rules.h"
 
 #include "tables/cuda_releases.h"
 

@@ -1,6 +1,5 @@
-#include "rules/driver_trial.h"
-
-#include "rules/compat_on_path.h"
+// Tries the driver that a fix names before the fix is given.
+#include "rules/judge.h"
 
 #include "tables/archs.h"
 #include "tables/compat_packages.h"
@@ -29,7 +28,7 @@ static Judgement judge_with(Arena *arena, const Policy *policy, const Judgement 
     machine->driver = driver_of_version(driver);
     machine->driver.jit = judgement->machine->driver.jit;
     machine->driver_is_minimum = false;
-    Policy trial = *policy; // with waivers of its own, since what they match here is no use of them
+    Policy trial = *policy; // a copy, so that the trial does not mark the user's waivers as used
     trial.waivers = (Waivers){0};
     EACH (waiver, &policy->waivers)
         PUSH(arena, &trial.waivers, *waiver);
@@ -48,14 +47,15 @@ static const Finding *new_error(const Judgement *before, const Judgement *after)
     return NULL;
 }
 
-// An image would have to be built with it.
+// The cuda-compat package that would do instead of a new driver. An image would have to be rebuilt
+// with it, so none is offered there.
 static const CompatPackage *compat_for(const Judgement *judgement, Version needed)
 {
     if (!machine_takes_compat(judgement->machine, &judgement->gpu) ||
         judgement->inventory->archive_info.kind == ARCHIVE_KIND_IMAGE)
         return NULL;
     EACH (entry, &judgement->inventory->entry_points)
-        if (entry->binary->is_windows && entry->need == NEED_ESSENTIAL)
+        if (entry->request->binary->is_windows && entry->request->need == NEED_ESSENTIAL)
             return NULL;
     return compat_package_for(judgement->driver.version.part[0], needed,
                               arch_info(judgement->gpu.arch)->last_branch);

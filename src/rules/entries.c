@@ -1,76 +1,52 @@
-#include "rules/entries.h"
+// Applies the rules to each entry point with all that it loads, and picks among variants.
+#include "rules/rules.h"
 
 #include "base/path.h"
 #include "rules/candidates.h"
 #include "rules/conflicts.h"
-#include "rules/limits.h"
-#include "rules/loading.h"
 #include "tables/components.h"
 #include "tables/libraries.h"
 
 typedef struct {
     const RuleContext *context;
-    const Waivers *waivers;
     const Inventory *inventory;
     Outcome *outcome;
     PackageVerdicts *packages;
-    Map places;   // what a finding says -> its index in `outcome`
-    Map blamed;   // a package's address -> the Conflict that its load faults have been put down to
+    Map places;   // a finding's rule, path and message -> its index in `outcome`
+    Map blamed;   // a package's address -> the Conflict that explains its load faults
     Map verdicts; // a package's address -> its index in `packages`
 } Gatherer;
 
-static bool says_more(const Finding *finding, const Finding *other)
-{
-    if (finding->ignored != other->ignored)
-        return other->ignored;
-    return finding->effect != other->effect ? finding->effect > other->effect
-                                            : finding->severity > other->severity;
-}
-
-// Many entries may load one file. Its finding stands once, as it is for the one that needs it most.
-static void keep_once(Gatherer *gatherer, const char *key, Finding finding)
-{
-    Arena *arena = gatherer->context->arena;
-    Findings *findings = &gatherer->outcome->findings;
-    const size_t *place = map_get(&gatherer->places, key);
-    if (place && says_more(&finding, &findings->items[*place]))
-        findings->items[*place] = finding;
-    if (place)
-        return;
-    map_put(arena, &gatherer->places, key, arena_copy(arena, &findings->count, sizeof(size_t)));
-    PUSH(arena, findings, finding);
-}
-
 static void limit_to_entry(Arena *arena, Finding *finding, const Candidate *candidate)
 {
-    const EntryPoint *entry = candidate->entry;
-    if (finding->severity == SEVERITY_ERROR && entry->named_at) {
+    const Request *request = candidate->request;
+    if (finding->severity == SEVERITY_ERROR && request->named_at) {
         finding->evidence.capacity = finding->evidence.count; // other entries share the list
-        PUSH(arena, &finding->evidence, {"named at", entry->named_at});
+        PUSH(arena, &finding->evidence, {"named at", request->named_at});
     }
     // A framework for the other vendor lacks more than a feature.
-    if (finding->is_about_vendor && entry->feature && entry->package &&
-        entry->package->build.framework && candidate->need == NEED_FEATURE)
+    if (finding->is_about_vendor && request->feature && request->package &&
+        request->package->build.framework && candidate->need == NEED_FEATURE)
         return;
-    bool has_no_name = !entry->feature && candidate->need == NEED_FEATURE;
+    bool has_no_name = !request->feature && candidate->need == NEED_FEATURE;
     limit_to_need(arena, finding, candidate->need,
-                  has_no_name ? str_format(arena, "what uses %s", entry->binary->name)
-                              : entry->feature);
+                  has_no_name ? str_format(arena, "what uses %s", request->binary->name)
+                              : request->feature);
 }
 
 // vllm imports TileLang for a few kernels. That counts if TileLang fails, and not if a feature of
 // it does.
-static bool is_uncounted(const EntryPoint *entry, Verdict effect)
+static bool is_uncounted(const Request *request, Verdict effect)
 {
-    return entry->is_dependency ||
-           (entry->is_needed_later && (effect == VERDICT_PARTIAL || effect == VERDICT_JIT));
+    return request->is_dependency ||
+           (request->is_needed_later && (effect == VERDICT_PARTIAL || effect == VERDICT_JIT));
 }
 
-// Returns what they make of the entry's package.
+// Adds the findings, limited to the entry's need. Returns the verdict that they give its package.
 static Verdict gather(Gatherer *gatherer, const Candidate *candidate, const Findings *findings)
 {
     Arena *arena = gatherer->context->arena;
-    const Package *package = candidate->entry->package;
+    const Package *package = candidate->request->package;
     Verdict verdict = VERDICT_RUNS;
     EACH (original, findings) {
         Finding finding = *original;
@@ -82,30 +58,31 @@ static Verdict gather(Gatherer *gatherer, const Candidate *candidate, const Find
             (finding.rule == RULE_NO_KERNEL_IMAGE || finding.rule == RULE_NEEDS_JIT))
             finding.cause = str_format(arena, "%s %s", finding.cause, package->name);
         limit_to_entry(arena, &finding, candidate);
-        verdict = MAX(verdict, apply_waivers(gatherer->waivers, &(Findings){&finding, 1, 1}));
-        if (is_uncounted(candidate->entry, finding.effect))
+        verdict =
+            MAX(verdict, apply_waivers(gatherer->context->waivers, &(Findings){&finding, 1, 1}));
+        if (is_uncounted(candidate->request, finding.effect))
             limit_to_dependency(arena, &finding, package);
-        keep_once(gatherer, key, finding);
+        add_finding_once(arena, &gatherer->outcome->findings, &gatherer->places, key, finding);
     }
     return verdict;
 }
 
 // A package that uses no GPU gets a line only if something is wrong with it.
-static void count_package(Gatherer *gatherer, const EntryPoint *entry, Verdict verdict)
+static void update_package_line(Gatherer *gatherer, const Request *request, Verdict verdict)
 {
     Arena *arena = gatherer->context->arena;
     PackageVerdicts *packages = gatherer->packages;
-    if (!entry->package || (!entry->uses_gpu && verdict == VERDICT_RUNS))
+    if (!request->package || (!request->uses_gpu && verdict == VERDICT_RUNS))
         return;
-    const char *key = str_address(arena, entry->package);
+    const char *key = str_address(arena, request->package);
     if (!map_get(&gatherer->verdicts, key)) {
         map_put(arena, &gatherer->verdicts, key,
                 arena_copy(arena, &packages->count, sizeof(size_t)));
-        PUSH(arena, packages, {entry->package, VERDICT_RUNS, entry->is_dependency});
+        PUSH(arena, packages, {request->package, VERDICT_RUNS, request->is_dependency});
     }
     PackageVerdict *line = &packages->items[*(const size_t *)map_get(&gatherer->verdicts, key)];
     line->verdict = MAX(line->verdict, verdict);
-    line->is_dependency = is_uncounted(entry, line->verdict);
+    line->is_dependency = is_uncounted(request, line->verdict);
 }
 
 static bool lacks_kernels(const Candidate *candidate)
@@ -120,13 +97,15 @@ static bool lacks_kernels(const Candidate *candidate)
 // between the two. dew-flash-attn has one for sm_80 and sm_120, and one for sm_90a.
 static bool has_counterpart(const Candidates *all, const Candidate *candidate)
 {
-    const EntryPoint *entry = candidate->entry;
-    if (!entry->package || entry->is_inherited || !entry->named_at || !lacks_kernels(candidate))
+    const Request *request = candidate->request;
+    if (!request->package || request->is_inherited || !request->named_at ||
+        !lacks_kernels(candidate))
         return false;
     EACH (other, all)
-        if ((*other)->entry->package == entry->package &&
-            (*other)->entry->need >= MAX(entry->need, NEED_FEATURE) &&
-            !(*other)->entry->is_inherited && binary_is_for_chosen_gpus((*other)->entry->binary) &&
+        if ((*other)->request->package == request->package &&
+            (*other)->request->need >= MAX(request->need, NEED_FEATURE) &&
+            !(*other)->request->is_inherited &&
+            binary_is_for_chosen_gpus((*other)->request->binary) &&
             (*other)->match.side == SIDE_OWN && !lacks_kernels(*other))
             return true;
     return false;
@@ -142,31 +121,31 @@ static void gather_files(Gatherer *gatherer, const Candidates *all, const Candid
     size_t count = candidate->need == NEED_UNSEEN ? 1 : candidate->files.count;
     for (size_t i = 0; i < count; i++)
         verdict = MAX(verdict, gather(gatherer, candidate, &candidate->files.items[i]->findings));
-    Need least = candidate->entry->is_needed_later ? NEED_ESSENTIAL : NEED_FEATURE;
-    if (candidate->need >= least && !candidate->entry->is_dependency)
+    Need least = candidate->request->is_needed_later ? NEED_ESSENTIAL : NEED_FEATURE;
+    if (candidate->need >= least && !candidate->request->is_dependency)
         floor_raise(&gatherer->outcome->min_driver, candidate->min_driver);
-    count_package(gatherer, candidate->entry, verdict);
+    update_package_line(gatherer, candidate->request, verdict);
 }
 
 // The faults of the entries that one package needs equally, for the same feature.
 typedef struct {
     const Candidate *first;
     LoadFaults faults;
-    bool is_for_extras; // each fault is such a one as lacks_only_an_extra() tells
+    bool is_for_extras; // lacks_only_an_extra() holds for every fault
 } FaultBatch;
 
 // A publisher ships optional modules for libraries that it does not install: torch's for
-// libnccl_ep, Numba's for libtbb, CuPy's for cuTENSOR. Their absence asks nothing of the reader.
-// That of the toolkit's libraries does, and so does a GPU module's in a package that may have no
-// other.
+// libnccl_ep, Numba's for libtbb, CuPy's for cuTENSOR. Such a missing library asks nothing of the
+// reader, unless it is part of the toolkit, or the module may be the package's only GPU module.
 static bool lacks_only_an_extra(const Candidate *candidate, const LoadFault *fault)
 {
-    const EntryPoint *entry = candidate->entry;
+    const Request *request = candidate->request;
     const LibraryInfo *library = fault->name ? library_name(path_name(fault->name)).info : NULL;
     Component component = library ? component_named(library->name) : COMPONENT_COUNT;
-    return candidate->need == NEED_OPTIONAL && entry->package && entry->binary->is_python_module &&
-           (entry->package->build.framework || !binary_uses_gpu(entry->binary)) &&
-           !entry->is_main && !entry->holds_kernels && fault->kind == FAULT_MISSING &&
+    return candidate->need == NEED_OPTIONAL && request->package &&
+           request->binary->is_python_module &&
+           (request->package->build.framework || !binary_uses_gpu(request->binary)) &&
+           !request->is_main && !request->holds_kernels && fault->kind == FAULT_MISSING &&
            fault->requester && !fault->copy_elsewhere && !fault->other_release && !fault->lost_by &&
            !fault->is_observed &&
            (component == COMPONENT_COUNT || !component_info(component)->in_toolkit);
@@ -186,15 +165,16 @@ static void gather_batch(Gatherer *gatherer, const FaultBatch *batch)
     judge_load_faults(context, gatherer->inventory, &explained, &loading);
     blame_conflict(context, entry, &loading);
     if (explained.count && batch->first->need >= entry->built_for->need)
-        map_put(context->arena, &gatherer->blamed, str_address(context->arena, entry->package),
-                entry->built_for);
+        map_put(context->arena, &gatherer->blamed,
+                str_address(context->arena, entry->request->package), entry->built_for);
     judge_load_faults(context, gatherer->inventory, &others, &loading);
     EACH (finding, &loading.findings)
         if (batch->is_for_extras) {
-            limit_to_need(context->arena, finding, NEED_OPTIONAL, entry->feature);
+            limit_to_need(context->arena, finding, NEED_OPTIONAL, entry->request->feature);
             finding->severity = SEVERITY_NOTE;
         }
-    count_package(gatherer, entry, gather(gatherer, batch->first, &loading.findings));
+    update_package_line(gatherer, entry->request,
+                        gather(gatherer, batch->first, &loading.findings));
 }
 
 static void gather_whole_package(Gatherer *gatherer, const Candidate *candidate)
@@ -202,11 +182,11 @@ static void gather_whole_package(Gatherer *gatherer, const Candidate *candidate)
     const RuleContext *context = gatherer->context;
     const EntryPoint *entry = candidate->entry;
     Outcome outcome = {0};
-    judge_conflicts(context, entry,
-                    map_get(&gatherer->blamed, str_address(context->arena, entry->package)),
-                    &outcome);
+    judge_conflicts(
+        context, entry,
+        map_get(&gatherer->blamed, str_address(context->arena, entry->request->package)), &outcome);
     judge_known_failures(context, gatherer->inventory, entry, &outcome);
-    count_package(gatherer, entry, gather(gatherer, candidate, &outcome.findings));
+    update_package_line(gatherer, entry->request, gather(gatherer, candidate, &outcome.findings));
 }
 
 static void gather_faults(Gatherer *gatherer, const Candidates *candidates)
@@ -222,8 +202,9 @@ static void gather_faults(Gatherer *gatherer, const Candidates *candidates)
         EACH (fault, &entry->faults)
             is_for_extras &= lacks_only_an_extra(*candidate, *fault);
         const char *key =
-            str_format(arena, "%p %d %d %d %s", (const void *)entry->package, (*candidate)->need,
-                       entry->is_inherited, is_for_extras, entry->feature ? entry->feature : "");
+            str_format(arena, "%p %d %d %d %s", (const void *)entry->request->package,
+                       (*candidate)->need, entry->request->is_inherited, is_for_extras,
+                       entry->request->feature ? entry->request->feature : "");
         FaultBatch *batch = map_get(&by_key, key);
         if (!batch) {
             batch = arena_copy(arena, &(FaultBatch){*candidate, .is_for_extras = is_for_extras},
@@ -239,20 +220,20 @@ static void gather_faults(Gatherer *gatherer, const Candidates *candidates)
         gather_batch(gatherer, *batch);
 }
 
-// A package cannot use the GPU at all without its main file, if none of its others will do.
+// A package's main file is essential if all its other files with kernels fail.
 static void raise_main_files(Arena *arena, const Candidates *candidates)
 {
     SCRATCH(scratch, arena);
     Map has_other = {0};
     EACH (candidate, candidates) {
-        const EntryPoint *entry = (*candidate)->entry;
-        if (entry->holds_kernels && !entry->is_main && (*candidate)->verdict != VERDICT_FAILS)
-            map_add(scratch, &has_other, str_address(scratch, entry->package));
+        const Request *request = (*candidate)->request;
+        if (request->holds_kernels && !request->is_main && (*candidate)->verdict != VERDICT_FAILS)
+            map_add(scratch, &has_other, str_address(scratch, request->package));
     }
     EACH (candidate, candidates)
-        if ((*candidate)->entry->is_main &&
-            !((*candidate)->entry->may_fail_to_load && (*candidate)->entry->faults.count) &&
-            !map_get(&has_other, str_address(scratch, (*candidate)->entry->package)))
+        if ((*candidate)->request->is_main &&
+            !((*candidate)->request->may_fail_to_load && (*candidate)->entry->faults.count) &&
+            !map_get(&has_other, str_address(scratch, (*candidate)->request->package)))
             (*candidate)->need = NEED_ESSENTIAL;
 }
 
@@ -262,24 +243,24 @@ static Candidates own_first(Arena *arena, const Candidates *candidates)
     Candidates ordered = {0};
     for (int inherited = 0; inherited <= 1; inherited++)
         EACH (candidate, candidates)
-            if ((*candidate)->entry->is_inherited == inherited)
+            if ((*candidate)->request->is_inherited == inherited)
                 PUSH(arena, &ordered, *candidate);
     return ordered;
 }
 
-void judge_entry_points(const RuleContext *context, const Waivers *waivers,
-                        const Inventory *inventory, Outcome *outcome, PackageVerdicts *packages)
+void judge_entry_points(const RuleContext *context, const Inventory *inventory, Outcome *outcome,
+                        PackageVerdicts *packages)
 {
-    Gatherer gatherer = {context, waivers, inventory, outcome, packages, .places = {0}};
-    Candidates all = judge_candidates(context, waivers, inventory, outcome);
+    Gatherer gatherer = {context, inventory, outcome, packages, .places = {0}};
+    Candidates all = judge_candidates(context, inventory, outcome);
     Candidates candidates = own_first(context->arena, &all);
     raise_main_files(context->arena, &candidates);
     EACH (candidate, &candidates)
-        count_package(&gatherer, (*candidate)->entry, VERDICT_RUNS);
+        update_package_line(&gatherer, (*candidate)->request, VERDICT_RUNS);
     gather_faults(&gatherer, &candidates);
     EACH (candidate, &candidates) {
         gather_files(&gatherer, &candidates, *candidate);
-        if ((*candidate)->entry->is_whole_package && !is_other_vendors((*candidate)->match))
+        if ((*candidate)->request->is_whole_package && !is_other_vendors((*candidate)->match))
             gather_whole_package(&gatherer, *candidate);
     }
 }

@@ -65,10 +65,10 @@ static bool is_wanted(Owners *owners, const Run *run, const Map *used, const Pac
 static bool is_idle_extension(Owners *owners, const Run *run, const Map *used,
                               const EntryPoint *entry)
 {
-    return entry->observed && entry->observed->outcome != LOAD_OPENED &&
-           entry->need == NEED_FEATURE && entry->package &&
-           links_framework(owners->inventory, entry->binary) &&
-           !is_wanted(owners, run, used, entry->package);
+    return entry->request->observed && entry->request->observed->outcome != LOAD_OPENED &&
+           entry->request->need == NEED_FEATURE && entry->request->package &&
+           links_framework(owners->inventory, entry->request->binary) &&
+           !is_wanted(owners, run, used, entry->request->package);
 }
 
 // Python names the first part of a module that it cannot find.
@@ -89,18 +89,19 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
     EntryPoints entries = {0};
     bool any_counts = false;
     EACH (entry, &inventory->entry_points) {
-        if (!is_used(arena, &used, entry->package))
+        if (!is_used(arena, &used, entry->request->package))
             continue;
         if (is_idle_extension(owners, run, &used, entry)) {
-            entry->need = NEED_OPTIONAL;
-            entry->feature = NULL;
-            entry->may_fail_to_load = true;
+            Request *request = derive_request(arena, entry);
+            request->need = NEED_OPTIONAL;
+            request->feature = NULL;
+            request->may_fail_to_load = true;
         }
         PUSH(arena, &entries, *entry);
-        any_counts |= !entry->is_dependency && entry->uses_gpu;
+        any_counts |= !entry->request->is_dependency && entry->request->uses_gpu;
     }
     EACH (entry, &entries)
-        entry->is_dependency &= any_counts;
+        derive_request(arena, entry)->is_dependency &= any_counts;
     inventory->entry_points = entries;
     Packages cpu_builds = {0};
     EACH (package, &inventory->cpu_frameworks)

@@ -22,8 +22,15 @@ const char *asker_of(const FaultGroup *group);
 const Binary *user_of(const LoadedFile *file);
 // Says where the culprit is, whose it is, and what put it first.
 void add_culprit(const FaultGroup *group, Finding *finding);
-// The change of LD_LIBRARY_PATH that the model has borne out for every fault, or NULL.
+// The change of LD_LIBRARY_PATH that ended every fault of the group in the simulation, or NULL.
 const Fix *path_advice(const FaultGroup *group);
 Installer installer_for(const FaultGroup *group, const Package *package);
 // For a library that is too old. It keeps the pins of the installed packages.
 const Fix *newer_library_advice(const FaultGroup *group, const Binary *library);
+
+// missing.c
+
+// The same text for missing libraries that have one cause.
+const char *missing_cause(Arena *arena, const LoadFault *fault);
+void report_missing(const FaultGroup *group);
+void report_needs_preload(const FaultGroup *group);

@@ -1,7 +1,5 @@
 #include "rules/fit.h"
 
-#include "rules/amd_fit.h"
-
 bool is_borrowed_cubin(Target target, const ArchInfo *gpu)
 {
     return target.kind == CODE_CUBIN && gpu->joins_major_from.count && !target.suffix &&

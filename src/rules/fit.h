@@ -1,8 +1,13 @@
 // Which piece of a container the driver takes for a GPU.
 #pragma once
 
-#include "rules/choice.h"
 #include "rules/context.h"
+
+// The piece of a container that a GPU's driver or runtime would take.
+typedef struct {
+    Answer fits;
+    const CodeForm *form; // NULL if nothing fits
+} Choice;
 
 // A GPU, as far as fitting goes.
 typedef struct {
@@ -18,3 +23,11 @@ Answer target_fits(Target target, Version toolkit, GpuTarget gpu_target);
 Choice choose_form(const CodeSet *set, GpuTarget gpu_target);
 // Whether it fits only because a Jetson takes other GPUs' cubins from some CUDA level on.
 bool is_borrowed_cubin(Target target, const ArchInfo *gpu);
+
+// amd_fit.c
+
+// With the modes that are not known taken to be the processor's usual ones, where it has such.
+Target amd_usual_target(Target gpu);
+// Whether the code is for that processor, whatever the modes.
+Answer amd_processor_fits(Target code, Arch gpu);
+Choice amd_choose_form(const CodeSet *set, Target gpu);

@@ -1,9 +1,8 @@
-#include "rules/image.h"
+// What stands between an image and the machine: the runtime's gate, and cuda-compat.
+#include "rules/rules.h"
 
 #include <string.h>
 
-#include "rules/image_capabilities.h"
-#include "rules/image_compat.h"
 #include "rules/image_gate.h"
 #include "tables/amd_settings.h"
 #include "tables/cuda_releases.h"
@@ -81,8 +80,8 @@ static Answer uses_hook(ContainerRuntime runtime, const ArchiveInfo *image)
     return runtime == RUNTIME_HOOK ? ANSWER_YES : ANSWER_NO;
 }
 
-void judge_image(const RuleContext *context, const Waivers *waivers, ContainerRuntime runtime,
-                 const Inventory *inventory, Outcome *outcome, PackageVerdicts *packages)
+void judge_image(const RuleContext *context, ContainerRuntime runtime, const Inventory *inventory,
+                 Outcome *outcome, PackageVerdicts *packages)
 {
     Arena *arena = context->arena;
     const ArchiveInfo *image = &inventory->archive_info;
@@ -95,7 +94,7 @@ void judge_image(const RuleContext *context, const Waivers *waivers, ContainerRu
     const char *lowest = driver_version_text(arena, outcome->min_driver.version);
     const char *contents =
         str_format(arena, "%s, with the check turned off%s%s",
-                   verdict_name(apply_waivers(waivers, &outcome->findings)),
+                   verdict_name(apply_waivers(context->waivers, &outcome->findings)),
                    lowest ? "; their lowest driver is " : "", lowest ? lowest : "");
     judge_gate(context, image, uses_hook(runtime, image), contents, outcome);
 }

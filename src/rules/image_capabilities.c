@@ -1,6 +1,6 @@
 // Sources: container_config.go of the NVIDIA Container Toolkit, and libnvidia-container's
 // nvc_info.c.
-#include "rules/image_capabilities.h"
+#include "rules/rules.h"
 
 #include "base/safe_fnmatch.h"
 #include "rules/image_gate.h"
@@ -32,16 +32,16 @@ static const char *needed_library(const EntryPoint *entry, const Capability *cap
                                   const Binary **user)
 {
     const Binary *witness;
-    *user = entry->binary;
-    if (!entry->uses_gpu || entry->is_optional || entry->is_dependency ||
-        entry->need < (capability->libraries ? NEED_ESSENTIAL : NEED_OPTIONAL) ||
+    *user = entry->request->binary;
+    if (!entry->request->uses_gpu || entry->request->is_optional || entry->request->is_dependency ||
+        entry->request->need < (capability->libraries ? NEED_ESSENTIAL : NEED_OPTIONAL) ||
         entry_vendors(entry, &witness) == VENDOR_AMD)
         return NULL;
     if (!capability->libraries)
         return "libcuda.so.1";
     for (size_t i = 0; i <= entry->loaded.count; i++) {
         const LoadedFile *file = i ? entry->loaded.items[i - 1] : NULL;
-        *user = file ? file->binary : entry->binary;
+        *user = file ? file->binary : entry->request->binary;
         if (!*user || (file && file->opened_at_run_time))
             continue;
         EACH (needed, &(*user)->needed)

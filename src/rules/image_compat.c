@@ -1,10 +1,10 @@
 // Source: cmd/nvidia-cdi-hook/cudacompat of the NVIDIA Container Toolkit, 1.17.8 to 1.20.
-#include "rules/image_compat.h"
+#include "rules/rules.h"
 
 #include "tables/brands.h"
 #include "tables/cuda_releases.h"
 
-// What happens if it loads.
+// What happens if the image's cuda-compat driver loads.
 typedef enum {
     COMPAT_WORKS,
     COMPAT_TOO_OLD,

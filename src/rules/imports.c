@@ -1,4 +1,5 @@
-#include "rules/imports.h"
+// Reports the lines of Python that raise at import, and the Python that could not be read.
+#include "rules/rules.h"
 
 #include "base/python_requirement.h"
 #include "base/python_version.h"
@@ -131,6 +132,7 @@ static void lower_verdict(Arena *arena, PackageVerdicts *packages, const Package
 {
     EACH (line, packages) {
         if (line->package == package) {
+            line->is_dependency &= verdict <= line->verdict; // an import fault always counts
             line->verdict = MAX(line->verdict, verdict);
             return;
         }
@@ -149,14 +151,14 @@ static bool is_echo(const ImportFaults *faults, const ImportFault *fault)
     return false;
 }
 
-void judge_imports(const RuleContext *context, const Waivers *waivers, const Inventory *inventory,
-                   Outcome *outcome, PackageVerdicts *packages)
+void judge_imports(const RuleContext *context, const Inventory *inventory, Outcome *outcome,
+                   PackageVerdicts *packages)
 {
     EACH (fault, &inventory->import_faults) {
         if (fault->need < NEED_FEATURE && is_echo(&inventory->import_faults, fault))
             continue;
         Finding *finding = report_import_fault(context, fault, outcome);
-        Verdict verdict = apply_waivers(waivers, &(Findings){finding, 1, 1});
+        Verdict verdict = apply_waivers(context->waivers, &(Findings){finding, 1, 1});
         if (fault->imported_for)
             lower_verdict(context->arena, packages, fault->imported_for, verdict);
     }

@@ -1,4 +1,5 @@
-#include "rules/jit_settings.h"
+// The variables that force or forbid JIT, as the cause of a finding.
+#include "rules/rules.h"
 
 static bool is_among(const Finding *finding, const Findings *findings)
 {

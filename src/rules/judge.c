@@ -1,19 +1,11 @@
 #include "rules/judge.h"
 
-#include "base/map.h"
 #include "rules/amd_code.h"
-#include "rules/archive_info.h"
 #include "rules/driver.h"
-#include "rules/entries.h"
-#include "rules/image.h"
-#include "rules/imports.h"
-#include "rules/jit_settings.h"
 #include "rules/lock.h"
 #include "rules/machine_state.h"
-#include "rules/packages.h"
-#include "rules/unread.h"
+#include "rules/rules.h"
 #include "rules/vendor.h"
-#include "rules/windows.h"
 #include "tables/cuda_releases.h"
 
 static Driver driver_for(const Machine *machine, const Gpu *gpu)
@@ -96,8 +88,8 @@ static bool has_doubt(const Findings *findings)
 }
 
 // What is wrong with the machine is wrong for every package on it.
-static void judge_machine(const RuleContext *context, const Policy *policy,
-                          const Inventory *inventory, Outcome *outcome, PackageVerdicts *packages)
+static void judge_machine(const RuleContext *context, const Inventory *inventory, Outcome *outcome,
+                          PackageVerdicts *packages)
 {
     Outcome machine = {0};
     if (is_amd_context(context) && inventory_vendors(inventory) & VENDOR_AMD)
@@ -107,38 +99,38 @@ static void judge_machine(const RuleContext *context, const Policy *policy,
     else if (context->gpu.arch && !is_amd_context(context) && inventory_uses_gpu(inventory))
         report_new_gpu(context, &machine);
     judge_machine_state(context, context->machine, inventory, &machine);
-    Verdict shared = apply_waivers(&policy->waivers, &machine.findings);
+    Verdict shared = apply_waivers(context->waivers, &machine.findings);
     EACH (item, packages)
         item->verdict = MAX(item->verdict, shared);
     outcome_absorb(context->arena, outcome, &machine);
 }
 
-// Any package may need what lies in a file or folder that is closed.
+// Any package may need a file or folder that the user may not read.
 static void doubt_packages(const Inventory *inventory, const PackageVerdicts *packages)
 {
     bool is_closed = false;
     EACH (file, &inventory->unread)
         is_closed |=
-            !file->is_aside && !file->is_dangling_link && file->error->code == ERROR_UNREADABLE;
+            !file->is_unused && !file->is_dangling_link && file->error->code == ERROR_UNREADABLE;
     EACH (item, packages)
         item->verdict = MAX(item->verdict, is_closed ? VERDICT_UNKNOWN : VERDICT_RUNS);
 }
 
-static Outcome apply_rules(const RuleContext *context, const Policy *policy,
-                           const Inventory *inventory, PackageVerdicts *packages)
+static Outcome apply_rules(const RuleContext *context, const Inventory *inventory,
+                           PackageVerdicts *packages)
 {
     Outcome outcome = {0};
     bool uses_gpu = inventory_uses_gpu(inventory);
     judge_unread_files(context, inventory, &outcome);
     if (uses_gpu || may_hide_gpu_use(inventory))
-        judge_entry_points(context, &policy->waivers, inventory, &outcome, packages);
-    judge_imports(context, &policy->waivers, inventory, &outcome, packages);
+        judge_entry_points(context, inventory, &outcome, packages);
+    judge_imports(context, inventory, &outcome, packages);
     doubt_packages(inventory, packages);
     if (inventory->cuda_source)
         report_not_built(context, inventory, &outcome);
     if (!uses_gpu && !inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
         report_cpu_only(context, inventory, &outcome);
-    judge_machine(context, policy, inventory, &outcome, packages);
+    judge_machine(context, inventory, &outcome, packages);
     EACH (package, &inventory->cpu_frameworks) {
         // jaxlib is CPU-only just where none of its plug-ins is installed.
         if (str_equal((*package)->name, "jaxlib") && has_unread_gpu_package(inventory, "jax-"))
@@ -148,83 +140,6 @@ static Outcome apply_rules(const RuleContext *context, const Policy *policy,
         PUSH(context->arena, packages, {*package, VERDICT_CPU_ONLY});
     }
     return outcome;
-}
-
-static void merge_into(Arena *arena, Finding *kept, Finding other)
-{
-    enum { MAX_COMPARED_FILES = 64 }; // only faults repeat a file, and they have few
-    const char *file = other.files.count ? other.files.items[0] : NULL;
-    if (!file || (kept->files.count < MAX_COMPARED_FILES && strings_contain(&kept->files, file)))
-        return;
-    Strings files = kept->files, packages = kept->other_packages;
-    const Package *outweighed = other.weight > kept->weight ? kept->package : other.package;
-    PUSH(arena, &files, file);
-    if (outweighed && packages.count < MAX_COMPARED_FILES)
-        strings_add_new(arena, &packages, outweighed->name);
-    if (other.weight > kept->weight) {
-        *kept = other;
-        files.items[files.count - 1] = files.items[0];
-        files.items[0] = file;
-    }
-    kept->files = files;
-    kept->other_packages = packages;
-}
-
-// The message names one package, and the user must mend them all.
-static void name_other_packages(Arena *arena, Finding *finding)
-{
-    enum { MAX_NAMED = 8 };
-    Strings others = {0};
-    EACH (name, &finding->other_packages)
-        if (!finding->package || !str_equal(*name, finding->package->name))
-            PUSH(arena, &others, *name);
-    if (others.count)
-        PUSH(arena, &finding->evidence, {"also in", str_join_some(arena, &others, MAX_NAMED)});
-}
-
-static const char *merge_key(Arena *arena, const Finding *finding, Verdict effect)
-{
-    return str_format(arena, "%d %d %d %s", finding->rule, effect, finding->ignored,
-                      finding->cause);
-}
-
-// A library that is gone or overwritten costs features too, which adds nothing once it stops the
-// import.
-static bool is_echo(Arena *arena, const Map *by_cause, const Finding *finding)
-{
-    if (!finding->cause ||
-        (finding->rule != RULE_LIBRARY_MISSING && finding->rule != RULE_PACKAGE_OVERLAP))
-        return false;
-    for (Verdict worse = MAX(finding->effect + 1, VERDICT_PARTIAL); worse <= VERDICT_FAILS; worse++)
-        if (map_get(by_cause, merge_key(arena, finding, worse)))
-            return true;
-    return false;
-}
-
-// One finding for each root cause, the worst first.
-static Findings merge(Arena *arena, const Findings *findings)
-{
-    VEC(Finding *) causes = {0};
-    Map by_cause = {0};
-    EACH (finding, findings) {
-        const char *key = finding->cause ? merge_key(arena, finding, finding->effect) : NULL;
-        Finding *same = key ? map_get(&by_cause, key) : NULL;
-        if (same) {
-            merge_into(arena, same, *finding);
-            continue;
-        }
-        PUSH(arena, &causes, finding);
-        if (key)
-            map_put(arena, &by_cause, key, finding);
-    }
-    EACH (finding, &causes)
-        name_other_packages(arena, *finding);
-    Findings merged = {0};
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
-        EACH (finding, &causes)
-            if ((int)(*finding)->severity == severity && !is_echo(arena, &by_cause, *finding))
-                PUSH(arena, &merged, **finding);
-    return merged;
 }
 
 static bool some_driver_would_do(const RuleContext *context, const Outcome *outcome)
@@ -270,18 +185,17 @@ Judgement judge(Arena *arena, const Policy *policy, const Inventory *inventory,
         return judge_as_unread(&context, judgement);
     RuleContext inside = context_inside(&context, inventory);
     judgement.gpu = inside.gpu;
-    Outcome outcome = apply_rules(&inside, policy, inventory, &judgement.packages);
+    Outcome outcome = apply_rules(&inside, inventory, &judgement.packages);
     judge_archive_info(&context, inventory, &outcome);
     judge_windows_files(&context, inventory, &outcome);
-    judge_image(&context, &policy->waivers, policy->runtime, inventory, &outcome,
-                &judgement.packages);
+    judge_image(&context, policy->runtime, inventory, &outcome, &judgement.packages);
     judgement.verdict = apply_waivers(&policy->waivers, &outcome.findings);
     add_unread_verdicts(arena, inventory, &outcome.findings, &judgement.packages);
     if (judge_waived_damage(&context, inventory, &outcome))
         judgement.verdict = MAX(judgement.verdict, VERDICT_UNKNOWN);
     if (some_driver_would_do(&context, &outcome))
         judgement.min_driver = outcome.min_driver;
-    judgement.findings = merge(arena, &outcome.findings);
+    judgement.findings = merge_by_cause(arena, &outcome.findings);
     if (machine->driver.jit != JIT_AS_NEEDED && !is_amd_context(&context)) {
         Machine unset = *machine;
         unset.driver.jit = JIT_AS_NEEDED;

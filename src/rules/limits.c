@@ -1,4 +1,5 @@
-#include "rules/limits.h"
+// Lowers a finding's effect by how surely its file loads, and by whether its package counts.
+#include "rules/rules.h"
 
 static void add_reason(Arena *arena, Finding *finding, const char *reason)
 {

@@ -1,11 +1,11 @@
-#include "rules/loading.h"
+// The Loading rules, and the others that the loader's work brings to light.
+#include "rules/rules.h"
 
 #include <string.h>
 
 #include "base/map.h"
 #include "base/path.h"
-#include "rules/missing.h"
-#include "rules/packages.h"
+#include "rules/fault_group.h"
 
 static bool is_glibc_version(const LoadFault *fault)
 {
@@ -14,7 +14,7 @@ static bool is_glibc_version(const LoadFault *fault)
 
 static bool applies(const RuleContext *context, const LoadFault *fault)
 {
-    if (fault->kind == FAULT_STUB) // unless the probe has met it too
+    if (fault->kind == FAULT_STUB) // unless the machine's probe has reported the stub already
         return !is_amd_context(context) &&
                (!context->machine->is_live || context->machine->state.status != DRIVER_IS_STUB);
     return !is_glibc_version(fault) ||
@@ -74,7 +74,7 @@ static void report_version(const FaultGroup *group)
 {
     Arena *arena = group->context->arena;
     FaultGroup worst = *group;
-    EACH (fault, &group->faults) // the highest version says it all
+    EACH (fault, &group->faults) // only the highest version is reported
         if (strverscmp((*fault)->detail, worst.first->detail) > 0)
             worst.first = *fault;
     const LoadFault *fault = worst.first;
@@ -177,7 +177,7 @@ static void report_symbols(const FaultGroup *group)
 static void report_stub(const FaultGroup *group)
 {
     const LoadedFile *stub = group->first->culprit;
-    // A build machine often has the stub on its path, and says nothing about the named one.
+    // A build machine often has the stub on its path, which says nothing about the target machine.
     bool is_only_here = !group->context->machine->is_live && stub->via != VIA_RPATH &&
                         stub->via != VIA_RUNPATH &&
                         !(group->inventory->archive_info.kind == ARCHIVE_KIND_IMAGE &&

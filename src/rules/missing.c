@@ -1,8 +1,9 @@
-#include "rules/missing.h"
+// library-missing: absent, lost from its package, or present and out of reach.
+#include "rules/fault_group.h"
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
-#include "rules/packages.h"
+#include "rules/rules.h"
 #include "tables/libraries.h"
 #include "tables/module_suppliers.h"
 #include "tables/suppliers.h"
@@ -192,16 +193,16 @@ static void report_missing_module(const FaultGroup *group)
     const LoadFault *fault = group->first;
     const EntryPoint *absent = NULL;
     EACH (entry, &group->inventory->entry_points)
-        if (str_equal(entry->binary->path, fault->name))
+        if (str_equal(entry->request->binary->path, fault->name))
             absent = entry;
-    const Binary *module = absent ? absent->binary : NULL;
+    const Binary *module = absent ? absent->request->binary : NULL;
     Finding *finding = report_group(
         group, RULE_LIBRARY_MISSING, module,
         str_format(group->context->arena, "the module %s is %s", path_name(fault->name),
                    fault->lost_by ? "gone from its package"
                                   : "absent, or there only for another version of Python"));
-    if (absent && absent->for_another_python)
-        add_evidence(group->context, finding, "found", absent->for_another_python);
+    if (absent && absent->request->for_another_python)
+        add_evidence(group->context, finding, "found", absent->request->for_another_python);
     finding->symptom = "\"ModuleNotFoundError\" or \"ImportError\"";
     finding->fix = module ? fix_reinstall(group->context->arena, module->package) : NULL;
     finding->fix = finding->fix ? finding->fix

@@ -1,4 +1,5 @@
-#include "rules/next_check.h"
+// The `gpuvet check` that looks for the cause of an error.
+#include "rules/diagnosis.h"
 
 #include <string.h>
 

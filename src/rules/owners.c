@@ -43,7 +43,7 @@ static const Package *made_up_package(Owners *owners, Map *known, const char *na
     return map_get(known, key);
 }
 
-// One is made up if it is not installed.
+// The installed package of that name, or else a stand-in.
 static const Package *any_package(Owners *owners, const char *name)
 {
     return made_up_package(owners, &owners->by_key, name);

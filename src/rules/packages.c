@@ -1,4 +1,5 @@
-#include "rules/packages.h"
+// The Packages rules that need no loading: shared files, and CPU builds.
+#include "rules/rules.h"
 
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
@@ -40,16 +41,17 @@ static const Package *pinned_owner(const Binary *binary)
     return binary->package;
 }
 
-void judge_overlap(const RuleContext *context, const Binary *binary, const EntryPoint *entry,
+void judge_overlap(const RuleContext *context, const Binary *binary, const Request *request,
                    Outcome *outcome)
 {
     if (!binary->rivals.count)
         return;
-    bool is_replaced = entry && entry->package && entry->package->build.framework &&
-                       entry->need == NEED_ESSENTIAL && entry->package != binary->package;
+    bool is_replaced = request && request->package && request->package->build.framework &&
+                       request->need == NEED_ESSENTIAL && request->package != binary->package;
     Finding *finding = report(context, outcome, RULE_PACKAGE_OVERLAP,
                               is_replaced ? VERDICT_FAILS : VERDICT_RUNS, binary, "%s", "");
-    describe_overlap(context, finding, binary, is_replaced ? entry->package : pinned_owner(binary));
+    describe_overlap(context, finding, binary,
+                     is_replaced ? request->package : pinned_owner(binary));
 }
 
 void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault *fault)

@@ -95,7 +95,7 @@ static Pieces pieces_of(Arena *arena, const char *phrase)
     return pieces;
 }
 
-// Its first place from `from` on that starts within `most` letters, or NULL.
+// The choice's first match at or after `from` that starts within `most` letters, or NULL.
 static const char *find_choice(const Reduced *reduced, const Choice *choice, const char *from,
                                size_t most)
 {

@@ -1,9 +1,8 @@
-#include "rules/survey.h"
+// The reverse question: on which GPUs and drivers does an input run?
+#include "rules/judge.h"
 
 #include "base/map.h"
-#include "rules/archive_info.h"
-#include "rules/judge.h"
-#include "rules/unread.h"
+#include "rules/rules.h"
 #include "tables/archs.h"
 
 static Floor lowest_glibc(const Inventory *inventory)
@@ -14,7 +13,7 @@ static Floor lowest_glibc(const Inventory *inventory)
     return floor;
 }
 
-// Whether it loads here is another question than which GPUs it covers.
+// The GPUs that an input covers do not depend on whether it loads on this machine.
 static const Inventory *without_load_faults(Arena *arena, const Inventory *inventory)
 {
     Inventory *copy = arena_copy(arena, inventory, sizeof *inventory);
@@ -22,14 +21,15 @@ static const Inventory *without_load_faults(Arena *arena, const Inventory *inven
     if (inventory_uses_gpu(inventory))
         copy->unread = (UnreadFiles){0};
     EACH (entry, &inventory->entry_points) {
-        PUSH(arena, &copy->entry_points, *entry);
-        copy->entry_points.items[copy->entry_points.count - 1].faults = (LoadFaults){0};
-        copy->entry_points.items[copy->entry_points.count - 1].conflicts = (Conflicts){0};
+        EntryPoint loading = *entry;
+        loading.faults = (LoadFaults){0};
+        loading.conflicts = (Conflicts){0};
+        PUSH(arena, &copy->entry_points, loading);
     }
     return copy;
 }
 
-// The lowest driver on which it works on some GPU, or failing that, does anything at all.
+// The lowest driver among the GPUs with the best verdict.
 static Floor lowest_driver(const Judgements *gpus)
 {
     const Judgement *best = NULL;
@@ -49,7 +49,7 @@ static Floor lowest_driver(const Judgements *gpus)
 static bool tells_gpus_apart(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points)
-        if (entry->binary->code_sets.count || inventory->is_environment)
+        if (entry->request->binary->code_sets.count || inventory->is_environment)
             return true;
     return false;
 }

@@ -104,7 +104,7 @@ const Fix *target_fix(const ToolJudge *judge, Version wanted, bool is_dropped)
     const char *tool =
         str_format(arena, "the %s of CUDA %s or %s", compiler_kind_name(use->compiler.kind),
                    release, is_dropped ? "older" : "later");
-    if (!use->package || use->package != judge->entry->package)
+    if (!use->package || use->package != judge->entry->request->package)
         return fix_advice(arena, "use %s", tool);
     Fix move = *fix_move(arena, use->package, is_dropped ? MOVE_OLDER : MOVE_NEWER, NULL);
     move.text = str_format(arena, "brings %s", tool);

@@ -1,18 +1,19 @@
-#include "rules/unread.h"
+// Findings for the files of a folder that could not be read.
+#include "rules/rules.h"
 
 #include "rules/lock.h"
 
 static Verdict effect_of(const Inventory *inventory, const UnreadFile *file)
 {
-    if (file->is_aside)
+    if (file->is_unused)
         return VERDICT_RUNS;
     if (file->error->code == ERROR_DAMAGED || file->error->code == ERROR_UNKNOWN_KIND)
         return VERDICT_FAILS;
     if (file->is_image)
         return VERDICT_UNKNOWN;
     // Beside real GPU code, a build for another system or a stale link is no reason for doubt.
-    bool is_aside = file->is_dangling_link || file->error->code == ERROR_UNSUPPORTED;
-    return is_aside && inventory->entry_points.count ? VERDICT_RUNS : VERDICT_UNKNOWN;
+    bool is_harmless = file->is_dangling_link || file->error->code == ERROR_UNSUPPORTED;
+    return is_harmless && inventory->entry_points.count ? VERDICT_RUNS : VERDICT_UNKNOWN;
 }
 
 static bool is_a_load_fault(const Inventory *inventory, const UnreadFile *file)
@@ -21,7 +22,7 @@ static bool is_a_load_fault(const Inventory *inventory, const UnreadFile *file)
         EACH (fault, &entry->faults)
             if ((*fault)->kind == FAULT_DAMAGED &&
                 str_equal((*fault)->bad_file->name, file->name) &&
-                (file->is_aside || entry->need == NEED_ESSENTIAL))
+                (file->is_unused || entry->request->need == NEED_ESSENTIAL))
                 return true;
     return false;
 }
@@ -80,9 +81,9 @@ void judge_unread_files(const RuleContext *context, const Inventory *inventory, 
 static bool is_read(const EntryPoint *entry)
 {
     EACH (fault, &entry->faults)
-        if ((*fault)->kind == FAULT_DAMAGED && (*fault)->bad_file == entry->binary)
+        if ((*fault)->kind == FAULT_DAMAGED && (*fault)->bad_file == entry->request->binary)
             return false;
-    return !entry->is_whole_package;
+    return !entry->request->is_whole_package;
 }
 
 bool judge_waived_damage(const RuleContext *context, const Inventory *inventory, Outcome *outcome)
@@ -92,7 +93,7 @@ bool judge_waived_damage(const RuleContext *context, const Inventory *inventory,
         is_waived |= finding->rule == RULE_FILE_DAMAGED && finding->ignored &&
                      finding->effect != VERDICT_RUNS;
     EACH (entry, &inventory->entry_points)
-        is_waived &= !entry->uses_gpu || !is_read(entry);
+        is_waived &= !entry->request->uses_gpu || !is_read(entry);
     if (is_waived)
         report_unknown(
             context, outcome,

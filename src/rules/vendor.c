@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 
-// A module that is for neither still fails with the framework that it imports.
+// A module for neither vendor's GPUs takes the vendor of the framework that it imports.
 static Vendors imported_vendors(const EntryPoint *entry, const Binary **witness)
 {
     Vendors vendors = 0;
@@ -28,10 +28,10 @@ VendorMatch vendor_match_of(const RuleContext *context, const EntryPoint *entry)
         match.side = vendors & own ? SIDE_OWN : SIDE_OTHER;
     else if (imported)
         match.side = imported & own ? SIDE_NEITHER : SIDE_OTHER;
-    else if (own == VENDOR_AMD && package_profile(entry->package)->serves_both_vendors)
+    else if (own == VENDOR_AMD && package_profile(entry->request->package)->serves_both_vendors)
         match.side = SIDE_OWN;
-    else if (own == VENDOR_AMD && entry->binary->uses_gpu_library &&
-             entry->binary->named_libraries.count)
+    else if (own == VENDOR_AMD && entry->request->binary->uses_gpu_library &&
+             entry->request->binary->named_libraries.count)
         match.side = SIDE_DOUBTED;
     return match;
 }

@@ -1,4 +1,5 @@
-#include "rules/windows.h"
+// Reports what cannot be decided about Windows files.
+#include "rules/rules.h"
 
 enum { MAX_NAMED_DLLS = 4 };
 
@@ -27,11 +28,12 @@ static void judge_system(const RuleContext *context, const Inventory *inventory,
     if (!machine->is_live || machine->gpus_are_named || machine->platform == PLATFORM_WSL)
         return;
     EACH (entry, &inventory->entry_points) {
-        if (!entry->binary->is_windows || entry->need != NEED_ESSENTIAL)
+        if (!entry->request->binary->is_windows || entry->request->need != NEED_ESSENTIAL)
             continue;
-        Finding *finding = report(context, outcome, RULE_WRONG_CPU, VERDICT_UNKNOWN, entry->binary,
-                                  "%s is built for Windows, and this machine runs Linux",
-                                  subject_of(context, entry->binary));
+        Finding *finding =
+            report(context, outcome, RULE_WRONG_CPU, VERDICT_UNKNOWN, entry->request->binary,
+                   "%s is built for Windows, and this machine runs Linux",
+                   subject_of(context, entry->request->binary));
         finding->symptom = NULL;
         finding->fix = fix_advice(
             context->arena,

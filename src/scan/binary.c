@@ -1,4 +1,5 @@
-#include "scan/binary.h"
+// Reads the facts of one file.
+#include "scan/readers.h"
 
 #include <string.h>
 
@@ -12,9 +13,7 @@
 #include "io/search.h"
 #include "scan/device_code.h"
 #include "scan/kernels.h"
-#include "scan/library_version.h"
 #include "scan/origin.h"
-#include "scan/rocblas_files.h"
 #include "tables/driver_symbols.h"
 #include "tables/libraries.h"
 

@@ -7,7 +7,7 @@
 
 typedef enum { BUILDER_NVCC, BUILDER_CMAKE, BUILDER_TORCH } Builder;
 
-typedef struct {
+typedef struct BuildProject {
     bool names_builder;
     Builder builder;
     bool chooses_targets; // its setup.py does, in place of TORCH_CUDA_ARCH_LIST

@@ -7,8 +7,8 @@
 #include "formats/python_records.h"
 #include "io/host.h"
 #include "scan/installed.h"
-#include "scan/library_version.h"
 #include "scan/python_modules.h"
+#include "scan/readers.h"
 
 enum { MAX_RECORD_BYTES = 1 << 20 };
 
@@ -39,7 +39,7 @@ static const char *find_file(const Environment *environment, const char *folder,
     return NULL;
 }
 
-// A file that is the framework's own, and best one that only its GPU build has.
+// A native file of the framework. One that only the GPU build has is preferred.
 static const SiteFile *own_file(const Environment *environment, const char *top,
                                 const char *gpu_file)
 {
@@ -47,7 +47,7 @@ static const SiteFile *own_file(const Environment *environment, const char *top,
     EACH (file, &environment->site_files) {
         if (!path_below(top, file->path))
             continue;
-        if (gpu_file && (str_equal(gpu_file, file->path) || path_below(gpu_file, file->path)))
+        if (gpu_file && path_is_within(gpu_file, file->path))
             return file;
         found = found ? found : file;
     }
@@ -131,7 +131,8 @@ static bool mentions(const PythonSteps *steps, const char *clue)
     return false;
 }
 
-// Its list has "libcublas.so.*[0-9]" and the like. One that it names alone may be optional.
+// torch lists "libcublas.so.*[0-9]" and the like. A library that it names outside that list may be
+// optional.
 static void list_wheel_libraries(Arena *arena, const PythonSteps *steps, Strings *globs)
 {
     EACH (step, steps) {
@@ -163,7 +164,7 @@ static void read_wheel_use(const Environment *environment, InstalledFramework *i
     }
 }
 
-// For one that has no native file.
+// The owner of a framework that has no native file.
 static Package *owner_of_folder(Environment *environment, const char *top)
 {
     for (size_t i = environment->packages.count; i > 0; i--)
@@ -172,7 +173,7 @@ static Package *owner_of_folder(Environment *environment, const char *top)
     return environment_package(environment, path_name(top), NULL);
 }
 
-// False if it is not installed in that folder.
+// False if the framework is not installed in that folder.
 static bool read_framework(Environment *environment, FileCache *files, const ProfileFile *profile,
                            InstalledFramework *installed)
 {

@@ -7,9 +7,9 @@
 typedef struct {
     const char *folder;      // the entry of sys.path that it is in
     Package *package;        // with its build record and its profile filled in
-    Version cudnn_floor;     // that it insists on; may be not known
+    Version cudnn_floor;     // the lowest cuDNN that the framework accepts; may be not known
     bool uses_wheels;        // this release loads libraries from NVIDIA's wheels itself
-    Strings wheel_libraries; // globs for those that it must then find there
+    Strings wheel_libraries; // globs for the libraries that must then be in those wheels
 } InstalledFramework;
 
 typedef VEC(InstalledFramework) InstalledFrameworks;

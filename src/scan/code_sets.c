@@ -90,11 +90,12 @@ static void write_key(Text *key, const CodeSet *set)
     }
 }
 
-// Code that a program loads by hand. It chooses among the pieces, so one that fits is enough.
+// Bare cubins and PTX, which a program loads itself. It chooses among them, so one that fits is
+// enough.
 static void add_bare_set(Arena *arena, const Binary *binary, Vendor vendor, CodeSets *sets)
 {
     CodeSet set = {0};
-    bool has_whole_piece = false; // beside which those that are only linked to it do not count
+    bool has_whole_piece = false; // if so, pieces that only serve a link do not count
     EACH (container, &binary->containers)
         has_whole_piece |= !container->relocatable && container_vendor(container) & vendor;
     EACH (container, &binary->containers) {
@@ -137,8 +138,7 @@ static void file_under_forms(Sorter *sorter, const CodeSet *current, const Conta
     CodeSet *set = map_get(&sorter->by_key, sorter->key.chars);
     if (!set) {
         set = NEW(sorter->scratch, CodeSet);
-        EACH (form, &current->forms)
-            PUSH(sorter->arena, &set->forms, *form);
+        APPEND(sorter->arena, &set->forms, &current->forms);
         map_put(sorter->scratch, &sorter->by_key, str_copy(sorter->scratch, sorter->key.chars),
                 set);
         PUSH(sorter->scratch, &sorter->sets, set);

@@ -1,4 +1,5 @@
-#include "scan/compiler.h"
+// Tells which compiler a file is, and what it compiles for, whatever the file is called.
+#include "scan/readers.h"
 
 #include <string.h>
 

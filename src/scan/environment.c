@@ -7,7 +7,7 @@
 void environment_take_as_wheel(Environment *environment)
 {
     environment->is_wheel = true;
-    // Whatever folder the file lies in.
+    // A wheel has no Python of its own, wherever the file lies.
     environment->python = environment->interpreter = environment->module_platform = NULL;
 }
 

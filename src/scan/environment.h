@@ -50,12 +50,12 @@ typedef struct {
     Strings module_path; // the same, with the folders that .pth files add, as sys.path has them
     Strings hooks;       // the modules that .pth files import as Python starts
     EditableFolders editable_folders;
-    Map future_links;        // as in a FileCache
+    Map future_links;        // a path -> its target, for links that are made as Python starts
     bool has_unknown_folder; // a .pth file computes one for sys.path
     Installer installer;
     bool is_wheel;
-    bool is_conda_package; // read where it lies, so conda's record stands for the wheel's too
-    bool is_partial;       // packages may be installed that it does not show
+    bool is_conda_package; // a lone conda package, whose own record replaces the dist-info
+    bool is_partial;       // more packages may be installed than this environment shows
 
     VEC(Package *) packages;
     Map claims;          // path -> Claim, for shared objects and programs
@@ -67,9 +67,9 @@ typedef struct {
     const struct FileCache *files; // set with its graph
 } Environment;
 
-// For a wheel that is read where it lies: its .data folder has not been emptied into its top.
+// Marks a lone wheel. It has no Python, and its .data folder is not installed yet.
 void environment_take_as_wheel(Environment *environment);
 // Whether `path` is the environment itself or one of its site-packages, not something in them.
 bool environment_is_whole(const Environment *environment, const char *path);
-// The top package that holds it, or the file itself if it lies directly on sys.path.
+// The top-level package that holds the file, or the file itself if it lies directly on sys.path.
 const char *site_file_top(Arena *arena, const SiteFile *file);

@@ -5,7 +5,7 @@
 #include "io/files.h"
 #include "io/workers.h"
 #include "scan/origin.h"
-#include "scan/rocblas_files.h"
+#include "scan/readers.h"
 #include "tables/libraries.h"
 
 static CachedFile *add_file(FileCache *cache, const char *inner_path, const char *outer_path)
@@ -89,7 +89,7 @@ static void scan_job(Arena *arena, void *files, size_t index)
     file->error = reader_of(&file->binary)->read_symbols(arena, file);
 }
 
-// True the first time, for a file that can be read.
+// Marks the file as scanned. True if it is readable and still had to be scanned.
 static bool claim(CachedFile *file)
 {
     bool is_due = !file->is_scanned && !file->error;
@@ -205,16 +205,4 @@ void file_cache_survey_all(FileCache *cache, const CachedFiles *files)
 {
     SORT(files, largest_first);
     run_jobs(cache->arena, cache->host, survey_job, files->items, files->count);
-}
-
-bool shows_gpu_use(const CachedFile *file)
-{
-    EACH (needed, &file->links.needed)
-        if (library_name(*needed).info)
-            return true;
-    if (file->binary.is_python_module && file->binary.uses_gpu_library)
-        return true;
-    return file->has_fatbin || file->damaged_file_names_gpu_library ||
-           file->binary.has_static_cudart || binary_has_fatbin(&file->binary) ||
-           (file->links.soname && library_name(file->links.soname).info);
 }

@@ -6,12 +6,10 @@
 #include "formats/host_code.h"
 #include "io/files.h"
 #include "io/search.h"
-#include "scan/binary.h"
-#include "scan/compiler.h"
 #include "scan/file_cache.h"
 #include "scan/kernels.h"
-#include "scan/library_version.h"
 #include "scan/origin.h"
+#include "scan/readers.h"
 
 const Error *binary_open(Arena *arena, Arena *owner, const Binary *binary, Source *bytes)
 {
@@ -25,7 +23,7 @@ static const Error *open_elf(Arena *scratch, const Binary *binary, Elf *elf)
     return elf_open(scratch, bytes, elf);
 }
 
-// The names of what a file needs lie near its start, so they outlast a cut.
+// The names of a file's libraries lie near its start, so a truncated file still has them.
 static bool damaged_file_names_gpu_library(Arena *arena, Source bytes)
 {
     enum { HEAD_BYTES = 4 << 20 };

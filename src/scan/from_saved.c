@@ -5,7 +5,7 @@
 #include "io/files.h"
 #include "scan/file_cache.h"
 #include "scan/origin.h"
-#include "scan/rocblas_files.h"
+#include "scan/readers.h"
 
 const Origin *origin_of_file(Arena *arena, const Host *host, const char *path)
 {
@@ -194,7 +194,7 @@ static const Error *read_symbols(Arena *arena, CachedFile *file)
     return NULL;
 }
 
-// Those that no relocation uses were saved with the weak ones.
+// Imports that no relocation uses were saved as weak ones.
 static bool is_looked_up(Arena *arena, CachedFile *file, const Import *import)
 {
     (void)arena, (void)file;
@@ -222,7 +222,7 @@ static Version version_after_text(Arena *arena, const Binary *binary, const char
     return (Version){0};
 }
 
-// A rule may hold a copy of the set, so it is known by its forms.
+// A rule may hold a copy of the set, so sets are matched by the address of their forms.
 static const SavedSet *saved_set(const Binary *binary, const CodeSet *set)
 {
     static const SavedSet unknown = {.has_kernels = true};

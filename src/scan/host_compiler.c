@@ -167,10 +167,8 @@ Strings host_compilers_in(FileCache *files, const Strings *folders)
         Strings here = **folder == '/' ? host_list(arena, files->host, *folder,
                                                    "?(*-conda-linux-gnu-)@(g|clang)++?(-[0-9]*)")
                                        : (Strings){0};
-        EACH (path, &here)
-            PUSH(arena, &paths, *path);
+        APPEND(arena, &paths, &here);
     }
-    EACH (path, &all)
-        PUSH(arena, &paths, *path);
+    APPEND(arena, &paths, &all);
     return paths;
 }

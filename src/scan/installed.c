@@ -6,7 +6,7 @@
 #include "io/digest.h"
 #include "io/workers.h"
 #include "scan/origin.h"
-#include "scan/package_record.h"
+#include "scan/readers.h"
 #include "scan/site_files.h"
 
 typedef struct {
@@ -38,9 +38,8 @@ static void add_claimed(Environment *environment, const char *path)
 {
     Arena *arena = environment->arena;
     const char *stem = path_stem(arena, path);
-    if (!map_get(&environment->claimed_by_stem, stem))
-        map_put(arena, &environment->claimed_by_stem, stem, NEW(arena, Strings));
-    Strings *namesakes = map_get(&environment->claimed_by_stem, stem);
+    Strings *namesakes =
+        map_get_or_add(arena, &environment->claimed_by_stem, stem, sizeof *namesakes);
     PUSH(arena, namesakes, path);
     PUSH(arena, &environment->claimed, path);
 }
@@ -68,8 +67,7 @@ static void register_package(Environment *environment, Package *package)
 static void register_record(Environment *environment, PackageRecord *record)
 {
     Arena *arena = environment->arena;
-    EACH (file, &record->unread)
-        PUSH(arena, &environment->unread, *file);
+    APPEND(arena, &environment->unread, &record->unread);
     if (!record->package.name)
         return;
     register_package(environment, &record->package);
@@ -109,7 +107,7 @@ static bool may_hide_code(const Environment *environment, const char *folder)
             return true;
     EACH (package, &environment->packages)
         EACH (path, &(*package)->python_paths)
-            if (str_equal(*path, folder) || path_below(*path, folder))
+            if (path_is_within(*path, folder))
                 return false;
     return true;
 }
@@ -128,8 +126,7 @@ static void add_walked(Environment *environment, const SiteTop *top)
 {
     Arena *arena = environment->arena;
     add_editable_top(environment, &top->place);
-    EACH (file, &top->unread)
-        PUSH(arena, &environment->unread, *file);
+    APPEND(arena, &environment->unread, &top->unread);
     EACH (file, &top->files) {
         PUSH(arena, &environment->site_files, *file);
         map_put(arena, &environment->site_file_at, file->path, file);
@@ -152,8 +149,7 @@ void environment_read(Environment *environment)
              reading.site.tops.count + reading.records.count);
     EACH (record, &reading.records)
         register_record(environment, record);
-    EACH (file, &reading.site.unread)
-        PUSH(arena, &environment->unread, *file);
+    APPEND(arena, &environment->unread, &reading.site.unread);
     EACH (top, &reading.site.tops)
         add_walked(environment, top);
     environment->module_path = reading.site.module_path;
@@ -165,11 +161,10 @@ void environment_read(Environment *environment)
                                                              environment->site_folders.items[0],
                                                              "*.data/@(purelib|platlib)")
                                                  : (Strings){0};
-    EACH (folder, &data_folders)
-        PUSH(arena, &environment->module_path, *folder);
+    APPEND(arena, &environment->module_path, &data_folders);
     EACH (file, &environment->unread) {
         file->name = environment_shown_name(environment, file->path);
-        file->is_aside = !file->is_folder || !may_hide_code(environment, file->path);
+        file->is_unused = !file->is_folder || !may_hide_code(environment, file->path);
     }
 }
 
@@ -238,7 +233,7 @@ static void find_rivals(Environment *environment, const Claim *claims, Binary *b
             PUSH(environment->arena, &binary->rivals, claim->package);
 }
 
-// As host_real_folder(), which asks the system about each part of the path.
+// A cached host_real_folder(), which would ask the system about each part of every path.
 static const char *in_real_folder(Environment *environment, const char *path)
 {
     Arena *arena = environment->arena;

@@ -3,7 +3,7 @@
 
 #include "scan/environment.h"
 
-// Fills in its packages, their claims, its site files, and what could not be read.
+// Fills in the environment's packages, their claims, its site files, and what could not be read.
 void environment_read(Environment *environment);
 // Gives a binary its shown name and its owners. `context` is the Environment.
 void environment_label(void *context, const char *inner_path, Binary *binary);
@@ -13,5 +13,5 @@ Package *environment_owner(Environment *environment, const char *path);
 Strings environment_claimed_like(const Environment *environment, const char *name);
 // The package of that name, which is made if there is none. `version` may be NULL.
 Package *environment_package(Environment *environment, const char *name, const char *version);
-// Relative to site-packages or to the prefix, if it is in one.
+// The path relative to site-packages or to the prefix, if it is in either.
 const char *environment_shown_name(const Environment *environment, const char *path);

@@ -69,7 +69,8 @@ static bool begins_as(Arena *arena, const Slot *slot, bool is_of_kind(Arena *, S
            is_of_kind(scratch, file);
 }
 
-// `error` is why it is no binary. A layout's folder is known by the file that marks it.
+// Recognises archives, images and facts files. `error` is why the file is not a binary. An image
+// folder is recognised by its marker file.
 static void note_packed(Arena *arena, Slot *slot, const Error *error)
 {
     const char *name = path_name(slot->path), *folder = path_folder(arena, slot->path);
@@ -133,18 +134,12 @@ static Slots slots_of(Arena *arena, const Host *host, const char *folder, const 
     return slots;
 }
 
-static void drop_skipped(Arena *arena, const Map *skipped, Nodes *nodes)
+static bool is_skipped(Arena *arena, const Map *skipped, const char *path)
 {
-    size_t kept = 0;
-    for (size_t i = 0; skipped->count && i < nodes->count; i++) {
-        SCRATCH(scratch, arena);
-        const char *folder = nodes->items[i].path;
-        while (strlen(folder) > 1 && !map_get(skipped, folder))
-            folder = path_folder(scratch, folder);
-        if (strlen(folder) <= 1)
-            nodes->items[kept++] = nodes->items[i];
-    }
-    nodes->count = skipped->count ? kept : nodes->count;
+    SCRATCH(scratch, arena);
+    while (strlen(path) > 1 && !map_get(skipped, path))
+        path = path_folder(scratch, path);
+    return strlen(path) > 1;
 }
 
 static const Error *read_folder(Arena *arena, const Host *host, const char *folder,
@@ -152,7 +147,8 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
 {
     Nodes nodes;
     TRY(outer_walk(arena, host, folder, (WalkFilter){0}, &nodes));
-    drop_skipped(arena, skipped, &nodes);
+    if (skipped && skipped->count)
+        KEEP_IF(node, &nodes, !is_skipped(arena, skipped, node->path));
     Slots slots = slots_of(arena, host, folder, &nodes);
     run_jobs(arena, host, read_slot, slots.items, slots.count);
     EACH (slot, &slots) {
@@ -175,14 +171,8 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
     return NULL;
 }
 
-const Error *inventory_read_at(Arena *arena, const Host *host, const char *top,
+const Error *inventory_read_at(Arena *arena, const Host *host, const char *top, const Map *skipped,
                                Inventory *inventory)
-{
-    return inventory_read_outside(arena, host, top, &(Map){0}, inventory);
-}
-
-const Error *inventory_read_outside(Arena *arena, const Host *host, const char *top,
-                                    const Map *skipped, Inventory *inventory)
 {
     const char *path = inventory->input;
     const char *outer = host->root || host->tree ? host_outer_path(arena, host, top) : path;

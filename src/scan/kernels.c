@@ -197,8 +197,8 @@ typedef struct {
     Map answers; // a set's address -> whether it has kernels
 } Memory;
 
-// Unpacking all of it may take a hundred times as long. A cubin begins with its sections' names,
-// and only a kernel has one for shared memory.
+// Unpacking a whole cubin may take a hundred times as long as its start. The start has the
+// sections' names, and only a kernel has a section for shared memory.
 static bool start_shows_a_kernel(Arena *arena, Source file, const Entry *entry)
 {
     static const char section[] = "\0.nv.shared._Z";
@@ -250,7 +250,7 @@ static bool has_kernels(void *context, const Binary *binary, const CodeSet *set)
     return *answer;
 }
 
-// The first entry that has kernels speaks for its container.
+// Only the first entry that has kernels is listed for each container.
 static void name_container(Arena *arena, Source file, const Container *container, size_t most,
                            Strings *names)
 {

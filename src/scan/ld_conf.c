@@ -1,4 +1,6 @@
-#include "scan/ld_conf.h"
+// The loader's own settings. /etc/ld.so.conf counts in an image because the container runtime runs
+// ldconfig anew.
+#include "scan/locate.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
-#include "scan/library_version.h"
+// Which of NVIDIA's libraries a file is, and its version, without running it.
+#include "scan/readers.h"
 
 #include <limits.h>
 #include <string.h>
@@ -19,8 +20,8 @@ Cpu elf_cpu(const Elf *elf)
     return elf->header.e_machine == EM_AARCH64 ? CPU_AARCH64 : CPU_NONE;
 }
 
-// From the end, where a static runtime is linked. That is quick, and passes over the getters of
-// other libraries, whose numbers can look like CUDA versions (cuFFT 12.0.0 returns 12000).
+// Searches the code from its end, where a static runtime is linked. That is quick, and skips other
+// libraries' getters, whose numbers can look like CUDA versions (cuFFT 12.0.0 returns 12000).
 static Version last_cuda_version(Arena *arena, Cpu cpu, Source code)
 {
     enum { STEP = 512 * 1024, OVERLAP = 16 };

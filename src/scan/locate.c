@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
-#include "scan/python_platform.h"
 
 enum { MAX_SETTINGS_BYTES = 64 * 1024 };
 
@@ -110,7 +109,8 @@ static void take_lone_site_folder(Environment *environment, const char *folder)
     environment->module_platform = module_platform_of(environment);
 }
 
-// As `pip install --target` leaves one. Above `path`, it must have the folder that leads there.
+// Recognises a folder that `pip install --target` filled. If it is above `path`, it must have the
+// subfolder that leads there.
 static bool holds_records(const Environment *environment, const char *folder, const char *below)
 {
     Arena *arena = environment->arena;
@@ -128,7 +128,8 @@ bool environment_locate(Arena *arena, const Host *host, const char *path, Enviro
             take_prefix(environment, folder);
             if (!site_folder || strings_contain(&environment->site_folders, site_folder))
                 return true;
-            *environment = (Environment){.arena = arena, .host = host}; // it only lies in there
+            // the path is inside the prefix, but not part of the environment
+            *environment = (Environment){.arena = arena, .host = host};
             break;
         }
         bool is_site =

@@ -1,6 +1,8 @@
 // Finds the Python or conda environment that a path or a shell is in.
 #pragma once
 
+#include "formats/ld_cache.h"
+#include "formats/wheel_tags.h"
 #include "io/host.h"
 #include "scan/environment.h"
 
@@ -16,3 +18,17 @@ const char *active_environment(const Host *host);
 void find_search_path(Environment *environment, const char *base_prefix);
 // For a site-packages that belongs to no venv: the prefix of the Python that reads it, or NULL.
 const char *base_prefix_of(const Environment *environment, const char *site_folder);
+
+// python_platform.c
+
+// The environment must have a site folder.
+PythonPlatform python_platform_of(const Environment *environment);
+// What follows the release in the names of its native modules. NULL if that is not known.
+const char *module_platform_of(const Environment *environment);
+
+// ld_conf.c
+
+// In the order that ldconfig reads them.
+Strings configured_library_folders(Arena *arena, const Host *host);
+// The whole of the host's /etc/ld.so.cache.
+LdCache host_ld_cache(Arena *arena, const Host *host);

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "io/files.h"
-#include "scan/ld_conf.h"
+#include "scan/locate.h"
 
 const char *files_variable(const FileCache *files, const char *name)
 {

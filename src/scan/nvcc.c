@@ -5,8 +5,8 @@
 #include "io/files.h"
 #include "io/host.h"
 #include "io/search.h"
-#include "scan/compiler.h"
 #include "scan/origin.h"
+#include "scan/readers.h"
 #include "scan/toolchain.h"
 #include "tables/host_compilers.h"
 
@@ -146,8 +146,7 @@ static Strings search_folders(const Reader *reader, const char *option, const ch
     EACH_ROW (name, names)
         add_option_values(reader, *name, option, &folders);
     Strings rest = str_split(reader->arena, expand(reader, others), ":");
-    EACH (folder, &rest)
-        PUSH(reader->arena, &folders, *folder);
+    APPEND(reader->arena, &folders, &rest);
     return folders;
 }
 

@@ -40,7 +40,7 @@ static inline const FactReader *reader_of(const Binary *binary)
     return binary->origin ? binary->origin->reader : &bytes_reader;
 }
 
-// On which the files beside it lie.
+// The host that has the binary and the files beside it.
 static inline const Host *host_of(const Binary *binary)
 {
     return binary->origin ? binary->origin->host : NULL;

@@ -1,4 +1,5 @@
-#include "scan/package_record.h"
+// Reads the record that an installer keeps of one package.
+#include "scan/readers.h"
 
 #include <string.h>
 
@@ -101,7 +102,8 @@ static void read_scripts(Arena *arena, const Environment *environment, PackageRe
     }
 }
 
-// An installer rewrites these rows; the record of a wheel that is only laid over does not.
+// An installer strips NAME.data/purelib/ from the record's rows. A wheel given to --into still has
+// it.
 static const char *without_data_folder(const char *path)
 {
     bool moves = strstr(path, ".data/") &&

@@ -1,4 +1,5 @@
-#include "scan/python_platform.h"
+// What an installer would learn by running an environment's Python, read from its files instead.
+#include "scan/locate.h"
 
 #include <limits.h>
 

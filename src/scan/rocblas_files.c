@@ -1,4 +1,5 @@
-#include "scan/rocblas_files.h"
+// Which processors rocBLAS has kernels for, by the names of its files. None of them is opened.
+#include "scan/readers.h"
 
 #include <string.h>
 

@@ -85,8 +85,8 @@ void save_symbols(FileCache *cache, CachedFile *file, SavedElf *saved)
     if (!file->symbols)
         return;
     saved->is_driver_stub = file_cache_is_driver_stub(cache, file);
-    const ElfDynamic *dynamic =
-        &((const ElfExports *)file->symbols)->dynamic; // only bytes are saved
+    // Facts are saved only from real bytes, whose symbols are an ElfExports.
+    const ElfDynamic *dynamic = &((const ElfExports *)file->symbols)->dynamic;
     EACH (symbol, &dynamic->symbols)
         if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL)
             PUSH(arena, &saved->exports.items, saved_symbol(arena, dynamic, symbol));

@@ -70,7 +70,7 @@ static const char *python_named_by(const Environment *environment, const char *s
 {
     Arena *arena = environment->arena;
     const char *folder = path_folder(arena, site_folder), *name = path_name(folder);
-    if (str_equal(name, "python3")) { // Debian's, for whichever release is the default
+    if (str_equal(name, "python3")) { // Debian's folder for its default Python
         const char *prefix = path_folder(arena, path_folder(arena, folder));
         const char *real =
             host_real_path(arena, environment->host, path_join(arena, prefix, "bin/python3"));

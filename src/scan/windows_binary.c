@@ -104,7 +104,8 @@ static Version runtime_constant(Arena *arena, const Pe *pe)
     return version;
 }
 
-// Others ask the driver for its export tables too, so that marker alone proves nothing.
+// Other libraries also ask the driver for its export tables, so that marker alone does not prove a
+// static runtime.
 static void find_static_runtime(CodeScan *scan, const Pe *pe)
 {
     Binary *binary = scan->binary;

@@ -7,7 +7,7 @@
 #include "base/safe_fnmatch.h"
 #include "formats/python_records.h"
 #include "io/files.h"
-#include "world/input.h"
+#include "world/predict.h"
 
 enum { MAX_TEXT_BYTES = 64 << 20 };
 
@@ -199,7 +199,7 @@ const Error *inventory_add(Arena *arena, const Inventory *part, Inventory *whole
         if (!is_scaffolding(part, (*binary)->name))
             PUSH(arena, &whole->binaries, *binary);
     EACH (entry, &part->entry_points)
-        if (!is_scaffolding(part, entry->binary->name))
+        if (!is_scaffolding(part, entry->request->binary->name))
             PUSH(arena, &whole->entry_points, *entry);
     whole->input = part->input;
     whole->is_folder |= part->is_folder;

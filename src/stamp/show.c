@@ -10,7 +10,7 @@
 #include "stamp/records.h"
 #include "stamp/verify.h"
 #include "tables/components.h"
-#include "world/input.h"
+#include "world/predict.h"
 
 // What a path stands for.
 typedef struct {

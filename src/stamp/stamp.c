@@ -13,7 +13,7 @@
 #include "stamp/metadata.h"
 #include "stamp/records.h"
 #include "stamp/wheel_record.h"
-#include "world/input.h"
+#include "world/predict.h"
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
 

@@ -1,7 +1,8 @@
-#include "world/build.h"
+// Predicts what a build of CUDA code would find in a world.
+#include "world/predict.h"
 
 #include "base/path.h"
-#include "plan/builders.h"
+#include "plan/tools.h"
 #include "scan/locate.h"
 
 // The environment that is named, or else the project's own .venv, or else the active one.

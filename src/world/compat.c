@@ -1,4 +1,5 @@
-#include "world/compat.h"
+// Finds the libcuda of an image that could load in place of the one that the runtime injects.
+#include "world/predict.h"
 
 #include "archive/record.h"
 #include "base/path.h"
@@ -7,9 +8,9 @@
 #include "io/files.h"
 #include "loader/search.h"
 #include "model/machine.h"
-#include "scan/ld_conf.h"
+#include "scan/locate.h"
 
-// The runtime turns this one on by itself, where it helps.
+// The container runtime enables the driver in this folder by itself, where that helps.
 #define USUAL_FOLDER "/usr/local/cuda/compat"
 
 // The note holds JSON, such as {"driver": [535, 570]}.
@@ -31,7 +32,7 @@ static void read_branches(Arena *arena, const Host *host, CompatDriver *compat)
         PUSH(arena, &compat->branches, (unsigned)json_integer_value(json_array_get(list, i)));
 }
 
-// The stub has no version in its name, so it is not taken for one.
+// The toolkit's stub has no version in its name, so it is not taken for a compat driver.
 static bool take_folder(Arena *arena, const Host *host, const char *folder, CompatDriver *compat)
 {
     const char *real = host_real_path(arena, host, path_join(arena, folder, "libcuda.so.1"));

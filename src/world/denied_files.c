@@ -1,4 +1,4 @@
-// What follows from files and folders that the user may not read.
+// Turns the reads that were denied to the user into unread files.
 #include <string.h>
 
 #include "base/failed_reads.h"
@@ -7,7 +7,7 @@
 #include "scan/installed.h"
 #include "world/prediction.h"
 
-// The file itself, or the folder that hides it, by its inner path.
+// The denied file, or the outermost folder that hides it, by its inner path.
 static UnreadFile closed_part(const Prediction *prediction, const FailedRead *read)
 {
     Arena *arena = prediction->arena;
@@ -22,7 +22,7 @@ static UnreadFile closed_part(const Prediction *prediction, const FailedRead *re
 static bool is_in_environment(const Environment *environment, const char *path)
 {
     EACH (folder, &environment->module_path)
-        if (str_equal(*folder, path) || path_below(*folder, path))
+        if (path_is_within(*folder, path))
             return true;
     return environment->prefix && path_below(environment->prefix, path);
 }
@@ -60,7 +60,7 @@ void add_denied_libraries(const Prediction *prediction)
     EACH (read, &denied)
         map_put(arena, &by_name, path_name(read->path), read);
     EACH (file, &prediction->inventory->unread)
-        if (!file->is_aside)
+        if (!file->is_unused)
             map_add(arena, &counted, file->path);
     EACH (entry, &prediction->inventory->entry_points) {
         EACH (file, &entry->loaded) {

@@ -1,4 +1,4 @@
-// An image as it will run.
+// Predicts an image: each environment in it, and the GPU files outside them.
 #include <string.h>
 
 #include "base/path.h"
@@ -6,13 +6,13 @@
 #include "scan/installed.h"
 #include "scan/inventory.h"
 #include "tables/requirements.h"
-#include "world/compat.h"
+#include "world/predict.h"
 #include "world/prediction.h"
 
 typedef struct {
     Arena *arena;
     Strings environments;
-    Strings set_aside; // folders whose files are no entry points of their own
+    Strings excluded; // folders whose files are not judged as loose files
 } Layout;
 
 static bool holds(const Member *folder, const char *name)
@@ -30,7 +30,7 @@ static void map_folder(Layout *layout, const Member *folder, bool in_prefix, int
     if (is_prefix || (is_site && !in_prefix))
         PUSH(layout->arena, &layout->environments, folder->path);
     if (is_prefix || is_site || is_unused)
-        PUSH(layout->arena, &layout->set_aside, folder->path);
+        PUSH(layout->arena, &layout->excluded, folder->path);
     if (is_site || is_unused || depth > FOLDER_MAX_DEPTH)
         return;
     for (size_t i = 0; i < folder->children.capacity; i++) {
@@ -40,24 +40,25 @@ static void map_folder(Layout *layout, const Member *folder, bool in_prefix, int
     }
 }
 
-static bool is_set_aside(const Layout *layout, const char *path)
+static bool is_excluded(const Layout *layout, const char *path)
 {
-    EACH (folder, &layout->set_aside)
+    EACH (folder, &layout->excluded)
         if (path_below(*folder, path))
             return true;
     return false;
 }
 
-// A whole system has stale links and foreign files. Damage to what loads is a load fault.
+// The unread files worth reporting. Stale links and foreign files are usual in an image, and damage
+// is an error only in a file that loads.
 static UnreadFiles unread_outside(const Layout *layout, const UnreadFiles *all)
 {
     UnreadFiles unread = {0};
     EACH (file, all) {
         ErrorCode code = file->error->code;
-        file->is_aside = code == ERROR_DAMAGED;
+        file->is_unused = code == ERROR_DAMAGED;
         if ((code == ERROR_DAMAGED || code == ERROR_LIMIT ||
              (code == ERROR_UNREADABLE && !file->is_dangling_link)) &&
-            !is_set_aside(layout, file->path))
+            !is_excluded(layout, file->path))
             PUSH(layout->arena, &unread, *file);
     }
     return unread;
@@ -70,7 +71,7 @@ static void load_outside(const Layout *layout, const ScanOptions *options, const
                          .archive_info = inventory->archive_info,
                          .unread = unread_outside(layout, &inventory->unread)};
     EACH (binary, &inventory->binaries)
-        if (!is_set_aside(layout, (*binary)->path) && !options->packages.count)
+        if (!is_excluded(layout, (*binary)->path) && !options->packages.count)
             PUSH(layout->arena, &outside.binaries, *binary);
     Prediction prediction = prediction_begin(layout->arena, options, world, world->top, &outside);
     load_loose_files(&prediction, LOOSE_IN_SYSTEM);
@@ -78,7 +79,7 @@ static void load_outside(const Layout *layout, const ScanOptions *options, const
     inventory_absorb(layout->arena, inventory, &outside);
 }
 
-// The files were read before the environments that own them.
+// Gives each binary its package. The binaries were read before the environment's records.
 static void label_files(Arena *arena, const ScanOptions *options, const World *world,
                         const char *path, Inventory *inventory)
 {
@@ -111,9 +112,9 @@ const Error *predict_image(Arena *arena, const ScanOptions *options, const World
     const Host *host = &world->host;
     Layout layout = layout_of(arena, host, world->top);
     Map skipped = {0}; // a check reads only those files of an environment that load
-    for (size_t i = 0; !options->lists_every_file && i < layout.set_aside.count; i++)
-        map_add(arena, &skipped, layout.set_aside.items[i]);
-    TRY(inventory_read_outside(arena, host, world->top, &skipped, inventory));
+    for (size_t i = 0; !options->lists_every_file && i < layout.excluded.count; i++)
+        map_add(arena, &skipped, layout.excluded.items[i]);
+    TRY(inventory_read_at(arena, host, world->top, &skipped, inventory));
     load_outside(&layout, options, world, inventory);
     ScanOptions of_part = *options;
     of_part.lists_every_file = false;

@@ -1,4 +1,5 @@
-#include "world/input.h"
+// Predicts an input as the user named it.
+#include "world/predict.h"
 
 #include "base/failed_reads.h"
 #include "model/lock.h"
@@ -21,23 +22,24 @@ static void list_unknown_libraries(Arena *arena, Inventory *inventory)
     Strings users = {0};
     Map served = {0}; // the groups of variants that have a build which needs no such library
     EACH (entry, &inventory->entry_points)
-        if (entry->variant.group && !needs_unknown_gpu_library(entry))
-            map_add(arena, &served, entry->variant.group);
+        if (entry->request->variant.group && !needs_unknown_gpu_library(entry))
+            map_add(arena, &served, entry->request->variant.group);
     EACH (entry, &inventory->entry_points) {
-        bool must_load =
-            entry->need >= NEED_FEATURE || (entry->is_main && !entry->may_fail_to_load);
-        bool has_other = entry->variant.group && map_get(&served, entry->variant.group);
+        bool must_load = entry->request->need >= NEED_FEATURE ||
+                         (entry->request->is_main && !entry->request->may_fail_to_load);
+        bool has_other =
+            entry->request->variant.group && map_get(&served, entry->request->variant.group);
         EACH (file, &entry->loaded) {
             const char *name = (*file)->name;
-            if (!must_load || entry->is_dependency || (*file)->via != VIA_UNKNOWN ||
+            if (!must_load || entry->request->is_dependency || (*file)->via != VIA_UNKNOWN ||
                 system_supplier(name))
                 continue;
             if (!library_name(name).info)
                 strings_add_new(arena, &inventory->unknown_system_libraries, name);
             else if (!has_other)
                 strings_add_new(arena, &inventory->unknown_gpu_libraries, name);
-            if (library_name(name).info && !has_other && entry->package)
-                strings_add_new(arena, &users, entry->package->name);
+            if (library_name(name).info && !has_other && entry->request->package)
+                strings_add_new(arena, &users, entry->request->package->name);
         }
     }
     if (!inventory->archive_info.lock)
@@ -122,7 +124,8 @@ const Error *inventory_read(Arena *arena, const Host *host, const char *path, In
     const char *top = host_inner_path(arena, host, path);
     if (archive.kind)
         host = archive_mount(arena, host, path, &archive, &top);
-    TRY(inventory_read_at(arena, host, top, inventory));
-    inventory->entry_points = request_loose_files(arena, inventory, LOOSE_IN_FOLDER, false);
+    TRY(inventory_read_at(arena, host, top, NULL, inventory));
+    Requests requests = request_loose_files(arena, inventory, LOOSE_IN_FOLDER, false);
+    add_unloaded_entries(arena, &requests, &inventory->entry_points);
     return NULL;
 }

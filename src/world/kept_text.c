@@ -1,5 +1,5 @@
 // Chooses the text that saved facts keep: that of the few files which a check reads as text.
-#include "world/save_facts.h"
+#include "world/world.h"
 
 #include <string.h>
 

@@ -9,7 +9,7 @@
 #include "formats/conda_record.h"
 #include "formats/python_records.h"
 #include "io/files.h"
-#include "scan/python_platform.h"
+#include "scan/locate.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 

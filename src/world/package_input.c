@@ -1,4 +1,4 @@
-// A package or archive on its own.
+// Predicts a package or archive on its own.
 #include <string.h>
 
 #include "base/path.h"
@@ -75,7 +75,7 @@ static void list_requirements(Arena *arena, const ScanOptions *options, Inventor
     }
 }
 
-// NULL if it has no record.
+// NULL if the package has no record.
 static Package *read_own_record(Prediction *prediction)
 {
     Inventory *inventory = prediction->inventory;
@@ -90,8 +90,8 @@ static Package *read_own_record(Prediction *prediction)
     package->build.is_cpu_only &= !is_for_windows(inventory);
     PUSH(prediction->arena, &inventory->packages, package);
     inventory->installer = package->installer;
-    EACH (file,
-          &prediction->environment->unread) // its records; its binaries have been read already
+    // Only the records that are too large. The inventory already lists the unread binaries.
+    EACH (file, &prediction->environment->unread)
         if (file->error->code == ERROR_LIMIT && !strstr(path_name(file->path), ".so"))
             PUSH(prediction->arena, &inventory->unread, *file);
     EACH (binary, &inventory->binaries)
@@ -99,21 +99,21 @@ static Package *read_own_record(Prediction *prediction)
     return package;
 }
 
-// A link to a file of another package is how conda and Debian split a library.
-static void drop_dangling_links(UnreadFiles *unread)
+// A damaged file in a sound archive still installs. So, as in an environment, it is an error only
+// if the package loads it, which the loader reports.
+static void mark_damaged_files_unused(const UnreadFiles *unread)
 {
-    size_t kept = 0;
     EACH (file, unread)
-        if (!file->is_dangling_link)
-            unread->items[kept++] = *file;
-    unread->count = kept;
+        file->is_unused |=
+            file->error->code == ERROR_DAMAGED || file->error->code == ERROR_UNKNOWN_KIND;
 }
 
 const Error *predict_package(Arena *arena, const ScanOptions *options, const World *world,
                              Inventory *inventory)
 {
-    TRY(inventory_read_at(arena, &world->host, world->top, inventory));
-    drop_dangling_links(&inventory->unread);
+    TRY(inventory_read_at(arena, &world->host, world->top, NULL, inventory));
+    // conda and Debian split a library with links to the files of another package.
+    KEEP_IF(file, &inventory->unread, !file->is_dangling_link);
     Prediction prediction = prediction_begin(arena, options, world, world->top, inventory);
     prediction.options.follows_loader = false;
     ArchiveKind kind = inventory->archive_info.kind;
@@ -126,12 +126,15 @@ const Error *predict_package(Arena *arena, const ScanOptions *options, const Wor
     }
     if (package && package->build.is_cpu_only && !inventory->cpu_frameworks.count)
         PUSH(arena, &inventory->cpu_frameworks, package);
-    // With no Python that leads to a GPU file, each such file is there for other software to load.
+    // If the package's Python loads no GPU file, its GPU files are for other software, and each
+    // counts.
     if (!inventory->cpu_frameworks.count && !inventory_uses_gpu(inventory))
         load_loose_files(&prediction, package && package->python_paths.count
                                           ? LOOSE_IN_PYTHON_PACKAGE
                                           : LOOSE_IN_PACKAGE);
-    set_aside_unread_dlls(inventory);
+    else
+        mark_damaged_files_unused(&inventory->unread);
+    mark_unread_dlls_unused(inventory);
     if (kind == ARCHIVE_KIND_WHEEL)
         read_promise(arena, inventory);
     list_requirements(arena, options, inventory);

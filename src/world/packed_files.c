@@ -5,7 +5,7 @@
 #include "io/files.h"
 #include "world/prediction.h"
 
-// Two wheels of one package have the same members, so a name must tell whose it is.
+// Two wheels of one package have the same members, so each name gets its wheel's name in front.
 static void name_within(Arena *arena, const char *package, const Binary *binary, Map *renamed)
 {
     if (binary && map_add(arena, renamed, str_address(arena, binary)))
@@ -20,7 +20,7 @@ static void add_package(Arena *arena, const char *name, const Inventory *part, I
         PUSH(arena, &whole->binaries, *binary);
     }
     EACH (entry, &part->entry_points) {
-        name_within(arena, name, entry->binary, &renamed);
+        name_within(arena, name, entry->request->binary, &renamed);
         EACH (file, &entry->loaded)
             name_within(arena, name, (*file)->binary, &renamed);
     }
@@ -34,18 +34,14 @@ static void drop_from_unread(Arena *arena, Inventory *inventory)
     Map packed = {0};
     EACH (file, &inventory->packed)
         map_add(arena, &packed, file->path);
-    size_t kept = 0;
-    EACH (file, &inventory->unread)
-        if (!map_get(&packed, file->path))
-            inventory->unread.items[kept++] = *file;
-    inventory->unread.count = kept;
+    KEEP_IF(file, &inventory->unread, !map_get(&packed, file->path));
 }
 
-// Without the path that the reader's message begins with, which the finding gives too.
+// The reader's error without its leading path, since the finding names the file.
 static const Error *why_unread(Arena *arena, const Host *host, const UnreadFile *file,
                                const Error *error)
 {
-    if (outer_saved(arena, host, file->path)) // facts of the first release name it and no more
+    if (outer_saved(arena, host, file->path)) // older facts list the archive without its contents
         return error_new(arena, ERROR_LIMIT, "was not read when these facts were saved");
     if (error->code == ERROR_UNKNOWN_KIND)
         return error_new(arena, ERROR_DAMAGED, "is not a zip file, as a package must be");

@@ -1,4 +1,4 @@
-// A file, a folder or an environment, where it lies.
+// Predicts a file, a folder or an environment on disk or in an image.
 #include <errno.h>
 
 #include "base/path.h"
@@ -18,8 +18,7 @@ static bool predict_environment(Prediction *prediction)
         scope.path = NULL;
     inventory->is_environment = load_packages(prediction, &scope);
     inventory->asked_for = inventory->is_environment ? scope.packages : (Strings){0};
-    EACH (package, &environment->packages)
-        PUSH(prediction->arena, &inventory->packages, *package);
+    APPEND(prediction->arena, &inventory->packages, &environment->packages);
     return inventory->is_environment;
 }
 
@@ -58,7 +57,8 @@ static bool is_python_package(const Prediction *prediction)
 static const Error *read_every_file(Prediction *prediction)
 {
     Inventory *inventory = prediction->inventory, plain = {.input = inventory->input};
-    TRY(inventory_read_at(prediction->arena, &prediction->world->host, prediction->path, &plain));
+    TRY(inventory_read_at(prediction->arena, &prediction->world->host, prediction->path, NULL,
+                          &plain));
     inventory->binaries = plain.binaries;
     if (prediction->environment)
         label_binaries(prediction);
@@ -67,7 +67,7 @@ static const Error *read_every_file(Prediction *prediction)
         return NULL;
     inventory->is_environment = false;
     inventory->unread = plain.unread;
-    // What a Python package or a whole system has packed is data, which nothing loads.
+    // Archives inside an environment or a whole system are data, which nothing loads.
     if (!prediction->environment && !str_equal(prediction->path, "/"))
         inventory->packed = plain.packed;
     load_loose_files(prediction,

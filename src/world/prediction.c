@@ -4,7 +4,7 @@
 #include "base/safe_fnmatch.h"
 #include "load/load.h"
 #include "plan/graph.h"
-#include "plan/observed.h"
+#include "plan/planner.h"
 #include "scan/installed.h"
 
 // A lone program or library may bring its libraries in a folder beside its own.
@@ -67,8 +67,8 @@ bool read_environment(Prediction *prediction)
     return true;
 }
 
-// An unread framework or vendor's wheel may bring any GPU library. With no system, an environment
-// that brings none of the vendors' libraries leaves them to a toolkit there.
+// An unread framework or vendor's wheel may hold any GPU library. If the system is unknown and the
+// environment has no vendor's library, a toolkit on that system may supply them.
 static void add_unknown_libraries(const PackageGraph *graph, Loader *loader)
 {
     bool has_vendors = false, has_unread = false;
@@ -130,7 +130,7 @@ static void load_plan(Prediction *prediction, Loader *loader)
 {
     EACH (file, &prediction->inventory->unread)
         loader->unknowns.closed_folder |=
-            file->is_folder && !file->is_aside && file->error->code == ERROR_UNREADABLE;
+            file->is_folder && !file->is_unused && file->error->code == ERROR_UNREADABLE;
     const Run *run = prediction->options.run;
     const Observation *seen =
         run ? plan_observed(run, prediction->graph, loader, &prediction->plan) : NULL;
@@ -152,7 +152,7 @@ static void load_plan(Prediction *prediction, Loader *loader)
     prediction->inventory->entry_points = simulated.entries;
 }
 
-// Empty unless it is clear before planning that the frameworks will be judged.
+// The files that the frameworks load. Empty unless the whole environment is judged.
 static CachedFiles files_of_frameworks(Arena *arena, const PackageGraph *graph,
                                        const Loader *loader, const Scope *scope)
 {
@@ -189,8 +189,7 @@ static void plan_packages(Prediction *prediction, const Loader *loader, const Sc
     if (!loader->unknowns.library_path)
         return;
     Strings *folders = &prediction->plan.fallback_folders;
-    EACH (folder, &prediction->plan.library_folders)
-        PUSH(prediction->arena, folders, *folder);
+    APPEND(prediction->arena, folders, &prediction->plan.library_folders);
     if (prediction->environment->prefix)
         PUSH(prediction->arena, folders,
              path_join(prediction->arena, prediction->environment->prefix, "lib"));
@@ -215,8 +214,7 @@ static void take_unread_files(const Prediction *prediction, const Scope *scope)
     prediction->inventory->unread = (UnreadFiles){0};
     EACH (file, &prediction->environment->unread) {
         const PackageNode *owner = graph_owner(prediction->graph, file->path, NULL);
-        bool is_elsewhere = scope->is_part && !path_below(scope->path, file->path) &&
-                            !str_equal(scope->path, file->path) &&
+        bool is_elsewhere = scope->is_part && !path_is_within(scope->path, file->path) &&
                             !path_below(file->path, scope->path);
         bool is_anothers = scope->packages.count && owner && !owner->is_judged;
         if (!is_elsewhere && !is_anothers)
@@ -249,24 +247,25 @@ void adopt_binaries(const Prediction *prediction)
                              *binary);
 }
 
-// An image may hold stray files for another CPU, so a file that counts knows best.
+// An image may hold stray files for another CPU, so the first requested file decides.
 static Cpu cpu_of_loose_files(const Inventory *inventory)
 {
-    Cpu cpu =
-        inventory->entry_points.count ? inventory->entry_points.items[0].binary->cpu : CPU_NONE;
+    Cpu cpu = inventory->entry_points.count ? inventory->entry_points.items[0].request->binary->cpu
+                                            : CPU_NONE;
     EACH (binary, &inventory->binaries)
         cpu = cpu || !binary_is_loadable(*binary) ? cpu : (*binary)->cpu;
     return cpu;
 }
 
-// Files for another CPU are left as they are, unless this system has libraries for that CPU.
+// Files for another CPU are judged without loading, unless the system has a C library for that CPU.
 void load_loose_files(Prediction *prediction, LoosePlace place)
 {
     Inventory *inventory = prediction->inventory;
     bool counts_every_file = prediction->options.counts_every_file;
-    EntryPoints requests = inventory->entry_points =
-        request_loose_files(prediction->arena, inventory, place, counts_every_file);
-    set_aside_unread_dlls(inventory);
+    Requests requests = request_loose_files(prediction->arena, inventory, place, counts_every_file);
+    inventory->entry_points = (EntryPoints){0};
+    add_unloaded_entries(prediction->arena, &requests, &inventory->entry_points);
+    mark_unread_dlls_unused(inventory);
     if (!prediction->options.follows_loader || !requests.count)
         return;
     list_dll_searches(prediction->arena, inventory);

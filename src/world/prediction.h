@@ -11,8 +11,8 @@ typedef struct {
     const char *path; // inner, with no links in its folders
     Inventory *inventory;
     FileCache *files;
-    Environment *environment; // NULL if there is none,
-    PackageGraph *graph;      // and then this is too
+    Environment *environment; // NULL outside an environment
+    PackageGraph *graph;      // NULL outside an environment
     Plan plan;
 } Prediction;
 
@@ -26,7 +26,7 @@ bool read_environment(Prediction *prediction);
 bool load_packages(Prediction *prediction, const Scope *scope);
 // Gives the cache the inventory's binaries, which have been read already.
 void adopt_binaries(const Prediction *prediction);
-// Plans and loads those binaries, each for itself.
+// Plans and loads each of the inventory's binaries on its own.
 void load_loose_files(Prediction *prediction, LoosePlace place);
 
 // One for each kind of input. The inventory comes with its input and archive_info set.
@@ -49,16 +49,16 @@ void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *optio
 
 // denied_files.c: what the user may not read.
 
-// Adds such files of the environment to its unread ones, if no reader has.
+// Adds the environment's denied files to its unread files, unless they are listed already.
 void add_denied_files(const Prediction *prediction);
-// Adds to the inventory's unread files each one that left a library unknown.
+// Lists as unread each denied file or folder that made a library's search undecided.
 void add_denied_libraries(const Prediction *prediction);
 
 // windows_files.c: Windows' search for DLLs is not modelled.
 
-// Beside Linux's files, those for Windows that cannot be read are no reason for doubt.
-void set_aside_unread_dlls(Inventory *inventory);
-// Lists the DLLs that its entry points need, and that neither Windows nor the input has.
+// In an input for Linux, an unreadable Windows file is only a warning.
+void mark_unread_dlls_unused(Inventory *inventory);
+// Lists the DLLs that the entry points need, and that neither Windows nor the input has.
 void list_dll_searches(Arena *arena, Inventory *inventory);
 // Whether a folder of Python packages is that of a Windows Python.
 bool holds_windows_modules(Arena *arena, const Host *host, const char *folder);

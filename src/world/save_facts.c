@@ -1,4 +1,5 @@
-#include "world/save_facts.h"
+// Reads the whole of a package, folder or file into facts that can be saved.
+#include "world/world.h"
 
 #include <string.h>
 
@@ -11,11 +12,10 @@
 #include "io/workers.h"
 #include "python/packed.h"
 #include "scan/inventory.h"
-#include "scan/library_version.h"
 #include "scan/locate.h"
 #include "scan/python_modules.h"
+#include "scan/readers.h"
 #include "scan/save_binary.h"
-#include "world/world.h"
 
 typedef struct {
     Arena *arena;
@@ -27,7 +27,7 @@ typedef struct {
     FileCache files;
 } Saver;
 
-// NULL for what has no bytes of its own.
+// NULL for a link or a folder.
 static const char *path_of(Arena *arena, const Saver *saver, const SavedFile *file)
 {
     if (file->link || file->hard_link || file->is_folder)
@@ -202,10 +202,10 @@ static const Error *save_packages_in_folder(const Saver *saver, const Inventory 
     Map packages = {0};
     EACH (file, &inventory->packed) {
         SavedPackage *package = NEW(arena, SavedPackage);
-        if (file->is_package)
-            TRY(read_all_facts(arena, saver->host, saver->profiles, file->path, package));
-        if (file->is_package &&
-            !package->is_folder) // such as this folder's own, from an earlier run
+        if (!file->is_package)
+            continue;
+        TRY(read_all_facts(arena, saver->host, saver->profiles, file->path, package));
+        if (!package->is_folder) // a folder's facts may be this folder's own, from an earlier run
             map_put(arena, &packages, file->name, package);
     }
     EACH (file, &saver->package->files)
@@ -231,7 +231,7 @@ const Error *read_all_facts(Arena *arena, const Host *host, const Profiles *prof
     const char *top;
     TRY(error_about(arena, path, list_files(&saver, path, &input.archive, &top)));
     Inventory inventory = {.input = path};
-    TRY(inventory_read_at(arena, saver.host, top, &inventory));
+    TRY(inventory_read_at(arena, saver.host, top, NULL, &inventory));
     EACH (file, &inventory.packed)
         if (file->is_image)
             return error_new(arena, ERROR_USAGE, "%s: is an image; facts are saved for packages",
@@ -241,7 +241,7 @@ const Error *read_all_facts(Arena *arena, const Host *host, const Profiles *prof
     run_jobs(arena, saver.host, save_job, &saver, package->files.count);
     saver.files = (FileCache){arena, saver.host};
     save_what_loaders_read(&saver);
-    // Facts that any of these cut short must not be kept.
+    // Facts that an I/O error or a limit cut short must not be saved.
     TRY(take_system_failure(arena));
     if (arena_fatal_error(arena))
         return error_new(arena, ERROR_UNREADABLE, "%s", arena_fatal_error(arena));

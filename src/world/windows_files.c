@@ -1,4 +1,4 @@
-// What is said of Windows files.
+// Finds what is unknown about Windows files, as Windows' search for DLLs is not modelled.
 #include "base/map.h"
 #include "base/path.h"
 #include "base/safe_fnmatch.h"
@@ -6,7 +6,7 @@
 #include "tables/libraries.h"
 #include "world/prediction.h"
 
-void set_aside_unread_dlls(Inventory *inventory)
+void mark_unread_dlls_unused(Inventory *inventory)
 {
     bool is_image = inventory->archive_info.kind == ARCHIVE_KIND_IMAGE, has_linux = is_image;
     EACH (binary, &inventory->binaries)
@@ -14,7 +14,7 @@ void set_aside_unread_dlls(Inventory *inventory)
     if (!has_linux || (!is_image && is_for_windows(inventory)))
         return;
     EACH (file, &inventory->unread)
-        file->is_aside |=
+        file->is_unused |=
             safe_fnmatch("*.@(dll|pyd|exe)", file->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
@@ -25,17 +25,19 @@ void list_dll_searches(Arena *arena, Inventory *inventory)
     EACH (binary, &inventory->binaries)
         map_add(arena, &known, str_lower(arena, path_name((*binary)->name)));
     EACH (entry, &inventory->entry_points) {
-        if (!entry->binary->is_windows || entry->need != NEED_ESSENTIAL)
+        if (!entry->request->binary->is_windows || entry->request->need != NEED_ESSENTIAL)
             continue;
-        // CTranslate2 opens cuBLAS by name. What a vendor's own DLL opens so is optional.
-        const Strings *lists[] = {&entry->binary->needed, entry->binary->library.name
-                                                              ? &(Strings){0}
-                                                              : &entry->binary->named_libraries};
+        // CTranslate2 opens cuBLAS by name. A DLL that a vendor's own DLL opens by name is
+        // optional.
+        const Strings *lists[] = {&entry->request->binary->needed,
+                                  entry->request->binary->library.name
+                                      ? &(Strings){0}
+                                      : &entry->request->binary->named_libraries};
         EACH_ROW (list, lists)
             EACH (needed, *list)
                 if (!system_dll_supplier(*needed) && !is_driver_library(*needed) &&
                     map_add(arena, &known, str_lower(arena, *needed)))
-                    PUSH(arena, &inventory->dll_searches, {*needed, NULL, entry->binary});
+                    PUSH(arena, &inventory->dll_searches, {*needed, NULL, entry->request->binary});
     }
 }
 

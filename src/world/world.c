@@ -11,7 +11,7 @@
 
 #define EMPTY_PREFIX "/venv"
 
-// Its members carry facts in place of bytes.
+// An archive whose members carry saved facts in place of bytes.
 static Archive saved_archive(Arena *arena, const SavedPackage *package)
 {
     Archive archive = {package->kind, package->file_name};
@@ -54,7 +54,7 @@ static Tree *take_own_tree(Arena *arena, World *world)
     return tree;
 }
 
-// The facts of a folder or a loose file stand where the facts file is, among this system's files.
+// Places a saved folder or file at the path of its facts file, among this system's files.
 static void mount_saved_files(Arena *arena, const OpenInput *input, World *world)
 {
     const char *place = host_real_folder(arena, &world->host, world->top);

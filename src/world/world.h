@@ -5,14 +5,16 @@
 #include "archive/archive.h"
 #include "facts/saved.h"
 #include "formats/wheel_tags.h"
+#include "io/host.h"
+#include "profiles/profiles.h"
 #include "scan/environment.h"
 
 typedef struct {
     const char *name, *version; // the version may be NULL
     const SavedPackage *facts;  // of its wheel; NULL if that was not read
-    bool lacks_gpu_code;        // although it was not read
+    bool lacks_gpu_code;        // known to be pure Python, although it was not read
     bool is_requested;          // by the user, even if another package requires it too
-    bool is_brought_along;      // by an unread package, so it does not count for itself
+    bool is_brought_along;      // only an unread package requires this one, so it does not count
 } WorldPackage;
 
 typedef struct World {
@@ -23,7 +25,7 @@ typedef struct World {
     Unknowns unknowns;
     VEC(WorldPackage) placed; // by world_install() and world_replace()
 
-    // Only for a world that began empty, as no file of it says these.
+    // Set only by world_empty(), whose world has no files from which to find them.
     const char *site_folder;
     Installer installer;
 } World;
@@ -61,9 +63,21 @@ const Error *open_input(Arena *arena, Arena *owner, const Host *host, const char
 
 // overlay.c
 
-// The environment's host has `tree` as its overlay. A release that is there already goes first.
+// Installs a wheel or conda package into `tree`, the overlay of the environment's host. Any
+// installed release is removed first.
 const Error *overlay_package(const Environment *environment, Tree *tree, const Archive *archive);
 // Hides the files of the package with that normalised name. `stays_away`: nothing takes its place.
 void remove_package(const Environment *environment, Tree *tree, const char *key, bool stays_away);
 // Only puts a wheel's files where an installer would. The environment must have a site folder.
 void place_wheel(const Environment *environment, Tree *tree, const Listing *members);
+
+// save_facts.c
+
+// `path` is as the user typed it, and an error names it. The profiles name the records to keep.
+const Error *read_all_facts(Arena *arena, const Host *host, const Profiles *profiles,
+                            const char *path, SavedPackage *package);
+
+// kept_text.c
+
+// By a file's name in its package. NULL if nothing of it is kept.
+const char *kept_text(Arena *arena, const Profiles *profiles, const char *name, Source bytes);

@@ -95,6 +95,15 @@ def test_what_an_application_imports_with_no_handler_counts(
     assert broken_vision.check(*options)["verdict"] == verdict
 
 
+@pytest.mark.parametrize("gpus", ["H100", "H100,T4"])
+def test_a_dependency_is_marked_as_not_counted_when_the_verdict_fails(broken_vision, gpus):
+    add_package(broken_vision, "app", None, "import good", requires=["good", "vision"])
+    lines = run("check", broken_vision.prefix, "--gpu", gpus).stdout.splitlines()
+    assert lines[0].startswith("fails")
+    marked = [line for line in lines if "(not counted)" in line or "2.0 *" in line]
+    assert len(marked) == 1 and "vision" in marked[0] and "good" not in marked[0]
+
+
 def test_what_only_a_dependency_imports_in_a_function_does_not_count(broken_vision):
     add_package(broken_vision, "models", None, IN_FUNCTION, requires=["good", "vision"])
     add_package(broken_vision, "app", None, "import models", requires=["models"])

@@ -132,8 +132,12 @@ def test_names_and_links_stay_inside(tmp_path):
 
 
 def test_damaged_member_is_a_finding(tmp_path):
-    path = pack.wheel(tmp_path, "demo", {**MEMBERS, "demo/cut.so": KERNELS.read_bytes()[:5000]})
-    assert outcome(check(path, "A100")) == "fails file-damaged"
+    cut = {"demo/cut.so": KERNELS.read_bytes()[:5000]}
+    result = check(pack.wheel(tmp_path, "demo", MEMBERS | cut), "A100")
+    assert result["verdict"] == "runs"  # nothing loads it
+    assert ("file-damaged", "warning") in [(f["rule"], f["severity"]) for f in result["findings"]]
+    for path in pack.wheel(tmp_path, "only", cut), pack.zip_file(tmp_path / "a.zip", MEMBERS | cut):
+        assert outcome(check(path, "A100")) == "fails file-damaged"
 
 
 def test_what_is_left_to_others_is_no_failure(tmp_path):

@@ -5,6 +5,8 @@ import os
 import platform
 import random
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -25,6 +27,13 @@ LOADS = [
     "def use{0}():\n    from . import {0}",
     "ctypes.CDLL(os.path.join(os.path.dirname(__file__), '{0}.abi3.so'))",
     "",
+]
+PYTHON_FAULTS = [
+    "from . import gone",
+    "from .util import gone",
+    "try:\n    from .util import gone\nexcept ImportError:\n    pass",
+    "def later():\n    import demo.gone",
+    "from . import util\nutil.gone()",
 ]
 STORED = FIXTURES.parent / "facts" / "7a13829"
 
@@ -91,6 +100,55 @@ def test_packaging_never_changes_a_verdict(tmp_path, modules, system, seed):
     forms = packagings(tmp_path, random_package(seed, modules), system)
     found = {name: outcomes(path) for name, path in forms.items()}
     assert found == dict.fromkeys(forms, found["venv"])
+
+
+def working_package(modules, python):
+    python = f"import ctypes, os\nfrom . import _C\n{python}\n"
+    return {"demo/__init__.py": python, "demo/util.py": "", "demo/_C.abi3.so": modules[0]}
+
+
+def on_a100(forms):
+    return {name: outcomes(*arguments)[1] for name, arguments in forms.items()}
+
+
+def alone(forms):
+    return {name: [path] for name, path in forms.items()}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
+class TestFaultsInEveryPackaging:
+    @pytest.mark.parametrize("python", PYTHON_FAULTS)
+    def test_python_that_raises(self, tmp_path, modules, system, python):
+        forms = packagings(tmp_path, working_package(modules, python), system)
+        made_up.write(tmp_path / "real/demo/__init__.py", python)
+        made_up.write(tmp_path / "real/demo/util.py", "")
+        command = [sys.executable, "-S", "-c", "import demo"]
+        raises = subprocess.run(command, cwd=tmp_path / "real", capture_output=True).returncode
+        found = on_a100(alone(forms))
+        assert found == dict.fromkeys(forms, found["venv"])
+        assert found["venv"].split()[0] == ("fails" if raises else "runs")
+
+    @pytest.mark.parametrize("load", LOADS)
+    def test_a_damaged_module(self, tmp_path, modules, system, load):
+        files = working_package(modules, load.format("_cut"))
+        files["demo/_cut.abi3.so"] = modules[0].read_bytes()[:3000]
+        forms = packagings(tmp_path, files, system)
+        is_sure = load.startswith(("from", "ctypes"))
+        expected = "fails file-damaged" if is_sure else "runs"
+        assert on_a100(alone(forms)) == dict.fromkeys(forms, expected)
+
+    @pytest.mark.parametrize("load", LOADS[:2])
+    def test_an_absent_library(self, tmp_path, modules, system, load):
+        """A package on its own leaves libraries to its installer, so it is put into a venv."""
+        files = working_package(modules, load.format("_more"))
+        files["demo/_more.abi3.so"] = made_up.library(
+            tmp_path / "more.so", source=defines("PyInit_x"), links=["libgone.so.1"]
+        )
+        made = packagings(tmp_path, files, system)
+        forms = {name: [made[name]] for name in ("venv", "image")}
+        forms |= {name: [made[name], "--into", system / "venv"] for name in ("wheel", "facts")}
+        expected = "fails library-missing" if load.startswith("from") else "runs"
+        assert on_a100(forms) == dict.fromkeys(forms, expected)
 
 
 @pytest.fixture

@@ -1,0 +1,60 @@
+// The readers of single files, which only this folder and its tests use.
+#pragma once
+
+#include "formats/elf_dynamic.h"
+#include "formats/python_records.h"
+#include "io/host.h"
+#include "io/source.h"
+#include "model/binary.h"
+#include "model/compiler.h"
+#include "scan/environment.h"
+
+// binary.c
+
+// `binary` comes with its path and name set. An error's message does not name the file.
+// `may_be_ptx` costs a larger first read, so a folder's files are not all asked.
+const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary);
+// The same for a host ELF file whose symbols the caller has read already.
+const Error *binary_read_opened(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
+                                Binary *binary);
+BinaryKind host_elf_kind(const Elf *elf, const ElfDynamic *dynamic);
+
+// library_version.c
+
+// Needs the binary's path, soname and CPU. `elf` and `dynamic` are NULL for a static library.
+LibraryIdentity identify_library(Arena *arena, const Binary *binary, const Elf *elf,
+                                 const ElfDynamic *dynamic);
+// The version of the CUDA runtime whose code is in this file.
+Version cudart_version(Arena *arena, const Elf *elf);
+// The digits after a text in the data of an ELF file.
+Version text_version(Arena *arena, const Elf *elf, const char *clue);
+Cpu elf_cpu(const Elf *elf);
+
+// compiler.c
+
+// For any other program or library the kind is COMPILER_NONE. It is an error if the file cannot be
+// read, or is no ELF file, as a wrapper script is not. Only constant data is searched, and only
+// until all is found, which in a compiler is within 9 MB.
+const Error *compiler_read(Arena *arena, Source file, Compiler *compiler);
+// The CUDA release of any program of the toolkit, such as cicc. Not known if it shows none.
+Version compiler_release(Arena *arena, Source file);
+
+// rocblas_files.c
+
+// If the binary is rocBLAS, looks where that does, from its own folder.
+void find_kernel_files(Arena *arena, Binary *binary);
+// `host` is as for io/files.h.
+KernelFiles rocblas_files_in(Arena *arena, const Host *host, const char *outer_folder);
+
+// package_record.c
+
+typedef struct {
+    const char *path; // a dist-info or egg-info folder, or a file in conda-meta
+    Package package;  // has no name if the record cannot be read
+    RecordRows rows;  // of the files that may be loaded or begin an import, with whole paths
+    UnreadFiles unread;
+} PackageRecord;
+
+// `record` comes with its path set. Several threads may read records at once.
+void package_record_read(Arena *arena, const Environment *environment, PackageRecord *record);
+bool is_cuda_source(const char *path);
