@@ -135,7 +135,7 @@ def test_damaged_member_is_a_finding(tmp_path):
     cut = {"demo/cut.so": KERNELS.read_bytes()[:5000]}
     result = check(pack.wheel(tmp_path, "demo", MEMBERS | cut), "A100")
     assert result["verdict"] == "runs"  # nothing loads it
-    assert ("file-damaged", "warning") in [(f["rule"], f["severity"]) for f in result["findings"]]
+    assert [finding["rule"] for finding in result["findings"]] == ["file-damaged"]
     for path in pack.wheel(tmp_path, "only", cut), pack.zip_file(tmp_path / "a.zip", MEMBERS | cut):
         assert outcome(check(path, "A100")) == "fails file-damaged"
 
