@@ -68,8 +68,9 @@ static void put_rule(Json rule, const RuleText *text)
 static void put_fingerprint(Json result, const Alert *alert)
 {
     const char *key = str_format(result.arena, "%s\n%s", alert->rule->id, alert->lines);
-    put_string(put_object(result, "partialFingerprints"), "primaryLocationLineHash",
-               str_format(result.arena, "%08lx:1", crc32_z(0, (const Bytef *)key, strlen(key))));
+    put_string(
+        put_object(result, "partialFingerprints"), "primaryLocationLineHash",
+        str_format(result.arena, "%08lx:1", crc32(0, (const Bytef *)key, (uInt)strlen(key))));
 }
 
 static void put_result(Json result, const Alert *alert)
