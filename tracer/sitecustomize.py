@@ -81,7 +81,8 @@ def record_modules():  # type: () -> None
 
 
 def record_exception(error, fate):  # type: (BaseException, str) -> None
-    key = (id(error), id(error.__traceback__), fate)  # one traceback takes many writes
+    # One traceback takes many writes. An id alone will not do, since a freed one is used again.
+    key = (id(error), type(error), getattr(error.__traceback__, "tb_lineno", 0), fate)
     if key == state["last"] or not isinstance(error, Exception):
         return
     state["last"] = key
@@ -103,6 +104,21 @@ def record_end(error, status):  # type: (Any, Any) -> None
         record_exception(error, "fatal")
 
 
+class Builtin:
+    """Stands in for a built-in function. Unlike a Python function, it gets no `self` from a class
+    that keeps it, as in `class Tee: flush = sys.stdout.flush`.
+    """
+
+    def __init__(self, plain, function):  # type: (Any, Any) -> None
+        self.__name__, self.__module__, self.function = plain.__name__, "sys", function
+
+    def __call__(self, *arguments):  # type: (*Any) -> Any
+        return self.function(*arguments)
+
+    def __reduce__(self):  # type: () -> str
+        return str(self.__name__)  # so that sys.exit can still be pickled
+
+
 def watch_stream(stream, method):  # type: (Any, str) -> None
     plain, handled = getattr(stream, method), sys.exc_info
 
@@ -115,7 +131,7 @@ def watch_stream(stream, method):  # type: (Any, str) -> None
             quietly(record_exception, handled()[1], "")
         return result
 
-    setattr(stream, method, watched)
+    setattr(stream, method, Builtin(plain, watched))
 
 
 def exit(status=None, plain=sys.exit):  # type: (Any, Any) -> None
@@ -133,8 +149,7 @@ def start():  # type: () -> None
 
     write_event("Y", sys.prefix, next((p for p in sys.path if p.endswith("-packages")), ""))
     atexit.register(at_exit)
-    exit.__module__ = "sys"  # so that it can still be pickled
-    sys.exit = exit  # type: ignore[assignment]
+    sys.exit = Builtin(sys.exit, exit)
     watch_stream(sys.stderr, "write")
     watch_stream(sys.stdout, "flush")  # logging flushes each message
 

@@ -31,12 +31,15 @@ typedef struct {
 // The signals are blocked and not handled, so the command inherits what was ignored.
 static void take_signals(Child *child)
 {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
+                                  SIGALRM, SIGABRT, SIGXCPU, SIGPWR,  SIGWINCH, SIGURG};
     sigemptyset(&child->forwarded);
     sigaction(SIGCHLD, NULL, &child->on_child_before);
     if (child->launch->forwards_signals) {
         EACH_ROW (number, numbers)
             sigaddset(&child->forwarded, *number);
+        for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+            sigaddset(&child->forwarded, number);
         signal(SIGCHLD, SIG_DFL); // if it is ignored, no status can be had
         child->signals = signalfd(-1, &child->forwarded, SFD_CLOEXEC | SFD_NONBLOCK);
     }
@@ -91,6 +94,14 @@ static void *await_end(void *context)
     return NULL;
 }
 
+// An ignored signal asks for nothing: under nohup, the command works on after a hang-up.
+static bool asks_to_end(int number)
+{
+    struct sigaction action;
+    return (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM) &&
+           sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
 // Ctrl-C reaches the command directly. A second copy would end many programs before they had saved
 // their work.
 static void forward_signals(const Child *child, Ending *ending)
@@ -99,7 +110,7 @@ static void forward_signals(const Child *child, Ending *ending)
         int number = (int)got.ssi_signo;
         if (!keeper_got_signal(child->keeper, number) || getpgid(child->id) != getpgrp())
             kill(child->id, number);
-        if (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM)
+        if (asks_to_end(number))
             ending->interruption = number;
     }
 }
@@ -195,7 +206,7 @@ const Error *trace_command(Arena *arena, const Launch *launch, Run *run)
 {
     SCRATCH(scratch, arena);
     *run = (Run){launch->command, find_program(arena, launch->host, launch->command.items[0]),
-                 .record.python_output = ""};
+                 .record.python_output = "", .variables = launch->host->environment};
     const char *tracer = NULL, *record = NULL;
     const Error *untraced = create_record(arena, scratch, launch->host, &record);
     untraced = untraced ? untraced : install_tracer(arena, launch->host, &tracer);

@@ -104,6 +104,36 @@ def test_a_signal_arrives_once(tmp_path, send):
     assert (process.communicate(timeout=30)[0], process.returncode) == ("got 1\n", 0)
 
 
+@pytest.mark.parametrize("name", ["SIGABRT", "SIGWINCH", "SIGRTMIN"])
+def test_other_signals_reach_the_command(tmp_path, name):
+    code = f"""import os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.{name}])
+os.kill(os.getppid(), signal.{name})
+exit(0 if signal.sigtimedwait([signal.{name}], 10) else 1)"""
+    assert trace(tmp_path, sys.executable, "-c", code).status == 0
+
+
+def test_a_hang_up_under_nohup_does_not_hide_a_later_failure(tmp_path):
+    code = "import os, time; os.kill(os.getppid(), 1); time.sleep(0.2); import absent"
+    script = f"nohup RUN {sys.executable} -c '{code}' 2>&1"
+    assert "the program imports absent" in shell(tmp_path, script, shlex.join(UNDER))[1]
+
+
+KEEPS_BUILTINS = """
+import pickle, sys
+class Tee:
+    write, flush, exit = sys.stderr.write, sys.stdout.flush, sys.exit
+print(Tee().write("abc"), Tee().flush(), pickle.loads(pickle.dumps(sys.exit)) is sys.exit)
+print(sys.exit.__name__, sys.stderr.write.__name__)
+Tee().exit(7)
+"""
+
+
+def test_the_wrapped_functions_behave_as_built_in_ones(tmp_path):
+    script = "RUN " + shlex.join([sys.executable, "-c", KEEPS_BUILTINS])
+    assert shell(tmp_path, script, shlex.join(UNDER)) == shell(tmp_path, script)
+
+
 def test_a_terminal_and_ctrl_c(tmp_path):
     child, terminal = pty.fork()
     if not child:
