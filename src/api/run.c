@@ -134,6 +134,7 @@ static const Error *run_command(Arena *arena, RunSetup *request, const Strings *
     if (may_skip && has_simply_no_gpu(request->machines.items))
         return NULL;
     failed_reads_keep(arena);
+    request->judging.keeps_status = true;
     return judge_runs(arena, &request->judging, &(Runs){run, 1, 1}, report);
 }
 

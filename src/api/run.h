@@ -9,6 +9,7 @@ typedef struct {
     const Machines *machines;
     ScanOptions scan;        // its host has the variables that the command was given
     const char *environment; // NULL: the one that the command used most
+    bool keeps_status; // an error in reading becomes a finding, so gpuvet ends as the command did
 } RunJudging;
 
 // `runs` has at least one. The report's `check` has only its judgements set.

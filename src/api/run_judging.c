@@ -8,6 +8,7 @@
 #include "scan/file_cache.h"
 #include "scan/locate.h"
 #include "tables/libraries.h"
+#include "world/predict.h"
 
 #define APPEND_ALL(arena, into, from)                                                              \
     EACH (item, from)                                                                              \
@@ -182,7 +183,15 @@ const Error *judge_runs(Arena *arena, const RunJudging *judging, const Runs *run
     *all = merged(arena, runs);
     note_unseen_processes(arena, judging->scan.host, all);
     Inventory *inventory = NEW(arena, Inventory);
-    TRY(read_software(arena, judging, all, inventory));
+    const Error *error = read_software(arena, judging, all, inventory);
+    if (error && !judging->keeps_status)
+        return error;
+    if (!error && judging->keeps_status)
+        error = check_named_packages(arena, &judging->scan, inventory->input, inventory);
+    if (error) {
+        all->unjudged = error->message;
+        *inventory = (Inventory){.input = all->command.items[0], .is_folder = true};
+    }
     Owners owners = owners_create(arena, inventory);
     report->runs = *runs;
     EACH (run, runs) {

@@ -16,6 +16,7 @@ typedef enum {
     BLAME_CLASH,          // `user` does not work with this release of `provider` in some other way
     BLAME_CRASH,          // in the native code of `provider`
     BLAME_BUILD,          // `user` did not compile
+    BLAME_VARIABLE,       // `provider` refuses `note`, a part of the variable `name`
 } BlameKind;
 
 // Any pointer may be NULL. A package that no record lists has no version.
@@ -30,6 +31,7 @@ typedef struct {
     const char *line;    // the error itself
     const char *place;   // "file:line" in the code of `user`; for a crash, the native file
     const char *note, *advice;
+    const char *value;       // of the variable without the refused part; NULL if nothing is left
     uint64_t rules;          // a bit for each rule that predicts the known error
     MoveDirection direction; // in which the error asks for another release of `provider`
     bool is_call;      // `name` is there, and its arguments do not fit; or the import went well

@@ -76,8 +76,9 @@ typedef struct Run {
     Ending ending;
     const char *output; // the end of its standard error; NULL if that could not be watched
     Record record;
-    Strings unseen;    // what could not be traced, and why
-    Strings variables; // NAME=VALUE, as the command was given them; they are never recorded
+    Strings unseen;       // what could not be traced, and why
+    const char *unjudged; // why the software that it used could not be read, or NULL
+    Strings variables;    // NAME=VALUE, as the command was given them; they are never recorded
 
     // If gpuvet made up the command, to try a package:
     const char *module;

@@ -78,6 +78,16 @@ static void write_failure(Page *page, const RunReport *report)
     write_check(page, &rest);
 }
 
+// Whether the failure's fix names no release, since only trials can find one.
+static bool needs_search(const RunReport *report)
+{
+    EACH (finding, &report->check.judgements.items[0].findings)
+        if (finding->is_failure && finding->severity == SEVERITY_ERROR && !finding->ignored &&
+            finding->fix && finding->fix->kind == FIX_MOVE)
+            return true;
+    return false;
+}
+
 static void write_trials(Page *page, const Runs *runs)
 {
     Strings imported = {0}, computed = {0};
@@ -112,6 +122,8 @@ void write_run(Page *page, const RunReport *report)
         write_check(page, &report->check);
     if (!report->has_command)
         write_trials(page, &report->runs);
+    else if (needs_search(report))
+        page_line(page, "`gpuvet fix --download -- COMMAND` can search for releases that work.");
 }
 
 static void put_optional_number(Json parent, const char *key, bool is_known, uint64_t number)

@@ -1,6 +1,7 @@
 // Chooses, among all that a failed command raised and printed, the error that caused the failure.
 #include "rules/blame.h"
 
+#include <ctype.h>
 #include <signal.h>
 
 #include "base/path.h"
@@ -12,6 +13,11 @@
     "*@(:+([0-9]): ?(fatal )error|[(]+([0-9])[)]: ?(catastrophic )error|nvcc fatal|ptxas fatal|"   \
     "ptxas error|nvlink error|: undefined reference to|ld: cannot find|CMake Error|"               \
     "cc1plus: error|Killed signal terminated program)*"
+// What native code prints before it aborts. The fatal logs are those of Abseil and of XLA.
+#define LAST_WORDS                                                                                 \
+    "@(*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|free[(][)]|"     \
+    "double free|corrupted|malloc[(][)]|OMP: Error|panicked)*|" FATAL_LOG ")"
+#define FATAL_LOG "F[0-9][0-9][0-9][0-9]*:+([0-9])] *|*: F *:+([0-9])] *"
 #define RUNTIME_FILE                                                                               \
     "@(libc[.-]*|libm[.-]*|ld-*|libdl*|libpthread*|libstdc[+][+]*|libc[+][+]*|libgcc_s*|libffi*|"  \
     "libgomp*|"                                                                                    \
@@ -31,6 +37,23 @@ static const char *find_line(Arena *arena, const char *text, const char *glob, b
     return found ? line_around(arena, text, found) : NULL;
 }
 
+// pip ends with "╰─> flash-attn", or with "╰─> from file:///tmp/flash_attn-2.8.0.tar.gz".
+static const char *name_lacking_metadata(Arena *arena, const char *text)
+{
+    const char *at = strstr(text, "error while generating package metadata");
+    at = at ? str_next_line(at) : "";
+    at = strpbrk(str_slice(arena, at, strcspn(at, "\r\n")), ">");
+    if (!at || strstr(at, "See above"))
+        return NULL;
+    char *name = str_copy(arena, strchr(at, '/') ? path_name(at) : at + 1);
+    for (char *dash = name; (dash = strchr(dash, '-')); dash++)
+        if (isdigit((unsigned char)dash[1])) {
+            *dash = '\0';
+            break;
+        }
+    return name_after(arena, name, "");
+}
+
 // As pip and uv name it. NULL if the text is no installer's.
 static const Package *package_being_built(Owners *owners, const char *text)
 {
@@ -40,6 +63,7 @@ static const Package *package_being_built(Owners *owners, const char *text)
     const char *name = NULL, *last = NULL;
     EACH_ROW (lead, leads)
         name = name ? name : name_after(owners->arena, text, *lead);
+    name = name ? name : name_lacking_metadata(owners->arena, text);
     for (const char *at = text; !name && (at = strstr(at, "Collecting ")); at++)
         last = at;
     if (last && strstr(last, "did not run successfully"))
@@ -132,11 +156,7 @@ static Blame blame_crash(Owners *owners, const Run *run, const char *text)
     int number = crash->signal ? crash->signal : run->ending.signal;
     Blame blame = {BLAME_CRASH, RULE_CRASH, .name = number == SIGABRT ? "aborts" : "crashes",
                    .library = crash->failed_library, .note = strsignal(number)};
-    blame.line =
-        find_line(owners->arena, text,
-                  "*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|"
-                  "free[(][)]|double free|corrupted|malloc[(][)]|OMP: Error|panicked)*",
-                  true);
+    blame.line = find_line(owners->arena, text, LAST_WORDS, true);
     EACH (path, &crash->stack) {
         const Package *owner = owner_of_file(owners, *path);
         if (safe_fnmatch(RUNTIME_FILE, path_name(*path), FNM_EXTMATCH) == 0 || blame.user)
@@ -263,9 +283,43 @@ static Blame blame_command(Owners *owners, const Run *run)
     return printed.is_in_build ? printed : better_of(raised, printed);
 }
 
+// An error that names a variable and quotes a word of its value is about that word:
+// "Unknown flag in XLA_FLAGS: --xla_gpu_gone=true".
+static Blame blame_variable(Arena *arena, const Run *run, Blame blame)
+{
+    enum { MIN_WORD = 4 }; // so not for the hint "set CUDA_LAUNCH_BLOCKING=1"
+    const char *line =
+        blame.line ? blame.line : find_line(arena, output_of(run), "@(" FATAL_LOG ")", true);
+    Strings quoted = str_split(arena, line ? line : "", " \t'\"`");
+    EACH (variable, &run->variables) {
+        const char *name = str_slice(arena, *variable, strcspn(*variable, "="));
+        if (!line || !strchr(name + (*name == '_'), '_') || !strstr(line, name) ||
+            !strchr(*variable, '='))
+            continue;
+        Strings words = str_split(arena, *variable + strlen(name) + 1, " "), kept = {0},
+                refused = {0};
+        EACH (word, &words) {
+            bool is_refused =
+                strlen(*word) >= MIN_WORD && **word != '/' && strings_contain(&quoted, *word);
+            strings_add_new(arena, is_refused ? &refused : &kept, *word);
+        }
+        if (refused.count)
+            return (Blame){BLAME_VARIABLE,
+                           RULE_PROGRAM_FAILED,
+                           blame.provider,
+                           .name = name,
+                           .line = line,
+                           .note = str_join(arena, &refused, " "),
+                           .value = kept.count ? str_join(arena, &kept, " ") : NULL};
+    }
+    return blame;
+}
+
 Blame blame_run(Owners *owners, const Run *run)
 {
     Blame blame = blame_command(owners, run);
+    if (blame.kind == BLAME_CRASH || (!is_definite(&blame) && (blame.provider || !blame.kind)))
+        blame = blame_variable(owners->arena, run, blame);
     if (!run->module || is_definite(&blame) || blame.kind >= BLAME_IMPORT)
         return blame;
     // A command that only tries a package has no faults of its own.

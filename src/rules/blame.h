@@ -46,6 +46,8 @@ const Package *owner_of_file(Owners *owners, const char *path);
 // These give NULL if it is not installed. With no environment, a well-known name is taken on trust.
 const Package *owner_of_module(Owners *owners, const char *module);
 const Package *package_if_installed(Owners *owners, const char *name);
+// Whether installed packages have modules below it.
+bool is_namespace(const Owners *owners, const char *module);
 bool is_pythons_own_file(const char *path);
 
 // blame_frames.c

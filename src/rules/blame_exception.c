@@ -51,6 +51,24 @@ static const Package *package_named_in(Owners *owners, const char *text, const P
     return first;
 }
 
+// A package whose name and installed version are both in one word, leaving out a path's folders.
+// DGL looks for "libgraphbolt_pytorch_2.5.1.so".
+static const Package *release_named_in(Owners *owners, const char *line, const Package *skipped)
+{
+    Strings words = str_split(owners->arena, line, " \t'\"");
+    EACH (package, &owners->inventory->packages) {
+        const char *version = (*package)->version;
+        if (*package == skipped || !version)
+            continue;
+        const char *glob = str_format(owners->arena, "*%s?([-_=])%.*s?([!0-9]*)", (*package)->name,
+                                      (int)strcspn(version, "+"), version);
+        EACH (word, &words)
+            if (error_matches(glob, path_name(*word)))
+                return *package;
+    }
+    return NULL;
+}
+
 // The package that raised it names the one that it cannot work with, or else was called by it.
 static Blame blame_clash(const Raised *raised, Blame blame)
 {
@@ -228,6 +246,11 @@ static Blame blame_one(Owners *owners, const Exception *exception)
         error_matches("*[0-9].[0-9]*", exception->message) &&
         package_named_in(owners, exception->message, raiser))
         return blame_clash(raised, (Blame){0});
+    const Package *named =
+        raiser && import_frame(raised) ? release_named_in(owners, exception->line, raiser) : NULL;
+    if (named)
+        return blame_with_user(raised, (Blame){BLAME_CLASH, RULE_PACKAGE_MISMATCH, named},
+                               frame_outside(raised, NULL, false));
     return known.kind && (raiser || !exception->frames.count) ? known : blame_by_place(raised);
 }
 

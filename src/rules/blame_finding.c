@@ -69,12 +69,17 @@ static const Fix *fix_absent_module(Arena *arena, const Inventory *inventory, co
     if (blame->is_in_build)
         return fix_advice(arena, "install %s first, and give the installer --no-build-isolation",
                           blame->module);
-    if (blame->provider)
-        return fix_between(arena, blame->user, blame->provider);
+    const char *known = module_supplier(arena, blame->module);
+    if (blame->provider) {
+        // The table may say which releases still have the module.
+        const Fix *older = known && strchr(known, '<')
+                               ? fix_install_one(arena, blame->provider->installer, known)
+                               : NULL;
+        return older ? older : fix_between(arena, blame->user, blame->provider);
+    }
     PythonRequirement own;
     const char *top = str_slice(arena, blame->module, strcspn(blame->module, "."));
-    const char *known = module_supplier(arena, blame->module),
-               *required = requirement_on(arena, blame->user, known ? known : top, &own);
+    const char *required = requirement_on(arena, blame->user, known ? known : top, &own);
     if (required || known)
         return fix_install_one(arena, blame->user ? blame->user->installer : inventory->installer,
                                required ? required : known);
@@ -133,6 +138,8 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
         return fix_from_text(
             arena, blame->user ? rule_text(RULE_BUILD_FAILED)->fix
                                : "correct the source, or use the toolkit that it was written for");
+    case BLAME_VARIABLE:
+        return fix_set_variable(arena, blame->name, blame->value);
     default:
         return NULL;
     }
@@ -151,7 +158,7 @@ static const Package *blamed_package(const Blame *blame)
 
 static const char *unexplained_message(Arena *arena, const Run *run)
 {
-    return str_format(arena, "nothing that the command raised%s says why it failed",
+    return str_format(arena, "nothing that the command raised%s points to a package",
                       run->output ? " or printed" : "");
 }
 

@@ -109,6 +109,9 @@ const char *blame_message(Arena *arena, const Blame *blame)
         return crash_message(arena, blame);
     case BLAME_BUILD:
         return str_format(arena, "%s did not build", user);
+    case BLAME_VARIABLE:
+        return str_format(arena, "%s refuses %s in the variable %s", provider, blame->note,
+                          blame->name);
     default:
         return NULL;
     }

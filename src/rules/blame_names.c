@@ -1,6 +1,7 @@
 // Exceptions which say that a module, a name or a parameter is not there.
 #include "base/span.h"
 #include "rules/blame.h"
+#include "tables/module_suppliers.h"
 
 #define WRONG_ARGUMENTS                                                                            \
     "*[(][)]@( got an unexpected| got multiple values| takes *argument| missing *required|"        \
@@ -13,6 +14,10 @@ static Blame blame_absent_module(const Raised *raised, const char *module)
         dot ? owner_of_module(raised->owners,
                               str_slice(raised->arena, module, (size_t)(dot - module)))
             : NULL;
+    const char *supplier = provider ? NULL : module_supplier(raised->arena, module);
+    if (supplier && strchr(supplier, '<') && raised->owners->inventory->packages.count)
+        provider = package_if_installed(raised->owners, // in a release that has dropped it
+                                        str_slice(raised->arena, supplier, strcspn(supplier, "<")));
     return blame_with_user(
         raised, (Blame){BLAME_ABSENT_MODULE, RULE_MODULE_MISSING, provider, .module = module},
         frame_outside(raised, NULL, true));
@@ -33,6 +38,11 @@ static Blame blame_module_name(const Raised *raised, const char *module, const c
     const Package *provider = file     ? owner_of_file(raised->owners, file)
                               : module ? owner_of_module(raised->owners, module)
                                        : NULL;
+    // A namespace has no file and no owner, so what it lacks is a module.
+    const char *whole = str_format(raised->arena, "%s.%s", module ? module : "", name);
+    if (module && !file && !provider &&
+        (module_supplier(raised->arena, whole) || is_namespace(raised->owners, module)))
+        return blame_absent_module(raised, whole);
     Blame blame = {BLAME_ABSENT_NAME, RULE_NAME_MISSING, provider, .module = module, .name = name};
     blame = blame_with_user(raised, blame, frame_outside(raised, NULL, true));
     blame.is_pythons = file && is_pythons_own_file(file);

@@ -154,13 +154,15 @@ static bool explains(const Finding *finding, const Blame *blame, bool is_failed_
         return blame->rules >> finding->rule & 1 &&
                (is_error || (!blame->is_hint && (is_of_either || !blame->provider)));
     case BLAME_CLASH:
-        return is_error && (is_failed_load ? is_about(finding, blame->user)
-                                           : is_about(finding, blame->user) &&
-                                                 is_about(finding, blame->provider));
+        if (is_about(finding, blame->user) && is_about(finding, blame->provider))
+            return is_error || is_failed_load;
+        return is_error && is_failed_load && is_about(finding, blame->user);
     case BLAME_ABSENT_PROGRAM:
         return finding->rule == RULE_COMPILER_MISSING && blame->rule == finding->rule && is_error &&
                is_of_either;
     case BLAME_CRASH:
+        if (finding->rule == RULE_PACKAGE_MISMATCH) // the two packages on the stack
+            return is_about(finding, blame->user) && is_about(finding, blame->provider);
         return is_failed_load && blame->library && strstr(finding->message, blame->library);
     case BLAME_IMPORT:
     case BLAME_EITHER:
@@ -308,7 +310,7 @@ void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failure
     Findings kept = {0};
     EACH (finding, &judgement->findings)
         if (weigh_prediction(judgement, may_be_cause, finding) &&
-            !(is_explained && finding->severity == SEVERITY_NOTE &&
+            !((is_explained || run->unjudged) && finding->severity == SEVERITY_NOTE &&
               finding->effect == VERDICT_CPU_ONLY))
             PUSH(arena, &kept, *finding);
     EACH (what, &run->unseen)
@@ -316,6 +318,11 @@ void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failure
              {RULE_NOT_TRACED, SEVERITY_WARNING, VERDICT_RUNS,
               .message = str_format(arena, "gpuvet did not see %s", *what),
               .fix = fix_from_text(arena, rule_text(RULE_NOT_TRACED)->fix)});
+    if (run->unjudged)
+        PUSH(arena, &kept,
+             {RULE_NOT_TRACED, SEVERITY_ERROR, VERDICT_UNKNOWN,
+              .message = str_format(arena, "what the command used could not be judged: %s",
+                                    run->unjudged)});
     judgement->findings = kept;
     judgement->verdict = apply_waivers(&policy->waivers, &judgement->findings);
     set_package_verdicts(arena, judgement);

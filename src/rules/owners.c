@@ -117,6 +117,16 @@ const Package *owner_of_module(Owners *owners, const char *module)
     return package ? package : package_if_installed(owners, top);
 }
 
+bool is_namespace(const Owners *owners, const char *module)
+{
+    const char *folder = str_format(owners->arena, "%s/", module);
+    EACH (package, &owners->inventory->packages)
+        EACH (path, &(*package)->python_paths)
+            if (str_starts(below_site(*path) ? below_site(*path) : *path, folder))
+                return true;
+    return false;
+}
+
 bool is_pythons_own_file(const char *path)
 {
     return str_starts(path, "<frozen") ||

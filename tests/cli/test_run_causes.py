@@ -114,6 +114,7 @@ def test_an_exception_between_two_packages_names_both(venv, function, rule, mess
     assert ("base<2" in done.findings[0]["fix"]) == (
         function not in ("absent", "program", "upgrade")
     )
+    assert ("gpuvet fix --download" in done.stderr) == (function == "upgrade")
 
 
 @pytest.mark.parametrize(
@@ -134,6 +135,18 @@ def test_the_programs_own_error_blames_no_package(venv, code):
     done = venv.run(f"import demo, base, user\n{code}")
     assert (done.cause[1], done.errors, done.report["verdict"]) == (None, [], "runs")
     assert f"ended with status {done.status}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        ("/x/libgraph_pybase_2.0.so", "graphs 1.0 does not work with base 2.0"),
+        ("/base-2.0/libgraph_pybase_2.01.so", "graphs 1.0 raises an error when it is imported"),
+    ],
+)
+def test_a_file_that_is_named_after_another_packages_release(venv, file, message):
+    venv.package("graphs", "1.0", f"raise FileNotFoundError('Nothing is at {file}')")
+    assert venv.run("import graphs").cause[2] == message
 
 
 def test_source_for_another_python(venv):
@@ -189,6 +202,12 @@ def test_a_load_that_fails_gets_its_cause_from_the_bytes(venv):
     assert "absent_function" in error["message"]
 
 
+def test_the_status_is_the_commands_even_if_judging_fails(venv):
+    done = venv.run("import demo; exit(7)", options=(*A100, "--package", "misspelt"))
+    assert (done.status, done.report["verdict"], done.report["has_problem"]) == (7, "unknown", True)
+    assert "could not be judged" in done.stderr and "no package named misspelt" in done.stderr
+
+
 def test_a_damaged_module(venv):
     module = venv.module("cut/_x1", "sm_80")
     venv.package("cut", "1.0", "", module)
@@ -223,6 +242,43 @@ def test_an_abort_names_the_packages_on_the_stack(venv):
     assert "native 3.0 aborts in libn.so, called by caller 4.0" in done.cause[2]
 
 
+def test_a_crash_between_packages_whose_pin_is_broken_gets_that_cause(tmp_path):
+    venv = Venv(tmp_path)
+    library = venv.library("torch/lib/libtorch_cpu.so", source=CRASH % "abort()")
+    venv.package("torch", "2.9.1", "", library)
+    at_load = "void boom(void); __attribute__((constructor)) void go(void) { boom(); puts(0); }"
+    flags = [library, *runpath(library.parent)]
+    module = venv.module("vision/_C", "sm_80", source=at_load, flags=flags)
+    venv.package("vision", "0.23", "from . import _C", module, requires=["torch==2.8.0"])
+    done = venv.run("import vision")
+    assert (done.status, done.cause[:2]) == (-6, ("package-mismatch", "vision"))
+    assert len(done.errors) == 1 and done.errors[0]["observed"]
+
+
+@pytest.mark.parametrize("end", ["os.abort()", "os._exit(1)"])
+@pytest.mark.parametrize(
+    ("value", "fix"),
+    [("--gone=true", "unset XLA_FLAGS"), ("--kept --gone=true", "export XLA_FLAGS=--kept")],
+)
+def test_an_error_that_quotes_a_variable_blames_that_part_of_it(venv, end, value, fix):
+    line = "2025-01-02 09:26:59.7: F xla/flags.cc:234] Unknown flag in XLA_FLAGS: --gone=true"
+    code = f"import os; os.write(2, b'{line}'); {end}"
+    done = venv.run(code, env={"XLA_FLAGS": value})
+    assert "refuses --gone=true in the variable XLA_FLAGS" in done.cause[2]
+    assert done.errors[0]["fix"] == fix
+    assert "refuses" not in venv.run(code, env={"XLA_FLAGS": "--kept"}).cause[2]
+
+
+def test_a_name_that_a_namespace_lacks_is_a_module(tmp_path):
+    venv = Venv(tmp_path)
+    venv.package("cuda-python", "13.0", "", venv.text("cuda/bindings/__init__.py", ""))
+    done = venv.run("from cuda import cudart")
+    assert done.cause[2] == "the program imports cuda.cudart, which cuda-python 13.0 lacks"
+    assert "cuda-python<13" in done.errors[0]["fix"]
+    assert "cuda.other, which is not installed" in venv.run("from cuda import other").cause[2]
+    assert venv.run("from sys import other").cause[0] == "name-missing"
+
+
 def test_a_program_that_is_not_python(tmp_path):
     library = made_up.library(tmp_path / "lib/libk.so", "sm_70", source="int k() { return 0; }")
     source = "int k(); int main() { return k(); }"
@@ -246,6 +302,14 @@ def test_a_compilers_error_names_the_package_that_was_being_built(tmp_path, redi
     finding = json.loads((tmp_path / "r.json").read_text())["results"][0]["findings"][0]
     assert (finding["rule"], finding["package"]) == ("build-failed", "pycuda")
     assert "cuCtxCreate_v9" in json.dumps(finding["evidence"])
+
+
+@pytest.mark.parametrize("source", ["flash_attn", "from file:///x-1/flash_attn-2.8.0.post2.tar.gz"])
+def test_a_setup_script_that_fails_names_its_package(venv, source):
+    end = f"× Encountered error while generating package metadata.\n╰─> {source}\n"
+    printed = f"OSError: CUDA_HOME environment variable is not set.\n{end}"
+    done = venv.run(f"import os; os.write(2, {printed.encode()}); os._exit(1)")
+    assert done.cause[:2] == ("compiler-missing", "flash_attn")
 
 
 @pytest.fixture(scope="module")
