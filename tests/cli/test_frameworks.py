@@ -312,6 +312,22 @@ def test_jax_without_its_plugin_is_cpu_only(env):
     assert any("libcublas.so.12" in finding["message"] for finding in errors(result))
 
 
+@pytest.mark.parametrize(
+    ("version", "cudnn", "verdict"),
+    [("0.4.28", 8, "fails"), ("0.6.0", 9, "fails"), ("0.6.1", 9, "partial")],
+)
+def test_jax_needed_cusolver_to_start_before_0_6_1(env, version, cudnn, verdict):
+    search = rpath("$ORIGIN/../../cuda")
+    plugin = env.library("jax_plugins/xla_cuda12/xla_cuda_plugin.so", "sm_80", flags=search)
+    env.record("jax-cuda12-pjrt", version, plugin)
+    majors = {"cudart": 12, "cublas": 12, "cupti": 12, "cusparse": 12, "cufft": 11, "cudnn": cudnn}
+    for name, major in majors.items():
+        env.library(f"cuda/lib{name}.so.{major}")
+    result = env.check("--isolated")
+    (finding,) = errors(result)
+    assert (result["verdict"], "libcusolver" in finding["message"]) == (verdict, True)
+
+
 def test_the_fix_says_when_importing_torch_first_would_do(env):
     add_onnxruntime(env)
     assert "import torch" not in errors(env.check())[0]["fix"]
