@@ -4,17 +4,22 @@
 #include "plan/gpu_use.h"
 #include "plan/tools.h"
 
-// In a package this small, a module that compiles is the point, wherever it lies: nvdiffrast's
-// top module imports nothing.
-enum { FEW_MODULES = 32 };
-
 typedef enum { COMPILES_NOTHING, CALLS_NVCC, CALLS_TORCHS_BUILDER } Compiling;
+
+typedef struct {
+    const PythonModule *module;
+    Compiling how;
+    bool is_guarded;
+} CompilingModule;
+
+typedef VEC(CompilingModule) CompilingModules;
 
 typedef struct {
     Arena *arena;
     NameResolver *resolver;
     const PackageNode *node;
     PythonModules sources;
+    Map reached; // the paths of the modules that imports lead to
 } CallSearch;
 
 static bool calls_torchs_builder(const CallSearch *search, const Body *body, const PythonStep *call)
@@ -66,51 +71,93 @@ static PythonModule *module_taken_by(const CallSearch *search, const PythonModul
     return submodule ? submodule : chain->last;
 }
 
-// The package's own modules that its import runs.
-static PythonModules modules_at_import(const CallSearch *search)
+static void add_reached(CallSearch *search, PythonModule *module, PythonModules *added)
 {
-    ModuleFinder *finder = search->resolver->graph->modules;
-    PythonModules modules = {0};
-    Map seen = {0};
-    PythonModule *top = find_module_at(finder, search->node->main_top);
-    if (top)
-        PUSH(search->arena, &modules, top);
-    for (size_t i = 0; i < modules.count; i++) {
-        PythonModule *from = modules.items[i];
-        EACH (step, &module_outline(finder, from)->steps) {
-            PythonModule *module = reach_in(search->resolver, &(Frame){from}, step) == ANSWER_YES
-                                       ? module_taken_by(search, from, step)
-                                       : NULL;
-            if (module && module != top && path_below(search->node->main_top, module->path) &&
-                map_add(search->arena, &seen, module->path))
-                PUSH(search->arena, &modules, module);
+    if (module && path_below(search->node->main_top, module->path) &&
+        map_add(search->arena, &search->reached, module->path))
+        PUSH(search->arena, added, module);
+}
+
+// Follows the imports that have no handler, in functions too, as gsplat's main functions import
+// the module that compiles.
+static void reach_from(CallSearch *search, PythonModules modules)
+{
+    static const char *word = "import";
+    while (modules.count) {
+        Bodies bodies = functions_that_mention(search->arena, search->resolver->graph->modules,
+                                               &modules, &(Strings){&word, 1, 1});
+        modules = (PythonModules){0};
+        EACH (body, &bodies) {
+            Frame frame = {body->module, body->function};
+            EACH (step, body->steps)
+                if (reach_in(search->resolver, &frame, step) != ANSWER_NO)
+                    add_reached(search, module_taken_by(search, body->module, step), &modules);
         }
     }
-    return modules;
 }
 
-// gsplat's main functions import the module that compiles. transformers has such modules too, but
-// only for a few models, which its import does not reach.
-static bool is_near_the_top(const CallSearch *search, const PythonModule *compiling)
+static void reach_from_public_children(CallSearch *search)
 {
-    if (search->sources.count <= FEW_MODULES)
-        return true;
-    ModuleFinder *finder = search->resolver->graph->modules;
-    PythonModules near = modules_at_import(search);
-    EACH (module, &near)
-        if (*module == compiling)
-            return true;
-    const char *name = last_part(module_name(finder, compiling));
-    Bodies bodies = functions_that_mention(search->arena, finder, &near, &(Strings){&name, 1, 1});
-    EACH (body, &bodies)
-        EACH (step, body->steps)
-            if (module_taken_by(search, body->module, step) == compiling)
-                return true;
-    return false;
+    PythonModules children = {0};
+    EACH (module, &search->sources) {
+        const char *child = strchr(module_name(search->resolver->graph->modules, *module), '.');
+        if (child && child[1] != '_' && !strchr(child + 1, '.'))
+            add_reached(search, *module, &children);
+    }
+    reach_from(search, children);
 }
 
-// `need` is lowered if the package expects a compile to fail, as rwkv does.
-static Compiling compiling_in_python(const CallSearch *search, Need *need)
+static Need most_needed_of_reached(const CallSearch *search, const CompilingModules *modules)
+{
+    Need need = NEED_UNSEEN;
+    EACH (each, modules)
+        if (map_get(&search->reached, each->module->path))
+            need = MAX(need, each->is_guarded ? NEED_OPTIONAL : NEED_FEATURE);
+    return need;
+}
+
+// Where the top module imports nothing, as nvdiffrast's, users import its public children. Other
+// packages' children are extras. transformers compiles only for a few models, to which no import
+// leads, and gets NEED_UNSEEN.
+static Need need_of_compiler(CallSearch *search, const CompilingModules *modules)
+{
+    PythonModules top = {0};
+    add_reached(search, find_module_at(search->resolver->graph->modules, search->node->main_top),
+                &top);
+    reach_from(search, top);
+    Need need = most_needed_of_reached(search, modules);
+    bool top_is_bare = search->reached.count == top.count;
+    if (need > NEED_UNSEEN)
+        return need;
+    reach_from_public_children(search);
+    need = most_needed_of_reached(search, modules);
+    return top_is_bare ? need : MIN(need, NEED_OPTIONAL);
+}
+
+static Compiling compiling_in_step(const CallSearch *search, const Body *body,
+                                   const PythonStep *step)
+{
+    if (step->reach == ANSWER_NO)
+        return COMPILES_NOTHING;
+    if (search->node->package->ships_cuda_source && step->kind == STEP_CALL &&
+        calls_torchs_builder(search, body, step))
+        return CALLS_TORCHS_BUILDER;
+    return calls_nvcc(search, body, step) ? CALLS_NVCC : COMPILES_NOTHING;
+}
+
+// A module that catches one failed compile is taken to expect them all, as rwkv's does.
+static void add_compiling(Arena *arena, CompilingModules *modules, CompilingModule found)
+{
+    EACH (each, modules) {
+        if (each->module == found.module && each->how == found.how) {
+            each->is_guarded |= found.is_guarded;
+            return;
+        }
+    }
+    PUSH(arena, modules, found);
+}
+
+static Compiling compiling_in_python(CallSearch *search, Need *need)
 {
     static const char *words[] = {"load", "load_inline", "_jit_compile", "nvcc"};
     bool ships_source = search->node->package->ships_cuda_source;
@@ -118,20 +165,18 @@ static Compiling compiling_in_python(const CallSearch *search, Need *need)
     Bodies bodies = functions_that_mention(search->arena, search->resolver->graph->modules,
                                            &search->sources, &wanted);
     Compiling found = COMPILES_NOTHING;
+    CompilingModules modules = {0};
     EACH (body, &bodies) {
         EACH (step, body->steps) {
-            Compiling here =
-                ships_source && step->kind == STEP_CALL && calls_torchs_builder(search, body, step)
-                    ? CALLS_TORCHS_BUILDER
-                : calls_nvcc(search, body, step) ? CALLS_NVCC
-                                                 : COMPILES_NOTHING;
-            if (!here || step->reach == ANSWER_NO || !is_near_the_top(search, body->module))
-                continue;
-            found = MAX(found, here);
-            *need = step->catches == CATCHES_ALL ? NEED_OPTIONAL : *need;
+            Compiling how = compiling_in_step(search, body, step);
+            if (how)
+                add_compiling(search->arena, &modules,
+                              (CompilingModule){body->module, how, step->catches == CATCHES_ALL});
+            found = MAX(found, how);
         }
     }
-    return found;
+    *need = found ? need_of_compiler(search, &modules) : NEED_UNSEEN;
+    return *need > NEED_UNSEEN ? found : COMPILES_NOTHING;
 }
 
 void note_compiling(NameResolver *resolver, PackageNode *node)

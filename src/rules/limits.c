@@ -36,7 +36,9 @@ void limit_to_dependency(Arena *arena, Finding *finding, const Package *package)
         add_reason(
             arena, finding,
             str_format(arena, "nothing that was asked for is sure to import %s", package->name));
-    make_harmless(finding, SEVERITY_WARNING);
+    // An unread compiler that nothing is sure to run asks nothing of the reader.
+    make_harmless(finding,
+                  finding->rule == RULE_COMPILER_UNREAD ? SEVERITY_NOTE : SEVERITY_WARNING);
 }
 
 void limit_to_note(Finding *finding)

@@ -247,6 +247,39 @@ def test_a_package_that_compiles_needs_no_profile(env, top, backend, has_source,
     assert ["nvcc" in finding["message"] for finding in errors(result)] == [True] * bool(expected)
 
 
+GUARDED = "from torch.utils.cpp_extension import load\ntry:\n    load('g')\nexcept Exception:\n    pass\n"
+
+
+@pytest.mark.parametrize("others", [0, 40])
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"__init__": "def f():\n    from . import _far\n", "_far": USES}, "error"),
+        ({"__init__": "", "ops": USES}, "error"),
+        ({"__init__": "from . import _backend, _probe\n", "_probe": GUARDED}, "error"),
+        ({"__init__": "from . import _probe\n", "_probe": GUARDED}, "warning"),
+        ({"__init__": "from . import _core\n", "_core": "", "rare": USES}, "warning"),
+    ],
+)
+def test_imports_and_not_size_decide_how_much_a_compiler_is_needed(env, files, severity, others):
+    add_small_torch(env)
+    env.text("torch/utils/cpp_extension.py", "def load(): pass\n")
+    files = files | {"_backend": BUILDS} | {f"m{i}": "" for i in range(others)}
+    paths = [env.text(f"splat/{name}.py", text) for name, text in files.items()]
+    env.record("splat", "1.0", env.text("splat/k.cu", ""), *paths)
+    findings = env.check("--isolated")["findings"]
+    assert [f["severity"] for f in findings if "splat 1.0 needs nvcc" in f["message"]] == [severity]
+
+
+def test_an_unread_compiler_under_plain_torch_is_a_note(env):
+    add_triton(env)
+    add_small_torch(env, requires=["triton"])
+    cut = env.site / "triton/backends/nvidia/bin/ptxas"
+    cut.write_bytes(cut.read_bytes()[:100])
+    findings = env.check()["findings"]
+    assert [f["severity"] for f in findings if f["rule"] == "compiler-unread"] == ["note"]
+
+
 def test_a_library_that_starts_nvcc_for_the_source_beside_it(env, tmp_path):
     module = add_module(env, source='const char nvcc[] = "bin/nvcc";')
     env.record("demo", "1.0", module, env.site / "demo/__init__.py", env.text("demo/k.cuh", ""))
