@@ -141,6 +141,10 @@ const Error *check_build(Arena *arena, const ScanOptions *options, const Policy 
                          const Machines *machines, const char *path, Judgements *judgements)
 {
     const Host *host = options->host;
+    EACH (machine, machines)
+        if (gpus_vendors(&machine->gpus) == VENDOR_AMD)
+            return error_new(arena, ERROR_USAGE,
+                             "--build judges CUDA's toolchain, and not ROCm's; name an NVIDIA GPU");
     Build build = {arena, options, policy, machines};
     Trial today = {{path ? path : "this toolchain", *host}};
     if (path) {

@@ -49,11 +49,23 @@ typedef enum {
 HostFault host_compiler_fault(const NvccParts *nvcc, const HostCompiler *host);
 unsigned highest_accepted(const NvccParts *nvcc, const HostCompiler *host);
 
+// A target that a variable of flags or a build script gives nvcc, beside the builder's list.
+typedef struct {
+    Target target;
+    const char *where; // the variable, or the script's name
+    bool is_sure;      // false if a condition of the script may leave it out
+} NamedTarget;
+
+typedef VEC(NamedTarget) NamedTargets;
+
 // The targets that a variable such as TORCH_CUDA_ARCH_LIST gives a build.
 typedef struct {
     const char *variable; // NULL if the build has no such variable
     const char *text;     // NULL if it is not set, or leaves the choice to the machine
+    const char *script;   // that sets the variable itself; NULL for the environment's
+    bool asks_for_local;  // it says `native`, which fails where there is no GPU
     Targets targets;
+    NamedTargets named;
     const char *refused; // an item that the build tool does not take; may be NULL
     bool is_needed;      // without it the build takes the targets of the GPUs that it runs on
     bool has_local_gpu;

@@ -102,7 +102,7 @@ EntryPoint plan_build(const Places *places, Builder builder, const BuildProject 
     ToolUses tools = find_tools_of(places, &rules, &(EntryPoints){0}, call);
 
     TargetList *list = target_list_read(graph->files, builders[builder].list_variable,
-                                        builders[builder].dialect, own.targets);
+                                        builders[builder].dialect, own.targets, project);
     list->is_needed = builder == BUILDER_TORCH && !project->chooses_targets;
     tools.items[0].targets = list;
 

@@ -183,6 +183,36 @@ static void judge_headers(ToolJudge *judge)
     finding->fix = part_fix(judge, "cuda-runtime");
 }
 
+// nvcc stops at a target that it does not know. Scripts test nvcc's release before they add a new
+// target, but seldom before an old one.
+static void judge_named_targets(ToolJudge *judge)
+{
+    Arena *arena = judge->context->arena;
+    const Compiler *compiler = &judge->use->compiler;
+    if (!judge->use->targets || !compiler->targets.count)
+        return;
+    const NamedTarget *worst = NULL;
+    EACH (named, &judge->use->targets->named) {
+        bool is_dropped = true;
+        EACH (known, &compiler->targets)
+            is_dropped &= named->target.arch < known->arch;
+        if (!compiler_knows(compiler, named->target.arch, named->target.suffix) &&
+            (named->is_sure || is_dropped) && (!worst || named->is_sure > worst->is_sure))
+            worst = named;
+    }
+    if (!worst)
+        return;
+    const char *name = target_name(arena, worst->target);
+    Finding *finding =
+        report_tool(judge, RULE_COMPILER_LACKS_GPU, worst->is_sure ? VERDICT_FAILS : VERDICT_RUNS,
+                    "and %s %s for %s, which that nvcc does not know", worst->where,
+                    worst->is_sure ? "asks" : "may ask", name);
+    finding->symptom = "\"Unsupported gpu architecture\"";
+    finding->fix = fix_advice(arena, "take %s out of %s, or use a CUDA toolkit that knows it", name,
+                              worst->where);
+    finding->no_known_driver_helps = true;
+}
+
 void judge_nvcc_parts(ToolJudge *judge)
 {
     const NvccParts *nvcc = judge->use->nvcc;
@@ -199,6 +229,7 @@ void judge_nvcc_parts(ToolJudge *judge)
     judge_assembler(judge);
     judge_headers(judge);
     judge_host(judge);
+    judge_named_targets(judge);
 }
 
 static bool build_takes(const ToolUse *use, Target target)
@@ -249,8 +280,10 @@ static const Fix *list_fix(const ToolJudge *judge)
     if (target_fits(nearest, use->compiler.version, gpu_target_of(judge->context)) != ANSWER_YES)
         nearest.kind = CODE_PTX;
     targets_add(arena, &targets, nearest);
-    return fix_set_variable(arena, use->targets->variable,
-                            list_text(arena, use->targets->variable, &targets));
+    const char *variable = use->targets->variable, *text = list_text(arena, variable, &targets);
+    return use->targets->script
+               ? fix_advice(arena, "in %s, set %s to \"%s\"", use->targets->script, variable, text)
+               : fix_set_variable(arena, variable, text);
 }
 
 static bool report_list(ToolJudge *judge, Rule rule, const char *what, const char *symptom)
@@ -293,13 +326,18 @@ bool judge_target_list(ToolJudge *judge)
     Arena *arena = judge->context->arena;
     const TargetList *list = judge->use->targets;
     const char *gpu = arch_name(arena, judge->context->arch->arch);
+    if (list->asks_for_local && !list->has_local_gpu)
+        return report_list(judge, RULE_COMPILER_LACKS_GPU,
+                           "is native, while this machine has no GPU to take the target from",
+                           "\"but no GPU was detected\"");
     if (!list->text)
         return !list->is_needed || judge->context->machine->is_live || judge_unset_list(judge);
     if (list->refused)
         return report_list(
             judge, RULE_COMPILER_LACKS_GPU,
             str_format(arena, "has '%s', which the build does not take", list->refused),
-            "\"Unknown CUDA arch\"");
+            str_starts(list->variable, "TORCH") ? "\"Unknown CUDA arch\""
+                                                : "an error about CMAKE_CUDA_ARCHITECTURES");
     EACH (target, &list->targets)
         if (!build_takes(judge->use, *target))
             return report_list(judge, RULE_COMPILER_LACKS_GPU,

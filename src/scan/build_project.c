@@ -29,14 +29,22 @@ BuildProject build_project_read(Arena *arena, const Host *host, const char *top)
     Strings children = host_list(arena, host, top, "*");
     if (children.count == 1 && host_has_folder(arena, host, children.items[0]))
         top = children.items[0]; // an sdist's only folder
-    const char *setup = read_script(arena, host, top, "setup.py");
-    if (strstr(setup, "CUDAExtension"))
-        return (BuildProject){true, BUILDER_TORCH,
-                              strstr(setup, "-gencode") || strstr(setup, "-arch") ||
-                                  strstr(setup, "TORCH_CUDA_ARCH_LIST")};
-    if (host_has_file(arena, host, path_join(arena, top, "CMakeLists.txt")))
-        return (BuildProject){true, BUILDER_CMAKE};
-    return (BuildProject){host_list(arena, host, top, "@([Mm]akefile|*.cu)").count, BUILDER_NVCC};
+    const char *script = "setup.py", *code = read_script(arena, host, top, script);
+    BuildProject project = {true, BUILDER_TORCH};
+    if (strstr(code, "CUDAExtension")) {
+        project.chooses_targets = strstr(code, "-gencode") || strstr(code, "-arch") ||
+                                  strstr(code, "TORCH_CUDA_ARCH_LIST");
+    } else if (host_has_file(arena, host, path_join(arena, top, "CMakeLists.txt"))) {
+        project.builder = BUILDER_CMAKE;
+        script = "CMakeLists.txt";
+    } else {
+        Strings makefiles = host_list(arena, host, top, "@(GNUm|[Mm])akefile");
+        project.builder = BUILDER_NVCC;
+        project.names_builder = makefiles.count || host_list(arena, host, top, "*.cu").count;
+        script = makefiles.count ? path_name(makefiles.items[0]) : "Makefile";
+    }
+    read_script_targets(arena, script, read_script(arena, host, top, script), &project);
+    return project;
 }
 
 // PyCUDA's sdist is C++ that includes cuda.h.
@@ -114,41 +122,4 @@ TorchBuilder torch_builder_read(FileCache *files, const char *site_folder)
     EACH (name, &names)
         arch_list_parse(arena, *name, DIALECT_PYTORCH, &builder.targets);
     return builder;
-}
-
-static bool has_target(const Targets *targets, Target wanted)
-{
-    EACH (target, targets)
-        if (target->arch == wanted.arch && target->suffix == wanted.suffix)
-            return true;
-    return !targets->count;
-}
-
-TargetList *target_list_read(FileCache *files, const char *variable, Dialect dialect, Targets known)
-{
-    Arena *arena = files->arena;
-    const char *text = variable ? host_variable(files->host, variable) : NULL;
-    TargetList *list = arena_copy(arena, &(TargetList){variable, .known = known}, sizeof *list);
-    // /dev/nvidiactl would not tell: libcuda makes that node even where there is no GPU.
-    list->has_local_gpu = host_list(arena, files->host, "/proc/driver/nvidia/gpus", "*").count ||
-                          host_list(arena, files->host, "/dev", "dxg").count;
-    if (!text || !*text || is_open_ended_list(text))
-        return list;
-    list->text = text;
-    Strings items = str_split(arena, text, "; ");
-    EACH (item, &items) {
-        Targets targets = {0};
-        // gpuvet's reader takes 86 and 8.6 alike, but each tool takes only its own spelling.
-        bool is_number = **item >= '0' && **item <= '9';
-        bool is_refused = arch_list_parse(arena, *item, dialect, &targets) || strchr(*item, ',') ||
-                          str_starts(*item, "sm") ||
-                          (is_number && !strchr(*item, '.') == (dialect == DIALECT_PYTORCH));
-        EACH (target, &targets) {
-            is_refused |= !has_target(&known, *target);
-            targets_add(arena, &list->targets, *target);
-        }
-        if (is_refused && !list->refused)
-            list->refused = *item;
-    }
-    return list;
 }

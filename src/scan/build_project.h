@@ -10,7 +10,9 @@ typedef enum { BUILDER_NVCC, BUILDER_CMAKE, BUILDER_TORCH } Builder;
 typedef struct BuildProject {
     bool names_builder;
     Builder builder;
-    bool chooses_targets; // its setup.py does, in place of TORCH_CUDA_ARCH_LIST
+    bool chooses_targets;      // its setup.py does, in place of TORCH_CUDA_ARCH_LIST
+    const char *cmake_targets; // that its CMakeLists.txt always sets, as "80;90"; may be NULL
+    NamedTargets named;
 } BuildProject;
 
 // `top` is the inner path of a checkout, or of an opened sdist.
@@ -26,6 +28,11 @@ typedef struct {
 } TorchBuilder;
 
 TorchBuilder torch_builder_read(FileCache *files, const char *site_folder);
+
+// scan/build_targets.c
+
+// Notes the targets that a build script names. `code` is without its comments.
+void read_script_targets(Arena *arena, const char *script, const char *code, BuildProject *project);
 // `variable` may be NULL. `known` are the targets that the build tool takes; empty for any.
-TargetList *target_list_read(FileCache *files, const char *variable, Dialect dialect,
-                             Targets known);
+TargetList *target_list_read(FileCache *files, const char *variable, Dialect dialect, Targets known,
+                             const BuildProject *project);

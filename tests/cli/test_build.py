@@ -136,7 +136,9 @@ def test_torchs_builder_needs_its_major_and_its_list_of_targets(system):
         ("TORCH_CUDA_ARCH_LIST", "90", "fails compiler-lacks-gpu"),
         ("TORCH_CUDA_ARCH_LIST", "8.0,9.0", "fails compiler-lacks-gpu"),
         ("CUDAARCHS", "90-real", "runs"),
-        ("CUDAARCHS", "native", "runs"),
+        ("CUDAARCHS", "native", "fails compiler-lacks-gpu"),
+        ("CUDAARCHS", "80 90", "fails compiler-lacks-gpu"),
+        ("CUDAARCHS", "all-major", "runs"),
         ("CUDAARCHS", "35;90", "fails compiler-lacks-gpu"),
     ],
 )
@@ -146,6 +148,49 @@ def test_lists_of_targets(system, variable, value, expected):
     assert outcome(system.check(**{variable: value})) == expected
     if expected.startswith("fails"):
         assert list(system.mend(**{variable: value})) == [variable]
+
+
+LIST = "set(CMAKE_CUDA_ARCHITECTURES {})\n"
+REFUSED = "fails compiler-lacks-gpu"
+
+
+@pytest.mark.parametrize(
+    ("script", "text", "expected", "warns"),
+    [
+        ("CMakeLists.txt", LIST.format("35 90"), REFUSED, False),
+        ("CMakeLists.txt", LIST.format('"80;90"'), "runs", False),
+        ("CMakeLists.txt", LIST.format("80-real"), "fails no-kernel-image", False),
+        ("CMakeLists.txt", LIST.format("${MINE}"), "runs", False),
+        ("CMakeLists.txt", "# " + LIST.format("35"), "runs", False),
+        ("CMakeLists.txt", f"IF((A) AND B)\r\n{LIST.format('35')}ENDIF()\n", "runs", True),
+        ("Makefile", "k:\n\tnvcc -gencode arch=compute_35,code=sm_35 k.cu\n", REFUSED, False),
+        ("Makefile", "k:\n\tnvcc -arch=sm_90a k.cu\n", "runs", False),
+        ("Makefile", "ifdef OLD\nARCH = sm_35\nendif\n", "runs", True),
+        ("Makefile", "ifdef NEW\nARCH = sm_121\nendif\n", "runs", False),
+    ],
+)
+def test_targets_that_the_project_names(system, script, text, expected, warns):
+    made_up.write(system.root / "app" / script, text)
+    result = system.check("/app")
+    assert outcome(result) == expected
+    assert any(finding["severity"] == "warning" for finding in result["findings"]) == warns
+    assert all(script in finding["fix"] for finding in result["findings"])
+
+
+def test_a_projects_own_list_outranks_the_variable_and_may_need_another_toolkit(system):
+    made_up.write(system.root / "app/CMakeLists.txt", LIST.format("70 90"))
+    toolkit(system.root / "usr/local/cuda-13.0", "13.0")
+    changed = system.mend("/app", CUDACXX="/usr/local/cuda-13.0/bin/nvcc", CUDAARCHS="90")
+    assert changed == {"CUDACXX": "/usr/local/cuda-12.8/bin/nvcc"}
+
+
+def test_targets_in_nvccs_own_variables(system):
+    assert outcome(system.check(NVCC_APPEND_FLAGS="-arch=sm_35")) == REFUSED
+    assert outcome(system.check(NVCC_PREPEND_FLAGS="-arch sm_90")) == "runs"
+
+
+def test_an_amd_gpu_is_refused():
+    assert "ROCm" in refusal("check", "--build", "--gpu", "MI300X")
 
 
 def test_the_parts_of_a_toolkit_must_agree(system):

@@ -247,7 +247,9 @@ def test_a_package_that_compiles_needs_no_profile(env, top, backend, has_source,
     assert ["nvcc" in finding["message"] for finding in errors(result)] == [True] * bool(expected)
 
 
-GUARDED = "from torch.utils.cpp_extension import load\ntry:\n    load('g')\nexcept Exception:\n    pass\n"
+GUARDED = (
+    "from torch.utils.cpp_extension import load\ntry:\n    load('g')\nexcept Exception:\n    pass\n"
+)
 
 
 @pytest.mark.parametrize("others", [0, 40])
