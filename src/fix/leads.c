@@ -369,6 +369,27 @@ static bool is_overlap_of_plan(const Reader *reader, const Finding *finding)
     return false;
 }
 
+// Of NVIDIA's wheels for two CUDA majors, the one that stays is the one that a package requires.
+static void keep_required_build(const Reader *reader, const Fix *removal, Recipe *recipe)
+{
+    const Installed *installed = &reader->state->installed;
+    const Package *required = NULL;
+    EACH (owner, &removal->requirements) {
+        const char *name = package_key(reader->arena, *owner);
+        EACH (pin, &installed->pins) {
+            if (!str_starts(name, "nvidia-") || !str_equal(pin->name, name))
+                continue;
+            if (required && !str_equal(required->name, name))
+                return;
+            required = installed_named(reader->arena, installed, name, false);
+        }
+    }
+    if (!required)
+        return;
+    add_to_recipe(reader, removal, recipe);
+    add_to_recipe(reader, fix_reinstall(reader->arena, required), recipe);
+}
+
 // All overlaps are mended in one step, and first: they cause other faults.
 static void add_overlaps(Reader *reader, const Judgements *judgements)
 {
@@ -383,8 +404,9 @@ static void add_overlaps(Reader *reader, const Judgements *judgements)
                 continue;
             EACH_STEP (step, finding->fix)
                 add_to_recipe(reader, step, &lead.recipe);
-        }
-    }
+keep_required_build(reader, finding->fix, &lead.recipe);
+}
+}
     EACH (fault, &reader->state->faults) {
         reader->fault = fault->key;
         if (fault->rule == RULE_PACKAGE_OVERLAP && lead.recipe.steps.count)

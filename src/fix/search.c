@@ -147,6 +147,15 @@ static bool is_better(const Search *search, const State *state)
     return state->faults.count <= search->best->faults.count;
 }
 
+// Whether the fault's first lead is a recipe, such as a library to install, and not another move.
+static bool has_named_fix(const State *state, const char *fault)
+{
+    EACH (lead, &state->leads)
+        if (str_equal(lead->fault, fault))
+            return !lead->moved;
+    return false;
+}
+
 static const Error *try_candidate(Search *search, Candidate candidate)
 {
     Arena *arena = search->arena;
@@ -170,7 +179,7 @@ static const Error *try_candidate(Search *search, Candidate candidate)
         if (!has_fault(&candidate.parent->faults, fault->key) &&
             fault->rule != RULE_PACKAGE_OVERLAP &&
             (candidate.ladder || fault->rule == RULE_SYMBOL_MISSING))
-            state->doubt = candidate.parent->doubt + (candidate.ladder ? DOUBT_OF_NEW_FAULT : 1);
+            state->doubt = candidate.parent->doubt + (candidate.ladder && !has_named_fix(state, fault->key) ? DOUBT_OF_NEW_FAULT : 1);
     if (is_better(search, state))
         search->best = state;
     if (!state->faults.count)
@@ -236,7 +245,7 @@ static void enqueue_seed(Search *search, const Recipe *seed)
     EACH (step, &seed->steps) // a range was left open offline, and its nearest release goes first
         if (step->action == STEP_INSTALL && !is_exact(step_specifiers(step)))
             lead->rank = 1;
-    enqueue_recipe(search, (Candidate){.rank = lead->rank, search->first, lead}, seed);
+    enqueue_recipe(search, (Candidate){.rank = lead->is_root_cause ? 0 : lead->rank, search->first, lead}, seed);
 }
 
 const Error *search_plan(const Problem *problem, Lab *lab, const State *first, const Recipe *seed,
