@@ -404,9 +404,9 @@ static void add_overlaps(Reader *reader, const Judgements *judgements)
                 continue;
             EACH_STEP (step, finding->fix)
                 add_to_recipe(reader, step, &lead.recipe);
-keep_required_build(reader, finding->fix, &lead.recipe);
-}
-}
+            keep_required_build(reader, finding->fix, &lead.recipe);
+        }
+    }
     EACH (fault, &reader->state->faults) {
         reader->fault = fault->key;
         if (fault->rule == RULE_PACKAGE_OVERLAP && lead.recipe.steps.count)

@@ -179,7 +179,9 @@ static const Error *try_candidate(Search *search, Candidate candidate)
         if (!has_fault(&candidate.parent->faults, fault->key) &&
             fault->rule != RULE_PACKAGE_OVERLAP &&
             (candidate.ladder || fault->rule == RULE_SYMBOL_MISSING))
-            state->doubt = candidate.parent->doubt + (candidate.ladder && !has_named_fix(state, fault->key) ? DOUBT_OF_NEW_FAULT : 1);
+            state->doubt =
+                candidate.parent->doubt +
+                (candidate.ladder && !has_named_fix(state, fault->key) ? DOUBT_OF_NEW_FAULT : 1);
     if (is_better(search, state))
         search->best = state;
     if (!state->faults.count)
@@ -245,7 +247,9 @@ static void enqueue_seed(Search *search, const Recipe *seed)
     EACH (step, &seed->steps) // a range was left open offline, and its nearest release goes first
         if (step->action == STEP_INSTALL && !is_exact(step_specifiers(step)))
             lead->rank = 1;
-    enqueue_recipe(search, (Candidate){.rank = lead->is_root_cause ? 0 : lead->rank, search->first, lead}, seed);
+    enqueue_recipe(search,
+                   (Candidate){.rank = lead->is_root_cause ? 0 : lead->rank, search->first, lead},
+                   seed);
 }
 
 const Error *search_plan(const Problem *problem, Lab *lab, const State *first, const Recipe *seed,
