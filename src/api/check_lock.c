@@ -50,6 +50,12 @@ const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const
         PUSH(arena, locks, lock);
         PUSH(arena, &inputs, *path);
     }
+    bool has_list = false;
+    EACH (lock, locks)
+        has_list |= lock->kind != LOCK_NONE;
+    if (!has_list && (choice.extras.count || choice.groups.count))
+        return error_new(arena, ERROR_USAGE,
+                         "--extra and --group are for a project, and none is named");
     if (typed.count) {
         Lock lock;
         TRY(lock_of_lines(arena, &typed, &lock));

@@ -104,9 +104,10 @@ static size_t rank_of(Arena *arena, const char *below, bool goes_deep)
     size_t depth = str_split(arena, below, "/").count - 1;
     if (depth > MAX_DEPTH || (depth && !is_in_lists_folder && !goes_deep))
         return 0;
-    bool is_usual = glob_matches("@(uv.lock|poetry.lock|pixi.lock|pyproject.toml|setup.py|"
-                                 "requirements.txt|environment.y?(a)ml)",
-                                 name);
+    bool is_usual =
+        glob_matches("@(uv.lock|poetry.lock|pixi.lock|pylock?(.*).toml|pyproject.toml|setup.py|"
+                     "requirements.txt|environment.y?(a)ml)",
+                     name);
     if (!is_usual &&
         !glob_matches("@(*req?(uirement)?(s)?([-_.]*).@(txt|in)|?(*[-_])@(env|environment|conda)?(["
                       "-_.]*).y?(a)ml)",
@@ -132,7 +133,7 @@ Strings other_lists(Arena *arena, const char *folder, bool goes_deep)
 {
     enum { MAX_FOLDERS = 200, MAX_LISTS = 40 };
     Strings files = own_files(arena, folder, MAX_FOLDERS,
-                              "@(*.@(txt|in|y?(a)ml|lock)|pyproject.toml|setup.py)"),
+                              "@(*.@(txt|in|y?(a)ml|lock)|py@(project|lock*).toml|setup.py)"),
             lists = {0};
     VEC(Candidate) ranked = {0};
     EACH (file, &files) {

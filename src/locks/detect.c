@@ -93,7 +93,7 @@ const char *advice_for_file(const char *path, const char *text)
          "check -`. Or check the requirements that it installs"},
         {"*.def", "describes an image that is not built yet; build it, and check the .sif file"},
         {"Pipfile?(.lock)", "is Pipenv's; run `pipenv requirements | gpuvet check -`"},
-        {"pdm.lock", "is PDM's; check its pyproject.toml, or run `pdm export | gpuvet check -`"},
+        {"pdm.lock", "is PDM's; run `pdm export | gpuvet check -`"},
         {"pixi.toml", "is pixi's manifest; run `pixi lock`, and check pixi.lock"},
         {"*conda-lock.y?(a)ml",
          "is conda-lock's; run `conda-lock render`, and check the list that it writes"},

@@ -356,12 +356,14 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
         is_cut |= row->kind == ROW_CHATTER && glob_matches("@(...*|*grep*|*head*)", row->text);
         TRY(add_row(reading, lock, &rows, row, &passed_over));
     }
+    bool is_whole = has_heading && has_pip && !is_cut;
     size_t row_count = lock->packages.count;
     Map listed = {0};
     EACH (package, &lock->packages)
         map_add(arena, &listed, package->name);
     EACH (row, &rows)
-        if (!lock->is_report && row->kind >= ROW_CHATTER && row->kind <= ROW_PROSE)
+        if (!lock->is_report && row->kind >= ROW_CHATTER && row->kind <= ROW_PROSE &&
+            (!is_whole || installed_words(row->text)))
             TRY(read_pasted_prose(reading, lock, &(Place){lock->name, ROLE_ASKS, row->line},
                                   row->text, &listed));
     if (passed_over && !lock->is_report)
@@ -370,6 +372,6 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
                         str_counted(arena, passed_over, "line")));
     if (lock->is_report)
         keep_first_copies(arena, &lock->packages);
-    lock->is_whole = has_heading && has_pip && !is_cut && lock->packages.count == row_count;
+    lock->is_whole = is_whole && lock->packages.count == row_count;
     return NULL;
 }

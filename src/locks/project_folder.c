@@ -11,6 +11,8 @@
 #include "scan/locate.h"
 #include "tables/python_packages.h"
 
+#define OTHER_TOOLS_FILES "pdm.lock Pipfile.lock Pipfile conda-lock.yml pixi.toml"
+
 // The first of these names that is a file there, or NULL.
 static const char *first_file(Arena *arena, const char *folder, const char *names)
 {
@@ -155,7 +157,7 @@ static bool holds_gpu_package_back(const Lock *lock)
 static const Error *read_usual_lists(Reading *reading, const char *folder,
                                      const ProjectChoice *choice, Lock *usual, Lock **best)
 {
-    static const char *const names[] = {[PLAIN] = "requirements.txt",
+    static const char *const names[] = {[PLAIN] = "requirements.lock requirements.txt",
                                         [PROJECT] = "pyproject.toml setup.cfg setup.py",
                                         [CONDA] = "environment.yml environment.yaml"};
     Arena *arena = reading->arena;
@@ -302,6 +304,16 @@ static const Error *read_locked(Reading *reading, const char *folder, const char
     return NULL;
 }
 
+// Another tool's file may have the GPU stack, or fix the releases that the list leaves open.
+static void doubt_other_tools(Arena *arena, const char *folder, Lock *lock)
+{
+    const char *path = first_file(arena, folder, OTHER_TOOLS_FILES);
+    if (!path || lock->is_whole)
+        return;
+    PUSH(arena, holds_gpu_package_back(lock) ? &lock->notes : &lock->gaps,
+         str_format(arena, "%s was not read: it %s", path, advice_for_file(path, "")));
+}
+
 static void note_lists_not_read(Arena *arena, const char *folder, Lock *lock)
 {
     enum { MAX_NAMED = 3 };
@@ -329,8 +341,7 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
     const char *locked = first_file(arena, folder, "pylock.toml uv.lock poetry.lock pixi.lock");
     if (!locked && first_file(arena, folder, "pyproject.toml"))
         locked = workspace_lock(arena, folder, &lock->member);
-    const char *unread =
-        first_file(arena, folder, "pixi.toml Pipfile.lock Pipfile conda-lock.yml Dockerfile");
+    const char *unread = first_file(arena, folder, OTHER_TOOLS_FILES " Dockerfile");
     bool is_checkout =
         locked || file_identity(arena, path_join(arena, folder, ".git")) ||
         first_file(arena, folder,
@@ -347,7 +358,9 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
         return read_lock_file(reading, unread, choice, lock);
     lock->has_binaries = has_binaries;
     lock->has_cuda_source = holdings.has_cuda_source;
-    if (lock->kind)
-        note_lists_not_read(arena, folder, lock);
+    if (!lock->kind)
+        return NULL;
+    doubt_other_tools(arena, folder, lock);
+    note_lists_not_read(arena, folder, lock);
     return NULL;
 }

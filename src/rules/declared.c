@@ -43,6 +43,15 @@ static void report_no_code(const RuleContext *context, const DeclaredBuild *buil
                  declared_build_text(arena, build));
 }
 
+// CUDA 11.8 cannot compile for an RTX 5090, though PTX may serve. NVIDIA's runtime has no kernels.
+static bool predates_gpu(const RuleContext *context, const DeclaredBuild *build,
+                         const Package *package)
+{
+    const ArchInfo *family = context->arch ? arch_info(context->gpu.arch / 10 * 10) : NULL;
+    return family && build->cuda.count && !str_starts(package->name, "nvidia-") &&
+           version_compare_shared(build->cuda, family->first_toolkit) < 0;
+}
+
 static void judge_code(const RuleContext *context, const DeclaredBuild *build,
                        const Package *package, Outcome *outcome)
 {
@@ -54,6 +63,8 @@ static void judge_code(const RuleContext *context, const DeclaredBuild *build,
     if (fits == ANSWER_NO || (toolkit_dropped_gpu && !build->targets.count))
         report_no_code(context, build, package, toolkit_dropped_gpu || !build->is_inferred,
                        outcome);
+    else if (!build->targets.count && predates_gpu(context, build, package))
+        report_no_code(context, build, package, false, outcome);
 }
 
 static void judge_library(const RuleContext *context, const DeclaredBuild *build,

@@ -244,3 +244,51 @@ def test_other_tools_lists_are_read(files, tmp_path):
 )
 def test_a_name_that_leads_nowhere_is_refused(text, tmp_path):
     assert "absent" in refusal("check", checkout(tmp_path, {"pyproject.toml": text}), *A100)
+
+
+@pytest.mark.parametrize("name", ["pdm.lock", "Pipfile", "pixi.toml", "conda-lock.yml"])
+def test_another_tools_file_is_not_passed_over_in_silence(name, tmp_path):
+    checkout(tmp_path, {name: "", "pyproject.toml": APP + 'dependencies = ["torch>=2"]'})
+    result = result_of(tmp_path, *A100)
+    assert (result["verdict"], lines_of(result)["torch"]) == ("unknown", "runs")
+    assert any(name in finding["message"] for finding in result["findings"])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.lock": "torch==2.7.1\n", "pyproject.toml": APP + 'dependencies = ["torch"]'},
+        {
+            "pylock.gpu.toml": 'lock-version = "1.0"\n[[packages]]\nname = "torch"\n'
+            'wheels = [{path = "torch-2.7.1-cp312-cp312-manylinux_2_28_x86_64.whl"}]'
+        },
+    ],
+)
+def test_a_lock_under_another_name_is_found(files, tmp_path):
+    assert versions(result_of(checkout(tmp_path, files), *A100))["torch"] == "2.7.1"
+
+
+@pytest.mark.parametrize(
+    ("cuda", "gpu", "is_doubted"),
+    [("10.2", "A100", True), ("11.8", "RTX 5090", True), ("11.3", "L4", False)],
+)
+def test_a_cuda_that_predates_the_gpu_is_named(cuda, gpu, is_doubted):
+    """CUDA 11.0 added sm_80, whose code an L4 runs, and 12.8 added sm_120."""
+    text = run(
+        "check", "-", "--gpu", gpu, input=f"dependencies: [pytorch, cudatoolkit={cuda}]"
+    ).stdout
+    assert ("probably has no code" in text, "rules this machine out" in text) == (
+        is_doubted,
+        not is_doubted,
+    )
+
+
+def test_a_whole_list_outranks_the_prose_around_it():
+    text = (
+        "Package Version\n--- ---\ntorch 2.7.1\npip 24.0\n\nIt was fine with xformers 0.0.20 once\n"
+    )
+    assert listed(result_of("-", *A100, input=text)) == {"torch": "2.7.1"}
+
+
+def test_an_extra_needs_a_project():
+    assert "for a project" in refusal("check", "torch==2.7.1", "--extra", "gpu", *A100)
