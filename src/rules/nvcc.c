@@ -335,7 +335,9 @@ bool judge_target_list(ToolJudge *judge)
     if (list->refused)
         return report_list(
             judge, RULE_COMPILER_LACKS_GPU,
-            str_format(arena, "has '%s', which the build does not take", list->refused),
+            *list->refused
+                ? str_format(arena, "has '%s', which the build does not take", list->refused)
+                : "has a separator too many",
             str_starts(list->variable, "TORCH") ? "\"Unknown CUDA arch\""
                                                 : "an error about CMAKE_CUDA_ARCHITECTURES");
     EACH (target, &list->targets)

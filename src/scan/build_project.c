@@ -32,8 +32,10 @@ BuildProject build_project_read(Arena *arena, const Host *host, const char *top)
     const char *script = "setup.py", *code = read_script(arena, host, top, script);
     BuildProject project = {true, BUILDER_TORCH};
     if (strstr(code, "CUDAExtension")) {
-        project.chooses_targets = strstr(code, "-gencode") || strstr(code, "-arch") ||
-                                  strstr(code, "TORCH_CUDA_ARCH_LIST");
+        bool gives_targets = strstr(code, "-gencode") || strstr(code, "-arch");
+        bool names_list = strstr(code, "TORCH_CUDA_ARCH_LIST") != NULL;
+        project.chooses_targets = gives_targets || names_list;
+        project.ignores_list = gives_targets && !names_list;
     } else if (host_has_file(arena, host, path_join(arena, top, "CMakeLists.txt"))) {
         project.builder = BUILDER_CMAKE;
         script = "CMakeLists.txt";

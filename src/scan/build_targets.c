@@ -117,13 +117,20 @@ static void read_items(Arena *arena, const char *text, Dialect dialect, TargetLi
         if (is_refused && !list->refused)
             list->refused = *item;
     }
+    // torch splits at each separator, and refuses the empty item of "8.0; 9.0" or "9.0;".
+    size_t separators = 0;
+    for (const char *at = text; (at = strpbrk(at, "; ")); at++)
+        separators++;
+    if (dialect == DIALECT_PYTORCH && separators >= items.count && !list->refused)
+        list->refused = "";
 }
 
 TargetList *target_list_read(FileCache *files, const char *variable, Dialect dialect, Targets known,
                              const BuildProject *project)
 {
     Arena *arena = files->arena;
-    const char *text = variable ? host_variable(files->host, variable) : NULL;
+    const char *text =
+        variable && !project->ignores_list ? host_variable(files->host, variable) : NULL;
     TargetList *list = arena_copy(arena, &(TargetList){variable, .known = known}, sizeof *list);
     // /dev/nvidiactl would not tell: libcuda makes that node even where there is no GPU.
     list->has_local_gpu = host_list(arena, files->host, "/proc/driver/nvidia/gpus", "*").count ||

@@ -135,6 +135,8 @@ def test_torchs_builder_needs_its_major_and_its_list_of_targets(system):
         ("TORCH_CUDA_ARCH_LIST", "9.0;12.0", "fails compiler-lacks-gpu"),
         ("TORCH_CUDA_ARCH_LIST", "90", "fails compiler-lacks-gpu"),
         ("TORCH_CUDA_ARCH_LIST", "8.0,9.0", "fails compiler-lacks-gpu"),
+        ("TORCH_CUDA_ARCH_LIST", "8.0; 9.0", "fails compiler-lacks-gpu"),
+        ("TORCH_CUDA_ARCH_LIST", "9.0;", "fails compiler-lacks-gpu"),
         ("CUDAARCHS", "90-real", "runs"),
         ("CUDAARCHS", "native", "fails compiler-lacks-gpu"),
         ("CUDAARCHS", "80 90", "fails compiler-lacks-gpu"),
@@ -182,6 +184,13 @@ def test_a_projects_own_list_outranks_the_variable_and_may_need_another_toolkit(
     toolkit(system.root / "usr/local/cuda-13.0", "13.0")
     changed = system.mend("/app", CUDACXX="/usr/local/cuda-13.0/bin/nvcc", CUDAARCHS="90")
     assert changed == {"CUDACXX": "/usr/local/cuda-12.8/bin/nvcc"}
+
+
+def test_torch_does_not_read_its_list_for_a_project_that_gives_targets(system):
+    system.add_torch()
+    setup = "CUDAExtension('k', ['k.cu'], extra_compile_args={'nvcc': ['-arch=sm_90']})\n"
+    made_up.write(system.root / "app/setup.py", setup)
+    assert outcome(system.check("/app", TORCH_CUDA_ARCH_LIST="8.0")) == "runs"
 
 
 def test_targets_in_nvccs_own_variables(system):
