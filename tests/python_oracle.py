@@ -26,10 +26,12 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 KNOWN = {"sys": sys, "os": os, "platform": platform, "__name__": "demo", "TYPE_CHECKING": False}
 KNOWN |= {f"_{name}": value for name, value in KNOWN.items()}
+OTHER_SYSTEM = "'(win|win32|[Ww]indows|nt|[Dd]arwin|cygwin|[Jj]ava|[Ee]mscripten|wasi)'"
 # What may be evaluated: it depends on the system alone, and does nothing.
 HARMLESS = re.compile(
     r"(_?(sys\.platform|os\.name|platform\.system\(\)(\.lower\(\))?)|__name__)"
-    r"( [=!]= '\w*'|\.startswith\('\w*'\))|_?TYPE_CHECKING|True|False|[01]"
+    r"( [=!]= '\w*'|\.startswith\('\w*'\)| (not )?in [(\[{](" + OTHER_SYSTEM + r",? ?)+[)\]}])"
+    r"|_?TYPE_CHECKING|True|False|[01]"
 )
 MAY_SWALLOW = re.compile("import|suppress|ignore|optional|try|raises|exception|error", re.I)
 

@@ -55,6 +55,8 @@ bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const ch
 // place of the submodule. deepxde.backend sets `jax` and `paddle` with setattr(), beside folders
 // with those names.
 bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const char *name);
+// Whether a star import or a `global` statement may give one of the module's names another value.
+bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *name);
 // Whether `import package.name` may work although no file has that name.
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name);
 // `definition` is the step of a class in that module.

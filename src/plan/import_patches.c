@@ -200,11 +200,38 @@ static bool may_be_provider(const PatchSearch *search, const Body *body, const c
     return strings_contain(&mentions.literals, search->suspect->fault.module);
 }
 
+// Whether the step may write the globals of a caller or of a decorated function.
+static bool reaches_foreign_globals(const PythonStep *step)
+{
+    static const char *const tables = "*.@(f_globals|__globals__)?(.update)";
+    if (safe_fnmatch(tables, step->name, FNM_EXTMATCH) == 0)
+        return true;
+    bool has_modules = strings_contain(&step->words, "sys.modules");
+    EACH (word, &step->words)
+        if (step->kind == STEP_ASSIGN || str_equal(step->name, "setattr"))
+            if (safe_fnmatch(tables, *word, FNM_EXTMATCH) == 0 ||
+                (has_modules && str_ends(*word, ".__module__")))
+                return true;
+    return false;
+}
+
+static bool is_helper_of_provider(const PatchSearch *search, const PythonModule *module)
+{
+    PythonModule *provider = search->suspect->provider;
+    EACH (step, &module_outline(search->resolver->graph->modules, provider)->steps)
+        if (step->kind == STEP_IMPORT && step->reach != ANSWER_NO &&
+            resolve_import(search->resolver, provider, step->name)->last == module)
+            return !is_in_standard_library(search->resolver->graph->modules, module);
+    return module == provider;
+}
+
 static bool supplies_name(const PatchSearch *search, const Body *body, const PythonStep *step)
 {
     const char *name = search->suspect->missing, *last = last_part(step->name);
     if (step->kind == STEP_ASSIGN && last != step->name && str_equal(last, name))
         return !str_starts(step->name, "self.") || last != step->name + strlen("self.");
+    if (reaches_foreign_globals(step) && is_helper_of_provider(search, body->module))
+        return true;
     const char *table = strstr(step->name, ".__dict__");
     if (table && step->kind != STEP_USE && (step->kind == STEP_ASSIGN || str_equal(last, "update")))
         return may_be_provider(search, body,
@@ -225,6 +252,44 @@ static bool supplies_name(const PatchSearch *search, const Body *body, const Pyt
            (body->function && is_called_with_module(search, body->function));
 }
 
+// Gives `path.insert` its full name after `from sys import path`, and likewise after `import sys as`.
+static PythonStep spelled_through_sys(const PatchSearch *search, const Body *body, PythonStep step)
+{
+    const char *head = first_part(search->arena, step.name);
+    const NameBinding *binding = module_binding(search->resolver, body->module, head);
+    const PythonStep *import = binding ? binding->import : NULL;
+    if (import && str_equal(import->name, "sys"))
+        step.name = str_format(search->arena, "sys%s%s%s", import->member ? "." : "",
+                               import->member ? import->member : "", step.name + strlen(head));
+    return step;
+}
+
+static bool supplies(const PatchSearch *search, const Body *body, const PythonStep *written)
+{
+    if (written->kind != STEP_ASSIGN && written->kind != STEP_CALL)
+        return false;
+    bool may_be_of_sys = strstr(written->name, "path") || strstr(written->name, "modules");
+    PythonStep step = may_be_of_sys ? spelled_through_sys(search, body, *written) : *written;
+    return supplies_module(search, body, &step) ||
+           (search->suspect->fault.name && supplies_name(search, body, &step));
+}
+
+// The bodies that use a module's other names for sys and its lists.
+static void add_users_of_sys(const PatchSearch *search, PythonModule *module, Bodies *bodies)
+{
+    Strings names = {0};
+    EACH (step, &module_outline(search->resolver->graph->modules, module)->steps)
+        if (step->kind == STEP_IMPORT && str_equal(step->name, "sys") &&
+            (step->alias || step->member))
+            PUSH(search->arena, &names, step->alias ? step->alias : step->member);
+    if (!names.count)
+        return;
+    Bodies more = functions_that_mention(search->arena, search->resolver->graph->modules,
+                                         &(PythonModules){&module, 1, 1}, &names);
+    EACH (body, &more)
+        PUSH(search->arena, bodies, *body);
+}
+
 const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                                const PythonModules *modules)
 {
@@ -237,15 +302,15 @@ const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                           str_slice(scratch, module, strcspn(module, ".")),
                           last_part(module)};
     const char *for_module[] = {"sys", "_sys", "meta_path", "__path__", "addsitedir"};
-    const char *for_name[] = {"sys", "_sys", "setattr", "__dict__", "meta_path", suspect->missing};
+    const char *for_name[] = {"sys", "_sys", "setattr", "__dict__", "meta_path", "f_globals", "__globals__", suspect->missing};
     Strings words = suspect->fault.name ? (Strings){for_name, COUNT(for_name)}
                                         : (Strings){for_module, COUNT(for_module)};
     Bodies bodies = functions_that_mention(scratch, resolver->graph->modules, modules, &words);
+    EACH (each, modules)
+        add_users_of_sys(&search, *each, &bodies);
     EACH (body, &bodies)
         EACH (step, body->steps)
-            if ((step->kind == STEP_ASSIGN || step->kind == STEP_CALL) &&
-                (supplies_module(&search, body, step) ||
-                 (suspect->fault.name && supplies_name(&search, body, step))))
+            if (supplies(&search, body, step))
                 return body->module;
     EACH (each, modules)
         if (!suspect->fault.name && hooks_module(&search, *each))

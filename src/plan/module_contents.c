@@ -298,6 +298,20 @@ bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const cha
     return traits->writes_globals || map_get(&traits->declared, name);
 }
 
+bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    const NameBinding *own = module_binding(resolver, module, name);
+    EACH (star, star_imports(resolver, module)) {
+        PythonModule *source = resolve_import(resolver, module, (*star)->name)->last;
+        const NameBinding *other = source ? module_binding(resolver, source, name) : NULL;
+        bool is_same = other && own && !other->is_defined && own->import &&
+                       str_equal(other->import->member, own->import->member);
+        if (other && !is_same && (*star)->reach != ANSWER_NO)
+            return true;
+    }
+    return map_get(&traits_of(resolver, module)->declared, name);
+}
+
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
     if (!is_read(resolver, package))

@@ -109,7 +109,8 @@ static void list_call(Lister *lister, const PythonStep *call)
         return;
     }
     Callee callee = resolve_callee(lister->resolver, &lister->frame, call->name);
-    if (callee.function && !callee.is_guess)
+    if (callee.function && !callee.is_guess &&
+        !may_be_rebound(lister->resolver, callee.module, callee.function->name))
         add_step(lister, (SureStep){callee.module, callee.function});
 }
 
@@ -125,7 +126,7 @@ static void list_use(Lister *lister, const PythonStep *use)
         const char *name = parts.items[i];
         Answer has = value.class ? class_has_attribute(resolver, value.module, value.class, name)
                                  : module_has_name(resolver, value.module, name);
-        if (has == ANSWER_NO) {
+        if (has == ANSWER_NO && !may_be_rebound(resolver, lister->frame.module, parts.items[0])) {
             const char *holder = module_name(lister->finder, value.module);
             if (value.class)
                 holder = str_format(lister->arena, "%s.%s", holder, value.class->name);

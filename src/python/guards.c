@@ -112,6 +112,8 @@ static Truth test_truth(Tokens test)
         {LINUX("==", ""), ALL_CASES},
         {LINUX(".startswith[(]", "[)]"), ALL_CASES},
         {SYSTEM "!=" OTHERS, ALL_CASES},
+        {SYSTEM "in[[({]+(" OTHERS "?(,))[])}]", 0},
+        {SYSTEM "notin[[({]+(" OTHERS "?(,))[])}]", ALL_CASES},
         {LINUX("!=", ""), 0},
     };
     char text[MAX_TEST_BYTES];

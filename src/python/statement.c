@@ -292,7 +292,11 @@ static void write_other_statement(StepWriter *writer, Tokens statement)
                          (Tokens){sign ? sign + 1 : end, end});
         return;
     }
-    if (!token_is(first, "assert") && !token_is(first, "del"))
+    if (token_is(first, "assert")) { // its message is made only if it fails
+        write_calls(writer, (Tokens){first, find_outside_brackets(statement, ",")}, false);
+        return;
+    }
+    if (!token_is(first, "del"))
         write_uses(writer, statement);
     write_calls(writer, statement, true);
     if (extends_a_list(statement))
@@ -302,8 +306,10 @@ static void write_other_statement(StepWriter *writer, Tokens statement)
 
 static bool ends_the_program(Tokens statement)
 {
-    return statement.end - statement.begin > 3 && token_is(statement.begin, "sys") &&
-           token_is(statement.begin + 2, "exit");
+    const Token *first = statement.begin;
+    ptrdiff_t name = token_is(first, "sys") ? 2 : 0;
+    return statement.end - first > name + 1 && token_is(first + name, "exit") &&
+           token_is_sign(first + name + 1, '(');
 }
 
 static void write_leaving(StepWriter *writer, const Token *keyword, Tokens value)

@@ -74,6 +74,9 @@ FAILING = [
     case("if __package__ or '.' in __name__:\n    import gone"),
     case(TRY.format("import gone", "raise ImportError('No module named gone')")),
     case(TRY.format("import absent", "import gone")),
+    case(TRY.format("import gone", "exit('No module named gone')")),
+    case("import sys\nif sys.platform in ('win32', 'darwin'): pass\nelse: import gone"),
+    case("import sys\nif sys.platform not in ['win32']: import gone"),
     case(TRY.format("import os", "pass") + "\nelse:\n    import gone"),
     case("import base, gone", "import sys\ndef f(): sys.path.append('x')", base__lib__gone=""),
 ]
@@ -152,6 +155,26 @@ WORKING = [
     ),
     case("from base import sub", "def f():\n  global sub\n  sub = 1\nf()", base__sub="import gone"),
     case("from base import sub", "from .a import *", base__a="sub = 1", base__sub="import gone"),
+    case("def f():\n    import gone\nassert True, f()"),
+    case("import base\nbase.f()", "def f(): import gone\nfrom .s import *", base__s="f = int"),
+    case("import base\nfrom .s import *\nX = base.real", app__s="base = 1"),
+    case("import base\ndef f():\n  global base\n  base = 1\nf()\nX = base.real"),
+    case("import os\nfrom sys import modules\nmodules['made'] = os\nimport made"),
+    case("from sys import path\npath.append(__path__[0] + '/v')\nimport six", app__v__six=""),
+    case("from sys import modules\ndef f(): modules['made'] = f\nf()\nimport made"),
+    case("import sys as s\ns.path.append(__path__[0] + '/v')\nimport six", app__v__six=""),
+    *(
+        case(
+            "from base import a",
+            "from .s import export\n@export\ndef b(): pass",
+            base__s=f"import sys\ndef export(f):\n    {line}",
+        )
+        for line in (
+            "sys._getframe(1).f_globals[chr(97)] = f",
+            "f.__globals__[chr(97)] = f",
+            "setattr(sys.modules[f.__module__], chr(97), f)",
+        )
+    ),
     case("import made", hook=FINDER) | {"hook.pth": "import hook\n"},
     case("import six", base__vendor__six="")
     | {"v.pth": "import base, os, sys; sys.path.append(os.path.join(base.__path__[0], 'vendor'))"},
