@@ -87,6 +87,12 @@ typedef struct {
 
 typedef VEC(TopModule) TopModules;
 
+// A package that counts and reaches a GPU through neither CUDA nor ROCm.
+typedef struct {
+    const Package *package; // NULL if there is none
+    const char *name;       // "OpenCL" or "Vulkan"
+} OtherGpuApi;
+
 typedef struct {
     const char *input;
     const struct World *world; // valid, for an archive, only as long as its spool
@@ -110,10 +116,11 @@ typedef struct {
     const Error *failure;      // an I/O error during the scan, which voids all the rest
     Requirements dll_searches; // DLLs that only Windows' own search could find
 
-    Strings asked_for;        // the names of the packages to judge; empty for all
-    Packages packages;        // all that are installed
-    TopModules top_modules;   // of the asked-for packages, and of the frameworks that count
-    const char *interpreter;  // may be NULL
+    Strings asked_for;       // the names of the packages to judge; empty for all
+    Packages packages;       // all that are installed
+    TopModules top_modules;  // of the asked-for packages, and of the frameworks that count
+    const char *interpreter; // may be NULL
+    OtherGpuApi other_api;
     Packages opened_packages; // those whose files a run opened
     Packages cpu_frameworks;  // the judged packages that are CPU-only builds
     // Libraries that must load, and that the input expects the target system to have.

@@ -30,6 +30,16 @@ bool shows_gpu_use(const CachedFile *file)
            (file->links.soname && library_name(file->links.soname).info);
 }
 
+OtherGpuApi other_gpu_api_of(const PackageNode *node)
+{
+    EACH (module, &node->modules)
+        EACH (needed, &(*module)->links.needed)
+            if (safe_fnmatch("lib@(OpenCL|vulkan)[-.]*", *needed, FNM_EXTMATCH) == 0)
+                return (OtherGpuApi){node->package,
+                                     str_starts(*needed, "libOpenCL") ? "OpenCL" : "Vulkan"};
+    return (OtherGpuApi){0};
+}
+
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes)
 {
     CachedFiles likely_to_load = {0}, others = {0};

@@ -252,7 +252,8 @@ static bool supplies_name(const PatchSearch *search, const Body *body, const Pyt
            (body->function && is_called_with_module(search, body->function));
 }
 
-// Gives `path.insert` its full name after `from sys import path`, and likewise after `import sys as`.
+// Gives `path.insert` its full name after `from sys import path`, and likewise after `import sys
+// as`.
 static PythonStep spelled_through_sys(const PatchSearch *search, const Body *body, PythonStep step)
 {
     const char *head = first_part(search->arena, step.name);
@@ -302,7 +303,8 @@ const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                           str_slice(scratch, module, strcspn(module, ".")),
                           last_part(module)};
     const char *for_module[] = {"sys", "_sys", "meta_path", "__path__", "addsitedir"};
-    const char *for_name[] = {"sys", "_sys", "setattr", "__dict__", "meta_path", "f_globals", "__globals__", suspect->missing};
+    const char *for_name[] = {"sys",       "_sys",      "setattr",     "__dict__",
+                              "meta_path", "f_globals", "__globals__", suspect->missing};
     Strings words = suspect->fault.name ? (Strings){for_name, COUNT(for_name)}
                                         : (Strings){for_module, COUNT(for_module)};
     Bodies bodies = functions_that_mention(scratch, resolver->graph->modules, modules, &words);

@@ -30,6 +30,7 @@ typedef struct {
     Strings fallback_folders; // where any library that the loader misses is taken from
     bool has_programs;        // a plain folder has programs, which may give plug-ins their symbols
     TopModules top_modules;
+    OtherGpuApi other_api;
     VEC(PlannedImport) imports;
     ImportFaults import_faults; // of the packages that count
     Requests unloaded;          // files that are judged as they are, such as cubins and DLLs

@@ -460,6 +460,9 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
         read_roots_in_full(&chooser);
     add_imports(&chooser, plan, cpu_builds);
     add_top_modules(&chooser, scope, plan);
+    EACH (choice, &chooser.choices)
+        if (choice->counts && !plan->other_api.package)
+            plan->other_api = other_gpu_api_of(choice->node);
     add_import_faults(&chooser, scope, plan);
     if (!plan->imports.count)
         add_last_resorts(planner, &nodes, plan);

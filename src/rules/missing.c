@@ -153,6 +153,37 @@ static const Fix *framework_build_advice(const FaultGroup *group, const Profile 
                    is_amds ? "ROCm" : "CUDA", framework ? framework->module : "its framework"));
 }
 
+// What slim images lack, and wheels such as opencv-python take from the system. NULL for any other.
+static const Fix *system_library_advice(const FaultGroup *group)
+{
+    static const struct {
+        const char *soname, *debian_package;
+    } libraries[] = {
+        {"libGL.so.1", "libgl1"},
+        {"libEGL.so.1", "libegl1"},
+        {"libglib-2.0.so.0", "libglib2.0-0"},
+        {"libgthread-2.0.so.0", "libglib2.0-0"},
+        {"libX11.so.6", "libx11-6"},
+        {"libXext.so.6", "libxext6"},
+        {"libxcb.so.1", "libxcb1"},
+        {"libSM.so.6", "libsm6"},
+        {"libICE.so.6", "libice6"},
+        {"libgomp.so.1", "libgomp1"},
+    };
+    Arena *arena = group->context->arena;
+    Strings names = names_of(group), packages = {0};
+    size_t known = 0;
+    EACH (name, &names)
+        EACH_ROW (row, libraries)
+            if (str_equal(*name, row->soname)) {
+                strings_add_new(arena, &packages, row->debian_package);
+                known++;
+            }
+    return known == names.count ? fix_system_package(arena, str_join(arena, &names, ", "),
+                                                     str_join(arena, &packages, " "))
+                                : NULL;
+}
+
 static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
 {
     Arena *arena = group->context->arena;
@@ -178,6 +209,8 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
             arena,
             "install a release of ROCm that has %s, and put its lib folder on LD_LIBRARY_PATH",
             telling_rocm_library(group));
+    if (!install && group->inventory->installer < INSTALLER_CONDA)
+        install = system_library_advice(group);
     if (names_of(group).count > 1 && !install)
         return fix_advice(
             arena,

@@ -146,6 +146,7 @@ static void load_plan(Prediction *prediction, Loader *loader)
                          &simulated.entries);
     find_remedies(&prediction->plan, loader, prediction->graph, &simulated.entries);
     prediction->inventory->top_modules = prediction->plan.top_modules;
+    prediction->inventory->other_api = prediction->plan.other_api;
     prediction->inventory->interpreter = prediction->plan.interpreter;
     prediction->inventory->import_faults = prediction->plan.import_faults;
     prediction->inventory->glibc = simulated.glibc;

@@ -7,7 +7,7 @@ import pytest
 import made_up
 from command import errors, outcome, run
 from made_up import calls_source
-from made_up_environment import Environment, defines
+from made_up_environment import Environment, defines, rpath
 from made_up_torch import add_small_torch
 
 OPENS = "import ctypes, os\nHERE = os.path.dirname(__file__)\n"
@@ -228,3 +228,24 @@ def test_a_preload_counts_in_a_package_that_declares_nothing(env):
     add_package(env, "ops", "sm_80", python, source=calls_source("shared_call"))
     assert env.load(f"+{shared}", env.site / "ops/_C.abi3.so") == ""
     assert outcome(env.check()) == "runs"
+
+
+@pytest.mark.parametrize(
+    ("soname", "verdict"),
+    [
+        ("libOpenCL-a5a9c2e2.so.1.0.0", "unknown"),
+        ("libvulkan.so.1", "unknown"),
+        ("libOpenCLTools.so", "cpu-only"),
+    ],
+)
+def test_a_module_that_links_another_gpu_api_is_not_called_cpu_only(env, soname, verdict):
+    env.library(f"compute/{soname}")
+    add_package(env, "compute", "", links=[soname], flags=rpath("$ORIGIN"))
+    assert env.check()["verdict"] == verdict
+
+
+def test_a_desktops_library_is_named_by_its_system_package(env, tmp_path):
+    add_package(env, "ops", "sm_80", links=["libGL.so.1"])
+    env.copy_system(tmp_path)
+    (finding,) = errors(env.check("--root", tmp_path, path="/venv"))
+    assert "apt install libgl1" in finding["fix"]
