@@ -110,7 +110,11 @@ class Builtin:
     """
 
     def __init__(self, plain, function):  # type: (Any, Any) -> None
-        self.__name__, self.__module__, self.function = plain.__name__, "sys", function
+        self.plain, self.function = plain, function
+        self.__module__, self.__doc__ = plain.__module__, plain.__doc__
+
+    def __getattr__(self, name):  # type: (str) -> Any
+        return getattr(self.plain, name)
 
     def __call__(self, *arguments):  # type: (*Any) -> Any
         return self.function(*arguments)

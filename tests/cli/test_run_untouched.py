@@ -124,7 +124,7 @@ import pickle, sys
 class Tee:
     write, flush, exit = sys.stderr.write, sys.stdout.flush, sys.exit
 print(Tee().write("abc"), Tee().flush(), pickle.loads(pickle.dumps(sys.exit)) is sys.exit)
-print(sys.exit.__name__, sys.stderr.write.__name__)
+print(sys.exit.__qualname__, sys.exit.__doc__, sys.stderr.write.__self__ is sys.stderr)
 Tee().exit(7)
 """
 
