@@ -18,7 +18,7 @@ typedef struct {
     Target target;
     Compression compression;
     Version ptx_isa; // PTX only
-    bool is_damaged; // it does not begin as code of its kind does
+    bool is_damaged; // the payload does not begin as code of its kind does
 } CodeForm;
 
 typedef struct {

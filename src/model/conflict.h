@@ -5,9 +5,9 @@
 
 typedef enum {
     CONFLICT_VERSION,    // the other is absent, or of a release that is not wanted
-    CONFLICT_CUDA,       // they are built for different CUDA releases, and the package checks
+    CONFLICT_CUDA,       // the two packages are built for different CUDA releases
     CONFLICT_NUMPY,      // a file is built for NumPy 1, and the other is NumPy 2
-    CONFLICT_NO_VARIANT, // it picks a file by the other's release or CUDA, and has none
+    CONFLICT_NO_VARIANT, // the package has no build for the other's release or CUDA
 } ConflictKind;
 
 typedef struct {
@@ -20,8 +20,8 @@ typedef struct {
     Strings offered;    // the variants that it does have
     const Binary *file; // may be NULL
     const char *feature, *symptom;
-    bool is_built_for; // its files link the other, so this explains why they do not load
-    Strings mend;      // what to install, together; empty if nothing is known to do
+    bool is_built_for; // the package links the other, so this explains its load faults
+    Strings mend;      // requirements to install together; empty if no remedy is known
 } Conflict;
 
 typedef VEC(Conflict) Conflicts;

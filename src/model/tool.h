@@ -12,7 +12,7 @@ typedef struct {
     unsigned major;
     bool lacks_cxx; // a gcc that was installed without g++
     bool is_systems;
-    const char *clashing_function; // that its C library declares otherwise than CUDA's headers do
+    const char *clashing_function; // a function that the C library and CUDA declare differently
     const char *math_header;       // of that C library
 } HostCompiler;
 
@@ -63,7 +63,7 @@ typedef struct {
     const char *variable; // NULL if the build has no such variable
     const char *text;     // NULL if it is not set, or leaves the choice to the machine
     const char *script;   // that sets the variable itself; NULL for the environment's
-    bool asks_for_local;  // it says `native`, which fails where there is no GPU
+    bool asks_for_local;  // the list says `native`, which fails where there is no GPU
     Targets targets;
     NamedTargets named;
     const char *refused; // an item that the build tool does not take; may be NULL
@@ -74,17 +74,17 @@ typedef struct {
 
 typedef struct {
     ToolRule rule;
-    const char *path;     // NULL if it is not found
-    const char *variable; // that chose it, or led to nothing; may be NULL
-    bool is_systems; // it lies among the system's own files, which another machine may not have
-    const Package *package; // that it came with; may be NULL
+    const char *path;       // NULL if it is not found
+    const char *variable;   // that chose it, or led to nothing; may be NULL
+    bool is_systems;        // the tool belongs to this system, and another machine may lack it
+    const Package *package; // that installed the tool; may be NULL
     Compiler compiler;
-    bool is_unread; // it should be a compiler, and its bytes do not tell which
+    bool is_unread; // the file should be a compiler, but its bytes do not show which
     bool lacks_builtins;
     Version header_release;    // for one of CUDA's headers; may be not known
     const NvccParts *nvcc;     // set for an nvcc
     const TargetList *targets; // NULL: it compiles for the GPU that it runs on
-    const Package *framework;  // whose CUDA it must match; may be NULL
+    const Package *framework;  // whose CUDA the tool must match; may be NULL
     Version cuda;              // the release that an absent tool should have; may be not known
 } ToolUse;
 

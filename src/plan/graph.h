@@ -23,7 +23,7 @@ struct PackageNode {
     Strings lost_modules;     // listed in the record, and absent
     Strings other_libraries;  // outside site-packages; not read yet
 
-    Strings tops;         // the folders and files from which its import can begin
+    Strings tops;         // the paths of its top-level modules
     const char *main_top; // the one that `import NAME` means; NULL if that is not clear
     bool is_shadowed;     // something earlier on sys.path has that name
 

@@ -1,4 +1,4 @@
-// Where each package's import begins.
+// Finds each package's top-level modules, or tops: the folders and files where an import begins.
 #include "plan/graph.h"
 
 #include <string.h>

@@ -17,7 +17,7 @@ typedef struct {
     Map followed;           // a .pth file may name one place any number of times
 } TopFinder;
 
-bool is_shared_object(const char *path)
+static bool is_shared_object(const char *path)
 {
     const char *name = path_name(path);
     return strstr(name, ".so") && safe_fnmatch("*.so?(.+([0-9.]))", name, FNM_EXTMATCH) == 0;

@@ -20,7 +20,5 @@ typedef struct {
     UnreadFiles unread;
 } SiteTops;
 
-// By its name.
-bool is_shared_object(const char *path);
 SiteTops find_site_tops(Arena *arena, const Environment *environment);
 void site_top_walk(Arena *arena, const Host *host, SiteTop *top);
