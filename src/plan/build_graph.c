@@ -230,7 +230,7 @@ PackageGraph *graph_create(Environment *environment, FileCache *files)
         join_file_lists(arena, *node);
     graph->cuda = environment_cuda(graph);
     list_libraries(graph);
-    find_tops(graph);
+    find_top_level_modules(graph);
     link_requirements(graph);
     mark_gpu_relatives(graph);
     return graph;

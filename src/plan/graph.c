@@ -33,9 +33,9 @@ PackageNode *graph_owner(const PackageGraph *graph, const char *path, const char
     for (char *end = head + strlen(head); end && end > head; end = strrchr(head, '/')) {
         *end = '\0';
         PackageNode *node = map_get(&graph->by_top, head);
-        for (size_t i = 0; node && top && i < node->tops.count; i++)
-            if (str_equal(node->tops.items[i], head))
-                *top = node->tops.items[i];
+        for (size_t i = 0; node && top && i < node->top_level_modules.count; i++)
+            if (str_equal(node->top_level_modules.items[i], head))
+                *top = node->top_level_modules.items[i];
         if (node)
             return node;
     }

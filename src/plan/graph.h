@@ -23,9 +23,9 @@ struct PackageNode {
     Strings lost_modules;     // listed in the record, and absent
     Strings other_libraries;  // outside site-packages; not read yet
 
-    Strings tops;         // the paths of its top-level modules
-    const char *main_top; // the one that `import NAME` means; NULL if that is not clear
-    bool is_shadowed;     // something earlier on sys.path has that name
+    Strings top_level_modules; // as paths of folders and files; "tops" for short
+    const char *main_top;      // the one that `import NAME` means; NULL if that is not clear
+    bool is_shadowed;          // something earlier on sys.path has that name
 
     PackageNode *python_record; // set for conda's record of a package that has a wheel's record too
 
@@ -71,10 +71,11 @@ PackageNode *graph_owner(const PackageGraph *graph, const char *path, const char
 // The environment must have been read.
 PackageGraph *graph_create(Environment *environment, FileCache *files);
 
-// tops.c
+// top_level_modules.c
 
-// Fills in each node's `tops`, `main_top` and `is_shadowed`, and the graph's maps of them.
-void find_tops(PackageGraph *graph);
+// Fills in each node's `top_level_modules`, `main_top` and `is_shadowed`, and the graph's maps of
+// them.
+void find_top_level_modules(PackageGraph *graph);
 
 // "nvidia.dali", for a node that has a main top.
 const char *main_module_name(const PackageGraph *graph, const PackageNode *node);

@@ -327,9 +327,10 @@ ImportTrace trace_import(NameResolver *resolver, const PackageNode *node)
         import_top(&walker, node->main_top, true);
     walker.is_secondary = node->main_top != NULL;
     bool has_python = false;
-    EACH (top, &node->tops)
+    EACH (top, &node->top_level_modules)
         has_python |= !str_ends(*top, ".so");
-    EACH (top, &node->tops) // beside Python, a lone native module is for that to import
+    EACH (top,
+          &node->top_level_modules) // beside Python, a lone native module is for that to import
         if (!has_python || !str_ends(*top, ".so"))
             import_top(&walker, *top, false);
     return finish_walk(&walker);

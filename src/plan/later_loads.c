@@ -36,7 +36,7 @@ static void work_out(LaterLoads *later)
     add_imports_of(later, &node->required, &seen);
     add_imports_of(later, &own.imported, &seen);
     add_imports_of(later, &own.maybe_imported, &seen);
-    if (!node->tops.count) // a package with no Python is a plug-in of its users
+    if (!node->top_level_modules.count) // a package with no Python is a plug-in of its users
         add_imports_of(later, &node->users, &seen);
     EACH (action, &own.actions) // the package's own files have requests already
         if (!action->path || !draft_owns(&draft, draft_file_at(&draft, action->path)))

@@ -124,7 +124,7 @@ static PythonModules sources_of(Arena *arena, const PackageGraph *graph, const P
 {
     PythonModules all = {0};
     Map seen = {0};
-    EACH (top, &node->tops) {
+    EACH (top, &node->top_level_modules) {
         PythonModule *lone = str_ends(*top, ".py") ? find_module_at(graph->modules, *top) : NULL;
         PythonModules modules =
             lone ? (PythonModules){&lone, 1, 1} : sources_below(graph->modules, *top);

@@ -147,7 +147,7 @@ Strings folders_within_reach(const PackageGraph *graph, const PackageNode *node)
     Map seen = {0};
     EACH (each, &node->optional)
         PUSH(scratch, &closure, *each);
-    for (size_t i = 0; !node->tops.count && i < node->users.count; i++)
+    for (size_t i = 0; !node->top_level_modules.count && i < node->users.count; i++)
         PUSH(scratch, &closure, node->users.items[i]);
     EACH (each, &closure) {
         EACH (library, &(*each)->libraries) {

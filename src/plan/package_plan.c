@@ -51,7 +51,7 @@ static bool uses_gpu_from_python(const Draft *draft)
     const PackageNode *node = draft->node;
     const Profile *profile = package_profile(node->package);
     return profile->uses_gpu || finds_cuda_compiler(draft) ||
-           (node->tops.count && requires_role(node, ROLE_DRIVER_BINDING)) ||
+           (node->top_level_modules.count && requires_role(node, ROLE_DRIVER_BINDING)) ||
            (node->modules.count && opens_gpu_library(&draft->import->actions)) ||
            (draft->follows_later_uses && uses_gpu_later(draft));
 }

@@ -49,7 +49,7 @@ static bool has_files_in(const PackageNode *node, const char *scope)
     EACH (file, &node->all_files)
         if (path_is_within(scope, (*file)->inner_path))
             return true;
-    EACH (top, &node->tops)
+    EACH (top, &node->top_level_modules)
         if (path_is_within(scope, *top))
             return true;
     return false;

@@ -66,7 +66,7 @@ void read_imported_modules(NameResolver *resolver, const PackageNodes *nodes)
     SCRATCH(scratch, resolver->graph->arena);
     Spread spread = {scratch, resolver, TOWARDS_GPU};
     EACH (node, nodes)
-        EACH (top, &(*node)->tops)
+        EACH (top, &(*node)->top_level_modules)
             add_module(&spread, find_module_at(resolver->graph->modules, *top));
     read_in_rounds(&spread);
 }

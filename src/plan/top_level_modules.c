@@ -85,10 +85,10 @@ static void add_recorded_tops(const PackageGraph *graph, PackageNode *node)
             node->main_top = *path;
         }
         if (is_top && !is_named_like_a_side_folder(path_name(*path)))
-            PUSH(graph->arena, &node->tops, *path);
+            PUSH(graph->arena, &node->top_level_modules, *path);
     }
     if (node->main_top)
-        strings_add_new(graph->arena, &node->tops, node->main_top);
+        strings_add_new(graph->arena, &node->top_level_modules, node->main_top);
 }
 
 static void add_tops_of_files(PackageGraph *graph)
@@ -103,7 +103,7 @@ static void add_tops_of_files(PackageGraph *graph)
         PackageNode *node =
             graph_node_of(graph, environment_owner(graph->environment, site_file->path));
         if (!is_named_like_a_side_folder(path_name(top)))
-            strings_add_new(arena, &node->tops, top);
+            strings_add_new(arena, &node->top_level_modules, top);
         CachedFiles *files = map_get_or_add(arena, &graph->files_by_top, top, sizeof *files);
         PUSH(arena, files, file);
     }
@@ -112,8 +112,8 @@ static void add_tops_of_files(PackageGraph *graph)
 static void choose_main_top(const PackageGraph *graph, PackageNode *node)
 {
     Strings named = {0}, public = {0};
-    for (size_t i = 0; !node->main_top && i < node->tops.count; i++) {
-        const char *top = node->tops.items[i], *name = path_name(top);
+    for (size_t i = 0; !node->main_top && i < node->top_level_modules.count; i++) {
+        const char *top = node->top_level_modules.items[i], *name = path_name(top);
         const char *key =
             package_key(graph->arena, str_slice(graph->arena, name, strcspn(name, ".")));
         if (*key && strstr(node->key, key))
@@ -121,7 +121,7 @@ static void choose_main_top(const PackageGraph *graph, PackageNode *node)
         if (name[0] != '_')
             PUSH(graph->arena, &public, top);
     }
-    const Strings *lists[] = {&named, &public, &node->tops};
+    const Strings *lists[] = {&named, &public, &node->top_level_modules};
     EACH_ROW (list, lists)
         if (!node->main_top && (*list)->count == 1)
             node->main_top = (*list)->items[0];
@@ -137,19 +137,19 @@ static bool is_shadowed(const PackageGraph *graph, const PackageNode *node)
     return found && found->kind != MODULE_NAMESPACE && !path_below(folder, found->path);
 }
 
-void find_tops(PackageGraph *graph)
+void find_top_level_modules(PackageGraph *graph)
 {
     Arena *arena = graph->arena;
     // A shared folder belongs to the package whose record lists its __init__.py.
     EACH (node, &graph->nodes) {
         add_recorded_tops(graph, *node);
-        EACH (top, &(*node)->tops)
+        EACH (top, &(*node)->top_level_modules)
             if (!map_get(&graph->by_top, *top) || !(*node)->package->is_conda_record)
                 map_put(arena, &graph->by_top, *top, *node);
     }
     add_tops_of_files(graph);
     EACH (node, &graph->nodes) {
-        EACH (top, &(*node)->tops)
+        EACH (top, &(*node)->top_level_modules)
             if (!map_get(&graph->by_top, *top))
                 map_put(arena, &graph->by_top, *top, *node);
         choose_main_top(graph, *node);
