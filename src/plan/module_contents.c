@@ -145,7 +145,7 @@ static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, con
 // The same for the class or factory that a lazy module hands its `__name__` to.
 static bool helper_may_answer(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    EACH (step, &module->outline->steps) {
+    EACH (step, &module_outline(resolver->graph->modules, module)->steps) {
         if (step->kind != STEP_CALL || !strings_contain(&step->words, "__name__"))
             continue;
         PythonModule *home =
@@ -381,7 +381,7 @@ static bool may_set_attribute(NameResolver *resolver, PythonModule *module, cons
                 (str_equal(step->name, "locals") || str_equal(step->name, "vars")))
                 return true;
             if (step->kind != STEP_CALL || !str_equal(step->name, "setattr") ||
-                step->words.count < 2 || str_equal(step->words.items[0], "self"))
+                step->words.count < 2 || strcmp(step->words.items[0], "self") == 0)
                 continue;
             bool has_pattern = false;
             EACH (word, &step->words) {

@@ -276,6 +276,21 @@ static void report_absent_framework(const FaultGroup *group, const Profile *fram
     finding->fix = fix_new(arena, install);
 }
 
+static const Fix *missing_advice(const FaultGroup *group)
+{
+    const LoadFault *fault = group->first;
+    if (fault->lost_by)
+        return fix_reinstall(group->context->arena, fault->lost_by);
+    if (path_advice(group))
+        return path_advice(group);
+    if (fault->copy_elsewhere)
+        return fix_advice(
+            group->context->arena,
+            "putting that folder on LD_LIBRARY_PATH would not be enough, or would break "
+            "something else; install matching packages");
+    return absent_advice(group, user_of(fault->requester));
+}
+
 void report_missing(const FaultGroup *group)
 {
     if (absent_framework(group)) {
@@ -315,17 +330,7 @@ void report_missing(const FaultGroup *group)
     else if (fault->other_release && !fault->lost_by)
         add_evidence(context, finding, "found",
                      str_format(arena, "only %s, of another release", fault->other_release));
-    if (fault->lost_by)
-        finding->fix = fix_reinstall(group->context->arena, fault->lost_by);
-    else if (path_advice(group))
-        finding->fix = path_advice(group);
-    else if (fault->copy_elsewhere)
-        finding->fix =
-            fix_advice(group->context->arena,
-                       "putting that folder on LD_LIBRARY_PATH would not be enough, or would break "
-                       "something else; install matching packages");
-    else
-        finding->fix = absent_advice(group, user_of(fault->requester));
+    finding->fix = missing_advice(group);
     if (fault->loads_after)
         finding->fix = fix_or(arena, finding->fix,
                               fix_advice(arena, "import %s first, which loads %s",
