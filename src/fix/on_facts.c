@@ -5,8 +5,9 @@
 #include "locks/builds.h"
 #include "tables/module_suppliers.h"
 
-// Each try costs about as much as the `check` that asks for the plan.
-enum { MAX_TRIES = 6, MAX_FAULTS_LEFT = 3, MAX_CHANGES = 200 };
+// Each try judges every package again, so a large environment such as vllm's gets fewer.
+enum { MIN_TRIES = 2, MAX_TRIES = 6, PACKAGES_IN_ALL_TRIES = 500 };
+enum { MAX_FAULTS_LEFT = 3, MAX_CHANGES = 200 };
 
 typedef struct {
     Lab lab;
@@ -362,7 +363,9 @@ static bool rules_out(Lab *base, const Resolution *resolution)
 Lab *facts_lab(const Problem *problem, const Examiner *examiner, const Inventory *inventory)
 {
     FactsLab *lab = NEW(problem->arena, FactsLab);
-    *lab = (FactsLab){{find_release, resolve, try_out, NULL, rules_out, .most_trials = MAX_TRIES},
+    size_t tries = PACKAGES_IN_ALL_TRIES / MAX(inventory->packages.count, 1);
+    tries = MIN(MAX(tries, MIN_TRIES), MAX_TRIES);
+    *lab = (FactsLab){{find_release, resolve, try_out, NULL, rules_out, .most_trials = tries},
                       problem->arena,
                       problem,
                       examiner,
