@@ -33,12 +33,13 @@ static void report_cpu_only(const RuleContext *context, const Inventory *invento
 {
     const Binary *file = inventory->is_folder ? NULL : inventory->binaries.items[0];
     if (inventory->asked_for.count) {
-        report(context, outcome, RULE_NO_GPU_CODE, VERDICT_CPU_ONLY, file, "%s cannot use a GPU",
+        report(context, outcome, RULE_NO_GPU_CODE, VERDICT_CPU_ONLY, file,
+               "%s cannot use CUDA or ROCm",
                str_join(context->arena, &inventory->asked_for, " and "));
         return;
     }
     report(context, outcome, RULE_NO_GPU_CODE, VERDICT_CPU_ONLY, file,
-           inventory->is_environment ? "no package in %s can use a GPU"
+           inventory->is_environment ? "no package in %s can use CUDA or ROCm"
                                      : "%s holds no GPU code, and uses no GPU library",
            inventory->input);
 }

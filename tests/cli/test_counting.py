@@ -241,7 +241,9 @@ def test_a_preload_counts_in_a_package_that_declares_nothing(env):
 def test_a_module_that_links_another_gpu_api_is_not_called_cpu_only(env, soname, verdict):
     env.library(f"compute/{soname}")
     add_package(env, "compute", "", links=[soname], flags=rpath("$ORIGIN"))
-    assert env.check()["verdict"] == verdict
+    result = env.check()
+    assert result["verdict"] == verdict
+    assert "CUDA or ROCm" in result["findings"][0]["message"]
 
 
 def test_a_desktops_library_is_named_by_its_system_package(env, tmp_path):
