@@ -45,7 +45,21 @@ static bool links_framework(const Inventory *inventory, const Binary *binary)
     return false;
 }
 
-// Whether the user's code names the package, or a package that the run used requires it.
+static bool is_in_fatal_traceback(Owners *owners, const Run *run, const Package *package)
+{
+    EACH (recorded, &run->record.exceptions) {
+        Exceptions chain =
+            read_exceptions(owners->arena, recorded->fate == FATE_FATAL ? recorded->traceback : "");
+        EACH (exception, &chain)
+            EACH (frame, &exception->frames)
+                if (owner_of_file(owners, frame->path) == package)
+                    return true;
+    }
+    return false;
+}
+
+// Whether the user's code names the package, a package that the run used requires it, or the
+// program died in it: `import torchvision` binds no name if it raises.
 static bool is_wanted(Owners *owners, const Run *run, const Map *used, const Package *package)
 {
     Arena *arena = owners->arena;
@@ -57,7 +71,7 @@ static bool is_wanted(Owners *owners, const Run *run, const Map *used, const Pac
             if (str_equal(package_key(arena, *requirement), package_key(arena, package->name)) &&
                 !strstr(*requirement, "extra") && is_used(arena, used, *other))
                 return true;
-    return !run->record.named_modules.count;
+    return !run->record.named_modules.count || is_in_fatal_traceback(owners, run, package);
 }
 
 // transformers imports torchao merely because it is installed. If that extension does not load, the

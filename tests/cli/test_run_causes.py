@@ -269,6 +269,19 @@ def test_an_error_that_quotes_a_variable_blames_that_part_of_it(venv, end, value
     assert "refuses" not in venv.run(code, env={"XLA_FLAGS": "--kept"}).cause[2]
 
 
+def test_an_extension_that_did_not_load_counts_if_the_program_died_in_its_package(tmp_path):
+    venv = Venv(tmp_path)
+    library = venv.library("torch/lib/libtorch_cpu.so")
+    venv.package("torch", "2.9.1", "def register(): raise RuntimeError('no operator')", library)
+    flags = ["-Wl,--no-as-needed", library, *runpath(library.parent)]
+    module = venv.module("vision/_C", "sm_80", source=calls_source("absent_function"), flags=flags)
+    source = f"import os, torch\n{SWALLOWS}if 'REGISTERS' in os.environ: torch.register()"
+    venv.package("vision", "0.20", source, module)
+    assert not venv.run("__import__('vision')").errors
+    done = venv.run("import vision", env={"REGISTERS": "1"})
+    assert done.cause[:2] == ("symbol-missing", "vision") and "only some" not in done.cause[2]
+
+
 def test_a_name_that_a_namespace_lacks_is_a_module(tmp_path):
     venv = Venv(tmp_path)
     venv.package("cuda-python", "13.0", "", venv.text("cuda/bindings/__init__.py", ""))
