@@ -686,6 +686,8 @@ class Plan(Result):
     """With "no-plan", any changes mend only the faults that are marked so."""
     proof: Literal["command", "check", "none"]
     applied: bool
+    kept: Optional[str]
+    """After an undo: the folder of the newer files that it took away."""
     trials: int
     """How many candidates were tried in a copy."""
     changes: tuple[PackageChange, ...]

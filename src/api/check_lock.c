@@ -176,6 +176,7 @@ const Error *predict_lock(Arena *arena, const ScanOptions *scan, const LockOptio
     Selection selection;
     TRY(select_all(arena, &known, options, lock, platform_for(options->python, machines, cpu),
                    &selection));
+    selection.info.as_written = lock->packages;
     bool has_bare_pin = false;
     EACH (package, &selection.info.packages)
         has_bare_pin |= package->facts && !package->is_assumed && !package->is_added &&

@@ -241,7 +241,7 @@ static const Error *work_on_environment(Arena *arena, FixSetup *request, FixRepo
     if (!(request->fix.flags & GPUVET_FIX_UNDO))
         return make_plan(arena, request, &workspace, report);
     report->is_undo = true;
-    return journal_undo(arena, &workspace, &report->plan.changes);
+    return journal_undo(arena, &workspace, &report->plan.changes, &report->kept);
 }
 
 static const Error *fix(const void *given, gpuvet_result *result)

@@ -9,6 +9,8 @@ enum {
 };
 // An extension's release for a framework often follows the framework's by some days.
 enum { DAYS_TO_CATCH_UP = 14 };
+// A release that is much older than both packages of a clash suits neither.
+enum { MAX_DAYS_BEFORE_BOTH = 365 };
 
 static void enqueue(Search *search, Candidate candidate, Stage stage, unsigned size)
 {
@@ -148,6 +150,9 @@ static const Error *expand_move(Search *search, Candidate candidate)
 {
     Arena *arena = search->arena;
     const Lead *lead = candidate.lead;
+    // Known facts do not say which Python names a release has, so any release would seem to do.
+    if (lead->is_for_name && !search->lab->is_costly)
+        return NULL;
     const char *own_date = NULL, *other_date = NULL;
     if (may_move(search->problem, lead->suits))
         TRY(release_date(arena, search->lab, lead->suits, &other_date));
@@ -155,12 +160,17 @@ static const Error *expand_move(Search *search, Candidate candidate)
         TRY(release_date(arena, search->lab, lead->moved, &own_date));
     bool likely_up = lead->direction ? lead->direction == MOVE_NEWER
                                      : own_date && strcmp(own_date, other_date) < 0;
-    candidate.ladder = arena_copy(arena, &(Ladder){lead->moved, likely_up}, sizeof(Ladder));
+    Ladder ladder = {lead->moved, likely_up};
+    if (own_date)
+        ladder.earliest = days_later(
+            arena, strcmp(own_date, other_date) < 0 ? own_date : other_date, -MAX_DAYS_BEFORE_BOTH);
+    candidate.ladder = arena_copy(arena, &ladder, sizeof ladder);
     if (own_date)
         TRY(expand_toward_date(search, candidate, other_date));
     else
         enqueue(search, candidate, STAGE_RUNG, least_size(lead));
-    candidate.ladder = arena_copy(arena, &(Ladder){lead->moved, !likely_up}, sizeof(Ladder));
+    ladder.goes_up = !likely_up;
+    candidate.ladder = arena_copy(arena, &ladder, sizeof ladder);
     candidate.rank += own_date ? 2 : search->lab->is_costly;
     if (!lead->direction)
         enqueue(search, candidate, STAGE_RUNG, least_size(lead));
@@ -287,12 +297,22 @@ Recipe for_first_state(const Search *search, const Recipe *wanted)
     return recipe;
 }
 
+// An installer also replaces a package from a folder if another one's requirement excludes it.
+const Error *resolve_recipe(Search *search, const Recipe *recipe, Resolution *resolution)
+{
+    TRY(search->lab->resolve(search->lab, recipe, resolution));
+    EACH (change, &resolution->changes)
+        if (change->to && strings_contain(&search->problem->local_packages, change->name))
+            resolution->is_possible = false;
+    return NULL;
+}
+
 static const Error *resolve(Search *search, Candidate candidate)
 {
     Arena *arena = search->arena;
     Recipe recipe = for_first_state(search, &candidate.wanted);
     if (map_add(arena, &search->resolved, recipe_key(arena, &recipe, NULL)))
-        TRY(search->lab->resolve(search->lab, &recipe, &candidate.resolution));
+        TRY(resolve_recipe(search, &recipe, &candidate.resolution));
     else
         candidate.resolution.is_possible = false;
     if (!candidate.resolution.is_possible) {

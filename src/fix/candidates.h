@@ -42,3 +42,5 @@ const Error *advance_candidate(Search *search, Candidate candidate);
 const char *recipe_key(Arena *arena, const Recipe *recipe, const PackageChanges *changes);
 // There is nothing to remove or reinstall of a package that only the plan itself brought.
 Recipe for_first_state(const Search *search, const Recipe *wanted);
+// The lab's resolution, which is not possible if it replaces a package from a folder or a URL.
+const Error *resolve_recipe(Search *search, const Recipe *recipe, Resolution *resolution);

@@ -42,6 +42,9 @@ Lab *facts_lab(const Problem *problem, const Examiner *examiner, const Inventory
 // The plan for the faults in these judgements, which are all of one inventory. Uses no network.
 const Error *plan_offline(const Problem *problem, Lab *lab, const Judgements *judgements,
                           FixPlan *plan);
+
+// advice.c
+
 // Makes the plan the fix of each finding that it mends.
 void give_plan_as_fix(const Problem *problem, const FixPlan *plan, Judgements *judgements);
 // Both steps for each input of `check` that is an environment or a list of packages.

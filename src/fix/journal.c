@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -125,8 +126,8 @@ static const Error *discard(Arena *arena, const char *folder)
     return remove_tree(arena, folder);
 }
 
-// After a kill, nothing says which changes were the installer's. A venv may share its folder with a
-// project, so a file that is new or newer outside the installers' folders is the user's.
+// Nothing says which changes were the installer's. A venv may share its folder with a project, so
+// a file that is new or newer outside the installers' folders is the user's.
 static const Error *find_differences(Arena *arena, const Mirror *backup, Differences *differences)
 {
     Differences all = {0};
@@ -144,13 +145,21 @@ static const Error *find_differences(Arena *arena, const Mirror *backup, Differe
     return NULL;
 }
 
+static const Error *complete_differences(Arena *arena, const Workspace *workspace, Journal *journal)
+{
+    Mirror backup = backup_of(arena, workspace, journal);
+    if (!journal->is_finished)
+        TRY(find_differences(arena, &backup, &journal->differences));
+    journal->is_finished = true;
+    return NULL;
+}
+
 // It may be run any number of times, and needs no free space but for the project's files.
 static const Error *restore(Arena *arena, const Workspace *workspace, Journal *journal)
 {
     Mirror backup = backup_of(arena, workspace, journal),
            project = project_backup_of(arena, journal);
-    if (!journal->is_finished)
-        TRY(find_differences(arena, &backup, &journal->differences));
+    TRY(complete_differences(arena, workspace, journal));
     EACH (path, &journal->differences.added)
         TRY(remove_tree(arena, path_join(arena, workspace->prefix, *path)));
     EACH (path, &journal->differences.lost)
@@ -191,7 +200,7 @@ static const Error *begin(Arena *arena, Arena *owner, const Workspace *workspace
 static const Error *finish(Arena *arena, const Workspace *workspace, Journal journal)
 {
     Mirror backup = backup_of(arena, workspace, &journal);
-    TRY(mirror_compare(arena, &backup, false, &journal.differences));
+    TRY(find_differences(arena, &backup, &journal.differences));
     journal.fingerprint = fingerprint_of(arena, workspace->prefix, &journal.project);
     journal.is_finished = true;
     TRY(write_journal(arena, &journal));
@@ -256,7 +265,69 @@ static const Error *check_unchanged(Arena *arena, const Workspace *workspace,
                      str_join(arena, &steps, ", "));
 }
 
-const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChanges *changes)
+// Where an undo puts the files that it would delete or replace, and that are newer than the
+// journal.
+typedef struct {
+    const char *state;
+    struct timespec since;
+    const char *folder; // made at the first such file
+} Shelf;
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+static const Error *shelve_file(Arena *arena, Shelf *shelf, const char *top, const char *relative)
+{
+    if (!shelf->folder)
+        shelf->folder = mkdtemp(str_format(arena, "%s/kept-XXXXXX", shelf->state));
+    if (!shelf->folder)
+        return error_about(arena, shelf->state, error_from_errno(arena, errno));
+    for (const char *slash = relative; (slash = strchr(slash, '/')); slash++)
+        mkdir(str_format(arena, "%s/%.*s", shelf->folder, (int)(slash - relative), relative),
+              ACCESSPERMS);
+    return mirror_update(arena, &(Mirror){top, shelf->folder, .links_all = true}, relative);
+}
+
+static const Error *shelve_newer(Arena *arena, Shelf *shelf, const char *top, const char *relative)
+{
+    const char *path = path_join(arena, top, relative);
+    struct stat status;
+    if (lstat(path, &status) != 0 || str_equal(path_name(path), "__pycache__"))
+        return NULL;
+    if (S_ISREG(status.st_mode) && is_later(status.st_mtim, shelf->since))
+        return shelve_file(arena, shelf, top, relative);
+    Nodes nodes = {0};
+    if (S_ISDIR(status.st_mode))
+        TRY(folder_list(arena, path, &nodes));
+    EACH (node, &nodes)
+        TRY(shelve_newer(arena, shelf, top, path_join(arena, relative, path_name(node->path))));
+    return NULL;
+}
+
+// An undo may come weeks after the apply, or after its kill, when the user has edited the project's
+// files or saved their own in a folder that the plan added.
+static const Error *keep_later_work(Arena *arena, const Workspace *workspace,
+                                    const Journal *journal, const char **kept)
+{
+    const char *path = path_join(arena, journal->folder, JOURNAL);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_about(arena, path, error_from_errno(arena, errno));
+    Shelf shelf = {workspace->state, status.st_mtim};
+    const Strings *const touched[] = {&journal->differences.added, &journal->differences.lost};
+    EACH_ROW (paths, touched)
+        EACH (relative, *paths)
+            TRY(shelve_newer(arena, &shelf, workspace->prefix, *relative));
+    EACH (name, &journal->project.files)
+        TRY(shelve_newer(arena, &shelf, journal->project.folder, *name));
+    *kept = shelf.folder;
+    return NULL;
+}
+
+const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChanges *changes,
+                          const char **kept)
 {
     const char *applying = path_join(arena, workspace->state, APPLYING),
                *undo = path_join(arena, workspace->state, UNDO);
@@ -277,5 +348,7 @@ const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChang
     TRY(read_journal(arena, applying, &journal));
     EACH (change, &journal.changes)
         PUSH(arena, changes, {change->name, change->to, change->from});
+    TRY(complete_differences(arena, workspace, &journal));
+    TRY(keep_later_work(arena, workspace, &journal, kept));
     return restore(arena, workspace, &journal);
 }

@@ -16,5 +16,7 @@ const Error *journal_check_settled(Arena *arena, const char *prefix);
 // If `change` fails, the old state is restored.
 const Error *journal_apply(Arena *arena, const Workspace *workspace, const FixPlan *plan,
                            Change *change, void *context);
-// Gives the changes that the undo made.
-const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChanges *changes);
+// Gives the changes that the undo made. Files that it takes away, and that were written after the
+// journal, are put in a new folder, and `kept` is set to that.
+const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChanges *changes,
+                          const char **kept);

@@ -30,6 +30,9 @@ static const Error *add_rung(Arena *arena, Lab *lab, Ladder *ladder)
             str_format(arena, "%u.%u", series.part[0], series.part[1] + ladder->goes_up), &next));
     if (!next.version)
         TRY(next_release(arena, lab, ladder, ladder->goes_up ? ">" : "<", last, &next));
+    if (!ladder->goes_up && count && ladder->earliest && next.date &&
+        strcmp(next.date, ladder->earliest) < 0)
+        next.version = NULL;
     if (next.version)
         PUSH(arena, &ladder->rungs, next);
     ladder->is_whole = !next.version || ladder->rungs.count == MAX_RUNGS;

@@ -18,6 +18,7 @@ typedef struct {
     State *state;
     const char *fault;
     unsigned rank; // that all its leads start from
+    bool is_for_name;
 } Reader;
 
 static const char *kept_text(const Reader *reader, const char *text)
@@ -96,6 +97,7 @@ static const Package *own(const Reader *reader, const Package *package)
 static void add_lead(const Reader *reader, Lead lead)
 {
     lead.fault = reader->fault;
+    lead.is_for_name = reader->is_for_name;
     lead.rank += lead.is_root_cause ? 0 : reader->rank;
     EACH (other, &reader->state->leads)
         if (lead.moved && other->moved == lead.moved && str_equal(other->fault, lead.fault))
@@ -297,7 +299,8 @@ static void add_other_builds(const Reader *reader, const Finding *finding)
     bool is_vendors = package_profile(package)->role, is_pinned = false;
     EACH (pin, &reader->state->installed.pins) {
         if (is_vendors && str_equal(pin->name, package->name) &&
-            str_starts(pin->specifiers, "==") && !package_profile(pin->user)->role) {
+            str_starts(pin->specifiers, "==") && !package_profile(pin->user)->role &&
+            may_move(reader->problem, pin->user)) {
             add_move(reader, pin->user, direction, NULL, rank);
             is_pinned = true;
         }
@@ -423,6 +426,7 @@ void add_faults(const Problem *problem, const Lab *lab, const Judgements *judgem
             const char *key = fault_key(problem->arena, problem, finding);
             if (!key || !start_fault(&reader, key, finding->rule, finding->message))
                 continue;
+            reader.is_for_name = finding->rule == RULE_NAME_MISSING;
             add_leads(&reader, finding);
             if (finding->rule == RULE_PTX_TOO_NEW && finding->is_failure)
                 add_older_compilers(&reader, judgement->driver.cuda);

@@ -65,6 +65,7 @@ typedef struct {
     Installed installed; // before any change
     // Installed from a folder or a URL. The index may have a stranger's package of the same name.
     Strings local_packages;
+    ManagedProject project;
     bool fails_on_jit;
     bool has_command;
 } Problem;
@@ -77,6 +78,7 @@ typedef struct {
     const Package *moved;
     MoveDirection direction;
     const Package *suits; // whose release date is the best guide; may be NULL
+    bool is_for_name;     // the fault is a name that a Python module lacks
     bool is_root_cause;   // it is tried first, whatever it moves
 } Lead;
 
@@ -112,6 +114,7 @@ bool may_move(const Problem *problem, const Package *package);
 typedef struct {
     const Package *package;
     bool goes_up, is_whole;
+    const char *earliest; // a date; the ladder ends before older releases. May be NULL
     VEC(Release) rungs;
 } Ladder;
 

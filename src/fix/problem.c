@@ -37,7 +37,15 @@ const char *prefix_of(Arena *arena, const Inventory *inventory)
     return environment.prefix;
 }
 
-// A package with a profile is a public one, even if it came from a URL as PyTorch's wheels do.
+static bool is_from_source(Arena *arena, const Host *host, const char *direct_url)
+{
+    const char *text = host_read_text(arena, host, direct_url, MAX_MANIFEST_BYTES);
+    const json_t *root = text ? json_parse(arena, text, 0, NULL) : NULL;
+    return json_object_get(root, "dir_info") || json_object_get(root, "vcs_info");
+}
+
+// A package with a profile is a public one, even if it came from a URL as PyTorch's wheels do,
+// unless it is the user's own checkout or fork.
 static Strings find_local_packages(Arena *arena, const Examiner *examiner,
                                    const Environment *environment, const Installed *installed)
 {
@@ -48,11 +56,49 @@ static Strings find_local_packages(Arena *arena, const Examiner *examiner,
         EACH (record, &records) {
             const char *name = dist_info_key(arena, path_name(path_folder(arena, *record)));
             if (installed_named(arena, installed, name, false) &&
-                !profile_of_package(examiner->scan.profiles, name))
+                (!profile_of_package(examiner->scan.profiles, name) ||
+                 is_from_source(arena, environment->host, *record)))
                 PUSH(arena, &names, name);
+        }
+        Strings links = host_glob(arena, environment->host, *folder, "*.egg-link");
+        EACH (link, &links) {
+            const char *name = path_name(*link);
+            name = str_slice(arena, name, strlen(name) - strlen(".egg-link"));
+            PUSH(arena, &names, package_key(arena, name));
         }
     }
     return names;
+}
+
+// A bound that the user wrote is a pin of a package that cannot move.
+static void add_users_pin(Problem *problem, const char *source, const char *name,
+                          const char *specifiers)
+{
+    Arena *arena = problem->arena;
+    if (!specifiers || !*specifiers)
+        return;
+    EACH (pin, &problem->installed.pins) // a project may be installed as a package too
+        if (str_equal(pin->name, name) && str_equal(pin->specifiers, specifiers) &&
+            !may_move(problem, pin->user))
+            return;
+    strings_add_new(arena, &problem->local_packages, source);
+    PUSH(arena, &problem->installed.pins,
+         {arena_copy(arena, &(Package){source}, sizeof(Package)), name, specifiers});
+}
+
+// A list's exact pins are left out, as they are what its plan rewrites.
+static void add_users_pins(Problem *problem, const LockInfo *lock)
+{
+    PythonRequirements required = requirements_that_apply(
+        problem->arena, &problem->project.requirements, problem->python, NULL);
+    EACH (requirement, &required)
+        add_users_pin(problem, "the project", requirement->name, requirement->specifiers);
+    if (!lock)
+        return;
+    EACH (package, &lock->as_written)
+        if (!package->version && !package->is_conda &&
+            python_marker_holds(problem->arena, package->marker, &problem->python) == ANSWER_YES)
+            add_users_pin(problem, "the list", package->name, package->specifiers);
 }
 
 Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inventory)
@@ -75,23 +121,26 @@ Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inve
     if (has_site)
         problem.local_packages =
             find_local_packages(arena, examiner, &environment, &problem.installed);
+    const char *prefix = prefix_of(arena, inventory);
+    if (prefix)
+        problem.project = find_managed_project(arena, problem.host, prefix);
+    add_users_pins(&problem, inventory->archive_info.lock);
     return problem;
 }
 
-static Strings listed_dependencies(Arena *arena, const char *manifest)
+static void read_dependencies(Arena *arena, const char *manifest, ManagedProject *project)
 {
     const char *text = host_read_text(arena, &(Host){0}, manifest, MAX_MANIFEST_BYTES);
     json_t *table = NULL;
     if (!text || toml_parse(arena, text, strlen(text), &table))
-        return (Strings){0};
-    Strings names = json_texts_at(arena, json_object_get(table, "project"), "dependencies");
+        return;
+    project->requirements = json_texts_at(arena, json_object_get(table, "project"), "dependencies");
+    EACH (line, &project->requirements)
+        PUSH(arena, &project->dependencies, package_key(arena, *line));
     json_t *poetrys =
         json_object_get(json_object_get(json_object_get(table, "tool"), "poetry"), "dependencies");
     for (void *at = json_object_iter(poetrys); at; at = json_object_iter_next(poetrys, at))
-        PUSH(arena, &names, json_object_iter_key(at));
-    EACH (name, &names)
-        *name = package_key(arena, *name);
-    return names;
+        PUSH(arena, &project->dependencies, package_key(arena, json_object_iter_key(at)));
 }
 
 static bool take_project(Arena *arena, const char *folder, Manager manager, ManagedProject *project)
@@ -107,7 +156,7 @@ static bool take_project(Arena *arena, const char *folder, Manager manager, Mana
     *project = (ManagedProject){manager, folder};
     PUSH(arena, &project->files, manifest);
     PUSH(arena, &project->files, locks[manager]);
-    project->dependencies = listed_dependencies(arena, path_join(arena, folder, manifest));
+    read_dependencies(arena, path_join(arena, folder, manifest), project);
     return true;
 }
 

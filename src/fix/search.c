@@ -115,7 +115,7 @@ static const Error *refine(Search *search, Candidate found)
                             found.ladder->rungs.items[middle].version);
         nearer.wanted = recipe_merged(arena, &found.wanted, &(Recipe){{&step, 1, 1}});
         Recipe recipe = for_first_state(search, &nearer.wanted);
-        TRY(search->lab->resolve(search->lab, &recipe, &nearer.resolution));
+        TRY(resolve_recipe(search, &recipe, &nearer.resolution));
         const PackageChanges *changes = &nearer.resolution.changes,
                              *best = &search->best->resolution.changes;
         const Installed *installed = &search->problem->installed;
@@ -137,6 +137,16 @@ static const Error *refine(Search *search, Candidate found)
     return NULL;
 }
 
+// While the command still fails, a failure that is no longer seen may only be hidden by another.
+static bool shows_progress(const State *state, const State *first)
+{
+    EACH (fault, &first->faults)
+        if (!fault->is_observed && fault->rule != RULE_PROGRAM_FAILED &&
+            !has_fault(&state->faults, fault->key))
+            return true;
+    return !state->faults.count || count_new_faults(state, first);
+}
+
 // A state is worth showing as a partial plan if its new faults are ones that no package mends.
 static bool is_better(const Search *search, const State *state)
 {
@@ -144,7 +154,8 @@ static bool is_better(const Search *search, const State *state)
         if (!has_fault(&search->first->faults, fault->key) &&
             (has_lead(state, fault->key) || fault->rule == RULE_PROGRAM_FAILED || state->doubt))
             return false;
-    return state->faults.count <= search->best->faults.count;
+    return state->faults.count <= search->best->faults.count &&
+           shows_progress(state, search->first);
 }
 
 // Whether the fault's first lead is a recipe, such as a library to install, and not another move.

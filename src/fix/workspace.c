@@ -7,12 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "base/path.h"
 #include "io/interrupt.h"
 #include "io/search.h"
 
 // The wait covers a run that was killed, whose watchdog holds the lock a moment longer.
 enum { LOCK_WAIT_MS = 3000, LOCK_POLL_MS = 20 };
+enum { MAX_RECORD_BYTES = 64 << 20 };
 
 typedef struct {
     const char *folder, *path, *copy;
@@ -69,21 +71,51 @@ static const Error *take_lock(Arena *arena, const Workspace *workspace)
                      workspace->prefix);
 }
 
-// An installer in the copy would follow such a link, and change the real files.
+static const Error *check_inside(Arena *arena, const char *prefix, const char *folder)
+{
+    const char *real = real_path(arena, folder);
+    if (!real || path_is_within(prefix, real))
+        return NULL;
+    return error_new(arena, ERROR_UNSUPPORTED,
+                     "%s is a link out of the environment, to %s, so no copy or backup can be made",
+                     folder, real);
+}
+
+// A large package's folder is sometimes moved to another disk, with a link left in its place.
+static const Error *check_recorded_folders(Arena *arena, const char *prefix, const char *record,
+                                           Map *checked)
+{
+    SCRATCH(scratch, arena);
+    const char *text = host_read_text(scratch, &(Host){0}, record, MAX_RECORD_BYTES),
+               *site = path_folder(scratch, path_folder(scratch, record));
+    Strings rows = str_split(scratch, text ? text : "", "\n");
+    EACH (row, &rows) {
+        const char *file = *row + (**row == '"');
+        file = path_join(scratch, site, str_slice(scratch, file, strcspn(file, ",")));
+        const char *folder = path_collapse(scratch, path_folder(scratch, file));
+        if (!path_below(prefix, folder) || map_get(checked, folder))
+            continue;
+        map_add(arena, checked, str_copy(arena, folder));
+        TRY(check_inside(arena, prefix, folder));
+    }
+    return NULL;
+}
+
+// An installer in the copy would follow a link out of the environment, and change the real files.
 static const Error *check_self_contained(Arena *arena, const char *prefix)
 {
-    static const char *const globs[] = {"@(bin|lib|lib64|conda-meta)",
+    static const char *const globs[] = {"@(bin|etc|include|lib|lib64|share|conda-meta)",
                                         "lib?(64)/python*/site-packages"};
     EACH_ROW (glob, globs) {
         Strings folders = host_glob(arena, &(Host){0}, prefix, *glob);
-        EACH (folder, &folders) {
-            const char *real = real_path(arena, *folder);
-            if (real && !path_below(prefix, real))
-                return error_new(arena, ERROR_UNSUPPORTED,
-                                 "%s is a link out of the environment, so no copy can be made",
-                                 *folder);
-        }
+        EACH (folder, &folders)
+            TRY(check_inside(arena, prefix, *folder));
     }
+    Map checked = {0};
+    Strings records =
+        host_glob(arena, &(Host){0}, prefix, "lib?(64)/python*/site-packages/*.dist-info/RECORD");
+    EACH (record, &records)
+        TRY(check_recorded_folders(arena, prefix, *record, &checked));
     return NULL;
 }
 

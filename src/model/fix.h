@@ -48,6 +48,7 @@ struct Fix {
     Version compat; // of a cuda-compat that would do in place of the driver
     WantedBuild build;
     const struct FixPlan *plan;
+    bool is_for_list;     // nothing is installed yet, so it is worded as a change to the list
     const char *remark;   // follows the step's wording; may be NULL
     const Fix *then;      // the next step
     const Fix *otherwise; // another way to end the finding; only on a first step

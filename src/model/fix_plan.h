@@ -68,6 +68,7 @@ typedef struct {
     const char *folder;
     Strings files;        // the names of its manifest and its lock
     Strings dependencies; // that it lists, normalised
+    Strings requirements; // the lines of project.dependencies
 } ManagedProject;
 
 typedef struct FixPlan {
@@ -88,8 +89,9 @@ typedef struct {
     const char *activation; // the command that activates it; NULL if it is active, or has none
     FixPlan plan;
     bool is_applied;
-    bool is_undo;    // so the plan has only the changes that were taken back
-    bool is_systems; // the environment is no venv or conda environment
+    bool is_undo;     // so the plan has only the changes that were taken back
+    const char *kept; // the folder of the newer files that an undo took away; may be NULL
+    bool is_systems;  // the environment is no venv or conda environment
     bool was_offline;
     CheckReport check; // before the plan, with the plan as the fix; after it, once it is applied
 } FixReport;

@@ -4,6 +4,8 @@
 #include "model/package.h"
 #include "model/target.h"
 
+#define EMPTY_PREFIX "/venv" // the made-up environment in which a list is judged
+
 typedef enum {
     FACTS_UNKNOWN,    // and it may use a GPU
     FACTS_NOT_NEEDED, // it is pure Python, or is known to hold no GPU code
@@ -81,6 +83,7 @@ typedef struct LockInfo {
     const char *platform; // "Python 3.12 on x86_64"
     Version python;
     LockedPackages packages;
+    LockedPackages as_written;    // before any resolving; empty for a uv.lock
     UnreadPackages unknown;       // those that count, and whose facts are not known
     Strings system_libraries;     // that it links and does not bring, beyond the usual ones
     Strings vendor_libraries;     // the same for CUDA's, in a lock that has none of them

@@ -162,6 +162,10 @@ static void write_plan(Page *page, const FixReport *report)
     write_faults(page, report, &report->plan.unmended, false);
     write_faults(page, report, &report->plan.mended, true);
     write_changes(page, report);
+    if (report->kept)
+        page_wrapped_field(
+            page, "kept",
+            str_format(page->arena, "the newer files that this took away, in %s", report->kept));
     Strings commands = commands_of(page->arena, report);
     if (commands.count)
         page_end_line(page);
@@ -248,6 +252,7 @@ void put_fix(Json document, const FixReport *report)
     put_string(document, "outcome", outcomes[outcome_of(report)]);
     put_string(document, "proof", proofs[plan->proof]);
     put_bool(document, "applied", report->is_applied);
+    put_string(document, "kept", report->kept);
     put_number(document, "trials", plan->trials);
     Json changes = put_list(document, "changes");
     EACH (change, &plan->changes) {

@@ -1,18 +1,22 @@
 #include "report/fix_text.h"
 
+#include "base/path.h"
 #include "model/driver_version.h"
+#include "model/lock.h"
 #include "tables/plan_commands.h"
 #include "tables/suppliers.h"
 
 static bool is_plain_upgrade(const Fix *step)
 {
     return step->kind == FIX_MOVE && step->direction == MOVE_NEWER && !step->suits && !step->text &&
-           !step->remark;
+           !step->remark && !step->is_for_list;
 }
 
 // Whether the step's wording is only a shell command.
 static bool is_command(const Fix *step)
 {
+    if (step->is_for_list)
+        return false;
     switch (step->kind) {
     case FIX_PLAN:
         return !step->plan->is_for_lock;
@@ -121,6 +125,44 @@ Strings plan_lines(Arena *arena, const FixPlan *plan)
     return lines;
 }
 
+// Where a list will be installed is not known, so its folders are named from the environment's top.
+// NULL if the value has no such folder.
+static const char *list_folders_text(Arena *arena, const char *variable, const char *value)
+{
+    Strings entries = str_split(arena, value ? value : "", ":");
+    bool has_own = false;
+    EACH (entry, &entries) {
+        const char *inside = path_below(EMPTY_PREFIX, *entry);
+        *entry = inside ? inside : *entry;
+        has_own |= inside != NULL;
+    }
+    return has_own ? str_format(arena, "put the environment's %s on %s",
+                                str_join(arena, &entries, " and "), variable)
+                   : NULL;
+}
+
+// NULL if the step reads the same for a list.
+static const char *list_step_text(Arena *arena, const Fix *step)
+{
+    const char *named = str_join(arena, &step->requirements, " ");
+    switch (step->kind) {
+    case FIX_INSTALL:
+        return str_format(arena, "pin %s", named);
+    case FIX_REMOVE:
+        return str_format(arena, "leave out %s", named);
+    case FIX_REPLACE:
+        return str_format(arena, "pin %s in place of %s", named,
+                          package_spec(arena, step->package));
+    case FIX_REINSTALL:
+        return str_format(arena, "keep %s", package_spec(arena, step->package));
+    case FIX_SET_VARIABLE:
+    case FIX_PREPEND_PATH:
+        return list_folders_text(arena, step->variable, step->value);
+    default:
+        return NULL;
+    }
+}
+
 static const char *plan_text(Arena *arena, const FixPlan *plan)
 {
     if (!plan->is_for_lock) {
@@ -134,13 +176,18 @@ static const char *plan_text(Arena *arena, const FixPlan *plan)
         PUSH(arena, &parts, str_format(arena, "pin PyPI's %s", str_join(arena, &pins, " ")));
     if (dropped.count)
         PUSH(arena, &parts, str_format(arena, "leave out %s", str_join(arena, &dropped, " ")));
-    EACH (variable, &plan->recipe.variables)
-        PUSH(arena, &parts, export_text(arena, variable));
+    EACH (variable, &plan->recipe.variables) {
+        const char *folders = list_folders_text(arena, variable->name, variable->value);
+        PUSH(arena, &parts, folders ? folders : export_text(arena, variable));
+    }
     return str_join(arena, &parts, "; ");
 }
 
 static const char *step_text(Arena *arena, const Fix *step)
 {
+    const char *for_list = step->is_for_list ? list_step_text(arena, step) : NULL;
+    if (for_list)
+        return for_list;
     switch (step->kind) {
     case FIX_INSTALL:
         return install_command(arena, step->installer, &step->requirements, false);

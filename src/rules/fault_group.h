@@ -32,5 +32,7 @@ const Fix *newer_library_advice(const FaultGroup *group, const Binary *library);
 
 // The same text for missing libraries that have one cause.
 const char *missing_cause(Arena *arena, const LoadFault *fault);
+// Whether an absent library is one that every build of an unread framework has, such as libc10.so.
+bool is_in_unread_framework(const Inventory *inventory, const LoadFault *fault);
 void report_missing(const FaultGroup *group);
 void report_needs_preload(const FaultGroup *group);

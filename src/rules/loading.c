@@ -265,7 +265,7 @@ void judge_load_faults(const RuleContext *context, const Inventory *inventory,
     VEC(FaultGroup *) groups = {0};
     Map by_cause = {0};
     EACH (fault, faults) {
-        if (!applies(context, *fault))
+        if (!applies(context, *fault) || is_in_unread_framework(inventory, *fault))
             continue;
         // Apart for each package at first, since a waiver may name one; equal causes merge later.
         const Binary *user = user_of((*fault)->requester);

@@ -79,19 +79,31 @@ static bool is_echo(Arena *arena, const Map *by_cause, const Finding *finding)
     return false;
 }
 
+// Whether a warning is an error's message, with only a reason added after a semicolon.
+static bool repeats_error(Arena *arena, const Map *errors, const Finding *finding)
+{
+    const char *reason = strrchr(finding->message, ';');
+    return reason && finding->severity == SEVERITY_WARNING &&
+           map_get(errors, str_slice(arena, finding->message, (size_t)(reason - finding->message)));
+}
+
 Findings merge_by_cause(Arena *arena, const Findings *findings)
 {
     Findings causes = {0}, sorted = {0};
-    Map by_cause = {0};
+    Map by_cause = {0}, errors = {0};
     EACH (finding, findings)
         merge(arena, &causes, &by_cause,
               finding->cause ? merge_key(arena, finding, finding->effect) : NULL, *finding,
               join_files);
-    EACH (finding, &causes)
+    EACH (finding, &causes) {
         name_other_packages(arena, finding);
+        if (finding->severity == SEVERITY_ERROR && !finding->ignored)
+            map_add(arena, &errors, finding->message);
+    }
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         EACH (finding, &causes)
-            if ((int)finding->severity == severity && !is_echo(arena, &by_cause, finding))
+            if ((int)finding->severity == severity && !is_echo(arena, &by_cause, finding) &&
+                !repeats_error(arena, &errors, finding))
                 PUSH(arena, &sorted, *finding);
     return sorted;
 }

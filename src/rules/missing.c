@@ -80,6 +80,19 @@ static const Profile *framework_of_library(const Inventory *inventory, const cha
     return NULL;
 }
 
+bool is_in_unread_framework(const Inventory *inventory, const LoadFault *fault)
+{
+    if (fault->kind != FAULT_MISSING || is_framework_gpu_library(fault->name))
+        return false;
+    EACH (package, &inventory->packages) {
+        const char *libraries = package_profile(*package)->libraries;
+        if ((*package)->is_unread && libraries &&
+            safe_fnmatch(libraries, fault->name, FNM_EXTMATCH) == 0)
+            return true;
+    }
+    return false;
+}
+
 // The framework that one of the libraries belongs to, if the environment lacks it altogether.
 static const Profile *absent_framework(const FaultGroup *group)
 {

@@ -93,13 +93,19 @@ void judge_cpu_framework(const RuleContext *context, const Package *package,
                               "%s is a CPU-only build", package_label(context->arena, package));
     finding->package = package;
     const char *advice = package_profile(package)->gpu_advice;
+    const Fix *build = gpu_build_fix(context->arena, package);
+    // Where the GPU's build has another name, as onnxruntime-gpu has, the advice says no more.
+    bool is_other_package = build && build->kind == FIX_REPLACE &&
+                            !str_equal(package_key(context->arena, build->requirements.items[0]),
+                                       package_key(context->arena, package->name));
     if (is_amd_context(context))
         finding->fix = fix_advice(context->arena, "install its ROCm build in its place");
     else if (package->installer == INSTALLER_CONDA || package->installer == INSTALLER_PIXI)
         finding->fix =
             fix_advice(context->arena,
                        "install conda's CUDA build of it, whose build string begins with cuda");
+    else if (is_other_package)
+        finding->fix = build;
     else if (advice)
-        finding->fix = fix_or(context->arena, gpu_build_fix(context->arena, package),
-                              fix_from_text(context->arena, advice));
+        finding->fix = fix_or(context->arena, build, fix_from_text(context->arena, advice));
 }

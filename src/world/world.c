@@ -7,9 +7,8 @@
 #include "base/path.h"
 #include "facts/read.h"
 #include "io/files.h"
+#include "model/lock.h"
 #include "scan/locate.h"
-
-#define EMPTY_PREFIX "/venv"
 
 // An archive whose members carry saved facts in place of bytes.
 static Archive saved_archive(Arena *arena, const SavedPackage *package)

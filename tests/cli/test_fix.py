@@ -2,9 +2,11 @@
 
 import fcntl
 import json
+import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -297,3 +299,87 @@ def test_a_broken_pin_is_restored_with_the_nearest_release(scene):
     scene.install("base==1.0")
     assert changes(plan_of(scene, program=None)) == {"base": ("1.0", ">=2")}
     assert changes(plan_of(scene, "--download", program="import app")) == {"base": ("1.0", "2.0")}
+
+
+def test_a_package_behind_a_link_is_not_changed_through_it(clash):
+    elsewhere = clash.folder / "other-disk"
+    (clash.site / "base").rename(elsewhere)
+    (clash.site / "base").symlink_to(elsewhere)
+    before = contents(elsewhere)
+    process = clash.run("--download")
+    assert contents(elsewhere) == before
+    assert_refused(process, "is a link out of the environment")
+
+
+def test_an_undo_keeps_what_was_written_after_the_apply(scene):
+    scene.publish("pyyaml", "1.0", {"yaml/__init__.py": ""})
+    plan_of(scene, "--download", "--apply", program="import yaml")
+    mine = made_up.write(scene.site / "yaml" / "saved" / "mine.txt", "a week's work")
+    kept = Path(scene.undo()["kept"])
+    assert not mine.exists()
+    assert [path.read_text() for path in kept.rglob("*") if path.is_file()] == ["a week's work"]
+
+
+def test_an_undo_leaves_what_was_saved_beside_the_venvs_files_during_the_apply(clash):
+    def on_wheel(_):
+        if (clash.prefix / ".gpuvet/applying/journal.json").exists():
+            made_up.write(clash.prefix / "results.txt", "mine")
+
+    clash.index.server.on_wheel = on_wheel
+    clash.env["UV_NO_CACHE"] = "1"
+    plan_of(clash, "--download", "--apply")
+    clash.undo()
+    assert (clash.prefix / "results.txt").read_text() == "mine"
+
+
+def test_a_package_from_a_file_is_not_replaced_as_a_dependency(scene):
+    scene.publish_clash()
+    scene.publish("app", "1.1", {"app/__init__.py": "def go(): pass"}, ["base<2"])
+    (wheel,) = scene.index.folder.glob("simple/base/base-2.0-*.whl")
+    scene.install("app==1.0", wheel)
+    assert plan_of(scene, "--download", status=1)["changes"] == []
+
+
+def test_a_projects_own_bound_is_named_if_it_must_break(tmp_path):
+    with scene_in(tmp_path, prefix="project/.venv") as scene:
+        scene.publish_clash()
+        made_up.write(
+            scene.prefix.parent / "pyproject.toml",
+            '[project]\nname = "p"\nversion = "1"\ndependencies = ["app", "base>=2"]\n',
+        )
+        scene.uv("sync", cwd=scene.prefix.parent)
+        pins = plan_of(scene, "--download")["broken_pins"]
+        assert pins == [{"package": "the project", "requirement": "base>=2"}]
+
+
+def test_releases_from_long_before_both_packages_are_not_tried(scene):
+    scene.publish_clash(old=[], new=["1.0", "2.0", "3.0"])
+    scene.set_dates("base", {"1.0": "2019-01-01", "2.0": "2024-01-01", "3.0": "2025-01-01"})
+    scene.set_dates("app", {"1.0": "2024-02-15"})
+    scene.install("app")
+    progress = scene.run("--download").stderr
+    assert ("base==2.0" in progress, "base==1.0" in progress) == (True, False)
+
+
+def findings_for_list(*lines, driver="580"):
+    answer = document("check", "-", "--gpu", "A100", "--driver", driver, input="\n".join(lines))
+    return [item for item in answer["results"][0]["findings"] if item["severity"] != "note"]
+
+
+def test_the_plan_for_a_list_names_the_bound_that_it_breaks():
+    fix = findings_for_list("torch>=2.11", driver="535")[0]["fix"]
+    assert "torch==2.10.0; that breaks the pin torch>=2.11 of the list" in fix
+
+
+def test_an_unread_cpu_torch_lacks_only_its_gpu_libraries():
+    findings = findings_for_list("torch==2.7.1+cpu", "torchvision==0.22.1")
+    messages = " ".join(finding["message"] for finding in findings)
+    assert ("libc10.so" in messages, "libc10_cuda.so" in messages) == (False, True)
+    assert not any("/venv" in (finding["fix"] or "") for finding in findings)
+
+
+def test_a_lists_fixes_are_no_commands_and_no_warning_repeats_an_error():
+    (finding,) = findings_for_list("torch==2.7.1", "torchvision==0.23.0")
+    assert finding["fix"].startswith("pin ")
+    for finding in findings_for_list("onnxruntime-gpu"):
+        assert not re.search("pip install|/venv", finding["fix"])
