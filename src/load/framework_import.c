@@ -60,7 +60,7 @@ static const LoadedFile *take_step(Process *process, const InstalledFramework *i
 static bool is_listed(const void *context, const char *name)
 {
     const InstalledFramework *installed = context;
-    EACH (glob, &installed->wheel_libraries)
+    EACH (glob, &installed->named_libraries)
         if (safe_fnmatch(*glob, name, 0) == 0)
             return true;
     return !installed->wheel_libraries.count;

@@ -131,16 +131,20 @@ static bool mentions(const PythonSteps *steps, const char *clue)
     return false;
 }
 
-// torch lists "libcublas.so.*[0-9]" and the like. A library that it names outside that list may be
-// optional.
-static void list_wheel_libraries(Arena *arena, const PythonSteps *steps, Strings *globs)
+// torch lists "libcublas.so.*[0-9]" and the like. A library that it names outside that list, such
+// as libnvToolsExt, is optional.
+static void list_wheel_libraries(Arena *arena, const PythonSteps *steps,
+                                 InstalledFramework *installed)
 {
     EACH (step, steps) {
         Strings named = {0};
         EACH (word, &step->words)
-            if (step->kind == STEP_ASSIGN && safe_fnmatch("\"lib*.so.\\**", *word, 0) == 0)
+            if (safe_fnmatch("\"lib*.so.\\**", *word, 0) == 0)
                 PUSH(arena, &named, str_copy(arena, *word + 1));
-        *globs = named.count > globs->count ? named : *globs;
+        EACH (glob, &named)
+            PUSH(arena, &installed->named_libraries, *glob);
+        if (step->kind == STEP_ASSIGN && named.count > installed->wheel_libraries.count)
+            installed->wheel_libraries = named;
     }
 }
 
@@ -159,7 +163,7 @@ static void read_wheel_use(const Environment *environment, InstalledFramework *i
             installed->uses_wheels |=
                 strstr(function->name, wheels->clue) || mentions(&function->steps, wheels->clue);
             if (wheels->needs_all)
-                list_wheel_libraries(arena, &function->steps, &installed->wheel_libraries);
+                list_wheel_libraries(arena, &function->steps, installed);
         }
     }
 }

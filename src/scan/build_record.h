@@ -10,6 +10,7 @@ typedef struct {
     Version cudnn_floor;     // the lowest cuDNN that the framework accepts; may be not known
     bool uses_wheels;        // this release loads libraries from NVIDIA's wheels itself
     Strings wheel_libraries; // globs for the libraries that must then be in those wheels
+    Strings named_libraries; // those, and the ones that it loads only if they are there
 } InstalledFramework;
 
 typedef VEC(InstalledFramework) InstalledFrameworks;
