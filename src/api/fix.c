@@ -145,7 +145,8 @@ static const char *activation_of(Arena *arena, const Host *host, const char *pre
     if (!prefix || (active && str_equal(real_path(arena, active), prefix)))
         return NULL;
     if (is_folder(path_join(arena, prefix, "conda-meta")))
-        return str_format(arena, "conda activate %s", str_shell_word(arena, prefix));
+        return str_format(arena, "%s activate %s", plan->conda ? plan->conda : "conda",
+                          str_shell_word(arena, prefix));
     return str_format(arena, ". %s",
                       str_shell_word(arena, path_join(arena, prefix, "bin/activate")));
 }

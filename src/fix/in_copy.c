@@ -264,7 +264,7 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
                             TrialResult *trial)
 {
     CopyLab *lab = (CopyLab *)base;
-    Strings lines = plan_lines(arena, &(FixPlan){resolution->recipe});
+    Strings lines = plan_lines(arena, &(FixPlan){resolution->recipe, .conda = lab->problem->conda});
     tell(lab->options, arena,
          str_format(arena, "trial %zu of at most %zu: %s", ++lab->trials, base->most_trials,
                     str_join(arena, &lines, " && ")));

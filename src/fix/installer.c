@@ -352,12 +352,35 @@ const Error *installer_dry_run(Installers *installers, const PlanCommand *plan,
     return NULL;
 }
 
+// No option or variable takes such a setting back: with an empty --prefix, pip installs below /.
+static const Error *check_pip_settings(Installers *installers)
+{
+    static const char *const keys[] = {"global.target",  "global.prefix",  "global.root",
+                                       "install.target", "install.prefix", "install.root"};
+    Arena *arena = installers->arena;
+    if (installers->has_safe_settings)
+        return NULL;
+    Strings command = start_command(installers, TOOL_PIP, "config list");
+    SupervisedRun result;
+    TRY(run(installers, TOOL_PIP, &command, &result));
+    EACH_ROW (key, keys)
+        if (strstr(result.output, str_format(arena, "%s=", *key)))
+            return error_new(arena, ERROR_USAGE,
+                             "pip's setting %s would send an install out of the environment; "
+                             "`pip config debug` names its file",
+                             *key);
+    installers->has_safe_settings = true;
+    return NULL;
+}
+
 const Error *installer_run(Installers *installers, const PlanCommand *plan,
                            const PackageChanges *changes)
 {
     Arena *arena = installers->arena;
     Strings command, names = {0};
     TRY(whole_command(installers, plan, &command));
+    if (plan->tool == TOOL_PIP)
+        TRY(check_pip_settings(installers));
     EACH (change, changes) {
         PUSH(arena, &names, change->name);
         if (plan->tool == TOOL_UV && plan->installs)

@@ -12,8 +12,9 @@ typedef struct {
     const char *prefix; // of the environment that they act on
     bool is_copy;
     Supervision supervision;
-    bool has_broken_lease; // set when one of them was stopped for that
-    Map listings;          // the releases of each name, from pip or conda
+    bool has_broken_lease;  // set when one of them was stopped for that
+    Map listings;           // the releases of each name, from pip or conda
+    bool has_safe_settings; // pip's have been checked
 } Installers;
 
 // The environment's own installer if it is there, and otherwise the other of uv and pip.

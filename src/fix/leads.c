@@ -330,6 +330,19 @@ static void add_older_compilers(const Reader *reader, Version cuda)
         add_lead(reader, lead);
 }
 
+// A system's cuDNN for CUDA 13 has the soname of a wheel's for CUDA 12, and loads unless the
+// wheel's folder comes first.
+static void add_own_copy(const Reader *reader, const Finding *finding, const Inventory *inventory)
+{
+    MoveDirection direction;
+    if (finding->package || !finding->path || !suggests_move(finding, &direction))
+        return;
+    const char *folder = folder_of_own_copy(reader->arena, inventory->world, finding->path);
+    if (folder)
+        add_ways(reader,
+                 &(Finding){.fix = fix_prepend_path(reader->arena, "LD_LIBRARY_PATH", folder)});
+}
+
 static void add_leads(const Reader *reader, const Finding *finding)
 {
     if (finding->fix && finding->fix->kind == FIX_SYSTEM_PACKAGE)
@@ -428,6 +441,7 @@ void add_faults(const Problem *problem, const Lab *lab, const Judgements *judgem
                 continue;
             reader.is_for_name = finding->rule == RULE_NAME_MISSING;
             add_leads(&reader, finding);
+            add_own_copy(&reader, finding, judgement->inventory);
             if (finding->rule == RULE_PTX_TOO_NEW && finding->is_failure)
                 add_older_compilers(&reader, judgement->driver.cuda);
             Fault *fault = &state->faults.items[state->faults.count - 1];

@@ -66,6 +66,7 @@ typedef struct {
     // Installed from a folder or a URL. The index may have a stranger's package of the same name.
     Strings local_packages;
     ManagedProject project;
+    const char *conda; // as in FixPlan
     bool fails_on_jit;
     bool has_command;
 } Problem;
@@ -94,6 +95,11 @@ typedef struct {
     Proof proof;
     unsigned doubt; // that the steps so far are on the way to a plan
 } State;
+
+// problem.c
+
+// The folder in which one of NVIDIA's wheels has the soname of this library. May be NULL.
+const char *folder_of_own_copy(Arena *arena, const struct World *world, const char *library);
 
 // leads.c
 

@@ -37,6 +37,23 @@ const char *prefix_of(Arena *arena, const Inventory *inventory)
     return environment.prefix;
 }
 
+const char *folder_of_own_copy(Arena *arena, const World *world, const char *library)
+{
+    const char *name = path_name(library), *major = strstr(name, ".so.");
+    Environment environment;
+    if (!major || !world || !world_locate(arena, world, world->top, &environment))
+        return NULL;
+    major += strlen(".so.");
+    const char *glob =
+        str_format(arena, "nvidia/*/lib/%.*s", (int)(major + strcspn(major, ".") - name), name);
+    EACH (folder, &environment.site_folders) {
+        Strings copies = host_glob(arena, environment.host, *folder, glob);
+        if (copies.count)
+            return path_folder(arena, copies.items[0]);
+    }
+    return NULL;
+}
+
 static bool is_from_source(Arena *arena, const Host *host, const char *direct_url)
 {
     const char *text = host_read_text(arena, host, direct_url, MAX_MANIFEST_BYTES);
@@ -101,6 +118,20 @@ static void add_users_pins(Problem *problem, const LockInfo *lock)
             add_users_pin(problem, "the list", package->name, package->specifiers);
 }
 
+// A user of micromamba often has no `conda` to paste a command into.
+static const char *mamba_of(Arena *arena, const char *prefix)
+{
+    static const char heading[] = "# cmd: ";
+    const char *history = host_read_text(
+        arena, &(Host){0}, path_join(arena, prefix, "conda-meta/history"), MAX_MANIFEST_BYTES);
+    const char *line = history ? strstr(history, heading) : NULL;
+    if (!line)
+        return NULL;
+    line += strlen(heading);
+    const char *program = path_name(str_slice(arena, line, strcspn(line, " \r\n")));
+    return str_equal(program, "micromamba") || str_equal(program, "mamba") ? program : NULL;
+}
+
 Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inventory)
 {
     const World *world = inventory->world;
@@ -122,8 +153,10 @@ Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inve
         problem.local_packages =
             find_local_packages(arena, examiner, &environment, &problem.installed);
     const char *prefix = prefix_of(arena, inventory);
-    if (prefix)
+    if (prefix) {
         problem.project = find_managed_project(arena, problem.host, prefix);
+        problem.conda = mamba_of(arena, prefix);
+    }
     add_users_pins(&problem, inventory->archive_info.lock);
     return problem;
 }

@@ -226,6 +226,7 @@ static FixPlan plan_of(const Search *search)
     FixPlan plan = {best->resolution.recipe,
                     best->resolution.changes,
                     .unmended = best->faults,
+                    .conda = search->problem->conda,
                     .proof = best->faults.count ? PROOF_NONE : best->proof,
                     .trials = search->lab->is_costly ? search->trials : 0,
                     .is_out_of_trials =

@@ -78,8 +78,9 @@ typedef struct FixPlan {
     Faults mended, unmended;
     Proof proof;
     ManagedProject project;
-    bool is_for_lock; // so the recipe is pins for the user's list, not a command
-    size_t trials;    // installs and runs in the copy, apart from the first run
+    const char *conda; // "mamba" or "micromamba", if that made the environment; may be NULL
+    bool is_for_lock;  // so the recipe is pins for the user's list, not a command
+    size_t trials;     // installs and runs in the copy, apart from the first run
     bool is_out_of_trials;
 } FixPlan;
 

@@ -115,7 +115,9 @@ Strings plan_lines(Arena *arena, const FixPlan *plan)
     PlanCommands commands = plan_commands(arena, &plan->recipe, &plan->project);
     EACH (command, &commands) {
         Text line = {.arena = arena};
-        text_add(&line, "%s", package_tool_name(command->tool));
+        text_add(&line, "%s",
+                 command->tool == TOOL_CONDA && plan->conda ? plan->conda
+                                                            : package_tool_name(command->tool));
         EACH (word, &command->words)
             text_add(&line, " %s", str_shell_word(arena, *word));
         PUSH(arena, &lines, text_string(&line));

@@ -383,3 +383,34 @@ def test_a_lists_fixes_are_no_commands_and_no_warning_repeats_an_error():
     assert finding["fix"].startswith("pin ")
     for finding in findings_for_list("onnxruntime-gpu"):
         assert not re.search("pip install|/venv", finding["fix"])
+
+
+def test_the_environments_own_library_is_put_before_a_systems_that_is_too_new(tmp_path):
+    env = with_runtime(tmp_path / "venv")
+    own = env.wheel_library("cudnn", "libcudnn.so.9")
+    add_module(env, "sm_80", links=[own.name], folders=["nvidia/cudnn/lib"])
+    made_up.library(tmp_path / "cuda/libcudart.so.13")
+    flags = [f"-L{tmp_path}/cuda", "-Wl,--no-as-needed", "-l:libcudart.so.13"]
+    made_up.library(tmp_path / "cuda" / own.name, flags=flags)
+    add_module(env, "sm_80", links=[own.name], name="other")
+    variables = {"LD_LIBRARY_PATH": str(tmp_path / "cuda")}
+    plan = document("fix", env.prefix, "--gpu", "A100", "--driver", "570", env=variables)
+    assert plan["variables"] == {"LD_LIBRARY_PATH": f"{own.parent}:$LD_LIBRARY_PATH"}
+    assert plan["proof"] == "check"
+
+
+def test_a_conda_plan_is_for_the_tool_that_made_the_environment(tmp_path):
+    env = with_runtime(tmp_path / "env")
+    add_module(env, "sm_80", links=["libavcodec.so.61"])
+    (env.prefix / "pyvenv.cfg").unlink(missing_ok=True)
+    made_up.write(env.prefix / "conda-meta/zlib-1.3-0.json", '{"name": "zlib", "version": "1.3"}')
+    made_up.write(env.prefix / "conda-meta/history", "# cmd: /opt/bin/micromamba create -n a\n")
+    assert document("fix", env.prefix, "--gpu", "A100")["commands"][0].startswith("micromamba ")
+
+
+def test_a_setting_that_sends_pips_installs_elsewhere_is_refused(clash):
+    subprocess.run([clash.python, "-m", "ensurepip"], check=True, capture_output=True)
+    made_up.write(clash.prefix / "pip.conf", f"[install]\ntarget = {clash.folder}/other\n")
+    clash.env |= {"PATH": "/usr/bin:/bin", "PIP_INDEX_URL": clash.env["UV_INDEX_URL"]}
+    assert_refused(clash.run("--download"), "install.target")
+    assert not (clash.folder / "other").exists()

@@ -1,5 +1,7 @@
 """Made-up frameworks and cuDNN, laid out as the real ones are."""
 
+import re
+
 import pytest
 
 import made_up
@@ -344,7 +346,7 @@ def test_a_framework_that_is_not_installed_is_named(env):
     env.record("codec", "1", module, env.text("codec/__init__.py", "from . import _C"))
     (finding,) = errors(env.check())
     assert "torch is not installed" in finding["message"]
-    assert finding["fix"].startswith("pip install torch")
+    assert re.fullmatch(r"pip install torch(==[\d.]+)?", finding["fix"])
 
 
 @pytest.mark.parametrize(
@@ -373,3 +375,11 @@ def test_a_lost_library_is_one_error_although_a_feature_needs_it_too(env):
     env.library("torch/lib/libtorch_cuda_linalg.so", links=["libcudart.so.12"], flags=search)
     (env.site / "nvidia/cuda_runtime/lib/libcudart.so.12").unlink()
     assert outcome(env.check()) == "fails library-missing"
+
+
+def test_the_fix_for_a_cpu_onnxruntime_is_said_once(env):
+    module = env.library("onnxruntime/capi/onnxruntime_pybind11_state.so")
+    env.record("onnxruntime", "1.20.1", module)
+    fix = errors(env.check())[0]["fix"]
+    assert fix.startswith("pip uninstall -y onnxruntime && pip install onnxruntime-gpu==1.20.1")
+    assert fix.count("install onnxruntime-gpu") == 1

@@ -70,7 +70,9 @@ def test_absent_libraries_are_one_finding(env, installer, fix):
     )
     add_module(env, links=["libcufft.so.11"], folders=["nvidia/cufft/lib"])
     finding = only_error(env.check("--root", env.prefix.parent, path="/venv"))
-    assert without_releases(finding["fix"]).split("  #")[0] == "pip install nvidia-cufft-cu12"
+    command, remark = without_releases(finding["fix"]).split("  # ")
+    assert command == "pip install nvidia-cufft-cu12"
+    assert re.match("it leaves this: cuFFT .* needs libdl", remark)  # the root has only libc
 
 
 def without_releases(fix):
