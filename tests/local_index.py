@@ -12,8 +12,9 @@ from pathlib import Path
 
 import made_up
 import made_up_archives as pack
+from command import ROOT
 
-TOOLS = Path(sys.executable).parent
+TOOLS = ROOT / "build/tools/bin"
 UV = shutil.which("uv", path=TOOLS) or shutil.which("uv")
 LINUX = "py3-none-manylinux_2_17_x86_64"
 

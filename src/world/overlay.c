@@ -78,9 +78,10 @@ static void remove_emptied_folders(const Environment *environment, Tree *tree)
     for (size_t i = 0; site && i < site->children.capacity; i++) {
         const Member *top = site->children.slots[i].value;
         Nodes left;
-        const char *outer = top && top->kind == NODE_FOLDER
-                                ? host_outer_path(arena, environment->host, top->path)
-                                : NULL;
+        if (!top || top->kind != NODE_FOLDER ||
+            host_has_file(arena, environment->host, path_join(arena, top->path, "__init__.py")))
+            continue;
+        const char *outer = host_outer_path(arena, environment->host, top->path);
         if (outer &&
             !outer_walk(arena, environment->host, outer, (WalkFilter){"__pycache__"}, &left) &&
             !left.count)

@@ -15,7 +15,6 @@ from command import GPUVET, document, refusal, run
 from local_index import TOOLS, UV, LocalIndex
 from made_up_locks import pylock
 
-pytestmark = pytest.mark.skipif(not UV, reason="needs uv")
 V100 = ("--gpu", "V100", "--driver", "580")
 
 

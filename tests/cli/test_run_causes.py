@@ -205,7 +205,8 @@ def test_a_load_that_fails_gets_its_cause_from_the_bytes(venv):
 def test_the_status_is_the_commands_even_if_judging_fails(venv):
     done = venv.run("import demo; exit(7)", options=(*A100, "--package", "misspelt"))
     assert (done.status, done.report["verdict"], done.report["has_problem"]) == (7, "unknown", True)
-    assert "could not be judged" in done.stderr and "no package named misspelt" in done.stderr
+    said = " ".join(done.stderr.split())
+    assert "could not be judged" in said and "no package named misspelt" in said
 
 
 def test_a_damaged_module(venv):

@@ -293,6 +293,7 @@ def environment(work):
     code = "import torch\ntry:\n    from . import _C\nctypes.CDLL('libhelp.so.1')\n"
     venv = {"env/pyvenv.cfg": settings, "etc/ld.so.cache": loader_cache(work)}
     ops = wheel_files({"ops/__init__.py": code, "ops/_C.so": module(work)})
+    ops["torch.py"] = ""  # or each question would also plan torch's install
     record = {"name": "ops", "version": "1", "depends": ["cudnn"], "files": ["lib/libops.so"]}
     editable = {
         "a.pth": "/source\nimport __editable___ops; __editable___ops.install()\n",
