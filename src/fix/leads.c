@@ -335,12 +335,19 @@ static void add_older_compilers(const Reader *reader, Version cuda)
 static void add_own_copy(const Reader *reader, const Finding *finding, const Inventory *inventory)
 {
     MoveDirection direction;
-    if (finding->package || !finding->path || !suggests_move(finding, &direction))
+    if (finding->package || !suggests_move(finding, &direction))
         return;
-    const char *folder = folder_of_own_copy(reader->arena, inventory->world, finding->path);
-    if (folder)
-        add_ways(reader,
-                 &(Finding){.fix = fix_prepend_path(reader->arena, "LD_LIBRARY_PATH", folder)});
+    Arena *arena = reader->arena;
+    Strings folders = {0};
+    EACH (file, &finding->files) { // one finding covers cuRAND too
+        const char *folder =
+            **file == '/' ? folder_of_own_copy(arena, inventory->world, *file) : NULL;
+        if (folder)
+            strings_add_new(arena, &folders, folder);
+    }
+    if (folders.count)
+        add_ways(reader, &(Finding){.fix = fix_prepend_path(arena, "LD_LIBRARY_PATH",
+                                                            str_join(arena, &folders, ":"))});
 }
 
 static void add_leads(const Reader *reader, const Finding *finding)

@@ -387,15 +387,19 @@ def test_a_lists_fixes_are_no_commands_and_no_warning_repeats_an_error():
 
 def test_the_environments_own_library_is_put_before_a_systems_that_is_too_new(tmp_path):
     env = with_runtime(tmp_path / "venv")
-    own = env.wheel_library("cudnn", "libcudnn.so.9")
-    add_module(env, "sm_80", links=[own.name], folders=["nvidia/cudnn/lib"])
+    owns = [
+        env.wheel_library(*pair)
+        for pair in (("cudnn", "libcudnn.so.9"), ("curand", "libcurand.so.10"))
+    ]
     made_up.library(tmp_path / "cuda/libcudart.so.13")
     flags = [f"-L{tmp_path}/cuda", "-Wl,--no-as-needed", "-l:libcudart.so.13"]
-    made_up.library(tmp_path / "cuda" / own.name, flags=flags)
-    add_module(env, "sm_80", links=[own.name], name="other")
+    for own in owns:
+        made_up.library(tmp_path / "cuda" / own.name, flags=flags)
+    add_module(env, "sm_80", links=[own.name for own in owns])
     variables = {"LD_LIBRARY_PATH": str(tmp_path / "cuda")}
     plan = document("fix", env.prefix, "--gpu", "A100", "--driver", "570", env=variables)
-    assert plan["variables"] == {"LD_LIBRARY_PATH": f"{own.parent}:$LD_LIBRARY_PATH"}
+    *folders, rest = plan["variables"]["LD_LIBRARY_PATH"].split(":")
+    assert (sorted(folders), rest) == ([str(own.parent) for own in owns], "$LD_LIBRARY_PATH")
     assert plan["proof"] == "check"
 
 
