@@ -37,6 +37,7 @@ static void answer(void *context)
     Call *call = context;
     call->result = NEW(call->arena, gpuvet_result);
     call->result->arena = call->arena;
+    call->result->time = time(NULL);
     call->result->document = json_document(call->arena);
     const Error *error = call->question(call->options, call->result);
     if (budget_error(call->arena) && (!error || error->code != ERROR_LIMIT))

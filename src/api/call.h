@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "gpuvet.h"
@@ -15,6 +16,7 @@ typedef void Writer(Page *page, const void *answer);
 struct gpuvet_result {
     Arena *arena; // owns the rest, and this struct too
     Json document;
+    time_t time;      // when it was asked for
     bool is_one_line; // as JSON
     bool fails_on_jit;
     atomic_size_t borrowers; // other results that point into it, and so keep it from being freed

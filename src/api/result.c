@@ -1,5 +1,4 @@
 #include <string.h>
-#include <time.h>
 
 #include "api/call.h"
 #include "base/json_write.h"
@@ -12,11 +11,10 @@ typedef struct {
     const char *text;
 } Rendering;
 
-static const char *origin_text(Arena *arena)
+static const char *origin_text(Arena *arena, time_t made)
 {
     char date[64];
-    time_t now = time(NULL);
-    strftime(date, sizeof date, "%F %R UTC", gmtime_r(&now, &(struct tm){0}));
+    strftime(date, sizeof date, "%F %R UTC", gmtime_r(&made, &(struct tm){0}));
     return str_format(arena, "Made on %s by gpuvet %s", date, gpuvet_version());
 }
 
@@ -26,7 +24,7 @@ static void write_page(void *context)
     Arena *arena = rendering->page.arena;
     const gpuvet_result *result = rendering->result;
     if (rendering->write) {
-        rendering->page.origin = origin_text(arena);
+        rendering->page.origin = origin_text(arena, result->time);
         rendering->page.command = take_list(arena, rendering->command);
         rendering->write(&rendering->page, result->answer);
         rendering->text = text_string(&rendering->page.text);

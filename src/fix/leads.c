@@ -359,7 +359,7 @@ static void add_leads(const Reader *reader, const Finding *finding)
         return;
     add_other_builds(reader, finding);
     add_broken_pins(reader, finding);
-    if (finding->is_failure && fix_way_of_kind(finding->fix, FIX_MOVE))
+    if (finding->is_failure && finding->fix && fix_way_of_kind(finding->fix, FIX_MOVE))
         add_move(reader, own(reader, finding->found_for), MOVE_EITHER_WAY,
                  own(reader, finding->fix->package), RANK_OF_WARNING);
 }

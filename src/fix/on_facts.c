@@ -192,9 +192,9 @@ static void require(Resolver *resolver, const PythonRequirement *requirement, In
         const char *version = release ? release->version : exact;
         PUSH(arena, &resolution->changes,
              {name, present ? present->version : NULL,
-              version       ? version
-              : *specifiers ? specifiers
-                            : "*",
+              version                     ? version
+              : specifiers && *specifiers ? specifiers
+                                          : "*",
               is_conda, .is_open = !version});
     }
     const Strings *lines = release              ? &release->requires

@@ -78,7 +78,7 @@ static void index_file(const Loader *loader, const LoadedFile *file)
     Arena *arena = loader->files->arena;
     SymbolIndex *index = loader->symbols;
     const Symbols *symbols = symbols_of(file);
-    if (!symbols || !map_add(arena, &index->indexed, file->binary->path))
+    if (!symbols || !file->binary || !map_add(arena, &index->indexed, file->binary->path))
         return;
     Strings names = symbols->export_names(arena, symbols);
     EACH (name, &names) {

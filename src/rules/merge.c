@@ -5,7 +5,7 @@
 static void merge(Arena *arena, Findings *kept, Map *places, const char *key, Finding finding,
                   void combine(Arena *, Finding *, Finding))
 {
-    const size_t *place = key ? map_get(places, key) : NULL;
+    const size_t *place = key && kept->items ? map_get(places, key) : NULL;
     if (place) {
         combine(arena, &kept->items[*place], finding);
         return;

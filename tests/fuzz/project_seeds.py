@@ -6,7 +6,7 @@ import test_projects as projects
 
 def without_torch(text):
     """A GPU package that the catalogue lacks keeps each run short."""
-    return text.replace("torch", "kernels-gpu")
+    return text.replace("torch", "kernels-gpu").replace("timm", "kernels-gpu")  # timm brings torch
 
 
 def project(work):
