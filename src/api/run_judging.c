@@ -102,7 +102,9 @@ static const char *place_of(Arena *arena, const Host *host, const Run *run,
     const char *venv = run->program ? path_folder(arena, path_folder(arena, run->program)) : NULL;
     if (venv && is_file(path_join(arena, venv, "pyvenv.cfg")))
         return venv;
-    return process && is_file(process->program) ? process->program : run->program;
+    const char *program = process && is_file(process->program) ? process->program : run->program;
+    const char *conda = program ? path_folder(arena, path_folder(arena, program)) : NULL;
+    return conda && is_folder(path_join(arena, conda, "conda-meta")) ? conda : program;
 }
 
 // A script may have set these for the process that matters.

@@ -353,22 +353,29 @@ const Error *installer_dry_run(Installers *installers, const PlanCommand *plan,
 }
 
 // No option or variable takes such a setting back: with an empty --prefix, pip installs below /.
-static const Error *check_pip_settings(Installers *installers)
+static const Error *check_settings(Installers *installers, PackageTool tool)
 {
-    static const char *const keys[] = {"global.target",  "global.prefix",  "global.root",
-                                       "install.target", "install.prefix", "install.root"};
-    Arena *arena = installers->arena;
-    if (installers->has_safe_settings)
+    static const struct {
+        PackageTool tool;
+        const char *shown, *name;
+    } settings[] = {
+        {TOOL_PIP, "global.target=", "global.target"}, {TOOL_PIP, "install.target=", "install.target"},
+        {TOOL_PIP, "global.prefix=", "global.prefix"}, {TOOL_PIP, "install.prefix=", "install.prefix"},
+        {TOOL_PIP, "global.root=", "global.root"}, {TOOL_PIP, "install.root=", "install.root"},
+        {TOOL_UV_PIP, " target: Some(", "pip.target"}, {TOOL_UV_PIP, " prefix: Some(", "pip.prefix"},
+    };
+    bool is_pip = tool == TOOL_PIP;
+    if (installers->has_safe_settings || (!is_pip && tool != TOOL_UV_PIP))
         return NULL;
-    Strings command = start_command(installers, TOOL_PIP, "config list");
+    Strings command = start_command(installers, tool, is_pip ? "config list" : "install --show-settings pip");
     SupervisedRun result;
-    TRY(run(installers, TOOL_PIP, &command, &result));
-    EACH_ROW (key, keys)
-        if (strstr(result.output, str_format(arena, "%s=", *key)))
-            return error_new(arena, ERROR_USAGE,
-                             "pip's setting %s would send an install out of the environment; "
-                             "`pip config debug` names its file",
-                             *key);
+    TRY(run(installers, tool, &command, &result));
+    EACH_ROW (setting, settings)
+        if (setting->tool == tool && strstr(result.output, setting->shown))
+            return error_new(installers->arena, ERROR_USAGE,
+                             "%s's setting %s would send an install out of the environment; %s",
+                             is_pip ? "pip" : "uv", setting->name,
+                             is_pip ? "`pip config debug` names its file" : "see uv.toml and pyproject.toml");
     installers->has_safe_settings = true;
     return NULL;
 }
@@ -379,8 +386,7 @@ const Error *installer_run(Installers *installers, const PlanCommand *plan,
     Arena *arena = installers->arena;
     Strings command, names = {0};
     TRY(whole_command(installers, plan, &command));
-    if (plan->tool == TOOL_PIP)
-        TRY(check_pip_settings(installers));
+    TRY(check_settings(installers, plan->tool));
     EACH (change, changes) {
         PUSH(arena, &names, change->name);
         if (plan->tool == TOOL_UV && plan->installs)

@@ -189,8 +189,12 @@ static const Error *begin(Arena *arena, Arena *owner, const Workspace *workspace
     if (mkdir(journal->folder, ACCESSPERMS) != 0 || mkdir(project.to, ACCESSPERMS) != 0)
         return error_about(arena, journal->folder, error_from_errno(arena, errno));
     TRY(mirror_update(arena, &backup, ""));
-    EACH (name, &journal->project.files)
+    EACH (name, &journal->project.files) {
+        struct stat status;
+        if (lstat(path_join(arena, project.from, *name), &status) == 0 && S_ISLNK(status.st_mode))
+            return error_new(arena, ERROR_USAGE, "%s is a link, so run the plan's command yourself", *name);
         TRY(mirror_update(arena, &project, *name));
+    }
     TRY(mirror_protect(arena, owner, &project, leases));
     TRY(mirror_protect(arena, owner, &backup, leases));
 

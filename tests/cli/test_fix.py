@@ -418,3 +418,22 @@ def test_a_setting_that_sends_pips_installs_elsewhere_is_refused(clash):
     clash.env |= {"PATH": "/usr/bin:/bin", "PIP_INDEX_URL": clash.env["UV_INDEX_URL"]}
     assert_refused(clash.run("--download"), "install.target")
     assert not (clash.folder / "other").exists()
+
+
+def test_a_setting_that_sends_uvs_installs_elsewhere_is_refused(clash):
+    settings = made_up.write(clash.folder / "uv.toml", f'[pip]\ntarget = "{clash.folder}/other"\n')
+    clash.env = {k: v for k, v in clash.env.items() if k != "UV_NO_CONFIG"}
+    clash.env["UV_CONFIG_FILE"] = str(settings)
+    assert_refused(clash.run("--download"), "pip.target")
+    assert not (clash.folder / "other").exists()
+
+
+def test_a_project_file_that_undo_could_not_restore_is_left_alone(tmp_path):
+    with scene_in(tmp_path, prefix="project/.venv") as scene:
+        scene.publish_clash()
+        text = '[project]\nname = "p"\nversion = "1"\ndependencies = ["app"]\n'
+        real = made_up.write(tmp_path / "elsewhere.toml", text)
+        (scene.prefix.parent / "pyproject.toml").symlink_to(real)
+        scene.uv("sync", cwd=scene.prefix.parent)
+        assert_refused(scene.run("--download", "--apply"), "pyproject.toml is a link")
+        assert real.read_text() == text
