@@ -15,7 +15,7 @@ from table import Row, duration, judged, memory
 TIME_GROWTH, MEMORY_GROWTH = 15, 10
 # In memory, since some disks take minutes to delete 300,000 files. It needs room for 400 MB.
 SCRATCH = os.environ.get("TMPDIR", "/dev/shm")
-# The shapes are those of tests/made_up_large.py.
+# The shapes are those of tests/support/made_up_large.py.
 COMMANDS = {
     "environment": ["check", "inspect"],
     "failing-packages": ["check"],
@@ -31,7 +31,13 @@ COMMANDS = {
 def costs_at(shape: str, size: int) -> list[Cost]:
     costs = []
     with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
-        make: Command = [sys.executable, ROOT / "tests/made_up_large.py", shape, folder, str(size)]
+        make: Command = [
+            sys.executable,
+            ROOT / "tests/support/made_up_large.py",
+            shape,
+            folder,
+            str(size),
+        ]
         path = Path(subprocess.check_output(make, text=True).strip())
         for words in map(str.split, COMMANDS[shape]):
             command: Command = [GPUVET, *words, path, *(MACHINE if words[0] == "check" else [])]

@@ -36,7 +36,7 @@ target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(probe PRIVATE gpuvet_static)
 
 # One pytest run for each file of command-line tests, so that they run side by side.
-file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB command_tests CONFIGURE_DEPENDS cli/*/test_*.py)
 foreach(source IN LISTS command_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME cli_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

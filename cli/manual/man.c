@@ -1,6 +1,6 @@
 #include "manual.h"
 
-// tests/cli/test_docs.py runs each command.
+// tests/cli/interfaces/test_docs.py runs each command.
 static const struct {
     const char *purpose, *command;
 } examples[] = {

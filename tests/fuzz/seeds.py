@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS), str(TESTS / "cli")]
+sys.path[:0] = map(str, [TESTS / "support", *TESTS.glob("cli/*/")])
 
 import test_amd_machines as amd_machines  # noqa: E402
 import test_clusters as clusters  # noqa: E402

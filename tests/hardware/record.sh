@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Records what a real driver does, for tests/cli/test_recordings.py to replay.
+# Records what a real driver does, for tests/cli/machines/test_recordings.py to replay.
 # It needs nvcc 11.4 or later and a driver. Usage: record.sh tests/hardware/recordings/NAME
 set -euo pipefail
 

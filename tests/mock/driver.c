@@ -1,4 +1,4 @@
-// A made-up libcuda and NVML in one. tests/mock_driver.py sets the variables that it reads:
+// A made-up libcuda and NVML in one. tests/support/mock_driver.py sets the variables that it reads:
 //
 //   MOCK_GPUS     one line for each GPU, in nvidia-smi's order: "arch bus-id uuid is-mig name"
 //   MOCK_VISIBLE  one for each CUDA ordinal: "index uuid", then the numbers of `Visible`

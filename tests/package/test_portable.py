@@ -137,6 +137,6 @@ def test_another_cpus_build_under_qemu(tmp_path, cpu, kind):
 def test_the_bundled_libraries_behave_as_the_systems(prefix, tmp_path):
     """They are newer, so the tests of what they read and write are run again."""
     names = ["bad_input", "images", "inspect", "live", "packages", "pasted", "stamp_wheels"]
-    files = [f"tests/cli/test_{name}.py" for name in names]
+    files = [next(ROOT.glob(f"tests/cli/*/test_{name}.py")) for name in names]
     variables = {**os.environ, "GPUVET": str(prefix / "bin" / "gpuvet")}
     call(sys.executable, "-m", "pytest", f"--basetemp={tmp_path}", *files, cwd=ROOT, env=variables)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jsonschema
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 GPUVET = os.environ.get("GPUVET", str(ROOT / "build" / "gpuvet"))
 FIXTURES = ROOT / "tests" / "fixtures" / "built"
 SHARED_DATA = ROOT.parent / "shared" / "data"

@@ -1,4 +1,4 @@
-"""The replay of tests/recording.py itself, on a recording that is made up."""
+"""The replay of tests/support/recording.py itself, on a recording that is made up."""
 
 import made_up
 import mock_driver

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from made_up import compile_c
 
-MOCK = Path(__file__).parent / "mock"
+MOCK = Path(__file__).parent.parent / "mock"
 
 
 class Gpu(NamedTuple):
