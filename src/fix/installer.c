@@ -359,15 +359,20 @@ static const Error *check_settings(Installers *installers, PackageTool tool)
         PackageTool tool;
         const char *shown, *name;
     } settings[] = {
-        {TOOL_PIP, "global.target=", "global.target"}, {TOOL_PIP, "install.target=", "install.target"},
-        {TOOL_PIP, "global.prefix=", "global.prefix"}, {TOOL_PIP, "install.prefix=", "install.prefix"},
-        {TOOL_PIP, "global.root=", "global.root"}, {TOOL_PIP, "install.root=", "install.root"},
-        {TOOL_UV_PIP, " target: Some(", "pip.target"}, {TOOL_UV_PIP, " prefix: Some(", "pip.prefix"},
+        {TOOL_PIP, "global.target=", "global.target"},
+        {TOOL_PIP, "install.target=", "install.target"},
+        {TOOL_PIP, "global.prefix=", "global.prefix"},
+        {TOOL_PIP, "install.prefix=", "install.prefix"},
+        {TOOL_PIP, "global.root=", "global.root"},
+        {TOOL_PIP, "install.root=", "install.root"},
+        {TOOL_UV_PIP, " target: Some(", "pip.target"},
+        {TOOL_UV_PIP, " prefix: Some(", "pip.prefix"},
     };
     bool is_pip = tool == TOOL_PIP;
     if (installers->has_safe_settings || (!is_pip && tool != TOOL_UV_PIP))
         return NULL;
-    Strings command = start_command(installers, tool, is_pip ? "config list" : "install --show-settings pip");
+    Strings command =
+        start_command(installers, tool, is_pip ? "config list" : "install --show-settings pip");
     SupervisedRun result;
     TRY(run(installers, tool, &command, &result));
     EACH_ROW (setting, settings)
@@ -375,7 +380,8 @@ static const Error *check_settings(Installers *installers, PackageTool tool)
             return error_new(installers->arena, ERROR_USAGE,
                              "%s's setting %s would send an install out of the environment; %s",
                              is_pip ? "pip" : "uv", setting->name,
-                             is_pip ? "`pip config debug` names its file" : "see uv.toml and pyproject.toml");
+                             is_pip ? "`pip config debug` names its file"
+                                    : "see uv.toml and pyproject.toml");
     installers->has_safe_settings = true;
     return NULL;
 }

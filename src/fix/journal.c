@@ -192,7 +192,8 @@ static const Error *begin(Arena *arena, Arena *owner, const Workspace *workspace
     EACH (name, &journal->project.files) {
         struct stat status;
         if (lstat(path_join(arena, project.from, *name), &status) == 0 && S_ISLNK(status.st_mode))
-            return error_new(arena, ERROR_USAGE, "%s is a link, so run the plan's command yourself", *name);
+            return error_new(arena, ERROR_USAGE, "%s is a link, so run the plan's command yourself",
+                             *name);
         TRY(mirror_update(arena, &project, *name));
     }
     TRY(mirror_protect(arena, owner, &project, leases));

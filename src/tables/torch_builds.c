@@ -5,8 +5,8 @@
 //   its RELEASE.md; and lists that users pasted from torch.cuda.get_arch_list().
 // - 2.14 and later: PYTORCH_RELEASES_CODE_CC in torch/cuda/__init__.py of PyPI's wheels.
 // For the variants: the release branches of pytorch/test-infra to 2.14, and then users' reports.
-// No wheel of PyTorch's index was read. tests/cli/projects/test_torch_builds.py holds the rows of PyPI's
-// x86-64 builds to the bytes of those wheels.
+// No wheel of PyTorch's index was read. tests/cli/projects/test_torch_builds.py holds the rows of
+// PyPI's x86-64 builds to the bytes of those wheels.
 #include "tables/torch_builds.h"
 
 #include "base/python_version.h"
