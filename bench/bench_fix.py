@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cases
 from measure import GPUVET, MACHINE, measure
+from packages import fetch
 from table import Row, duration, judged
 
 MOST_MEBIBYTES = 256
@@ -53,7 +54,8 @@ def offline_plan(downloads: Path) -> Row:
 
 def trials_for(name: str, downloads: Path) -> int:
     with cases.built(name, downloads) as folder, tempfile.TemporaryDirectory() as home:
-        done = cases.run_fix(name, folder, Path(home), downloads)
+        driver = str(fetch("compat-13.2") / "cuda-compat")
+        done = cases.run_fix(name, folder, Path(home), downloads, driver=driver)
     plan = json.loads(done.stdout)
     if plan["outcome"] != "plan":
         raise subprocess.CalledProcessError(done.returncode, done.args, done.stdout)
