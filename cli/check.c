@@ -84,33 +84,17 @@ static int run(const Arguments *arguments)
     if (!report_format(arguments, FORMAT, &format))
         return STATUS_USAGE;
     gpuvet_host host = host_at(option_value(arguments, ROOT));
-    gpuvet_check_options request = {
-        .size = sizeof request,
-        .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
-                 (option_value(arguments, NO_DEPS) ? GPUVET_CHECK_NO_DEPS : 0U) |
-                 (option_value(arguments, BUILD) ? GPUVET_CHECK_BUILD : 0U) |
-                 (option_value(arguments, ISOLATED) ? GPUVET_CHECK_ISOLATED : 0U) |
-                 (option_value(arguments, DOWNLOAD) ? GPUVET_CHECK_DOWNLOAD : 0U) |
-                 (fail_on ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
-                 (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),
-        .paths = arguments->operands,
-        .gpus = arguments->values[GPU],
-        .driver = option_value(arguments, DRIVER),
-        .min_driver = option_value(arguments, MIN_DRIVER),
-        .ignore = arguments->values[IGNORE],
-        .on = arguments->values[ON],
-        .glibc = option_value(arguments, GLIBC),
-        .cpu = option_value(arguments, CPU),
-        .host = &host,
-        .compatible_with = option_value(arguments, FOR),
-        .container_runtime = option_value(arguments, CONTAINER_RUNTIME),
-        .packages = arguments->values[PACKAGE],
-        .profiles = arguments->values[PROFILES],
-        .python = option_value(arguments, PYTHON),
-        .extras = arguments->values[EXTRA],
-        .groups = arguments->values[GROUP],
-        .into = option_value(arguments, INTO),
-    };
+    gpuvet_check_options request = judging_options(arguments, &host);
+    request.flags |= (option_value(arguments, NO_DEPS) ? GPUVET_CHECK_NO_DEPS : 0U) |
+                     (option_value(arguments, BUILD) ? GPUVET_CHECK_BUILD : 0U) |
+                     (option_value(arguments, DOWNLOAD) ? GPUVET_CHECK_DOWNLOAD : 0U);
+    request.paths = arguments->operands;
+    request.compatible_with = option_value(arguments, FOR);
+    request.container_runtime = option_value(arguments, CONTAINER_RUNTIME);
+    request.python = option_value(arguments, PYTHON);
+    request.extras = arguments->values[EXTRA];
+    request.groups = arguments->values[GROUP];
+    request.into = option_value(arguments, INTO);
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_check(&request, &result);
     return finish_report(error, result, format);

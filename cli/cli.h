@@ -69,6 +69,11 @@ const char *option_value(const Arguments *arguments, int option);
 // is. Complains of any other value, and returns false.
 bool option_choice(const Arguments *arguments, int option, int *meaning);
 
+// NULL if the command has none of that name.
+const Option *option_named(const Command *command, const char *name);
+// The machines, packages and waivers, which `check`, `run` and `fix` all take.
+gpuvet_check_options judging_options(const Arguments *arguments, const gpuvet_host *host);
+
 // Complains of a fault in the file, and returns STATUS_USAGE.
 int take_config(Arguments *arguments);
 // After a complaint that may be about an option, says which came from the file.

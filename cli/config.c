@@ -17,14 +17,6 @@ static const struct {
     {"on", "driver"},         {"on", "min-driver"},     {"on", "glibc"}, {"on", "cpu"},
 };
 
-static const Option *option_named(const Command *command, const char *name)
-{
-    for (const Option *option = command->options; option->name; option++)
-        if (strcmp(option->name, name) == 0)
-            return option;
-    return NULL;
-}
-
 static bool is_only_typed(const char *key)
 {
     for (const char *const *name = only_typed; *name; name++)

@@ -74,27 +74,6 @@ static bool read_number(const Arguments *arguments, int option, uint64_t *number
     return !text || *number;
 }
 
-static gpuvet_check_options check_options(const Arguments *arguments, const gpuvet_host *host)
-{
-    return (gpuvet_check_options){
-        .size = sizeof(gpuvet_check_options),
-        .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
-                 (option_value(arguments, ISOLATED) ? GPUVET_CHECK_ISOLATED : 0U) |
-                 (option_value(arguments, FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
-                 (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),
-        .gpus = arguments->values[GPU],
-        .driver = option_value(arguments, DRIVER),
-        .min_driver = option_value(arguments, MIN_DRIVER),
-        .ignore = arguments->values[IGNORE],
-        .on = arguments->values[ON],
-        .glibc = option_value(arguments, GLIBC),
-        .cpu = option_value(arguments, CPU),
-        .host = host,
-        .packages = arguments->values[PACKAGE],
-        .profiles = arguments->values[PROFILES],
-    };
-}
-
 static int run(const Arguments *arguments)
 {
     if (arguments->operands_before_dashes > 1)
@@ -116,7 +95,7 @@ static int run(const Arguments *arguments)
         return STATUS_USAGE;
     request.progress = hide_python_variable() ? NULL : request.progress;
     gpuvet_host host = host_at(NULL);
-    gpuvet_check_options check = check_options(arguments, &host);
+    gpuvet_check_options check = judging_options(arguments, &host);
     request.check = &check;
     gpuvet_result *result;
     gpuvet_error *error = gpuvet_fix(&request, &result);

@@ -147,26 +147,6 @@ static int end_as_command(gpuvet_result *result, bool always_reports, gpuvet_for
     return status;
 }
 
-static gpuvet_check_options check_options(const Arguments *arguments, const gpuvet_host *host)
-{
-    return (gpuvet_check_options){
-        .size = sizeof(gpuvet_check_options),
-        .flags = (option_value(arguments, STRICT) ? GPUVET_CHECK_STRICT : 0U) |
-                 (option_value(arguments, FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
-                 (option_value(arguments, VERBOSE) ? GPUVET_CHECK_VERBOSE : 0U),
-        .gpus = arguments->values[GPU],
-        .driver = option_value(arguments, DRIVER),
-        .min_driver = option_value(arguments, MIN_DRIVER),
-        .ignore = arguments->values[IGNORE],
-        .on = arguments->values[ON],
-        .glibc = option_value(arguments, GLIBC),
-        .cpu = option_value(arguments, CPU),
-        .host = host,
-        .packages = arguments->values[PACKAGE],
-        .profiles = arguments->values[PROFILES],
-    };
-}
-
 static int run(const Arguments *arguments)
 {
     gpuvet_format format;
@@ -182,7 +162,7 @@ static int run(const Arguments *arguments)
         option_value(arguments, VERBOSE) || (!output && format != GPUVET_FORMAT_TEXT);
     gpuvet_host host = host_at(NULL);
     host.progress = arguments->operands[0] ? NULL : host.progress;
-    gpuvet_check_options check = check_options(arguments, &host);
+    gpuvet_check_options check = judging_options(arguments, &host);
     gpuvet_run_options request = {
         .size = sizeof request,
         .flags = GPUVET_RUN_FORWARD_SIGNALS |
