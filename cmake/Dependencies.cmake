@@ -81,18 +81,9 @@ gpuvet_stop_if_lacking()
 set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
                         PkgConfig::libarchive PkgConfig::libzip PkgConfig::zlib
                         PkgConfig::libisal PkgConfig::liblzma
-                        PkgConfig::nettle Threads::Threads ${CMAKE_DL_LIBS}
+                        PkgConfig::nettle PkgConfig::yaml-0.1 Threads::Threads ${CMAKE_DL_LIBS}
                         -static-libstdc++ -static-libgcc
                         -Wl,--exclude-libs,libstdc++.a,--gc-sections)
-
-# Only conda's files need libyaml, so it is linked in where it can be, and no start pays for it.
-find_library(GPUVET_STATIC_YAML libyaml.a PATHS ${yaml-0.1_LIBDIR} NO_DEFAULT_PATH)
-mark_as_advanced(GPUVET_STATIC_YAML)
-if(GPUVET_STATIC_YAML)
-  list(APPEND gpuvet_dependencies ${GPUVET_STATIC_YAML} -Wl,--exclude-libs,libyaml.a)
-else()
-  list(APPEND gpuvet_dependencies PkgConfig::yaml-0.1)
-endif()
 
 # conda puts GNU libiconv beside these libraries, and its header then hides the C library's.
 find_library(GPUVET_ICONV iconv PATHS ${libarchive_LIBRARY_DIRS} NO_DEFAULT_PATH)
