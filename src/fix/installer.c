@@ -328,30 +328,6 @@ static void read_dry_run(Arena *arena, PackageTool tool, const SupervisedRun *re
         add_change(arena, changes, json_array_get(linked, i), true);
 }
 
-const Error *installer_dry_run(Installers *installers, const PlanCommand *plan,
-                               const Strings *constraints, PackageChanges *changes,
-                               bool *is_possible)
-{
-    Arena *arena = installers->arena;
-    SCRATCH(scratch, arena);
-    Strings command;
-    TRY(whole_command(installers, plan, &command));
-    add_words(arena, &command,
-              plan->tool == TOOL_PIP ? "--dry-run --quiet --report=-" : "--dry-run");
-    if (constraints->count && plan->tool != TOOL_CONDA) { // conda keeps the installed packages' own
-        const char *list;
-        TRY(program_input(arena, scratch, str_join(arena, constraints, "\n"), &list));
-        PUSH(arena, &command, str_format(arena, "--constraint=%s", list));
-    }
-    SupervisedRun result;
-    const Error *error = run(installers, plan->tool, &command, &result);
-    *is_possible = !error;
-    if (error)
-        return has_no_solution(&result) ? NULL : error;
-    read_dry_run(arena, plan->tool, &result, changes);
-    return NULL;
-}
-
 // No option or variable takes such a setting back: with an empty --prefix, pip installs below /.
 static const Error *check_settings(Installers *installers, PackageTool tool)
 {
@@ -383,6 +359,31 @@ static const Error *check_settings(Installers *installers, PackageTool tool)
                              is_pip ? "`pip config debug` names its file"
                                     : "see uv.toml and pyproject.toml");
     installers->has_safe_settings = true;
+    return NULL;
+}
+
+const Error *installer_dry_run(Installers *installers, const PlanCommand *plan,
+                               const Strings *constraints, PackageChanges *changes,
+                               bool *is_possible)
+{
+    Arena *arena = installers->arena;
+    SCRATCH(scratch, arena);
+    Strings command;
+    TRY(whole_command(installers, plan, &command));
+    TRY(check_settings(installers, plan->tool)); // even a dry run of uv makes its target folder
+    add_words(arena, &command,
+              plan->tool == TOOL_PIP ? "--dry-run --quiet --report=-" : "--dry-run");
+    if (constraints->count && plan->tool != TOOL_CONDA) { // conda keeps the installed packages' own
+        const char *list;
+        TRY(program_input(arena, scratch, str_join(arena, constraints, "\n"), &list));
+        PUSH(arena, &command, str_format(arena, "--constraint=%s", list));
+    }
+    SupervisedRun result;
+    const Error *error = run(installers, plan->tool, &command, &result);
+    *is_possible = !error;
+    if (error)
+        return has_no_solution(&result) ? NULL : error;
+    read_dry_run(arena, plan->tool, &result, changes);
     return NULL;
 }
 
