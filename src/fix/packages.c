@@ -22,6 +22,17 @@ static Strings strings_copy(Arena *arena, const Strings *strings)
     return copy;
 }
 
+// A trial's profiles end with it, so the two keys that the search reads are copied.
+static const Profile *profile_copy(Arena *arena, const Profile *profile)
+{
+    if (!profile)
+        return NULL;
+    Profile *copy = NEW(arena, Profile);
+    copy->role = profile->role;
+    copy->libraries = str_copy(arena, profile->libraries);
+    return copy;
+}
+
 PythonRequirements requirements_that_apply(Arena *arena, const Strings *lines,
                                            MarkerEnvironment python, const Strings *extras)
 {
@@ -78,7 +89,7 @@ Installed installed_from(Arena *arena, const Packages *packages, const MarkerEnv
                         str_copy(arena, from->version),
                         from->installer,
                         strings_copy(arena, &from->requirements),
-                        .profile = from->profile,
+                        .profile = profile_copy(arena, from->profile),
                         .is_conda_record = from->is_conda_record,
                         .found_through = str_copy(arena, from->found_through)};
         const Package *kept = arena_copy(arena, &copy, sizeof copy);
