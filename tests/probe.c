@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/conda_spec.h"
-#include "base/python_marker.h"
-#include "base/python_requirement.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "scan/readers.h"
-#include "tables/host_compilers.h"
+#include "tables/tables.h"
 
 enum { MAX_FIELDS = 8 };
 

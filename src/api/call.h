@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -50,3 +51,7 @@ gpuvet_error *public_error(gpuvet_error_code code, const char *message);
 gpuvet_error *out_of_memory_error(void);
 // For an arena whose run has failed, or that could not be made.
 gpuvet_error *memory_error(const Arena *arena);
+
+// device_map.c: the map from logical GPU ids to CUDA ordinals, which a caller fills.
+
+bool device_map_find(const gpuvet_device_map *map, uint32_t logical_id, uint32_t *ordinal);

@@ -2,15 +2,11 @@
 
 #include <string.h>
 
-#include "api/check_build.h"
 #include "api/check_for.h"
 #include "api/check_lock.h"
-#include "api/check_result.h"
-
 #include "base/failed_reads.h"
 #include "fix/fix.h"
-#include "machine/choose.h"
-
+#include "machine/machine.h"
 #include "rules/judge.h"
 #include "scan/build_project.h"
 #include "scan/kernels.h"

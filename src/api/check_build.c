@@ -1,11 +1,11 @@
-#include "api/check_build.h"
-
-#include "scan/build_project.h"
-#include "world/predict.h"
+// check --build: can this toolchain compile CUDA code for these GPUs?.
 #include <errno.h>
 
+#include "api/check.h"
 #include "base/path.h"
 #include "find/find.h"
+#include "scan/build_project.h"
+#include "world/predict.h"
 
 enum { MAX_TOOLKITS = 32, EXTRA_ROUNDS = 4 };
 

@@ -2,7 +2,7 @@
 
 #include "find/dependencies.h"
 #include "find/find.h"
-#include "report/stack_check.h"
+#include "report/report.h"
 
 static void write_text(Page *page, const void *checks)
 {

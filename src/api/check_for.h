@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "rules/stack.h"
+#include "rules/judge.h"
 
 const Error *check_stacks(Arena *arena, const Host *host, const Strings *paths,
                           const char *versions, const Waivers *waivers, StackChecks *checks);

@@ -3,9 +3,9 @@
 #include "base/span.h"
 #include "locks/detect.h"
 #include "locks/fetch.h"
-#include "locks/lock_world.h"
 #include "locks/read_lock.h"
-#include "machine/pasted.h"
+#include "locks/selection.h"
+#include "machine/machine.h"
 #include "tables/products.h"
 #include "tables/python_packages.h"
 
@@ -107,7 +107,7 @@ const Error *read_python(Arena *arena, const char *text, PythonPlatform *python)
 
 const Error *add_reported_machines(Arena *arena, const Lock *lock, Machines *machines)
 {
-    Description description = {0};
+    PastedMachines description = {0};
     if (lock->is_report)
         TRY(error_about(arena, lock->name,
                         describe_machines(arena, &(NameCache){arena}, lock->text, &description)));

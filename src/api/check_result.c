@@ -1,9 +1,5 @@
-#include "api/check_result.h"
-
-#include "report/check.h"
-#include "report/check_for_ci.h"
-#include "report/html.h"
-#include "report/markdown.h"
+#include "api/check.h"
+#include "report/report.h"
 
 static void write_text(Page *page, const void *report)
 {

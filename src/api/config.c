@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "api/call.h"
-#include "base/json_write.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "formats/toml.h"
+#include "formats/formats.h"
 #include "io/source.h"
 
 #define PROJECT_FILE "pyproject.toml"

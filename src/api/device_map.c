@@ -1,5 +1,4 @@
-#include "api/device_map.h"
-
+// The map from logical GPU ids to CUDA ordinals, which a caller fills.
 #include <stdio.h>
 
 #include "api/call.h"

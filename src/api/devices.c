@@ -1,14 +1,10 @@
-#include "report/devices.h"
-
 #include <string.h>
 
 #include "api/call.h"
-#include "api/device_map.h"
-#include "machine/device_names.h"
-#include "machine/groups.h"
-#include "machine/live.h"
+#include "machine/machine.h"
 #include "machine/system.h"
-#include "rules/machine_state.h"
+#include "report/report.h"
+#include "rules/judge.h"
 
 static const char *why_no_gpu(Arena *arena, Machine *machine)
 {

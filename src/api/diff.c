@@ -1,9 +1,7 @@
-#include "report/diff.h"
-
 #include "api/call.h"
-#include "machine/choose.h"
-#include "report/diff_formats.h"
-#include "rules/compare.h"
+#include "machine/machine.h"
+#include "report/report.h"
+#include "rules/judge.h"
 #include "scan/kernels.h"
 #include "world/predict.h"
 

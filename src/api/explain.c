@@ -1,9 +1,8 @@
-#include "report/explain.h"
-
 #include <string.h>
 
 #include "api/call.h"
 #include "io/host_paths.h"
+#include "report/report.h"
 #include "rules/diagnosis.h"
 #include "rules/failure.h"
 #include "scan/installed.h"

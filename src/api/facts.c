@@ -1,7 +1,7 @@
-#include "report/facts.h"
 #include "api/call.h"
 #include "facts/saved.h"
 #include "io/folder.h"
+#include "report/report.h"
 #include "stamp/draft.h"
 #include "world/world.h"
 

@@ -1,7 +1,6 @@
 #include "find/find.h"
-
 #include "api/call.h"
-#include "report/find.h"
+#include "report/report.h"
 
 static void write_text(Page *page, const void *discovery)
 {

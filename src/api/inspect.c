@@ -1,6 +1,5 @@
-#include "report/inspect.h"
-
 #include "api/call.h"
+#include "report/report.h"
 #include "rules/judge.h"
 #include "scan/kernels.h"
 #include "world/predict.h"

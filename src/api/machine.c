@@ -1,10 +1,8 @@
-#include "report/machine.h"
-
 #include <string.h>
 
 #include "api/call.h"
-#include "machine/described.h"
-#include "machine/live.h"
+#include "machine/machine.h"
+#include "report/report.h"
 
 static void redact(Machine *machine)
 {

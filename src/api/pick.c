@@ -1,19 +1,17 @@
-#include "report/pick.h"
-
 #include <errno.h>
 #include <string.h>
 
 #include "api/call.h"
 #include "api/check_lock.h"
 #include "base/path.h"
-#include "base/python_requirement.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "io/folder.h"
 #include "io/interrupt.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 #include "locks/read_lock.h"
-#include "machine/choose.h"
+#include "machine/machine.h"
 #include "pick/search.h"
+#include "report/report.h"
 #include "tables/python_packages.h"
 
 static void write_text(Page *page, const void *picking)

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "api/call.h"
-#include "base/json_write.h"
+#include "base/json.h"
 
 typedef struct {
     Page page;

@@ -1,11 +1,10 @@
-#include "api/run.h"
-
+// Judges a command that has been run with trace_command().
 #include <sys/utsname.h>
 
-#include "api/check_result.h"
+#include "api/check.h"
 #include "base/failed_reads.h"
 #include "base/path.h"
-#include "report/run.h"
+#include "report/report.h"
 #include "rules/failure.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"

@@ -1,8 +1,8 @@
 // From recorded runs to judgements: finds the software that they used, and reads it as `check`
 // does.
-#include "api/run.h"
+#include "api/check.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/host_paths.h"
 #include "rules/failure.h"
 #include "scan/file_cache.h"

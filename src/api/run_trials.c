@@ -1,5 +1,5 @@
 // `run` with no command.
-#include "api/run.h"
+#include "api/check.h"
 #include "io/workers.h"
 #include "trace/trace.h"
 

@@ -1,12 +1,10 @@
 // Writing a build down, and reading it back.
 #include "stamp/stamp.h"
-
 #include "api/call.h"
 #include "base/failed_reads.h"
-#include "report/show.h"
+#include "report/report.h"
 #include "rules/judge.h"
 #include "scan/kernels.h"
-#include "stamp/show.h"
 
 static Version driver_floor(Arena *arena, const Inventory *inventory)
 {

@@ -1,7 +1,7 @@
 // Opens what people ship, each kind known by its content. SECURITY.md gives the limits.
 #pragma once
 
-#include "archive/image.h"
+#include "archive/readers.h"
 #include "model/archive_info.h"
 
 typedef struct {

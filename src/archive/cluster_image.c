@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "archive/place.h"
-#include "archive/shell_settings.h"
+#include "archive/readers.h"
 #include "base/budget.h"
 #include "base/path.h"
 #include "io/files.h"

@@ -1,7 +1,7 @@
 // The images that clusters run: Apptainer's SIF files and sandboxes, and enroot's squashfs files.
 #pragma once
 
-#include "archive/image.h"
+#include "archive/readers.h"
 
 // `folder` is an inner path of `host`.
 bool is_sandbox(Arena *arena, const Host *host, const char *folder);

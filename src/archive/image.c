@@ -1,7 +1,6 @@
-#include "archive/image.h"
-
+// Container images that are made of layers.
 #include "archive/place.h"
-#include "archive/tar.h"
+#include "archive/readers.h"
 
 static const Error *apply_layer(Unpacking *unpacking, const Host *store, const char *folder,
                                 Blob layer, Tree *tree)

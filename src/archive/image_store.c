@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "archive/listing.h"
-#include "archive/record.h"
 #include "base/budget.h"
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/digest.h"
 #include "io/files.h"
 #include "model/machine.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/budget.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 const Error *too_many_members(Arena *arena)
 {

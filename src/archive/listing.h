@@ -1,6 +1,9 @@
 // What the readers of zip and tar have in common: their result, and the limits on it.
 #pragma once
 
+#include <jansson.h>
+
+#include "io/source.h"
 #include "io/spool.h"
 
 enum {
@@ -42,3 +45,8 @@ const Error *too_many_members(Arena *arena);
 void report_bytes(const Host *host, uint64_t done, uint64_t total);
 // The first whose name, less any "./", matches; or NULL.
 const Listed *listed_like(const Listing *listing, const char *glob);
+
+// record.c: the JSON records inside archives.
+
+// The value lives as long as the arena.
+const Error *record_parse(Arena *arena, Source bytes, json_t **value);

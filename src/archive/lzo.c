@@ -1,8 +1,8 @@
 // Source: Linux's Documentation/staging/lzo.rst, which describes the instructions.
-#include "archive/lzo.h"
-
 #include <stdint.h>
 #include <string.h>
+
+#include "archive/readers.h"
 
 enum { FAR_DISTANCE = 16384, LONG_RUN = 4 };
 

@@ -1,7 +1,6 @@
-#include "archive/record.h"
-
+// The JSON records inside archives.
 #include "archive/listing.h"
-#include "base/json_parse.h"
+#include "base/json.h"
 
 const Error *record_parse(Arena *arena, Source bytes, json_t **value)
 {

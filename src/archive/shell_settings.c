@@ -1,9 +1,9 @@
-#include "archive/shell_settings.h"
-
+// The variables that shell scripts plainly set, read without running them.
 #include <string.h>
 
+#include "archive/readers.h"
 #include "base/budget.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define WORD_ENDS " \t\r\n;&|()<>"

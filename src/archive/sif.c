@@ -1,5 +1,5 @@
 // Source: pkg/sif of github.com/apptainer/sif.
-#include "archive/sif.h"
+#include "archive/readers.h"
 
 enum { DESCRIPTOR_FIELDS_OFFSET = 88, MAX_DESCRIPTORS = 65536 };
 enum { DATA_PARTITION = 0x4004, DATA_OCI_INDEX = 0x400A, DATA_OCI_BLOB = 0x400B };

@@ -1,11 +1,10 @@
 // Version 4.0, as Linux's Documentation/filesystems/squashfs.rst and squashfs-tools-ng's
 // doc/format.adoc describe it. libsquashfuse serves one thread, and its builds link GPL code.
-#include "archive/squashfs.h"
-
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 
+#include "archive/readers.h"
 #include "archive/squashfs_blocks.h"
 #include "base/budget.h"
 
@@ -180,9 +179,9 @@ static const Error *add_link(Reader *reader, const char *path)
 typedef struct {
     const char *path;
     uint64_t place; // of its inode: the block's, shifted by 16 bits, and the offset in it
-} Entry;
+} FolderEntry;
 
-typedef VEC(Entry) Entries;
+typedef VEC(FolderEntry) Entries;
 
 // Entries come in runs, whose inodes share a block.
 static void take_entries(Reader *reader, Arena *scratch, const char *folder, int64_t size,
@@ -211,7 +210,7 @@ static void take_entries(Reader *reader, Arena *scratch, const char *folder, int
     }
 }
 
-static const Error *add_inode(Reader *reader, Entry entry);
+static const Error *add_inode(Reader *reader, FolderEntry entry);
 
 // A folder that holds itself ends at the limit on depth.
 static const Error *add_folder(Reader *reader, const char *path, bool is_extended)
@@ -234,7 +233,7 @@ static const Error *add_folder(Reader *reader, const char *path, bool is_extende
     return NULL;
 }
 
-static const Error *add_inode(Reader *reader, Entry entry)
+static const Error *add_inode(Reader *reader, FolderEntry entry)
 {
     uint16_t header[8]; // the type, and then the mode, owner, time and number
     seek(reader, &reader->inodes, reader->super.inode_table + (entry.place >> 16),
@@ -276,6 +275,6 @@ const Error *squashfs_list(Unpacking *unpacking, const char *name, Source image,
     reader->listing = listing;
     TRY(squash_blocks_open(arena, unpacking->spool.owner, name, reader->image, super->compressor,
                            super->block_size, &reader->blocks));
-    TRY(add_inode(reader, (Entry){"", super->root}));
+    TRY(add_inode(reader, (FolderEntry){"", super->root}));
     return failure_of(reader);
 }

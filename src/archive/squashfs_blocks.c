@@ -10,7 +10,7 @@
 #include <zstd_errors.h>
 
 #include "archive/compressed.h"
-#include "archive/lzo.h"
+#include "archive/readers.h"
 #include "base/budget.h"
 
 enum { CACHE_BYTES = 32 << 20, MIN_SLOTS = 16, MAX_SLOTS = 256, MAX_XZ_MEMORY = 16 << 20 };

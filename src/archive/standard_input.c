@@ -1,10 +1,10 @@
-#include "archive/standard_input.h"
-
+// An archive that comes through standard input, as from `docker save`.
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/readers.h"
 #include "base/budget.h"
 
 enum { BLOCK_SIZE = 1 << 20, HEAD_SIZE = 512 };

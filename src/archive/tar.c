@@ -1,9 +1,9 @@
-#include "archive/tar.h"
-
+// Tar files, plain or compressed, and the ar file around a Debian package, through libarchive.
 #include <errno.h>
 
 #include "archive/compressed.h"
 #include "archive/libarchive.h"
+#include "archive/readers.h"
 #include "base/budget.h"
 
 enum { BLOCK_SIZE = 64 << 10, TAR_BLOCK_SIZE = 512 };

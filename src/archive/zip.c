@@ -1,11 +1,11 @@
-#include "archive/zip.h"
-
+// Zip files.
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "archive/compressed.h"
+#include "archive/readers.h"
 #include "archive/zip_member.h"
 #include "archive/zip_source.h"
 #include "base/budget.h"

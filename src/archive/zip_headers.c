@@ -1,7 +1,7 @@
 // Source: PKWARE's APPNOTE.TXT, sections 4.3 to 4.5.
-#include "archive/zip_headers.h"
-
 #include <string.h>
+
+#include "archive/zip_member.h"
 
 enum { MAX_FIELD_BYTES = UINT16_MAX, MAX_VERSION = 63, ZIP64_FIELD = 1 };
 enum { FLAG_PATCHED = 1 << 5, FLAG_STRONG_ENCRYPTION = 1 << 6, FLAG_UTF8 = 1 << 11 };

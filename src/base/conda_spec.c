@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
 #include "base/span.h"
+#include "base/text.h"
 
 #define SEPARATORS "._-"
 #define SIGNS "<>=!~"

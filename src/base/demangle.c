@@ -1,5 +1,4 @@
-#include "base/demangle.h"
-
+// C++ names, for display.
 #include <setjmp.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "base/json_parse.h"
-
 #include <errno.h>
 #include <stdio.h>
+
+#include "base/json.h"
 
 typedef struct {
     const char *rest;

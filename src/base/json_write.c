@@ -1,4 +1,4 @@
-#include "base/json_write.h"
+#include "base/json.h"
 
 // Measured first, since running out of memory must not unwind through Jansson.
 Text json_write(Arena *arena, const json_t *value, size_t flags)

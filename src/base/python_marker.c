@@ -1,8 +1,7 @@
-#include "base/python_marker.h"
-
+// The conditions on a Python requirement, such as `python_version < "3.12" and extra == "cuda"`.
 #include <string.h>
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
 
 typedef enum {

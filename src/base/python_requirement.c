@@ -1,7 +1,5 @@
-#include "base/python_requirement.h"
-
-#include "base/python_marker.h"
-#include "base/python_version.h"
+// A line of Requires-Dist, or of a requirements file: PEP 508.
+#include "base/python_packaging.h"
 #include "base/span.h"
 
 static const char *copy(Arena *arena, Span span)

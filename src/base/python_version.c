@@ -1,7 +1,7 @@
-#include "base/python_version.h"
-
+// The versions of Python packages, and the specifiers that bound them: PEP 440.
 #include <string.h>
 
+#include "base/python_packaging.h"
 #include "base/span.h"
 #include "base/vec.h"
 

@@ -1,10 +1,10 @@
 // Follows all the places in the pattern that the text so far can have led to, side by side.
-#include "base/safe_fnmatch.h"
-
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "base/text.h"
 
 typedef uint16_t Place;
 

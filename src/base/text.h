@@ -1,9 +1,11 @@
 // Strings in an arena.
 #pragma once
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/vec.h"
 
 #define PRINTF_LIKE(format_at, arguments_at)                                                       \
@@ -64,3 +66,18 @@ const char *str_printable_json(Arena *arena, const char *json);
 size_t str_printable_length(const char *string);
 // One word of a shell command. It is printable, and a shell reads it as the same bytes.
 const char *str_shell_word(Arena *arena, const char *string);
+
+// safe_fnmatch.c: fnmatch() for untrusted text. The C library's allocates for each @(a|b) and calls
+// it a mismatch if that fails, can take exponential time or overflow the stack, and follows the
+// caller's locale.
+
+enum { GLOB_MAX_LENGTH = 1024 }; // a longer pattern matches nothing
+
+// 0 for a match. It compares bytes, in time that is linear in each argument.
+// It has FNM_EXTMATCH but for !(a), FNM_PATHNAME, FNM_PERIOD, FNM_CASEFOLD and FNM_LEADING_DIR.
+int safe_fnmatch(const char *glob, const char *text, int flags);
+
+// demangle.c: C++ names, for display.
+
+// A copy of the name as it is, if it is not a C++ one or is too long.
+const char *demangle(Arena *arena, const char *name);

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "base/json_parse.h"
-#include "base/safe_fnmatch.h"
+#include "base/json.h"
 #include "base/span.h"
+#include "base/text.h"
 #include "facts/read.h"
 
 // The bytes of a file in catalogue/, and a NUL.

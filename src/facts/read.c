@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "archive/gzip.h"
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/span.h"
 #include "facts/fields.h"
 

@@ -1,10 +1,9 @@
 // Checks what the later stages take for granted, since the readers of bytes always ensure it.
-#include "facts/fields.h"
-
 #include <limits.h>
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "facts/fields.h"
 #include "tables/libraries.h"
 
 static const char *fault_in_groups(Arena *arena, const SavedBinary *binary, uint64_t *containers)

@@ -1,10 +1,9 @@
 // Writes a facts file.
-#include "facts/saved.h"
-
 #include <string.h>
 
-#include "base/json_write.h"
+#include "base/json.h"
 #include "facts/fields.h"
+#include "facts/saved.h"
 
 static void release(void *value)
 {

@@ -1,5 +1,5 @@
-#include "find/choose.h"
-
+// Chooses the winners among the copies, and says why each other copy lost.
+#include "find/steps.h"
 #include "tables/components.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
-#include "find/copies.h"
-
+// Lists the copies of the components that each place holds.
 #include <string.h>
 
 #include "base/path.h"
+#include "find/steps.h"
 #include "find/versions.h"
 #include "tables/components.h"
 

@@ -1,7 +1,6 @@
 #include "find/find.h"
 
-#include "find/choose.h"
-#include "find/copies.h"
+#include "find/steps.h"
 #include "find/versions.h"
 #include "tables/components.h"
 

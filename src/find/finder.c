@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/folder.h"
 
 enum { MAX_GLOB_MATCHES = 4096 };

@@ -1,11 +1,11 @@
-#include "find/places.h"
-
+// Where to look, in the order that decides.
 #include <ctype.h>
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "find/sites.h"
+#include "find/steps.h"
 #include "scan/locate.h"
 #include "tables/components.h"
 

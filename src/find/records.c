@@ -1,11 +1,11 @@
-#include "find/records.h"
-
+// What kind of install a prefix is, and what its package records say.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "find/sites.h"
+#include "find/steps.h"
 #include "tables/components.h"
 
 enum { MAX_VERSION_JSON_BYTES = 1 << 20 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 static bool matches(const char *glob, const char *text)
 {

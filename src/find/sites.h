@@ -1,8 +1,8 @@
 // Installs as clusters keep them: the variables that modules set, and NVIDIA's HPC SDK.
 #pragma once
 
-#include "find/component_set.h"
 #include "find/finder.h"
+#include "find/steps.h"
 #include "io/host.h"
 
 typedef struct {

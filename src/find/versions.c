@@ -1,7 +1,7 @@
 #include "find/versions.h"
 
 #include "base/path.h"
-#include "formats/c_header.h"
+#include "formats/formats.h"
 #include "formats/ptx.h"
 #include "io/search.h"
 #include "scan/readers.h"

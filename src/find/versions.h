@@ -1,7 +1,7 @@
 // The exact version of a copy, and the headers that belong to it.
 #pragma once
 
-#include "find/records.h"
+#include "find/steps.h"
 
 // These set the version, and the CUDA and cuDNN that the copy was built for.
 void read_library_facts(Finder *finder, Install *install, const CachedFile *file);

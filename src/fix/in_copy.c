@@ -1,5 +1,5 @@
 // The lab that installs each candidate into a copy of the environment, and runs the command there.
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "fix/fix.h"
 #include "fix/installer.h"
 #include "fix/journal.h"

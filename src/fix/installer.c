@@ -1,13 +1,13 @@
 #include "fix/installer.h"
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
-#include "formats/toml.h"
+#include "formats/formats.h"
 #include "io/program.h"
 #include "io/search.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 
 enum { MAX_QUOTED = 500, DATE_LENGTH = sizeof "2025-06-10" - 1 };
 

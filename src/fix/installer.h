@@ -4,7 +4,7 @@
 
 #include "fix/planning.h"
 #include "fix/workspace.h"
-#include "tables/plan_commands.h"
+#include "tables/tables.h"
 
 typedef struct {
     Arena *arena;

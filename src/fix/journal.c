@@ -7,10 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/json_parse.h"
-#include "base/json_write.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/digest.h"
 #include "io/search.h"
 #include "report/json.h"
@@ -26,7 +25,7 @@ typedef struct {
     PackageChanges changes;
     ManagedProject project;
     bool is_finished; // so the next two are known
-    Differences differences;
+    MirrorDifferences differences;
     Strings fingerprint;
 } Journal;
 
@@ -128,9 +127,10 @@ static const Error *discard(Arena *arena, const char *folder)
 
 // Nothing says which changes were the installer's. A venv may share its folder with a project, so
 // a file that is new or newer outside the installers' folders is the user's.
-static const Error *find_differences(Arena *arena, const Mirror *backup, Differences *differences)
+static const Error *find_differences(Arena *arena, const Mirror *backup,
+                                     MirrorDifferences *differences)
 {
-    Differences all = {0};
+    MirrorDifferences all = {0};
     TRY(mirror_compare(arena, backup, false, &all));
     const char *installed = is_folder(path_join(arena, backup->to, "conda-meta"))
                                 ? "*"
@@ -215,12 +215,12 @@ static const Error *finish(Arena *arena, const Workspace *workspace, Journal jou
         return error_about(arena, undo, error_from_errno(arena, errno));
     journal.folder = undo;
     backup = backup_of(arena, workspace, &journal);
-    (void)mirror_compare(arena, &backup, true, &(Differences){0}); // only to save space
+    (void)mirror_compare(arena, &backup, true, &(MirrorDifferences){0}); // only to save space
     return NULL;
 }
 
 const Error *journal_apply(Arena *arena, const Workspace *workspace, const FixPlan *plan,
-                           Change *change, void *context)
+                           JournaledChange *change, void *context)
 {
     Journal journal = {path_join(arena, workspace->state, APPLYING), plan->changes, plan->project};
     const Error *error;

@@ -9,13 +9,13 @@
 #include "model/fix_plan.h"
 
 // Changes the real environment. Its programs must be run with these leases.
-typedef const Error *Change(void *context, Arena *arena, const Leases *leases);
+typedef const Error *JournaledChange(void *context, Arena *arena, const Leases *leases);
 
 // An error if an earlier apply or undo was cut short, and --undo must come first.
 const Error *journal_check_settled(Arena *arena, const char *prefix);
 // If `change` fails, the old state is restored.
 const Error *journal_apply(Arena *arena, const Workspace *workspace, const FixPlan *plan,
-                           Change *change, void *context);
+                           JournaledChange *change, void *context);
 // Gives the changes that the undo made. Files that it takes away, and that were written after the
 // journal, are put in a new folder, and `kept` is set to that.
 const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChanges *changes,

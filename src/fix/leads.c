@@ -4,7 +4,7 @@
 #include "fix/planning.h"
 #include "report/fix_text.h"
 #include "tables/module_suppliers.h"
-#include "tables/rule_texts.h"
+#include "tables/tables.h"
 
 #define COMMAND_FAULT "the command"
 

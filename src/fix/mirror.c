@@ -319,7 +319,7 @@ void mirror_note_writes(Arena *arena, Mirror *mirror, const Leases *leases)
 }
 
 static const Error *compare_folder(Arena *arena, const Mirror *mirror, const char *relative,
-                                   bool drops_same, Differences *differences)
+                                   bool drops_same, MirrorDifferences *differences)
 {
     SCRATCH(scratch, arena);
     Strings paths = {0};
@@ -348,7 +348,7 @@ static const Error *compare_folder(Arena *arena, const Mirror *mirror, const cha
 }
 
 const Error *mirror_compare(Arena *arena, const Mirror *mirror, bool drops_same,
-                            Differences *differences)
+                            MirrorDifferences *differences)
 {
     return compare_folder(arena, mirror, "", drops_same, differences);
 }

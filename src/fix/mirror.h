@@ -30,11 +30,11 @@ void mirror_note_writes(Arena *arena, Mirror *mirror, const Leases *leases);
 typedef struct {
     Strings added; // only in the original
     Strings lost;  // in the copy, and absent or different in the original
-} Differences;
+} MirrorDifferences;
 
 // With `drops_same`, the copy's files that do not differ are deleted.
 const Error *mirror_compare(Arena *arena, const Mirror *mirror, bool drops_same,
-                            Differences *differences);
+                            MirrorDifferences *differences);
 
 // Links are not followed. It is no error if nothing is there.
 const Error *remove_tree(Arena *arena, const char *path);

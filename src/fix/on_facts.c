@@ -1,6 +1,6 @@
 // The lab that needs no network: it resolves among the releases whose facts are known, lays those
 // facts over the environment, and judges the result.
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "fix/fix.h"
 #include "locks/builds.h"
 #include "tables/module_suppliers.h"

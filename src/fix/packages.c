@@ -1,7 +1,7 @@
 #include "fix/packages.h"
 
 #include "base/conda_spec.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 
 static const char *key_of(Arena *arena, const char *name, bool is_conda)
 {

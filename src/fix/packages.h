@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "base/python_marker.h"
-#include "base/python_requirement.h"
+#include "base/python_packaging.h"
 #include "model/fix_plan.h"
 
 // One requirement of an installed package that applies in its environment.

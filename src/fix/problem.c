@@ -1,8 +1,8 @@
 // Reads what a search needs to know of an environment, beyond its findings.
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "fix/fix.h"
-#include "formats/toml.h"
+#include "formats/formats.h"
 #include "io/search.h"
 #include "scan/kernels.h"
 #include "scan/locate.h"

@@ -1,7 +1,8 @@
-#include "formats/ar.h"
-
+// Static libraries, as GNU ar writes them.
 #include <ar.h>
 #include <string.h>
+
+#include "formats/formats.h"
 
 enum { MAX_MEMBERS = 1 << 20 };
 

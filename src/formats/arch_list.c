@@ -1,8 +1,8 @@
-#include "formats/arch_list.h"
-
+// Lists of targets, as build tools spell them.
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "formats/formats.h"
 #include "model/build.h"
 #include "tables/amd_archs.h"
 #include "tables/archs.h"

@@ -1,7 +1,8 @@
-#include "formats/c_header.h"
-
+// The numbers that a C header defines.
 #include <ctype.h>
 #include <string.h>
+
+#include "formats/formats.h"
 
 #define BLANKS " \t\f\v"
 

@@ -1,8 +1,8 @@
-#include "formats/conda_record.h"
-
+// One file of conda-meta.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
+#include "formats/formats.h"
 
 static Strings strings_of(Arena *arena, const json_t *list, bool (*wanted)(const char *))
 {

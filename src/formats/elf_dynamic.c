@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/elf_loadable.h"
+#include "formats/elf.h"
 
 enum { MAX_TAGS = 1 << 14, MAX_SYMBOLS = 1 << 23, MAX_VERSIONS = 1 << 12, MAX_LOOKUPS = 1 << 20 };
 enum { NAME_BYTES = 1024, SEARCH_PATH_BYTES = 64 * 1024 };

@@ -1,6 +1,7 @@
-#include "formats/elf_loadable.h"
-
+// The faults in a host file's headers for which glibc refuses it, or crashes while mapping it.
 #include <string.h>
+
+#include "formats/elf.h"
 
 enum { HIGHEST_GNU_ABI = 3 };
 

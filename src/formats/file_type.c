@@ -1,9 +1,9 @@
-#include "formats/file_type.h"
-
+// Tells a file's type from its first bytes.
 #include <string.h>
 
 #include "formats/bundle.h"
 #include "formats/fatbin.h"
+#include "formats/formats.h"
 #include "formats/ptx.h"
 #include "io/search.h"
 

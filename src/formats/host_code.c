@@ -1,7 +1,7 @@
-#include "formats/host_code.h"
-
+// The constants that host machine code loads, which is where libraries keep their versions.
 #include <string.h>
 
+#include "formats/formats.h"
 #include "io/search.h"
 
 enum { MAX_FUNCTION_BYTES = 4096 };

@@ -1,8 +1,8 @@
-#include "formats/ld_cache.h"
-
+// /etc/ld.so.cache, as ldconfig has written it since glibc 2.2.
 #include <string.h>
 
 #include "formats/elf.h"
+#include "formats/formats.h"
 
 #define OLD_MAGIC "ld.so-1.7.0"
 #define MAGIC "glibc-ld.so.cache1.1"

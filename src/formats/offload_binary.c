@@ -1,6 +1,7 @@
-#include "formats/offload_binary.h"
-
+// What clang keeps in .llvm.offloading: one device image for each target, each with a header.
 #include <inttypes.h>
+
+#include "formats/formats.h"
 
 enum { MAX_STRINGS = 16 }; // clang writes two or three
 

@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-#include "base/json_parse.h"
-#include "formats/ar.h"
+#include "base/json.h"
 #include "formats/elf.h"
-#include "formats/file_type.h"
+#include "formats/formats.h"
 #include "formats/pe.h"
 #include "tables/components.h"
 

@@ -1,7 +1,7 @@
-#include "formats/toml.h"
-
+// TOML 1.1, read into the values that JSON has.
 #include <string.h>
 
+#include "formats/formats.h"
 #include "formats/toml_library.h"
 
 // A few bytes of text can take hundreds that no arena counts.

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "tables/requirements.h"
 
 static bool matches(const char *glob, const char *text)

@@ -1,7 +1,8 @@
-#include "formats/yaml.h"
-
+// One YAML document, read into the values that JSON has.
 #include <string.h>
 #include <yaml.h>
+
+#include "formats/formats.h"
 
 typedef struct {
     Arena *arena;

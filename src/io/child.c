@@ -1,5 +1,4 @@
-#include "io/child.h"
-
+// Runs functions in child processes, so that one that hangs or crashes does not take us with it.
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,6 +11,8 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "io/program.h"
 
 enum { GRACE_MS = 200, POLL_NANOSECONDS = 500 * 1000 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/files.h"
 
 enum { MAX_GLOB_FOLDERS = 1024 }; // links to "." would double them with each part of a glob

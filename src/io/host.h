@@ -11,3 +11,11 @@ Strings host_list(Arena *arena, const Host *host, const char *folder, const char
 Strings host_glob(Arena *arena, const Host *host, const char *folder, const char *glob);
 // NULL if it cannot be read, or is larger than `most`.
 char *host_read_text(Arena *arena, const Host *host, const char *inner, size_t most);
+
+// stream.c: reads what has no size in advance: pipes, standard input, and the files of /proc and
+// /sys.
+
+// "-" is standard input. More than `most` bytes is an error.
+const Error *stream_read(Arena *arena, const char *path, size_t most, Text *bytes);
+// A small file that the kernel makes up. "" if it cannot be read.
+const char *host_read_kernel_file(Arena *arena, const Host *host, const char *inner);

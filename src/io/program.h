@@ -1,6 +1,9 @@
 // Runs another program, and takes what it prints.
 #pragma once
 
+#include <stdint.h>
+
+#include "base/error.h"
 #include "io/host.h"
 
 typedef struct {
@@ -18,3 +21,19 @@ const Error *program_run(Arena *arena, const Strings *command, const Strings *en
                          const char *input, ProgramRun *run);
 // As exec() takes a list.
 char *const *ended_with_null(Arena *arena, const Strings *list);
+
+// child.c: runs functions in child processes, so that one that hangs or crashes does not take us
+// with it.
+
+typedef enum { CHILD_FINISHED, CHILD_TIMED_OUT, CHILD_CRASHED } ChildEnd;
+
+typedef struct {
+    void (*work)(void *answers); // must not use an arena
+    void *answers;               // plain data; what `work` wrote comes back, however it ended
+    size_t size;
+    ChildEnd end;
+} ChildJob;
+
+// The jobs run side by side, with this environment, and what they print is dropped.
+const Error *children_run(Arena *arena, ChildJob *jobs, size_t count, const Strings *environment,
+                          uint64_t timeout_ms);

@@ -1,10 +1,10 @@
-#include "io/stream.h"
-
+// Reads what has no size in advance: pipes, standard input, and the files of /proc and /sys.
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "io/folder.h"
+#include "io/host.h"
 
 enum { CHUNK_SIZE = 16 << 10, MAX_KERNEL_FILE_SIZE = 16 << 20 };
 

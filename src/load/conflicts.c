@@ -1,14 +1,12 @@
 // Finds where a package disagrees with the others that are installed.
-#include "load/load.h"
-
 #include <string.h>
 #include <strings.h>
 
 #include "base/conda_spec.h"
 #include "base/path.h"
-#include "base/python_requirement.h"
-#include "base/python_version.h"
-#include "base/safe_fnmatch.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
+#include "load/load.h"
 #include "plan/graph.h"
 #include "plan/variants.h"
 

@@ -1,13 +1,12 @@
 // `import torch`, and the like, by the steps in the framework's profile.
-#include "load/load.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "load/load.h"
 #include "loader/load.h"
 #include "loader/search.h"
-#include "tables/sonames.h"
+#include "tables/tables.h"
 
 static const LoadedFile *loaded_like(const Process *process, const char *glob)
 {

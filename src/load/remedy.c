@@ -6,7 +6,7 @@
 #include "load/load.h"
 #include "scan/installed.h"
 #include "tables/libraries.h"
-#include "tables/sonames.h"
+#include "tables/tables.h"
 
 enum { MAX_TRIED_PATHS = 12 };
 

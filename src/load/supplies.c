@@ -1,11 +1,9 @@
 // Finds the package that supplies each absent library, and what else installing it would change.
-#include "load/load.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_requirement.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
+#include "load/load.h"
 #include "tables/libraries.h"
 #include "tables/suppliers.h"
 

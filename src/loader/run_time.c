@@ -1,6 +1,6 @@
 // Loading as it goes on at run time: dlopen(), and then what the new files open in their turn.
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "loader/load.h"
 #include "loader/process.h"
 #include "tables/libraries.h"

@@ -1,7 +1,6 @@
 // Binds the symbols of newly loaded files, all at once, as Python's imports do.
+#include "base/text.h"
 #include "loader/process.h"
-
-#include "base/demangle.h"
 #include "loader/search.h"
 #include "tables/libraries.h"
 

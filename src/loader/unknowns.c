@@ -1,11 +1,10 @@
 // Tells "absent" from "unknown", for libraries and symbols that a search did not find.
-#include "loader/search.h"
-
 #include <string.h>
 
-#include "base/demangle.h"
 #include "base/failed_reads.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "loader/search.h"
 #include "tables/libraries.h"
 #include "tables/requirements.h"
 

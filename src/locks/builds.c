@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_version.h"
-#include "base/safe_fnmatch.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
 #include "tables/torch_builds.h"
 
 #define VARIANT "@(cpu|cu+([0-9])|rocm+([0-9.]))"

@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "base/span.h"
-#include "formats/file_type.h"
+#include "formats/formats.h"
 #include "io/folder.h"
 #include "locks/readers.h"
 

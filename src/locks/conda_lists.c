@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "base/conda_spec.h"
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
-#include "formats/yaml.h"
-#include "locks/credentials.h"
+#include "formats/formats.h"
+#include "locks/lock.h"
 #include "locks/readers.h"
 #include "tables/python_packages.h"
 

@@ -1,8 +1,7 @@
-#include "locks/credentials.h"
-
 #include <string.h>
 
 #include "base/span.h"
+#include "locks/lock.h"
 
 const char *without_credentials(Arena *arena, const char *text)
 {

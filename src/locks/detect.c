@@ -8,9 +8,9 @@
 #include "base/span.h"
 #include "facts/catalogue.h"
 #include "facts/read.h"
-#include "formats/file_type.h"
+#include "formats/formats.h"
 #include "io/folder.h"
-#include "locks/lock_text.h"
+#include "locks/lock.h"
 #include "locks/readers.h"
 #include "tables/python_packages.h"
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -14,7 +13,7 @@
 #include "formats/wheel_tags.h"
 #include "io/digest.h"
 #include "io/interrupt.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 #include "locks/requirements.h"
 
 #define WORK_PREFIX "work-"

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
 #include "base/span.h"
+#include "base/text.h"
 #include "io/program.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 #include "locks/read_lock.h"
 
 enum { NEWEST_MANYLINUX = 40, OLDEST_MANYLINUX = 17 };

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/python_version.h"
-#include "base/safe_fnmatch.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
 #include "facts/read.h"
 #include "formats/python_records.h"
 #include "locks/builds.h"

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "locks/builds.h"
 #include "locks/known_facts.h"
 #include "tables/torch_builds.h"

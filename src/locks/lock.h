@@ -3,8 +3,9 @@
 
 #include <jansson.h>
 
-#include "base/python_marker.h"
-#include "base/safe_fnmatch.h"
+#include "base/error.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
 #include "io/folder.h"
 #include "io/host.h"
 #include "model/lock.h"
@@ -94,3 +95,17 @@ static inline bool has_folder_at(Arena *arena, const char *path)
 {
     return kind_at(arena, path) == NODE_FOLDER;
 }
+
+// lock_text.c: reads the text of a list of packages from a file or a pipe.
+
+enum { LOCK_MAX_BYTES = 64 << 20 };
+
+// As `<(pip freeze)` gives.
+bool is_shell_pipe(const char *path);
+// The text of a file, in whatever way it was saved.
+const Error *lock_read_text(Arena *arena, const char *path, const char **text);
+
+// credentials.c
+
+// The same text, with no user, password or query in any URL.
+const char *without_credentials(Arena *arena, const char *text);

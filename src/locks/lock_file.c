@@ -1,10 +1,10 @@
 // Reads one file with the reader for its kind.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/python_version.h"
-#include "formats/toml.h"
+#include "base/python_packaging.h"
+#include "formats/formats.h"
 #include "io/folder.h"
 #include "locks/detect.h"
 #include "locks/read_lock.h"

@@ -1,12 +1,12 @@
-#include "locks/lock_text.h"
-
+// Reads the text of a list of packages from a file or a pipe.
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/folder.h"
+#include "locks/lock.h"
 #include "paste/paste.h"
 
 bool is_shell_pipe(const char *path)

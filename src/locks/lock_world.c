@@ -1,5 +1,5 @@
-#include "locks/lock_world.h"
-
+// Places the facts of a lock's wheels as an environment, and predicts that.
+#include "locks/selection.h"
 #include "world/predict.h"
 
 // With --package, those are the ones named and what they are known to require.

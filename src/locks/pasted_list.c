@@ -2,10 +2,10 @@
 // fences and prose.
 #include <string.h>
 
-#include "base/json_parse.h"
-#include "base/python_version.h"
+#include "base/json.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 #include "locks/readers.h"
 #include "paste/paste.h"
 #include "tables/python_packages.h"

@@ -1,9 +1,9 @@
 // The lines of a paste that are no rows of its list: commands, an installer's summary, and prose.
 #include <string.h>
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 #include "locks/readers.h"
 #include "tables/python_packages.h"
 

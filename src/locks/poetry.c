@@ -1,8 +1,8 @@
 // Poetry's table in pyproject.toml, and poetry.lock in formats 1.1 to 2.1.
 #include <string.h>
 
-#include "base/json_parse.h"
-#include "base/python_version.h"
+#include "base/json.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
 #include "locks/project.h"
 

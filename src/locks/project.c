@@ -2,7 +2,7 @@
 #include "locks/project.h"
 
 #include "base/path.h"
-#include "formats/toml.h"
+#include "formats/formats.h"
 #include "io/folder.h"
 #include "tables/python_packages.h"
 

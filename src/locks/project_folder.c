@@ -1,9 +1,9 @@
 // Chooses which of a checkout's files say what it installs.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "io/folder.h"
 #include "locks/detect.h"
 #include "locks/project.h"

@@ -1,9 +1,9 @@
 // pyproject.toml: [project] (PEP 621), dependency groups (PEP 735), and uv's own table.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "formats/toml.h"
+#include "formats/formats.h"
 #include "io/folder.h"
 #include "io/host.h"
 #include "locks/project.h"

@@ -3,12 +3,11 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "io/folder.h"
 #include "locks/builds.h"
-#include "locks/credentials.h"
 #include "locks/detect.h"
-#include "locks/lock_text.h"
+#include "locks/lock.h"
 #include "locks/readers.h"
 #include "tables/python_packages.h"
 

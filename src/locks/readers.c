@@ -1,8 +1,7 @@
 #include "locks/readers.h"
 
 #include "base/path.h"
-#include "locks/credentials.h"
-#include "locks/lock_text.h"
+#include "locks/lock.h"
 #include "tables/torch_builds.h"
 
 const Error *read_more_text(Reading *reading, const char *path, const char **text)

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
 #include "formats/wheel_tags.h"
 #include "io/folder.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 
 #define SOURCE_ARCHIVE "*.@(tar.@(gz|bz2|xz)|tgz|tar|zip)"
 

@@ -1,7 +1,7 @@
 // One requirement, wherever it stands.
 #pragma once
 
-#include "base/python_requirement.h"
+#include "base/python_packaging.h"
 #include "locks/lock.h"
 
 LockedPackage locked_from_requirement(Arena *arena, const PythonRequirement *requirement);

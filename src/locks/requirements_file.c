@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/span.h"
 #include "io/folder.h"
-#include "locks/credentials.h"
+#include "locks/lock.h"
 #include "locks/readers.h"
 
 typedef struct {

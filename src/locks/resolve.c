@@ -3,7 +3,7 @@
 // leaves another package with none.
 #include <string.h>
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "locks/read_lock.h"
 #include "locks/requirements.h"
 #include "locks/selection.h"

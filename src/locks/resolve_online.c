@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
 #include "locks/fetch.h"
 #include "locks/read_lock.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "locks/builds.h"
 #include "locks/read_lock.h"
 #include "locks/readers.h"

@@ -3,6 +3,7 @@
 
 #include "locks/known_facts.h"
 #include "locks/lock.h"
+#include "world/predict.h"
 
 typedef struct {
     const Lock *lock;
@@ -21,3 +22,9 @@ const Error *add_dependencies(Arena *arena, const KnownFacts *known, Selection *
 LockedPackage *selected_package(const Selection *selection, const char *name);
 // The Python to take where nothing names one.
 #define USUAL_PYTHON ((Version)V2(3, 12))
+
+// lock_world.c: places the facts of a lock's wheels as an environment, and predicts that.
+
+// The host of `options` is not used. `inventory` comes with its input set.
+const Error *predict_selection(Arena *arena, const ScanOptions *options, Selection selection,
+                               Inventory *inventory);

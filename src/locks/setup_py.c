@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "io/folder.h"
 #include "locks/project.h"
 #include "python/tokens.h"

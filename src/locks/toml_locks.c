@@ -1,8 +1,8 @@
 // pylock.toml (PEP 751), and the tables of packages and wheels that other locks share with it.
 #include <string.h>
 
-#include "base/json_parse.h"
-#include "base/python_version.h"
+#include "base/json.h"
+#include "base/python_packaging.h"
 #include "base/span.h"
 #include "formats/wheel_tags.h"
 #include "locks/readers.h"

@@ -1,7 +1,7 @@
 // uv.lock, as uv 0.6 to 0.14 write it. Its markers are on the edges, so its graph is walked.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "locks/project.h"
 
 typedef VEC(const json_t *) Tables;

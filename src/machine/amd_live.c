@@ -1,15 +1,14 @@
-#include "machine/amd_live.h"
-
+// This machine's AMD GPUs, from the kernel's topology.
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "base/path.h"
-#include "io/stream.h"
-#include "paste/kfd.h"
+#include "io/host.h"
+#include "machine/machine.h"
 #include "paste/paste.h"
-#include "tables/amd_settings.h"
+#include "tables/tables.h"
 
 #define NODES "/sys/devices/virtual/kfd/kfd/topology/nodes"
 

@@ -1,8 +1,5 @@
-#include "machine/choose.h"
-
-#include "machine/described.h"
-#include "machine/groups.h"
-#include "machine/live.h"
+// From the options of `check` to the machines that it judges against.
+#include "machine/machine.h"
 
 static void override_gpus(Arena *arena, const Gpus *named, Machine *machine)
 {

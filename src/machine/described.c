@@ -1,11 +1,10 @@
-#include "machine/described.h"
-
+// Machines that files describe: saved ones, pasted tool output, and a scheduler's nodes.
 #include <string.h>
 
 #include "base/path.h"
 #include "io/files.h"
-#include "io/stream.h"
-#include "machine/nodes.h"
+#include "io/host.h"
+#include "machine/machine.h"
 #include "paste/paste.h"
 
 enum { MAX_FILE_SIZE = 256 << 20 };

@@ -1,6 +1,7 @@
-#include "machine/device_names.h"
-
+// The names that frameworks give to devices.
 #include <string.h>
+
+#include "machine/machine.h"
 
 static DeviceName parse_device(const char *part)
 {

@@ -1,9 +1,9 @@
-#include "machine/gpu_names.h"
-
+// What people call a GPU: a product, a target or a cloud instance type, perhaps with a count.
 #include <ctype.h>
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "machine/machine.h"
 #include "machine/name_words.h"
 #include "tables/amd_archs.h"
 #include "tables/archs.h"

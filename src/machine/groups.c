@@ -1,8 +1,8 @@
-#include "machine/groups.h"
-
+// Sorts machines into groups that get the same verdicts, so that each is judged once.
 #include <string.h>
 
 #include "base/map.h"
+#include "machine/machine.h"
 
 static Gpus distinct_gpus(Arena *arena, const Gpus *gpus, bool hidden)
 {

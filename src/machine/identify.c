@@ -1,9 +1,8 @@
-#include "machine/identify.h"
-
+// From what a source states about a machine to what follows from that.
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
-#include "machine/gpu_names.h"
+#include "base/text.h"
+#include "machine/machine.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
 #include "tables/name_words.h"

@@ -1,13 +1,11 @@
-#include "machine/live.h"
-
+// This machine, as its driver and its kernel describe it.
 #include <string.h>
 #include <strings.h>
 
 #include "base/path.h"
-#include "io/child.h"
-#include "machine/amd_live.h"
+#include "io/program.h"
 #include "machine/driver_calls.h"
-#include "machine/identify.h"
+#include "machine/machine.h"
 #include "machine/system.h"
 #include "paste/paste.h"
 

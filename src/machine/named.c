@@ -1,9 +1,8 @@
-#include "machine/named.h"
-
+// A machine that is described by options.
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
-#include "machine/gpu_names.h"
+#include "base/text.h"
+#include "machine/machine.h"
 #include "tables/cuda_releases.h"
 
 // "R570", "nvidia-driver-570-open", "CUDA 12.8", or Windows' own "32.0.15.8157".

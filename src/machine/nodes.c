@@ -1,10 +1,9 @@
-#include "machine/nodes.h"
-
+// Splits a text among the nodes that wrote it, and only then reads each one's share.
 #include <string.h>
 
-#include "machine/pasted.h"
-#include "paste/hostlist.h"
+#include "machine/machine.h"
 #include "paste/labels.h"
+#include "paste/paste.h"
 
 #define DIGITS "0123456789"
 
@@ -25,14 +24,14 @@ typedef struct {
 
 typedef struct {
     const LabelledText *labelled;
-    Description description;
+    PastedMachines description;
     const Error *error;
 } Part;
 
 typedef VEC(Part) Parts;
 
 static const Error *read_text(Reader *reader, Owner owner, const char *text, LabelStyle first,
-                              Description *description);
+                              PastedMachines *description);
 
 Machine unread_machine(const char *name, const char *why)
 {
@@ -153,7 +152,7 @@ static const char *why_unread(Arena *arena, const Part *part)
                        : str_format(arena, "printed \"%s\"", str_join(arena, &squeezed, " "));
 }
 
-static const Error *add_machine(Arena *arena, Machine machine, Description *description)
+static const Error *add_machine(Arena *arena, Machine machine, PastedMachines *description)
 {
     PUSH(arena, &description->machines, machine);
     description->gpu_count += machine.gpus.count;
@@ -179,7 +178,7 @@ static void note_label(Reader *reader, const char *label, LabelStyle style)
 
 // clush -b gives one output for a list of nodes.
 static const Error *add_part(Reader *reader, Owner owner, LabelStyle style, Part *part,
-                             Description *description)
+                             PastedMachines *description)
 {
     Arena *arena = reader->arena;
     const char *label = str_copy(arena, part->labelled->label);
@@ -222,7 +221,7 @@ static const Error *read_parts(Reader *reader, Arena *scratch, Owner owner, cons
             return error_about(reader->arena, inner.name, part.error);
         if ((count += part.description.machines.count) > MAX_MACHINES)
             return error_new(reader->arena, ERROR_LIMIT, "lists more than %d nodes", MAX_MACHINES);
-        part.description = part.error ? (Description){0} : part.description;
+        part.description = part.error ? (PastedMachines){0} : part.description;
         PUSH(scratch, parts, part);
     }
     return NULL;
@@ -230,7 +229,7 @@ static const Error *read_parts(Reader *reader, Arena *scratch, Owner owner, cons
 
 // Leaves the description empty if the text has no labels of this style.
 static const Error *read_labelled(Reader *reader, Owner owner, const char *text, LabelStyle style,
-                                  Description *description)
+                                  PastedMachines *description)
 {
     SCRATCH(scratch, reader->arena);
     SplitText split = paste_split(scratch, text, style);
@@ -238,7 +237,7 @@ static const Error *read_labelled(Reader *reader, Owner owner, const char *text,
     TRY(read_parts(reader, scratch, owner, &split, &parts));
     if (!are_nodes(&parts, style, DESCRIBES_NOTHING))
         return NULL;
-    Description rest = {0};
+    PastedMachines rest = {0};
     const Error *error = read_text(reader, owner, text_string(&split.unlabelled), style + 1, &rest);
     if (error && error->code != ERROR_UNKNOWN_KIND)
         return error;
@@ -254,7 +253,7 @@ static const Error *read_labelled(Reader *reader, Owner owner, const char *text,
 }
 
 static const Error *read_text(Reader *reader, Owner owner, const char *text, LabelStyle first,
-                              Description *description)
+                              PastedMachines *description)
 {
     for (LabelStyle style = first; style < LABEL_STYLE_COUNT && owner.depth < MAX_NESTED_LABELS;
          style++) {
@@ -274,7 +273,7 @@ static const Error *read_text(Reader *reader, Owner owner, const char *text, Lab
 
 // The nodes that printed nothing, as far as a launcher's complaints or its numbering show them.
 static const Error *add_silent_nodes(Reader *reader, Owner owner, const char *text,
-                                     Description *description)
+                                     PastedMachines *description)
 {
     Arena *arena = reader->arena;
     LaunchFailures failures = paste_launch_failures(arena, text);
@@ -309,7 +308,7 @@ const Error *machines_from_text(Arena *arena, NameCache *names, const char *sour
     SCRATCH(scratch, arena);
     Reader reader = {arena, names};
     Owner owner = {source, 0};
-    Description description = {0};
+    PastedMachines description = {0};
     text = paste_without_prefixes(scratch, text);
     TRY(read_text(&reader, owner, text, 0, &description));
     if (!description.machines.count)

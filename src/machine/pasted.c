@@ -1,7 +1,7 @@
-#include "machine/pasted.h"
-
+// Machines from a text that has no labels: saved ones, a scheduler's list, tools' output or a log.
 #include <string.h>
 
+#include "machine/machine.h"
 #include "paste/machine_json.h"
 #include "paste/paste.h"
 #include "paste/slurm.h"
@@ -98,7 +98,7 @@ static const Error *check_same_driver(Arena *arena, Version known, Version other
 typedef struct {
     Arena *arena;
     NameCache *names;
-    Description *description;
+    PastedMachines *description;
 } Reader;
 
 static const Error *check_gpu_count(Arena *arena, const Machine *machine)
@@ -246,7 +246,7 @@ static unsigned headings_of(Arena *arena, const char *line)
 static const Error *read_paste(const Reader *reader, const char *text)
 {
     Strings lines = paste_lines(reader->arena, text), section = {lines.items, 0, 0};
-    Description *description = reader->description;
+    PastedMachines *description = reader->description;
     unsigned seen = 0;
     EACH (line, &lines) {
         unsigned headings = headings_of(reader->arena, *line);
@@ -280,10 +280,10 @@ static Machine copy_machine(Arena *arena, Machine machine)
 
 // In scratch memory, since a text is read once for each way in which it may be labelled.
 static const Error *add_pasted(Arena *arena, NameCache *names, const char *text,
-                               Description *description)
+                               PastedMachines *description)
 {
     SCRATCH(scratch, arena);
-    Description pasted = {0};
+    PastedMachines pasted = {0};
     TRY(error_copy(arena, read_paste(&(Reader){scratch, names, &pasted}, text)));
     if (pasted.certainty < description->certainty)
         return NULL;
@@ -312,7 +312,7 @@ static const Error *read_lists(Arena *arena, const char *text, Machines *listed,
 }
 
 const Error *describe_machines(Arena *arena, NameCache *names, const char *text,
-                               Description *description)
+                               PastedMachines *description)
 {
     SCRATCH(scratch, arena);
     Text rest = {.arena = scratch};

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "io/stream.h"
+#include "io/host.h"
 #include "paste/paste.h"
 #include "paste/tool_output.h"
 

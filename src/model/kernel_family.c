@@ -1,10 +1,10 @@
-#include "model/kernel_family.h"
-
+// Short names for kernels, whose full names are mostly template arguments.
 #include <ctype.h>
 #include <string.h>
 
 #include "base/map.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "model/kernels.h"
 
 enum { MAX_FAMILY_LENGTH = 40, MAX_WRAPPERS = 3 };
 

@@ -1,6 +1,7 @@
-#include "paste/csv.h"
-
+// Rows of separated values, quoted as RFC 4180 says.
 #include <string.h>
+
+#include "paste/paste.h"
 
 enum { MAX_CELL_LINES = 20 };
 

@@ -1,9 +1,8 @@
-#include "paste/hostlist.h"
-
+// Lists of nodes as Slurm, pdsh and clush fold them: "gpu[01-04,07],login".
 #include <string.h>
 
 #include "model/machine.h"
-#include "paste/pattern.h"
+#include "paste/paste.h"
 
 enum { MAX_NAME = 253, MAX_DIGITS = 9, MAX_BRACKETS = 4 };
 

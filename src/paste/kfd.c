@@ -1,8 +1,8 @@
-#include "paste/kfd.h"
-
+// The files of /sys/class/kfd/kfd/topology: one "name number" pair a line.
 #include <inttypes.h>
 #include <string.h>
 
+#include "paste/paste.h"
 #include "paste/tool_output.h"
 #include "tables/amd_archs.h"
 #include "tables/products.h"

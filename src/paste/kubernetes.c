@@ -1,7 +1,7 @@
 // `kubectl get nodes -o json`: the labels of NVIDIA's GPU feature discovery, or else a cloud's.
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "paste/machine_json.h"
 #include "paste/paste.h"
 

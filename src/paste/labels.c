@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "model/machine.h"
-#include "paste/pattern.h"
+#include "paste/paste.h"
 
 #define BLANKS " \t"
 
-// The patterns of paste/pattern.h. Several may follow each other on one line.
+// The patterns of pattern_match(). Several may follow each other on one line.
 static const char *const prefixes[] = {
     ">",         "#-#-#T#:#:#@ ", "#-#-# #:#:#@ ",   "#/#/# #:#:#@ ", "#-# #:#:#@ ",
     "#:#:#@ ",   "% # #:#:#@ ",   "#-#-#T#:#:#@$",   "[#-#-#*]",      "[#/#/#*]",

@@ -5,7 +5,6 @@
 
 #include "base/map.h"
 #include "paste/paste.h"
-#include "paste/pattern.h"
 #include "paste/tool_output.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
@@ -15,7 +14,7 @@
 
 enum { MAX_LINE = 2000, MAX_NAME_WORDS = 8 }; // the rest of a longer line is not searched
 
-// All rows are patterns of paste/pattern.h, and are tried at the start of each word.
+// All rows are patterns of pattern_match(), and are tried at the start of each word.
 static const char *const name_starts[] = {
     "NVIDIA GeForce ",
     "NVIDIA RTX",

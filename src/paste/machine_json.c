@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "paste/slurm.h"
 
 #define INTERLEAVED "; if tasks wrote into each other's lines, collect with `srun --label`"

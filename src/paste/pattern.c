@@ -1,7 +1,8 @@
-#include "paste/pattern.h"
-
+// Patterns for the lines that programs print, so that each new form is a row and not a parser.
 #include <stdbool.h>
 #include <string.h>
+
+#include "paste/paste.h"
 
 enum { MAX_RUN = 256 };
 

@@ -1,7 +1,7 @@
 // lspci and rocm-smi, which know a GPU by its chip or its PCI id.
 #include <string.h>
 
-#include "paste/pattern.h"
+#include "paste/paste.h"
 #include "paste/tool_output.h"
 #include "tables/products.h"
 

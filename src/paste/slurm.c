@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/map.h"
-#include "paste/hostlist.h"
-#include "paste/pattern.h"
+#include "paste/paste.h"
 
 #define BLANKS " \t\n"
 

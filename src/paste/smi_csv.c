@@ -5,9 +5,7 @@
 #include <strings.h>
 
 #include "base/map.h"
-#include "paste/csv.h"
 #include "paste/paste.h"
-#include "paste/pattern.h"
 #include "paste/tool_output.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"

@@ -3,7 +3,6 @@
 
 #include "base/map.h"
 #include "paste/paste.h"
-#include "paste/pattern.h"
 #include "paste/tool_output.h"
 #include "tables/name_words.h"
 

@@ -1,10 +1,10 @@
 #include <string.h>
 
-#include "base/python_version.h"
-#include "base/safe_fnmatch.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
 #include "locks/fetch.h"
-#include "locks/lock_world.h"
 #include "locks/requirements.h"
+#include "locks/selection.h"
 #include "pick/search.h"
 #include "rules/judge.h"
 #include "scan/kernels.h"
@@ -21,7 +21,7 @@ typedef struct {
     Arena *arena;
     Selection selection;
     VEC(Edge) edges;
-} Stack;
+} TriedStack;
 
 const Pick *pick_named(const Picks *picks, const char *name)
 {
@@ -60,7 +60,7 @@ static const Lock *bounded_lock(Arena *arena, const Lock *asked, const Strings *
 }
 
 // False if a package lacks the release of another that it requires.
-static bool find_edges(Stack *stack)
+static bool find_edges(TriedStack *stack)
 {
     const Selection *selection = &stack->selection;
     bool agrees = true;
@@ -100,7 +100,7 @@ static bool dictates(const Edge *edge)
 
 // The package that dictates this one's release, as torch does cuDNN's. Failing that, and unless
 // `must_dictate`, any that requires it. NULL if there is none.
-static const LockedPackage *user_of(const Stack *stack, const LockedPackage *used,
+static const LockedPackage *user_of(const TriedStack *stack, const LockedPackage *used,
                                     bool must_dictate)
 {
     const LockedPackage *any = NULL;
@@ -114,7 +114,7 @@ static const LockedPackage *user_of(const Stack *stack, const LockedPackage *use
     return must_dictate ? NULL : any;
 }
 
-static void list_suspects(const Stack *stack, Attempt *attempt)
+static void list_suspects(const TriedStack *stack, Attempt *attempt)
 {
     enum { MAX_DEPTH = 16 };
     Search *search = stack->search;
@@ -148,7 +148,7 @@ static bool holds_device_code(const SavedPackage *facts)
 }
 
 // Tomorrow's cuDNN may drop the GPU, and JAX would take it. So may tomorrow's cuda-toolkit.
-static bool decides_device_code(const Stack *stack, const LockedPackage *package)
+static bool decides_device_code(const TriedStack *stack, const LockedPackage *package)
 {
     bool has_code = holds_device_code(package->facts);
     EACH (edge, &stack->edges)
@@ -156,7 +156,7 @@ static bool decides_device_code(const Stack *stack, const LockedPackage *package
     return has_code && !user_of(stack, package, true);
 }
 
-static void add_pick(const Stack *stack, const LockedPackage *package, Picks *picks)
+static void add_pick(const TriedStack *stack, const LockedPackage *package, Picks *picks)
 {
     Arena *arena = stack->search->arena;
     if (!package || !package->version || pick_named(picks, package->name))
@@ -174,7 +174,7 @@ static void add_pick(const Stack *stack, const LockedPackage *package, Picks *pi
 
 // Whether a pick may leave this package unread: no download could tell, or it is a build that the
 // user chose by its label, or a project lists it and nothing is known of any release.
-static bool may_stay_unread(const Stack *stack, const LockedPackage *package)
+static bool may_stay_unread(const TriedStack *stack, const LockedPackage *package)
 {
     const Search *search = stack->search;
     if (package->why_unknown || package->is_conda)
@@ -187,7 +187,7 @@ static bool may_stay_unread(const Stack *stack, const LockedPackage *package)
            !known_releases(stack->arena, search->known, NULL, &search->platform, package).count;
 }
 
-static Picks picks_in(const Stack *stack, Strings *notes)
+static Picks picks_in(const TriedStack *stack, Strings *notes)
 {
     enum { MAX_NAMED = 6 };
     const Search *search = stack->search;
@@ -232,7 +232,7 @@ static Objection objection_of(Arena *arena, const Judgement *judgement, const Fi
 
 // Of faults that are as bad, one in a framework or a requested package comes first: no release of
 // a library can mend that.
-static unsigned weight_of(const Stack *stack, const Finding *finding)
+static unsigned weight_of(const TriedStack *stack, const Finding *finding)
 {
     const char *name = finding->package ? package_key(stack->arena, finding->package->name) : "";
     return 4 * finding->effect + 2 * is_framework(stack->search, name) +
@@ -250,7 +250,7 @@ static bool is_about_gpu_or_driver(Rule rule)
 // Until the whole stack is read, it is not known whether a library such as Triton counts. Then only
 // a sure fault that a GPU or driver brings about is taken, or one in a requested package's own
 // files.
-static bool is_objection(const Stack *stack, const Finding *finding, Depth depth)
+static bool is_objection(const TriedStack *stack, const Finding *finding, Depth depth)
 {
     if (depth == DEPTH_WHOLE)
         return finding->effect != VERDICT_RUNS && finding->rule != RULE_WHEEL_UNKNOWN;
@@ -263,7 +263,7 @@ static bool is_objection(const Stack *stack, const Finding *finding, Depth depth
     return finding->effect >= VERDICT_PARTIAL && (is_own || is_about_gpu_or_driver(finding->rule));
 }
 
-static const Error *judge_stack(const Stack *stack, Depth depth, Objection *objection)
+static const Error *judge_tried_stack(const TriedStack *stack, Depth depth, Objection *objection)
 {
     const Search *search = stack->search;
     SCRATCH(scratch, stack->arena);
@@ -293,7 +293,7 @@ static const Error *judge_stack(const Stack *stack, Depth depth, Objection *obje
 
 // Where wheels cost a download, the versions of CUDA's runtime and of cuDNN rule a stack out too.
 // A stack with two runtimes may need only one of them.
-static void declare_vendor_libraries(const Stack *stack)
+static void declare_vendor_libraries(const TriedStack *stack)
 {
     LockedPackage *runtime = NULL;
     size_t runtimes = 0;
@@ -316,7 +316,7 @@ static void declare_vendor_libraries(const Stack *stack)
 }
 
 // The requested ones are the likeliest to decide, and then the largest.
-static LockedPackage *next_to_fetch(const Stack *stack, Depth depth, const char *suspect)
+static LockedPackage *next_to_fetch(const TriedStack *stack, Depth depth, const char *suspect)
 {
     LockedPackage *next = NULL;
     uint64_t highest = 0;
@@ -334,7 +334,7 @@ static LockedPackage *next_to_fetch(const Stack *stack, Depth depth, const char 
 }
 
 // Downloads only for as long as what is known leaves the answer open.
-static const Error *read_until_decided(Stack *stack, Depth depth, const char *suspect,
+static const Error *read_until_decided(TriedStack *stack, Depth depth, const char *suspect,
                                        Objection *objection)
 {
     enum { JUDGED_EVERY_BYTES = 100 << 20 };
@@ -345,7 +345,7 @@ static const Error *read_until_decided(Stack *stack, Depth depth, const char *su
     bool was_requested = false;
     for (LockedPackage *package; (package = next_to_fetch(stack, depth, suspect));) {
         if (search->downloaded >= next_judging || was_requested) {
-            TRY(judge_stack(stack, DEPTH_SUSPECTS, objection));
+            TRY(judge_tried_stack(stack, DEPTH_SUSPECTS, objection));
             if (objection->reason)
                 return NULL;
             next_judging = search->downloaded + JUDGED_EVERY_BYTES;
@@ -360,10 +360,10 @@ static const Error *read_until_decided(Stack *stack, Depth depth, const char *su
         search->downloaded += size;
         was_requested = is_requested(search, package->name);
     }
-    return judge_stack(stack, depth, objection);
+    return judge_tried_stack(stack, depth, objection);
 }
 
-static void object_to_unread(const Stack *stack, Objection *objection)
+static void object_to_unread(const TriedStack *stack, Objection *objection)
 {
     Arena *arena = stack->search->arena;
     EACH (package, &stack->selection.info.packages) {
@@ -403,7 +403,7 @@ static const Error *resolve_bounds(Search *search, const Strings *bounds, const 
     return NULL;
 }
 
-static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded, Depth depth,
+static const Error *try_at_depth(TriedStack *stack, const Lock *lock, bool is_bounded, Depth depth,
                                  const char *suspect, Attempt *attempt)
 {
     Search *search = stack->search;
@@ -417,7 +417,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
     if (depth == DEPTH_DECLARED) {
         if (lock->is_whole)
             declare_vendor_libraries(stack);
-        TRY(judge_stack(stack, depth, &attempt->objection));
+        TRY(judge_tried_stack(stack, depth, &attempt->objection));
     } else if (search->may_download) {
         search->undecided = picks_in(stack, &(Strings){0});
         TRY(error_copy(search->arena,
@@ -428,7 +428,7 @@ static const Error *try_at_depth(Stack *stack, const Lock *lock, bool is_bounded
         search->undecided = (Picks){0};
         find_edges(stack);
     } else {
-        TRY(judge_stack(stack, depth, &attempt->objection));
+        TRY(judge_tried_stack(stack, depth, &attempt->objection));
     }
     if (depth == DEPTH_WHOLE)
         object_to_unread(stack, &attempt->objection);
@@ -445,7 +445,7 @@ const Error *attempt_stack(Search *search, const Strings *bounds, Depth depth, c
                            Attempt *attempt)
 {
     SCRATCH(scratch, search->arena);
-    Stack stack = {search, scratch};
+    TriedStack stack = {search, scratch};
     const Lock *lock;
     *attempt = (Attempt){0};
     TRY(resolve_bounds(search, bounds, &lock));

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "locks/builds.h"
 #include "locks/readers.h"
 #include "pick/search.h"

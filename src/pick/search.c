@@ -2,7 +2,7 @@
 // library at fault, with the requested releases held, and only then the packages that bring it.
 #include "pick/search.h"
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "locks/builds.h"
 #include "locks/fetch.h"
 

@@ -1,6 +1,6 @@
 // Tells from its files that a package with no profile compiles its kernels on the user's machine.
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "plan/gpu_use.h"
 #include "plan/tools.h"
 

@@ -1,7 +1,7 @@
 #include "plan/gpu_use.h"
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "tables/libraries.h"
 
 enum { MAX_LINK_DEPTH = 64 };

@@ -1,7 +1,7 @@
 // An environment's packages, with their native files, their Python, and what they require.
 #pragma once
 
-#include "base/python_marker.h"
+#include "base/python_packaging.h"
 #include "scan/build_record.h"
 #include "scan/lookup.h"
 #include "scan/python_modules.h"

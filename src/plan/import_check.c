@@ -1,10 +1,10 @@
 #include "plan/import_check.h"
 
-#include "base/python_requirement.h"
+#include "base/python_packaging.h"
 #include "plan/read_ahead.h"
 #include "scan/installed.h"
 #include "tables/module_suppliers.h"
-#include "tables/standard_modules.h"
+#include "tables/tables.h"
 
 // The import ends at its first fault. A few more spare the user some rounds.
 enum { MAX_FAULTS = 12, MAX_SUSPECTS = 256 };

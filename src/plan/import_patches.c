@@ -1,9 +1,8 @@
 // The ways in which one module supplies what another lacks: by setting its attributes, or by
 // changing sys.modules, sys.path or sys.meta_path.
-#include "plan/import_check.h"
-
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "plan/import_check.h"
 
 bool changes_list(const PythonStep *step, const char *list)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "plan/graph.h"
 #include "tables/libraries.h"
 

@@ -1,7 +1,6 @@
 // Which names a module or a class has, as far as its own source can tell.
+#include "base/text.h"
 #include "plan/import_check.h"
-
-#include "base/safe_fnmatch.h"
 
 enum { MAX_HOPS = 16 };
 

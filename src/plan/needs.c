@@ -1,10 +1,9 @@
 // Decides how much a package needs each of its files, where its Python alone does not show that.
-#include "plan/draft.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "plan/draft.h"
 
 static bool is_for_another_cpu(const Request *request, Cpu cpu)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "plan/graph.h"
 #include "plan/import_check.h"
 #include "plan/variants.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "tables/standard_modules.h"
+#include "tables/tables.h"
 
 enum { MAX_LOOKUPS = 4 << 20 };
 

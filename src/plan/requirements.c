@@ -1,10 +1,8 @@
 // Which installed packages require which.
-#include "plan/graph.h"
-
 #include <string.h>
 
-#include "base/python_requirement.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
+#include "plan/graph.h"
 
 MarkerEnvironment marker_environment(const PackageGraph *graph, const PackageNode *node)
 {

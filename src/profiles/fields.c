@@ -1,11 +1,11 @@
-#include "profiles/fields.h"
-
+// Reads a profile's JSON into its record, and refuses whatever schemas/profile.json would.
 #include <stddef.h>
 #include <string.h>
 
-#include "base/python_version.h"
-#include "base/safe_fnmatch.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
 #include "model/target.h"
+#include "profiles/profiles.h"
 
 enum { MAX_TEXT_BYTES = GLOB_MAX_LENGTH, MAX_NUMBER = 1 << 20 };
 

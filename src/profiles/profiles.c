@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/python_version.h"
-#include "base/safe_fnmatch.h"
+#include "base/python_packaging.h"
+#include "base/text.h"
 #include "io/files.h"
-#include "profiles/fields.h"
 
 enum { MAX_PROFILE_BYTES = 1 << 20, MAX_PROFILES = 4096, MAX_RELEASES = 256 };
 

@@ -33,3 +33,10 @@ const Profile *profile_of_library(const Profiles *profiles, const char *soname);
 const Profile *profile_for_release(Arena *arena, const ProfileFile *file, const char *version);
 // Whether the vendors' wheels put their libraries there. The path is a file's, in site-packages.
 bool profiles_name_library_folder(const Profiles *profiles, const char *path);
+
+// fields.c: reads a profile's JSON into its record, and refuses whatever schemas/profile.json
+// would.
+
+// Sets the fields that `object` has, and leaves the others. An error names the place, after
+// `place`. The strings last as long as `object`.
+const Error *profile_read_fields(Arena *arena, json_t *object, const char *place, Profile *profile);

@@ -1,6 +1,6 @@
 #include "python/guards.h"
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "python/expression.h"
 

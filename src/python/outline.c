@@ -1,7 +1,6 @@
 #include "python/outline.h"
 
 #include "base/budget.h"
-#include "python/spellings.h"
 #include "python/statement.h"
 
 // The most seen are 220,000 tokens and a few MiB.

@@ -1,7 +1,7 @@
-#include "python/spellings.h"
-
+// Lists what a file spells, for the modules whose names no statement shows.
 #include "base/map.h"
 #include "python/expression.h"
+#include "python/outline.h"
 
 // Whether the module has a __getattr__, or may put another object in its place.
 static bool may_compute_names(const Outline *outline)

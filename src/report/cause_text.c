@@ -1,10 +1,10 @@
-#include "report/cause_text.h"
-
+// One root cause, as text.
 #include <string.h>
 
 #include "base/map.h"
 #include "report/finding.h"
 #include "report/fix_text.h"
+#include "report/parts.h"
 #include "report/places.h"
 
 enum {

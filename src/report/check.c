@@ -1,15 +1,12 @@
-#include "report/check.h"
-
+// The result of `check`.
 #include <string.h>
 
 #include "report/causes.h"
-#include "report/details.h"
 #include "report/finding.h"
 #include "report/grid.h"
-#include "report/grid_text.h"
-#include "report/lock.h"
+#include "report/parts.h"
 #include "report/places.h"
-#include "report/requirements.h"
+#include "report/report.h"
 
 // A screen for one result, and a tall one for several. A large grid comes on top of that.
 enum { LINES_FOR_ONE = 24, LINES_FOR_SEVERAL = 40, FEWEST_LINES_OF_DETAILS = 16 };

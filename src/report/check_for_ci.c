@@ -1,10 +1,9 @@
-#include "report/check_for_ci.h"
-
+// The result of `check`, in the formats that CI systems read.
 #include "report/causes.h"
 #include "report/finding.h"
-#include "report/junit.h"
+#include "report/parts.h"
 #include "report/places.h"
-#include "report/sarif.h"
+#include "report/report.h"
 
 enum { MAX_NAMED_PLACES = 8 };
 

@@ -1,8 +1,8 @@
-#include "report/code_summary.h"
-
+// A file's device code, added up by section and by target.
 #include <string.h>
 
 #include "base/map.h"
+#include "report/parts.h"
 
 static TargetSummary *summary_of_target(Arena *arena, SectionSummary *section, Target target)
 {

@@ -1,7 +1,6 @@
-#include "report/details.h"
-
-#include "report/cause_text.h"
-#include "report/requirements.h"
+// What follows the verdicts of `check`: each root cause once, in as much detail as there is room
+// for.
+#include "report/parts.h"
 
 enum { LAST_LINES = 2 };
 

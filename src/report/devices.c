@@ -1,6 +1,7 @@
-#include "report/devices.h"
-
+// The result of `devices`.
 #include <inttypes.h>
+
+#include "report/report.h"
 
 static const char *const type_names[] = {
     [DEVICE_UNKNOWN] = "UNKNOWN", [DEVICE_CPU] = "CPU", [DEVICE_GPU] = "GPU"};

@@ -1,10 +1,10 @@
-#include "report/diff.h"
+// The result of `diff`.
+#include <string.h>
 
 #include "report/causes.h"
-#include "report/details.h"
 #include "report/finding.h"
-#include "report/sizes.h"
-#include <string.h>
+#include "report/parts.h"
+#include "report/report.h"
 
 static void write_gpus(Page *page, const Comparison *comparison)
 {

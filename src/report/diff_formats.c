@@ -1,11 +1,6 @@
-#include "report/diff_formats.h"
-
-#include "report/diff.h"
-#include "report/html.h"
-#include "report/junit.h"
-#include "report/markdown.h"
-#include "report/markup.h"
-#include "report/sarif.h"
+// The result of `diff` as pages, and in the formats that CI systems read.
+#include "report/parts.h"
+#include "report/report.h"
 
 #define SEE_CHECK "`gpuvet check` on the new build gives the cause and the fix"
 

@@ -1,6 +1,6 @@
-#include "report/explain.h"
-
+// The result of `explain`.
 #include "report/fix_text.h"
+#include "report/report.h"
 
 enum { SUMMARY_COLUMN = 26, MAX_SHOWN_LINE = 300 };
 

@@ -1,4 +1,5 @@
-#include "report/facts.h"
+// What `facts` says once it has written its file.
+#include "report/report.h"
 
 void put_saving(Json document, const Saving *saving)
 {

@@ -1,5 +1,5 @@
-#include "report/find.h"
-
+// What `find` found, for people, scripts and builds.
+#include "report/report.h"
 #include "tables/components.h"
 
 enum { NAME_COLUMN = 2, VERSION_COLUMN = 13, SOURCE_COLUMN = 25, PATH_COLUMN = 34 };

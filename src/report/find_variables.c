@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "report/find.h"
+#include "report/report.h"
 #include "tables/components.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "model/kernel_family.h"
+#include "model/kernels.h"
 #include "report/fix_text.h"
-#include "tables/rule_texts.h"
+#include "tables/tables.h"
 
 enum { MAX_SHOWN_FILES = 8 };
 

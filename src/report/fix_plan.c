@@ -1,10 +1,8 @@
-#include "report/fix_plan.h"
-
+// The result of `fix`.
 #include "report/fix_text.h"
-#include "report/html.h"
-#include "report/markdown.h"
-#include "report/markup.h"
-#include "tables/rule_texts.h"
+#include "report/parts.h"
+#include "report/report.h"
+#include "tables/tables.h"
 
 enum { MAX_SHOWN_FAULTS = 5, MAX_SHOWN_CHANGES = 8 };
 

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "model/driver_version.h"
 #include "model/lock.h"
-#include "tables/plan_commands.h"
 #include "tables/suppliers.h"
+#include "tables/tables.h"
 
 static bool is_plain_upgrade(const Fix *step)
 {

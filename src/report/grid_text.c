@@ -1,8 +1,8 @@
-#include "report/grid_text.h"
-
+// The verdicts of several results, as text.
 #include <string.h>
 
 #include "report/grid.h"
+#include "report/parts.h"
 #include "report/places.h"
 #include "report/table.h"
 

@@ -1,16 +1,10 @@
-#include "report/html.h"
-
+// The result of `check`, as one page that loads nothing and has no script.
 #include "base/path.h"
-#include "report/cause_text.h"
-#include "report/check.h"
-#include "report/details.h"
 #include "report/finding.h"
 #include "report/grid.h"
-#include "report/lock.h"
-#include "report/markup.h"
+#include "report/parts.h"
 #include "report/places.h"
-#include "report/requirements.h"
-#include "report/sizes.h"
+#include "report/report.h"
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

@@ -1,8 +1,7 @@
-#include "report/code_summary.h"
+// The result of `inspect`.
 #include "report/finding.h"
-#include "report/inspect.h"
-#include "report/requirements.h"
-#include "report/tree.h"
+#include "report/parts.h"
+#include "report/report.h"
 
 static void put_targets(Json parent, const Targets *targets)
 {

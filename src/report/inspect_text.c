@@ -1,12 +1,10 @@
+// The result of `inspect`.
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/code_summary.h"
 #include "report/finding.h"
-#include "report/inspect.h"
-#include "report/requirements.h"
-#include "report/sizes.h"
-#include "report/tree.h"
+#include "report/parts.h"
+#include "report/report.h"
 #include "tables/archs.h"
 
 enum { MAX_SHOWN_MIXES = 6, COLUMN = PAGE_FIELD_COLUMN + 2 };

@@ -1,6 +1,5 @@
-#include "report/junit.h"
-
-#include "report/markup.h"
+// JUnit's XML, which CI systems show as tests.
+#include "report/parts.h"
 
 static void write_counts(Text *xml, const TestCase *cases, size_t count, size_t skipped)
 {
@@ -32,7 +31,7 @@ static void write_case(Text *xml, const TestCase *test)
     text_add(xml, "    </testcase>\n");
 }
 
-static void write_unused_waivers(Text *xml, const Strings *waivers)
+static void write_skipped_waivers(Text *xml, const Strings *waivers)
 {
     text_add(xml, "  <testsuite name=\"waivers\"");
     write_counts(xml, NULL, 0, waivers->count);
@@ -59,6 +58,6 @@ void write_junit(Page *page, const TestCases *cases, const Strings *unused_waive
         text_add(xml, "  </testsuite>\n");
     }
     if (unused_waivers->count)
-        write_unused_waivers(xml, unused_waivers);
+        write_skipped_waivers(xml, unused_waivers);
     text_add(xml, "</testsuites>\n");
 }

@@ -1,8 +1,8 @@
-#include "report/lock.h"
-
-#include "base/map.h"
-#include "base/safe_fnmatch.h"
+// How a lock was judged, and what it cannot tell.
 #include "model/lock.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "report/parts.h"
 
 enum { MAX_NAMED = 4 };
 

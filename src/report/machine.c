@@ -1,6 +1,6 @@
-#include "report/machine.h"
-
+// The result of `machine`.
 #include "base/map.h"
+#include "report/report.h"
 
 enum { MAX_SHOWN_NAMES = 6 };
 

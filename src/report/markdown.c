@@ -1,13 +1,11 @@
-#include "report/markdown.h"
-
+// The result of `check`, for a CI summary or a bug report.
 #include <ctype.h>
 #include <string.h>
 
-#include "report/check.h"
-#include "report/details.h"
 #include "report/grid.h"
-#include "report/lock.h"
+#include "report/parts.h"
 #include "report/places.h"
+#include "report/report.h"
 
 // An underscore within a word means nothing to Markdown, and targets are full of them.
 const char *markdown_escaped(Arena *arena, const char *raw)

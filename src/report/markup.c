@@ -1,6 +1,7 @@
-#include "report/markup.h"
-
+// Text for HTML and XML, in an element or in an attribute within double quotes.
 #include <string.h>
+
+#include "report/parts.h"
 
 const char *markup_escaped_lines(Arena *arena, const char *lines)
 {

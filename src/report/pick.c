@@ -1,4 +1,4 @@
-#include "report/pick.h"
+#include "report/report.h"
 
 static void write_no_pick(Page *page, const Picking *picking)
 {

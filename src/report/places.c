@@ -1,6 +1,6 @@
 #include "report/places.h"
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 const char *gpu_text(Arena *arena, const Judgement *judgement)
 {

@@ -1,7 +1,7 @@
-#include "report/requirements.h"
-
+// What a package leaves to others.
 #include "base/map.h"
 #include "base/path.h"
+#include "report/parts.h"
 
 enum { LIBRARY_COLUMN = 30, MAX_SHOWN_LIBRARIES = 12 };
 

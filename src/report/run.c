@@ -1,9 +1,8 @@
-#include "report/run.h"
-
-#include "report/check.h"
-#include "report/details.h"
+// The result of `run`.
 #include "report/finding.h"
-#include "tables/rule_texts.h"
+#include "report/parts.h"
+#include "report/report.h"
+#include "tables/tables.h"
 
 enum { DETAIL_LINES = 24 };
 

@@ -1,12 +1,12 @@
-#include "report/sarif.h"
-
+// SARIF 2.1.0, which code scanning services show as alerts.
 #include <string.h>
 #include <zlib.h>
 
-#include "base/json_write.h"
+#include "base/json.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "report/json.h"
+#include "report/parts.h"
 
 #define SCHEMA_URI                                                                                 \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

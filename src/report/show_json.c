@@ -1,6 +1,6 @@
-#include "report/show.h"
-
-#include "base/json_write.h"
+// A build, as `stamp` and `show` report it and as a stamp stores it.
+#include "base/json.h"
+#include "report/report.h"
 #include "tables/components.h"
 
 static void put_truth(Json parent, const char *key, Truth truth)

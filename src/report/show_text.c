@@ -1,5 +1,5 @@
-#include "report/show.h"
-
+// A build, as `stamp` and `show` report it and as a stamp stores it.
+#include "report/report.h"
 #include "tables/components.h"
 
 enum { VALUE_COLUMN = 17 };

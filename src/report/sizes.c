@@ -1,6 +1,7 @@
-#include "report/sizes.h"
-
+// Sizes for people.
 #include <inttypes.h>
+
+#include "report/parts.h"
 
 const char *size_text(Arena *arena, uint64_t bytes)
 {

@@ -1,6 +1,6 @@
-#include "report/stack_check.h"
-
+// `check --for`, as text and as JSON with the keys of `check`.
 #include "report/finding.h"
+#include "report/report.h"
 
 static const char *stack_label(Arena *arena, Stack stack)
 {

@@ -1,7 +1,7 @@
-#include "report/tree.h"
-
+// `inspect --tree`: which copy of each library wins, and why.
 #include "base/map.h"
 #include "base/path.h"
+#include "report/parts.h"
 
 enum { MAX_INDENT = 40 };
 

@@ -3,7 +3,7 @@
 #include "rules/fit.h"
 #include "rules/kernel_evidence.h"
 #include "tables/amd_archs.h"
-#include "tables/amd_settings.h"
+#include "tables/tables.h"
 
 #define OVERRIDE_RISK "it can hang the GPU or give wrong results"
 

@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "rules/phrases.h"
 #include "tables/runtime_errors.h"
 

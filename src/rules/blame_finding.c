@@ -1,10 +1,9 @@
 // Turns blame into a finding, with its fix.
-#include "base/python_requirement.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "rules/failure.h"
 #include "tables/module_suppliers.h"
-#include "tables/rule_texts.h"
 #include "tables/suppliers.h"
+#include "tables/tables.h"
 
 // What `user` requires of that package, with no marker. NULL if it requires nothing of it.
 static const char *requirement_on(Arena *arena, const Package *user, const char *name,

@@ -1,6 +1,6 @@
 // Which frames of an exception, and so which packages, take part in it.
-#include "base/safe_fnmatch.h"
 #include "base/span.h"
+#include "base/text.h"
 #include "rules/blame.h"
 
 // Functions that only hand on their caller's request, as torch's Module.__call__ and the lazy

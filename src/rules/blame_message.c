@@ -1,7 +1,7 @@
 // Blame in words.
 #include "base/path.h"
 #include "rules/blame.h"
-#include "tables/rule_texts.h"
+#include "tables/tables.h"
 
 static const char *label_of(Arena *arena, const Package *package, const char *otherwise)
 {

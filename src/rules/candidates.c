@@ -1,5 +1,4 @@
-#include "rules/candidates.h"
-
+// Each entry point, judged on one GPU as if it were sure to load.
 #include "base/map.h"
 #include "rules/compilers.h"
 #include "rules/driver.h"

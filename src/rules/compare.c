@@ -1,5 +1,4 @@
-#include "rules/compare.h"
-
+// Compares two builds, on some machines or on every known GPU.
 #include "rules/judge.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"

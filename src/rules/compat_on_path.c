@@ -1,9 +1,8 @@
 // cuda-compat outside an image, where the user has put it on the library path.
-#include "rules/judge.h"
-
 #include "rules/driver.h"
-#include "tables/brands.h"
+#include "rules/judge.h"
 #include "tables/cuda_releases.h"
+#include "tables/tables.h"
 
 // Forward compatibility needs a data-centre GPU, on a real machine whose kernel module drives it.
 bool machine_takes_compat(const Machine *machine, const Gpu *gpu)

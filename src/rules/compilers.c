@@ -1,7 +1,7 @@
 #include "rules/compilers.h"
 
 #include "base/path.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "model/driver_version.h"
 #include "rules/rules.h"
 #include "rules/tool_judge.h"

@@ -1,8 +1,7 @@
 #include "rules/context.h"
 
 #include "base/path.h"
-
-#include "tables/rule_texts.h"
+#include "tables/tables.h"
 
 void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part)
 {

@@ -3,7 +3,7 @@
 
 #include "base/answer.h"
 #include "model/finding.h"
-#include "model/kernel_lookup.h"
+#include "model/kernels.h"
 #include "rules/waivers.h"
 #include "tables/archs.h"
 

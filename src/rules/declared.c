@@ -1,5 +1,4 @@
-#include "rules/declared.h"
-
+// Judges a package that was not read by what its publisher declares.
 #include "rules/driver.h"
 #include "rules/fit.h"
 #include "rules/rules.h"

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "rules/phrases.h"
-#include "tables/rule_texts.h"
 #include "tables/runtime_errors.h"
+#include "tables/tables.h"
 
 enum { MAX_CAUSES = 3 };
 

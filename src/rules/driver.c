@@ -2,8 +2,8 @@
 
 #include "rules/rules.h"
 #include "tables/cuda_releases.h"
-#include "tables/driver_symbols.h"
 #include "tables/libraries.h"
+#include "tables/tables.h"
 
 enum { MAX_NAMED_SYMBOLS = 4 };
 

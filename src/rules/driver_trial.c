@@ -1,9 +1,8 @@
 // Tries the driver that a fix names before the fix is given.
 #include "rules/judge.h"
-
 #include "tables/archs.h"
-#include "tables/compat_packages.h"
 #include "tables/cuda_releases.h"
+#include "tables/tables.h"
 
 static bool counts(const Finding *finding)
 {

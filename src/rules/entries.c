@@ -1,9 +1,7 @@
 // Applies the rules to each entry point with all that it loads, and picks among variants.
-#include "rules/rules.h"
-
 #include "base/path.h"
-#include "rules/candidates.h"
 #include "rules/conflicts.h"
+#include "rules/rules.h"
 #include "tables/components.h"
 #include "tables/libraries.h"
 

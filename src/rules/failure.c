@@ -1,8 +1,8 @@
 #include "rules/failure.h"
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
-#include "tables/rule_texts.h"
+#include "base/text.h"
+#include "tables/tables.h"
 
 static void add_used(Arena *arena, Map *used, const Package *package)
 {

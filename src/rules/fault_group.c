@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/python_requirement.h"
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 #include "tables/libraries.h"
 
 Finding *report_group(const FaultGroup *group, Rule rule, const Binary *binary, const char *message)

@@ -1,11 +1,10 @@
 // What stands between an image and the machine: the runtime's gate, and cuda-compat.
-#include "rules/rules.h"
-
 #include <string.h>
 
 #include "rules/image_gate.h"
-#include "tables/amd_settings.h"
+#include "rules/rules.h"
 #include "tables/cuda_releases.h"
+#include "tables/tables.h"
 
 RuleContext context_inside(const RuleContext *context, const Inventory *inventory)
 {

@@ -1,9 +1,8 @@
 // Sources: container_config.go of the NVIDIA Container Toolkit, and libnvidia-container's
 // nvc_info.c.
-#include "rules/rules.h"
-
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "rules/image_gate.h"
+#include "rules/rules.h"
 
 #define VARIABLE "NVIDIA_DRIVER_CAPABILITIES"
 

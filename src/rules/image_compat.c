@@ -1,8 +1,7 @@
 // Source: cmd/nvidia-cdi-hook/cudacompat of the NVIDIA Container Toolkit, 1.17.8 to 1.20.
 #include "rules/rules.h"
-
-#include "tables/brands.h"
 #include "tables/cuda_releases.h"
+#include "tables/tables.h"
 
 // What happens if the image's cuda-compat driver loads.
 typedef enum {

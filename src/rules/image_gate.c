@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
-#include "tables/brands.h"
+#include "base/text.h"
+#include "tables/tables.h"
 
 #define PREFIX "NVIDIA_REQUIRE_"
 

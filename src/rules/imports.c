@@ -1,8 +1,6 @@
 // Reports the lines of Python that raise at import, and the Python that could not be read.
+#include "base/python_packaging.h"
 #include "rules/rules.h"
-
-#include "base/python_requirement.h"
-#include "base/python_version.h"
 #include "tables/module_suppliers.h"
 
 static const char *user_text(Arena *arena, const ImportFault *fault)

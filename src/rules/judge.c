@@ -3,7 +3,6 @@
 #include "rules/amd_code.h"
 #include "rules/driver.h"
 #include "rules/lock.h"
-#include "rules/machine_state.h"
 #include "rules/rules.h"
 #include "rules/vendor.h"
 #include "tables/cuda_releases.h"

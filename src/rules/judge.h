@@ -2,9 +2,12 @@
 #pragma once
 
 #include "model/archive_info.h"
+#include "model/comparison.h"
 #include "model/inspection.h"
-#include "model/kernel_lookup.h"
+#include "model/kernels.h"
 #include "model/machine.h"
+#include "model/stack_check.h"
+#include "rules/context.h"
 #include "rules/waivers.h"
 
 typedef struct {
@@ -42,3 +45,42 @@ bool machine_takes_compat(const Machine *machine, const Gpu *gpu);
 // Gives the machine the CUDA level of `compat`, if that is sure to load there. One that is not is
 // left aside, since the path is this process's and the machine may be another.
 void apply_compat(const CompatDriver *compat, Machine *machine);
+
+// machine_state.c: the rules about a machine itself, whatever runs on it: no-gpu, driver-stub and
+// driver-mismatch.
+
+typedef struct {
+    Rule rule;
+    Verdict effect;
+    const char *message; // NULL: there is no fault
+    const char *symptom; // NULL: the rule's own
+    const char *fix;
+    const Fix *steps; // in place of that advice, where `gpuvet fix` can carry them out
+} MachineFault;
+
+// Why CUDA cannot be used on a group of machines (see group_machines()).
+MachineFault machine_fault(Arena *arena, const MachineGroup *group);
+
+// Reports that fault, or that the context's GPU has no known arch. With none (gpu.arch is 0), no
+// rule about device code or drivers can be applied.
+void judge_machine_state(const RuleContext *context, const MachineGroup *group,
+                         const Inventory *inventory, Outcome *outcome);
+
+// stack.c: whether a library goes with a given CUDA and cuDNN.
+
+StackCheck judge_stack(Arena *arena, const char *input, const CudaDependencies *dependencies,
+                       Stack stack, const Waivers *waivers);
+// Each input's result on a machine also takes what was found here.
+void add_stack_findings(Arena *arena, const StackChecks *checks, Judgements *judgements);
+
+// compare.c: compares two builds, on some machines or on every known GPU.
+
+typedef struct {
+    Policy policy;
+    MachineGroups machines; // empty: every known GPU, with the driver and glibc of `otherwise`
+    Machine otherwise;
+    bool fails_on_jit; // having to compile PTX where there was machine code is a loss
+} Scope;
+
+Comparison compare_builds(Arena *arena, const Scope *scope, const Inventory *old,
+                          const Inventory *new);

@@ -1,6 +1,6 @@
 #include "rules/kernel_evidence.h"
 
-#include "model/kernel_family.h"
+#include "model/kernels.h"
 
 enum { MAX_NAMED_KERNELS = 100, MAX_DESCRIBED_SETS = 4 };
 

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "model/lock.h"
-#include "rules/declared.h"
+#include "rules/rules.h"
 #include "tables/python_packages.h"
 
 enum { MAX_NAMED = 6 };

@@ -1,10 +1,10 @@
-#include "rules/machine_state.h"
-
+// The rules about a machine itself, whatever runs on it: no-gpu, driver-stub and driver-mismatch.
 #include <string.h>
 
 #include "base/path.h"
-#include "tables/amd_settings.h"
+#include "rules/judge.h"
 #include "tables/cuda_releases.h"
+#include "tables/tables.h"
 
 enum { SYSTEM_NOT_READY = 802, MISMATCH = 803, COMPAT_REFUSED = 804 };
 

@@ -1,8 +1,7 @@
 // library-missing: absent, lost from its package, or present and out of reach.
-#include "rules/fault_group.h"
-
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "rules/fault_group.h"
 #include "rules/rules.h"
 #include "tables/libraries.h"
 #include "tables/module_suppliers.h"

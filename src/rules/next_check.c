@@ -1,9 +1,8 @@
 // The `gpuvet check` that looks for the cause of an error.
-#include "rules/diagnosis.h"
-
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "rules/diagnosis.h"
 #include "tables/runtime_errors.h"
 
 #define PATH_ENDS " \t\r\n\"'`(),:=[]"

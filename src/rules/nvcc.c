@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "rules/fit.h"
 #include "rules/tool_judge.h"
-#include "tables/host_compilers.h"
+#include "tables/tables.h"
 
 static const char *release_text(Arena *arena, Version version)
 {

@@ -1,7 +1,7 @@
 // Says which package a file or module belongs to. Paths are compared from site-packages down, since
 // a traceback may reach that folder through a link, or come from another machine.
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "rules/blame.h"
 #include "tables/module_suppliers.h"
 

@@ -1,8 +1,7 @@
 // The Packages rules that need no loading: shared files, and CPU builds.
-#include "rules/rules.h"
-
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "rules/rules.h"
 
 static Strings owners_of(Arena *arena, const Binary *binary)
 {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "model/lock.h"
 #include "rules/context.h"
+#include "rules/vendor.h"
 
 // merge.c
 
@@ -118,3 +120,37 @@ bool kernels_decide(const Binary *binary, bool is_entry);
 // chosen code gets a finding of its own.
 void judge_device_code(const RuleContext *context, const Binary *binary, bool driver_starts_it,
                        Outcome *outcome);
+
+// candidates.c: each entry point, judged on one GPU as if it were sure to load.
+
+typedef VEC(const Outcome *) Outcomes;
+
+typedef struct {
+    const EntryPoint *entry;
+    const Request *request; // the entry's
+    Outcomes files;         // the entry's own file first; entries share the outcome of a library
+    Verdict verdict;
+    Floor min_driver;
+    VendorMatch match;
+    Need need; // on this GPU
+} Candidate;
+
+typedef VEC(Candidate *) Candidates;
+
+// Keeps the best variant of each group. Files for the other vendor's GPUs that the input can do
+// without are left out, with a note in `outcome`.
+Candidates judge_candidates(const RuleContext *context, const Inventory *inventory,
+                            Outcome *outcome);
+
+static inline bool is_other_vendors(VendorMatch match)
+{
+    return match.side >= SIDE_DOUBTED;
+}
+
+// declared.c: judges a package that was not read by what its publisher declares. That can prove a
+// failure, and never that it runs.
+
+void judge_declared_builds(const RuleContext *context, const Inventory *inventory,
+                           Outcome *outcome);
+// "CUDA 12.6, sm_50 sm_60"
+const char *declared_build_text(Arena *arena, const DeclaredBuild *build);

@@ -1,6 +1,6 @@
-#include "rules/stack.h"
-
+// Whether a library goes with a given CUDA and cuDNN.
 #include "base/path.h"
+#include "rules/judge.h"
 #include "tables/components.h"
 
 static void add_finding(Arena *arena, StackCheck *check, const char *file, Finding finding)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
-#include "tables/rule_texts.h"
+#include "base/text.h"
+#include "tables/tables.h"
 
 const Error *waiver_parse(Arena *arena, const char *text, Waiver *waiver)
 {

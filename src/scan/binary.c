@@ -1,21 +1,18 @@
 // Reads the facts of one file.
-#include "scan/readers.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "formats/ar.h"
 #include "formats/code_object.h"
 #include "formats/cubin.h"
-#include "formats/file_type.h"
-#include "formats/offload_binary.h"
+#include "formats/formats.h"
 #include "formats/ptx.h"
 #include "io/search.h"
 #include "scan/device_code.h"
 #include "scan/kernels.h"
 #include "scan/origin.h"
-#include "tables/driver_symbols.h"
+#include "scan/readers.h"
 #include "tables/libraries.h"
+#include "tables/tables.h"
 
 enum { MAX_PTX_FILE_BYTES = 512 << 20 };
 

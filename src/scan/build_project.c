@@ -1,8 +1,8 @@
 #include "scan/build_project.h"
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
-#include "formats/arch_list.h"
+#include "base/text.h"
+#include "formats/formats.h"
 #include "io/files.h"
 #include "io/host.h"
 

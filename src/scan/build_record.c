@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/python_records.h"
 #include "io/host.h"
 #include "scan/installed.h"

@@ -1,8 +1,8 @@
 // Reads the targets that variables and build scripts give nvcc.
 #include <ctype.h>
 
-#include "base/safe_fnmatch.h"
-#include "formats/arch_list.h"
+#include "base/text.h"
+#include "formats/formats.h"
 #include "io/files.h"
 #include "io/host.h"
 #include "scan/build_project.h"

@@ -8,7 +8,7 @@
 #include "formats/code_object.h"
 #include "formats/cubin.h"
 #include "formats/fatbin.h"
-#include "formats/offload_binary.h"
+#include "formats/formats.h"
 #include "formats/ptx.h"
 #include "io/search.h"
 #include "io/workers.h"

@@ -1,7 +1,7 @@
 #include "scan/file_cache.h"
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/files.h"
 #include "io/workers.h"
 #include "scan/origin.h"

@@ -2,8 +2,7 @@
 #include <limits.h>
 
 #include "formats/elf_exports.h"
-#include "formats/file_type.h"
-#include "formats/host_code.h"
+#include "formats/formats.h"
 #include "io/files.h"
 #include "io/search.h"
 #include "scan/file_cache.h"

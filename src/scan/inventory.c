@@ -7,7 +7,7 @@
 #include "archive/image_store.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "facts/read.h"
 #include "io/files.h"
 #include "io/workers.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/demangle.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "formats/bundle.h"
 #include "formats/code_object.h"
 #include "formats/cubin.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/source.h"
-#include "model/kernel_lookup.h"
+#include "model/kernels.h"
 
 // Reads one small cubin of each set, and fills in the toolkits of the sets and of the binary.
 void sample_toolkits(Arena *arena, Source file, Binary *binary);

@@ -1,16 +1,15 @@
 // Which of NVIDIA's libraries a file is, and its version, without running it.
-#include "scan/readers.h"
-
 #include <limits.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "facts/saved.h"
-#include "formats/host_code.h"
+#include "formats/formats.h"
 #include "formats/ptx.h"
 #include "io/files.h"
 #include "io/search.h"
 #include "scan/origin.h"
+#include "scan/readers.h"
 #include "tables/libraries.h"
 
 Cpu elf_cpu(const Elf *elf)

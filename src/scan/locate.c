@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/python_records.h"
 
 enum { MAX_SETTINGS_BYTES = 64 * 1024 };

@@ -1,7 +1,7 @@
 // Finds the Python or conda environment that a path or a shell is in.
 #pragma once
 
-#include "formats/ld_cache.h"
+#include "formats/formats.h"
 #include "formats/wheel_tags.h"
 #include "io/host.h"
 #include "scan/environment.h"

@@ -1,14 +1,14 @@
 #include <ctype.h>
 
 #include "base/path.h"
-#include "formats/c_header.h"
+#include "formats/formats.h"
 #include "io/files.h"
 #include "io/host.h"
 #include "io/search.h"
 #include "scan/origin.h"
 #include "scan/readers.h"
 #include "scan/toolchain.h"
-#include "tables/host_compilers.h"
+#include "tables/tables.h"
 
 enum { MAX_HEADER_BYTES = 4 << 20, MAX_SETTINGS_BYTES = 64 << 10, MACRO_BYTES = 32 << 10 };
 

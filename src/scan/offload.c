@@ -1,13 +1,12 @@
 // The device code of OpenMP and OpenACC, as clang and gcc embed it.
-#include "scan/device_code.h"
-
 #include <string.h>
 
 #include "base/budget.h"
 #include "formats/code_object.h"
 #include "formats/cubin.h"
-#include "formats/offload_binary.h"
+#include "formats/formats.h"
 #include "formats/ptx.h"
+#include "scan/device_code.h"
 
 enum { MAX_IMAGES = 4096, IMAGE_PADDING = 64 };
 

@@ -1,13 +1,12 @@
 // Reads the record that an installer keeps of one package.
-#include "scan/readers.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
-#include "formats/conda_record.h"
+#include "base/text.h"
+#include "formats/formats.h"
 #include "io/files.h"
 #include "io/host.h"
+#include "scan/readers.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/files.h"
 #include "io/host.h"
-#include "tables/standard_modules.h"
+#include "tables/tables.h"
 
 #define PYTHON_TAG ".cpython-"
 

@@ -1,12 +1,11 @@
 // Which processors rocBLAS has kernels for, by the names of its files. None of them is opened.
-#include "scan/readers.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/files.h"
 #include "scan/origin.h"
+#include "scan/readers.h"
 
 // Empty if it cannot be listed.
 static Nodes nodes_in(Arena *arena, const Host *host, const char *folder)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/json_parse.h"
+#include "base/json.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/files.h"
 
 enum { MAX_PATH_FILE_BYTES = 1 << 20 };

@@ -1,6 +1,4 @@
 // The facts of a Windows program or DLL.
-#include "scan/device_code.h"
-
 #include <string.h>
 #include <strings.h>
 
@@ -9,9 +7,10 @@
 #include "formats/pe_tables.h"
 #include "io/files.h"
 #include "io/search.h"
+#include "scan/device_code.h"
 #include "scan/origin.h"
-#include "tables/driver_symbols.h"
 #include "tables/libraries.h"
+#include "tables/tables.h"
 
 static void read_imports(CodeScan *scan, const Pe *pe, const PeImports *imports)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/python_records.h"
 #include "io/files.h"
 #include "world/predict.h"

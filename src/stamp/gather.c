@@ -1,6 +1,5 @@
-#include "stamp/gather.h"
-
-#include "stamp/git.h"
+// Settles the facts of a build from all that speak of it.
+#include "stamp/steps.h"
 #include "tables/archs.h"
 #include "tables/components.h"
 #include "tables/cuda_releases.h"

@@ -1,5 +1,4 @@
-#include "stamp/git.h"
-
+// What git says about a checkout.
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/memfd.h>
@@ -10,8 +9,9 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/folder.h"
+#include "stamp/steps.h"
 
 enum { MAX_OUTPUT_BYTES = 256 * 1024 };
 

@@ -1,10 +1,10 @@
-#include "stamp/metadata.h"
-
+// A build in a wheel's METADATA.
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/python_records.h"
 #include "stamp/generate.h"
+#include "stamp/steps.h"
 #include "tables/build_tools.h"
 #include "tables/components.h"
 

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/stamp.h"
 #include "stamp/generate.h"
 #include "tables/components.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
-#include "formats/arch_list.h"
+#include "base/text.h"
+#include "formats/formats.h"
 #include "formats/python_records.h"
 #include "formats/stamp.h"
 #include "profiles/profiles.h"

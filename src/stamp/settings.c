@@ -1,9 +1,9 @@
-#include "stamp/settings.h"
-
+// The facts that a user states: --set, --with and --archs.
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
-#include "formats/arch_list.h"
+#include "base/text.h"
+#include "formats/formats.h"
+#include "stamp/steps.h"
 #include "tables/components.h"
 
 static bool matches(const char *word, const char *glob)

@@ -1,14 +1,14 @@
-#include "stamp/show.h"
-
+// Reads the recorded build of a wheel, module, binary or installed package.
 #include <string.h>
 
 #include "base/path.h"
-#include "formats/file_type.h"
+#include "formats/formats.h"
 #include "formats/stamp.h"
 #include "io/folder.h"
 #include "scan/locate.h"
 #include "stamp/records.h"
-#include "stamp/verify.h"
+#include "stamp/stamp.h"
+#include "stamp/steps.h"
 #include "tables/components.h"
 #include "world/predict.h"
 

@@ -4,15 +4,14 @@
 #include <strings.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/stamp.h"
 #include "io/folder.h"
 #include "stamp/draft.h"
-#include "stamp/gather.h"
 #include "stamp/generate.h"
-#include "stamp/metadata.h"
 #include "stamp/records.h"
-#include "stamp/wheel_record.h"
+#include "stamp/steps.h"
+#include "stamp/wheel.h"
 #include "world/predict.h"
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"

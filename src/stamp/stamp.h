@@ -15,3 +15,15 @@ typedef struct {
 } StampRequest;
 
 const Error *stamp_build(Arena *arena, const StampRequest *request, Stamping *stamping);
+
+// show.c: reads the recorded build of a wheel, module, binary or installed package.
+
+typedef struct {
+    const Host *host;
+    const char *path; // or the name of a package in the host's active environment
+    bool verifies;
+    Strings from; // binaries to compare with, in place of those that go with the path
+    DriverFloor *driver_floor;
+} ShowRequest;
+
+const Error *show_build(Arena *arena, const ShowRequest *request, Showing *showing);

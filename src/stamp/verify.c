@@ -1,6 +1,6 @@
-#include "stamp/verify.h"
-
+// Compares what a package says of its build with what its binaries show.
 #include "base/map.h"
+#include "stamp/steps.h"
 #include "tables/components.h"
 
 static bool holds(const Targets *targets, Target wanted, bool by_arch_alone)

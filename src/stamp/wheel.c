@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "stamp/draft.h"
 
 enum { MAX_TEXT_BYTES = 64 << 20 };

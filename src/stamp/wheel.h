@@ -4,6 +4,7 @@
 #include <zip.h>
 
 #include "io/source.h"
+#include "stamp/contents.h"
 
 typedef struct WheelFile WheelFile;
 
@@ -25,3 +26,11 @@ const Error *wheel_read(Arena *arena, const Wheel *wheel, const char *name, char
 // The members go at the end, dated as `model` is; the others are copied raw. It closes the wheel.
 const Error *wheel_rewrite(Arena *arena, Wheel *wheel, const NewMember *members, size_t count,
                            const char *model, const char *output);
+
+// wheel_record.c: a wheel's RECORD: whether the members agree with it, and its rows for new ones.
+
+// Refuses a wheel that is signed, or whose unpacked `contents` differ from its RECORD.
+const Error *wheel_check(Arena *arena, const Wheel *wheel, const Contents *contents,
+                         const char *record);
+// The other rows stay as they are.
+const char *record_with(Arena *arena, const char *record, const NewMember *members, size_t count);

@@ -1,5 +1,4 @@
-#include "stamp/wheel_record.h"
-
+// A wheel's RECORD: whether the members agree with it, and its rows for new ones.
 #include <string.h>
 
 #include "base/map.h"
@@ -7,6 +6,7 @@
 #include "formats/python_records.h"
 #include "io/digest.h"
 #include "io/workers.h"
+#include "stamp/wheel.h"
 
 typedef struct {
     const Contents *contents;

@@ -1,6 +1,6 @@
-#include "tables/amd_settings.h"
-
+// The variables that change what the HSA runtime takes a GPU to be.
 #include "tables/amd_archs.h"
+#include "tables/tables.h"
 
 bool amd_settings_apply(const char *override, const char *xnack, Gpu *gpu)
 {

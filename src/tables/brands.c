@@ -1,7 +1,7 @@
-#include "tables/brands.h"
-
-#include "base/safe_fnmatch.h"
+// The brands that the driver reports, as NVIDIA's container runtime spells them.
+#include "base/text.h"
 #include "tables/archs.h"
+#include "tables/tables.h"
 
 // One product reports different brands under different drivers, so each row lists them all.
 #define DATA_CENTRE "tesla nvidia"

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 // Sources: docs/stamping.md.
 

@@ -1,6 +1,6 @@
-#include "tables/compat_packages.h"
-
+// NVIDIA's cuda-compat packages, each of which puts a newer libcuda over certain kernel modules.
 #include "base/vec.h"
+#include "tables/tables.h"
 
 // As each library lists them in its .note.cuda.fwd_compatibility. Newest first.
 static const CompatPackage packages[] = {

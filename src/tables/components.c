@@ -1,10 +1,10 @@
 #include "tables/components.h"
 
-#include "tables/sonames.h"
 #include <string.h>
 #include <strings.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "tables/tables.h"
 
 #define VER_MACROS(name) name "_VER_MAJOR " name "_VER_MINOR " name "_VER_PATCH"
 #define RUNTIME_PACKAGES "@(nvidia_cuda_runtime|cuda_cudart)"

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/safe_fnmatch.h"
 #include "base/span.h"
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
-#include "tables/driver_symbols.h"
-
+// The CUDA level at which each function of libcuda arrived.
 #include <string.h>
 
 #include "base/text.h"
+#include "tables/tables.h"
 
 typedef struct {
     const char *name;

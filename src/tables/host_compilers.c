@@ -1,7 +1,7 @@
-#include "tables/host_compilers.h"
-
+// The host compilers that each nvcc accepts.
 #include "base/vec.h"
 #include "tables/cuda_releases.h"
+#include "tables/tables.h"
 
 // Each row holds until the next. Sources: docs/evidence.md.
 static const struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
 #include "tables/dll_names.h"

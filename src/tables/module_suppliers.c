@@ -1,7 +1,7 @@
 // Widely used packages that GPU software imports without declaring them.
 #include "tables/module_suppliers.h"
 
-#include "base/python_marker.h"
+#include "base/python_packaging.h"
 
 // The distribution has the module's name.
 static const char *const namesakes[] = {"accelerate",

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/safe_fnmatch.h"
 #include "base/text.h"
 
 // In each list, words are separated by one space.

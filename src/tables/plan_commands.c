@@ -1,4 +1,5 @@
-#include "tables/plan_commands.h"
+// The installers' commands that carry a recipe out.
+#include "tables/tables.h"
 
 // The steps for wheels, or those for conda's packages.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tables/products.h"
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 // A name matches the start of what is typed, and the longest match wins, so endings that keep
 // the chip (Ti, SUPER, Laptop GPU, SXM4-80GB) need no rows. Sources: docs/evidence.md.

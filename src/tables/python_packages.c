@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "base/version.h"
 
 static const char *const gpu_packages[] = {

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 
 // Source: PEP 600, which also gives the older names.
 Version manylinux_glibc(const char *tag)

@@ -1,4 +1,5 @@
-#include "tables/rule_texts.h"
+// What each rule means, and the run-time errors that it predicts.
+#include "tables/tables.h"
 
 #define DEVICE_CODE "Device code"
 #define DRIVER "Driver"

@@ -1,8 +1,8 @@
-#include "tables/sonames.h"
-
+// The sonames of NVIDIA's libraries in each CUDA major.
 #include <string.h>
 
 #include "base/text.h"
+#include "tables/tables.h"
 
 // Of two for one library, the first is that of the major's last release. CUDA 10 has only those
 // that CUDA 11 kept. Sources: docs/evidence.md.

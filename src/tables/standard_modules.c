@@ -1,8 +1,8 @@
-#include "tables/standard_modules.h"
-
+// The top-level modules of Python's standard library on Linux, by release.
 #include <string.h>
 
 #include "base/vec.h"
+#include "tables/tables.h"
 
 // From sys.stdlib_module_names and the folders of CPython 3.6 to 3.13, and "What's New" for 3.14
 // and 3.15. Windows' modules are left out. Private ones are not told apart by release.

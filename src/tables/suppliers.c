@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "tables/cuda_releases.h"
-#include "tables/sonames.h"
+#include "tables/tables.h"
 
 enum { FIRST_MAJOR = 11, UNSUFFIXED_FROM = 13 }; // of those that have wheels
 

@@ -9,7 +9,7 @@
 // PyPI's x86-64 builds to the bytes of those wheels.
 #include "tables/torch_builds.h"
 
-#include "base/python_version.h"
+#include "base/python_packaging.h"
 
 static const TorchRelease releases[] = {
     {"2.16.0", "0.29.2", "2.11.1"}, {"2.15.0", "0.29.1", "2.11.1"}, {"2.14.1", "0.29.1", "2.11.0"},

@@ -1,14 +1,13 @@
 // Finds the libcuda of an image that could load in place of the one that the runtime injects.
-#include "world/predict.h"
-
-#include "archive/record.h"
+#include "archive/listing.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "formats/elf.h"
 #include "io/files.h"
 #include "loader/search.h"
 #include "model/machine.h"
 #include "scan/locate.h"
+#include "world/predict.h"
 
 // The container runtime enables the driver in this folder by itself, where that helps.
 #define USUAL_FOLDER "/usr/local/cuda/compat"

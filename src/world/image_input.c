@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "scan/installed.h"
 #include "scan/inventory.h"
 #include "tables/requirements.h"

@@ -1,10 +1,9 @@
 // Chooses the text that saved facts keep: that of the few files which a check reads as text.
-#include "world/world.h"
-
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
+#include "world/world.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 

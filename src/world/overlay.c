@@ -1,15 +1,14 @@
 // Lays packages over an environment as installing them would, with nothing written to it.
-#include "world/world.h"
-
 #include <string.h>
 
 #include "archive/place.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
-#include "formats/conda_record.h"
+#include "base/text.h"
+#include "formats/formats.h"
 #include "formats/python_records.h"
 #include "io/files.h"
 #include "scan/locate.h"
+#include "world/world.h"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 

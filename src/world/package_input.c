@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "scan/inventory.h"
 #include "tables/dll_names.h"
 #include "tables/libraries.h"

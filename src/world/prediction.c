@@ -1,7 +1,7 @@
 #include "world/prediction.h"
 
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "load/load.h"
 #include "plan/graph.h"
 #include "plan/planner.h"

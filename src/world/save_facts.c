@@ -1,12 +1,10 @@
 // Reads the whole of a package, folder or file into facts that can be saved.
-#include "world/world.h"
-
 #include <string.h>
 
 #include "base/budget.h"
 #include "base/failed_reads.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "io/digest.h"
 #include "io/files.h"
 #include "io/workers.h"
@@ -16,6 +14,7 @@
 #include "scan/python_modules.h"
 #include "scan/readers.h"
 #include "scan/save_binary.h"
+#include "world/world.h"
 
 typedef struct {
     Arena *arena;

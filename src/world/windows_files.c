@@ -1,7 +1,7 @@
 // Finds what is unknown about Windows files, as Windows' search for DLLs is not modelled.
 #include "base/map.h"
 #include "base/path.h"
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "tables/dll_names.h"
 #include "tables/libraries.h"
 #include "world/prediction.h"

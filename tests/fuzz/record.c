@@ -1,10 +1,9 @@
 // The record of a failed run, through the reader, the blame and the rules. No public function takes
 // one, since gpuvet_run() makes its own.
-#include "api/check_result.h"
-#include "api/run.h"
+#include "api/check.h"
 #include "input.h"
-#include "io/stream.h"
-#include "report/run.h"
+#include "io/host.h"
+#include "report/report.h"
 #include "scan/kernels.h"
 #include "trace/trace.h"
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/safe_fnmatch.h"
+#include "base/text.h"
 #include "gpuvet.h"
 #include "inspect_bytes.h"
 #include "io/search.h"

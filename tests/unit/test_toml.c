@@ -1,7 +1,7 @@
 // TOML as values of JSON. The expected values are those of the TOML 1.1 specification.
 #include <string.h>
 
-#include "formats/toml.h"
+#include "formats/formats.h"
 #include "testing.h"
 
 // The table as JSON, or the error's message.
