@@ -35,7 +35,7 @@ PYTHON_FAULTS = [
     "def later():\n    import demo.gone",
     "from . import util\nutil.gone()",
 ]
-STORED = FIXTURES.parent / "facts" / "7a13829"
+STORED = FIXTURES.parent / "7a13829" / "facts"
 
 
 @pytest.fixture(scope="module")
