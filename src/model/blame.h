@@ -38,7 +38,7 @@ typedef struct {
     bool is_pythons;   // the standard library lacks the name; or `name` is the Python that does not
                        // suit
     bool is_in_build;  // an installer was building `user`
-    bool stands_alone; // the exception cannot be the echo of another fault
+    bool is_original_error; // the exception cannot be the echo of another fault
     bool is_hint;      // the known error has other causes too
 } Blame;
 

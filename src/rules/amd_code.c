@@ -1,3 +1,4 @@
+// The parts of the Device code rules that apply only to AMD's GPUs.
 #include "rules/amd_code.h"
 
 #include "rules/fit.h"
@@ -15,8 +16,9 @@ static bool all_load_on(const CodeSetFits *set_fits, Target gpu)
     return true;
 }
 
-// The nearest processor of the GPU's family for which all the lost sets have code, or 0.
-static Arch stand_in(const Gpu *gpu, const CodeSetFits *lost)
+// The processor that HSA_OVERRIDE_GFX_VERSION could name: the nearest one in the GPU's family for
+// which every lost set has code. 0 if there is none.
+static Arch override_candidate(const Gpu *gpu, const CodeSetFits *lost)
 {
     Arch best = 0;
     AmdArchs archs = amd_archs();
@@ -70,7 +72,7 @@ const char *amd_rebuild_advice(const RuleContext *context, const Binary *binary,
         text_add(&advice, ", and unset " OVERRIDE_VARIABLE);
     if (has_other_amd_gpu(context))
         text_add(&advice, "; or hide this GPU with HIP_VISIBLE_DEVICES");
-    Arch other = stand_in(&context->gpu, lost);
+    Arch other = override_candidate(&context->gpu, lost);
     if (setting)
         text_add(&advice, "; or %s", setting);
     else if (other)
@@ -167,7 +169,7 @@ static void judge_kernel_files(const RuleContext *context, const Binary *binary,
     add_evidence(context, finding, "in", files->folder);
 }
 
-void judge_amd_rest(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits,
+void judge_amd_spirv_and_kernel_files(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits,
                     Outcome *outcome)
 {
     judge_spirv(context, binary, set_fits, outcome);

@@ -33,7 +33,8 @@ static bool mode_fits(uint8_t code, uint8_t gpu)
     return code == MODE_ANY || code == gpu;
 }
 
-// Machine code beats SPIR-V, and comes first in a set.
+// The runtime prefers machine code to SPIR-V. A set lists machine code first, so the first fit
+// wins.
 static Choice choose_in_modes(const CodeSet *set, Arch gpu, Modes modes)
 {
     Choice best = {ANSWER_NO, NULL};

@@ -22,7 +22,8 @@ static const char *contrary_requirement(Arena *arena, const Package *package, un
     return contrary;
 }
 
-// A package with a build for each major is right to ask for any one of them.
+// Warns of a package that links one CUDA major and requires another. A package that has a build for
+// each major may require any of them.
 static void judge_cuda_major(const RuleContext *context, const Inventory *inventory,
                              Outcome *outcome)
 {

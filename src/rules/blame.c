@@ -13,8 +13,8 @@
     "*@(:+([0-9]): ?(fatal )error|[(]+([0-9])[)]: ?(catastrophic )error|nvcc fatal|ptxas fatal|"   \
     "ptxas error|nvlink error|: undefined reference to|ld: cannot find|CMake Error|"               \
     "cc1plus: error|Killed signal terminated program)*"
-// What native code prints before it aborts. The fatal logs are those of Abseil and of XLA.
-#define LAST_WORDS                                                                                 \
+// The messages that native code prints before it aborts. FATAL_LOG is the format of Abseil and XLA.
+#define ABORT_MESSAGE                                                                                 \
     "@(*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|free[(][)]|"     \
     "double free|corrupted|malloc[(][)]|OMP: Error|panicked)*|" FATAL_LOG ")"
 #define FATAL_LOG "F[0-9][0-9][0-9][0-9]*:+([0-9])] *|*: F *:+([0-9])] *"
@@ -37,8 +37,9 @@ static const char *find_line(Arena *arena, const char *text, const char *glob, b
     return found ? line_around(arena, text, found) : NULL;
 }
 
-// pip ends with "╰─> flash-attn", or with "╰─> from file:///tmp/flash_attn-2.8.0.tar.gz".
-static const char *name_lacking_metadata(Arena *arena, const char *text)
+// When a package's metadata cannot be built, pip names the package as "╰─> flash-attn" or as "╰─>
+// from file:///tmp/flash_attn-2.8.0.tar.gz".
+static const char *package_whose_metadata_failed(Arena *arena, const char *text)
 {
     const char *at = strstr(text, "error while generating package metadata");
     at = at ? str_next_line(at) : "";
@@ -54,7 +55,7 @@ static const char *name_lacking_metadata(Arena *arena, const char *text)
     return name_after(arena, name, "");
 }
 
-// As pip and uv name it. NULL if the text is no installer's.
+// The package that pip or uv says it failed to build. NULL if the text has no such message.
 static const Package *package_being_built(Owners *owners, const char *text)
 {
     static const char *const leads[] = {"Failed building wheel for", "Failed to build `",
@@ -63,7 +64,7 @@ static const Package *package_being_built(Owners *owners, const char *text)
     const char *name = NULL, *last = NULL;
     EACH_ROW (lead, leads)
         name = name ? name : name_after(owners->arena, text, *lead);
-    name = name ? name : name_lacking_metadata(owners->arena, text);
+    name = name ? name : package_whose_metadata_failed(owners->arena, text);
     for (const char *at = text; !name && (at = strstr(at, "Collecting ")); at++)
         last = at;
     if (last && strstr(last, "did not run successfully"))
@@ -76,12 +77,12 @@ static const Package *package_being_built(Owners *owners, const char *text)
     return arena_copy(owners->arena, &built, sizeof built);
 }
 
-static Blame better_of(Blame first, Blame second)
+static Blame more_specific_blame(Blame first, Blame second)
 {
     bool says_more = is_definite(&second) || second.kind > first.kind;
     if (is_definite(&first) || !says_more)
         return first;
-    // A line of output names no package, so the exception that followed from it does.
+    // A line of output names no package, so take the packages from the exception that it led to.
     if (!second.provider && !second.user && second.kind >= BLAME_KNOWN_ERROR) {
         bool is_build = second.kind == BLAME_BUILD;
         second.provider = is_build ? NULL : first.provider;
@@ -93,7 +94,8 @@ static Blame better_of(Blame first, Blame second)
     return second;
 }
 
-// A launcher's exception only says that a worker failed, so the earlier ones are tried too.
+// Tries the exceptions from last to first, since a launcher's own exception only says that a worker
+// failed. Sets `is_settled` if the cause is certain enough that the output need not be searched.
 static Blame blame_exceptions(Owners *owners, const Exceptions *exceptions, bool *is_settled)
 {
     Blame blame = {0};
@@ -101,7 +103,7 @@ static Blame blame_exceptions(Owners *owners, const Exceptions *exceptions, bool
          tried++) {
         const Exception *exception = &exceptions->items[i];
         Blame earlier = blame_exception(owners, exceptions, i);
-        *is_settled = is_definite(&earlier) || (stands_alone(exception) && earlier.kind);
+        *is_settled = is_definite(&earlier) || (is_original_error(exception) && earlier.kind);
         bool says_more = *is_settled ? is_definite(&earlier) || blame.kind != BLAME_IMPORT
                                      : earlier.kind >= blame.kind || blame.kind == BLAME_EITHER;
         if (earlier.kind && says_more)
@@ -112,7 +114,7 @@ static Blame blame_exceptions(Owners *owners, const Exceptions *exceptions, bool
     return blame;
 }
 
-// What native code and compilers print.
+// Looks for a cause outside Python's exceptions, in the messages of native code and compilers.
 static Blame blame_lines(Owners *owners, const char *text)
 {
     Arena *arena = owners->arena;
@@ -127,7 +129,8 @@ static Blame blame_lines(Owners *owners, const char *text)
     return line ? (Blame){BLAME_BUILD, RULE_BUILD_FAILED, .line = line} : blame;
 }
 
-static Blame within_build(Owners *owners, const char *text, Blame blame)
+// If an installer was building a package when the error came, blames that package's build.
+static Blame attribute_to_build(Owners *owners, const char *text, Blame blame)
 {
     const Package *built = package_being_built(owners, text);
     if (!built || blame.kind == BLAME_CIRCUMSTANCE)
@@ -146,8 +149,8 @@ Blame blame_text(Owners *owners, const char *text)
     Exceptions exceptions = read_exceptions(owners->arena, text);
     bool is_settled = false;
     Blame blame = blame_exceptions(owners, &exceptions, &is_settled);
-    return within_build(owners, text,
-                        is_settled ? blame : better_of(blame, blame_lines(owners, text)));
+    return attribute_to_build(owners, text,
+                        is_settled ? blame : more_specific_blame(blame, blame_lines(owners, text)));
 }
 
 static Blame blame_crash(Owners *owners, const Run *run, const char *text)
@@ -156,7 +159,7 @@ static Blame blame_crash(Owners *owners, const Run *run, const char *text)
     int number = crash->signal ? crash->signal : run->ending.signal;
     Blame blame = {BLAME_CRASH, RULE_CRASH, .name = number == SIGABRT ? "aborts" : "crashes",
                    .library = crash->failed_library, .note = strsignal(number)};
-    blame.line = find_line(owners->arena, text, LAST_WORDS, true);
+    blame.line = find_line(owners->arena, text, ABORT_MESSAGE, true);
     EACH (path, &crash->stack) {
         const Package *owner = owner_of_file(owners, *path);
         if (safe_fnmatch(RUNTIME_FILE, path_name(*path), FNM_EXTMATCH) == 0 || blame.user)
@@ -165,7 +168,8 @@ static Blame blame_crash(Owners *owners, const Run *run, const char *text)
         if (owner && owner != blame.provider)
             *(blame.provider ? &blame.user : &blame.provider) = owner;
     }
-    // With Python's faulthandler on, its frames come in place of ours, innermost first.
+    // With Python's faulthandler on, the tracer records no stack. Read faulthandler's dump instead,
+    // which lists the innermost frame first.
     const char *dump = crash->stack.count ? NULL : strstr(text, "Current thread ");
     const char *file = dump ? strstr(dump, "File \"") : NULL;
     if (file) {
@@ -194,12 +198,12 @@ static const char *output_of(const Run *run)
     return last_bytes(run->output ? run->output : run->record.python_output, MAX_SEARCHED_BYTES);
 }
 
-// Healthy programs print exceptions too. A caught one counts only if its process raised nothing
-// later, and printed little after it.
+// Healthy programs print exceptions too. So a caught exception can be the cause only if its process
+// raised nothing later, and the exception is near the end of the output.
 static bool may_be_cause(const Run *run, const RecordedException *recorded,
                          const Exception *exception)
 {
-    enum { LAST_WORDS_BYTES = 8 << 10 };
+    enum { OUTPUT_TAIL_BYTES = 8 << 10 };
     const Record *record = &run->record;
     if (recorded->fate != FATE_LOGGED)
         return recorded->fate >= FATE_WORKER;
@@ -209,10 +213,10 @@ static bool may_be_cause(const Run *run, const RecordedException *recorded,
             return false;
     const char *text = output_of(run);
     return !strstr(text, exception->line) ||
-           strstr(last_bytes(text, LAST_WORDS_BYTES), exception->line);
+           strstr(last_bytes(text, OUTPUT_TAIL_BYTES), exception->line);
 }
 
-// By their fate, and then in order of time.
+// The exceptions that may be the cause, sorted by Fate and then by time.
 static Exceptions recorded_exceptions(Arena *arena, const Run *run, Fate least, Fate most)
 {
     Exceptions all = {0};
@@ -245,7 +249,8 @@ static Blame blame_kill(const Ending *ending)
                    .advice = "look for \"Out of memory\" in `dmesg`, or at the job's limits"};
 }
 
-// The output adds the exceptions of processes that were not traced, and what native code printed.
+// Looks for what the record lacks: the exceptions of untraced processes, and the messages of native
+// code. A line that the record has too was judged already, and is skipped.
 static Blame blame_output(Owners *owners, const Run *run)
 {
     const char *text = output_of(run);
@@ -271,23 +276,23 @@ static Blame blame_command(Owners *owners, const Run *run)
     if (run->ending.signal == SIGKILL) // SGLang kills itself when a worker fails
         return is_definite(&raised) ? raised : blame_kill(&run->ending);
     if (is_settled && has_fatal && !has_crashed)
-        return within_build(owners, text, raised);
+        return attribute_to_build(owners, text, raised);
     if (has_crashed || run->record.crash.signal) {
         Blame crash = blame_crash(owners, run, text), printed = blame_lines(owners, text);
         printed.provider = printed.provider ? printed.provider : crash.provider;
         return is_definite(&printed) && printed.rule != RULE_FILE_DAMAGED ? printed : crash;
     }
     if (is_definite(&raised))
-        return within_build(owners, text, raised);
+        return attribute_to_build(owners, text, raised);
     Blame printed = blame_output(owners, run);
-    return printed.is_in_build ? printed : better_of(raised, printed);
+    return printed.is_in_build ? printed : more_specific_blame(raised, printed);
 }
 
-// An error that names a variable and quotes a word of its value is about that word:
-// "Unknown flag in XLA_FLAGS: --xla_gpu_gone=true".
+// If the error names an environment variable and quotes a word of its value, blames that word. XLA
+// prints "Unknown flag in XLA_FLAGS: --xla_gpu_gone=true".
 static Blame blame_variable(Arena *arena, const Run *run, Blame blame)
 {
-    enum { MIN_WORD = 4 }; // so not for the hint "set CUDA_LAUNCH_BLOCKING=1"
+    enum { MIN_WORD = 4 }; // skips the "1" of torch's hint "CUDA_LAUNCH_BLOCKING=1"
     const char *line =
         blame.line ? blame.line : find_line(arena, output_of(run), "@(" FATAL_LOG ")", true);
     Strings quoted = str_split(arena, line ? line : "", " \t'\"`");
@@ -322,7 +327,7 @@ Blame blame_run(Owners *owners, const Run *run)
         blame = blame_variable(owners->arena, run, blame);
     if (!run->module || is_definite(&blame) || blame.kind >= BLAME_IMPORT)
         return blame;
-    // A command that only tries a package has no faults of its own.
+    // The command is gpuvet's own trial import, so the fault cannot be in the user's program.
     return (Blame){BLAME_IMPORT, RULE_PROGRAM_FAILED, owner_of_module(owners, run->module),
                    .line = blame.line, .is_call = run->has_computation};
 }

@@ -35,7 +35,7 @@ typedef struct {
     Arena *arena;
     const Inventory *inventory; // may be empty
     Map by_path;                // below site-packages
-    Map by_key, of_builds;
+    Map by_key, in_build_environments;
     // Gives the text of a frame's file, or NULL. It may itself be NULL.
     const char *(*read_source)(Arena *arena, const char *path);
 } Owners;
@@ -48,7 +48,7 @@ const Package *owner_of_module(Owners *owners, const char *module);
 const Package *package_if_installed(Owners *owners, const char *name);
 // Whether installed packages have modules below it.
 bool is_namespace(const Owners *owners, const char *module);
-bool is_pythons_own_file(const char *path);
+bool is_standard_library_file(const char *path);
 
 // blame_frames.c
 
@@ -81,7 +81,7 @@ Blame blame_lacking_name(const Raised *raised);
 // For the exception at `last`, and those that it is chained to.
 Blame blame_exception(Owners *owners, const Exceptions *exceptions, size_t last);
 // Whether it has a cause of its own, and cannot be the echo of another thread's or process's.
-bool stands_alone(const Exception *exception);
+bool is_original_error(const Exception *exception);
 // BLAME_NOTHING unless the text has an error that the tables know.
 Blame blame_known_error(Owners *owners, const char *text, bool takes_warnings);
 

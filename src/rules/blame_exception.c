@@ -24,7 +24,8 @@
     "Error|"                                                                                       \
     "InductorError|BackendCompilerFailed|Compil*Error|CompileException)*"
 
-// An installed package other than `skipped`. One that a number follows wins, as in "NumPy 1.24".
+// An installed package, other than `skipped`, that the text names. A name followed by a version, as
+// in "NumPy 1.24", is preferred.
 static const Package *package_named_in(Owners *owners, const char *text, const Package *skipped)
 {
     enum { NEAR = 24, MAX_WORDS = 200 };
@@ -51,8 +52,8 @@ static const Package *package_named_in(Owners *owners, const char *text, const P
     return first;
 }
 
-// A package whose name and installed version are both in one word, leaving out a path's folders.
-// DGL looks for "libgraphbolt_pytorch_2.5.1.so".
+// A package whose name and installed version stand in one word of the line, not counting a path's
+// folders. DGL fails to find "libgraphbolt_pytorch_2.5.1.so", which points to torch 2.5.1.
 static const Package *release_named_in(Owners *owners, const char *line, const Package *skipped)
 {
     Strings words = str_split(owners->arena, line, " \t'\"");
@@ -69,7 +70,8 @@ static const Package *release_named_in(Owners *owners, const char *line, const P
     return NULL;
 }
 
-// The package that raised it names the one that it cannot work with, or else was called by it.
+// Finds the two packages of a version clash. If the message names another package, the raiser
+// cannot work with that one. Otherwise the raiser's caller cannot work with the raiser.
 static Blame blame_clash(const Raised *raised, Blame blame)
 {
     const Frame *inner = frame_outside(raised, NULL, false);
@@ -80,13 +82,15 @@ static Blame blame_clash(const Raised *raised, Blame blame)
     blame.provider = strstr(text, "ARRAY_API") ? package_if_installed(raised->owners, "numpy")
                                                : package_named_in(raised->owners, text, raiser);
     Blame framed = blame_by_frames(raised, blame);
-    // "operator torchvision::nms does not exist" names the caller.
+    // The named package may be the caller itself, as in torch's "operator torchvision::nms does not
+    // exist". The frames then give the right pair.
     return blame.provider && blame.provider != framed.user ? blame_with_user(raised, blame, inner)
                                                            : framed;
 }
 
-// The first name of a shared library in the line, or NULL. With "a.so: undefined symbol" that is
-// the file that asks, and with "cannot open" the one that is absent.
+// The first or last name of a shared library in the line, or NULL. In "a.so: undefined symbol" the
+// first name is the file that needs the symbol. With "cannot open" the last name is the absent
+// file.
 static const char *library_in(Arena *arena, const char *line, bool takes_last)
 {
     Strings words = str_split(arena, line, " \t:,;'\"`(){}[]");
@@ -100,7 +104,8 @@ static const char *library_in(Arena *arena, const char *line, bool takes_last)
 Blame blame_known_error(Owners *owners, const char *text, bool takes_warnings)
 {
     Diagnosis diagnosis = diagnose(owners->arena, text);
-    // Frames and stacks tell more of these than a line does.
+    // For these rules a traceback or a stack says more than one line can, so other code blames
+    // them.
     static const Rule blamed_elsewhere[] = {RULE_MODULE_MISSING, RULE_NAME_MISSING, RULE_CRASH,
                                             RULE_BUILD_FAILED};
     EACH_ROW (rule, blamed_elsewhere)
@@ -118,7 +123,7 @@ Blame blame_known_error(Owners *owners, const char *text, bool takes_warnings)
     return blame;
 }
 
-static Blame blame_by_tables(const Raised *raised)
+static Blame blame_by_known_errors(const Raised *raised)
 {
     const Exception *exception = raised->exception;
     Blame known = blame_known_error(raised->owners, exception->line, true);
@@ -133,13 +138,15 @@ static Blame blame_by_tables(const Raised *raised)
     if (clash.kind == BLAME_CLASH && clash.provider && clash.user)
         return clash;
     Blame blame = blame_by_frames(raised, known);
-    // A framework loads libraries for its callers: torch.ops.load_library().
+    // Prefer the owner of the library that the error names. The innermost frame is often a
+    // framework that loads the library for its caller, as torch.ops.load_library() does.
     blame.provider = known.provider ? known.provider : blame.provider;
     return blame;
 }
 
-// "This needs accelerate: pip install accelerate", or "pip install --upgrade transformers"
-static Blame blame_asked_install(const Raised *raised)
+// For a message that says what to install, such as "pip install accelerate" or "pip install
+// --upgrade transformers".
+static Blame blame_by_install_hint(const Raised *raised)
 {
     const Frame *frame = frame_outside(raised, NULL, false);
     const Package *raiser = owner_of_frame(raised, frame);
@@ -163,7 +170,7 @@ static Blame blame_asked_install(const Raised *raised)
     return (Blame){0};
 }
 
-// Triton starts a C compiler, and Whisper starts FFmpeg.
+// For a program that `subprocess` could not find, such as Triton's C compiler or Whisper's FFmpeg.
 static Blame blame_absent_program(const Raised *raised)
 {
     const Exception *exception = raised->exception;
@@ -180,8 +187,8 @@ static Blame blame_absent_program(const Raised *raised)
     return blame_with_user(raised, blame, frame);
 }
 
-// The source is for a newer Python, or does what a newer one forbids, as Hydra 1.0's dataclasses
-// do.
+// Recognises source that needs a newer Python, or that a newer Python forbids, as with the
+// dataclasses of Hydra 1.0. The release is taken from the file's path.
 static Blame blame_python_release(const Raised *raised, Blame blame)
 {
     const char *folder = blame.place ? strstr(blame.place, "/python3.") : NULL;
@@ -193,8 +200,8 @@ static Blame blame_python_release(const Raised *raised, Blame blame)
     return blame;
 }
 
-// An exception whose message names no cause.
-static Blame blame_by_place(const Raised *raised)
+// The last resort, when the message names no cause: judges by which packages own the frames.
+static Blame blame_by_frame_owners(const Raised *raised)
 {
     Blame blame = blame_by_frames(
         raised, (Blame){raised->exception->frames.count ? BLAME_PROGRAM : BLAME_NOTHING,
@@ -212,7 +219,8 @@ static Blame blame_by_place(const Raised *raised)
         blame.rule = RULE_PACKAGE_MISMATCH;
         return importing ? blame_with_user(raised, blame, importing) : blame;
     }
-    // Bad shapes and types are found by the framework, however many packages hand them on.
+    // Frameworks and NumPy raise for bad shapes and types, however many packages passed the data
+    // along. So an error of theirs does not suggest a clash with the caller.
     bool checks_data =
         blame.provider->build.framework || error_matches("numpy", blame.provider->name);
     if ((blame.user && !checks_data) || error_matches(GPU_STACK_ERROR, raised->exception->line))
@@ -224,9 +232,9 @@ static Blame blame_one(Owners *owners, const Exception *exception)
 {
     const Raised *raised = &(Raised){owners->arena, owners, exception};
     const Package *raiser = owner_of_frame(raised, frame_outside(raised, NULL, false));
-    if (raiser && str_equal(raiser->name, "pip")) // it prints the cause in its own words
+    if (raiser && str_equal(raiser->name, "pip")) // pip's own traceback only wraps the cause
         return (Blame){0};
-    Blame lacking = blame_lacking_name(raised), known = blame_by_tables(raised);
+    Blame lacking = blame_lacking_name(raised), known = blame_by_known_errors(raised);
     bool is_own_part = lacking.provider && lacking.provider == lacking.user;
     if (lacking.kind && !(is_own_part && is_definite(&known)))
         return lacking;
@@ -239,7 +247,7 @@ static Blame blame_one(Owners *owners, const Exception *exception)
                                        .note = circumstance->cause, .advice = circumstance->advice},
                                frame_outside(raised, NULL, false));
     Blame asked = blame_absent_program(raised);
-    asked = asked.kind ? asked : blame_asked_install(raised);
+    asked = asked.kind ? asked : blame_by_install_hint(raised);
     if (asked.kind)
         return asked;
     if (raiser && error_matches(ABOUT_VERSIONS, exception->message) &&
@@ -251,10 +259,10 @@ static Blame blame_one(Owners *owners, const Exception *exception)
     if (named)
         return blame_with_user(raised, (Blame){BLAME_CLASH, RULE_PACKAGE_MISMATCH, named},
                                frame_outside(raised, NULL, false));
-    return known.kind && (raiser || !exception->frames.count) ? known : blame_by_place(raised);
+    return known.kind && (raiser || !exception->frames.count) ? known : blame_by_frame_owners(raised);
 }
 
-bool stands_alone(const Exception *exception)
+bool is_original_error(const Exception *exception)
 {
     return error_matches(
                "@(Value|Key|Index|Name|Type|ZeroDivision|FileNotFound|Syntax|Indentation|Attribute|"
@@ -279,13 +287,13 @@ Blame blame_exception(Owners *owners, const Exceptions *exceptions, size_t last)
             exception->link == LINK_CONTEXT &&
             (is_definite(&later)
                  ? later.kind != BLAME_ABSENT_MODULE || strstr(exception->line, "No module")
-                 : stands_alone(exception) && later.kind == BLAME_PROGRAM);
+                 : is_original_error(exception) && later.kind == BLAME_PROGRAM);
         const Package *asked_for = later.asked_for ? later.asked_for : blame.asked_for;
         if (is_new_fault ||
             (!is_definite(&blame) && (is_definite(&later) || later.kind > blame.kind)))
             blame = later;
         blame.asked_for = asked_for;
     }
-    blame.stands_alone = stands_alone(&exceptions->items[last]);
+    blame.is_original_error = is_original_error(&exceptions->items[last]);
     return blame;
 }

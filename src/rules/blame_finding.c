@@ -5,7 +5,7 @@
 #include "tables/suppliers.h"
 #include "tables/tables.h"
 
-// What `user` requires of that package, with no marker. NULL if it requires nothing of it.
+// The requirement of `user` on the package `name`, without its marker. NULL if there is none.
 static const char *requirement_on(Arena *arena, const Package *user, const char *name,
                                   PythonRequirement *parsed)
 {
@@ -42,7 +42,8 @@ static const Fix *fix_between(Arena *arena, const Package *user, const Package *
     const Fix *pin = broken_pin(arena, user, provider);
     const Fix *move_provider = pin ? pin : fix_move(arena, provider, MOVE_EITHER_WAY, user),
               *move_user = fix_move(arena, user, MOVE_EITHER_WAY, provider);
-    // Much else is built for the framework, so that is the last to move.
+    // Many packages are built for one release of the framework, so offer to change the framework
+    // last.
     return provider->build.framework ? fix_or(arena, move_user, move_provider)
                                      : fix_or(arena, move_provider, move_user);
 }
@@ -70,7 +71,8 @@ static const Fix *fix_absent_module(Arena *arena, const Inventory *inventory, co
                           blame->module);
     const char *known = module_supplier(arena, blame->module);
     if (blame->provider) {
-        // The table may say which releases still have the module.
+        // A supplier with an upper bound in the table names the releases that still have the
+        // module.
         const Fix *older = known && strchr(known, '<')
                                ? fix_install_one(arena, blame->provider->installer, known)
                                : NULL;
@@ -144,7 +146,7 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
     }
 }
 
-// The package that the user has to do something about. NULL if the fault is no package's.
+// The package that the user must change. NULL if no package is at fault.
 static const Package *blamed_package(const Blame *blame)
 {
     if (blame->kind < BLAME_EITHER || is_machines_fault(blame->rule))

@@ -1,10 +1,10 @@
-// Which frames of an exception, and so which packages, take part in it.
+// Finds the frames of an exception that matter, and the packages that own them.
 #include "base/span.h"
 #include "base/text.h"
 #include "rules/blame.h"
 
-// Functions that only hand on their caller's request, as torch's Module.__call__ and the lazy
-// modules of transformers do.
+// Functions that only forward their caller's request, such as torch's Module.__call__ and the lazy
+// modules of transformers.
 #define PASSES_THROUGH                                                                             \
     "@(?(*.)__getattr*__|?(*.)__call__|*_call_impl|*wrap*|inner|decorat*|_fn|new_forward|"         \
     "_get_module|import_module)"
@@ -34,7 +34,7 @@ const Frame *frame_outside(const Raised *raised, const Package *skipped, bool sk
     for (size_t i = exception->frames.count; i-- > 0;) {
         const Frame *frame = &exception->frames.items[i];
         bool is_generated = i && frame->path[0] == '<';
-        if (is_generated || is_pythons_own_file(frame->path))
+        if (is_generated || is_standard_library_file(frame->path))
             continue;
         const Package *owner = owner_of_file(raised->owners, frame->path);
         if (!owner || (owner != skipped &&
@@ -69,11 +69,11 @@ Blame blame_by_frames(const Raised *raised, Blame blame)
 const Frame *import_frame(const Raised *raised)
 {
     const Frame *found = NULL;
-    bool is_main = true; // the outermost package may be run with `python -m`
+    bool is_main = true; // the first <module> frame is the program, even with `python -m package`
     EACH (frame, &raised->exception->frames) {
-        if (is_pythons_own_file(frame->path))
+        if (is_standard_library_file(frame->path))
             continue;
-        // The file of a SyntaxError has no function.
+        // A SyntaxError's frame has no function name, hence the optional match.
         if (!is_main && error_matches("?(<module>)", frame->function) &&
             owner_of_frame(raised, frame))
             found = frame;

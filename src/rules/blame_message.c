@@ -1,4 +1,4 @@
-// Blame in words.
+// Turns a Blame into the sentence that a finding shows.
 #include "base/path.h"
 #include "rules/blame.h"
 #include "tables/tables.h"
@@ -83,7 +83,8 @@ const char *blame_message(Arena *arena, const Blame *blame)
 {
     const char *user = label_of(arena, blame->user, "the program"),
                *provider = label_of(arena, blame->provider, "the program"),
-               *asker = blame->user || blame->place ? user : "some code"; // a line with no frames
+               // The error came with no traceback.
+               *asker = blame->user || blame->place ? user : "some code";
     switch (blame->kind) {
     case BLAME_PROGRAM:
         return blame->provider ? "a library refused what the program asked of it; nothing points "

@@ -16,14 +16,15 @@ static Blame blame_absent_module(const Raised *raised, const char *module)
             : NULL;
     const char *supplier = provider ? NULL : module_supplier(raised->arena, module);
     if (supplier && strchr(supplier, '<') && raised->owners->inventory->packages.count)
-        provider = package_if_installed(raised->owners, // in a release that has dropped it
+        provider = package_if_installed(raised->owners, // this release has dropped it
                                         str_slice(raised->arena, supplier, strcspn(supplier, "<")));
     return blame_with_user(
         raised, (Blame){BLAME_ABSENT_MODULE, RULE_MODULE_MISSING, provider, .module = module},
         frame_outside(raised, NULL, true));
 }
 
-// "cannot import name 'x' from 'm' (/path/m.py)"
+// The file that defines the module: from "cannot import name 'x' from 'm' (/path/m.py)", or else
+// from the tracer. NULL if neither says.
 static const char *module_file(const Raised *raised)
 {
     const char *line = raised->exception->line, *start = strstr(line, " (/");
@@ -38,14 +39,14 @@ static Blame blame_module_name(const Raised *raised, const char *module, const c
     const Package *provider = file     ? owner_of_file(raised->owners, file)
                               : module ? owner_of_module(raised->owners, module)
                                        : NULL;
-    // A namespace has no file and no owner, so what it lacks is a module.
+    // A namespace package has no file and no owner, so a name that it lacks is an absent module.
     const char *whole = str_format(raised->arena, "%s.%s", module ? module : "", name);
     if (module && !file && !provider &&
         (module_supplier(raised->arena, whole) || is_namespace(raised->owners, module)))
         return blame_absent_module(raised, whole);
     Blame blame = {BLAME_ABSENT_NAME, RULE_NAME_MISSING, provider, .module = module, .name = name};
     blame = blame_with_user(raised, blame, frame_outside(raised, NULL, true));
-    blame.is_pythons = file && is_pythons_own_file(file);
+    blame.is_pythons = file && is_standard_library_file(file);
     if (!file || provider || blame.is_pythons)
         return blame;
     blame = (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED, .line = blame.line, .place = blame.place};
@@ -59,7 +60,8 @@ static Blame blame_module_name(const Raised *raised, const char *module, const c
     return blame;
 }
 
-// In a pasted traceback, the quoted call may tell: "base.make(1)".
+// Finds the package that lacks `name` from the line of code that a pasted traceback quotes. In
+// "base.make(1)" it is the owner of `base`.
 static const Package *package_in_code(const Raised *raised, const char *name)
 {
     const Exception *exception = raised->exception;
@@ -75,7 +77,8 @@ static const Package *package_in_code(const Raised *raised, const char *name)
                         : NULL;
 }
 
-// Or the last frame's file has "from base import Model", perhaps over several lines.
+// Finds the package that lacks `name` from an import in the last frame's file, such as "from base
+// import Model". The import may span several lines.
 static const Package *package_in_imports(const Raised *raised, const char *name)
 {
     Arena *arena = raised->arena;
@@ -99,8 +102,9 @@ static const Package *package_in_imports(const Raised *raised, const char *name)
     return NULL;
 }
 
-// For a class's attribute or a function's arguments. A class may have lost the name through a base
-// in another package; but every model has a framework's class among its bases, to no effect.
+// For a class's missing attribute, or a function's wrong arguments. The attribute may have been
+// inherited from a base class in another package. Frameworks' base classes are skipped, because
+// nearly every model has one.
 static Blame blame_member(const Raised *raised, const char *name, bool is_call)
 {
     const Strings *files = &raised->exception->definitions;
@@ -109,7 +113,7 @@ static Blame blame_member(const Raised *raised, const char *name, bool is_call)
     const Package *provider = files->count ? owner_of_file(raised->owners, files->items[0])
                                            : package_in_code(raised, name);
     provider = provider || files->count ? provider : package_in_imports(raised, name);
-    if (files->count && !provider && !is_pythons_own_file(files->items[0]))
+    if (files->count && !provider && !is_standard_library_file(files->items[0]))
         return blame_with_user(raised, (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED}, frame);
     for (size_t i = 1; i < files->count && provider == asker && !is_call; i++) {
         const Package *base = owner_of_file(raised->owners, files->items[i]);
@@ -170,7 +174,8 @@ Blame blame_lacking_name(const Raised *raised)
         !(name = name_after(arena, first, "")))
         return blame;
     blame = blame_by_frames(
-        raised, (Blame){BLAME_ABSENT_NAME, RULE_NAME_MISSING, .name = name}); // JAX, NumPy
+        // As JAX and NumPy say it.
+        raised, (Blame){BLAME_ABSENT_NAME, RULE_NAME_MISSING, .name = name});
     blame.provider = blame.provider ? blame.provider : owner_of_module(raised->owners, name);
     return blame;
 }

@@ -15,15 +15,17 @@ typedef struct {
 typedef struct {
     bool is_system;   // a system library, which the target machine replaces with its own
     bool is_dlopened; // the file, or a library that needs it, is opened at run time
-} Role;
+} FileRole;
 
-// AMD's libraries come bundled in wheels, so one in a folder is judged only as a dependency.
+// Whether the user asked about this file itself. Wheels bundle AMD's libraries, so one that is
+// found in a folder is judged only as a dependency.
 static bool is_asked_about(const EntryJudge *judge, const Binary *binary, const Request *request)
 {
     return request && !(binary->vendors == VENDOR_AMD && judge->inventory->is_folder);
 }
 
-// A package's dispatch code looks at the GPU, and not at whether the driver can load the file.
+// Whether the package's profile says that it calls this file on this GPU. A package picks a file by
+// the GPU's arch, without testing that the driver can load it.
 static bool is_called_on(const FileRule *rule, Arch gpu)
 {
     return rule && rule->from_arch && arch_vendor(gpu) == VENDOR_NVIDIA &&
@@ -32,7 +34,7 @@ static bool is_called_on(const FileRule *rule, Arch gpu)
 
 // `request` is NULL for a library that is only loaded by another file.
 static Outcome *judge_file(const EntryJudge *judge, const Binary *binary, const Request *request,
-                           Role role)
+                           FileRole role)
 {
     const RuleContext *context = judge->context;
     Outcome *outcome = NEW(context->arena, Outcome);
@@ -72,13 +74,13 @@ static Outcome *judge_dependency(EntryJudge *judge, const LoadedFile *file)
         const LoadedFile *root = file;
         while (root && !root->opened_at_run_time)
             root = root->requester;
-        result = judge_file(judge, file->binary, NULL, (Role){is_system, root != NULL});
+        result = judge_file(judge, file->binary, NULL, (FileRole){is_system, root != NULL});
         map_put(judge->context->arena, &judge->results, file->binary->path, result);
     }
     return result;
 }
 
-// A file for the other vendor's GPUs gets this one finding.
+// A file for the other vendor's GPUs gets one finding that says so, and no other rule is applied.
 static Outcome *judge_other_vendors(const EntryJudge *judge, VendorMatch match, bool is_spare)
 {
     Outcome *outcome = NEW(judge->context->arena, Outcome);
@@ -86,7 +88,8 @@ static Outcome *judge_other_vendors(const EntryJudge *judge, VendorMatch match, 
     return outcome;
 }
 
-// Many packages may share a finding, and a waiver may name one of them.
+// The verdict of these findings for one package. Packages share findings, and a waiver may name
+// only one of the packages.
 static Verdict verdict_of(const EntryJudge *judge, const Outcome *outcome, const Package *package)
 {
     Verdict verdict = VERDICT_RUNS;
@@ -103,10 +106,10 @@ static Candidate judge_entry(EntryJudge *judge, const EntryPoint *entry)
     Arena *arena = judge->context->arena;
     Candidate candidate = {entry, entry->request, .match = vendor_match_of(judge->context, entry),
                            .need = entry->request->need};
-    // Of a package that uses no GPU, all that is asked is whether it loads.
-    bool is_followed = entry->request->uses_gpu || !judge->inventory->is_environment;
+    // A package that uses no GPU is judged only on whether it loads, so its libraries are skipped.
+    bool judges_libraries = entry->request->uses_gpu || !judge->inventory->is_environment;
     bool has_vendor =
-        is_followed && !(entry->request->is_whole_package && !entry->request->binary->vendors &&
+        judges_libraries && !(entry->request->is_whole_package && !entry->request->binary->vendors &&
                          !package_profile(entry->request->package)->serves_both_vendors);
     candidate.match = has_vendor ? candidate.match : (VendorMatch){SIDE_NEITHER};
     if (is_other_vendors(candidate.match)) {
@@ -116,7 +119,7 @@ static Candidate judge_entry(EntryJudge *judge, const EntryPoint *entry)
     }
     PUSH(arena, &candidate.files, map_get(&judge->results, entry->request->binary->path));
     EACH (file, &entry->loaded)
-        if (is_followed && (*file)->binary && (*file)->binary != entry->request->binary)
+        if (judges_libraries && (*file)->binary && (*file)->binary != entry->request->binary)
             PUSH(arena, &candidate.files, judge_dependency(judge, *file));
     if (entry->tools.count) {
         Outcome *compiling = NEW(arena, Outcome);
@@ -134,15 +137,15 @@ static Candidate judge_entry(EntryJudge *judge, const EntryPoint *entry)
     return candidate;
 }
 
-// The entries that share a variant's group and label.
+// One variant, summed up over the entry points that have its group and label.
 typedef struct {
     Verdict verdict;
     size_t faults;
     Floor min_driver;
     bool is_other_vendors;
-} Build;
+} VariantResult;
 
-static bool is_better(const Build *a, const Build *b)
+static bool is_better(const VariantResult *a, const VariantResult *b)
 {
     if (a->is_other_vendors != b->is_other_vendors)
         return b->is_other_vendors;
@@ -153,10 +156,10 @@ static bool is_better(const Build *a, const Build *b)
     return version_compare(a->min_driver.version, b->min_driver.version) < 0;
 }
 
-static Build *build_of(Arena *arena, Map *builds, Variant variant)
+static VariantResult *result_of_variant(Arena *arena, Map *builds, Variant variant)
 {
     const char *key = str_format(arena, "%s\n%s", variant.group, variant.label);
-    return map_get_or_add(arena, builds, key, sizeof(Build));
+    return map_get_or_add(arena, builds, key, sizeof(VariantResult));
 }
 
 // Keeps, of each group of variants, the build that does best on this GPU.
@@ -170,7 +173,7 @@ static Candidates choose_variants(EntryJudge *judge)
         PUSH(arena, &all, arena_copy(arena, &candidate, sizeof candidate));
         if (!entry->request->variant.group)
             continue;
-        Build *build = build_of(arena, &builds, entry->request->variant);
+        VariantResult *build = result_of_variant(arena, &builds, entry->request->variant);
         build->verdict = MAX(build->verdict, candidate.verdict);
         build->faults += entry->faults.count;
         build->is_other_vendors |= is_other_vendors(candidate.match);
@@ -179,15 +182,15 @@ static Candidates choose_variants(EntryJudge *judge)
     EACH (entry, &judge->inventory->entry_points) {
         if (!entry->request->variant.group)
             continue;
-        const Build *best = map_get(&best_of_group, entry->request->variant.group);
-        const Build *build = build_of(arena, &builds, entry->request->variant);
+        const VariantResult *best = map_get(&best_of_group, entry->request->variant.group);
+        const VariantResult *build = result_of_variant(arena, &builds, entry->request->variant);
         if (!best || is_better(build, best))
             map_put(arena, &best_of_group, entry->request->variant.group, build);
     }
     EACH (candidate, &all) {
         Variant variant = (*candidate)->request->variant;
         if (!variant.group ||
-            map_get(&best_of_group, variant.group) == build_of(arena, &builds, variant))
+            map_get(&best_of_group, variant.group) == result_of_variant(arena, &builds, variant))
             PUSH(arena, &counted, *candidate);
     }
     return counted;
@@ -195,13 +198,14 @@ static Candidates choose_variants(EntryJudge *judge)
 
 // Which packages have files for this GPU's vendor.
 typedef struct {
-    Map packages, unbundled; // by address; `unbundled` have more files than vendors' libraries
+    // Sets of addresses; `unbundled` has the packages with code of their own.
+    Map packages, unbundled;
     bool has_any, has_vendor_library;
-} Support;
+} VendorSupport;
 
-static Support support_in(Arena *arena, const Candidates *candidates)
+static VendorSupport support_in(Arena *arena, const Candidates *candidates)
 {
-    Support support = {0};
+    VendorSupport support = {0};
     EACH (candidate, candidates)
         if (!(*candidate)->request->binary->library.name && !(*candidate)->request->is_inherited &&
             !(*candidate)->request->is_whole_package)
@@ -219,9 +223,10 @@ static Support support_in(Arena *arena, const Candidates *candidates)
     return support;
 }
 
-// A package that has builds for both vendors picks one. The other vendor's own packages, and those
-// that only know its libraries by name, are no fault beside something that suits this GPU.
-static bool is_spare(Arena *arena, const Support *support, const Candidate *candidate)
+// Whether the input can do without this file for the other vendor's GPUs. It can if the package
+// also has a build for this vendor. If any package suits this GPU, it can also do without optional
+// files, the other vendor's own packages, and files that only open its libraries by name.
+static bool is_spare(Arena *arena, const VendorSupport *support, const Candidate *candidate)
 {
     const Package *package = candidate->request->package;
     if (map_get(&support->packages, str_address(arena, package)) &&
@@ -232,13 +237,13 @@ static bool is_spare(Arena *arena, const Support *support, const Candidate *cand
             package_profile(package)->role != ROLE_PLAIN);
 }
 
-// Drops the other vendor's spare files, and the kernel files that rocBLAS and its like choose
-// among.
+// Drops the other vendor's spare files. Also drops separate kernel files, such as rocBLAS's, since
+// their library picks among them.
 static void set_aside_spares(const EntryJudge *judge, Candidates *candidates, Outcome *outcome)
 {
     Arena *arena = judge->context->arena;
     SCRATCH(scratch, arena);
-    Support support = support_in(scratch, candidates);
+    VendorSupport support = support_in(scratch, candidates);
     size_t kept = 0;
     EACH (candidate, candidates) {
         const Request *request = (*candidate)->request;
@@ -253,7 +258,7 @@ static void set_aside_spares(const EntryJudge *judge, Candidates *candidates, Ou
     candidates->count = kept;
 }
 
-// A package whose every file has been set aside gets no line.
+// Drops a package whose files were all set aside, so that the report does not list it.
 static void drop_emptied_packages(Arena *arena, const Candidates *before, Candidates *candidates)
 {
     SCRATCH(scratch, arena);
@@ -279,7 +284,7 @@ Candidates judge_candidates(const RuleContext *context, const Inventory *invento
                 !map_get(&judge.results, entry->request->binary->path))
                 map_put(context->arena, &judge.results, entry->request->binary->path,
                         judge_file(&judge, entry->request->binary, entry->request,
-                                   (Role){.is_dlopened = true}));
+                                   (FileRole){.is_dlopened = true}));
     Candidates candidates = choose_variants(&judge);
     Candidates before = candidates;
     before.items = arena_copy(context->arena, before.items, before.count * sizeof *before.items);

@@ -1,4 +1,4 @@
-// What the driver makes of the code that it chose: can it read it, and must it compile it?
+// Judges the code that the driver chose: whether the driver can read it, and must compile it.
 #include "rules/coverage.h"
 
 #include "rules/driver.h"
@@ -15,7 +15,8 @@ static Answer driver_reads_ptx(const RuleContext *context, const CodeForm *form)
     return may_be_later ? ANSWER_UNSURE : ANSWER_NO;
 }
 
-// The driver keeps to the nearest PTX, even if that is too new and an older piece would do.
+// The driver takes the PTX of the nearest arch. If it cannot read that PTX, it does not fall back
+// to an older one.
 static Answer reads_chosen_ptx(const RuleContext *context, const CodeSetFit *set_fit)
 {
     const CodeForm *form = set_fit->choice.form;
@@ -29,7 +30,7 @@ static Answer reads_chosen_compression(const RuleContext *context, const CodeSet
                : ANSWER_YES;
 }
 
-bool loads_as_it_is(const RuleContext *context, const CodeSetFit *set_fit)
+bool loads_without_jit(const RuleContext *context, const CodeSetFit *set_fit)
 {
     if (is_amd_context(context))
         return set_fit->choice.form->target.kind == CODE_GFX;
@@ -40,11 +41,11 @@ bool loads_as_it_is(const RuleContext *context, const CodeSetFit *set_fit)
 // The containers that one cause affects.
 typedef struct {
     CodeSetFits set_fits;
-    Answer surest; // NO if the driver is sure to refuse one of them
+    Answer surest; // ANSWER_NO if the driver is sure to refuse one of them
     Version newest_ptx;
 } Affected;
 
-static void affect(const RuleContext *context, Affected *affected, const CodeSetFit *set_fit,
+static void add_affected(const RuleContext *context, Affected *affected, const CodeSetFit *set_fit,
                    Answer answer)
 {
     affected->surest = affected->set_fits.count ? MIN(affected->surest, answer) : answer;
@@ -56,80 +57,80 @@ typedef struct {
     const Binary *binary;
     CodeSetFits all, loading;
     Affected compressed, too_new, compiled;
-} Tally;
+} ChosenCode;
 
-static Finding *report_unreadable(const RuleContext *context, const Tally *tally,
+static Finding *report_unreadable(const RuleContext *context, const ChosenCode *chosen,
                                   const Affected *affected, Rule rule, const char *form,
                                   Outcome *outcome)
 {
     bool is_all =
-        tally->compressed.set_fits.count + tally->too_new.set_fits.count == tally->loading.count;
+        chosen->compressed.set_fits.count + chosen->too_new.set_fits.count == chosen->loading.count;
     Finding *finding =
         report(context, outcome, rule,
                effect_if_sure(affected->surest, is_all ? VERDICT_FAILS : VERDICT_PARTIAL),
-               tally->binary, "for %s, %s has %s only as %s, which %s %s",
-               arch_name(context->arena, context->gpu.arch), subject_of(context, tally->binary),
-               share_of_containers(context, &affected->set_fits, &tally->all), form,
+               chosen->binary, "for %s, %s has %s only as %s, which %s %s",
+               arch_name(context->arena, context->gpu.arch), subject_of(context, chosen->binary),
+               share_of_containers(context, &affected->set_fits, &chosen->all), form,
                driver_label(context->arena, &context->driver),
                affected->surest == ANSWER_NO ? "cannot read" : "may not read");
     finding->cause = is_all ? form : NULL;
     if (is_all)
         add_evidence(context, finding, "has", describe_targets(context, &affected->set_fits));
     else
-        add_lost_kernels(context, finding, tally->binary, &affected->set_fits);
+        add_lost_kernels(context, finding, chosen->binary, &affected->set_fits);
     return finding;
 }
 
 // When only some kernels are lost, their names tell the reader which feature is.
-static void name_lost_feature(const RuleContext *context, const Tally *tally, const char *form,
+static void name_lost_feature(const RuleContext *context, const ChosenCode *chosen, const char *form,
                               Finding *finding)
 {
     const char *kernels = name_of_kernels(context, finding);
     if (!kernels || finding->effect != VERDICT_PARTIAL || !fix_driver(finding->fix).count)
         return;
     finding->message = str_format(context->arena, "%s's %s need driver %s on %s (%s)",
-                                  subject_of(context, tally->binary), kernels,
+                                  subject_of(context, chosen->binary), kernels,
                                   driver_version_text(context->arena, fix_driver(finding->fix)),
                                   arch_name(context->arena, context->gpu.arch), form);
 }
 
-static void report_ptx_too_new(const RuleContext *context, const Tally *tally, Outcome *outcome)
+static void report_ptx_too_new(const RuleContext *context, const ChosenCode *chosen, Outcome *outcome)
 {
     Arena *arena = context->arena;
-    const CudaRelease *release = cuda_release_for_ptx(tally->too_new.newest_ptx);
-    const char *form = str_format(arena, "PTX %s", version_text(arena, tally->too_new.newest_ptx));
+    const CudaRelease *release = cuda_release_for_ptx(chosen->too_new.newest_ptx);
+    const char *form = str_format(arena, "PTX %s", version_text(arena, chosen->too_new.newest_ptx));
     Finding *finding =
-        report_unreadable(context, tally, &tally->too_new, RULE_PTX_TOO_NEW, form, outcome);
+        report_unreadable(context, chosen, &chosen->too_new, RULE_PTX_TOO_NEW, form, outcome);
     finding->no_known_driver_helps = !release;
     finding->fix = driver_fix(
-        context, release ? cuda_release_driver(release, tally->binary->is_windows) : (Version){0},
+        context, release ? cuda_release_driver(release, chosen->binary->is_windows) : (Version){0},
         fix_advice(arena, "use a build that has machine code for %s",
                    arch_name(arena, context->gpu.arch)));
-    name_lost_feature(context, tally, form, finding);
+    name_lost_feature(context, chosen, form, finding);
 }
 
-static void report_compression(const RuleContext *context, const Tally *tally, Outcome *outcome)
+static void report_compression(const RuleContext *context, const ChosenCode *chosen, Outcome *outcome)
 {
-    Finding *finding = report_unreadable(context, tally, &tally->compressed,
+    Finding *finding = report_unreadable(context, chosen, &chosen->compressed,
                                          RULE_COMPRESSION_TOO_NEW, "zstd-compressed code", outcome);
     finding->fix =
-        driver_fix(context, cuda_release_driver(cuda_release_for_zstd(), tally->binary->is_windows),
+        driver_fix(context, cuda_release_driver(cuda_release_for_zstd(), chosen->binary->is_windows),
                    fix_advice(context->arena, "rebuild with --compress-mode=speed"));
-    name_lost_feature(context, tally, "zstd-compressed code", finding);
+    name_lost_feature(context, chosen, "zstd-compressed code", finding);
 }
 
-static void report_jit(const RuleContext *context, const Tally *tally, Outcome *outcome)
+static void report_jit(const RuleContext *context, const ChosenCode *chosen, Outcome *outcome)
 {
     const char *arch = arch_name(context->arena, context->gpu.arch);
     Finding *finding =
-        report(context, outcome, RULE_NEEDS_JIT, VERDICT_JIT, tally->binary,
+        report(context, outcome, RULE_NEEDS_JIT, VERDICT_JIT, chosen->binary,
                "for %s, %s has %s only as PTX, which the driver compiles at first use", arch,
-               subject_of(context, tally->binary),
-               share_of_containers(context, &tally->compiled.set_fits, &tally->all));
+               subject_of(context, chosen->binary),
+               share_of_containers(context, &chosen->compiled.set_fits, &chosen->all));
     finding->cause = "";
     finding->fix = fix_advice(context->arena,
                               "to avoid the wait, use a build that has machine code for %s", arch);
-    add_evidence(context, finding, "has", describe_targets(context, &tally->compiled.set_fits));
+    add_evidence(context, finding, "has", describe_targets(context, &chosen->compiled.set_fits));
 }
 
 static void raise_to_release(Outcome *outcome, const CudaRelease *release, const Binary *binary,
@@ -154,41 +155,41 @@ static void raise_floor(const RuleContext *context, const Binary *binary, const 
                          "another GPU's machine code on a Jetson");
 }
 
-static Tally tally_of(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits)
+static ChosenCode sort_chosen_code(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits)
 {
-    Tally tally = {.binary = binary, .all = *set_fits};
+    ChosenCode chosen = {.binary = binary, .all = *set_fits};
     EACH (set_fit, set_fits) {
         if (set_fit->choice.fits != ANSWER_YES)
             continue;
-        PUSH(context->arena, &tally.loading, *set_fit);
-        // PTX first: a driver that reads it is the higher need, and reads zstd too.
+        PUSH(context->arena, &chosen.loading, *set_fit);
+        // Report PTX before compression: a driver that is new enough for the PTX also reads zstd.
         Answer ptx = reads_chosen_ptx(context, set_fit),
                compression = reads_chosen_compression(context, set_fit);
         if (ptx != ANSWER_YES && ptx <= compression)
-            affect(context, &tally.too_new, set_fit, ptx);
+            add_affected(context, &chosen.too_new, set_fit, ptx);
         else if (compression != ANSWER_YES)
-            affect(context, &tally.compressed, set_fit, compression);
+            add_affected(context, &chosen.compressed, set_fit, compression);
         else if (set_fit->choice.form->target.kind == CODE_PTX)
-            affect(context, &tally.compiled, set_fit, ANSWER_YES);
+            add_affected(context, &chosen.compiled, set_fit, ANSWER_YES);
     }
-    return tally;
+    return chosen;
 }
 
 void judge_chosen_code(const RuleContext *context, const Binary *binary,
                        const CodeSetFits *set_fits, Outcome *outcome)
 {
-    Tally tally = tally_of(context, binary, set_fits);
+    ChosenCode chosen = sort_chosen_code(context, binary, set_fits);
     Version cubin_toolkit = {0};
-    EACH (set_fit, &tally.loading) {
+    EACH (set_fit, &chosen.loading) {
         raise_floor(context, binary, set_fit->choice.form, outcome);
         if (set_fit->choice.form->target.kind == CODE_CUBIN)
             cubin_toolkit = version_max(cubin_toolkit, set_fit->set->toolkit);
     }
     judge_cubin_toolkit(context, binary, cubin_toolkit, outcome);
-    if (tally.too_new.set_fits.count)
-        report_ptx_too_new(context, &tally, outcome);
-    if (tally.compressed.set_fits.count)
-        report_compression(context, &tally, outcome);
-    if (tally.compiled.set_fits.count)
-        report_jit(context, &tally, outcome);
+    if (chosen.too_new.set_fits.count)
+        report_ptx_too_new(context, &chosen, outcome);
+    if (chosen.compressed.set_fits.count)
+        report_compression(context, &chosen, outcome);
+    if (chosen.compiled.set_fits.count)
+        report_jit(context, &chosen, outcome);
 }

@@ -60,7 +60,8 @@ static GpuChange change_on(const Comparing *comparing, const Machine *machine, c
                        .why = worst_message(&new)};
 }
 
-// The message of a fault that is not waived, and that a driver after `driver` would end.
+// The message of an unwaived fault that the new build has on `driver`, and that a newer driver
+// would end. NULL if there is none.
 static const char *fault_of_driver(const Comparing *comparing, const Machine *any_driver,
                                    const Gpu *gpu, Version driver)
 {
@@ -73,7 +74,7 @@ static const char *fault_of_driver(const Comparing *comparing, const Machine *an
     return NULL;
 }
 
-// A machine with a lowest driver stands for every driver from that one on.
+// For a machine with no one driver: any driver, or with --min-driver every driver from that one on.
 static GpuChange change_on_all_drivers(const Comparing *comparing, const Machine *machine,
                                        const Gpu *gpu)
 {
@@ -84,7 +85,8 @@ static GpuChange change_on_all_drivers(const Comparing *comparing, const Machine
     GpuChange change = machine->driver_is_minimum && newest.change != CHANGE_LOST
                            ? change_on(comparing, machine, gpu)
                            : newest;
-    // A GPU's own floor is a branch, whose first releases need not have supported it.
+    // Compare only the parts that both versions have. A GPU's own lowest driver is a bare branch
+    // such as 570, and a build that needs 570.26 has not raised it.
     Version before = version_max(newest.old_driver.version, machine->driver.version);
     if (!support_of(newest.old) || !support_of(newest.new) ||
         version_compare_shared(newest.new_driver.version, before) <= 0 ||

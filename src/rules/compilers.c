@@ -1,3 +1,4 @@
+// Rules for the compilers that a package or a build calls: ptxas, NVRTC, NVVM, nvJitLink and nvcc.
 #include "rules/compilers.h"
 
 #include "base/path.h"
@@ -65,12 +66,12 @@ static bool absence_is_known(const ToolJudge *judge)
 {
     const Inventory *inventory = judge->inventory;
     bool is_installed_here = !inventory->archive_info.kind && !inventory->archive_info.lock;
-    bool is_cudas = judge->use->rule.compiler || judge->use->rule.in_toolkit ||
+    bool is_cuda_tool = judge->use->rule.compiler || judge->use->rule.in_toolkit ||
                     str_equal(judge->use->rule.name, "nvcc");
-    if (judge->use->variable || (inventory->is_isolated && is_cudas))
+    if (judge->use->variable || (inventory->is_isolated && is_cuda_tool))
         return true;
     switch (judge->use->rule.belongs_to) {
-    case TOOL_OF_SYSTEM: // CUDA's tools, like its libraries, are sought here for any machine
+    case TOOL_OF_SYSTEM: // CUDA's tools and libraries are sought here for any machine
         return judge->sees_the_system || (judge->use->rule.in_toolkit && is_installed_here);
     case TOOL_OF_DRIVER:
         return judge->context->machine->is_live;
@@ -116,7 +117,7 @@ static void judge_builtins(ToolJudge *judge)
                        : fix_advice(arena, "put the file beside NVRTC, from the same release");
 }
 
-// The newest that the compiler knows and the GPU is not older than. 0 if there is none.
+// The newest arch that the compiler knows, up to the GPU's own. 0 if there is none.
 static Arch nearest_below(const Compiler *compiler, Arch gpu)
 {
     Arch nearest = 0;
@@ -139,14 +140,15 @@ static bool serves_gpu(const ToolUse *use, Arch gpu, char suffix)
     if (compiler_knows(compiler, gpu, suffix))
         return true;
     Arch nearest = nearest_below(compiler, gpu);
-    if (use->rule.writes != WRITES_CUBIN) // the driver compiles an older GPU's PTX
+    if (use->rule.writes != WRITES_CUBIN) // the driver can compile an older GPU's PTX
         return nearest;
     return use->rule.caps_target && nearest == nearest_below(compiler, ARCH_AMD - 1) &&
            arch_major(nearest) == arch_major(gpu);
 }
 
-// A package passes on the number that the driver gives, so Thor is 110 from CUDA 13 on, and a
-// compiler that knows it only as 101 refuses.
+// Whether the compiler knows the GPU. A package gives the compiler the arch that the driver
+// reports. For Thor that is 110 from CUDA 13 on, which a compiler that knows Thor only as 101
+// refuses.
 static bool judge_target(ToolJudge *judge)
 {
     const RuleContext *context = judge->context;
@@ -240,7 +242,8 @@ static void judge_framework_match(ToolJudge *judge)
     finding->fix = toolkit_fix(judge, version_cut(use->framework->build.cuda, 2), "");
 }
 
-// A build may take its torch from an index, and then any CUDA release is possible.
+// For `check --build` with no CUDA build of the framework installed. The build may fetch its own
+// torch from an index, which could be for any CUDA release.
 static void judge_framework_of_build(ToolJudge *judge)
 {
     Arena *arena = judge->context->arena;
@@ -294,7 +297,8 @@ static void judge_linker(ToolJudge *judge)
                           fix_advice(arena, "take both from one CUDA release"));
 }
 
-// NVRTC 12.8 compiles CUDA 13's cuda_fp16.h, but not its cuda_fp8.h. Older headers all compile.
+// Warns of headers from a newer CUDA major than their compiler. It is no error, since NVRTC 12.8
+// compiles CUDA 13's cuda_fp16.h, though not its cuda_fp8.h. Older headers always compile.
 static void judge_header(ToolJudge *judge)
 {
     const RuleContext *context = judge->context;
@@ -314,7 +318,7 @@ static void judge_header(ToolJudge *judge)
                           fix_from_text(context->arena, use->rule.fix));
 }
 
-// Whether another tool takes this one's output, so that the driver never sees it.
+// Whether a linker takes this tool's output, in which case the driver never sees its PTX.
 static bool is_linked(const ToolJudge *judge)
 {
     EACH (other, &judge->entry->tools)
@@ -323,9 +327,10 @@ static bool is_linked(const ToolJudge *judge)
     return false;
 }
 
-// A tool of this system says nothing of another machine. A job takes its variables along, though,
-// and CUDA's own files are sought here as its libraries are.
-static bool is_another_machines(const ToolJudge *judge)
+// Whether the tool belongs to this system while another machine is being judged, so that it proves
+// nothing. A needed tool still counts if a variable names it, since a job takes its variables
+// along, or if it is part of the toolkit.
+static bool says_nothing_of_judged_machine(const ToolJudge *judge)
 {
     const ToolUse *use = judge->use;
     bool goes_along = use->variable || use->rule.in_toolkit;
@@ -340,7 +345,7 @@ static void judge_tool(ToolJudge *judge)
         report_absent(judge);
         return;
     }
-    if (is_another_machines(judge))
+    if (says_nothing_of_judged_machine(judge))
         return;
     if (use->is_unread)
         report_unread_tool(judge, use->path);
@@ -361,7 +366,7 @@ static void judge_tool(ToolJudge *judge)
     if (use->rule.writes == WRITES_PTX && !is_linked(judge))
         judge_ptx(judge);
     else if (use->rule.writes == WRITES_CUBIN && use->compiler.kind != COMPILER_NVRTC)
-        judge_cubin(judge); // NVRTC is a library that loads, and is judged as one
+        judge_cubin(judge); // NVRTC is judged as a loaded library instead
 }
 
 static ToolJudge judge_of(const RuleContext *context, const Inventory *inventory,
@@ -379,7 +384,7 @@ bool uses_tool_there(const RuleContext *context, const Inventory *inventory,
                      const EntryPoint *entry, const char *name)
 {
     ToolJudge judge = judge_of(context, inventory, entry, found_tool(&entry->tools, name));
-    return judge.use && !is_another_machines(&judge);
+    return judge.use && !says_nothing_of_judged_machine(&judge);
 }
 
 void judge_tools(const RuleContext *context, const Inventory *inventory, const EntryPoint *entry,

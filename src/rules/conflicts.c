@@ -1,3 +1,4 @@
+// Rules for packages that disagree with each other, and for the failures that profiles record.
 #include "rules/conflicts.h"
 
 #include <string.h>
@@ -66,7 +67,8 @@ static const Fix *suggestion_for(Arena *arena, const Package *package, const Con
     return fix_move(arena, package, MOVE_EITHER_WAY, conflict->other);
 }
 
-// An installer leaves a copy on PYTHONPATH alone, and Python would still import that one.
+// Installing does not replace a copy on PYTHONPATH, which Python would still import. So the fix
+// first takes that copy off the path.
 static const Fix *fix_of(Arena *arena, const Package *package, const Conflict *conflict)
 {
     if (!conflict->mend.count)
@@ -141,16 +143,15 @@ static bool is_pin(const Conflict *conflict)
     return conflict->kind == CONFLICT_VERSION && conflict->need == NEED_OPTIONAL;
 }
 
-void judge_conflicts(const RuleContext *context, const EntryPoint *entry, const Conflict *told,
+void judge_conflicts(const RuleContext *context, const EntryPoint *entry, const Conflict *reported,
                      Outcome *outcome)
 {
     Conflicts pins = {0};
     for (int last = 0; last <= 1; last++) {
         EACH (conflict, &entry->conflicts) {
-            bool is_vendors = !conflict->other || package_profile(conflict->other)->role;
-            // A load fault has already reported the conflict with the framework that the package is
-            // built for.
-            if (is_vendors != last || (told && told->other == conflict->other))
+            bool is_vendor_package = !conflict->other || package_profile(conflict->other)->role;
+            // Skip the conflict that was already reported as the cause of a load fault.
+            if (is_vendor_package != last || (reported && reported->other == conflict->other))
                 continue;
             if (is_pin(conflict))
                 PUSH(context->arena, &pins, *conflict);
@@ -177,7 +178,7 @@ void blame_conflict(const RuleContext *context, const EntryPoint *entry, Outcome
     Finding *finding = outcome->findings.items;
     outcome->findings.count = 1;
     finding->evidence = (__typeof__(finding->evidence)){0};
-    if (finding->rule != RULE_SYMBOL_MISSING) // whose symptom says as much
+    if (finding->rule != RULE_SYMBOL_MISSING) // for that rule the symptom already says it
         add_evidence(context, finding, "so", finding->message);
     describe(context, entry->request->package, entry->built_for, finding);
     finding->cause = str_format(context->arena, "%s for %s", entry->request->package->name,
@@ -232,7 +233,7 @@ void judge_known_failures(const RuleContext *context, const Inventory *inventory
         finding->fix = fix_or(arena, mend, fix_from_text(arena, failure->fix));
         finding->no_known_driver_helps = !failure->from_driver;
         add_evidence(context, finding, "source", failure->source);
-        // Where any driver is allowed, an older one would do.
+        // When any driver is allowed, the user can avoid this failure with an older driver.
         bool is_avoidable = failure->from_driver && !context->machine->driver.cuda.count;
         limit_to_need(arena, finding, is_avoidable ? NEED_OPTIONAL : (Need)failure->need,
                       failure->feature);

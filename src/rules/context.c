@@ -37,7 +37,7 @@ Finding *report(const RuleContext *context, Outcome *outcome, Rule rule, Verdict
     if (binary) {
         finding.path = binary->path;
         finding.package = binary->package;
-        // The user chose their own software, and NVIDIA's libraries only came with it.
+        // Rank the user's own software above the vendors' libraries that came with it.
         finding.weight = binary->size + (binary->library.name ? 0 : SIZE_MAX / 2);
         PUSH(context->arena, &finding.files, binary->name);
     }

@@ -2,13 +2,14 @@
 #include "rules/fit.h"
 #include "tables/amd_archs.h"
 
-// The shape of a library's code, whatever GPU is asked about.
+// How a library's containers are spread over GPUs. This does not depend on the GPU being judged.
+// The baseline is the containers whose cubins serve the most GPUs.
 typedef struct {
-    bool dispatches;       // no one GPU loads all of it, so it must be picking among kernels
+    bool dispatches;       // no single GPU loads every container, so the library picks by GPU
     bool spans_majors;     // some container has cubins of two generations
     size_t widest;         // how many GPUs the cubins of its baseline containers serve
-    unsigned newest_major; // of those cubins
-} Shape;
+    unsigned newest_major; // of the baseline's cubins
+} CodeShape;
 
 CodeSetFits code_set_fits(Arena *arena, const CodeSets *sets, GpuTarget gpu_target)
 {
@@ -53,7 +54,7 @@ static bool spans_majors(const CodeSet *set)
 
 bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu)
 {
-    if (arch_vendor(gpu) == VENDOR_AMD) { // sorted, so these two span all the rest
+    if (arch_vendor(gpu) == VENDOR_AMD) { // forms are sorted, so the first and last suffice
         Arch first = set->forms.items[0].target.arch;
         Arch last = set->forms.items[set->forms.count - 1].target.arch;
         return arch_major(first) == arch_major(last) && arch_major(first) != arch_major(gpu);
@@ -70,8 +71,9 @@ static bool reaches_major(const CodeSet *set, unsigned major)
     return false;
 }
 
-// Jetsons are left out: a stray sm_87 cubin does not make a container the baseline.
-static size_t breadth(const CodeSet *set)
+// How many archs the set's cubins serve. Jetsons are not counted, so that a stray sm_87 cubin does
+// not make a container the baseline.
+static size_t count_archs_served(const CodeSet *set)
 {
     size_t served = 0;
     ArchInfos archs = arch_infos();
@@ -97,11 +99,11 @@ static bool one_gpu_loads_all(const CodeSetFits *set_fits)
     return false;
 }
 
-static Shape shape_of(const CodeSetFits *set_fits)
+static CodeShape shape_of(const CodeSetFits *set_fits)
 {
-    Shape shape = {.dispatches = !one_gpu_loads_all(set_fits)};
+    CodeShape shape = {.dispatches = !one_gpu_loads_all(set_fits)};
     EACH (set_fit, set_fits) {
-        size_t served = breadth(set_fit->set);
+        size_t served = count_archs_served(set_fit->set);
         if (served > shape.widest)
             shape.newest_major = 0;
         if (served >= shape.widest) {
@@ -115,7 +117,7 @@ static Shape shape_of(const CodeSetFits *set_fits)
 
 // Judges the gaps outside the baseline, in a library that does not pick its kernels by GPU.
 static Coverage judge_gaps(const RuleContext *context, const CodeSetFits *lost, size_t total,
-                           const Shape *shape)
+                           const CodeShape *shape)
 {
     CodeSetFits unexplained = {0};
     bool is_general_code = false;
@@ -134,15 +136,15 @@ static Coverage judge_gaps(const RuleContext *context, const CodeSetFits *lost, 
 static Coverage judge_by_shape(const RuleContext *context, const CodeSetFits *set_fits,
                                const CodeSetFits *lost)
 {
-    Shape shape = shape_of(set_fits);
+    CodeShape shape = shape_of(set_fits);
     if (shape.dispatches && !shape.spans_majors)
         return (Coverage){.cover = COVER_ENOUGH};
     size_t baseline = 0, total = count_containers(set_fits);
     CodeSetFits lost_baseline = {0};
     EACH (set_fit, set_fits)
-        baseline += breadth(set_fit->set) == shape.widest;
+        baseline += count_archs_served(set_fit->set) == shape.widest;
     EACH (set_fit, lost)
-        if (breadth(set_fit->set) == shape.widest)
+        if (count_archs_served(set_fit->set) == shape.widest)
             PUSH(context->arena, &lost_baseline, *set_fit);
     if (lost_baseline.count == baseline && count_containers(lost) * 2 >= total)
         return (Coverage){COVER_NONE, lost_baseline};
@@ -166,8 +168,9 @@ static uint64_t processors_of(const CodeSet *set)
     return served;
 }
 
-// AMD's processors have no order, so the baseline and the share of containers must tell. A lost
-// set that shares no processor with those that load is their counterpart for other GPUs.
+// AMD's processors have no order of age, so only the baseline and the share of lost containers can
+// decide. A lost set that shares no processor with the sets that load is taken to be their
+// counterpart for other GPUs.
 static Coverage judge_by_amd_shape(const RuleContext *context, const CodeSetFits *set_fits,
                                    Answer least)
 {
@@ -199,14 +202,14 @@ static Coverage judge_by_amd_shape(const RuleContext *context, const CodeSetFits
 Coverage coverage_of(const RuleContext *context, const CodeSetFits *set_fits, Answer least,
                      bool strict)
 {
-    CodeSetFits lost = {0}, inexcusable = {0};
+    CodeSetFits lost = {0}, lost_general_code = {0};
     EACH (set_fit, set_fits) {
         if (set_fit->choice.fits >= least)
             continue;
         PUSH(context->arena, &lost, *set_fit);
         if (is_amd_context(context) ||
             (!is_for_chosen_gpus(set_fit->set) && !begins_above(set_fit->set, context->arch->arch)))
-            PUSH(context->arena, &inexcusable, *set_fit);
+            PUSH(context->arena, &lost_general_code, *set_fit);
     }
     if (lost.count == 0)
         return (Coverage){.cover = COVER_ENOUGH};
@@ -214,7 +217,7 @@ Coverage coverage_of(const RuleContext *context, const CodeSetFits *set_fits, An
         return (Coverage){COVER_NONE, lost};
     Coverage coverage = is_amd_context(context) ? judge_by_amd_shape(context, set_fits, least)
                                                 : judge_by_shape(context, set_fits, &lost);
-    if (strict && inexcusable.count && coverage.cover != COVER_NONE)
-        return (Coverage){COVER_PARTIAL, inexcusable};
+    if (strict && lost_general_code.count && coverage.cover != COVER_NONE)
+        return (Coverage){COVER_PARTIAL, lost_general_code};
     return coverage;
 }

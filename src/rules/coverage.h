@@ -32,6 +32,6 @@ bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu);
 // chosen_code.c
 
 // Needs no JIT, and gives the driver no trouble.
-bool loads_as_it_is(const RuleContext *context, const CodeSetFit *set_fit);
+bool loads_without_jit(const RuleContext *context, const CodeSetFit *set_fit);
 void judge_chosen_code(const RuleContext *context, const Binary *binary,
                        const CodeSetFits *set_fits, Outcome *outcome);

@@ -42,7 +42,8 @@ static void report_no_code(const RuleContext *context, const DeclaredBuild *buil
                  declared_build_text(arena, build));
 }
 
-// CUDA 11.8 cannot compile for an RTX 5090, though PTX may serve. NVIDIA's runtime has no kernels.
+// Whether the package's CUDA release is too old to compile for the GPU, as 11.8 is for an RTX 5090.
+// Its PTX may still run. NVIDIA's own packages are exempt, since the runtime has no kernels.
 static bool predates_gpu(const RuleContext *context, const DeclaredBuild *build,
                          const Package *package)
 {
@@ -58,7 +59,8 @@ static void judge_code(const RuleContext *context, const DeclaredBuild *build,
     bool toolkit_dropped_gpu = arch && arch->last_toolkit.count && build->cuda.count &&
                                version_compare_shared(build->cuda, arch->last_toolkit) > 0;
     Answer fits = build->targets.count ? list_fits(context, build) : ANSWER_UNSURE;
-    // A toolkit's last use of an arch says nothing of a cubin for a lower minor, so a list wins.
+    // A declared list of targets overrides the toolkit's range: a cubin for a lower minor can run
+    // on a GPU that the toolkit has dropped.
     if (fits == ANSWER_NO || (toolkit_dropped_gpu && !build->targets.count))
         report_no_code(context, build, package, toolkit_dropped_gpu || !build->is_inferred,
                        outcome);

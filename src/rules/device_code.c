@@ -101,7 +101,8 @@ static void report_partial(const RuleContext *context, const Binary *binary,
     explain_near_miss(context, finding, lost);
 }
 
-// Bytes cannot show that the program avoids these kernels, so they are always listed.
+// Reports containers that do not load but seem meant for other GPUs. They are always listed,
+// because the file cannot prove that the program never calls them.
 static void report_tolerated(const RuleContext *context, const Binary *binary,
                              const CodeSetFits *set_fits, Outcome *outcome)
 {
@@ -117,8 +118,8 @@ static void report_tolerated(const RuleContext *context, const Binary *binary,
         if (!is_plainly_for_other_gpus(set_fit->set, is_amd_context(context) ? context->gpu.arch
                                                                              : context->arch->arch))
             finding->severity = SEVERITY_WARNING;
-    // Half of a file's kernels, built for several generations but not this one, may be a slip in
-    // the build.
+    // Ask for action only if half of the containers are lost and some are not plainly for other
+    // GPUs, since that may be a mistake in the build.
     finding->fix = finding->severity == SEVERITY_WARNING &&
                            2 * count_containers(&lost) >= count_containers(set_fits)
                        ? fix_advice(context->arena,
@@ -153,7 +154,7 @@ static void report_unsure(const RuleContext *context, const Binary *binary,
     add_evidence(context, finding, "has", describe_targets(context, set_fits));
 }
 
-// Whether a vendor's library was built when this GPU was known, and so with it in mind.
+// Whether this is a vendor's library from a toolkit that already knew the GPU.
 static bool vendor_knew_gpu(const RuleContext *context, const Binary *binary)
 {
     return binary->library.name &&
@@ -161,7 +162,7 @@ static bool vendor_knew_gpu(const RuleContext *context, const Binary *binary)
             version_compare(binary_toolkit(binary), context->arch->first_toolkit) >= 0);
 }
 
-// If a vendor's library was built when this GPU was known, its gaps for the GPU are intended.
+// As coverage_of(), but the gaps in a vendor's library are taken as intended if it knew the GPU.
 static Coverage coverage_in(const RuleContext *context, const Binary *binary,
                             const CodeSetFits *set_fits, Answer least)
 {
@@ -172,7 +173,8 @@ static Coverage coverage_in(const RuleContext *context, const Binary *binary,
     return coverage;
 }
 
-// JIT does not change the verdict, but compiling a whole library can take many minutes.
+// Warns of a vendor's library that predates the GPU and has only PTX for it. The verdict stays, but
+// compiling a whole library can take many minutes.
 static void report_outdated_library(const RuleContext *context, const Binary *binary,
                                     const CodeSetFits *set_fits, Outcome *outcome)
 {
@@ -216,7 +218,8 @@ static bool judge_refusal(const RuleContext *context, const Binary *binary, Outc
 
 static bool has_kernels(const RuleContext *context, const Binary *binary, const CodeSetFit *set_fit)
 {
-    // Relocatable code with no kernels holds device functions, which others' kernels will call.
+    // Relocatable code with no kernels holds device functions that kernels in other files will
+    // call.
     bool awaits_link = binary->kind == BINARY_OBJECT || binary->kind == BINARY_STATIC_LIBRARY;
     if (awaits_link && set_fit->set->containers.items[0]->relocatable)
         return true;
@@ -232,7 +235,8 @@ static bool any_has_kernels(const RuleContext *context, const Binary *binary,
     return false;
 }
 
-// For NVIDIA's libraries, which have thousands of empty containers, one kernel is proof enough.
+// Whether a container that decides the verdict has a kernel. NVIDIA's libraries have thousands of
+// empty containers, so finding one kernel spares decompressing the rest.
 static bool verdict_rests_on_kernels(const RuleContext *context, const Binary *binary,
                                      const CodeSetFits *set_fits)
 {
@@ -242,18 +246,18 @@ static bool verdict_rests_on_kernels(const RuleContext *context, const Binary *b
                : any_has_kernels(context, binary, &coverage.to_blame, ANSWER_NO);
 }
 
-// A container with no kernels is never needed. Telling takes a decompression, so it is done only
-// where the answer could change the result.
+// Drops the containers that have no kernels, since they are never needed. Finding them takes
+// decompression, so this is done only where it could change the result.
 static CodeSetFits drop_empty(const RuleContext *context, const Binary *binary,
                               CodeSetFits set_fits)
 {
-    size_t fitting = 0, plain_sailing = 0;
+    size_t fitting = 0, loading_cleanly = 0;
     EACH (set_fit, &set_fits) {
         fitting += set_fit->choice.fits != ANSWER_NO;
-        plain_sailing += set_fit->choice.fits == ANSWER_YES &&
-                         (binary->library.name || loads_as_it_is(context, set_fit));
+        loading_cleanly += set_fit->choice.fits == ANSWER_YES &&
+                         (binary->library.name || loads_without_jit(context, set_fit));
     }
-    if (plain_sailing == set_fits.count)
+    if (loading_cleanly == set_fits.count)
         return set_fits;
     if (fitting == 0)
         return any_has_kernels(context, binary, &set_fits, ANSWER_NO) ? set_fits : (CodeSetFits){0};
@@ -266,7 +270,7 @@ static CodeSetFits drop_empty(const RuleContext *context, const Binary *binary,
     return kept;
 }
 
-// Device code that no rule can judge must not pass for none.
+// Reports a file that has only LTO-IR, which would otherwise pass as having no device code.
 static void judge_unreadable_code(const RuleContext *context, const Binary *binary,
                                   Outcome *outcome)
 {
@@ -346,11 +350,12 @@ void judge_device_code(const RuleContext *context, const Binary *binary, bool dr
         return;
     judge_damaged_code(context, binary, &set_fits, outcome);
     if (is_amd_context(context)) {
-        judge_amd_rest(context, binary, &set_fits, outcome);
+        judge_amd_spirv_and_kernel_files(context, binary, &set_fits, outcome);
         return;
     }
-    // NVIDIA documents its libraries for every driver of their CUDA major, although they hold
-    // newer PTX and compression: they must avoid that code on the drivers that cannot read it.
+    // Skip the PTX and compression rules for NVIDIA's libraries. They hold newer PTX and
+    // compression, yet NVIDIA supports them on every driver of their CUDA major, so they must avoid
+    // that code on older drivers.
     if (binary->library.name) {
         report_outdated_library(context, binary, &set_fits, outcome);
         return;

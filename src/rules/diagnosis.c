@@ -24,7 +24,8 @@ typedef struct {
     bool is_warning;
 } Sighting;
 
-// An error beats a warning, and of equals the later is the one that ended the program.
+// Keeps the best sighting: an error over a warning, and otherwise the later one, since that is what
+// ended the program.
 static void note_sighting(Arena *arena, const char *text, const char *at, Sighting *best)
 {
     const char *line = line_around(arena, text, at);
@@ -35,15 +36,16 @@ static void note_sighting(Arena *arena, const char *text, const char *at, Sighti
         *best = (Sighting){best->error, at, line, warns};
 }
 
-static void find_phrase(Arena *arena, const Reduced *reduced, const char *phrase, Sighting *best)
+static void find_phrase(Arena *arena, const ReducedText *reduced, const char *phrase, Sighting *best)
 {
     Strings places = phrase_places(arena, reduced, phrase);
     EACH (place, &places)
         note_sighting(arena, reduced->text, *place, best);
 }
 
-// "209" alone, "error 209" or "code=209". In a longer text, only on a line that is about CUDA.
-static void find_code(Arena *arena, const Reduced *reduced, unsigned code, Sighting *best)
+// Finds a CUDA error by its number: "209" alone, "error 209" or "code=209". In a longer text, the
+// line must also be about CUDA.
+static void find_code(Arena *arena, const ReducedText *reduced, unsigned code, Sighting *best)
 {
     enum { SHORT = 24, MAX_TRIES = 1000 };
     const char *digits = str_format(arena, "%u", code);
@@ -65,7 +67,8 @@ static void find_code(Arena *arena, const Reduced *reduced, unsigned code, Sight
     }
 }
 
-// libcuda's functions are "cu" and a capital, which the reduced text cannot show.
+// Finds "undefined symbol: cuXxx". The table cannot, because phrases ignore case and libcuda's
+// functions are known by "cu" and a capital.
 static Sighting find_driver_symbol(Arena *arena, const char *text)
 {
     static const RuntimeError error = {"driver-symbol-missing"};
@@ -87,7 +90,7 @@ static Sightings find_errors(Arena *arena, const char *text)
     Sighting sighting = find_driver_symbol(arena, text);
     if (sighting.at)
         PUSH(arena, &sightings, sighting);
-    Reduced reduced = reduce_text(arena, text);
+    ReducedText reduced = reduce_text(arena, text);
     RuntimeErrors errors = runtime_errors();
     EACH (error, &errors) {
         sighting = (Sighting){error};
@@ -103,8 +106,8 @@ static Sightings find_errors(Arena *arena, const char *text)
     return sightings;
 }
 
-// An error that names its cause ranks first, then such a warning, which often precedes a vague
-// error.
+// Lower is better. An error that names its cause ranks first. A warning that names its cause comes
+// next, since it often precedes a vague error.
 static unsigned rank_of(const Sighting *sighting)
 {
     return 2 * sighting->error->weight + sighting->is_warning;
@@ -122,20 +125,20 @@ static bool ends_in_other_exception(Arena *arena, const char *text)
                                  line_around(arena, text, error), FNM_EXTMATCH | FNM_CASEFOLD) != 0;
 }
 
-// HIP borrows CUDA's wording, but has none of these causes.
-static bool is_only_nvidias(const char *id)
+// Whether a rule cannot apply to an AMD GPU, although HIP's errors are worded like CUDA's.
+static bool is_nvidia_only_rule(const char *id)
 {
     return str_starts(id, "driver-") || str_ends(id, "-too-new");
 }
 
 static void add_rules(Arena *arena, const Sighting *sighting, Diagnosis *diagnosis)
 {
-    bool is_hips =
+    bool is_hip_error =
         strcasestr(sighting->line, "hip error") || strcasestr(sighting->line, "hipError");
     Strings ids = str_split(arena, sighting->error->rules, " ");
     EACH (id, &ids) {
         Rule rule;
-        bool is_new = rule_from_id(arena, *id, &rule) && !(is_hips && is_only_nvidias(*id));
+        bool is_new = rule_from_id(arena, *id, &rule) && !(is_hip_error && is_nvidia_only_rule(*id));
         EACH (known, &diagnosis->rules)
             is_new &= *known != rule;
         if (is_new)

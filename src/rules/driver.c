@@ -63,43 +63,43 @@ void judge_gpu_support(const RuleContext *context, Outcome *outcome)
         report_too_early(context, branch < arch->first_branch, sure, outcome);
 }
 
-// A CUDA release that a file depends on, and how that shows.
+// A CUDA release that a file depends on, and the evidence for that.
 typedef struct {
     Version cuda;
     const char *evidence;
-} Dependence;
+} CudaDependence;
 
-static void depend(Dependence *highest, Version cuda, const char *evidence)
+static void keep_highest(CudaDependence *highest, Version cuda, const char *evidence)
 {
     bool says_more =
         version_compare_shared(cuda, highest->cuda) == 0 && cuda.count > highest->cuda.count;
     if (says_more || version_compare_shared(cuda, highest->cuda) > 0)
-        *highest = (Dependence){cuda, evidence};
+        *highest = (CudaDependence){cuda, evidence};
 }
 
-static Dependence runtime_of(const RuleContext *context, const Binary *binary)
+static CudaDependence runtime_of(const RuleContext *context, const Binary *binary)
 {
-    Dependence highest = {0};
-    depend(&highest, binary->static_cudart, "a static CUDA runtime");
+    CudaDependence highest = {0};
+    keep_highest(&highest, binary->static_cudart, "a static CUDA runtime");
     if (binary->has_static_cudart && !binary->static_cudart.count)
-        depend(&highest, binary_toolkit(binary), "a static CUDA runtime");
+        keep_highest(&highest, binary_toolkit(binary), "a static CUDA runtime");
     if (str_equal(binary->library.name, "cudart") && binary->library.source == VERSION_FROM_BYTES)
-        depend(&highest, binary->library.version, "the CUDA runtime itself");
+        keep_highest(&highest, binary->library.version, "the CUDA runtime itself");
     if (binary->package && !binary->library.name)
-        depend(&highest, binary->package->build.cuda, "that release in its build record");
+        keep_highest(&highest, binary->package->build.cuda, "that release in its build record");
     if (binary->soname)
-        depend(&highest, library_name_cuda(library_name(binary->soname)),
+        keep_highest(&highest, library_name_cuda(library_name(binary->soname)),
                str_format(context->arena, "the soname %s", binary->soname));
     EACH (needed, &binary->needed) {
         Version cuda = library_name_cuda(library_name(*needed));
         if (cuda.count)
-            depend(&highest, cuda, str_format(context->arena, "a link to %s", *needed));
+            keep_highest(&highest, cuda, str_format(context->arena, "a link to %s", *needed));
     }
     return highest;
 }
 
 // False if the driver is too old.
-static bool judge_dependence(const RuleContext *context, const Binary *binary, Dependence on,
+static bool judge_dependence(const RuleContext *context, const Binary *binary, CudaDependence on,
                              Outcome *outcome)
 {
     Arena *arena = context->arena;
@@ -138,9 +138,9 @@ bool judge_runtime(const RuleContext *context, const Binary *binary, Outcome *ou
         (binary->has_static_cudart || strings_contain(&binary->named_libraries, "libcuda.so.1")))
         report(context, outcome, RULE_STATIC_PROGRAM, VERDICT_RUNS, binary,
                "%s is fully static, and so is likely to crash when it loads libcuda", binary->name);
-    Dependence runtime = runtime_of(context, binary);
+    CudaDependence runtime = runtime_of(context, binary);
     if (!runtime.cuda.count && binary->library.name)
-        runtime = (Dependence){binary_toolkit(binary), "machine code from that toolkit"};
+        runtime = (CudaDependence){binary_toolkit(binary), "machine code from that toolkit"};
     return !runtime.cuda.count || judge_dependence(context, binary, runtime, outcome);
 }
 
@@ -148,14 +148,14 @@ void judge_declared_cuda(const RuleContext *context, const Package *package, Ver
                          Outcome *outcome)
 {
     Binary whole = {.name = package->name, .package = package};
-    judge_dependence(context, &whole, (Dependence){cuda, "that release, as it declares"}, outcome);
+    judge_dependence(context, &whole, (CudaDependence){cuda, "that release, as it declares"}, outcome);
 }
 
 void judge_cubin_toolkit(const RuleContext *context, const Binary *binary, Version toolkit,
                          Outcome *outcome)
 {
     if (toolkit.count && !runtime_of(context, binary).cuda.count)
-        judge_dependence(context, binary, (Dependence){toolkit, "machine code from that toolkit"},
+        judge_dependence(context, binary, (CudaDependence){toolkit, "machine code from that toolkit"},
                          outcome);
 }
 

@@ -1,20 +1,21 @@
-// Tries the driver that a fix names before the fix is given.
+// Judges again with the driver that a fix names, so that the advice is known to work.
 #include "rules/judge.h"
 #include "tables/archs.h"
 #include "tables/cuda_releases.h"
 #include "tables/tables.h"
 
-static bool counts(const Finding *finding)
+static bool fails_verdict(const Finding *finding)
 {
     return !finding->ignored && finding->effect > VERDICT_JIT;
 }
 
-// Of the findings that count, the one that asks for the newest driver. NULL if none asks for one.
+// The finding that asks for the newest driver, among those that fail the verdict. NULL if none
+// asks.
 static const Finding *most_demanding(const Findings *findings)
 {
     const Finding *most = NULL;
     EACH (finding, findings)
-        if (counts(finding) && fix_driver(finding->fix).count &&
+        if (fails_verdict(finding) && fix_driver(finding->fix).count &&
             (!most || version_compare(fix_driver(finding->fix), fix_driver(most->fix)) > 0))
             most = finding;
     return most;
@@ -34,14 +35,14 @@ static Judgement judge_with(Arena *arena, const Policy *policy, const Judgement 
     return judge(arena, &trial, judgement->inventory, machine, judgement->place);
 }
 
-// An error that the newer driver brings out, and that no driver ends. NULL if there is none.
+// An error that appears only with the newer driver, and that no driver ends. NULL if there is none.
 static const Finding *new_error(const Judgement *before, const Judgement *after)
 {
     bool had_rule[RULE_COUNT] = {0};
     EACH (finding, &before->findings)
-        had_rule[finding->rule] |= counts(finding) && !fix_driver(finding->fix).count;
+        had_rule[finding->rule] |= fails_verdict(finding) && !fix_driver(finding->fix).count;
     EACH (finding, &after->findings)
-        if (counts(finding) && finding->severity == SEVERITY_ERROR && !had_rule[finding->rule])
+        if (fails_verdict(finding) && finding->severity == SEVERITY_ERROR && !had_rule[finding->rule])
             return finding;
     return NULL;
 }
@@ -63,7 +64,7 @@ static const CompatPackage *compat_for(const Judgement *judgement, Version neede
 typedef struct {
     Version driver;
     const char *why;  // the message of the finding that asks for it
-    const char *left; // of an error that it brings out; may be NULL
+    const char *remaining; // the message of an error that remains with that driver; may be NULL
 } Advice;
 
 static Advice find_driver(Arena *arena, const Policy *policy, const Judgement *judgement,
@@ -74,8 +75,8 @@ static Advice find_driver(Arena *arena, const Policy *policy, const Judgement *j
          next && version_compare(fix_driver(next->fix), advice.driver) > 0;) {
         advice = (Advice){fix_driver(next->fix), next->message};
         Judgement after = judge_with(arena, policy, judgement, advice.driver);
-        const Finding *left = new_error(judgement, &after);
-        advice.left = left ? left->message : NULL;
+        const Finding *remaining = new_error(judgement, &after);
+        advice.remaining = remaining ? remaining->message : NULL;
         next = most_demanding(&after.findings);
     }
     return advice;
@@ -95,8 +96,8 @@ void complete_driver_advice(Arena *arena, const Policy *policy, Judgement *judge
             continue;
         if (order < 0)
             PUSH(arena, &finding->evidence, {"next", advice.why});
-        if (advice.left)
-            PUSH(arena, &finding->evidence, {"then", advice.left});
+        if (advice.remaining)
+            PUSH(arena, &finding->evidence, {"then", advice.remaining});
         finding->fix = fix_new(arena, (Fix){FIX_DRIVER, .version = advice.driver,
                                             .compat = compat ? compat->cuda : (Version){0},
                                             .otherwise = finding->fix->otherwise});

@@ -22,7 +22,7 @@ static void limit_to_entry(Arena *arena, Finding *finding, const Candidate *cand
         finding->evidence.capacity = finding->evidence.count; // other entries share the list
         PUSH(arena, &finding->evidence, {"named at", request->named_at});
     }
-    // A framework for the other vendor lacks more than a feature.
+    // A framework that is built for the other vendor loses the whole GPU, and not just one feature.
     if (finding->is_about_vendor && request->feature && request->package &&
         request->package->build.framework && candidate->need == NEED_FEATURE)
         return;
@@ -32,8 +32,9 @@ static void limit_to_entry(Arena *arena, Finding *finding, const Candidate *cand
                               : request->feature);
 }
 
-// vllm imports TileLang for a few kernels. That counts if TileLang fails, and not if a feature of
-// it does.
+// Whether a package's fault is left out of the input's verdict. A package that is imported later
+// counts only if it fails outright: vllm imports TileLang for a few kernels, and does not need all
+// of TileLang's features.
 static bool is_uncounted(const Request *request, Verdict effect)
 {
     return request->is_dependency ||
@@ -51,7 +52,7 @@ static Verdict gather(Gatherer *gatherer, const Candidate *candidate, const Find
         const char *key = str_format(arena, "%d %s %s", finding.rule,
                                      finding.path ? finding.path : "", finding.message);
         finding.found_for = package;
-        // The libraries that a package brings lack a GPU for the same reason that it does.
+        // Group by package: a package and the libraries that it brings lack a GPU for one reason.
         if (package && finding.cause && !finding.is_about_vendor &&
             (finding.rule == RULE_NO_KERNEL_IMAGE || finding.rule == RULE_NEEDS_JIT))
             finding.cause = str_format(arena, "%s %s", finding.cause, package->name);
@@ -91,8 +92,9 @@ static bool lacks_kernels(const Candidate *candidate)
     return false;
 }
 
-// A package that loads, as surely, a second file with code for just this GPU must be choosing
-// between the two. dew-flash-attn has one for sm_80 and sm_120, and one for sm_90a.
+// Whether the file lacks kernels only because a sibling file has them. If a package is as sure to
+// load a second file that is built for just this GPU, it must choose between the two.
+// dew-flash-attn has one file for sm_80 and sm_120, and one for sm_90a.
 static bool has_counterpart(const Candidates *all, const Candidate *candidate)
 {
     const Request *request = candidate->request;
@@ -125,7 +127,7 @@ static void gather_files(Gatherer *gatherer, const Candidates *all, const Candid
     update_package_line(gatherer, candidate->request, verdict);
 }
 
-// The faults of the entries that one package needs equally, for the same feature.
+// Load faults that are reported together: those of one package, with the same need and feature.
 typedef struct {
     const Candidate *first;
     LoadFaults faults;
@@ -219,7 +221,7 @@ static void gather_faults(Gatherer *gatherer, const Candidates *candidates)
 }
 
 // A package's main file is essential if all its other files with kernels fail.
-static void raise_main_files(Arena *arena, const Candidates *candidates)
+static void make_main_files_essential(Arena *arena, const Candidates *candidates)
 {
     SCRATCH(scratch, arena);
     Map has_other = {0};
@@ -235,7 +237,8 @@ static void raise_main_files(Arena *arena, const Candidates *candidates)
             (*candidate)->need = NEED_ESSENTIAL;
 }
 
-// A package's own entries come first, so that a finding speaks of the package that it is about.
+// Orders a package's own entry points before inherited ones, so that a shared finding is attributed
+// to the package that owns the file.
 static Candidates own_first(Arena *arena, const Candidates *candidates)
 {
     Candidates ordered = {0};
@@ -252,7 +255,7 @@ void judge_entry_points(const RuleContext *context, const Inventory *inventory, 
     Gatherer gatherer = {context, inventory, outcome, packages, .places = {0}};
     Candidates all = judge_candidates(context, inventory, outcome);
     Candidates candidates = own_first(context->arena, &all);
-    raise_main_files(context->arena, &candidates);
+    make_main_files_essential(context->arena, &candidates);
     EACH (candidate, &candidates)
         update_package_line(&gatherer, (*candidate)->request, VERDICT_RUNS);
     gather_faults(&gatherer, &candidates);

@@ -1,3 +1,5 @@
+// Adjusts a judgement by a recorded run: adds the causes of its failures, and softens the
+// predictions that did not come true.
 #include "rules/failure.h"
 
 #include "base/path.h"
@@ -25,7 +27,7 @@ static Map used_packages(Owners *owners, const Run *run, const Inventory *invent
         map_add(arena, &used, package_key(arena, *name));
     EACH (module, &run->record.modules)
         add_used(arena, &used, owner_of_module(owners, *module));
-    EACH (recorded, &run->record.exceptions) { // a module that raises is forgotten
+    EACH (recorded, &run->record.exceptions) { // a module that raises is not in sys.modules
         Exceptions exceptions = read_exceptions(arena, recorded->traceback);
         EACH (exception, &exceptions)
             EACH (frame, &exception->frames)
@@ -58,8 +60,9 @@ static bool is_in_fatal_traceback(Owners *owners, const Run *run, const Package 
     return false;
 }
 
-// Whether the user's code names the package, a package that the run used requires it, or the
-// program died in it: `import torchvision` binds no name if it raises.
+// Whether the package was imported on purpose: the user's code names it, a package that the run
+// used requires it, or the program died in it. The last test is needed because `import torchvision`
+// binds no name if it raises.
 static bool is_wanted(Owners *owners, const Run *run, const Map *used, const Package *package)
 {
     Arena *arena = owners->arena;
@@ -74,8 +77,9 @@ static bool is_wanted(Owners *owners, const Run *run, const Map *used, const Pac
     return !run->record.named_modules.count || is_in_fatal_traceback(owners, run, package);
 }
 
-// transformers imports torchao merely because it is installed. If that extension does not load, the
-// work still goes to the GPU through the framework.
+// Whether the entry is a framework's extension that did not load, and that nobody asked for.
+// transformers imports torchao merely because it is installed, and the work still reaches the GPU
+// through torch.
 static bool is_idle_extension(Owners *owners, const Run *run, const Map *used,
                               const EntryPoint *entry)
 {
@@ -85,7 +89,8 @@ static bool is_idle_extension(Owners *owners, const Run *run, const Map *used,
            !is_wanted(owners, run, used, entry->request->package);
 }
 
-// Python names the first part of a module that it cannot find.
+// Whether the run raised the predicted import fault. Only the module's top-level name is compared,
+// since Python's message stops at the first part that it cannot find.
 static bool was_raised(Arena *arena, const Run *run, const ImportFault *fault)
 {
     if (fault->name)
@@ -122,7 +127,7 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
         if (is_used(arena, &used, *package))
             PUSH(arena, &cpu_builds, *package);
     inventory->cpu_frameworks = cpu_builds;
-    // An import that was sure to raise has been seen to, or else the prediction was wrong.
+    // Keep only the import faults that the run raised. For the others, the prediction was wrong.
     ImportFaults faults = {0};
     EACH (fault, &inventory->import_faults)
         if (is_used(arena, &used, fault->imported_for) &&
@@ -143,13 +148,13 @@ static bool is_load_rule(Rule rule)
     return str_equal(rule_text(rule)->family, rule_text(RULE_LIBRARY_MISSING)->family);
 }
 
-// Whether a finding from the bytes gives the cause of what was seen. `is_failed_load` if the record
-// shows the load that it is about.
+// Whether a finding that was predicted from the files is the cause of the observed failure.
+// `is_failed_load` says that the record shows the finding's load failing.
 static bool explains(const Finding *finding, const Blame *blame, bool is_failed_load)
 {
     const ImportFault *fault = finding->import_fault;
     bool is_error = finding->severity == SEVERITY_ERROR;
-    bool is_of_either = is_about(finding, blame->user) || is_about(finding, blame->provider);
+    bool is_about_either = is_about(finding, blame->user) || is_about(finding, blame->provider);
     switch (blame->kind) {
     case BLAME_ABSENT_MODULE:
         return fault && !fault->name && str_starts(fault->module, blame->module);
@@ -160,27 +165,27 @@ static bool explains(const Finding *finding, const Blame *blame, bool is_failed_
                finding->package == blame->provider;
     case BLAME_KNOWN_ERROR:
         if (is_failed_load && is_error &&
-            (is_load_rule(blame->rule) || (blame->is_hint && is_of_either)))
+            (is_load_rule(blame->rule) || (blame->is_hint && is_about_either)))
             return true;
         if (blame->rule == RULE_LIBRARY_MISSING && blame->library)
             return finding->rule == blame->rule &&
                    strstr(finding->message, path_name(blame->library));
         return blame->rules >> finding->rule & 1 &&
-               (is_error || (!blame->is_hint && (is_of_either || !blame->provider)));
+               (is_error || (!blame->is_hint && (is_about_either || !blame->provider)));
     case BLAME_CLASH:
         if (is_about(finding, blame->user) && is_about(finding, blame->provider))
             return is_error || is_failed_load;
         return is_error && is_failed_load && is_about(finding, blame->user);
     case BLAME_ABSENT_PROGRAM:
         return finding->rule == RULE_COMPILER_MISSING && blame->rule == finding->rule && is_error &&
-               is_of_either;
+               is_about_either;
     case BLAME_CRASH:
-        if (finding->rule == RULE_PACKAGE_MISMATCH) // the two packages on the stack
+        if (finding->rule == RULE_PACKAGE_MISMATCH) // it must name both packages on the stack
             return is_about(finding, blame->user) && is_about(finding, blame->provider);
         return is_failed_load && blame->library && strstr(finding->message, blame->library);
     case BLAME_IMPORT:
     case BLAME_EITHER:
-        return is_error && is_failed_load && is_of_either;
+        return is_error && is_failed_load && is_about_either;
     default:
         return false;
     }
@@ -192,7 +197,7 @@ static void make_warning(Finding *finding)
     finding->effect = VERDICT_RUNS;
 }
 
-static bool is_of_machine(Rule rule)
+static bool is_machine_rule(Rule rule)
 {
     return str_equal(rule_text(rule)->family, rule_text(RULE_DRIVER_TOO_OLD)->family) ||
            str_equal(rule_text(rule)->family, rule_text(RULE_NO_KERNEL_IMAGE)->family) ||
@@ -210,13 +215,13 @@ static void add_failure(Arena *arena, const Failure *failure, Judgement *judgeme
 {
     Findings *findings = &judgement->findings;
     const Blame *blame = &failure->blame;
-    bool is_elsewhere = blame->kind == BLAME_KNOWN_ERROR && is_of_machine(blame->rule) &&
+    bool is_about_local_machine = blame->kind == BLAME_KNOWN_ERROR && is_machine_rule(blame->rule) &&
                         blame->rule != RULE_NO_GPU_CODE && !judgement->machine->is_live;
     EACH (finding, findings) {
         if (finding->severity == SEVERITY_NOTE && !finding->import_fault)
             continue;
         if (!explains(finding, blame, finding->is_observed) ||
-            (is_elsewhere && finding->severity != SEVERITY_ERROR))
+            (is_about_local_machine && finding->severity != SEVERITY_ERROR))
             continue;
         finding->is_observed = finding->is_failure = true;
         finding->effect = finding->severity == SEVERITY_ERROR ? finding->effect : VERDICT_FAILS;
@@ -226,7 +231,7 @@ static void add_failure(Arena *arena, const Failure *failure, Judgement *judgeme
         return;
     }
     Finding finding = finding_of_blame(arena, judgement->inventory, failure);
-    if (is_elsewhere) {
+    if (is_about_local_machine) {
         make_warning(&finding);
         finding.message =
             str_format(arena, "%s; that is about the machine that it ran on", finding.message);
@@ -235,8 +240,9 @@ static void add_failure(Arena *arena, const Failure *failure, Judgement *judgeme
     put_first(arena, findings, findings->count - 1);
 }
 
-// Nothing is broken on a machine that never had a GPU, or whose user has asked for none. A GPU that
-// is out of reach in another way makes programs fall back on the CPU by surprise.
+// Whether the machine never had a GPU, or its user asked for none; nothing is broken then. A GPU
+// that is out of reach for another reason is a fault, because programs fall back on the CPU
+// unnoticed.
 bool has_simply_no_gpu(const Machine *machine)
 {
     const DriverState *state = &machine->state;
@@ -248,31 +254,31 @@ bool has_simply_no_gpu(const Machine *machine)
     return machine->is_live && machine->has_no_gpu && (is_chosen || has_none);
 }
 
-// What was predicted and did not come about is no error of this run. Returns whether to keep it.
-static bool weigh_prediction(const Judgement *judgement, bool may_be_cause, Finding *finding)
+// Softens a predicted error that this run did not meet. Returns whether to keep the finding.
+static bool soften_prediction(const Judgement *judgement, bool may_be_cause, Finding *finding)
 {
     const Machine *machine = judgement->machine;
     const Inventory *inventory = judgement->inventory;
     bool wants_gpu = inventory_uses_gpu(inventory);
-    bool is_about_lack =
+    bool is_about_no_gpu =
         finding->rule == RULE_NO_GPU || finding->rule == RULE_NO_GPU_CODE || finding->lacks_gpu;
     if (finding->is_observed || finding->severity != SEVERITY_ERROR)
         return true;
-    if (is_about_lack && !finding->package && !wants_gpu && finding->rule != RULE_NO_GPU_CODE)
+    if (is_about_no_gpu && !finding->package && !wants_gpu && finding->rule != RULE_NO_GPU_CODE)
         return false;
-    if (is_about_lack && !finding->package && !wants_gpu) {
+    if (is_about_no_gpu && !finding->package && !wants_gpu) {
         finding->severity = SEVERITY_NOTE;
         finding->fix = NULL;
     } else if (has_simply_no_gpu(machine) && !may_be_cause) {
-        finding->severity = is_about_lack ? SEVERITY_NOTE : SEVERITY_WARNING;
-        finding->effect = is_about_lack ? VERDICT_CPU_ONLY : VERDICT_RUNS;
+        finding->severity = is_about_no_gpu ? SEVERITY_NOTE : SEVERITY_WARNING;
+        finding->effect = is_about_no_gpu ? VERDICT_CPU_ONLY : VERDICT_RUNS;
     } else if (machine->is_live && finding->effect == VERDICT_PARTIAL && !may_be_cause) {
         make_warning(finding);
     }
     return true;
 }
 
-// That a machine has no GPU is no fault of a package.
+// The worst verdict that the package can be given. The lack of a GPU is not counted against it.
 static Verdict worst_for(const Judgement *judgement, const Package *package)
 {
     if (!has_simply_no_gpu(judgement->machine))
@@ -303,19 +309,20 @@ static void set_package_verdicts(Arena *arena, Judgement *judgement)
     }
 }
 
-// A script's own assertion names nobody, and nor does a bare exit status.
+// Whether a predicted finding may be the real cause of this failure. A script's own assertion or a
+// bare exit status names no package, so either leaves that open.
 static bool may_have_other_cause(const Blame *blame)
 {
     if (blame->kind != BLAME_PROGRAM)
         return !is_definite(blame);
     return safe_fnmatch("*@(cuda|gpu|device)*", blame->line, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
-           !(blame->stands_alone || blame->provider);
+           !(blame->is_original_error || blame->provider);
 }
 
 void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failures *failures,
                Judgement *judgement)
 {
-    bool may_be_cause = false; // whether a prediction may be
+    bool may_be_cause = false; // whether a predicted finding may have caused a failure
     EACH (failure, failures) {
         add_failure(arena, failure, judgement);
         may_be_cause |= may_have_other_cause(&failure->blame);
@@ -323,7 +330,7 @@ void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failure
     bool is_explained = failures->count && judgement->findings.items[0].severity == SEVERITY_ERROR;
     Findings kept = {0};
     EACH (finding, &judgement->findings)
-        if (weigh_prediction(judgement, may_be_cause, finding) &&
+        if (soften_prediction(judgement, may_be_cause, finding) &&
             !((is_explained || run->unjudged) && finding->severity == SEVERITY_NOTE &&
               finding->effect == VERDICT_CPU_ONLY))
             PUSH(arena, &kept, *finding);

@@ -52,7 +52,7 @@ const Fix *path_advice(const FaultGroup *group)
     EACH (fault, &group->faults)
         if (!path || (*fault)->better_library_path != path)
             return NULL;
-    enum { MAX_PATH_BYTES = 16 << 10 }; // or each of many findings would repeat every folder
+    enum { MAX_PATH_BYTES = 16 << 10 }; // a longer value would be repeated in many findings
     if (!dropped && strnlen(path, MAX_PATH_BYTES) == MAX_PATH_BYTES)
         return fix_advice(arena, "put the folders of these libraries on LD_LIBRARY_PATH");
     return fix_new(arena, (Fix){FIX_SET_VARIABLE, .variable = "LD_LIBRARY_PATH",
@@ -64,7 +64,7 @@ Installer installer_for(const FaultGroup *group, const Package *package)
     return package ? package->installer : group->inventory->installer;
 }
 
-// The latest release may have dropped this GPU. "" if it has not.
+// An upper bound such as "<9.12" if later releases of the library have dropped this GPU; or "".
 static const char *bound_for_gpu(const RuleContext *context, const Binary *library)
 {
     Version latest = V2(library->library.version.part[0], UINT16_MAX);

@@ -6,14 +6,16 @@ bool is_borrowed_cubin(Target target, const ArchInfo *gpu)
            arch_major(target.arch) == arch_major(gpu->arch) && target.arch < gpu->arch;
 }
 
-// A cubin for a lower minor of the same major, where one of the two is a Tegra chip.
+// Whether a cubin for a lower minor of the same major loads, when the cubin or the GPU is a
+// Tegra's.
 static Answer cubin_crosses_tegra(const ArchInfo *code, Version toolkit, GpuTarget gpu_target)
 {
     const ArchInfo *tegra = code && code->tegra ? code : gpu_target.arch;
     Version from = tegra->joins_major_from;
     if (!from.count || version_compare(gpu_target.driver_level, from) < 0)
         return ANSWER_NO;
-    // Sources disagree on a Tegra cubin, and do not say whether the toolkit must be new too.
+    // NVIDIA's sources disagree on whether a Tegra's cubin loads on other GPUs, and do not say
+    // whether the toolkit must be as new as the driver.
     return tegra == code || version_compare(toolkit, from) < 0 ? ANSWER_UNSURE : ANSWER_YES;
 }
 
@@ -33,7 +35,8 @@ Answer target_fits(Target target, Version toolkit, GpuTarget gpu_target)
         return ANSWER_UNSURE;
     if (code == gpu)
         return ANSWER_YES;
-    // Plain PTX goes by its own number: compute_101 also compiles for sm_103.
+    // Plain PTX is compared by its own number, not its canonical one: compute_101 also compiles for
+    // sm_103.
     if (target.kind == CODE_PTX && !target.suffix)
         return target.arch < arch_as_numbered(gpu, gpu_target.driver_level) ? ANSWER_YES
                                                                             : ANSWER_NO;

@@ -1,4 +1,4 @@
-// What stands between an image and the machine: the runtime's gate, and cuda-compat.
+// Rules for container images: the runtime's NVIDIA_REQUIRE_* check, and cuda-compat.
 #include <string.h>
 
 #include "rules/image_gate.h"
@@ -32,7 +32,8 @@ static void judge_gate(const RuleContext *context, const ArchiveInfo *image, Ans
     if (has_hook == ANSWER_NO || !gate.variable || (gate.admits == ANSWER_YES && names_driver))
         return;
     int first = (int)strcspn(gate.expression, " ");
-    // With any driver allowed, the context has the newest, and one that is unsure is a later one.
+    // No driver was named, so the context has the newest, which the hook does not refuse. Only note
+    // what the image asks for.
     if (!names_driver && gate.admits != ANSWER_NO) {
         Finding *note =
             report(context, outcome, RULE_IMAGE_REQUIREMENT, VERDICT_RUNS, NULL,
@@ -54,7 +55,8 @@ static void judge_gate(const RuleContext *context, const ArchiveInfo *image, Ans
     add_runtime_doubt(context, finding, has_hook);
 }
 
-// A script such as `conda activate` may put a library in reach.
+// Lowers missing libraries to unknown. A command in the image's scripts that was not followed, such
+// as `conda activate`, may put them in reach.
 static void doubt_missing_libraries(const RuleContext *context, const char *command,
                                     Outcome *outcome, PackageVerdicts *packages)
 {
@@ -71,7 +73,7 @@ static void doubt_missing_libraries(const RuleContext *context, const char *comm
         item->verdict = MIN(item->verdict, worst);
 }
 
-// Apptainer's --nv binds the driver's files by itself.
+// Whether NVIDIA's hook starts the image. Apptainer does not use it: --nv binds the driver's files.
 static Answer uses_hook(ContainerRuntime runtime, const ArchiveInfo *image)
 {
     if (runtime == RUNTIME_EITHER)

@@ -1,4 +1,5 @@
-// Sources: container_config.go of the NVIDIA Container Toolkit, and libnvidia-container's
+// Whether NVIDIA_DRIVER_CAPABILITIES lets the hook bring the driver's libraries that an image
+// needs. Sources: container_config.go of the NVIDIA Container Toolkit, and libnvidia-container's
 // nvc_info.c.
 #include "base/text.h"
 #include "rules/image_gate.h"
@@ -8,7 +9,7 @@
 
 typedef struct {
     const char *name;
-    const char *libraries; // an extended glob; NULL: all that uses a GPU needs it
+    const char *libraries; // an extended glob; NULL if all GPU code needs the capability
 } Capability;
 
 static const Capability capabilities[] = {

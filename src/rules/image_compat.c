@@ -1,3 +1,4 @@
+// Whether an image's cuda-compat driver loads in place of the machine's, and whether it then works.
 // Source: cmd/nvidia-cdi-hook/cudacompat of the NVIDIA Container Toolkit, 1.17.8 to 1.20.
 #include "rules/rules.h"
 #include "tables/cuda_releases.h"
@@ -20,7 +21,8 @@ static bool lists_branch(const CompatDriver *compat, Version machine)
     return false;
 }
 
-// Up to 1.19 the runtime compares branches alone. From 1.20 it reads the list, if there is one.
+// Up to 1.19 the Container Toolkit only compares the two branches. From 1.20 it reads libcuda's own
+// list of supported branches, if there is one. The answer is unsure where the two methods differ.
 static Answer compat_loads(const RuleContext *context, const CompatDriver *compat)
 {
     Version machine = driver_number(&context->driver);
@@ -82,7 +84,7 @@ void judge_compat(const RuleContext *context, const CompatDriver *compat, Outcom
         return;
     CompatFit fit = compat_fit(context, compat);
     if (loads == ANSWER_UNSURE && fit == COMPAT_WORKS)
-        return; // it is of the driver's own branch, so either serves
+        return; // both are of one branch, so either works
     Finding *finding = report(
         context, outcome, RULE_DRIVER_MISMATCH, effect_if_sure(loads, outcomes[fit].effect), NULL,
         "the image's libcuda %s %s in place of driver %s, %s",

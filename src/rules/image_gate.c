@@ -42,7 +42,7 @@ static bool order_fits(int order, const char *relation)
     return strchr(relation, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
 }
 
-// A driver that is given without all its parts is the newest release that has the rest.
+// A driver given as 570 or 570.86 stands for the newest release that begins so.
 static Version newest_release(Version driver)
 {
     if (driver.count < 3)
@@ -50,7 +50,7 @@ static Version newest_release(Version driver)
     return driver;
 }
 
-// The runtime stops at a condition that it cannot read, which `is_malformed` reports.
+// Sets `is_malformed` for a condition that the runtime cannot parse, at which it stops.
 static Answer condition_holds(const RuleContext *context, const char *brand, const char *condition,
                               bool *is_malformed)
 {
@@ -82,7 +82,8 @@ static Answer condition_holds(const RuleContext *context, const char *brand, con
     return order_fits(order, relation) ? ANSWER_YES : ANSWER_NO;
 }
 
-// Spaces separate alternatives, and commas the conditions of one.
+// Spaces separate alternatives. Within an alternative, commas separate conditions that must all
+// hold.
 static Answer holds_for_brand(const RuleContext *context, const char *brand, const char *expression)
 {
     Strings alternatives = str_split(context->arena, expression, " ");

@@ -50,7 +50,8 @@ static bool breaks_requirement(Arena *arena, const ImportFault *fault)
            python_version_satisfies(fault->provider->version, requirement.specifiers) == ANSWER_NO;
 }
 
-// A module's name is not installed as it stands, since anyone may have registered it.
+// Never advise installing the module's own name unless a requirement or the table gives it, since
+// anyone may have registered that name on PyPI.
 static const Fix *fix_for_absent_package(Arena *arena, const ImportFault *fault)
 {
     const char *supplier =
@@ -80,7 +81,7 @@ static const Fix *fix_of(Arena *arena, const ImportFault *fault)
                   user ? fix_move(arena, user, MOVE_EITHER_WAY, provider) : NULL);
 }
 
-// One clash between two packages may show in many names.
+// The key by which findings merge. One clash between two packages may show as many missing names.
 static const char *cause_of(Arena *arena, const ImportFault *fault)
 {
     if (!fault->provider && fault->kind != IMPORT_UNREAD)
@@ -139,8 +140,8 @@ static void lower_verdict(Arena *arena, PackageVerdicts *packages, const Package
         PUSH(arena, packages, {package, verdict});
 }
 
-// A note on a module below one package's top adds nothing to another package's error.
-static bool is_echo(const ImportFaults *faults, const ImportFault *fault)
+// Whether the same line has a more serious fault through another package, so this one adds nothing.
+static bool repeats_worse_fault(const ImportFaults *faults, const ImportFault *fault)
 {
     EACH (other, faults)
         if (other->need > fault->need && other->line == fault->line &&
@@ -153,7 +154,7 @@ void judge_imports(const RuleContext *context, const Inventory *inventory, Outco
                    PackageVerdicts *packages)
 {
     EACH (fault, &inventory->import_faults) {
-        if (fault->need < NEED_FEATURE && is_echo(&inventory->import_faults, fault))
+        if (fault->need < NEED_FEATURE && repeats_worse_fault(&inventory->import_faults, fault))
             continue;
         Finding *finding = report_import_fault(context, fault, outcome);
         Verdict verdict = apply_waivers(context->waivers, &(Findings){finding, 1, 1});

@@ -78,7 +78,7 @@ static void report_new_gpu(const RuleContext *context, Outcome *outcome)
                    "needs its own, or plain PTX");
 }
 
-// A file that cannot load, or be read, may be the one that would have used the GPU.
+// Whether a file that fails to load may be the one that would have used the GPU.
 static bool may_hide_gpu_use(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points) {
@@ -99,7 +99,7 @@ static bool has_doubt(const Findings *findings)
     return false;
 }
 
-// What is wrong with the machine is wrong for every package on it.
+// Judges the machine itself. Its faults lower the verdict of every package.
 static void judge_machine(const RuleContext *context, const Inventory *inventory, Outcome *outcome,
                           PackageVerdicts *packages)
 {
@@ -117,15 +117,15 @@ static void judge_machine(const RuleContext *context, const Inventory *inventory
     outcome_absorb(context->arena, outcome, &machine);
 }
 
-// Any package may need a file or folder that the user may not read.
+// If permissions hide a file or folder, no package is known to run, since any may need that file.
 static void doubt_packages(const Inventory *inventory, const PackageVerdicts *packages)
 {
-    bool is_closed = false;
+    bool has_denied_file = false;
     EACH (file, &inventory->unread)
-        is_closed |=
+        has_denied_file |=
             !file->is_unused && !file->is_dangling_link && file->error->code == ERROR_UNREADABLE;
     EACH (item, packages)
-        item->verdict = MAX(item->verdict, is_closed ? VERDICT_UNKNOWN : VERDICT_RUNS);
+        item->verdict = MAX(item->verdict, has_denied_file ? VERDICT_UNKNOWN : VERDICT_RUNS);
 }
 
 static Outcome apply_rules(const RuleContext *context, const Inventory *inventory,
@@ -146,7 +146,7 @@ static Outcome apply_rules(const RuleContext *context, const Inventory *inventor
         report_cpu_only(context, inventory, &outcome);
     judge_machine(context, inventory, &outcome, packages);
     EACH (package, &inventory->cpu_frameworks) {
-        // jaxlib is CPU-only just where none of its plug-ins is installed.
+        // jaxlib is CPU-only without a plug-in, but an unread jax-* package may be that plug-in.
         if (str_equal((*package)->name, "jaxlib") && has_unread_gpu_package(inventory, "jax-"))
             continue;
         judge_cpu_framework(context, *package, uses_gpu || has_unread_gpu_package(inventory, ""),

@@ -45,7 +45,7 @@ void add_lost_kernels(const RuleContext *context, Finding *finding, const Binary
     if (context->brief)
         return;
     describe_sets(context, finding, lost);
-    // Each set has its share of the names, or the first would take them all.
+    // Give each set a share of the names, or the first set would use up the limit.
     size_t so_far = 0, all = count_containers(lost);
     EACH (set_fit, lost) {
         so_far += set_fit->set->containers.count;

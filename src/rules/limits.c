@@ -36,7 +36,7 @@ void limit_to_dependency(Arena *arena, Finding *finding, const Package *package)
         add_reason(
             arena, finding,
             str_format(arena, "nothing that was asked for is sure to import %s", package->name));
-    // An unread compiler that nothing is sure to run asks nothing of the reader.
+    // An unread compiler is only a note here, since nothing is sure to run it.
     make_harmless(finding,
                   finding->rule == RULE_COMPILER_UNREAD ? SEVERITY_NOTE : SEVERITY_WARNING);
 }

@@ -1,4 +1,4 @@
-// The Loading rules, and the others that the loader's work brings to light.
+// The Loading rules: turns the simulated loader's faults into findings.
 #include "rules/rules.h"
 
 #include <string.h>
@@ -146,14 +146,14 @@ static void report_symbols(const FaultGroup *group)
                            ? str_format(arena, "%s and %s", fault->detail,
                                         str_counted(arena, distinct.count - 1, "other symbol"))
                            : fault->detail;
-    const Binary *guilty = fault->culprit ? fault->culprit->binary : fault->requester->binary;
+    const Binary *blamed = fault->culprit ? fault->culprit->binary : fault->requester->binary;
     const char *message =
         fault->culprit ? str_format(arena, "%s needs %s, which %s lacks", asker_of(group), what,
-                                    guilty->library.name ? subject_of(context, guilty)
-                                                         : path_name(guilty->name))
+                                    blamed->library.name ? subject_of(context, blamed)
+                                                         : path_name(blamed->name))
                        : str_format(arena, "%s needs %s, which no library that loads has",
                                     asker_of(group), what);
-    Finding *finding = report_group(group, RULE_SYMBOL_MISSING, guilty, message);
+    Finding *finding = report_group(group, RULE_SYMBOL_MISSING, blamed, message);
     finding->symptom =
         str_format(arena, "\"undefined symbol: %s\", when it loads", fault->symbols.items[0]);
     if (fault->culprit)
@@ -168,7 +168,7 @@ static void report_symbols(const FaultGroup *group)
     if (group->need == NEED_UNSEEN)
         finding->severity = SEVERITY_NOTE;
     finding->fix = path_advice(group) ? path_advice(group)
-                   : fault->culprit   ? newer_library_advice(group, guilty)
+                   : fault->culprit   ? newer_library_advice(group, blamed)
                                       : mismatch_advice(group);
     if (!path_advice(group))
         blame_overlap(context, finding, fault);
@@ -177,16 +177,17 @@ static void report_symbols(const FaultGroup *group)
 static void report_stub(const FaultGroup *group)
 {
     const LoadedFile *stub = group->first->culprit;
-    // A build machine often has the stub on its path, which says nothing about the target machine.
-    bool is_only_here = !group->context->machine->is_live && stub->via != VIA_RPATH &&
+    // A build machine often has the stub on its search path. When another machine is judged, that
+    // is only a warning, unless an RPATH or an image takes the stub along.
+    bool is_only_on_this_machine = !group->context->machine->is_live && stub->via != VIA_RPATH &&
                         stub->via != VIA_RUNPATH &&
                         !(group->inventory->archive_info.kind == ARCHIVE_KIND_IMAGE &&
                           stub->via == VIA_LIBRARY_PATH);
     Finding *finding =
         report(group->context, group->outcome, RULE_DRIVER_STUB,
-               is_only_here ? VERDICT_RUNS : VERDICT_FAILS, stub->binary,
+               is_only_on_this_machine ? VERDICT_RUNS : VERDICT_FAILS, stub->binary,
                "%s is the toolkit's stub, and %s in place of the driver", stub->path,
-               is_only_here ? "with this machine's search path it would load" : "loads");
+               is_only_on_this_machine ? "with this machine's search path it would load" : "loads");
     add_culprit(group, finding);
     if (path_advice(group))
         finding->fix = path_advice(group);
@@ -267,7 +268,8 @@ void judge_load_faults(const RuleContext *context, const Inventory *inventory,
     EACH (fault, faults) {
         if (!applies(context, *fault) || is_in_unread_framework(inventory, *fault))
             continue;
-        // Apart for each package at first, since a waiver may name one; equal causes merge later.
+        // Group by package too, since a waiver may name one package. merge_by_cause() joins them
+        // later.
         const Binary *user = user_of((*fault)->requester);
         const char *cause = str_format(arena, "%d %d %s", (*fault)->kind,
                                        (*fault)->need <= NEED_OPTIONAL, cause_of(arena, *fault));

@@ -7,7 +7,8 @@
 
 enum { MAX_NAMED = 6 };
 
-// NVIDIA's libraries count for the packages that load them, as they do once they are read.
+// Whether an unread package gets a verdict of its own. NVIDIA's wheels do not: as with wheels that
+// were read, they count towards the packages that load them.
 static bool has_own_line(const LockedPackage *package)
 {
     return (package->declared || is_gpu_package(package->name)) &&
@@ -15,7 +16,7 @@ static bool has_own_line(const LockedPackage *package)
             (!str_starts(package->name, "nvidia-") && !str_equal(package->name, "cuda-toolkit")));
 }
 
-// They all have the same reason, or none.
+// One finding for packages that are all unread for the same reason.
 static Finding *report_unread(const RuleContext *context, const UnreadPackages *packages,
                               Outcome *outcome)
 {
@@ -144,7 +145,7 @@ void judge_lock(const RuleContext *context, const Inventory *inventory, Outcome 
         finding->symptom = NULL;
         finding->fix = fix_advice(arena, "`gpuvet check --build` tells whether it compiles here");
     }
-    // An unread package that requires GPU code may bring them, and its own finding says enough.
+    // An unread GPU package may bring the vendor's libraries, and it has a finding of its own.
     if (!lock->vendor_libraries.count || has_unread_gpu_package(inventory, ""))
         return;
     Finding *finding = report(context, outcome, RULE_LIBRARY_MISSING, VERDICT_UNKNOWN, NULL,
@@ -200,12 +201,14 @@ void add_unread_verdicts(Arena *arena, const Inventory *inventory, const Finding
             PUSH(arena, verdicts,
                  {arena_copy(arena, &(Package){package->name, package->version}, sizeof(Package)),
                   VERDICT_CPU_ONLY});
-    // Plain tensorflow and ctranslate2 leave CUDA's libraries to a system that a list cannot show.
+    // Plain tensorflow and ctranslate2 take CUDA's libraries from the system, which a lock cannot
+    // show.
     EACH (item, verdicts)
         if (strings_contain(&lock->vendor_library_users, item->package->name) &&
             !is_waived(findings, RULE_LIBRARY_MISSING))
             item->verdict = MAX(item->verdict, VERDICT_UNKNOWN);
-    // A profile may give the project itself a line, but nothing of it was read.
+    // A profile may have given the project itself a pass. Remove that, since none of its files was
+    // read.
     EACH (package, &lock->packages) {
         PackageVerdict *own =
             package->is_project ? verdict_named(arena, verdicts, package->name) : NULL;

@@ -20,8 +20,9 @@ static const char *subject(const MachineGroup *group)
     return group->is_live ? "this machine" : "the machine";
 }
 
-// The folder to name is the one that the loader searched, since the library may be a link.
-static const Fix *off_the_path(Arena *arena, const MachineGroup *group)
+// The fix that takes the wrong libcuda off the search path. It names the folder that the loader
+// searched and not the library's real one, since the library may be a link.
+static const Fix *remove_libcuda_fix(Arena *arena, const MachineGroup *group)
 {
     const char *library = group->libcuda ? group->libcuda : group->state.library;
     const char *folder = library ? path_folder(arena, library) : "the stubs folder";
@@ -101,7 +102,7 @@ static MachineFault mismatch(Arena *arena, const MachineGroup *group)
         fault.symptom = "\"no CUDA-capable device is detected\", although nvidia-smi works";
         fault.fix = "put /usr/lib/wsl/lib first on LD_LIBRARY_PATH, and remove the Linux driver";
     } else if (state->library && strstr(state->library, "compat")) {
-        fault.steps = off_the_path(arena, group);
+        fault.steps = remove_libcuda_fix(arena, group);
     }
     return fault;
 }
@@ -139,7 +140,8 @@ static MachineFault unseen_amd_gpus(Arena *arena, const MachineGroup *group)
     return fault;
 }
 
-// What is wrong with NVIDIA's driver is beside the point for ROCm software.
+// For ROCm software on a machine with no usable GPU, where the state of NVIDIA's driver is
+// irrelevant.
 static MachineFault no_amd_gpu(Arena *arena, const MachineGroup *group)
 {
     if (group->platform == PLATFORM_WSL)
@@ -165,12 +167,12 @@ MachineFault machine_fault(Arena *arena, const MachineGroup *group)
     case DRIVER_IS_STUB:
         return (MachineFault){RULE_DRIVER_STUB, VERDICT_FAILS,
                               "the libcuda that loads is the toolkit's stub, not a driver", NULL,
-                              .steps = off_the_path(arena, group)};
+                              .steps = remove_libcuda_fix(arena, group)};
     case DRIVER_MISMATCHED:
         return mismatch(arena, group);
     case DRIVER_FAILS:
         return failing_driver(arena, group);
-    case DRIVER_HANGS: // or is only slow, as with many GPUs and no persistence mode
+    case DRIVER_HANGS: // it may only be slow, as with many GPUs and no persistence mode
         return (MachineFault){RULE_NO_GPU, VERDICT_UNKNOWN,
                               "the driver did not answer in time, so it may hang",
                               "a program that stalls at its first CUDA call",
@@ -204,7 +206,7 @@ static Finding *report_unknown_gpu(const RuleContext *context, const MachineGrou
                               "cannot tell: %s", why);
     finding->symptom = NULL;
     finding->is_unread = group->why_unread != NULL;
-    // Not --query-gpu=compute_cap, which driver 470 refuses.
+    // The advice avoids --query-gpu=compute_cap, which driver 470 refuses.
     finding->fix =
         fix_advice(context->arena,
                    "run `nvidia-smi -L` or `gpuvet machine --json` there and pass that to --on, "
@@ -240,7 +242,8 @@ static void report_nvml_mismatch(const RuleContext *context, Outcome *outcome)
     finding->fix = fix_advice(context->arena, "reboot, to load the module that came with it");
 }
 
-// The rules would take a driver with no known level for "any driver".
+// Reports a driver that is older than the tables. It has no CUDA level, which the other rules would
+// take to mean "any driver".
 static void judge_ancient_driver(const RuleContext *context, const Driver *driver, Outcome *outcome)
 {
     const CudaRelease *oldest = cuda_release_oldest();
@@ -255,26 +258,26 @@ static void judge_ancient_driver(const RuleContext *context, const Driver *drive
 void judge_machine_state(const RuleContext *context, const MachineGroup *group,
                          const Inventory *inventory, Outcome *outcome)
 {
-    // The machine's state is that of NVIDIA's driver, unless it has only hidden AMD GPUs.
-    bool is_nvidias = !is_amd_context(context);
-    MachineFault fault = is_nvidias ? machine_fault(context->arena, group) : (MachineFault){0};
+    // `group->state` describes NVIDIA's driver, unless the machine's only GPUs are hidden AMD ones.
+    bool is_about_nvidia = !is_amd_context(context);
+    MachineFault fault = is_about_nvidia ? machine_fault(context->arena, group) : (MachineFault){0};
     if (fault.message && group->has_no_gpu && !group->gpus_are_untold &&
         gpus_vendors(&group->hidden) != VENDOR_AMD && inventory_vendors(inventory) == VENDOR_AMD) {
         fault = no_amd_gpu(context->arena, group);
-        is_nvidias = false;
+        is_about_nvidia = false;
     }
-    if (is_nvidias && !fault.message && group->state.nvml_is_mismatched)
+    if (is_about_nvidia && !fault.message && group->state.nvml_is_mismatched)
         report_nvml_mismatch(context, outcome);
-    if (is_nvidias && !fault.message && context->gpu.is_prohibited)
+    if (is_about_nvidia && !fault.message && context->gpu.is_prohibited)
         report_prohibited(context, outcome);
-    if (is_nvidias)
+    if (is_about_nvidia)
         judge_ancient_driver(context, &group->driver, outcome);
     Finding *finding = NULL;
     if (fault.message) {
         finding = report(context, outcome, fault.rule, fault.effect, NULL, "%s", fault.message);
         finding->symptom = fault.symptom ? fault.symptom : finding->symptom;
         finding->fix = fault.steps ? fault.steps : fix_from_text(context->arena, fault.fix);
-        if (is_nvidias && group->state.library)
+        if (is_about_nvidia && group->state.library)
             add_evidence(context, finding, "libcuda", group->state.library);
     }
     bool is_explained = fault.message && group->has_no_gpu && !group->gpus_are_untold;

@@ -31,7 +31,7 @@ void add_finding_once(Arena *arena, Findings *kept, Map *places, const char *key
 
 static void join_files(Arena *arena, Finding *kept, Finding other)
 {
-    enum { MAX_COMPARED_FILES = 64 }; // only faults repeat a file, and they have few
+    enum { MAX_COMPARED_FILES = 64 }; // only load faults repeat a file, and they have few files
     const char *file = other.files.count ? other.files.items[0] : NULL;
     if (!file || (kept->files.count < MAX_COMPARED_FILES && strings_contain(&kept->files, file)))
         return;
@@ -49,7 +49,7 @@ static void join_files(Arena *arena, Finding *kept, Finding other)
     kept->other_packages = packages;
 }
 
-// The message names one package, and the user must mend them all.
+// Lists the other packages with this fault, since the message names one and the user must mend all.
 static void name_other_packages(Arena *arena, Finding *finding)
 {
     enum { MAX_NAMED = 8 };
@@ -67,8 +67,9 @@ static const char *merge_key(Arena *arena, const Finding *finding, Verdict effec
                       finding->cause);
 }
 
-// A missing or overwritten library that stops the import is not reported again for a feature.
-static bool is_echo(Arena *arena, const Map *by_cause, const Finding *finding)
+// Whether a missing or overwritten library also has a worse finding. One that stops the import is
+// not reported again for a feature.
+static bool repeats_worse_finding(Arena *arena, const Map *by_cause, const Finding *finding)
 {
     if (!finding->cause ||
         (finding->rule != RULE_LIBRARY_MISSING && finding->rule != RULE_PACKAGE_OVERLAP))
@@ -102,7 +103,7 @@ Findings merge_by_cause(Arena *arena, const Findings *findings)
     }
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         EACH (finding, &causes)
-            if ((int)finding->severity == severity && !is_echo(arena, &by_cause, finding) &&
+            if ((int)finding->severity == severity && !repeats_worse_finding(arena, &by_cause, finding) &&
                 !repeats_error(arena, &errors, finding))
                 PUSH(arena, &sorted, *finding);
     return sorted;

@@ -9,7 +9,7 @@
 
 enum { MAX_NAMED = 8 };
 
-static bool is_ffmpegs(const char *soname)
+static bool is_ffmpeg_library(const char *soname)
 {
     return safe_fnmatch("lib@(av@(codec|device|filter|format|util)|sw@(resample|scale)).so*",
                         path_name(soname), FNM_EXTMATCH) == 0;
@@ -25,7 +25,7 @@ const char *missing_cause(Arena *arena, const LoadFault *fault)
         return "out of reach";
     if (is_framework_gpu_library(fault->name))
         return "a framework's";
-    if (is_ffmpegs(fault->name))
+    if (is_ffmpeg_library(fault->name))
         return "FFmpeg's";
     if (comes_with_rocm(fault->name))
         return "AMD's";
@@ -40,7 +40,8 @@ static Strings names_of(const FaultGroup *group)
     return names;
 }
 
-// NULL unless every library has a known supplier, and installing them breaks no other package.
+// The fix that installs the missing libraries. NULL unless each has a known supplier, and
+// installing them breaks no other package.
 static const Fix *install_advice(const FaultGroup *group, const Binary *user)
 {
     Arena *arena = group->context->arena;
@@ -62,8 +63,9 @@ static const Fix *install_advice(const FaultGroup *group, const Binary *user)
                     fix_prepend_path(arena, "LD_LIBRARY_PATH", str_join(arena, &folders, ":")));
 }
 
-// Some of ROCm's libraries keep one soname through all major releases. The runtime does not.
-static const char *telling_rocm_library(const FaultGroup *group)
+// The missing library that best identifies a ROCm release. The HIP runtime's soname changes with
+// each major release, while some other libraries keep theirs.
+static const char *versioned_rocm_library(const FaultGroup *group)
 {
     EACH (fault, &group->faults)
         if (str_starts(path_name((*fault)->name), "libamdhip64."))
@@ -152,20 +154,21 @@ static const Fix *ffmpeg_advice(const FaultGroup *group, const Binary *user)
 static const Fix *framework_build_advice(const FaultGroup *group, const Profile *framework)
 {
     Arena *arena = group->context->arena;
-    bool is_amds = library_vendor(group->first->name) == VENDOR_AMD;
+    bool is_for_amd = library_vendor(group->first->name) == VENDOR_AMD;
     const Fix *install = NULL;
     EACH (package, &group->inventory->packages)
-        if (framework && !is_amds && (*package)->build.is_cpu_only &&
+        if (framework && !is_for_amd && (*package)->build.is_cpu_only &&
             (*package)->installer < INSTALLER_CONDA &&
             str_equal((*package)->build.framework, framework->module))
             install = gpu_build_fix(arena, *package);
     return fix_or(
         arena, install,
         fix_advice(arena, "install a %s build of %s, of the release that this was built for",
-                   is_amds ? "ROCm" : "CUDA", framework ? framework->module : "its framework"));
+                   is_for_amd ? "ROCm" : "CUDA", framework ? framework->module : "its framework"));
 }
 
-// What slim images lack, and wheels such as opencv-python take from the system. NULL for any other.
+// The Debian packages for libraries that slim images lack, and that wheels such as opencv-python
+// take from the system. NULL if any missing library is not among them.
 static const Fix *system_library_advice(const FaultGroup *group)
 {
     static const struct {
@@ -204,7 +207,7 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
     const Profile *framework = framework_of_library(group->inventory, fault->name);
     if (is_framework_gpu_library(fault->name))
         return framework_build_advice(group, framework);
-    if (is_ffmpegs(fault->name))
+    if (is_ffmpeg_library(fault->name))
         return ffmpeg_advice(group, user);
     if (fault->supplier_breaks && user)
         return fix_with_remark(
@@ -220,7 +223,7 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
         return fix_advice(
             arena,
             "install a release of ROCm that has %s, and put its lib folder on LD_LIBRARY_PATH",
-            telling_rocm_library(group));
+            versioned_rocm_library(group));
     if (!install && group->inventory->installer < INSTALLER_CONDA)
         install = system_library_advice(group);
     if (names_of(group).count > 1 && !install)
@@ -232,7 +235,7 @@ static const Fix *absent_advice(const FaultGroup *group, const Binary *user)
                                 path_name(fault->name));
 }
 
-// The file that was to be imported is itself not there.
+// For an extension module that is itself absent, as opposed to a library that it needs.
 static void report_missing_module(const FaultGroup *group)
 {
     const LoadFault *fault = group->first;
@@ -328,7 +331,7 @@ void report_missing(const FaultGroup *group)
                                                 : "absent";
     Finding *finding = report_group(
         group, RULE_LIBRARY_MISSING, fault->requester ? fault->requester->binary : NULL,
-        is_ffmpegs(fault->name)
+        is_ffmpeg_library(fault->name)
             ? str_format(arena, "%s needs FFmpeg (%s), which is %s", asker_of(group),
                          str_join_some(arena, &names, 2), state)
             : str_format(arena, "%s needs %s, which %s %s", asker_of(group),

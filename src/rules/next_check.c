@@ -26,7 +26,8 @@ const char *last_site(Arena *arena, const char *text)
     return start ? str_slice(arena, start, (size_t)(end - start)) : NULL;
 }
 
-// The system's and the user's own packages have no folder that is all theirs.
+// The environment that holds a site-packages folder. For /usr and ~/.local, which hold much else,
+// the folder itself.
 static const char *environment_of(Arena *arena, const char *site)
 {
     const char *lib = NULL;
@@ -40,15 +41,16 @@ static const char *environment_of(Arena *arena, const char *site)
                : prefix;
 }
 
-// As ld.so names it: "./app: error while loading ...", or "... (required by ./app)".
+// The file that an error of ld.so is about: "./app: error while loading ...", or "... (required by
+// ./app)". NULL for any other line.
 static const char *file_in(Arena *arena, const char *line)
 {
     const char *asker = strstr(line, "(required by ");
     Strings words = str_split(arena, asker ? asker + strlen("(required by ") : line, PATH_ENDS);
-    bool is_loaders =
+    bool is_loader_error =
         asker || strstr(line, "error while loading") || strstr(line, "undefined symbol");
     EACH (word, &words)
-        if (is_loaders && (**word == '/' || str_starts(*word, "./")))
+        if (is_loader_error && (**word == '/' || str_starts(*word, "./")))
             return *word;
     return NULL;
 }

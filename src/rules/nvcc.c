@@ -14,7 +14,8 @@ static const char *host_variable_of(const ToolUse *use)
     return use->rule.host_variable ? use->rule.host_variable : "CC";
 }
 
-// Sets the variable that outranks today's choice of host compiler.
+// The fix that makes `path` the host compiler, through a variable that overrides the present
+// choice.
 static const Fix *use_host_fix(const ToolJudge *judge, const char *path)
 {
     Arena *arena = judge->context->arena;
@@ -23,7 +24,8 @@ static const Fix *use_host_fix(const ToolJudge *judge, const char *path)
     const char *own = host_variable_of(use);
     bool is_outranked =
         str_equal(chosen_by, "NVCC_APPEND_FLAGS") || str_equal(chosen_by, "CUDAFLAGS");
-    // torch compiles an extension's C++ files with CXX, and both must have one C++ library.
+    // Set CXX too: torch compiles an extension's C++ files with it, and both compilers must use one
+    // C++ library.
     if (str_equal(own, "CC") && !is_outranked)
         return fix_then(arena, fix_set_variable(arena, "CC", path),
                         fix_set_variable(arena, "CXX", path));
@@ -107,9 +109,9 @@ static void judge_host(ToolJudge *judge)
     Arena *arena = judge->context->arena;
     const HostCompiler *host = &judge->use->nvcc->host;
     HostFault fault = host_compiler_fault(judge->use->nvcc, host);
-    bool is_another_machines =
+    bool says_nothing_of_judged_machine =
         !host->variable && (host->is_systems || !host->path) && !judge->sees_the_system;
-    if (fault == HOST_SUITS || is_another_machines)
+    if (fault == HOST_SUITS || says_nothing_of_judged_machine)
         return;
     if (fault == HOST_UNREAD) {
         report_unread_tool(judge, host->path);
@@ -125,7 +127,8 @@ static void judge_host(ToolJudge *judge)
     finding->fix = host_fix(judge, fault);
 }
 
-// From CUDA 13 a toolkit may be a set of wheels, each of which can be installed in another release.
+// The fix for one part of a toolkit. From CUDA 13 a toolkit may be a set of wheels, whose releases
+// can differ, and then only that part's wheel is installed.
 static const Fix *part_fix(const ToolJudge *judge, const char *wheel)
 {
     Arena *arena = judge->context->arena;
@@ -165,7 +168,8 @@ static void judge_assembler(ToolJudge *judge)
                                 : NULL);
 }
 
-// Plain kernels often compile with another release's headers, so that alone is a warning.
+// Headers of another release are only a warning, since plain kernels often compile with them. CUB
+// and Thrust may refuse them, though.
 static void judge_headers(ToolJudge *judge)
 {
     Arena *arena = judge->context->arena;
@@ -183,7 +187,8 @@ static void judge_headers(ToolJudge *judge)
     finding->fix = part_fix(judge, "cuda-runtime");
 }
 
-// nvcc stops at a target that it does not know. Scripts test nvcc's release before they add a new
+// Reports a target in a build script that nvcc does not know, and would stop at. A target under a
+// condition counts only if nvcc has dropped it: scripts test nvcc's release before they add a new
 // target, but seldom before an old one.
 static void judge_named_targets(ToolJudge *judge)
 {
@@ -216,7 +221,7 @@ static void judge_named_targets(ToolJudge *judge)
 void judge_nvcc_parts(ToolJudge *judge)
 {
     const NvccParts *nvcc = judge->use->nvcc;
-    if (nvcc->unread) // which may be the file that says where the parts are
+    if (nvcc->unread) // the unread file may say where the parts are
         report_unread_tool(judge, nvcc->unread);
     else if (nvcc->absent)
         report_absent_part(judge, nvcc->absent,
@@ -245,12 +250,12 @@ static const char *list_text(Arena *arena, const char *variable, const Targets *
 {
     Strings items = {0};
     EACH (target, targets) {
-        bool has_ptx = target->kind == CODE_PTX, is_told = false;
+        bool has_ptx = target->kind == CODE_PTX, is_covered_by_ptx = false;
         EACH (other, targets)
-            is_told |= !has_ptx && other->kind == CODE_PTX && other->arch == target->arch &&
+            is_covered_by_ptx |= !has_ptx && other->kind == CODE_PTX && other->arch == target->arch &&
                        other->suffix == target->suffix;
         const char suffix[] = {target->suffix, 0};
-        if (!is_told)
+        if (!is_covered_by_ptx)
             PUSH(arena, &items,
                  str_starts(variable, "TORCH")
                      ? str_format(arena, "%u.%u%s%s", target->arch / 10, target->arch % 10, suffix,
@@ -260,8 +265,8 @@ static const char *list_text(Arena *arena, const char *variable, const Targets *
     return str_join(arena, &items, ";");
 }
 
-// The list without what the build refuses, and with the nearest target for this GPU. NULL if the
-// build has no target for it.
+// The fix that rewrites the list of targets: it drops those that the build refuses, and adds the
+// nearest one for this GPU. NULL if the build has no target for the GPU.
 static const Fix *list_fix(const ToolJudge *judge)
 {
     Arena *arena = judge->context->arena;

@@ -34,7 +34,7 @@ Owners owners_create(Arena *arena, const Inventory *inventory)
     return owners;
 }
 
-static const Package *made_up_package(Owners *owners, Map *known, const char *name)
+static const Package *placeholder_package(Owners *owners, Map *known, const char *name)
 {
     const char *key = package_key(owners->arena, name);
     Package package = {name, .installer = owners->inventory->installer};
@@ -43,10 +43,10 @@ static const Package *made_up_package(Owners *owners, Map *known, const char *na
     return map_get(known, key);
 }
 
-// The installed package of that name, or else a stand-in.
+// The installed package of that name, or else a placeholder with no version.
 static const Package *any_package(Owners *owners, const char *name)
 {
-    return made_up_package(owners, &owners->by_key, name);
+    return placeholder_package(owners, &owners->by_key, name);
 }
 
 static const Package *owner_of_nearest_folder(const Owners *owners, const char *path)
@@ -71,8 +71,8 @@ static const Package *owner_of_native_file(const Owners *owners, const char *pat
     return NULL;
 }
 
-// The package that has a top folder or file of this name: "numpy" for "numpy.libs".
-static const Package *package_of_top(Owners *owners, const char *below)
+// The package that owns a path's top-level name. "numpy.libs/x.so" gives numpy.
+static const Package *package_of_top_level(Owners *owners, const char *below)
 {
     const char *top = str_slice(owners->arena, below, strcspn(below, "./\\"));
     const char *supplier = module_supplier(owners->arena, top);
@@ -84,16 +84,16 @@ static const Package *package_of_top(Owners *owners, const char *below)
 const Package *owner_of_file(Owners *owners, const char *path)
 {
     const char *below = below_site(path);
-    // An isolated build, of pip or uv, has packages of its own.
+    // pip and uv build in an isolated environment, whose packages are not the installed ones.
     if (below && (strstr(path, "/pip-build-env-") || strstr(path, "/builds-v")))
-        return made_up_package(owners, &owners->of_builds,
+        return placeholder_package(owners, &owners->in_build_environments,
                                str_slice(owners->arena, below, strcspn(below, "./")));
     const Package *package =
         strstr(path_name(path), ".so") ? owner_of_native_file(owners, path) : NULL;
-    // Cython names its sources from the top of their package.
+    // A relative path that is not a .py file may be a Cython source, which starts at its package.
     if (!package && (below || *path == '/' || !str_ends(path, ".py")))
         package = owner_of_nearest_folder(owners, below ? below : path);
-    return package || !below ? package : package_of_top(owners, below);
+    return package || !below ? package : package_of_top_level(owners, below);
 }
 
 const Package *package_if_installed(Owners *owners, const char *name)
@@ -127,7 +127,7 @@ bool is_namespace(const Owners *owners, const char *module)
     return false;
 }
 
-bool is_pythons_own_file(const char *path)
+bool is_standard_library_file(const char *path)
 {
     return str_starts(path, "<frozen") ||
            (!below_site(path) &&

@@ -13,7 +13,8 @@ static Strings owners_of(Arena *arena, const Binary *binary)
     return names;
 }
 
-// Removing one of the packages deletes the shared files, so all go and one comes back.
+// Uninstalling any of the packages deletes the shared files. So the fix removes them all, and then
+// reinstalls `wanted`.
 static void describe_overlap(const RuleContext *context, Finding *finding, const Binary *binary,
                              const Package *wanted)
 {
@@ -31,7 +32,7 @@ static void describe_overlap(const RuleContext *context, Finding *finding, const
                             fix_reinstall(arena, wanted));
 }
 
-// The copy to keep is the one that another package insists on, if only one of them is.
+// The package to keep: the one that another package pins, or else the one whose copy is there.
 static const Package *pinned_owner(const Binary *binary)
 {
     EACH (rival, &binary->rivals)
@@ -70,7 +71,8 @@ void blame_overlap(const RuleContext *context, Finding *finding, const LoadFault
     describe_overlap(context, finding, overwritten, overwritten->rivals.items[0]);
 }
 
-// JAX's GPU build is plug-ins beside jaxlib; the others take the place of the CPU's.
+// JAX's GPU build is a set of plug-ins, installed beside jaxlib. Other frameworks' GPU builds
+// replace the CPU build.
 const Fix *gpu_build_fix(Arena *arena, const Package *package)
 {
     const Profile *profile = package_profile(package);
@@ -93,7 +95,8 @@ void judge_cpu_framework(const RuleContext *context, const Package *package,
     finding->package = package;
     const char *advice = package_profile(package)->gpu_advice;
     const Fix *build = gpu_build_fix(context->arena, package);
-    // Where the GPU's build has another name, as onnxruntime-gpu has, the advice says no more.
+    // If the GPU build has another name, as onnxruntime-gpu does, the profile's advice only repeats
+    // the fix.
     bool is_other_package = build && build->kind == FIX_REPLACE &&
                             !str_equal(package_key(context->arena, build->requirements.items[0]),
                                        package_key(context->arena, package->name));

@@ -23,11 +23,12 @@ static size_t frame_indent(const char *line)
     return frame ? (size_t)(frame - line) : SIZE_MAX;
 }
 
-// A traceback quotes the code of each frame, which may hold a message that was never printed.
-Reduced reduce_text(Arena *arena, const char *text)
+// The code that a traceback quotes is left out, because it may hold a message that was never
+// printed.
+ReducedText reduce_text(Arena *arena, const char *text)
 {
     size_t length = strlen(text);
-    Reduced reduced = {text, arena_buffer(arena, length + 1),
+    ReducedText reduced = {text, arena_buffer(arena, length + 1),
                        arena_buffer(arena, (length + 1) * sizeof(uint32_t))};
     size_t indent = SIZE_MAX;
     for (const char *line = text, *end; *line; line = end) {
@@ -72,7 +73,7 @@ typedef struct {
 // The part of a phrase between two gaps.
 typedef struct {
     VEC(Choice) choices;
-    bool is_near; // to the piece before it
+    bool is_near; // it must be close to the piece before it, and on the same line
 } Piece;
 
 typedef VEC(Piece) Pieces;
@@ -85,7 +86,7 @@ static Pieces pieces_of(Arena *arena, const char *phrase)
         Piece piece = {.is_near = at > phrase && at[-1] == '~'};
         Strings choices = str_split(arena, str_slice(arena, at, length), ";");
         EACH (choice, &choices) {
-            Reduced reduced = reduce_text(arena, *choice);
+            ReducedText reduced = reduce_text(arena, *choice);
             PUSH(arena, &piece.choices,
                  {reduced.letters, reduced.count, **choice == '^', str_ends(*choice, "$")});
         }
@@ -96,7 +97,7 @@ static Pieces pieces_of(Arena *arena, const char *phrase)
 }
 
 // The choice's first match at or after `from` that starts within `most` letters, or NULL.
-static const char *find_choice(const Reduced *reduced, const Choice *choice, const char *from,
+static const char *find_choice(const ReducedText *reduced, const Choice *choice, const char *from,
                                size_t most)
 {
     size_t left = reduced->count - (size_t)(from - reduced->letters);
@@ -111,7 +112,7 @@ static const char *find_choice(const Reduced *reduced, const Choice *choice, con
     return NULL;
 }
 
-static bool are_on_one_line(const Reduced *reduced, const char *first, const char *last)
+static bool are_on_one_line(const ReducedText *reduced, const char *first, const char *last)
 {
     uint32_t from = reduced->places[first - reduced->letters],
              to = reduced->places[last - reduced->letters];
@@ -119,7 +120,7 @@ static bool are_on_one_line(const Reduced *reduced, const char *first, const cha
 }
 
 // Whether the pieces after the first follow, each at its nearest place.
-static bool rest_follows(const Reduced *reduced, const char *from, const Pieces *pieces)
+static bool rest_follows(const ReducedText *reduced, const char *from, const Pieces *pieces)
 {
     for (size_t i = 1; i < pieces->count && from; i++) {
         const Piece *piece = &pieces->items[i];
@@ -137,7 +138,7 @@ static bool rest_follows(const Reduced *reduced, const char *from, const Pieces 
     return from != NULL;
 }
 
-Strings phrase_places(Arena *arena, const Reduced *reduced, const char *phrase)
+Strings phrase_places(Arena *arena, const ReducedText *reduced, const char *phrase)
 {
     enum { LAST_FEW = 4 };
     Strings places = {0};

@@ -11,12 +11,12 @@ typedef struct {
     char *letters;
     uint32_t *places;
     size_t count;
-} Reduced;
+} ReducedText;
 
 // Without colour codes, and without the code that a traceback quotes. The text is under 4 GiB.
-Reduced reduce_text(Arena *arena, const char *text);
+ReducedText reduce_text(Arena *arena, const char *text);
 // The last few places in the text where the phrase starts, as a log may repeat an error for ever.
-Strings phrase_places(Arena *arena, const Reduced *reduced, const char *phrase);
+Strings phrase_places(Arena *arena, const ReducedText *reduced, const char *phrase);
 // The line that `at` is in, trimmed, without colour codes, and cut if it is very long.
 const char *line_around(Arena *arena, const char *text, const char *at);
 // The same from a line's start, and not trimmed.

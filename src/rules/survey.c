@@ -45,7 +45,7 @@ static Floor lowest_driver(const Judgements *gpus)
     return best ? best->min_driver : (Floor){0};
 }
 
-// With no code to judge, a table would only say that nothing stands in the way of any GPU.
+// Whether a table of GPUs is worth showing. With no device code, every row would say the same.
 static bool tells_gpus_apart(const Inventory *inventory)
 {
     EACH (entry, &inventory->entry_points)
@@ -58,7 +58,7 @@ Inspection survey(Arena *arena, const KernelLookup *facts, const Inventory *inve
 {
     static const Machine any_driver = {0};
     Inspection inspection = {.inventory = inventory, .min_glibc = lowest_glibc(inventory)};
-    // The table is about the files that were read; the others are listed beside it.
+    // Waive what does not depend on the GPU. Unread files are listed beside the table instead.
     Policy policy = {.facts = facts, .brief = true};
     PUSH(arena, &policy.waivers, {.rule = RULE_FILE_DAMAGED});
     PUSH(arena, &policy.waivers, {.rule = RULE_COMPILER_MISSING});

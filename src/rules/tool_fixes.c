@@ -18,7 +18,7 @@ const Fix *profile_install_fix(const RuleContext *context, Installer installer,
     Strings filled = {0};
     EACH (text, requirements) {
         const char *at = strstr(*text, field);
-        if (installer >= INSTALLER_CONDA) // which has no extras
+        if (installer >= INSTALLER_CONDA) // conda has no extras, so take the bare name
             PUSH(arena, &filled, package_key(arena, *text));
         else
             PUSH(arena, &filled,

@@ -1,5 +1,5 @@
 // Finds Python's exceptions in a log. Launchers put a prefix before each line, and pasting loses
-// indentation, so lines are known by what they hold and not by where it stands.
+// indentation, so lines are recognised by their content and not by their column.
 #include <ctype.h>
 
 #include "base/span.h"
@@ -13,7 +13,7 @@ enum { MAX_EXCEPTIONS = 256, MAX_FRAMES = 1024, MAX_MESSAGE_LINES = 40 };
 typedef struct {
     Arena *arena;
     Exceptions exceptions;
-    Exception next;      // whose frames are being read
+    Exception next;      // the exception whose frames are being read
     size_t frame_column; // of the last `File "`; 0 for other forms
     bool follows_frame;
     Text message;         // of the last exception
@@ -81,8 +81,8 @@ static bool is_named_like_exception(Span name)
     return span_take_last(&name, "Error") || span_take_last(&name, "Exception");
 }
 
-// Where "pkg.SomeError: ..." starts in the line, or NULL. After frames any name will do, if it
-// stands where Python puts it.
+// Where "pkg.SomeError: ..." starts in the line, or NULL. After a traceback's frames the name need
+// not end in "Error", if it starts in the column where Python prints it.
 static const char *find_exception(const Parser *parser, const char *line)
 {
     bool has_frames = parser->next.frames.count;
@@ -128,7 +128,7 @@ static void continue_message(Parser *parser, const char *line)
     Exception *last = &parser->exceptions.items[parser->exceptions.count - 1];
     text_add(&parser->message, "\n%s", line);
     last->message = text_string(&parser->message);
-    if (*line && str_ends(last->line, ":")) // NumPy and CuPy begin with an empty line
+    if (*line && str_ends(last->line, ":")) // NumPy's and CuPy's messages start on a later line
         last->line = str_format(parser->arena, "%s %s", last->line, line);
     parser->message_lines = (parser->message_lines + 1) % MAX_MESSAGE_LINES;
 }
@@ -154,7 +154,7 @@ static bool is_quoted_code(const Parser *parser, const char *line)
            str_starts(line + column, "  ") && line[column - 1] == ' ';
 }
 
-// C code and `python -m` print these with no type.
+// Finds the import errors that C code and `python -m` print with no exception type.
 static const char *find_bare_import_error(const char *line)
 {
     const char *at = strcasestr(line, "No module named ");

@@ -11,7 +11,8 @@ static Verdict effect_of(const Inventory *inventory, const UnreadFile *file)
         return VERDICT_FAILS;
     if (file->is_image)
         return VERDICT_UNKNOWN;
-    // Beside real GPU code, a build for another system or a stale link is no reason for doubt.
+    // If other GPU code was read, a file for another system or a dangling link leaves the verdict
+    // alone.
     bool is_harmless = file->is_dangling_link || file->error->code == ERROR_UNSUPPORTED;
     return is_harmless && inventory->entry_points.count ? VERDICT_RUNS : VERDICT_UNKNOWN;
 }

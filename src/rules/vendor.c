@@ -36,7 +36,7 @@ VendorMatch vendor_match_of(const RuleContext *context, const EntryPoint *entry)
     return match;
 }
 
-static void add_sign(const RuleContext *context, const Binary *binary, Finding *finding)
+static void add_targets_evidence(const RuleContext *context, const Binary *binary, Finding *finding)
 {
     Targets targets = {0};
     EACH (set, &binary->code_sets)
@@ -94,13 +94,13 @@ void report_other_vendor(const RuleContext *context, VendorMatch match, bool is_
             fix_nothing(context->arena, "nothing, unless the program needs it on this GPU");
     }
     if (!context->brief)
-        add_sign(context, binary, finding);
+        add_targets_evidence(context, binary, finding);
 }
 
 enum { WRONG_VENDOR = VERDICT_FAILS + 1 };
 
-// Higher is worse.
-static int misfit_of(const Judgement *judgement)
+// A judgement's rank, where higher is worse and the wrong vendor is worst.
+static int badness_of(const Judgement *judgement)
 {
     EACH (finding, &judgement->findings)
         if (finding->is_about_vendor)
@@ -108,31 +108,32 @@ static int misfit_of(const Judgement *judgement)
     return (int)judgement->verdict;
 }
 
-static bool driver_is_at_fault(const Machine *kind)
+static bool driver_is_at_fault(const Machine *group)
 {
-    return kind->state.status != DRIVER_WORKS && kind->state.status != DRIVER_FINDS_NO_GPU;
+    return group->state.status != DRIVER_WORKS && group->state.status != DRIVER_FINDS_NO_GPU;
 }
 
-const Machine *machine_for_input(Arena *arena, const Machine *kind, const Inventory *inventory)
+const Machine *machine_for_input(Arena *arena, const Machine *group, const Inventory *inventory)
 {
-    bool sees_only_amds = !kind->has_no_gpu && gpus_vendors(&kind->gpus) == VENDOR_AMD;
-    bool hides_amds = kind->has_no_gpu && gpus_vendors(&kind->hidden) & VENDOR_AMD;
-    if (!(sees_only_amds || hides_amds) || kind->gpus_are_named ||
+    bool sees_only_amd = !group->has_no_gpu && gpus_vendors(&group->gpus) == VENDOR_AMD;
+    bool hides_amd = group->has_no_gpu && gpus_vendors(&group->hidden) & VENDOR_AMD;
+    if (!(sees_only_amd || hides_amd) || group->gpus_are_named ||
         inventory_vendors(inventory) != VENDOR_NVIDIA)
-        return kind;
-    Gpus hidden = gpus_of(arena, &kind->hidden, VENDOR_NVIDIA);
-    if (sees_only_amds && !hidden.count && !driver_is_at_fault(kind))
-        return kind;
-    Machine *without = arena_copy(arena, kind, sizeof *kind);
+        return group;
+    Gpus hidden = gpus_of(arena, &group->hidden, VENDOR_NVIDIA);
+    if (sees_only_amd && !hidden.count && !driver_is_at_fault(group))
+        return group;
+    Machine *without = arena_copy(arena, group, sizeof *group);
     without->gpus = (Gpus){NEW(arena, Gpu), 1, 1};
     without->has_no_gpu = true;
     without->hidden = hidden;
-    if (!hidden.count) // then it is the setting that hides AMD's
+    if (!hidden.count) // the variable hides only AMD's GPUs, so do not blame it
         without->state.visible_devices = NULL;
     return without;
 }
 
-// Beside an NVIDIA GPU, AMD's is most often the one in the CPU, and must not hide its faults.
+// The vendor whose results are dropped on a machine with both, or 0. Beside an NVIDIA GPU, AMD's is
+// usually built into the CPU, so a pass there must not hide a fault on NVIDIA's.
 static Vendors vendor_to_drop(const Judgement *results, size_t count)
 {
     Vendors wanted = inventory_vendors(results->inventory);
@@ -141,7 +142,7 @@ static Vendors vendor_to_drop(const Judgement *results, size_t count)
     int worst[VENDOR_AMD + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         int *known = &worst[gpu_vendor(&results[i].gpu)];
-        *known = MAX(*known, misfit_of(&results[i]));
+        *known = MAX(*known, badness_of(&results[i]));
     }
     if (worst[VENDOR_AMD] > worst[VENDOR_NVIDIA])
         return VENDOR_AMD;

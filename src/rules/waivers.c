@@ -16,7 +16,7 @@ const Error *waiver_parse(Arena *arena, const char *text, Waiver *waiver)
     return error_new(arena, ERROR_USAGE, "unknown rule '%s'; `gpuvet explain` lists them", id);
 }
 
-// The whole path, or its end from any folder on.
+// Whether the glob matches the whole path, or its tail from any folder on.
 static bool matches_path(const char *glob, const char *path)
 {
     for (; path; path = strchr(path, '/') ? strchr(path, '/') + 1 : NULL)
@@ -25,7 +25,7 @@ static bool matches_path(const char *glob, const char *path)
     return false;
 }
 
-// Names compare as PEP 503 says.
+// Folds each run of "-", "_" and "." into one dash, since PEP 503 compares names so.
 static void normalise(const char *name, char *out, size_t size)
 {
     size_t length = 0;
