@@ -34,12 +34,12 @@ typedef struct {
     const char *value;       // of the variable without the refused part; NULL if nothing is left
     uint64_t rules;          // a bit for each rule that predicts the known error
     MoveDirection direction; // in which the error asks for another release of `provider`
-    bool is_call;      // `name` is there, and its arguments do not fit; or the import went well
-    bool is_pythons;   // the standard library lacks the name; or `name` is the Python that does not
-                       // suit
-    bool is_in_build;  // an installer was building `user`
+    bool is_call;     // `name` is there, and its arguments do not fit; or the import went well
+    bool is_pythons;  // the standard library lacks the name; or `name` is the Python that does not
+                      // suit
+    bool is_in_build; // an installer was building `user`
     bool is_original_error; // the exception cannot be the echo of another fault
-    bool is_hint;      // the known error has other causes too
+    bool is_hint;           // the known error has other causes too
 } Blame;
 
 _Static_assert(RULE_COUNT <= 64, "Blame.rules has a bit for each");

@@ -169,8 +169,8 @@ static void judge_kernel_files(const RuleContext *context, const Binary *binary,
     add_evidence(context, finding, "in", files->folder);
 }
 
-void judge_amd_spirv_and_kernel_files(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits,
-                    Outcome *outcome)
+void judge_amd_spirv_and_kernel_files(const RuleContext *context, const Binary *binary,
+                                      const CodeSetFits *set_fits, Outcome *outcome)
 {
     judge_spirv(context, binary, set_fits, outcome);
     if (binary->has_amd_code && !binary_has_code_for(binary, VENDOR_AMD))

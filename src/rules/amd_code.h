@@ -11,7 +11,7 @@ const char *amd_near_miss(const RuleContext *context, Target target);
 // Why it cannot be told whether this target loads.
 const char *amd_doubt(const RuleContext *context, Target target);
 // For a file whose own containers are enough: SPIR-V, and the code that it keeps elsewhere.
-void judge_amd_spirv_and_kernel_files(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits,
-                    Outcome *outcome);
+void judge_amd_spirv_and_kernel_files(const RuleContext *context, const Binary *binary,
+                                      const CodeSetFits *set_fits, Outcome *outcome);
 // Code that loads under HSA_OVERRIDE_GFX_VERSION is not thereby known to work.
 void judge_override(const RuleContext *context, Outcome *outcome);

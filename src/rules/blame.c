@@ -14,7 +14,7 @@
     "ptxas error|nvlink error|: undefined reference to|ld: cannot find|CMake Error|"               \
     "cc1plus: error|Killed signal terminated program)*"
 // The messages that native code prints before it aborts. FATAL_LOG is the format of Abseil and XLA.
-#define ABORT_MESSAGE                                                                                 \
+#define ABORT_MESSAGE                                                                              \
     "@(*@(what[(][)]:|terminate called|Assertion|LLVM ERROR|Check failed|[Ff]atal|free[(][)]|"     \
     "double free|corrupted|malloc[(][)]|OMP: Error|panicked)*|" FATAL_LOG ")"
 #define FATAL_LOG "F[0-9][0-9][0-9][0-9]*:+([0-9])] *|*: F *:+([0-9])] *"
@@ -130,6 +130,7 @@ static Blame blame_lines(Owners *owners, const char *text)
 }
 
 // If an installer was building a package when the error came, blames that package's build.
+// If an installer was building a package when the error came, blames that package's build.
 static Blame attribute_to_build(Owners *owners, const char *text, Blame blame)
 {
     const Package *built = package_being_built(owners, text);
@@ -149,8 +150,8 @@ Blame blame_text(Owners *owners, const char *text)
     Exceptions exceptions = read_exceptions(owners->arena, text);
     bool is_settled = false;
     Blame blame = blame_exceptions(owners, &exceptions, &is_settled);
-    return attribute_to_build(owners, text,
-                        is_settled ? blame : more_specific_blame(blame, blame_lines(owners, text)));
+    return attribute_to_build(
+        owners, text, is_settled ? blame : more_specific_blame(blame, blame_lines(owners, text)));
 }
 
 static Blame blame_crash(Owners *owners, const Run *run, const char *text)

@@ -259,7 +259,8 @@ static Blame blame_one(Owners *owners, const Exception *exception)
     if (named)
         return blame_with_user(raised, (Blame){BLAME_CLASH, RULE_PACKAGE_MISMATCH, named},
                                frame_outside(raised, NULL, false));
-    return known.kind && (raiser || !exception->frames.count) ? known : blame_by_frame_owners(raised);
+    return known.kind && (raiser || !exception->frames.count) ? known
+                                                              : blame_by_frame_owners(raised);
 }
 
 bool is_original_error(const Exception *exception)

@@ -84,7 +84,7 @@ const char *blame_message(Arena *arena, const Blame *blame)
     const char *user = label_of(arena, blame->user, "the program"),
                *provider = label_of(arena, blame->provider, "the program"),
                // The error came with no traceback.
-               *asker = blame->user || blame->place ? user : "some code";
+                   *asker = blame->user || blame->place ? user : "some code";
     switch (blame->kind) {
     case BLAME_PROGRAM:
         return blame->provider ? "a library refused what the program asked of it; nothing points "

@@ -108,9 +108,9 @@ static Candidate judge_entry(EntryJudge *judge, const EntryPoint *entry)
                            .need = entry->request->need};
     // A package that uses no GPU is judged only on whether it loads, so its libraries are skipped.
     bool judges_libraries = entry->request->uses_gpu || !judge->inventory->is_environment;
-    bool has_vendor =
-        judges_libraries && !(entry->request->is_whole_package && !entry->request->binary->vendors &&
-                         !package_profile(entry->request->package)->serves_both_vendors);
+    bool has_vendor = judges_libraries &&
+                      !(entry->request->is_whole_package && !entry->request->binary->vendors &&
+                        !package_profile(entry->request->package)->serves_both_vendors);
     candidate.match = has_vendor ? candidate.match : (VendorMatch){SIDE_NEITHER};
     if (is_other_vendors(candidate.match)) {
         PUSH(arena, &candidate.files, judge_other_vendors(judge, candidate.match, false));

@@ -46,7 +46,7 @@ typedef struct {
 } Affected;
 
 static void add_affected(const RuleContext *context, Affected *affected, const CodeSetFit *set_fit,
-                   Answer answer)
+                         Answer answer)
 {
     affected->surest = affected->set_fits.count ? MIN(affected->surest, answer) : answer;
     affected->newest_ptx = version_max(affected->newest_ptx, set_fit->choice.form->ptx_isa);
@@ -82,8 +82,8 @@ static Finding *report_unreadable(const RuleContext *context, const ChosenCode *
 }
 
 // When only some kernels are lost, their names tell the reader which feature is.
-static void name_lost_feature(const RuleContext *context, const ChosenCode *chosen, const char *form,
-                              Finding *finding)
+static void name_lost_feature(const RuleContext *context, const ChosenCode *chosen,
+                              const char *form, Finding *finding)
 {
     const char *kernels = name_of_kernels(context, finding);
     if (!kernels || finding->effect != VERDICT_PARTIAL || !fix_driver(finding->fix).count)
@@ -94,7 +94,8 @@ static void name_lost_feature(const RuleContext *context, const ChosenCode *chos
                                   arch_name(context->arena, context->gpu.arch), form);
 }
 
-static void report_ptx_too_new(const RuleContext *context, const ChosenCode *chosen, Outcome *outcome)
+static void report_ptx_too_new(const RuleContext *context, const ChosenCode *chosen,
+                               Outcome *outcome)
 {
     Arena *arena = context->arena;
     const CudaRelease *release = cuda_release_for_ptx(chosen->too_new.newest_ptx);
@@ -109,13 +110,14 @@ static void report_ptx_too_new(const RuleContext *context, const ChosenCode *cho
     name_lost_feature(context, chosen, form, finding);
 }
 
-static void report_compression(const RuleContext *context, const ChosenCode *chosen, Outcome *outcome)
+static void report_compression(const RuleContext *context, const ChosenCode *chosen,
+                               Outcome *outcome)
 {
     Finding *finding = report_unreadable(context, chosen, &chosen->compressed,
                                          RULE_COMPRESSION_TOO_NEW, "zstd-compressed code", outcome);
-    finding->fix =
-        driver_fix(context, cuda_release_driver(cuda_release_for_zstd(), chosen->binary->is_windows),
-                   fix_advice(context->arena, "rebuild with --compress-mode=speed"));
+    finding->fix = driver_fix(
+        context, cuda_release_driver(cuda_release_for_zstd(), chosen->binary->is_windows),
+        fix_advice(context->arena, "rebuild with --compress-mode=speed"));
     name_lost_feature(context, chosen, "zstd-compressed code", finding);
 }
 
@@ -155,7 +157,8 @@ static void raise_floor(const RuleContext *context, const Binary *binary, const 
                          "another GPU's machine code on a Jetson");
 }
 
-static ChosenCode sort_chosen_code(const RuleContext *context, const Binary *binary, const CodeSetFits *set_fits)
+static ChosenCode sort_chosen_code(const RuleContext *context, const Binary *binary,
+                                   const CodeSetFits *set_fits)
 {
     ChosenCode chosen = {.binary = binary, .all = *set_fits};
     EACH (set_fit, set_fits) {

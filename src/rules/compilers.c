@@ -67,7 +67,7 @@ static bool absence_is_known(const ToolJudge *judge)
     const Inventory *inventory = judge->inventory;
     bool is_installed_here = !inventory->archive_info.kind && !inventory->archive_info.lock;
     bool is_cuda_tool = judge->use->rule.compiler || judge->use->rule.in_toolkit ||
-                    str_equal(judge->use->rule.name, "nvcc");
+                        str_equal(judge->use->rule.name, "nvcc");
     if (judge->use->variable || (inventory->is_isolated && is_cuda_tool))
         return true;
     switch (judge->use->rule.belongs_to) {

@@ -3,13 +3,13 @@
 
 #include "rules/context.h"
 
-// Of the entry that stands for a whole package. `told` has been given as a load fault's cause, and
-// may be NULL.
-void judge_conflicts(const RuleContext *context, const EntryPoint *entry, const Conflict *told,
+// `entry` is the one that stands for a whole package. `reported` is a conflict that was already
+// given as a load fault's cause, or NULL.
+void judge_conflicts(const RuleContext *context, const EntryPoint *entry, const Conflict *reported,
                      Outcome *outcome);
 void judge_known_failures(const RuleContext *context, const Inventory *inventory,
                           const EntryPoint *entry, Outcome *outcome);
-// Whether being built for another release accounts for the fault.
+// Whether the conflict accounts for the load fault.
 bool conflict_explains(const Conflict *conflict, const LoadFault *fault);
-// Makes one finding, which names the conflict, of those for the faults that it explains.
+// Replaces the findings in `outcome`, which the entry's conflict explains, with one that names it.
 void blame_conflict(const RuleContext *context, const EntryPoint *entry, Outcome *outcome);

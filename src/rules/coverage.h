@@ -20,18 +20,19 @@ typedef struct {
     CodeSetFits to_blame; // the sets that should have loaded
 } Coverage;
 
-// Of the sets for that GPU's vendor.
+// How each set for the GPU's vendor fits the GPU.
 CodeSetFits code_set_fits(Arena *arena, const CodeSets *sets, GpuTarget gpu_target);
 // A set loads if its fit is at least `least`.
 Coverage coverage_of(const RuleContext *context, const CodeSetFits *set_fits, Answer least,
                      bool strict);
 size_t count_containers(const CodeSetFits *set_fits);
-// Only `a` or `f` targets, or machine code of one generation that is newer than this GPU.
+// Whether the set has only `a` or `f` targets, or only machine code of one generation that is newer
+// than this GPU.
 bool is_plainly_for_other_gpus(const CodeSet *set, Arch gpu);
 
 // chosen_code.c
 
-// Needs no JIT, and gives the driver no trouble.
+// Whether the driver can load the chosen code as it is, with no JIT and no unknown compression.
 bool loads_without_jit(const RuleContext *context, const CodeSetFit *set_fit);
 void judge_chosen_code(const RuleContext *context, const Binary *binary,
                        const CodeSetFits *set_fits, Outcome *outcome);

@@ -255,7 +255,7 @@ static CodeSetFits drop_empty(const RuleContext *context, const Binary *binary,
     EACH (set_fit, &set_fits) {
         fitting += set_fit->choice.fits != ANSWER_NO;
         loading_cleanly += set_fit->choice.fits == ANSWER_YES &&
-                         (binary->library.name || loads_without_jit(context, set_fit));
+                           (binary->library.name || loads_without_jit(context, set_fit));
     }
     if (loading_cleanly == set_fits.count)
         return set_fits;

@@ -36,7 +36,8 @@ static void note_sighting(Arena *arena, const char *text, const char *at, Sighti
         *best = (Sighting){best->error, at, line, warns};
 }
 
-static void find_phrase(Arena *arena, const ReducedText *reduced, const char *phrase, Sighting *best)
+static void find_phrase(Arena *arena, const ReducedText *reduced, const char *phrase,
+                        Sighting *best)
 {
     Strings places = phrase_places(arena, reduced, phrase);
     EACH (place, &places)
@@ -138,7 +139,8 @@ static void add_rules(Arena *arena, const Sighting *sighting, Diagnosis *diagnos
     Strings ids = str_split(arena, sighting->error->rules, " ");
     EACH (id, &ids) {
         Rule rule;
-        bool is_new = rule_from_id(arena, *id, &rule) && !(is_hip_error && is_nvidia_only_rule(*id));
+        bool is_new =
+            rule_from_id(arena, *id, &rule) && !(is_hip_error && is_nvidia_only_rule(*id));
         EACH (known, &diagnosis->rules)
             is_new &= *known != rule;
         if (is_new)

@@ -89,7 +89,7 @@ static CudaDependence runtime_of(const RuleContext *context, const Binary *binar
         keep_highest(&highest, binary->package->build.cuda, "that release in its build record");
     if (binary->soname)
         keep_highest(&highest, library_name_cuda(library_name(binary->soname)),
-               str_format(context->arena, "the soname %s", binary->soname));
+                     str_format(context->arena, "the soname %s", binary->soname));
     EACH (needed, &binary->needed) {
         Version cuda = library_name_cuda(library_name(*needed));
         if (cuda.count)
@@ -148,15 +148,16 @@ void judge_declared_cuda(const RuleContext *context, const Package *package, Ver
                          Outcome *outcome)
 {
     Binary whole = {.name = package->name, .package = package};
-    judge_dependence(context, &whole, (CudaDependence){cuda, "that release, as it declares"}, outcome);
+    judge_dependence(context, &whole, (CudaDependence){cuda, "that release, as it declares"},
+                     outcome);
 }
 
 void judge_cubin_toolkit(const RuleContext *context, const Binary *binary, Version toolkit,
                          Outcome *outcome)
 {
     if (toolkit.count && !runtime_of(context, binary).cuda.count)
-        judge_dependence(context, binary, (CudaDependence){toolkit, "machine code from that toolkit"},
-                         outcome);
+        judge_dependence(context, binary,
+                         (CudaDependence){toolkit, "machine code from that toolkit"}, outcome);
 }
 
 void judge_driver_imports(const RuleContext *context, const Binary *binary, Outcome *outcome)

@@ -42,7 +42,8 @@ static const Finding *new_error(const Judgement *before, const Judgement *after)
     EACH (finding, &before->findings)
         had_rule[finding->rule] |= fails_verdict(finding) && !fix_driver(finding->fix).count;
     EACH (finding, &after->findings)
-        if (fails_verdict(finding) && finding->severity == SEVERITY_ERROR && !had_rule[finding->rule])
+        if (fails_verdict(finding) && finding->severity == SEVERITY_ERROR &&
+            !had_rule[finding->rule])
             return finding;
     return NULL;
 }
@@ -63,7 +64,7 @@ static const CompatPackage *compat_for(const Judgement *judgement, Version neede
 
 typedef struct {
     Version driver;
-    const char *why;  // the message of the finding that asks for it
+    const char *why;       // the message of the finding that asks for it
     const char *remaining; // the message of an error that remains with that driver; may be NULL
 } Advice;
 

@@ -215,8 +215,9 @@ static void add_failure(Arena *arena, const Failure *failure, Judgement *judgeme
 {
     Findings *findings = &judgement->findings;
     const Blame *blame = &failure->blame;
-    bool is_about_local_machine = blame->kind == BLAME_KNOWN_ERROR && is_machine_rule(blame->rule) &&
-                        blame->rule != RULE_NO_GPU_CODE && !judgement->machine->is_live;
+    bool is_about_local_machine = blame->kind == BLAME_KNOWN_ERROR &&
+                                  is_machine_rule(blame->rule) && blame->rule != RULE_NO_GPU_CODE &&
+                                  !judgement->machine->is_live;
     EACH (finding, findings) {
         if (finding->severity == SEVERITY_NOTE && !finding->import_fault)
             continue;

@@ -16,5 +16,5 @@ bool has_simply_no_gpu(const Machine *machine);
 Finding finding_of_blame(Arena *arena, const Inventory *inventory, const Failure *failure);
 // May be NULL.
 const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *blame);
-// Its first sentences.
+// The line, cut at a word if it is very long.
 const char *short_error(Arena *arena, const char *line);

@@ -9,24 +9,25 @@ typedef struct {
     const CodeForm *form; // NULL if nothing fits
 } Choice;
 
-// A GPU, as far as fitting goes.
+// What decides which code fits a GPU.
 typedef struct {
     const ArchInfo *arch;
     Version driver_level;
     JitMode jit;
-    Target amd; // for an AMD GPU, in place of all the rest
+    Target amd; // set for an AMD GPU, and then the other fields are unused
 } GpuTarget;
 
 GpuTarget gpu_target_of(const RuleContext *context);
 // `toolkit` built the code, and may be unknown.
 Answer target_fits(Target target, Version toolkit, GpuTarget gpu_target);
 Choice choose_form(const CodeSet *set, GpuTarget gpu_target);
-// Whether it fits only because a Jetson takes other GPUs' cubins from some CUDA level on.
+// Whether the target could fit only because a Jetson accepts other GPUs' cubins from some CUDA
+// level on.
 bool is_borrowed_cubin(Target target, const ArchInfo *gpu);
 
 // amd_fit.c
 
-// With the modes that are not known taken to be the processor's usual ones, where it has such.
+// The GPU, with each unknown mode set to its processor's default.
 Target amd_usual_target(Target gpu);
 // Whether the code is for that processor, whatever the modes.
 Answer amd_processor_fits(Target code, Arch gpu);

@@ -27,14 +27,14 @@ void judge_on_machine(Arena *arena, const Policy *policy, const Inventory *inven
 // survey.c
 
 Inspection survey(Arena *arena, const KernelLookup *facts, const Inventory *inventory);
-// With no GPU to judge, that is the question that can still be answered. Adds the answer to the
-// findings that say so. Each input is surveyed once, however many machines lack a GPU.
+// Where a finding says that there is no GPU to judge, adds the GPUs that the input would run on.
+// Each input is surveyed once, however many machines lack a GPU.
 void add_coverage(Arena *arena, const KernelLookup *facts, const Judgements *judgements);
 
 // driver_trial.c
 
-// Judges again with the driver that the fixes name, and makes them name the one that ends every
-// fault that a driver can end. An old driver hides the faults that only a newer one gets as far as.
+// Judges again with the driver that the fixes name, and raises that driver until it ends every
+// fault that a driver can end. An old driver can hide a second fault that needs a still newer one.
 void complete_driver_advice(Arena *arena, const Policy *policy, Judgement *judgement);
 
 // compat_on_path.c
@@ -42,8 +42,8 @@ void complete_driver_advice(Arena *arena, const Policy *policy, Judgement *judge
 // Whether forward compatibility is sure to work on the machine, with a package that serves its
 // branch.
 bool machine_takes_compat(const Machine *machine, const Gpu *gpu);
-// Gives the machine the CUDA level of `compat`, if that is sure to load there. One that is not is
-// left aside, since the path is this process's and the machine may be another.
+// Gives the machine the CUDA level of `compat`, if `compat` is sure to load there. Otherwise it is
+// ignored, since it was found on this process's search path and the machine may be another.
 void apply_compat(const CompatDriver *compat, Machine *machine);
 
 // machine_state.c: the rules about a machine itself, whatever runs on it: no-gpu, driver-stub and
@@ -55,13 +55,13 @@ typedef struct {
     const char *message; // NULL: there is no fault
     const char *symptom; // NULL: the rule's own
     const char *fix;
-    const Fix *steps; // in place of that advice, where `gpuvet fix` can carry them out
+    const Fix *steps; // replaces `fix` when `gpuvet fix` can carry the steps out
 } MachineFault;
 
 // Why CUDA cannot be used on a group of machines (see group_machines()).
 MachineFault machine_fault(Arena *arena, const MachineGroup *group);
 
-// Reports that fault, or that the context's GPU has no known arch. With none (gpu.arch is 0), no
+// Reports the machine's fault, or that the context's GPU has no known arch. When gpu.arch is 0, no
 // rule about device code or drivers can be applied.
 void judge_machine_state(const RuleContext *context, const MachineGroup *group,
                          const Inventory *inventory, Outcome *outcome);

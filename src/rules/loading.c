@@ -180,9 +180,9 @@ static void report_stub(const FaultGroup *group)
     // A build machine often has the stub on its search path. When another machine is judged, that
     // is only a warning, unless an RPATH or an image takes the stub along.
     bool is_only_on_this_machine = !group->context->machine->is_live && stub->via != VIA_RPATH &&
-                        stub->via != VIA_RUNPATH &&
-                        !(group->inventory->archive_info.kind == ARCHIVE_KIND_IMAGE &&
-                          stub->via == VIA_LIBRARY_PATH);
+                                   stub->via != VIA_RUNPATH &&
+                                   !(group->inventory->archive_info.kind == ARCHIVE_KIND_IMAGE &&
+                                     stub->via == VIA_LIBRARY_PATH);
     Finding *finding =
         report(group->context, group->outcome, RULE_DRIVER_STUB,
                is_only_on_this_machine ? VERDICT_RUNS : VERDICT_FAILS, stub->binary,

@@ -103,7 +103,8 @@ Findings merge_by_cause(Arena *arena, const Findings *findings)
     }
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         EACH (finding, &causes)
-            if ((int)finding->severity == severity && !repeats_worse_finding(arena, &by_cause, finding) &&
+            if ((int)finding->severity == severity &&
+                !repeats_worse_finding(arena, &by_cause, finding) &&
                 !repeats_error(arena, &errors, finding))
                 PUSH(arena, &sorted, *finding);
     return sorted;

@@ -252,8 +252,8 @@ static const char *list_text(Arena *arena, const char *variable, const Targets *
     EACH (target, targets) {
         bool has_ptx = target->kind == CODE_PTX, is_covered_by_ptx = false;
         EACH (other, targets)
-            is_covered_by_ptx |= !has_ptx && other->kind == CODE_PTX && other->arch == target->arch &&
-                       other->suffix == target->suffix;
+            is_covered_by_ptx |= !has_ptx && other->kind == CODE_PTX &&
+                                 other->arch == target->arch && other->suffix == target->suffix;
         const char suffix[] = {target->suffix, 0};
         if (!is_covered_by_ptx)
             PUSH(arena, &items,

@@ -87,7 +87,7 @@ const Package *owner_of_file(Owners *owners, const char *path)
     // pip and uv build in an isolated environment, whose packages are not the installed ones.
     if (below && (strstr(path, "/pip-build-env-") || strstr(path, "/builds-v")))
         return placeholder_package(owners, &owners->in_build_environments,
-                               str_slice(owners->arena, below, strcspn(below, "./")));
+                                   str_slice(owners->arena, below, strcspn(below, "./")));
     const Package *package =
         strstr(path_name(path), ".so") ? owner_of_native_file(owners, path) : NULL;
     // A relative path that is not a .py file may be a Cython source, which starts at its package.

@@ -29,7 +29,7 @@ ReducedText reduce_text(Arena *arena, const char *text)
 {
     size_t length = strlen(text);
     ReducedText reduced = {text, arena_buffer(arena, length + 1),
-                       arena_buffer(arena, (length + 1) * sizeof(uint32_t))};
+                           arena_buffer(arena, (length + 1) * sizeof(uint32_t))};
     size_t indent = SIZE_MAX;
     for (const char *line = text, *end; *line; line = end) {
         end = str_next_line(line);

@@ -22,11 +22,12 @@ void judge_entry_points(const RuleContext *context, const Inventory *inventory, 
 
 // limits.c
 
-// `feature` is what needs the file, and may be NULL.
+// Lowers the finding's effect to what `need` allows. `feature` names what needs the file, or is
+// NULL.
 void limit_to_need(Arena *arena, Finding *finding, Need need, const char *feature);
-// For a package that nothing which was asked for is sure to load.
+// Makes the finding a warning, for a package that no requested package is sure to load.
 void limit_to_dependency(Arena *arena, Finding *finding, const Package *package);
-// For a module that its package uses only on the GPUs that it fits.
+// Makes the finding a note, for a module that its package uses only on the GPUs that it fits.
 void limit_to_note(Finding *finding);
 
 // loading.c
@@ -59,7 +60,7 @@ const Fix *gpu_build_fix(Arena *arena, const Package *package);
 // `fault` must outlive the finding.
 Finding *report_import_fault(const RuleContext *context, const ImportFault *fault,
                              Outcome *outcome);
-// Reports each of the inventory's, and lowers the verdicts in `packages` by them.
+// Reports each import fault of the inventory, and lowers the verdicts in `packages` accordingly.
 void judge_imports(const RuleContext *context, const Inventory *inventory, Outcome *outcome,
                    PackageVerdicts *packages);
 
@@ -80,8 +81,8 @@ void judge_windows_files(const RuleContext *context, const Inventory *inventory,
 
 // image.c
 
-// The context as the software meets it. In an image, that is with the image's own glibc, and with
-// its cuda-compat where that is sure to work.
+// The context as seen from inside an image: with the image's own glibc, and with its cuda-compat
+// where that is sure to work. For any other input, the context is unchanged.
 RuleContext context_inside(const RuleContext *context, const Inventory *inventory);
 // `outcome` comes with the findings for the contents. `context` is the machine's own.
 void judge_image(const RuleContext *context, ContainerRuntime runtime, const Inventory *inventory,
@@ -101,14 +102,14 @@ void judge_compat(const RuleContext *context, const CompatDriver *compat, Outcom
 
 // jit_settings.c
 
-// `usual` is the same judgement without the variable. Findings that `usual` lacks are blamed on the
-// variable.
+// `usual` is the same judgement without CUDA_FORCE_PTX_JIT or CUDA_DISABLE_PTX_JIT. Findings that
+// `usual` lacks are blamed on the variable.
 void blame_jit_setting(Arena *arena, Judgement *judgement, const Judgement *usual);
 
 // driver_advice.c
 
-// To install driver `needed`, or else `otherwise`; only the latter if the GPU cannot have that
-// driver. `otherwise` may be NULL if `needed` is known and the GPU can have it.
+// The fix "install driver `needed`, or else `otherwise`". If the GPU cannot have that driver, only
+// `otherwise` is offered. `otherwise` may be NULL if `needed` is known and the GPU can have it.
 const Fix *driver_fix(const RuleContext *context, Version needed, const Fix *otherwise);
 
 // device_code.c
@@ -116,8 +117,8 @@ const Fix *driver_fix(const RuleContext *context, Version needed, const Fix *oth
 // Whether a lack of kernels in this file stops the program. `is_entry`: the file itself was
 // requested.
 bool kernels_decide(const Binary *binary, bool is_entry);
-// With `driver_starts_it`, no Driver rule has failed the file, so the driver's trouble with the
-// chosen code gets a finding of its own.
+// `driver_starts_it` says that no Driver rule has failed the file. Only then are the driver's
+// problems with the chosen code reported.
 void judge_device_code(const RuleContext *context, const Binary *binary, bool driver_starts_it,
                        Outcome *outcome);
 
