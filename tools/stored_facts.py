@@ -86,6 +86,9 @@ class Binary:
     driver_imports: Texts = ()
     uses_gpu_library: bool = False
     named_libraries: Texts = ()
+    other_api: str = ""
+    """Such as "Vulkan", if the file's data names that API's library."""
+    names_nvcc: bool = False
     library: Optional[Library] = None
     is_python_module: bool = False
     wants_executable_stack: bool = False

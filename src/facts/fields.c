@@ -86,6 +86,8 @@ static const Field binary_fields[] = {
     OF_BINARY(driver_imports, LIST, TEXTS),
     OF_BINARY(uses_gpu_library, FLAG, NULL),
     OF_BINARY(named_libraries, LIST, TEXTS),
+    OF_BINARY(other_api, TEXT, NULL),
+    OF_BINARY(names_nvcc, FLAG, NULL),
     OF_BINARY(library, RECORD, library_fields),
     OF_BINARY(is_python_module, FLAG, NULL),
     OF_BINARY(wants_executable_stack, FLAG, NULL),

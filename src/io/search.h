@@ -3,7 +3,7 @@
 
 #include "io/source.h"
 
-enum { SEARCH_MAX_NEEDLES = 6, SEARCH_MAX_NEEDLE_LENGTH = 64 };
+enum { SEARCH_MAX_NEEDLES = 12, SEARCH_MAX_NEEDLE_LENGTH = 64 };
 
 typedef struct {
     const char *bytes;

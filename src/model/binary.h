@@ -67,6 +67,8 @@ typedef struct {
     Strings driver_imports;  // cu* functions that must be there when it loads
     bool uses_gpu_library;   // links one, calls one, or names one to open later
     Strings named_libraries; // NVIDIA's, whose file names are in its data
+    const char *other_api;   // "Vulkan", if its data names that API's library; may be NULL
+    bool names_nvcc;         // in its data, as DeepGEMM's library does, which starts nvcc
     LibraryIdentity library;
     bool is_python_module; // exports a PyInit_ function
     bool imports_numpy;    // during its own import

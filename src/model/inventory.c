@@ -30,6 +30,7 @@ void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part)
     APPEND(arena, &whole->unread, &part->unread);
     APPEND(arena, &whole->packages, &part->packages);
     APPEND(arena, &whole->cpu_frameworks, &part->cpu_frameworks);
+    whole->other_api = whole->other_api.title ? whole->other_api : part->other_api;
     whole->failure = whole->failure ? whole->failure : part->failure;
     whole->glibc = version_max(whole->glibc, part->glibc);
 }

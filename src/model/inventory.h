@@ -87,10 +87,11 @@ typedef struct {
 
 typedef VEC(TopModule) TopModules;
 
-// A package that counts and reaches a GPU through neither CUDA nor ROCm.
+// Software that counts, and reaches a GPU through neither CUDA nor ROCm.
 typedef struct {
-    const Package *package; // NULL if there is none
-    const char *name;       // "OpenCL" or "Vulkan"
+    const char *title;      // "Vulkan"; NULL if there is no such software
+    const Package *package; // may be NULL
+    const char *place;      // the file or Python line that links or opens the API's library
 } OtherGpuApi;
 
 typedef struct {

@@ -193,9 +193,12 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
     }
     if (!ships_source && !uses_gpu && !node->is_read_in_full)
         return;
-    EACH (file, &node->native_files)
-        names_nvcc |=
-            ships_source && shows_gpu_use(*file) && binary_names_nvcc(arena, &(*file)->binary);
+    EACH (file, &node->native_files) {
+        if (!ships_source || !shows_gpu_use(*file))
+            continue;
+        file_cache_scan(resolver->graph->files, *file);
+        names_nvcc |= (*file)->binary.names_nvcc;
+    }
     CallSearch search = {arena, resolver, node,
                          sources_below(resolver->graph->modules, node->main_top)};
     Need need = NEED_FEATURE;

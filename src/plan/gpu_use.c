@@ -30,16 +30,6 @@ bool shows_gpu_use(const CachedFile *file)
            (file->links.soname && library_name(file->links.soname).info);
 }
 
-OtherGpuApi other_gpu_api_of(const PackageNode *node)
-{
-    EACH (module, &node->modules)
-        EACH (needed, &(*module)->links.needed)
-            if (safe_fnmatch("lib@(OpenCL|vulkan)[-.]*", *needed, FNM_EXTMATCH) == 0)
-                return (OtherGpuApi){node->package,
-                                     str_starts(*needed, "libOpenCL") ? "OpenCL" : "Vulkan"};
-    return (OtherGpuApi){0};
-}
-
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes)
 {
     CachedFiles likely_to_load = {0}, others = {0};
@@ -104,7 +94,7 @@ static GpuUse *use_of(GpuUses *uses, const CachedFile *file, const LoadedFile *p
     *use = (GpuUse){
         .uses_gpu = shows_gpu_use(file),
         .opens_driver =
-            binary->uses_gpu_library && !opens_driver_in_passing(path_name(binary->name)),
+            binary->uses_gpu_library && !looks_for_gpu_in_passing(path_name(binary->name)),
         .kernels = has_kernels && !is_vendors_library(file) ? file : NULL,
     };
     EACH (name, &file->links.needed)

@@ -23,7 +23,6 @@ GpuUses *gpu_uses_create(const PackageGraph *graph, const Loader *loader);
 // A static runtime or a dlopen() of the driver shows only in a file's data. This reads the data
 // of each file of these packages whose headers show no GPU use.
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes);
-OtherGpuApi other_gpu_api_of(const PackageNode *node);
 const GpuUse *gpu_use_of(GpuUses *uses, const CachedFile *file);
 // The file alone, without its links: it has fatbins or a static runtime, or is or links a vendor's
 // library. Opening such a library by name counts only for a Python module, as FFmpeg does that too.

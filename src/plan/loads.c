@@ -305,6 +305,15 @@ static void take_unnamed(Load *load, const Frame *frame)
         PUSH(load->arena, &load->actions, action_of_unread_code(load->resolver, node));
 }
 
+// No package has these libraries, so they are opened by name.
+static void take_driver_library(Load *load, const char *soname)
+{
+    if (is_named(&load->mentions.literals, soname))
+        PUSH(load->arena, &load->actions,
+             {ACTION_DLOPEN, .path = str_copy(load->arena, soname),
+              .named_at = load->action.named_at});
+}
+
 static bool any_library(const void *context, const char *name)
 {
     (void)context;
@@ -341,8 +350,9 @@ Actions actions_of_load(NameResolver *resolver, const Frame *frame, const Python
         take_own_files(&load, frame);
         take_other_libraries(&load);
         take_unnamed(&load, frame);
-        if (is_named(&mentions->literals, "libcuda.so.1"))
-            PUSH(load.arena, &load.actions, {ACTION_DLOPEN, .path = "libcuda.so.1"});
+        take_driver_library(&load, "libcuda.so.1");
+        EACH_ROW (api, gpu_apis)
+            take_driver_library(&load, str_format(scratch, "%s.so.1", api->stem));
     }
     return load.actions;
 }

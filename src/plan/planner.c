@@ -321,6 +321,8 @@ static bool is_cpu_only_build(const Choice *choice)
 {
     const PackageNode *node = choice->node;
     const Package *package = node->package;
+    if (links_other_api(node)) // as torch's builds for Intel's GPUs do
+        return false;
     if (node->framework)
         return package->build.is_cpu_only;
     if (is_condas_cpu_build(node) && !node->python_record)
@@ -328,7 +330,7 @@ static bool is_cpu_only_build(const Choice *choice)
     bool has_gpu_builds = package_profile(package)->gpu_advice || str_ends(node->key, "-cpu") ||
                           (package->version && strstr(package->version, "+cpu"));
     EACH (file, &node->native_files)
-        has_gpu_builds &= !(*file)->error && !strstr(path_name((*file)->inner_path), "vulkan");
+        has_gpu_builds &= !(*file)->error;
     return has_gpu_builds && node->native_files.count && !uses_gpu(choice);
 }
 
@@ -429,6 +431,19 @@ static void add_import_faults(const Chooser *chooser, const Scope *scope, Plan *
     }
 }
 
+// Matters only where no package uses CUDA or ROCm, so other environments are spared the reading.
+static OtherGpuApi find_other_api(const Chooser *chooser)
+{
+    EACH (choice, &chooser->choices)
+        if (uses_gpu(choice) && !choice->node->package->build.is_cpu_only)
+            return (OtherGpuApi){0};
+    OtherGpuApi api = {0};
+    EACH (choice, &chooser->choices)
+        if (choice->counts && !api.title)
+            api = other_api_of_package(chooser->planner, choice->node, choice->is_root);
+    return api;
+}
+
 PackageNodes read_packages(Planner *planner, const Scope *scope)
 {
     PackageNodes nodes = nodes_in_scope(planner, scope);
@@ -460,9 +475,8 @@ void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, 
         read_roots_in_full(&chooser);
     add_imports(&chooser, plan, cpu_builds);
     add_top_modules(&chooser, scope, plan);
-    EACH (choice, &chooser.choices)
-        if (choice->counts && !plan->other_api.package)
-            plan->other_api = other_gpu_api_of(choice->node);
+    if (!cpu_builds->count)
+        plan->other_api = find_other_api(&chooser);
     add_import_faults(&chooser, scope, plan);
     if (!plan->imports.count)
         add_last_resorts(planner, &nodes, plan);

@@ -40,6 +40,14 @@ PackageNodes read_packages(Planner *planner, const Scope *scope);
 void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, Plan *plan,
                       Packages *cpu_builds);
 
+// other_apis.c
+
+bool links_other_api(const PackageNode *node);
+// Looks at a package's files in site-packages. For a root, which the user asked for, it also looks
+// at its programs, its other libraries and its Python.
+OtherGpuApi other_api_of_package(Planner *planner, const PackageNode *node, bool is_root);
+OtherGpuApi other_api_of_loose_files(const Inventory *inventory);
+
 // observed.c
 
 typedef struct Observation Observation;

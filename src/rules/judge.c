@@ -43,12 +43,15 @@ static void report_cpu_only(const RuleContext *context, const Inventory *invento
            inventory->input);
 }
 
-static void report_other_api(const RuleContext *context, const OtherGpuApi *api, Outcome *outcome)
+static void report_other_api(const RuleContext *context, const Inventory *inventory,
+                             Outcome *outcome)
 {
+    const OtherGpuApi *api = &inventory->other_api;
     Finding *finding =
         report(context, outcome, RULE_NO_GPU_CODE, VERDICT_UNKNOWN, NULL,
-               "%s has no CUDA or ROCm code; it links %s, which gpuvet does not judge",
-               package_label(context->arena, api->package), api->name);
+               "%s has no CUDA or ROCm code; %s uses %s, which gpuvet does not judge",
+               api->package ? package_label(context->arena, api->package) : inventory->input,
+               api->place, api->title);
     finding->package = api->package;
     finding->symptom = NULL;
     finding->fix = NULL;
@@ -140,8 +143,8 @@ static Outcome apply_rules(const RuleContext *context, const Inventory *inventor
     doubt_packages(inventory, packages);
     if (inventory->cuda_source)
         report_not_built(context, inventory, &outcome);
-    if (!uses_gpu && inventory->other_api.package)
-        report_other_api(context, &inventory->other_api, &outcome);
+    if (!uses_gpu && inventory->other_api.title)
+        report_other_api(context, inventory, &outcome);
     if (!uses_gpu && !inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
         report_cpu_only(context, inventory, &outcome);
     judge_machine(context, inventory, &outcome, packages);

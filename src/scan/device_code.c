@@ -19,12 +19,23 @@ enum { MAX_HEADERS = 4 << 20 };
 
 enum { FATBIN_PADDING = 64, NAME_BYTES = 48, BUNDLE_ALIGNMENT = 4096 };
 
-enum { FOUND_FATBIN, FOUND_ELF, FOUND_PTX, FOUND_CUDART, FOUND_LIBCU, FOUND_LIBN };
+// After these come the texts of the other GPU APIs.
+enum {
+    FOUND_FATBIN,
+    FOUND_ELF,
+    FOUND_PTX,
+    FOUND_CUDART,
+    FOUND_LIBCU,
+    FOUND_LIBN,
+    FOUND_NVCC,
+    FOUND_API
+};
 
-static const Needle needles[] = {
+static const Needle linux_needles[] = {
     [FOUND_FATBIN] = NEEDLE(FATBIN_MAGIC), [FOUND_ELF] = NEEDLE("\177ELF"),
     [FOUND_PTX] = NEEDLE(".version"),      [FOUND_CUDART] = NEEDLE("/cudart.shm."),
     [FOUND_LIBCU] = NEEDLE("libcu"),       [FOUND_LIBN] = NEEDLE("libn"),
+    [FOUND_NVCC] = NEEDLE("nvcc"),
 };
 
 // The first four mean the same.
@@ -211,8 +222,22 @@ static void take_dll_name(CodeScan *scan, Source data, uint64_t ending_at)
     const Binary *binary = scan->binary;
     scan->headers_read += 1 + binary->needed.count / 64;
     scan->names_drivers_runtime |= str_equal(name, "nvcudart_hybrid64.dll");
+    if (!binary->other_api)
+        scan->binary->other_api = gpu_api_of_library(name);
     if (!str_equal(name, binary->soname) && !strings_contain(&binary->needed, name))
         add_library_name(scan, name);
+}
+
+// Whether the "nvcc" at this offset is a program's path or the start of a command, and not a word
+// in a message.
+static bool is_nvcc_command(Source data, uint64_t offset)
+{
+    char before[4] = "", text[sizeof "nvcc -"];
+    size_t length = MIN(offset, sizeof before);
+    source_read(data, offset - length, length, before + sizeof before - length);
+    source_peek_text(data, offset, text, sizeof text);
+    return memcmp(before, "bin/", sizeof before) == 0 ||
+           (!before[3] && (str_equal(text, "nvcc") || str_equal(text, "nvcc -")));
 }
 
 static uint64_t take_found(CodeScan *scan, const char *section, Source bytes, size_t found)
@@ -228,8 +253,13 @@ static uint64_t take_found(CodeScan *scan, const char *section, Source bytes, si
     case FOUND_CUDART:
         scan->has_cudart_marker = true;
         return 0;
-    default:
+    case FOUND_LIBCU:
+    case FOUND_LIBN:
         take_library_name(scan, bytes);
+        return 0;
+    default:
+        if (!scan->binary->other_api)
+            scan->binary->other_api = gpu_apis[found - FOUND_API].title;
         return 0;
     }
 }
@@ -238,6 +268,10 @@ const Error *scan_data(CodeScan *scan, const char *section, Source bytes)
 {
     SCRATCH(scratch, scan->arena);
     bool is_windows = scan->binary->is_windows;
+    Needle needles[FOUND_API + GPU_API_COUNT];
+    memcpy(needles, linux_needles, sizeof linux_needles);
+    for (size_t i = 0; i < GPU_API_COUNT; i++)
+        needles[FOUND_API + i] = (Needle){gpu_apis[i].text, strlen(gpu_apis[i].text)};
     Search search = is_windows
                         ? search_begin(scratch, bytes, windows_needles, COUNT(windows_needles))
                         : search_begin(scratch, bytes, needles, COUNT(needles));
@@ -245,6 +279,8 @@ const Error *scan_data(CodeScan *scan, const char *section, Source bytes)
         uint64_t taken = 0;
         if (is_windows && search.found_needle > FOUND_CUDART)
             take_dll_name(scan, bytes, search.found_at);
+        else if (search.found_needle == FOUND_NVCC)
+            scan->binary->names_nvcc |= is_nvcc_command(bytes, search.found_at);
         else
             taken =
                 take_found(scan, section, source_from(bytes, search.found_at), search.found_needle);

@@ -366,14 +366,3 @@ NvccParts *nvcc_parts_read(FileCache *files, const char *nvcc, Version release,
         parts->better_host = find_better_host(&reader);
     return parts;
 }
-
-bool binary_names_nvcc(Arena *arena, const Binary *binary)
-{
-    static const Needle names[] = {NEEDLE("bin/nvcc"), NEEDLE("\0nvcc\0"), NEEDLE("\0nvcc -")};
-    SCRATCH(scratch, arena);
-    Source bytes;
-    if (binary_open(scratch, scratch, binary, &bytes))
-        return false;
-    Search search = search_begin(scratch, bytes, names, COUNT(names));
-    return search_next(&search);
-}

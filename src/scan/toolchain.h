@@ -37,5 +37,3 @@ NvccParts *nvcc_parts_read(FileCache *files, const char *nvcc, Version release,
                            const NvccCall *call);
 // The CUDA release of the headers in a folder. Not known if they do not tell.
 Version cuda_headers_release(FileCache *files, const char *folder);
-// Whether a library's data has nvcc's name, as that of DeepGEMM does, which starts it.
-bool binary_names_nvcc(Arena *arena, const Binary *binary);

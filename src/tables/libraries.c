@@ -190,12 +190,6 @@ bool is_framework_gpu_library(const char *soname)
     return safe_fnmatch("?(lib)@(c10|torch)_@(cuda|hip)*.@(so|dll)", soname, FNM_EXTMATCH) == 0;
 }
 
-bool opens_driver_in_passing(const char *file_name)
-{
-    return safe_fnmatch("lib@(av*|hwloc|fabric|mpi|open-pal|pmix|gst*)@(.|-)*", file_name,
-                        FNM_EXTMATCH) == 0;
-}
-
 Vendors library_vendor(const char *soname)
 {
     const LibraryInfo *info = library_name(soname).info;

@@ -37,8 +37,6 @@ Version library_name_cuda(LibraryName name);
 Vendors library_vendor(const char *soname);
 // A library that only the GPU builds of a framework have.
 bool is_framework_gpu_library(const char *soname);
-// FFmpeg's, MPI's and the like, which look for the driver whether the program uses a GPU or not.
-bool opens_driver_in_passing(const char *file_name);
 // As library_vendor(), for a function that it calls.
 Vendors function_vendor(const char *symbol);
 // Whether a library comes with ROCm, even if linking it is no sign of using a GPU.
@@ -81,3 +79,23 @@ const GpuRefusal *library_refusal(const char *library, Version version, Arch arc
                                   const char *product);
 // Whether a library works only with the same release of one that it links.
 bool are_released_together(const char *library, const char *needed);
+
+// gpu_apis.c: the ways to a GPU other than CUDA and ROCm, which gpuvet does not judge.
+
+typedef struct {
+    const char *title;
+    const char *stem; // of the library's soname
+    const char *text; // in the data of a Linux file that opens the library by name
+    const char *dll;  // the library's name on Windows
+} GpuApi;
+
+enum { GPU_API_COUNT = 5 };
+extern const GpuApi gpu_apis[GPU_API_COUNT];
+
+// The title of the API whose library has this soname or DLL name, or NULL.
+const char *gpu_api_of_library(const char *name);
+// The same for the first such name in a list.
+const char *gpu_api_among(const Strings *names);
+// Whether the file belongs to a media, window or cluster library, such as FFmpeg, Qt or hwloc.
+// These look for a GPU whether the program uses one or not.
+bool looks_for_gpu_in_passing(const char *file_name);

@@ -124,7 +124,8 @@ const Error *predict_package(Arena *arena, const ScanOptions *options, const Wor
         adopt_binaries(&prediction);
         load_packages(&prediction, &(Scope){.packages = {&package->name, 1, 1}});
     }
-    if (package && package->build.is_cpu_only && !inventory->cpu_frameworks.count)
+    if (package && package->build.is_cpu_only && !inventory->cpu_frameworks.count &&
+        !inventory->other_api.title)
         PUSH(arena, &inventory->cpu_frameworks, package);
     // If the package's Python loads no GPU file, its GPU files are for other software, and each
     // counts.

@@ -267,6 +267,8 @@ void load_loose_files(Prediction *prediction, LoosePlace place)
     inventory->entry_points = (EntryPoints){0};
     add_unloaded_entries(prediction->arena, &requests, &inventory->entry_points);
     mark_unread_dlls_unused(inventory);
+    if (place != LOOSE_IN_SYSTEM && !inventory->other_api.title && !inventory_uses_gpu(inventory))
+        inventory->other_api = prediction->plan.other_api = other_api_of_loose_files(inventory);
     if (!prediction->options.follows_loader || !requests.count)
         return;
     list_dll_searches(prediction->arena, inventory);

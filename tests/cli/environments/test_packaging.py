@@ -151,6 +151,31 @@ class TestFaultsInEveryPackaging:
         assert on_a100(forms) == dict.fromkeys(forms, expected)
 
 
+OPENS_OWN = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), '{}'))\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
+@pytest.mark.parametrize(
+    ("file", "text", "python", "verdict"),
+    [
+        ("libwgpu_native.so", "libvulkan.so.1", OPENS_OWN, "unknown"),
+        ("lib_lightgbm.so", "/etc/OpenCL/vendors", OPENS_OWN, "unknown"),
+        ("libplugin.so", "libze_loader.so.1", "", "unknown"),
+        ("libglfw.so", "libvulkan.so.1", OPENS_OWN, "cpu-only"),
+        ("libplain.so", "vulkan", OPENS_OWN, "cpu-only"),
+        ("libplain.so", "", "for name in ['libvulkan.so.1']:\n    ffi.dlopen(name)", "unknown"),
+        ("libplain.so", "", "def start():\n    CDLL(util.find_library('OpenCL'))", "unknown"),
+    ],
+)
+def test_another_gpu_api_is_unknown_in_every_packaging(
+    tmp_path, system, file, text, python, verdict
+):
+    library = made_up.library(tmp_path / file, source=f'const char name[] = "{text}";')
+    files = {"demo/__init__.py": python.format(file), f"demo/{file}": library}
+    forms = packagings(tmp_path, files, system)
+    assert {found.split()[0] for found in on_a100(alone(forms)).values()} == {verdict}
+
+
 @pytest.fixture
 def folder_of_packages(tmp_path, modules):
     """A file that fits every GPU here but the last, beside a wheel that fits only the A100."""
