@@ -119,6 +119,8 @@ PYPI = {
     "bitsandbytes": ["bitsandbytes==0.50.2"],
     "onnxruntime-rocm": ["onnxruntime-rocm==1.22.2.post3"],
     "tensorrt-8": ["tensorrt==8.5.3.1"],
+    "xgboost-2": ["xgboost==2.1.4"],
+    "xgboost-and-warp": ["xgboost==3.0.2", "warp-lang==1.8.1"],
     # PyPI has the full TensorRT 10 only as a stub that downloads it; these runtimes are whole.
     "tensorrt-10": [
         "tensorrt-lean-cu12-libs==10.16.1.11",
@@ -140,6 +142,7 @@ PYPI_AARCH64 = {
 WHEELS = {
     "bitsandbytes": "bitsandbytes==0.47.0",
     "cudnn": "nvidia-cudnn-cu13==9.19.0.56",
+    "ctranslate2": "ctranslate2==4.6.0",
     "cupy_cuda12x": "cupy-cuda12x==13.6.0",
     "jax-cuda12-plugin": "jax-cuda12-plugin==0.6.2",
     "nccl": "nvidia-nccl-cu13==2.28.9",
