@@ -39,18 +39,20 @@ include(GNUInstallDirs)
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*.cpp)
 include(cmake/Profiles.cmake)
 include(cmake/Tracer.cmake)
-add_library(gpuvet_static STATIC ${library_sources} ${profiles_source} ${auditor})
+add_library(gpuvet_static STATIC ${library_sources} ${profiles_source} ${auditor}
+                                 $<TARGET_OBJECTS:profile_reader>)
 target_include_directories(gpuvet_static PUBLIC include PRIVATE src)
 target_include_directories(gpuvet_static SYSTEM PRIVATE ${GPUVET_TOML_INCLUDE}
                                                         ${yaml-0.1_INCLUDE_DIRS})
 target_compile_definitions(gpuvet_static PRIVATE GPUVET_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/archive/libraries.c PROPERTIES COMPILE_DEFINITIONS "${gpuvet_sonames}")
 file(GLOB catalogue_files catalogue/*)
 set_source_files_properties(src/facts/catalogue.c PROPERTIES OBJECT_DEPENDS "${catalogue_files}"
                             COMPILE_DEFINITIONS GPUVET_CATALOGUE="${PROJECT_SOURCE_DIR}/catalogue")
 target_link_libraries(gpuvet_static PRIVATE ${gpuvet_dependencies})
 
 # The same objects again, so that nothing is compiled twice.
-add_library(gpuvet_shared SHARED $<TARGET_OBJECTS:gpuvet_static>)
+add_library(gpuvet_shared SHARED $<TARGET_OBJECTS:gpuvet_static> $<TARGET_OBJECTS:profile_reader>)
 target_include_directories(gpuvet_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(gpuvet_shared PRIVATE ${gpuvet_dependencies})
 target_link_options(gpuvet_shared PRIVATE

@@ -51,7 +51,9 @@ def small_wheel(folder: Path) -> Path:
         wheel.write(EXAMPLE, "saxpy/saxpy.fatbin")
         wheel.writestr("saxpy-1.0.dist-info/METADATA", "Name: saxpy\nVersion: 1.0\n")
         wheel.writestr("saxpy-1.0.dist-info/WHEEL", "Tag: py3-none-linux_x86_64\n")
-        wheel.writestr("saxpy-1.0.dist-info/RECORD", "".join(f"{name},,\n" for name in wheel.namelist()))
+        wheel.writestr(
+            "saxpy-1.0.dist-info/RECORD", "".join(f"{name},,\n" for name in wheel.namelist())
+        )
     return path
 
 
@@ -179,7 +181,9 @@ def python_start(folder: Path) -> Row:
 def run() -> Iterator[Row]:
     gpuvet._program.PROGRAM = Path(GPUVET)
     build = Path(GPUVET).parent
-    program = build_floor("call", f"-I{ROOT}/include", f"-L{build}", f"-Wl,-rpath,{build}", "-lgpuvet")
+    program = build_floor(
+        "call", f"-I{ROOT}/include", f"-L{build}", f"-Wl,-rpath,{build}", "-lgpuvet"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for case in cases(Path(folder)):
             yield compare(case, program)

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define OPTIONS(name, ...) (&(gpuvet_##name##_options){sizeof(gpuvet_##name##_options), __VA_ARGS__})
+#define OPTIONS(name, ...)                                                                         \
+    (&(gpuvet_##name##_options){sizeof(gpuvet_##name##_options), __VA_ARGS__})
 #define MACHINE .gpus = gpus, .driver = "580"
 
 static const char *const gpus[] = {"A100", NULL};

@@ -78,7 +78,20 @@ gpuvet_look_for(nettle nettle-dev nettle-devel)
 gpuvet_look_for(zlib zlib1g-dev zlib-devel)
 gpuvet_stop_if_lacking()
 
-set(gpuvet_dependencies PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
+# src/archive/libraries.c opens these two by soname, at the first archive. They stay among the
+# dependencies for their headers and run paths, and --as-needed drops the link.
+foreach(module libarchive libzip)
+  list(GET ${module}_LINK_LIBRARIES 0 ${module}_file)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${module}_file} OUTPUT_VARIABLE headers ERROR_QUIET)
+  if(headers MATCHES "SONAME +([^\n]+)")
+    string(TOUPPER GPUVET_${module} name)
+    set(${module}_soname ${CMAKE_MATCH_1})
+    list(APPEND gpuvet_sonames "${name}=\"${${module}_soname}\"")
+  endif()
+endforeach()
+
+set(gpuvet_dependencies -Wl,--as-needed
+                        PkgConfig::expat PkgConfig::jansson PkgConfig::liblz4 PkgConfig::libzstd
                         PkgConfig::libarchive PkgConfig::libzip PkgConfig::zlib
                         PkgConfig::libisal PkgConfig::liblzma
                         PkgConfig::nettle PkgConfig::yaml-0.1 Threads::Threads ${CMAKE_DL_LIBS}

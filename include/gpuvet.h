@@ -5,7 +5,8 @@
  * document that the command prints, and the gpuvet_value functions walk it.
  *
  * The library never prints, exits or keeps global state, and runs the user's software only where a
- * function says so. Any function may be called from several threads at once.
+ * function says so. Any function may be called from several threads at once. The first archive that
+ * is read loads libarchive or libzip into the process, where it stays.
  *
  * An options struct begins with its own size, so that it can grow:
  *

@@ -44,6 +44,17 @@ def make_sdist() -> Path:
     return only(WORK, "gpuvet-*")
 
 
+def add_opened_libraries(work: Path, toolchain: Toolchain) -> None:
+    """auditwheel finds only linked libraries. Once these are in the wheel, it adds their needs."""
+    run("wheel", "unpack", "--dest", work / "opened", only(work, "plain/*.whl"))
+    wheel = only(work, "opened/*")
+    (wheel / "gpuvet.libs").mkdir()
+    for library in toolchain.opened_libraries():
+        copy = shutil.copy(library, wheel / "gpuvet.libs")
+        run("patchelf", "--set-rpath", toolchain.libraries, copy)
+    run("wheel", "pack", "--dest-dir", work / "plain", wheel)
+
+
 def build_portable(source: Path, toolchain: Toolchain) -> Path:
     """An unpacked wheel, with the libraries that the program needs and their licences."""
     work = WORK / toolchain.cpu
@@ -54,6 +65,7 @@ def build_portable(source: Path, toolchain: Toolchain) -> Path:
         *(f"-Ccmake.define.{name}={value}" for name, value in toolchain.cmake_settings().items()),
         env=toolchain.environment(),
     )
+    add_opened_libraries(work, toolchain)
     # auditwheel takes no tag for another CPU, but finds the lowest that fits.
     tag = f"manylinux_{GLIBC.replace('.', '_')}_{toolchain.cpu}"
     options = ["--plat", "auto" if toolchain.emulator else tag, "--only-plat", "-w", str(work)]

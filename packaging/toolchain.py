@@ -65,6 +65,10 @@ class Toolchain:
             (self.libraries / f"{name}.so").unlink()  # so that the linker takes the .a
         (self.prefix / "include" / "iconv.h").unlink()  # glibc's own will do
 
+    def opened_libraries(self) -> list[Path]:
+        """Those that src/archive/libraries.c opens at run time, each under its soname."""
+        return list(self.libraries.glob("libzip.so.?"))
+
     def environment(self) -> dict[str, str]:
         """For a build that sees nothing of this system's compiler, flags or libraries."""
         return {

@@ -27,6 +27,7 @@ foreach(source IN LISTS unit_tests)
                                         Threads::Threads ${CMAKE_DL_LIBS})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_compile_definitions(test_profiles PRIVATE PROFILES="${PROJECT_SOURCE_DIR}/profiles/")
 set_tests_properties(test_fuzz_cases test_out_of_memory test_shrinking test_threads
                      PROPERTIES FIXTURES_REQUIRED seeds)
 

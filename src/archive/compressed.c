@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "archive/gzip.h"
-#include "archive/libarchive.h"
+#include "archive/libraries.h"
 #include "archive/zstd_file.h"
 #include "base/budget.h"
 #include "io/search.h"
@@ -28,7 +28,7 @@ typedef struct {
     Needle magic;
     ReaderKind reader;
     Needle zero;
-    int (*support)(struct archive *);
+    int (**support)(struct archive *);
     uint64_t extra_cost;
 } Method;
 
@@ -36,9 +36,9 @@ static const Method methods[] = {
     {0, NEEDLE(GZIP_MAGIC), READER_GZIP},
     {0, NEEDLE("\x28\xB5\x2F\xFD"), READER_ZSTD},
     {1, NEEDLE("\x2A\x4D\x18"), READER_ZSTD}, // pzstd
-    {4, NEEDLE("1AY&SY"), READER_LIBARCHIVE, NEEDLE(BZIP2_ZERO), archive_read_support_filter_bzip2,
-     BZIP2_EXTRA_COST},
-    {0, NEEDLE("\3757zXZ"), READER_LIBARCHIVE, NEEDLE(XZ_ZERO), archive_read_support_filter_xz,
+    {4, NEEDLE("1AY&SY"), READER_LIBARCHIVE, NEEDLE(BZIP2_ZERO),
+     &libarchive.read_support_filter_bzip2, BZIP2_EXTRA_COST},
+    {0, NEEDLE("\3757zXZ"), READER_LIBARCHIVE, NEEDLE(XZ_ZERO), &libarchive.read_support_filter_xz,
      XZ_EXTRA_COST},
 };
 
@@ -79,7 +79,7 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     }
     size_t size = MIN(compressed->file.size - compressed->position, BLOCK_SIZE);
     if (!source_read(compressed->file, compressed->position, size, compressed->block)) {
-        archive_set_error(archive, EIO, "it cannot be read");
+        libarchive.set_error(archive, EIO, "it cannot be read");
         return -1;
     }
     compressed->position += size;
@@ -110,11 +110,11 @@ static bool open_filter(Compressed *compressed)
 {
     struct archive *archive = compressed->reader.archive;
     char zero;
-    return compressed->method->support(archive) == ARCHIVE_OK &&
-           archive_read_support_format_raw(archive) == ARCHIVE_OK &&
-           archive_read_open1(archive) == ARCHIVE_OK &&
-           archive_read_next_header2(archive, compressed->reader.entry) == ARCHIVE_OK &&
-           archive_read_data(archive, &zero, 1) == 1;
+    return (*compressed->method->support)(archive) == ARCHIVE_OK &&
+           libarchive.read_support_format_raw(archive) == ARCHIVE_OK &&
+           libarchive.read_open1(archive) == ARCHIVE_OK &&
+           libarchive.read_next_header2(archive, compressed->reader.entry) == ARCHIVE_OK &&
+           libarchive.read_data(archive, &zero, 1) == 1;
 }
 
 const char *compressed_read(Compressed *compressed, const void **block, size_t *size)
@@ -131,13 +131,13 @@ const char *compressed_read(Compressed *compressed, const void **block, size_t *
     struct archive *archive = compressed->reader.archive;
     compressed->is_open = compressed->is_open || open_filter(compressed);
     la_ssize_t count =
-        compressed->is_open ? archive_read_data(archive, compressed->plain, BLOCK_SIZE) : -1;
+        compressed->is_open ? libarchive.read_data(archive, compressed->plain, BLOCK_SIZE) : -1;
     compressed->has_ended = count <= 0;
     *size = (size_t)MAX(count, 0);
     budget_spend(compressed->arena, compressed->method->extra_cost * *size);
     if (count >= 0)
         return NULL;
-    return archive_error_string(archive) ? archive_error_string(archive) : "it ends too soon";
+    return libarchive.error_string(archive) ? libarchive.error_string(archive) : "it ends too soon";
 }
 
 uint64_t compressed_position(const Compressed *compressed)

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "archive/compressed.h"
-#include "archive/libarchive.h"
+#include "archive/libraries.h"
 #include "archive/readers.h"
 #include "base/budget.h"
 
@@ -25,7 +25,7 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     Reader *reader = context;
     size_t size = MIN(reader->file.size - reader->position, BLOCK_SIZE);
     if (!source_read(reader->file, reader->position, size, reader->block)) {
-        archive_set_error(archive, EIO, "it cannot be read");
+        libarchive.set_error(archive, EIO, "it cannot be read");
         return -1;
     }
     report_bytes(reader->unpacking->host, reader->position, reader->file.size);
@@ -46,7 +46,7 @@ static la_ssize_t read_compressed_block(struct archive *archive, void *context, 
         !reader->damage && !reader->position && is_compressed(source_of_memory(*block, size));
     reader->position += size;
     if (reader->damage || reader->is_compressed_twice || !admit_stream(unpacking, size)) {
-        archive_set_error(archive, EIO, "it cannot be read");
+        libarchive.set_error(archive, EIO, "it cannot be read");
         return -1;
     }
     report_bytes(unpacking->host, compressed_position(reader->compressed), reader->file.size);
@@ -72,7 +72,7 @@ static const Error *failure(const Reader *reader)
     TRY(budget_error(arena));
     if (reader->is_compressed_twice)
         return error_new(arena, ERROR_LIMIT, "is compressed more than once");
-    const char *cause = reader->damage ? reader->damage : archive_error_string(reader->archive);
+    const char *cause = reader->damage ? reader->damage : libarchive.error_string(reader->archive);
     return error_new(arena, ERROR_DAMAGED, "is cut short, damaged or no tar file: %s",
                      cause ? cause : "it ends too soon");
 }
@@ -85,20 +85,20 @@ static const Error *open_reader(Arena *owner, Reader *reader)
                              : archive_reader_create(owner, read_block, skip_bytes, reader);
     reader->archive = made.archive;
     reader->entry = made.entry;
-    bool is_open = archive_read_support_format_tar(made.archive) == ARCHIVE_OK &&
-                   archive_read_support_format_ar(made.archive) == ARCHIVE_OK &&
-                   archive_read_set_options(made.archive, READ_TO_THE_END) == ARCHIVE_OK &&
-                   archive_read_open1(made.archive) == ARCHIVE_OK;
+    bool is_open = libarchive.read_support_format_tar(made.archive) == ARCHIVE_OK &&
+                   libarchive.read_support_format_ar(made.archive) == ARCHIVE_OK &&
+                   libarchive.read_set_options(made.archive, READ_TO_THE_END) == ARCHIVE_OK &&
+                   libarchive.read_open1(made.archive) == ARCHIVE_OK;
     return is_open ? NULL : failure(reader);
 }
 
 static const Error *read_data(Reader *reader, struct archive_entry *entry, Source *bytes)
 {
     Arena *arena = reader->unpacking->arena;
-    uint64_t size = (uint64_t)archive_entry_size(entry);
-    if (!reader->compressed && !archive_entry_sparse_count(entry)) {
+    uint64_t size = (uint64_t)libarchive.entry_size(entry);
+    if (!reader->compressed && !libarchive.entry_sparse_count(entry)) {
         *bytes =
-            source_slice(reader->file, (uint64_t)archive_filter_bytes(reader->archive, 0), size);
+            source_slice(reader->file, (uint64_t)libarchive.filter_bytes(reader->archive, 0), size);
         return bytes->size == size ? NULL : error_new(arena, ERROR_DAMAGED, "is cut short");
     }
     Spool *spool = &reader->unpacking->spool;
@@ -107,7 +107,7 @@ static const Error *read_data(Reader *reader, struct archive_entry *entry, Sourc
         const void *block;
         size_t length;
         la_int64_t offset;
-        int status = archive_read_data_block(reader->archive, &block, &length, &offset);
+        int status = libarchive.read_data_block(reader->archive, &block, &length, &offset);
         if (status != ARCHIVE_OK)
             return status == ARCHIVE_EOF ? NULL : failure(reader);
         TRY(spool_write(arena, spool, *bytes, (uint64_t)offset, block, length));
@@ -117,19 +117,19 @@ static const Error *read_data(Reader *reader, struct archive_entry *entry, Sourc
 static const Error *read_member(Reader *reader, struct archive_entry *entry, Listing *listing)
 {
     Arena *arena = reader->unpacking->arena;
-    Listed item = {str_copy(arena, archive_entry_pathname(entry)), NODE_OTHER};
+    Listed item = {str_copy(arena, libarchive.entry_pathname(entry)), NODE_OTHER};
     if (!item.name)
         return error_new(arena, ERROR_DAMAGED, "is damaged: a member has no name");
-    TRY(admit_member(reader->unpacking, item.name, (uint64_t)archive_entry_size(entry)));
-    if (archive_entry_hardlink(entry)) {
+    TRY(admit_member(reader->unpacking, item.name, (uint64_t)libarchive.entry_size(entry)));
+    if (libarchive.entry_hardlink(entry)) {
         item.kind = NODE_FILE;
-        item.target = str_copy(arena, archive_entry_hardlink(entry));
-    } else if (archive_entry_filetype(entry) == AE_IFLNK) {
+        item.target = str_copy(arena, libarchive.entry_hardlink(entry));
+    } else if (libarchive.entry_filetype(entry) == AE_IFLNK) {
         item.kind = NODE_LINK;
-        item.target = str_copy(arena, archive_entry_symlink(entry));
-    } else if (archive_entry_filetype(entry) == AE_IFDIR) {
+        item.target = str_copy(arena, libarchive.entry_symlink(entry));
+    } else if (libarchive.entry_filetype(entry) == AE_IFDIR) {
         item.kind = NODE_FOLDER;
-    } else if (archive_entry_filetype(entry) == AE_IFREG) {
+    } else if (libarchive.entry_filetype(entry) == AE_IFREG) {
         item.kind = NODE_FILE;
         TRY(error_about(arena, item.name, read_data(reader, entry, &item.bytes)));
     }
@@ -141,15 +141,15 @@ static const Error *read_members(Reader *reader, bool is_download, Listing *list
 {
     struct archive *archive = reader->archive;
     struct archive_entry *entry = reader->entry;
-    for (int status; (status = archive_read_next_header2(archive, entry)) != ARCHIVE_EOF;) {
+    for (int status; (status = libarchive.read_next_header2(archive, entry)) != ARCHIVE_EOF;) {
         // A warning is for a name that the locale cannot spell; its bytes are kept.
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return failure(reader);
         reader->end_of_members =
-            (uint64_t)archive_filter_bytes(archive, 0) + (uint64_t)archive_entry_size(entry);
+            (uint64_t)libarchive.filter_bytes(archive, 0) + (uint64_t)libarchive.entry_size(entry);
         TRY(read_member(reader, entry, listing));
     }
-    bool is_tar = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    bool is_tar = (libarchive.format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
     if (reader->damage || budget_error(reader->unpacking->arena))
         return failure(reader);
     if (is_download && is_tar && !reader->compressed &&
@@ -161,6 +161,7 @@ static const Error *read_members(Reader *reader, bool is_download, Listing *list
 
 const Error *tar_unpack(Unpacking *unpacking, Source file, bool is_download, Listing *listing)
 {
+    TRY(libarchive_load(unpacking->arena));
     SCRATCH(scratch, unpacking->arena);
     Reader *reader = NEW(scratch, Reader);
     *reader = (Reader){unpacking, .file = file, .block = arena_buffer(scratch, BLOCK_SIZE)};

@@ -34,12 +34,12 @@ typedef struct {
 
 static void close_member(void *file)
 {
-    zip_fclose(file);
+    libzip.fclose(file);
 }
 
 static const Error *zip_failure(Arena *arena, zip_error_t *error)
 {
-    switch (zip_error_code_zip(error)) {
+    switch (libzip.error_code_zip(error)) {
     case ZIP_ER_MEMORY:
         arena_out_of_memory(arena);
 #ifdef ZIP_ER_TRUNCATED_ZIP // newer releases of libzip tell this apart
@@ -52,15 +52,16 @@ static const Error *zip_failure(Arena *arena, zip_error_t *error)
     case ZIP_ER_COMPNOTSUPP:
         return error_new(arena, ERROR_UNSUPPORTED, "has a compression that gpuvet does not read");
     default:
-        return error_new(arena, ERROR_DAMAGED, "is damaged: %s", zip_error_strerror(error));
+        return error_new(arena, ERROR_DAMAGED, "is damaged: %s", libzip.error_strerror(error));
     }
 }
 
 static const Error *open_zip(Arena *arena, Arena *owner, Source file, zip_t **zip)
 {
+    TRY(libzip_load(arena));
     zip_error_t *error = NEW(owner, zip_error_t);
-    zip_error_init(error);
-    arena_defer(owner, (void (*)(void *))zip_error_fini, error);
+    libzip.error_init(error);
+    arena_defer(owner, (void (*)(void *))libzip.error_fini, error);
     *zip = zip_open_source(owner, file, error);
     return *zip ? NULL : zip_failure(arena, error);
 }
@@ -69,7 +70,7 @@ static NodeKind kind_of(zip_t *zip, const zip_stat_t *status)
 {
     zip_uint8_t system = 0;
     zip_uint32_t attributes = 0;
-    zip_file_get_external_attributes(zip, status->index, 0, &system, &attributes);
+    libzip.file_get_external_attributes(zip, status->index, 0, &system, &attributes);
     if (system == ZIP_OPSYS_UNIX && S_ISLNK(attributes >> 16) && status->size < PATH_MAX)
         return NODE_LINK;
     return str_ends(status->name, "/") ? NODE_FOLDER : NODE_FILE;
@@ -82,13 +83,13 @@ static const Error *list_members(Unpacking *unpacking, Source file, Listing *lis
     SCRATCH(scratch, arena);
     zip_t *zip;
     TRY(open_zip(arena, scratch, file, &zip));
-    zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(zip, 0);
+    zip_uint64_t count = (zip_uint64_t)libzip.get_num_entries(zip, 0);
     if (count > ARCHIVE_MAX_MEMBERS)
         return too_many_members(arena);
     for (zip_uint64_t i = 0; i < count; i++) {
         zip_stat_t status;
-        if (zip_stat_index(zip, i, ZIP_FL_ENC_RAW, &status) != 0)
-            return zip_failure(arena, zip_get_error(zip));
+        if (libzip.stat_index(zip, i, ZIP_FL_ENC_RAW, &status) != 0)
+            return zip_failure(arena, libzip.get_error(zip));
         TRY(admit_member(unpacking, status.name, status.size));
         if (status.comp_method != ZIP_CM_STORE && status.comp_method != ZIP_CM_DEFLATE &&
             !budget_spend(arena, BZIP2_EXTRA_COST * status.size))
@@ -136,8 +137,8 @@ static const Error *start_member(Arena *arena, Arena *owner, const Inflation *in
     }
     if (!tools->zip)
         TRY(open_zip(arena, tools->owner, inflation->file, &tools->zip));
-    if (!(tools->file = zip_fopen_index(tools->zip, index, 0)))
-        return zip_failure(arena, zip_get_error(tools->zip));
+    if (!(tools->file = libzip.fopen_index(tools->zip, index, 0)))
+        return zip_failure(arena, libzip.get_error(tools->zip));
     arena_defer(owner, close_member, tools->file);
     return NULL;
 }
@@ -147,9 +148,9 @@ static const Error *read_block(Arena *arena, const Tools *tools, char *block, si
     *size = BLOCK_SIZE;
     if (!tools->file)
         return member_reader_read(arena, tools->reader, block, size);
-    zip_int64_t count = zip_fread(tools->file, block, BLOCK_SIZE);
+    zip_int64_t count = libzip.fread(tools->file, block, BLOCK_SIZE);
     *size = (size_t)MAX(count, 0);
-    return count < 0 ? zip_failure(arena, zip_file_get_error(tools->file)) : NULL;
+    return count < 0 ? zip_failure(arena, libzip.file_get_error(tools->file)) : NULL;
 }
 
 static const Error *inflate_member(Arena *arena, Inflation *inflation, size_t index, Tools *tools)

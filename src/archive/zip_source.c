@@ -20,7 +20,7 @@ static zip_int64_t read_some(Cursor *cursor, void *into, zip_uint64_t size)
         size_t length = MIN(cursor->file.size - at, BUFFER_SIZE);
         cursor->buffer_start = cursor->buffer_end = at;
         if (!source_read(cursor->file, at, length, cursor->buffer)) {
-            zip_error_set(&cursor->error, ZIP_ER_READ, EIO);
+            libzip.error_set(&cursor->error, ZIP_ER_READ, EIO);
             return -1;
         }
         cursor->buffer_end += length;
@@ -43,15 +43,15 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_sourc
         *(zip_stat_t *)data = (zip_stat_t){.valid = ZIP_STAT_SIZE, .size = cursor->file.size};
         return sizeof(zip_stat_t);
     case ZIP_SOURCE_SEEK: {
-        zip_int64_t place = zip_source_seek_compute_offset(cursor->position, cursor->file.size,
-                                                           data, size, &cursor->error);
+        zip_int64_t place = libzip.source_seek_compute_offset(cursor->position, cursor->file.size,
+                                                              data, size, &cursor->error);
         cursor->position = place < 0 ? cursor->position : (uint64_t)place;
         return MIN(place, 0);
     }
     case ZIP_SOURCE_TELL:
         return (zip_int64_t)cursor->position;
     case ZIP_SOURCE_ERROR:
-        return zip_error_to_data(&cursor->error, data, size);
+        return libzip.error_to_data(&cursor->error, data, size);
     default: // there is nothing to open or close
         return 0;
     }
@@ -59,18 +59,18 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_sourc
 
 static void discard_zip(void *zip)
 {
-    zip_discard(zip);
+    libzip.discard(zip);
 }
 
 zip_t *zip_open_source(Arena *owner, Source file, zip_error_t *error)
 {
     Cursor *cursor = NEW(owner, Cursor);
     cursor->file = file;
-    zip_source_t *source = zip_source_function_create(serve, cursor, error);
-    zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, error) : NULL;
+    zip_source_t *source = libzip.source_function_create(serve, cursor, error);
+    zip_t *zip = source ? libzip.open_from_source(source, ZIP_RDONLY, error) : NULL;
     if (zip)
         arena_defer(owner, discard_zip, zip);
     else
-        zip_source_free(source);
+        libzip.source_free(source);
     return zip;
 }

@@ -1,8 +1,7 @@
 // Lets libzip read a Source, so that a zip file is opened once and read like any other.
 #pragma once
 
-#include <zip.h>
-
+#include "archive/libraries.h"
 #include "io/source.h"
 
 // It serves one thread, and lasts as long as `owner`. NULL if it fails, and then `error` says why.

@@ -171,3 +171,14 @@ typedef struct Profile {
     int cudnn_major; // the only one that it opens, where its build record does not say
     const char *floors_skip_variable;
 } Profile;
+
+// The fields that differ for a range of versions.
+typedef struct {
+    const char *versions;
+    const char *text; // JSON, which is parsed only for a package of such a version
+} ReleaseChanges;
+
+typedef struct {
+    Profile general; // for every release
+    VEC(ReleaseChanges) releases;
+} ProfileFile;

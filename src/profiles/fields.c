@@ -5,44 +5,23 @@
 #include "base/python_packaging.h"
 #include "base/text.h"
 #include "model/target.h"
-#include "profiles/profiles.h"
+#include "profiles/fields.h"
 
 enum { MAX_TEXT_BYTES = GLOB_MAX_LENGTH, MAX_NUMBER = 1 << 20 };
-
-typedef enum {
-    TEXT,
-    SPECIFIERS,
-    VERSION,
-    TEXTS,
-    FLAG,
-    NUMBER,
-    CHOICE,
-    RECORD,
-    RECORDS,
-    ELSEWHERE
-} FieldType;
-
-typedef struct Field {
-    const char *key;
-    FieldType type;
-    size_t offset;
-    bool is_required;
-    const char *choices; // a choice's are in the order of their values; "-" holds a place
-    int usual;           // of a choice
-    const struct Field *fields;
-    size_t size; // of one of the records
-} Field;
 
 // clang-format off
 #define FIELD(Record, member, type, ...) {#member, type, offsetof(Record, member), __VA_ARGS__}
 #define OPTIONAL(Record, member, type) FIELD(Record, member, type, false)
 #define REQUIRED(Record, member, type) FIELD(Record, member, type, true)
+#define PACKAGE(Record, member, type, ...) \
+    FIELD(Record, member, type, __VA_ARGS__, .is_package_name = true)
 #define NEED(Record) \
     FIELD(Record, need, CHOICE, .choices = "where-it-fits optional feature essential", \
           .usual = NEED_ESSENTIAL)
 #define PART(member, list) FIELD(Profile, member, RECORD, .fields = (list))
 #define LIST(member, Record, list) \
-    FIELD(Profile, member, RECORDS, .fields = (list), .size = sizeof(Record))
+    FIELD(Profile, member, RECORDS, .fields = (list), .size = sizeof(Record), \
+          .record_type = #Record)
 // clang-format on
 
 _Static_assert(VENDOR_NVIDIA == 1 && VENDOR_AMD == 2, "the choices of only_for");
@@ -104,7 +83,7 @@ static const Field cudnn_fields[] = {
 };
 
 static const Field enforced_fields[] = {
-    REQUIRED(Enforced, package, TEXT),
+    PACKAGE(Enforced, package, TEXT, true),
     OPTIONAL(Enforced, versions, SPECIFIERS),
     OPTIONAL(Enforced, same_version, FLAG),
     OPTIONAL(Enforced, same_post_release, FLAG),
@@ -118,7 +97,7 @@ static const Field enforced_fields[] = {
 };
 
 static const Field pair_fields[] = {
-    REQUIRED(ReleasePair, package, TEXT),       OPTIONAL(ReleasePair, versions, SPECIFIERS),
+    PACKAGE(ReleasePair, package, TEXT, true),  OPTIONAL(ReleasePair, versions, SPECIFIERS),
     OPTIONAL(ReleasePair, release, SPECIFIERS), OPTIONAL(ReleasePair, major_less, NUMBER),
     OPTIONAL(ReleasePair, minor_more, NUMBER),  {0},
 };
@@ -194,15 +173,15 @@ static const Field opening_fields[] = {
     {0},
 };
 
-static const Field profile_fields[] = {
+const Field profile_fields[] = {
     OPTIONAL(Profile, name, TEXT),
-    OPTIONAL(Profile, packages, TEXTS),
+    PACKAGE(Profile, packages, TEXTS, false),
     OPTIONAL(Profile, sources, TEXTS),
     FIELD(Profile, role, CHOICE, .choices = "- vendor-libraries driver-binding"),
     OPTIONAL(Profile, library_folders, TEXT),
     OPTIONAL(Profile, serves_both_vendors, FLAG),
     OPTIONAL(Profile, uses_gpu, FLAG),
-    OPTIONAL(Profile, needs, TEXTS),
+    PACKAGE(Profile, needs, TEXTS, false),
     OPTIONAL(Profile, entries, TEXTS),
     LIST(files, FileRule, file_fields),
     LIST(opens_late, LateOpening, opening_fields),
@@ -257,6 +236,15 @@ static bool is_dotted_number(const char *text)
            !str_ends(text, ".");
 }
 
+// Packages are matched by their normalised names, however a profile spells them.
+static const char *normalised(Arena *arena, const char *glob)
+{
+    char *key = str_lower(arena, glob);
+    for (char *at = key; (at = strpbrk(at, "_."));)
+        *at = '-';
+    return key;
+}
+
 static const Error *read_text(Arena *arena, json_t *value, const char *place, const Field *field,
                               const char **text)
 {
@@ -269,6 +257,8 @@ static const Error *read_text(Arena *arena, json_t *value, const char *place, co
         return wrong(arena, place, "specifiers, such as \">=2.8,<2.10\"");
     if (field->type == VERSION && !is_dotted_number(*text))
         return wrong(arena, place, "a version, such as \"12.1\"");
+    if (field->is_package_name)
+        *text = normalised(arena, *text);
     return field->choices ? read_choice(arena, value, place, field, &(int){0}) : NULL;
 }
 

@@ -7,84 +7,9 @@
 #include "base/python_packaging.h"
 #include "base/text.h"
 #include "io/files.h"
+#include "profiles/fields.h"
 
-enum { MAX_PROFILE_BYTES = 1 << 20, MAX_PROFILES = 4096, MAX_RELEASES = 256 };
-
-// These are used before a package's version is known, or are no field at all.
-static const Error *refuse_general_keys(Arena *arena, json_t *release, const char *place)
-{
-    static const char *const keys[] = {
-        "name",  "packages",  "role",        "module",   "library_folders", "opens_late",
-        "build", "libraries", "cudnn_check", "releases", "$schema"};
-    EACH_ROW (key, keys)
-        if (json_object_get(release, *key))
-            return error_new(arena, ERROR_USAGE, "%s.%s cannot differ between releases", place,
-                             *key);
-    return NULL;
-}
-
-static const Error *check_releases(Arena *arena, const ProfileFile *file)
-{
-    if (file->releases &&
-        (!json_is_array(file->releases) || json_array_size(file->releases) > MAX_RELEASES))
-        return error_new(arena, ERROR_USAGE, "releases must be a list of at most %d", MAX_RELEASES);
-    for (size_t i = 0; i < json_array_size(file->releases); i++) {
-        json_t *release = json_array_get(file->releases, i);
-        const char *place = str_format(arena, "releases[%zu]", i);
-        const char *versions = json_text_at(release, "versions");
-        Profile changed = file->general;
-        TRY(refuse_general_keys(arena, release, place));
-        TRY(profile_read_fields(arena, release, place, &changed));
-        if (!versions || !*versions || !python_specifiers_are_valid(versions))
-            return error_new(arena, ERROR_USAGE,
-                             "%s.versions must be specifiers, such as \">=2.8,<2.10\"", place);
-    }
-    return NULL;
-}
-
-// Packages are matched by their normalised names, however a profile spells them.
-static const char *normalised(Arena *arena, const char *glob)
-{
-    char *key = glob ? str_lower(arena, glob) : NULL;
-    for (char *at = key; at && (at = strpbrk(at, "_."));)
-        *at = '-';
-    return key;
-}
-
-static void normalise_names(Arena *arena, Profile *profile)
-{
-    Strings *lists[] = {&profile->packages, &profile->needs};
-    EACH_ROW (list, lists)
-        EACH (glob, *list)
-            *glob = normalised(arena, *glob);
-    EACH (rule, &profile->enforces)
-        rule->package = normalised(arena, rule->package);
-    EACH (pair, &profile->pairs)
-        pair->package = normalised(arena, pair->package);
-}
-
-static const Error *read_profile(Arena *arena, const char *text, ProfileFile *file)
-{
-    json_error_t fault;
-    json_t *object = json_parse(arena, text, JSON_REJECT_DUPLICATES, &fault);
-    if (!object)
-        return error_new(arena, ERROR_USAGE, "is not JSON: %s, in line %d", fault.text, fault.line);
-    *file = (ProfileFile){.releases = json_object_get(object, "releases")};
-    TRY(profile_read_fields(arena, object, "", &file->general));
-    normalise_names(arena, &file->general);
-    const Profile *profile = &file->general;
-    const char *missing = !profile->name             ? "name"
-                          : !profile->packages.count ? "packages"
-                          : !profile->sources.count  ? "sources"
-                                                     : NULL;
-    if (missing)
-        return error_new(arena, ERROR_USAGE, "%s is missing", missing);
-    if (json_object_get(object, "$schema") && !json_text_at(object, "$schema"))
-        return error_new(arena, ERROR_USAGE, "$schema must be a string");
-    if (json_object_get(object, "versions"))
-        return error_new(arena, ERROR_USAGE, "versions belongs in an item of releases");
-    return check_releases(arena, file);
-}
+enum { MAX_PROFILE_BYTES = 1 << 20, MAX_PROFILES = 4096 };
 
 static void list_late_openings(Arena *arena, Profiles *profiles)
 {
@@ -97,14 +22,8 @@ static void list_late_openings(Arena *arena, Profiles *profiles)
 Profiles *profiles_built_in(Arena *arena)
 {
     Profiles *profiles = NEW(arena, Profiles);
-    for (const char *const *text = built_in_profiles; *text; text++) {
-        ProfileFile file;
-        const Error *error = read_profile(arena, *text, &file);
-        if (error)
-            arena_set_fatal_error(arena, "a built-in profile", error->message);
-        else
-            PUSH(arena, &profiles->files, file);
-    }
+    for (const ProfileFile *const *file = built_in_profiles; *file; file++)
+        PUSH(arena, &profiles->files, **file);
     list_late_openings(arena, profiles);
     return profiles;
 }
@@ -113,7 +32,7 @@ const Error *profiles_add_text(Arena *arena, Profiles *profiles, const char *tex
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     ProfileFile added = {0};
-    TRY(read_profile(arena, text + (str_starts(text, byte_order_mark) ? 3 : 0), &added));
+    TRY(profile_read(arena, text + (str_starts(text, byte_order_mark) ? 3 : 0), &added));
     if (profiles->files.count >= MAX_PROFILES)
         return error_new(arena, ERROR_LIMIT, "is one of more than %d profiles", MAX_PROFILES);
     size_t place = 0;
@@ -198,11 +117,9 @@ static void keep_rows_of_release(Arena *arena, Profile *profile, const char *ver
 const Profile *profile_for_release(Arena *arena, const ProfileFile *file, const char *version)
 {
     Profile *profile = arena_copy(arena, &file->general, sizeof *profile);
-    for (size_t i = 0; i < json_array_size(file->releases); i++) {
-        json_t *release = json_array_get(file->releases, i);
-        if (is_in_releases(version, json_text_at(release, "versions")))
-            profile_read_fields(arena, release, "", profile); // it was checked when it was read
-    }
+    EACH (release, &file->releases) // each was checked when it was read, so none can fail
+        if (is_in_releases(version, release->versions))
+            profile_read_fields(arena, json_parse(arena, release->text, 0, NULL), "", profile);
     keep_rows_of_release(arena, profile, version);
     return profile;
 }

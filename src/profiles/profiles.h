@@ -1,23 +1,16 @@
 // The package profiles in force: those built in, and the user's own.
 #pragma once
 
-#include <jansson.h>
-
 #include "base/error.h"
 #include "model/profile.h"
-
-typedef struct {
-    Profile general;  // for every release
-    json_t *releases; // what differs for ranges of versions; may be NULL
-} ProfileFile;
 
 typedef struct Profiles {
     VEC(ProfileFile) files;  // the user's first
     LateOpenings opens_late; // of them all
 } Profiles;
 
-// The texts of profiles/*.json, which the build embeds. The list ends with NULL.
-extern const char *const built_in_profiles[];
+// The records of profiles/*.json, which the build compiles. The list ends with NULL.
+extern const ProfileFile *const built_in_profiles[];
 
 Profiles *profiles_built_in(Arena *arena);
 // Adds each *.json in a folder. One that has a built-in one's name replaces it.
@@ -33,10 +26,3 @@ const Profile *profile_of_library(const Profiles *profiles, const char *soname);
 const Profile *profile_for_release(Arena *arena, const ProfileFile *file, const char *version);
 // Whether the vendors' wheels put their libraries there. The path is a file's, in site-packages.
 bool profiles_name_library_folder(const Profiles *profiles, const char *path);
-
-// fields.c: reads a profile's JSON into its record, and refuses whatever schemas/profile.json
-// would.
-
-// Sets the fields that `object` has, and leaves the others. An error names the place, after
-// `place`. The strings last as long as `object`.
-const Error *profile_read_fields(Arena *arena, json_t *object, const char *place, Profile *profile);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/libraries.h"
 #include "base/text.h"
 #include "stamp/draft.h"
 
@@ -21,7 +22,7 @@ struct WheelFile {
 
 static zip_int64_t failed(WheelFile *file, int code, int cause)
 {
-    zip_error_set(&file->error, code, cause);
+    libzip.error_set(&file->error, code, cause);
     return -1;
 }
 
@@ -39,8 +40,8 @@ static zip_int64_t serve_reading(WheelFile *file, void *data, zip_uint64_t size,
         *(zip_stat_t *)data = (zip_stat_t){.valid = ZIP_STAT_SIZE, .size = file->input.size};
         return sizeof(zip_stat_t);
     }
-    zip_int64_t place =
-        zip_source_seek_compute_offset(file->position, file->input.size, data, size, &file->error);
+    zip_int64_t place = libzip.source_seek_compute_offset(file->position, file->input.size, data,
+                                                          size, &file->error);
     file->position = place < 0 ? file->position : (uint64_t)place;
     return MIN(place, 0);
 }
@@ -68,7 +69,7 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_sourc
     case ZIP_SOURCE_TELL_WRITE:
         return lseek(file->draft->descriptor, 0, SEEK_CUR);
     case ZIP_SOURCE_ERROR:
-        return zip_error_to_data(&file->error, data, size);
+        return libzip.error_to_data(&file->error, data, size);
     default: // opening, committing and closing are done around libzip's calls
         return 0;
     }
@@ -77,17 +78,17 @@ static zip_int64_t serve(void *context, void *data, zip_uint64_t size, zip_sourc
 static void close_wheel(void *resource)
 {
     WheelFile *file = resource;
-    zip_discard(file->zip);
-    zip_error_fini(&file->error);
+    libzip.discard(file->zip);
+    libzip.error_fini(&file->error);
 }
 
 static const Error *list_members(Arena *arena, Wheel *wheel)
 {
-    zip_int64_t count = zip_get_num_entries(wheel->zip, 0);
+    zip_int64_t count = libzip.get_num_entries(wheel->zip, 0);
     for (zip_int64_t i = 0; i < count; i++) {
-        const char *name = str_copy(arena, zip_get_name(wheel->zip, (zip_uint64_t)i, 0));
+        const char *name = str_copy(arena, libzip.get_name(wheel->zip, (zip_uint64_t)i, 0));
         if (!name)
-            return error_new(arena, ERROR_DAMAGED, "is damaged: %s", zip_strerror(wheel->zip));
+            return error_new(arena, ERROR_DAMAGED, "is damaged: %s", libzip.strerror(wheel->zip));
         PUSH(arena, &wheel->names, name);
         if (safe_fnmatch("*.dist-info/METADATA", name, FNM_PATHNAME) != 0)
             continue;
@@ -108,32 +109,33 @@ const Error *wheel_open(Arena *arena, const char *path, Wheel *wheel)
     char start[sizeof "PK"];
     if (!str_equal(source_peek_text(file->input, 0, start, sizeof start), "PK"))
         return error_new(arena, ERROR_UNSUPPORTED, "is not a wheel: it is not a zip file");
-    zip_error_init(&file->error);
+    TRY(libzip_load(arena));
+    libzip.error_init(&file->error);
     arena_defer(arena, close_wheel, file);
-    zip_source_t *source = zip_source_function_create(serve, file, &file->error);
-    wheel->zip = file->zip = source ? zip_open_from_source(source, 0, &file->error) : NULL;
+    zip_source_t *source = libzip.source_function_create(serve, file, &file->error);
+    wheel->zip = file->zip = source ? libzip.open_from_source(source, 0, &file->error) : NULL;
     if (wheel->zip)
         return list_members(arena, wheel);
-    zip_source_free(source);
+    libzip.source_free(source);
     return error_new(arena, ERROR_DAMAGED, "is damaged or cut short: %s",
-                     zip_error_strerror(&file->error));
+                     libzip.error_strerror(&file->error));
 }
 
 const Error *wheel_read(Arena *arena, const Wheel *wheel, const char *name, char **text)
 {
     zip_stat_t member;
     *text = NULL;
-    if (zip_stat(wheel->zip, name, 0, &member) != 0)
+    if (libzip.stat(wheel->zip, name, 0, &member) != 0)
         return NULL;
     if (member.size > MAX_TEXT_BYTES)
         return error_new(arena, ERROR_LIMIT, "%s is over %d MiB", name, MAX_TEXT_BYTES >> 20);
     char *bytes = arena_buffer(arena, member.size + 1);
-    zip_file_t *file = zip_fopen_index(wheel->zip, member.index, 0);
+    zip_file_t *file = libzip.fopen_index(wheel->zip, member.index, 0);
     // Only a read that meets the end compares the checksum.
-    bool is_whole = file && zip_fread(file, bytes, member.size) == (zip_int64_t)member.size &&
-                    zip_fread(file, bytes + member.size, 1) == 0;
+    bool is_whole = file && libzip.fread(file, bytes, member.size) == (zip_int64_t)member.size &&
+                    libzip.fread(file, bytes + member.size, 1) == 0;
     if (file)
-        zip_fclose(file);
+        libzip.fclose(file);
     if (!is_whole)
         return error_new(arena, ERROR_DAMAGED, "is damaged: %s cannot be unpacked", name);
     bytes[member.size] = '\0';
@@ -143,18 +145,18 @@ const Error *wheel_read(Arena *arena, const Wheel *wheel, const char *name, char
 
 static bool put_last(zip_t *zip, const NewMember *member, time_t time)
 {
-    zip_int64_t index = zip_name_locate(zip, member->name, 0);
-    if (index >= 0 && zip_delete(zip, (zip_uint64_t)index) != 0)
+    zip_int64_t index = libzip.name_locate(zip, member->name, 0);
+    if (index >= 0 && libzip.delete(zip, (zip_uint64_t)index) != 0)
         return false;
-    zip_source_t *text = zip_source_buffer(zip, member->text, strlen(member->text), 0);
-    index = text ? zip_file_add(zip, member->name, text, ZIP_FL_ENC_UTF_8) : -1;
+    zip_source_t *text = libzip.source_buffer(zip, member->text, strlen(member->text), 0);
+    index = text ? libzip.file_add(zip, member->name, text, ZIP_FL_ENC_UTF_8) : -1;
     if (index < 0) {
-        zip_source_free(text);
+        libzip.source_free(text);
         return false;
     }
-    return zip_file_set_mtime(zip, (zip_uint64_t)index, time, 0) == 0 &&
-           zip_file_set_external_attributes(zip, (zip_uint64_t)index, 0, ZIP_OPSYS_UNIX,
-                                            (S_IFREG | 0644U) << 16) == 0;
+    return libzip.file_set_mtime(zip, (zip_uint64_t)index, time, 0) == 0 &&
+           libzip.file_set_external_attributes(zip, (zip_uint64_t)index, 0, ZIP_OPSYS_UNIX,
+                                               (S_IFREG | 0644U) << 16) == 0;
 }
 
 const Error *wheel_rewrite(Arena *arena, Wheel *wheel, const NewMember *members, size_t count,
@@ -162,12 +164,12 @@ const Error *wheel_rewrite(Arena *arena, Wheel *wheel, const NewMember *members,
 {
     TRY(draft_open(arena, output, &wheel->file->draft));
     zip_stat_t dated;
-    bool is_ready = zip_stat(wheel->zip, model, 0, &dated) == 0;
+    bool is_ready = libzip.stat(wheel->zip, model, 0, &dated) == 0;
     for (size_t i = 0; is_ready && i < count; i++)
         is_ready = put_last(wheel->zip, &members[i], dated.mtime);
-    if (!is_ready || zip_close(wheel->zip) != 0)
+    if (!is_ready || libzip.close(wheel->zip) != 0)
         return error_new(arena, ERROR_UNREADABLE, "cannot write %s: %s", output,
-                         zip_strerror(wheel->zip));
+                         libzip.strerror(wheel->zip));
     wheel->zip = wheel->file->zip = NULL;
     return draft_commit(arena, wheel->file->draft);
 }

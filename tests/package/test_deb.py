@@ -32,8 +32,9 @@ def test_example_builds(prefix, tmp_path, build):
 def test_depends_on_the_package_of_each_library(prefix):
     depends = re.findall(r"(?:^|, )([\w.+-]+)", call("dpkg-deb", "--field", DEB, "Depends"))
     needed = re.findall(r"Shared library: \[(.*)\]", call("readelf", "-d", prefix / "bin/gpuvet"))
-    assert needed
-    for name in needed:
+    opened = re.findall(rb"lib(?:archive|zip)\.so\.\d+", (prefix / "bin/gpuvet").read_bytes())
+    assert needed and len(set(opened)) == 2
+    for name in [*needed, *map(bytes.decode, opened)]:
         owners = re.findall(r"^[\w.+-]+", call("dpkg", "--search", f"*/{name}"), re.MULTILINE)
         assert set(owners) & set(depends), name
 

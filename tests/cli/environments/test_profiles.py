@@ -118,7 +118,9 @@ def keys_with_descriptions(schema):
 
 def test_the_schema_has_each_key_of_the_reader_and_the_manual_each_outer_one():
     reader = (ROOT / "src/profiles/fields.c").read_text()
-    read = {*re.findall(r"(?:FIELD|OPTIONAL|REQUIRED)\(\w+, (\w+)|(?:LIST|PART)\((\w+)", reader)}
+    read = {
+        *re.findall(r"(?:FIELD|OPTIONAL|REQUIRED|PACKAGE)\(\w+, (\w+)|(?:LIST|PART)\((\w+)", reader)
+    }
     keys = {first or second for first, second in read} - {"member"}
     described = {path[-1] for path, _ in paths_in(whole_profile()) if isinstance(path[-1], str)}
     assert keys == described - {"$schema", "releases"}
@@ -177,3 +179,16 @@ def test_the_example_of_the_manual(version, numpy, gpu, verdict, tmp_path):
     result = venv.check("--profiles", profiles, gpu=gpu)
     assert result["verdict"] == verdict
     assert ("fused attention" in json.dumps(result["findings"])) == (verdict == "partial")
+
+
+@pytest.mark.parametrize("in_release", [False, True])
+def test_a_package_may_be_spelled_in_any_way(in_release, tmp_path):
+    rule = {"enforces": [{"package": "Some_Base", "versions": ">=2"}]}
+    rule = {"releases": [{"versions": ">=1", **rule}]} if in_release else rule
+    profiles = made_up.write(tmp_path / "profiles/demo.json", json.dumps({**LEAST, **rule})).parent
+    venv = Environment(tmp_path / ".venv")
+    venv.record("some-base", "1.0", venv.text("some_base/__init__.py", ""))
+    module = venv.text("demo/__init__.py", "from . import _C\n")
+    venv.record("demo", "1.0", module, venv.library("demo/_C.so", "sm_80"))
+    assert venv.check(gpu="A100")["verdict"] == "runs"
+    assert venv.check("--profiles", profiles, gpu="A100")["verdict"] == "fails"
