@@ -204,10 +204,10 @@ static void add_notes(const Search *search)
     PUSH(
         arena, &picking->notes,
         search->may_download
-            ? str_format(arena, "%s a budget of %d resolutions and %d GiB; it fetched %.1f MB",
-                         search->is_spent ? "older releases were not tried: it used up" : "within",
-                         PICK_MAX_RESOLUTIONS, PICK_MAX_DOWNLOAD_GIB,
-                         (double)search->downloaded / 1e6)
+            ? str_format(
+                  arena, "%s a budget of %d resolutions and %d GiB; it fetched %.1f MB",
+                  search->is_out_of_budget ? "older releases were not tried: it used up" : "within",
+                  PICK_MAX_RESOLUTIONS, PICK_MAX_DOWNLOAD_GIB, (double)search->downloaded / 1e6)
             : str_format(arena,
                          "from the catalogue of %s; --download also tries later and older releases",
                          picking->catalogue_date));

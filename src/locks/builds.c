@@ -29,7 +29,8 @@ bool is_pytorch_index(const char *url)
     return strstr(url, "://download.pytorch.org/whl") || strstr(url, "/pytorch-wheels");
 }
 
-// Such as Jetson AI Lab's /jp6/cu126 and FlashInfer's /whl/cu124, or a folder of wheels.
+// Whether an index may serve its own builds under PyPI's names: Jetson AI Lab's /jp6/cu126,
+// FlashInfer's /whl/cu124, or a folder of wheels.
 static bool may_have_own_builds(const char *index)
 {
     return !strstr(index, "://") || matches("@(*/@(whl|cu1[0-9][0-9]|rocm)*|*.htm?(l))", index);
@@ -55,7 +56,8 @@ static const char *label_of(const char *version)
     return plus ? plus + 1 : NULL;
 }
 
-// A companion that serves several releases of torch was built with the first of them.
+// The torch release that a version of torch, torchvision or torchaudio belongs to. A companion that
+// serves several releases of torch was built with the oldest of them.
 static const TorchRelease *release_of(const char *name, const char *version)
 {
     char plain[PYTHON_VERSION_MAX_LENGTH] = "";
@@ -79,7 +81,8 @@ const char *variant_of_index(Arena *arena, const char *url)
                : NULL;
 }
 
-// UNSURE if no source shows whether the variant's folder has that release.
+// Whether the variant's folder on PyTorch's index has that release. Unsure if the table does not
+// say.
 static Answer is_published(const char *name, const char *version, const char *variant, Cpu cpu)
 {
     Answer answer = variant && release_of(name, version) ? ANSWER_NO : ANSWER_UNSURE;
@@ -96,16 +99,18 @@ static Answer is_published(const char *name, const char *version, const char *va
     return answer;
 }
 
-// pip takes the highest version on any index. uv keeps to the first index that has the name.
+// Whether the installer is pip, which takes the highest version on any index. uv stops at the first
+// index that has the name.
 static bool searches_every_index(const Lock *lock, const LockedPackage *package)
 {
     return lock && !package->index && !lock->torch_index && lock->kind != LOCK_PROJECT &&
            !lock->is_whole;
 }
 
-// With `--extra-index-url .../whl/cu118`, pip takes torch 2.8.0 from PyPI, as that folder has none.
-static bool leaves_to_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
-                           const char *index, const char *version)
+// Whether pip falls back on PyPI because PyTorch's folder lacks the release. With
+// `--extra-index-url .../whl/cu118`, it takes torch 2.8.0 from PyPI.
+static bool falls_back_on_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
+                               const char *index, const char *version)
 {
     if (!version || label_of(version) || !searches_every_index(lock, package) || lock->skips_pypi)
         return false;
@@ -114,14 +119,15 @@ static bool leaves_to_pypi(Arena *arena, const Lock *lock, const LockedPackage *
            is_published(package->name, version, variant, CPU_AARCH64) == ANSWER_NO;
 }
 
-bool names_mean_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
+bool comes_from_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
                      const char *version)
 {
     Strings indexes = indexes_of(lock, package);
     EACH (index, &indexes)
-        if (is_pytorch_index(*index) ? is_built_for_each_variant(package->name) &&
-                                           !leaves_to_pypi(arena, lock, package, *index, version)
-                                     : may_have_own_builds(*index) || has_find_links(lock, *index))
+        if (is_pytorch_index(*index)
+                ? is_built_for_each_variant(package->name) &&
+                      !falls_back_on_pypi(arena, lock, package, *index, version)
+                : may_have_own_builds(*index) || has_find_links(lock, *index))
             return false;
     return true;
 }
@@ -162,7 +168,8 @@ static Targets targets_of(Arena *arena, const TorchBuild *build, Vendor vendor)
     return targets;
 }
 
-// The label alone gives the maker and the CUDA release, also for a release that the table lacks.
+// A label such as "cu126" gives the vendor and the CUDA release, even for a release that the table
+// lacks.
 static DeclaredBuild build_of_variant(const char *variant)
 {
     if (!str_starts(variant, "cu"))
@@ -176,7 +183,8 @@ const DeclaredBuild *declared_build(Arena *arena, const char *name, const char *
     const char *variant = label_of(version);
     if (!is_built_for_each_variant(name) || (variant && !matches(VARIANT, variant)))
         return NULL;
-    // The companions have lists of their own, which PyTorch does not publish.
+    // Only torch's own targets are known. PyTorch does not publish those of torchvision and
+    // torchaudio.
     const TorchRelease *release = str_equal(name, "torch") ? release_of(name, version) : NULL;
     const TorchBuild *row = release ? torch_build(release, variant, cpu) : NULL;
     if (!row && !variant)

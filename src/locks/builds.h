@@ -4,12 +4,12 @@
 #include "formats/wheel_tags.h"
 #include "locks/lock.h"
 
-// `lock` may be NULL, for PyPI.
+// In all of these, `lock` may be NULL, which stands for PyPI alone.
 
 bool is_pytorch_index(const char *url);
 // Whether the package's name and version alone mean PyPI's wheel. An index that does not look like
 // a publisher's own is taken for a mirror. `version` may be NULL, for every release.
-bool names_mean_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
+bool comes_from_pypi(Arena *arena, const Lock *lock, const LockedPackage *package,
                      const char *version);
 // The version that the package's index would install: "2.5.1+cu118" for "2.5.1". NULL unless that
 // is one of PyTorch's, and its table has such a build.

@@ -27,7 +27,8 @@ static bool sets_cuda(const char *name)
         name);
 }
 
-// Of "11.8.*" or ">=12.9,<13". One that leaves the major open says nothing.
+// The CUDA release of bounds such as "11.8.*" or ">=12.9,<13". Unknown if they allow several
+// majors.
 static Version cuda_of_bounds(const char *bounds)
 {
     if (!bounds || strchr("<!*", *bounds) || strchr(bounds, '|'))
@@ -58,7 +59,8 @@ static bool depends_on_cuda(Arena *arena, const LockedPackage *package, Version 
     return does;
 }
 
-// conda's channels mark a build that uses CUDA, and one that has no compiled code is "pyh...".
+// conda's channels put "cuda" in the build string of a GPU build. A build string that starts with
+// "pyh" or "py_" has no compiled code.
 static bool may_use_gpu(const LockedPackage *package)
 {
     const char *name = package->name, *build = package->build;
@@ -118,7 +120,8 @@ void settle_conda_packages(Arena *arena, LockedPackages *packages)
             declare(arena, package, VENDOR_NVIDIA, (Version){0});
         has_user |= uses_gpu;
     }
-    // With nothing known to use it, the toolkit stands for whatever does.
+    // If no listed package is known to use CUDA, judge the toolkit itself, in place of whatever
+    // will use it.
     if (toolkit && !has_user)
         declare(arena, toolkit, VENDOR_NVIDIA, common);
 }

@@ -36,7 +36,7 @@ bool parse_conda_package(Arena *arena, const char *text, LockedPackage *package)
         return false;
     const char *name = python_name_normalise(arena, spec.name);
     const char *version = spec.version ? spec.version + strspn(spec.version, "=") : "";
-    // "=2.1" is any 2.1.*, and only three numbers are taken for one release.
+    // "=2.1" allows any 2.1.*, so a version is exact only with three numbers or a build string.
     bool is_exact =
         python_version_is_valid(version) && (spec.build || version_scan(version, NULL).count >= 3);
     const char *build = spec.build ? spec.build
@@ -142,7 +142,7 @@ static const Error *read_pixi_package(Arena *arena, const Lock *lock, const Map 
     *package = (LockedPackage){name ? python_name_normalise(arena, name) : NULL};
     take_location(arena, lock->folder,
                   location + (str_starts(location, "direct+") ? strlen("direct+") : 0), package);
-    package->folder = NULL; // the lock has what it requires
+    package->folder = NULL; // pixi.lock lists its requirements, so its folder is not read
     if (package->wheels.count && hash && strlen(hash) == 64 && !hash[strspn(hash, DIGITS "abcdef")])
         package->wheels.items[0].sha256 = hash;
     return NULL;
@@ -170,7 +170,7 @@ static const Error *read_pixi_environment(Reading *reading, const Lock *lock, co
     return NULL;
 }
 
-// An environment is chosen with --group.
+// --group chooses among pixi's environments.
 const Error *read_pixi_lock(Reading *reading, Lock *lock)
 {
     Arena *arena = reading->arena;

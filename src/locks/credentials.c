@@ -8,8 +8,9 @@ const char *without_credentials(Arena *arena, const char *text)
     Text clean = {.arena = arena};
     for (const char *scheme; (scheme = strstr(text, "://"));) {
         const char *start = scheme + strlen("://"), *end = start + strcspn(start, BLANKS);
-        // A password may hold a slash that nobody escaped, so the last "@" counts; but in a
-        // repository's URL, one after the host's name begins a revision, as in "apex.git@v1".
+        // A password may hold an unescaped slash, so the login ends at the last "@". In a
+        // repository's URL, though, an "@" after the host's name starts a revision, as in
+        // "apex.git@v1".
         const char *at = memrchr(start, '@', (size_t)(end - start));
         bool is_repository = memchr(text, '+', (size_t)(scheme - text)) != NULL;
         size_t authority = strcspn(start, "/" BLANKS);

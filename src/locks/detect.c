@@ -44,7 +44,7 @@ static bool begins_like_text(Arena *arena, Source file)
            !is_facts_file(arena, file) && file_signature(arena, file, true).type == FILE_UNKNOWN;
 }
 
-// tee() shows what is in a pipe, and leaves it there.
+// Peeks at standard input without consuming it: with pread() for a file, and tee() for a pipe.
 static bool standard_input_is_text(Arena *arena)
 {
     enum { SHORTEST_SURE = 3 }; // a compressed stream's magic may come a byte at a time
@@ -67,7 +67,7 @@ bool holds_text(Arena *arena, const char *path)
         return standard_input_is_text(scratch);
     if (is_shell_pipe(path) || (kind_at(arena, path) == NODE_FILE && kind_by_name(path)))
         return true;
-    // A file with a binary's name gets the message of that reader.
+    // Leave a file that is named like a binary to the binary readers, whose errors say more.
     if (glob_matches("*.@(so?(.*)|a|o|dll|pyd|exe|whl|conda|deb|zip|tar?(.*)|tgz|sif|sqsh|fatbin|"
                      "cubin|ptx|hsaco|co)",
                      path_name(path)))
@@ -171,7 +171,8 @@ bool is_typed_requirement(Arena *arena, const char *operand, bool is_among_requi
     if (kind_at(arena, operand) != NODE_OTHER || strpbrk(operand, "\r\n"))
         return false;
     bool is_valid = python_requirement_parse(arena, operand, &requirement);
-    // A malformed one is better refused as a requirement than as a file.
+    // Take "torch=>2" for a malformed requirement and not for a missing file, so that the error
+    // helps.
     if (requirement.name && operand[strlen(requirement.name)] &&
         strchr("=<>~![ ", operand[strlen(requirement.name)]))
         return is_valid || strpbrk(operand, "=<>");

@@ -5,7 +5,7 @@
 
 // Whether the path, which may be "-" or a pipe, has text. Nothing is taken from standard input.
 bool holds_text(Arena *arena, const char *path);
-// Any lock in TOML is LOCK_PYLOCK, until its table tells.
+// Every lock in TOML gives LOCK_PYLOCK here. lock_of_toml() tells them apart.
 LockKind lock_kind_of(Arena *arena, const char *path, const char *text);
 // For a known file that is not read, such as a Dockerfile: what it is, and what to do instead.
 const char *advice_for_file(const char *path, const char *text);

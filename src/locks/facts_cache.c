@@ -19,8 +19,9 @@
 #define WORK_PREFIX "work-"
 enum { SHA256_DIGITS = 64 };
 
-// Facts are in SHA256-WHEEL.json. Beside it, SHA256-WHEEL.json.KEY says that an index serves the
-// wheel, and holds its requirements.
+// Adds one file of the cache folder to the list. A wheel's facts are in SHA256-WHEEL.json. The file
+// SHA256-WHEEL.json.KEY says that the index with that key serves the wheel, and holds the wheel's
+// requirements.
 static void list_file(Arena *arena, FactsCache *cache, const char *path)
 {
     const char *name = path_name(path), *end = strstr(name, ".whl.json");
@@ -28,7 +29,8 @@ static void list_file(Arena *arena, FactsCache *cache, const char *path)
         return;
     const char *rest = name + SHA256_DIGITS + 1, *key = end + strlen(".whl.json");
     const char *facts = str_slice(arena, path, (size_t)(key - path));
-    // A listing is sorted, so the wheel of a key is nearly always the last.
+    // Search backwards: the folder is listed in order, so a key's wheel is nearly always the last
+    // one.
     for (size_t i = cache->wheels.count; *key && i--;) {
         if (str_equal(cache->wheels.items[i].wheel.path, facts)) {
             strings_add_new(arena, &cache->wheels.items[i].indexes, key + strlen("."));
@@ -77,7 +79,7 @@ Strings facts_cache_requirements(Arena *arena, const CachedWheel *cached, const 
     return str_split(arena, text ? text : "", "\n");
 }
 
-// Each release has a folder of its own, since a later one may read more.
+// Each release of gpuvet has its own folder, since a later release may store more facts.
 FactsCache facts_cache_open(Arena *arena, const Host *host)
 {
     const char *base = host_variable(host, "XDG_CACHE_HOME"), *home = host_variable(host, "HOME");
@@ -146,7 +148,8 @@ const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCach
     hold_interruptions(owner);
     WorkFolder *work = NEW(owner, WorkFolder);
     work->path = str_format(owner, "%s/" WORK_PREFIX "XXXXXX", cache->folder);
-    // Under this lock, no other run has a folder that it has made and not yet locked.
+    // Lock the whole cache while stale work folders are removed, so that no other run's new folder
+    // is taken for stale before that run has locked it.
     int whole = lock_folder(cache->folder, 0);
     EACH (node, &nodes) {
         int lock =
@@ -165,7 +168,7 @@ const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCach
     return NULL;
 }
 
-// Nothing is flushed: facts that a power cut damages do not parse, and are fetched again.
+// There is no fsync(): facts that a power cut damages fail to parse, and are fetched again.
 static const Error *add_file(Arena *arena, FactsCache *cache, const char *work, const char *path,
                              const char *text)
 {

@@ -7,9 +7,9 @@
 #include "locks/lock.h"
 
 typedef struct {
-    LockedWheel wheel; // its path is that of its facts
+    LockedWheel wheel; // `path` is the file of its facts
     const char *name, *version;
-    Strings indexes; // the keys of those that are known to have served this file
+    Strings indexes; // the index_key() of each index that has served this file
 } CachedWheel;
 
 typedef struct {
@@ -19,11 +19,11 @@ typedef struct {
 
 // Only lists the folder, which need not be there.
 FactsCache facts_cache_open(Arena *arena, const Host *host);
-// A folder to work in, which goes with `owner`; Ctrl-C waits for that. Those that killed runs left
-// are removed.
+// Makes a work folder that is removed with `owner`, even after Ctrl-C. Also removes the work
+// folders that killed runs left behind.
 const Error *facts_cache_work_folder(Arena *arena, Arena *owner, const FactsCache *cache,
                                      const char **folder);
-// `work` is such a folder. The cache's list grows in `arena`.
+// `work` is a folder from facts_cache_work_folder(). The cache's list grows in `arena`.
 const Error *facts_cache_add(Arena *arena, FactsCache *cache, const char *work,
                              const SavedPackage *package);
 // Notes that an index serves a cached file, so that a pin with no hash can find it.
@@ -31,7 +31,7 @@ const Error *facts_cache_add_index(Arena *arena, FactsCache *cache, const char *
                                    const SavedPackage *package, const char *index,
                                    const Strings *requirements);
 Strings facts_cache_requirements(Arena *arena, const CachedWheel *cached, const char *index);
-// Stands for the places where an installer would look for the package: the lock's indexes, and
+// A digest of the places where an installer would look for the package: the lock's indexes, and
 // those that pip's and uv's variables name. `lock` may be NULL.
 const char *index_key(Arena *arena, const Host *host, const Lock *lock,
                       const LockedPackage *package);

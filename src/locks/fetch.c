@@ -14,7 +14,7 @@ const Error *open_fetcher(Arena *arena, Arena *owner, KnownFacts *known, const L
     return NULL;
 }
 
-const Error *locate(Arena *arena, const Fetcher *fetcher, LockedPackage *package)
+const Error *locate_wheel(Arena *arena, const Fetcher *fetcher, LockedPackage *package)
 {
     const char *line = locked_requirement(arena, package);
     Resolution resolution;
@@ -69,7 +69,7 @@ static const Error *read_download(Arena *arena, const KnownFacts *known, const c
     return check_hash(arena, package, saved->sha256);
 }
 
-// So that a pin with no hash finds the facts later, on the same index.
+// Records which index served the wheel, so that a pin with no hash can find its facts later.
 static const Error *note_index(Arena *arena, KnownFacts *known, const Fetcher *fetcher,
                                const LockedPackage *package)
 {
@@ -92,7 +92,7 @@ static const Error *fetch(Arena *arena, KnownFacts *known, const Selection *sele
     Fetcher fetcher;
     TRY(open_fetcher(arena, owner, known, selection->lock, &selection->platform, &fetcher));
     if (fetcher.uv && !(package->wheel && package->wheel->url)) {
-        TRY(locate(arena, &fetcher, package));
+        TRY(locate_wheel(arena, &fetcher, package));
         if (package->wheel)
             TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
     }
@@ -133,7 +133,7 @@ const Error *note_indexes(Arena *arena, KnownFacts *known, const Selection *sele
 const Error *fetch_facts(Arena *arena, KnownFacts *known, const Selection *selection,
                          LockedPackage *package)
 {
-    // Whatever comes of the download, the wheel is presumed pure no longer.
+    // Drop the assumption that the wheel is pure Python, even if the download fails.
     package->source = FACTS_UNKNOWN;
     package->is_presumed_pure = false;
     return error_about(arena, locked_label(arena, package),
@@ -146,7 +146,7 @@ bool can_be_fetched(const LockedPackage *package)
            !package->why_unknown && !package->is_conda;
 }
 
-// In MiB. One of unknown size counts as a fair-sized wheel.
+// A package's share of the progress bar, in MiB. The constant covers a wheel of unknown size.
 static size_t weight_of(const LockedPackage *package)
 {
     enum { USUAL_MIB = 50 };

@@ -38,14 +38,15 @@ static void add_words(Arena *arena, Strings *command, const char *words)
         PUSH(arena, command, *word);
 }
 
-// uv knows the tags of 2.17, 2.28, and each release from 2.31.
+// Rounds the glibc down to one that uv has a manylinux tag for: 2.17, 2.28, or any from 2.31.
 static unsigned glibc_minor(const PythonPlatform *platform)
 {
     unsigned minor = platform->glibc.count > 1 ? platform->glibc.part[1] : NEWEST_MANYLINUX;
     return minor >= 31 ? MIN(minor, NEWEST_MANYLINUX) : minor >= 28 ? 28 : OLDEST_MANYLINUX;
 }
 
-// uv stops at the first index that has a name, and pip looks in all. Pip's files get pip's rule.
+// uv stops at the first index that has a name, while pip searches all. Lists that are written for
+// pip get pip's rule.
 static bool wants_every_index(const Fetcher *fetcher)
 {
     LockKind kind = fetcher->lock->kind;
@@ -97,7 +98,8 @@ static Strings pip_command(Arena *arena, const Fetcher *fetcher)
     return command;
 }
 
-// uv reads none of pip's variables, so it is given those for which it has none of its own.
+// uv reads none of pip's variables, so pip's indexes are copied to uv's variables where those are
+// unset.
 static Strings environment_of(Arena *arena, const Fetcher *fetcher)
 {
     static const struct {
@@ -105,7 +107,7 @@ static Strings environment_of(Arena *arena, const Fetcher *fetcher)
     } indexes[] = {{"PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX"},
                    {"PIP_EXTRA_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX"}};
     const Host *host = fetcher->host;
-    // The variables would outrank the lock's own --index-url, which for pip outranks them.
+    // In pip, a file's own --index-url overrides the variables. In uv it does not, so drop them.
     bool has_own_index = fetcher->lock->skips_pypi;
     Strings environment = {0};
     EACH (setting, &host->environment)
@@ -134,13 +136,15 @@ static Fetcher on_index(Arena *arena, Fetcher fetcher, const char *index)
     return fetcher;
 }
 
-// The requirements go through a pipe's stand-in in memory, since they may hold credentials.
+// Runs the installer. The requirements go to its standard input from memory, and never to a file,
+// since they may hold credentials.
 static const Error *run(Arena *arena, const Fetcher *fetcher, const Strings *command,
                         const Strings *lines, ProgramRun *result)
 {
     enum { MAX_QUOTED = 600 };
     const Strings *options = &fetcher->lock->index_options;
-    // An index's address is a project's text, so it must not be able to add --no-binary.
+    // An index's URL is untrusted text, which must not be able to add an option such as
+    // --no-binary.
     EACH (option, options)
         if (strstr(*option, " -") || (*option)[str_printable_length(*option)])
             return error_new(arena, ERROR_DAMAGED, "has an index whose address is not one");
@@ -207,7 +211,7 @@ const Error *resolve(Arena *arena, const Fetcher *given, const ResolveRequest *r
     return error ? error : error_about(arena, lock->name, lock_of_toml(arena, result.output, lock));
 }
 
-// The text is a lock's, so it must not be able to add an option or a line.
+// The name and URL are untrusted text, which must not be able to add an option or a line.
 static const Error *check_name_and_url(Arena *arena, const char *name, const char *url)
 {
     if (name[strspn(name, LETTERS DIGITS "-")] || *name == '-')
@@ -218,7 +222,7 @@ static const Error *check_name_and_url(Arena *arena, const char *name, const cha
     return NULL;
 }
 
-// uv downloads no file without installing it.
+// uv has no command that only downloads, so the wheel is installed into a folder.
 static const Error *unpack_with_uv(Arena *arena, const Fetcher *fetcher, const char *requirement,
                                    const char *sha256, const char *folder)
 {
@@ -243,7 +247,7 @@ static const Error *download_with_pip(Arena *arena, const Fetcher *fetcher, cons
     PUSH(arena, &command, str_format(arena, "--dest=%s", *path));
     ProgramRun result = {.errors = ""};
     const Error *error = run(arena, fetcher, &command, &(Strings){&requirement, 1, 1}, &result);
-    // pip says the same when it cannot reach the index, but then it has retried first.
+    // pip prints the same error when it cannot reach the index, but only after "Retrying".
     if (error && strstr(result.errors, "No matching distribution") &&
         !strstr(result.errors, "Retrying")) {
         *path = NULL;
@@ -265,11 +269,12 @@ const Error *download(Arena *arena, const Fetcher *given, const LockedPackage *p
     Fetcher fetcher = on_index(arena, *given, package->index);
     *path = path_join(arena, fetcher.work, "wheel");
     bool uses_uv = fetcher.uv && url && wheel->sha256 && !fetcher.platform.is_free_threaded;
-    // uv's cache files a wheel under its index, and an install finds none that came by its URL.
+    // Ask by name first. uv caches a wheel under its index, so the user's later install would not
+    // find one that was fetched by its URL.
     if (uses_uv && (package->is_located || package->index) &&
         !unpack_with_uv(arena, &fetcher, by_name, wheel->sha256, *path))
         return NULL;
-    if (wheel) // one that has been chosen is not to be refused
+    if (wheel) // the wheel is already chosen, so the installer must not refuse its glibc
         fetcher.platform.glibc = (Version){0};
     return uses_uv ? unpack_with_uv(arena, &fetcher, by_url, wheel->sha256, *path)
                    : download_with_pip(arena, &fetcher, by_url ? by_url : by_name, path);

@@ -1,4 +1,4 @@
-// Has the user's own uv or pip resolve and download, since those know the index and the logins.
+// Resolves and downloads through the user's own uv or pip, since those know the indexes and logins.
 // They are never asked to build, so they run no package's code.
 #pragma once
 
@@ -16,7 +16,7 @@ typedef struct {
 typedef enum {
     RESOLVE_ALL,     // with dependencies, among wheels
     RESOLVE_WHEELS,  // only the packages named, among wheels
-    RESOLVE_RELEASES // the same, among all releases; with no dependencies to learn, none is built
+    RESOLVE_RELEASES // only the packages named, among all releases; nothing needs to be built
 } ResolveMode;
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 
 // The path of a uv that can write a pylock.toml, or else why there is none.
 const Error *find_uv(Arena *arena, const Host *host, const char **uv);
-// Needs uv. That no releases meet the requirements is an error too.
+// Needs uv. If no releases meet the requirements, returns an error and sets `has_no_solution`.
 const Error *resolve(Arena *arena, const Fetcher *fetcher, const ResolveRequest *request,
                      Resolution *resolution);
 // Gives the path of the wheel; or, with uv, of a folder into which it was unpacked once its hash

@@ -59,7 +59,8 @@ Strings facts_requirements(Arena *arena, const SavedPackage *facts)
     return (Strings){0};
 }
 
-// Two indexes may have different files under one name, so only a hash or the index tells.
+// Two indexes may serve different files under one name, so a cached wheel must also match the
+// package's hash or its index.
 static const SavedPackage *from_cache(Arena *arena, const KnownFacts *known, const Lock *lock,
                                       const PythonPlatform *platform, const LockedPackage *package)
 {
@@ -86,7 +87,8 @@ static const SavedPackage *from_cache(Arena *arena, const KnownFacts *known, con
     return is_read ? saved : NULL;
 }
 
-// FACTS_UNKNOWN if the record is of no use for the package.
+// How a catalogue record may serve the package: as its very wheel, as a stand-in, or not at all
+// (FACTS_UNKNOWN).
 static FactsSource use_of(Arena *arena, const CatalogueWheel *record, const LockedPackage *package,
                           const PythonPlatform *platform, bool trusts_names)
 {
@@ -134,7 +136,8 @@ static void rename_modules(Arena *arena, SavedPackage *saved, const PythonPlatfo
     }
 }
 
-// PyPI's wheel is one variant of PyTorch's index, repacked without its label.
+// For a labelled version that is PyPI's build. PyPI's wheel is one variant from PyTorch's index,
+// repacked without its label, so its record can stand in.
 static FactsSource use_for_variant(Arena *arena, const CatalogueWheel *record,
                                    const LockedPackage *package, const PythonPlatform *platform)
 {
@@ -152,7 +155,7 @@ static const Error *from_catalogue(Arena *arena, const KnownFacts *known, const 
         package->source = is_variant
                               ? use_for_variant(arena, record, package, platform)
                               : use_of(arena, record, package, platform,
-                                       names_mean_pypi(arena, lock, package, package->version));
+                                       comes_from_pypi(arena, lock, package, package->version));
         if (!package->source)
             continue;
         SavedPackage *saved = NEW(arena, SavedPackage);
@@ -192,7 +195,7 @@ static void describe_unread(Arena *arena, const KnownFacts *known, const Lock *l
     const LockedWheel *wheel = package->wheel;
     const char *version = package->version;
     if (version &&
-        (strchr(version, '+') || (names_mean_pypi(arena, lock, package, package->version) &&
+        (strchr(version, '+') || (comes_from_pypi(arena, lock, package, package->version) &&
                                   (!wheel || strstr(wheel->file_name, "manylinux"))))) {
         package->declared = declared_build(arena, package->name, version, cpu);
         if (is_built_for_each_variant(package->name))

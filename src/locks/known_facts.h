@@ -18,13 +18,13 @@ typedef struct {
     const char *uv;
     const Error *why_no_uv;
     bool has_resolved;
-    Strings without_wheels; // packages that are required, and that an installer would build
-    Map probed;             // releases of which it is known whether that held a resolver back
+    Strings without_wheels; // required packages that an installer would have to build
+    Map probed;             // the releases that resolve_online.c has already probed
 } KnownFacts;
 
 KnownFacts known_facts_open(Arena *arena, const Host *host, const Profiles *profiles);
-// The one that an installer prefers, or NULL. If the glibc alone rules all out, it is ignored, so
-// that the rules can say so.
+// The wheel that an installer would prefer, or NULL. If only the glibc rules all of them out, the
+// glibc is ignored here, so that the rules can report it.
 const LockedWheel *best_wheel(Arena *arena, const LockedWheels *wheels,
                               const PythonPlatform *platform);
 // Whether the catalogue's release has a wheel for that platform.
@@ -34,7 +34,7 @@ bool catalogue_wheel_serves(Arena *arena, const CatalogueWheel *wheel,
 // must have been chosen. Its version gains a label if its index is PyTorch's. A NULL lock is PyPI.
 const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
                         const PythonPlatform *platform, LockedPackage *package);
-// Its lines of Requires-Dist.
+// The wheel's lines of Requires-Dist.
 Strings facts_requirements(Arena *arena, const SavedPackage *facts);
 
 typedef struct {
@@ -45,16 +45,17 @@ typedef struct {
 
 typedef VEC(KnownRelease) KnownReleases;
 
-// Those of the package's name and index that have a wheel for the platform, newest first.
+// The known releases of the package, on its index, that have a wheel for the platform. Newest
+// first.
 KnownReleases known_releases(Arena *arena, const KnownFacts *known, const Lock *lock,
                              const PythonPlatform *platform, const LockedPackage *package);
-// What a build of PyTorch's is known to require. Another variant has other NVIDIA wheels than
-// PyPI's, so of those only the bounds on torch are known.
+// The known requirements of a build from PyTorch's index. Variants other than PyPI's require other
+// NVIDIA wheels, so for them only the bounds on torch are returned.
 Strings declared_requirements(Arena *arena, const KnownFacts *known, const char *name,
                               const char *version, Cpu cpu);
 // An error unless the hash is one that the package allows.
 const Error *check_hash(Arena *arena, const LockedPackage *package, const char *sha256);
-// For torch and its companions, each build of which has wheels for the same Pythons as PyPI's
-// x86-64 build of that series. True if that is not known.
+// Whether a release of torch or a companion has a wheel for this Python. Every variant is taken to
+// serve the same Pythons as PyPI's x86-64 build of that series. True if that is not known.
 bool torch_serves_python(Arena *arena, const KnownFacts *known, const char *name,
                          const char *version, PythonPlatform platform);

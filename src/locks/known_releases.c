@@ -42,7 +42,7 @@ static void add_from_pypi(Arena *arena, const KnownFacts *known, const Lock *loc
                           KnownReleases *releases)
 {
     EACH (record, catalogue_wheels_of(known->catalogue, package->name))
-        if (names_mean_pypi(arena, lock, package, record->version) &&
+        if (comes_from_pypi(arena, lock, package, record->version) &&
             catalogue_wheel_serves(arena, record, platform) &&
             !has_release(releases, record->version))
             PUSH(arena, releases, {record->version, catalogue_requirements(arena, record), true});
@@ -81,7 +81,7 @@ static void add_from_torch_table(Arena *arena, const KnownFacts *known, const Lo
         const char *plain = torch_release_version(row, name);
         if (!plain)
             return;
-        const char *version = names_mean_pypi(arena, lock, package, plain)
+        const char *version = comes_from_pypi(arena, lock, package, plain)
                                   ? plain
                                   : labelled_version(arena, lock, package, plain, platform->cpu);
         if (version && !has_release(releases, version) &&

@@ -31,36 +31,37 @@ typedef struct {
 
 typedef struct {
     LockKind kind;
-    const char *name;   // that messages give it
-    const char *folder; // that its relative paths start from
+    const char *name;   // for messages
+    const char *folder; // the base of its relative paths
     const char *text;
     const json_t *table;     // of a TOML lock
     LockedPackages packages; // whatever their markers; a uv.lock has them only in `table`
     bool is_whole;           // it lists every dependency
-    bool is_report;          // collect_env's, which describes a machine too
-    bool has_binaries;       // its folder holds some, which are judged too
-    bool has_cuda_source;    // in that folder
-    Version python;          // that it names; may be not known
+    bool is_report;          // it is collect_env's output, which describes a machine too
+    bool has_binaries;       // its folder holds binaries, which are judged too
+    bool has_cuda_source;    // its folder holds .cu files
+    Version python;          // the Python that it names; may be not known
     bool is_free_threaded;
     const char *requires_python;
     const char *framework_version, *framework_cuda; // as a report's heading has them; may be NULL
 
     ProjectChoice choice; // normalised
     Offers offers;
-    const Offer *previewed; // nobody chose it, but a plain install has no GPU package
+    // An extra or group that is shown unasked, as a plain install has no GPU package.
+    const Offer *previewed;
     Strings default_groups;
     const char *member; // of a workspace's uv.lock: the folder of the project; NULL for the root
 
-    LockedPackages bounds;    // constraints: they bind a package, and do not ask for it
+    LockedPackages bounds;    // constraints: they limit a package's release, and do not install it
     LockedPackages overrides; // uv's: they replace what any package requires
     Strings indexes;          // the URLs that are searched, in order, beside or in place of PyPI
-    bool skips_pypi;          // in place of it
+    bool skips_pypi;          // `indexes` replace PyPI
     const char
         *torch_index;  // of uv's torch-backend, which serves only PyTorch's packages; may be NULL
-    Strings no_binary; // the packages that it has built from source; ":all:" for all
+    Strings no_binary; // the packages to build from source; ":all:" for all
 
     Strings requirements;  // as lines for a resolver
-    Strings constraints;   // the same
+    Strings constraints;   // as lines for a resolver
     Strings index_options; // lines such as "--index-url URL", which may hold credentials
 
     Strings files; // that were read
@@ -85,7 +86,8 @@ static inline bool glob_matches(const char *glob, const char *text)
     return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-// Unlike is_file() and is_folder(), these note a call that failed, so that it cannot hide a list.
+// Unlike is_file() and is_folder(), these record a failed system call, so that an I/O error is not
+// mistaken for an absent list.
 static inline bool has_file_at(Arena *arena, const char *path)
 {
     return kind_at(arena, path) == NODE_FILE;

@@ -35,7 +35,7 @@ const Error *lock_of_toml(Arena *arena, const char *text, Lock *lock)
                                      : NULL;
 }
 
-// A file that was copied from a page keeps its line numbers, and loses the fence around it.
+// Blanks the Markdown fences around a list that was copied from a page. Line numbers stay the same.
 static const char *without_fences(Arena *arena, const char *text)
 {
     if (!str_starts(text + strspn(text, " \n"), "```"))
@@ -46,8 +46,9 @@ static const char *without_fences(Arena *arena, const char *text)
     return text_string(&plain);
 }
 
-// A freeze, which has NVIDIA's libraries, does not tell what was asked for. A shorter list of pins
-// may be part of one, and then its Triton came with torch.
+// Guesses which packages the user asked for. A list that pins NVIDIA's libraries is a freeze, and
+// does not tell. A list of pins only may be part of a freeze, so its Triton is taken to have come
+// with torch.
 static void mark_direct(Lock *lock)
 {
     bool has_range = false, has_library = false;

@@ -2,7 +2,8 @@
 #include "locks/selection.h"
 #include "world/predict.h"
 
-// With --package, those are the ones named and what they are known to require.
+// Lists the packages whose facts are not known. With --package, only the named packages and what
+// they are known to require are listed.
 static void list_unknown(Arena *arena, const Strings *names, Selection *selection)
 {
     Strings due = {0};
@@ -22,7 +23,8 @@ static void list_unknown(Arena *arena, const Strings *names, Selection *selectio
             PUSH(arena, &selection->info.unknown, package);
 }
 
-// A package whose facts were not read may import any other, so all of those count with it.
+// The packages of --package, or none to judge everything. An unread package may import any other,
+// so if one is named, every package counts.
 static Strings packages_to_judge(Arena *arena, const Strings *names, const Selection *selection)
 {
     EACH (name, names) {
@@ -33,7 +35,8 @@ static Strings packages_to_judge(Arena *arena, const Strings *names, const Selec
     return *names;
 }
 
-// What an unread framework brings, as torch does Triton, looks as if nothing required it.
+// Whether a package is probably a dependency of an unread framework, as Triton is of torch. It
+// would otherwise look requested, since the framework's requirements are not known.
 static bool is_brought_along(const Selection *selection, const LockedPackage *package)
 {
     if (selection->info.previewed)

@@ -15,8 +15,8 @@
 typedef enum {
     ROW_BLANK,
     ROW_FENCE,
-    ROW_CHATTER, // a prompt, a banner or a table's rule
-    ROW_HEADING, // of a table
+    ROW_SHELL_NOISE, // a prompt, a banner or a table's rule
+    ROW_HEADING,     // of a table
     ROW_PROSE,
     ROW_NAME,        // one word, which is a package only within a list
     ROW_REQUIREMENT, // a line that pip would take
@@ -40,7 +40,7 @@ typedef struct {
     bool is_report, is_in_table, is_conda;
 } Context;
 
-static bool is_chatter(const char *text)
+static bool is_shell_noise(const char *text)
 {
     return glob_matches("?(\\(*\\) )@([$%!]|❯|➜|PS [A-Z]:|[A-Z]:\\\\|*@*[$#%] |*[$#%] "
                         "@(pip|uv|python|conda))*",
@@ -77,7 +77,8 @@ static bool is_gpu_name(Arena *arena, const char *name)
     return leads_to_gpu_code(python_name_normalise(arena, name), &(Strings){0});
 }
 
-// pip's third column is a folder, a build number or a newer version; conda's is a build string.
+// Whether a table's row is conda's. Its third column is a build string, while pip's is a folder, a
+// build number or a newer version.
 static bool has_conda_build(const Context *context, const Strings *words)
 {
     if (words->count < 3 || words->count > 4 || glob_matches("@(/*|[a-z]:*)", words->items[2]))
@@ -147,7 +148,7 @@ static RowKind read_requirement_row(Arena *arena, const Row *row)
                            options ? str_slice(arena, text, (size_t)(options - text)) : text,
                            &package))
         return ROW_PROSE;
-    if (package.has_source && !package.specifiers) // a path or a link, of which prose has many
+    if (package.has_source && !package.specifiers) // a path or URL may be mere prose
         return glob_matches("+([a-z])+*://*", text) ? ROW_REQUIREMENT
                : strchr(text, ' ')                  ? ROW_PROSE
                                                     : ROW_NAME;
@@ -164,8 +165,8 @@ static RowKind classify(Context *context, Row *row)
         return ROW_FENCE;
     if (glob_matches("@(Package|Name)+( )Version*", row->text))
         return ROW_HEADING;
-    if (is_chatter(row->text))
-        return ROW_CHATTER;
+    if (is_shell_noise(row->text))
+        return ROW_SHELL_NOISE;
     RowKind kind = read_conda_row(context->arena, row);
     kind = kind == ROW_PROSE ? read_table_row(context, row) : kind;
     return kind == ROW_PROSE ? read_requirement_row(context->arena, row) : kind;
@@ -220,7 +221,7 @@ bool is_pasted_list(Arena *arena, const char *text)
         has_row |= row->kind >= ROW_REQUIREMENT || row->kind == ROW_HEADING || is_command;
         is_plain &= !is_command && !row->is_decorated && row->kind != ROW_FENCE &&
                     row->kind != ROW_HEADING && row->kind < ROW_TABLE &&
-                    (row->kind != ROW_CHATTER || glob_matches("@(.|..|${*)", row->text));
+                    (row->kind != ROW_SHELL_NOISE || glob_matches("@(.|..|${*)", row->text));
     }
     return json_list_in(text) || context.is_report || (has_row && !is_plain);
 }
@@ -282,7 +283,7 @@ static bool is_beside_a_package(const Rows *rows, const Row *row, int step)
     return at < rows->count && rows->items[at].kind >= ROW_REQUIREMENT;
 }
 
-// A line that is not understood is an error where it may be a package that would be dropped.
+// Whether a line that was not understood may be a package. Dropping such a line is an error.
 static bool may_be_a_package(Arena *arena, const Rows *rows, const Row *row)
 {
     const char *first = str_slice(arena, row->text, strspn(row->text, LETTERS DIGITS "-_."));
@@ -318,8 +319,8 @@ static const Error *add_row(Reading *reading, Lock *lock, const Rows *rows, cons
     return NULL;
 }
 
-// collect_env lists every copy that it finds, and Python imports the first. Its [conda] rows may
-// be another environment's, so one counts only where it agrees with pip's.
+// collect_env lists every copy that it finds, and Python imports the first. Its [conda] rows may be
+// from another environment, so such a row counts only if its version agrees with pip's.
 static void keep_first_copies(Arena *arena, LockedPackages *packages)
 {
     Map firsts = {0};
@@ -353,7 +354,7 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
         read_report_heading(arena, row->text, lock);
         has_heading |= row->kind == ROW_HEADING;
         has_pip |= row->kind == ROW_TABLE && str_equal(row->package.name, "pip");
-        is_cut |= row->kind == ROW_CHATTER && glob_matches("@(...*|*grep*|*head*)", row->text);
+        is_cut |= row->kind == ROW_SHELL_NOISE && glob_matches("@(...*|*grep*|*head*)", row->text);
         TRY(add_row(reading, lock, &rows, row, &passed_over));
     }
     bool is_whole = has_heading && has_pip && !is_cut;
@@ -362,7 +363,7 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
     EACH (package, &lock->packages)
         map_add(arena, &listed, package->name);
     EACH (row, &rows)
-        if (!lock->is_report && row->kind >= ROW_CHATTER && row->kind <= ROW_PROSE &&
+        if (!lock->is_report && row->kind >= ROW_SHELL_NOISE && row->kind <= ROW_PROSE &&
             (!is_whole || installed_words(row->text)))
             TRY(read_pasted_prose(reading, lock, &(Place){lock->name, ROLE_ASKS, row->line},
                                   row->text, &listed));

@@ -1,4 +1,4 @@
-// The lines of a paste that are no rows of its list: commands, an installer's summary, and prose.
+// The lines of a paste that are not rows of its list: commands, an installer's summary, and prose.
 #include <string.h>
 
 #include "base/python_packaging.h"
@@ -43,7 +43,8 @@ static const Error *read_summary(Reading *reading, Lock *lock, const Place *plac
     return NULL;
 }
 
-// An option that is not known is an error, since it may change what is installed.
+// Reads the words after "pip install". An unknown option is an error, since it may change what is
+// installed.
 static const Error *read_command(Reading *reading, Lock *lock, const Place *place,
                                  const Strings *words, const Map *listed)
 {
@@ -65,7 +66,8 @@ static const Error *read_command(Reading *reading, Lock *lock, const Place *plac
                 glob_matches("@(-[rcefi]|--+([a-z-])-@(url|links|binary|host))", word) &&
                 i + 1 < words->count;
             const char *value = takes_next ? words->items[++i] : "";
-            // The file or folder was on the writer's machine, and the rows show what came of it.
+            // If the paste has rows, skip -r, -c and -e: their files were on the writer's machine,
+            // and the rows show what they installed.
             if (!listed->count || !glob_matches("-[rce]", word))
                 PUSH(arena, &options, str_format(arena, "%s %s", word, value));
         } else if (!parse_requirement(arena, ".", word, &package) ||
@@ -78,14 +80,16 @@ static const Error *read_command(Reading *reading, Lock *lock, const Place *plac
                : NULL;
 }
 
-// The driver and the toolkit, which prose often names, are the machine's.
+// Whether a word names a GPU package. Words such as "cuda" and "cudnn" do not, since prose uses
+// them for the machine's driver and toolkit.
 static bool is_gpu_word(const char *name)
 {
     return glob_matches("+([-a-z0-9])", name) && leads_to_gpu_code(name, &(Strings){0}) &&
            !glob_matches("@(cuda*|cudnn|nccl|nvidia-*|rocm*)", name);
 }
 
-// An error for a GPU package that has no row, where a version or a command to install goes with it.
+// Refuses prose that names a GPU package with a version or an install command, if the package has
+// no row. It would otherwise be left out unnoticed.
 static const Error *check_prose(Reading *reading, const char *line, const Map *listed)
 {
     enum { MAX_WORDS = 10 * LOCK_MAX_PACKAGES };

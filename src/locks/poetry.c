@@ -20,7 +20,8 @@ static const char *specifier_of(Arena *arena, const char *sign, const char *numb
     return str_format(arena, ">=%s,<%s", number, version_text(arena, limit));
 }
 
-// Of alternatives, as in "^1.9 || ^2", the last is the newest. NULL if it is malformed.
+// Turns Poetry's constraint into PEP 440 specifiers. Among alternatives, as in "^1.9 || ^2", the
+// last is taken as the newest. NULL if it is malformed.
 static const char *specifiers_of(Arena *arena, const char *constraint)
 {
     const char *bar = strrchr(constraint, '|');
@@ -62,7 +63,7 @@ static const char *marker_of(Arena *arena, const json_t *entry)
                         platform ? str_format(arena, "sys_platform == '%s'", platform) : NULL);
 }
 
-// A constraint, or a table with one. False if it is malformed.
+// `entry` is a constraint, or a table that holds one. False if it is malformed.
 static bool parse_dependency(Arena *arena, const char *folder, const char *name,
                              const json_t *entry, LockedPackage *package)
 {
@@ -127,8 +128,8 @@ static const Error *add_to_extras(Reading *reading, Project *project, const Plac
     return NULL;
 }
 
-// Beside [project]'s own list, Poetry's table only says where each package comes from.
-static void enrich(Project *project, const LockedPackage *package)
+// When [project] lists the dependencies, Poetry's table only adds the index of each.
+static void add_index_to_listed(Project *project, const LockedPackage *package)
 {
     EACH (section, &project->sections)
         EACH (listed, &(*section)->part.packages)
@@ -140,7 +141,7 @@ static const Error *read_dependencies(Reading *reading, Project *project, const 
                                       Section *section)
 {
     Arena *arena = reading->arena;
-    bool only_enriches = !section->name && json_at(project->table, "project.dependencies");
+    bool only_adds_indexes = !section->name && json_at(project->table, "project.dependencies");
     const char *name;
     json_t *value;
     const json_t *entry;
@@ -161,8 +162,8 @@ static const Error *read_dependencies(Reading *reading, Project *project, const 
                 return error_at(arena, &place,
                                 error_new(arena, ERROR_DAMAGED,
                                           "%.80s is not among [[tool.poetry.source]]", source));
-            if (only_enriches && (!package.marker || !package.index))
-                enrich(project, &package);
+            if (only_adds_indexes && (!package.marker || !package.index))
+                add_index_to_listed(project, &package);
             else if (json_is_true(json_object_get(entry, "optional")))
                 TRY(add_to_extras(reading, project, &place, package));
             else
@@ -188,7 +189,8 @@ const Error *read_poetry_table(Reading *reading, Project *project)
         TRY(read_dependencies(reading, project, json_object_get(poetry, "dev-dependencies"),
                               project_section(arena, project, "dev", true)));
     EACH (section, &project->sections)
-        (*section)->is_default = (*section)->is_group; // Poetry installs each that is not optional
+        // Poetry installs every group that is not optional.
+        (*section)->is_default = (*section)->is_group;
     const char *name;
     json_t *group;
     EACH_MEMBER(name, group, json_object_get(poetry, "group"))
@@ -257,7 +259,7 @@ typedef struct {
     LockedPackages due;
 } Walk;
 
-// An optional dependency comes with the extras that list it.
+// Whether an optional dependency is in one of the extras that were asked of its user.
 static bool is_wanted(Arena *arena, const json_t *item, const LockedPackage *user,
                       const LockedPackage *wanted)
 {
@@ -268,10 +270,11 @@ static bool is_wanted(Arena *arena, const json_t *item, const LockedPackage *use
     return false;
 }
 
-// Older formats have markers only on the edges, so each package gets those of the way to it.
+// Formats before 2.1 have markers only on the edges, so a package gets the markers of the path that
+// leads to it.
 static const Error *follow(Walk *walk, const LockedPackage *wanted, size_t at)
 {
-    enum { LONGEST_MARKER = 2000 }; // past it, as in a circle, the way's own markers are dropped
+    enum { LONGEST_MARKER = 2000 }; // a longer marker, as from a cycle, is dropped
     Arena *arena = walk->reading->arena;
     const json_t *item = json_array_get(json_object_get(walk->lock->table, "package"), at), *entry;
     LockedPackage package = walk->all->items[at];
@@ -283,8 +286,9 @@ static const Error *follow(Walk *walk, const LockedPackage *wanted, size_t at)
                             package.marker ? package.marker : "")))
         return NULL;
     TRY(add_package(walk->reading, walk->lock, &(Place){walk->lock->name}, package));
-    const char *name,
-        *way = package.marker && strlen(package.marker) < LONGEST_MARKER ? package.marker : NULL;
+    const char *name, *path_marker = package.marker && strlen(package.marker) < LONGEST_MARKER
+                                         ? package.marker
+                                         : NULL;
     json_t *value;
     EACH_MEMBER(name, value, json_object_get(item, "dependencies"))
     {
@@ -295,8 +299,9 @@ static const Error *follow(Walk *walk, const LockedPackage *wanted, size_t at)
             if (json_is_true(json_object_get(entry, "optional")) &&
                 !is_wanted(arena, item, wanted, &next))
                 continue;
-            next.marker = both_markers(
-                arena, way, next.marker && strstr(next.marker, "extra") ? NULL : next.marker);
+            next.marker =
+                both_markers(arena, path_marker,
+                             next.marker && strstr(next.marker, "extra") ? NULL : next.marker);
             PUSH(arena, &walk->due, next);
         }
     }
@@ -324,7 +329,8 @@ static const Error *walk_from(Reading *reading, Lock *lock, const LockedPackages
     return NULL;
 }
 
-// Without its pyproject.toml, every group is taken, and the lock's own table names the extras.
+// With no pyproject.toml beside the lock, every group is installed, and the lock's own table names
+// the extras.
 static void offer_from_lock(Arena *arena, Lock *lock, const LockedPackages *all)
 {
     const json_t *item;
@@ -366,7 +372,7 @@ static LockedPackages unrequired_packages(Arena *arena, const Lock *lock, const 
             is_chosen |= names_package(
                 arena, json_object_get(json_object_get(lock->table, "extras"), *extra),
                 package->name);
-        // torch and Triton once required each other.
+        // torch is always a root, since it and Triton once required each other.
         if (is_chosen && (!map_get(&required, package->name) || str_equal(package->name, "torch")))
             PUSH(arena, &roots, {package->name});
     }

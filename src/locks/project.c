@@ -80,7 +80,7 @@ static const Error *read_sections(Reading *reading, Project *project, Lock *lock
     }
     if (project->sections.count)
         PUSH(arena, &lock->files, project->path);
-    bool has_dynamic_extras = project_leaves_open(project, "optional-dependencies");
+    bool has_dynamic_extras = project_has_dynamic(project, "optional-dependencies");
     EACH_ROW (file, files) {
         const char *path = path_tidy(arena, path_join(arena, project->folder, file->name)), *text;
         if ((project->has_dependencies && !has_dynamic_extras) || !has_file_at(arena, path))
@@ -91,7 +91,7 @@ static const Error *read_sections(Reading *reading, Project *project, Lock *lock
         if (project->sections.count > before)
             PUSH(arena, &lock->files, path);
     }
-    if (!project->has_dependencies && project_leaves_open(project, "dependencies"))
+    if (!project->has_dependencies && project_has_dynamic(project, "dependencies"))
         PUSH(arena, &project_section(arena, project, NULL, false)->part.gaps,
              str_format(arena, "%s leaves its dependencies to a build step, which was not run",
                         project->path));
@@ -128,7 +128,7 @@ static void add_all(Arena *arena, Strings *into, const Strings *more)
 static const Error *take_section(Expansion *expansion, Project *project, Section *section,
                                  const char *marker)
 {
-    enum { MAX_MARKERS = 8 }; // past them, it is taken whatever the platform
+    enum { MAX_MARKERS = 8 }; // past this many, the section is taken on every platform
     Arena *arena = expansion->reading->arena;
     Lock *lock = expansion->lock;
     marker = section && section->taken.count < MAX_MARKERS ? marker : NULL;
@@ -141,7 +141,8 @@ static const Error *take_section(Expansion *expansion, Project *project, Section
         LockedPackage package = *listed;
         package.marker = both_markers(arena, marker, package.marker);
         package.is_direct = true;
-        if (str_equal(package.name, project->name)) { // all = ["app[gpu]"]
+        // An extra that names its own project: all = ["app[gpu]"].
+        if (str_equal(package.name, project->name)) {
             package.folder = project->folder;
             package.is_project = package.has_source = true;
         }
@@ -173,7 +174,8 @@ static const Error *expand(Expansion *expansion, size_t at)
     LockedPackage package = lock->packages.items[at];
     Project *project;
     Arena *arena = expansion->reading->arena;
-    // pip takes the "." of requirements/dev.txt from where it is run, which is the folder above.
+    // pip resolves the "." in requirements/dev.txt from where it is run, which is usually the
+    // folder above.
     const char *above = path_join(arena, package.folder, "..");
     const char *folder = !has_project_file(arena, package.folder) &&
                                  has_project_file(arena, above) && !expansion->root
@@ -181,7 +183,7 @@ static const Error *expand(Expansion *expansion, size_t at)
                              : package.folder;
     TRY(load_project(expansion, folder, &project));
     lock->packages.items[at].name = project->name ? project->name : package.name;
-    // With no file that says what it requires, it is like any other source.
+    // A folder with no project file is treated like any other source package.
     lock->packages.items[at].is_project =
         project->sections.count || has_project_file(arena, folder);
     lock->requires_python =
@@ -192,7 +194,8 @@ static const Error *expand(Expansion *expansion, size_t at)
     return NULL;
 }
 
-// What `uv sync` installs there. A workspace whose root is no project installs every member.
+// Adds what `uv sync` installs in the folder. If a workspace's root is not a project, that is every
+// member.
 static const Error *take_root(Expansion *expansion, const char *folder)
 {
     Arena *arena = expansion->reading->arena;

@@ -3,7 +3,7 @@
 
 #include "locks/readers.h"
 
-// Its dependencies, one of its extras, or one of its groups.
+// One list of a project: its dependencies, an extra, or a group.
 typedef struct {
     const char *name; // normalised; NULL for its dependencies
     bool is_group, is_default;
@@ -20,7 +20,7 @@ typedef struct {
     Map sources;  // [tool.uv.sources], by normalised name
     Map *members; // the folders of its workspace, by name; filled when they are first wanted
     VEC(Section *) sections;
-    bool has_dependencies; // one of its files has said what they are, if only that there are none
+    bool has_dependencies; // a file has stated the dependencies, even if as an empty list
 } Project;
 
 // NULL if there is none. `name` is normalised.
@@ -30,7 +30,7 @@ Section *project_section(Arena *arena, Project *project, const char *name, bool 
 // Reads only its pyproject.toml's text and table, if it has one.
 const Error *open_project(Reading *reading, const char *folder, Project *project);
 // Whether its [project] lists this key as dynamic.
-bool project_leaves_open(const Project *project, const char *key);
+bool project_has_dynamic(const Project *project, const char *key);
 const Error *read_pyproject(Reading *reading, Project *project);
 const Error *read_poetry_table(Reading *reading, Project *project);
 const Error *read_setup_cfg(Reading *reading, Project *project, const char *path, const char *text);
@@ -43,8 +43,8 @@ const Error *add_with_uv_sources(Reading *reading, const Project *project, const
                                  const Section *section, LockedPackage package, Lock *lock);
 // The folders of its workspace's members.
 Strings workspace_members(Arena *arena, const Project *root);
-// An error if the lock's choice has two that `conflicts` keeps apart.
+// An error if two of the chosen extras and groups are in one set of uv's `conflicts`.
 const Error *check_conflicts(Arena *arena, const json_t *conflicts, const Strings *extras,
                              const Strings *groups);
-// Whether `setting`, which is a default-groups or NULL, has this group.
+// Whether uv's default-groups, which may be NULL, includes this group.
 bool is_default_group(Arena *arena, const json_t *setting, const char *group);

@@ -91,7 +91,7 @@ static const Error *read_dynamic(Reading *reading, Project *project)
     return NULL;
 }
 
-bool project_leaves_open(const Project *project, const char *key)
+bool project_has_dynamic(const Project *project, const char *key)
 {
     const json_t *item;
     EACH_JSON (item, json_at(project->table, "project.dynamic"))
@@ -144,7 +144,7 @@ const Error *read_pyproject(Reading *reading, Project *project)
     const json_t *development = json_at(table, "tool.uv.dev-dependencies");
     project->requires_python = json_string_value(json_at(table, "project.requires-python"));
     project->has_dependencies =
-        json_object_get(table, "project") && !project_leaves_open(project, "dependencies");
+        json_object_get(table, "project") && !project_has_dynamic(project, "dependencies");
     if (dependencies)
         TRY(read_list(reading, project, "dependencies", dependencies, ROLE_ASKS,
                       &project_section(arena, project, NULL, false)->part, NULL));
@@ -347,8 +347,8 @@ static bool is_for_section(Arena *arena, const json_t *source, const Section *se
                      str_equal(python_name_normalise(arena, name), section->name));
 }
 
-// The plain requirement is added too, for where no source's marker holds. Where one does, the two
-// are merged, and the source wins.
+// The plain requirement is added too, for platforms on which no source's marker holds. Where a
+// marker does hold, the two entries are merged and the source wins.
 const Error *add_with_uv_sources(Reading *reading, const Project *project, const Project *root,
                                  const Section *section, LockedPackage package, Lock *lock)
 {

@@ -71,7 +71,7 @@ static const Error *check_chosen(Arena *arena, const Lock *lock, const Strings *
     return NULL;
 }
 
-// A resolver would build a source, and so run its code.
+// Source packages are left out, since a resolver would build them and so run their code.
 static void add_resolver_lines(Arena *arena, Lock *lock)
 {
     Map built = {0};
@@ -107,9 +107,9 @@ static const Error *read_path(Arena *arena, const Host *host, const char *path,
     return holds_text(arena, path) ? read_lock_file(&reading, path, choice, lock) : NULL;
 }
 
-// The one to show when nothing else has a GPU package: one that is named for that, or else one
-// that has torch itself, or else the first. One for another maker's GPU comes last, and one for the
-// CPU never. NULL if there is none.
+// The extra or group to show when a plain install has no GPU package. In order of preference: one
+// named "gpu" or the like, one that has torch, any other, and one for another vendor. A CPU extra
+// is never shown. NULL if there is none.
 static const Offer *offer_to_preview(const Lock *lock)
 {
     const Offer *best = NULL;
@@ -129,7 +129,7 @@ static const Offer *offer_to_preview(const Lock *lock)
 static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, Lock *lock)
 {
     const Offer *offer = offer_to_preview(lock);
-    // A pipe cannot be read again.
+    // The preview reads the input again, which a pipe does not allow.
     if (!offer || lock->choice.extras.count || lock->choice.groups.count ||
         (!has_file_at(arena, path) && !has_folder_at(arena, path)) ||
         lock_has_gpu_package(arena, lock))
@@ -143,7 +143,7 @@ static void preview_gpu_offer(Arena *arena, const Host *host, const char *path, 
     lock->previewed = offer;
 }
 
-// Only PyTorch's index is taken from them, as any other is taken for a mirror anyway.
+// Only PyTorch's index is taken from the variables. Any other index is assumed to mirror PyPI.
 void obey_index_variables(Arena *arena, const Host *host, Lock *lock)
 {
     static const char *const variables[][2] = {
@@ -223,7 +223,7 @@ static bool is_same_release(const char *a, const char *b)
            (length == strcspn(b, "+") && !strncmp(a, b, length) && (!a[length] || !b[length]));
 }
 
-// The one that says more of where the package comes from.
+// Whether `package` says more than `than` about which file is installed.
 static bool is_more_exact(const LockedPackage *package, const LockedPackage *than)
 {
     if (package->is_project != than->is_project)
@@ -258,7 +258,7 @@ static const Error *add_specifiers(Arena *arena, LockedPackage *package, const c
     return NULL;
 }
 
-// One name may stand on several lines, if they agree.
+// Merges two lines for one package. It is an error if they disagree.
 static const Error *merge(Arena *arena, LockedPackage *kept, const LockedPackage *other)
 {
     if (kept->is_conda || other->is_conda) {
@@ -273,7 +273,7 @@ static const Error *merge(Arena *arena, LockedPackage *kept, const LockedPackage
                              : "");
     LockedPackage lesser = is_more_exact(other, kept) ? *kept : *other;
     *kept = is_more_exact(other, kept) ? *other : *kept;
-    kept->extras.capacity = kept->extras.count; // the list is the lock's own
+    kept->extras.capacity = kept->extras.count; // force a copy, since the lock shares this list
     EACH (extra, &lesser.extras)
         strings_add_new(arena, &kept->extras, *extra);
     kept->hashes = kept->hashes.count ? kept->hashes : lesser.hashes;

@@ -11,16 +11,16 @@ const Error *lock_open(Arena *arena, const Host *host, const char *path,
 const Error *lock_of_lines(Arena *arena, const Strings *lines, Lock *lock);
 // For a text that is known to be a lock in TOML.
 const Error *lock_of_toml(Arena *arena, const char *text, Lock *lock);
-// The packages that an installer would take there, each once. Notes are added to `notes`.
+// The packages that an installer would take in that environment, each once. Adds to `notes`.
 const Error *lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                            LockedPackages *packages, Strings *notes);
 // An override whose marker does not hold removes a package, as in "torch; sys_platform == 'never'".
 bool is_overridden_away(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                         const char *name);
-// Binds a package by the lock's constraints and overrides. An error if they rule its pin out.
+// Applies the lock's constraints and overrides to a package. An error if they rule its pin out.
 const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                           LockedPackage *package);
-// Whether, by their names, the packages that it takes on some Linux lead to GPU code.
+// Whether, judging by names alone, the lock installs a package that leads to GPU code on any Linux.
 bool lock_has_gpu_package(Arena *arena, const Lock *lock);
 // Adds the indexes that the installer's variables name.
 void obey_index_variables(Arena *arena, const Host *host, Lock *lock);

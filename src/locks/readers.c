@@ -49,7 +49,7 @@ const Error *add_package(Reading *reading, Lock *lock, const Place *place, Locke
     LockedPackages *list = place->role == ROLE_ASKS     ? &lock->packages
                            : place->role == ROLE_BOUNDS ? &lock->bounds
                                                         : &lock->overrides;
-    // A project's extras and groups are all read, whichever are chosen.
+    // The total has a higher limit, since all extras and groups are read, whichever are chosen.
     if (list->count >= LOCK_MAX_PACKAGES || ++reading->packages > (size_t)10 * LOCK_MAX_PACKAGES)
         return error_at(arena, place,
                         error_new(arena, ERROR_LIMIT, "is past %d packages", LOCK_MAX_PACKAGES));

@@ -59,15 +59,17 @@ LockedPackage locked_from_requirement(Arena *arena, const PythonRequirement *req
     return package;
 }
 
-// `-e .` and, in docs/requirements.txt, `-e ..`
+// Whether `outer` is `folder` or lies above it, as with `-e .`, or `-e ..` in
+// docs/requirements.txt.
 static bool is_or_contains(Arena *arena, const char *outer, const char *folder)
 {
     const char *real_outer = real_path(arena, outer), *real = real_path(arena, folder);
     return real_outer && real && (str_equal(real_outer, real) || path_below(real_outer, real));
 }
 
-// Installers learn it by building. A repository or an sdist nearly always has its package's name;
-// a folder, such as ./build, may have any, and so keeps its path.
+// Guesses a source package's name, which installers learn only by building it. A repository or an
+// sdist is nearly always named after its package. A folder such as ./build need not be, so its path
+// serves as its name.
 static const char *name_of_source(Arena *arena, const char *location, const LockedWheel *place)
 {
     const char *egg = strstr(location, "egg=");
@@ -111,7 +113,7 @@ static bool is_location(Arena *arena, const char *text)
            str_ends(start, ".whl") || glob_matches(SOURCE_ARCHIVE, start);
 }
 
-// "./ops[gpu] ; os_name == 'posix'". A URL may hold a ";", so pip wants a space after that one.
+// Parses "./ops[gpu] ; os_name == 'posix'". A URL may hold a ";", so after a URL pip needs "; ".
 static bool parse_location(Arena *arena, const char *folder, const char *text,
                            LockedPackage *package)
 {
@@ -184,6 +186,6 @@ const char *requirement_line_of(Arena *arena, const LockedPackage *package)
                  package->specifiers ? package->specifiers : package->version);
     if (package->marker)
         text_add(&line, " ; %s", package->marker);
-    // The text is a project's, so it must not be able to add a line.
+    // The text is untrusted, and must not be able to add a line.
     return str_printable(arena, text_string(&line));
 }

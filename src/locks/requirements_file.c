@@ -61,7 +61,7 @@ Strings split_words(Arena *arena, const char *text)
     return words;
 }
 
-// pip takes the start of a long option, if only one begins so.
+// pip accepts any unambiguous prefix of a long option.
 static const PipOption *find_option(const char *name)
 {
     const PipOption *found = NULL;
@@ -136,8 +136,8 @@ static void forget_indexes(Arena *arena, Lock *lock)
     lock->index_options.count = kept;
 }
 
-static const Error *obey(Reading *reading, Lock *lock, const Place *place,
-                         const GivenOption *option)
+static const Error *apply_option(Reading *reading, Lock *lock, const Place *place,
+                                 const GivenOption *option)
 {
     Arena *arena = reading->arena;
     const char *name = option->name, *value = option->value;
@@ -201,7 +201,7 @@ const Error *read_requirements_line(Reading *reading, Lock *lock, const Place *p
             if (str_equal(option->name, "--index-url"))
                 forget_indexes(arena, lock);
         EACH (option, &options)
-            TRY(obey(reading, lock, place, option));
+            TRY(apply_option(reading, lock, place, option));
         return NULL;
     }
     LockedPackage package;

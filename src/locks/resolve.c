@@ -1,6 +1,6 @@
-// Chooses a release for each range, and adds what the chosen releases require, with no index to
-// ask: the candidates are the known releases, newest first. Like pip, it goes back on a choice that
-// leaves another package with none.
+// The offline resolver. It chooses a release for each range from the known releases, newest first,
+// and adds what they require. Like pip, it backtracks when a choice leaves another package with no
+// release.
 #include <string.h>
 
 #include "base/python_packaging.h"
@@ -16,14 +16,14 @@ typedef struct {
     LockedPackage package; // as the project has it
     size_t place;          // in the selection; SIZE_MAX if another package brings it
     bool is_fixed;         // by a pin, a file or a source
-    bool is_undecidable;   // a package whose requirements are not known will pin it
+    bool is_undecidable;   // an unread package will pin it to an unknown release
     bool has_releases;
     KnownReleases releases;
 
-    // These are undone by lowering their counts.
+    // Backtracking restores these fields by lowering their counts; see Resolver.trail.
     Strings wants, extras; // the specifiers and extras that other packages ask for
     size_t is_wanted, is_decided;
-    size_t chosen_users; // that bound it, and whose own releases were our choice
+    size_t chosen_users; // how many of its bounds come from releases that the resolver chose
 
     const char *version; // NULL if no known release will do
     Strings requires;
@@ -36,9 +36,10 @@ typedef struct {
     const KnownFacts *known;
     const Selection *selection;
     Map slots, parsed;
-    Slots order;         // in which they were first wanted
-    VEC(size_t *) trail; // each count that has been raised
-    bool is_lenient;     // no set of releases agrees, so the rules are left to say why
+    Slots order;         // in the order in which they were first wanted
+    VEC(size_t *) trail; // each count that was raised, so that undo_to() can lower it
+    // No consistent set exists, so take what can be had and let the rules say why.
+    bool is_lenient;
     size_t tries;
     const Error *error;
 } Resolver;
@@ -124,8 +125,10 @@ static bool is_overridden(const Resolver *resolver, const char *name)
     return false;
 }
 
-// False if it goes against a choice. Two pins that disagree are no choice of ours.
-static bool want(Resolver *resolver, const Slot *user, const LockedPackage *wanted, Slots *due)
+// Records that `user` requires a package. False if that contradicts a release that the resolver
+// chose. Two of the user's own pins that disagree are left for the rules to report.
+static bool add_wanted(Resolver *resolver, const Slot *user, const LockedPackage *wanted,
+                       Slots *due)
 {
     Slot *slot = slot_named(resolver, wanted->name, user);
     if (!slot->is_wanted) {
@@ -146,7 +149,7 @@ static bool want(Resolver *resolver, const Slot *user, const LockedPackage *want
     PUSH_UNDOABLY(resolver, &slot->wants, wanted->specifiers);
     if (!user->is_fixed)
         raise_count(resolver, &slot->chosen_users);
-    // No torchvision is known to go with a torch that is itself not known.
+    // Reject a known torchvision if the torch that it must match is not a known release.
     if (!user->is_fixed && str_equal(pinned_companion(user->package.name), wanted->name) &&
         !slot->package.version &&
         (slot->is_fixed || !newest_meeting(releases_of(resolver, slot), slot->package.specifiers)))
@@ -155,8 +158,8 @@ static bool want(Resolver *resolver, const Slot *user, const LockedPackage *want
            python_version_satisfies(slot->version, wanted->specifiers) != ANSWER_NO;
 }
 
-// Asks for all that a decided package requires. False if any of it goes against a choice.
-static bool spread(Resolver *resolver, Slot *start)
+// Records all that a decided package requires. False if any of it contradicts an earlier choice.
+static bool add_requirements_of(Resolver *resolver, Slot *start)
 {
     Slots due = {&start, 1, 1};
     bool agrees = true;
@@ -173,7 +176,7 @@ static bool spread(Resolver *resolver, Slot *start)
                 python_marker_holds(resolver->arena, wanted->marker, &here) != ANSWER_NO &&
                 !is_overridden_away(resolver->arena, resolver->selection->lock, &here,
                                     wanted->name))
-                agrees &= want(resolver, user, wanted, &due);
+                agrees &= add_wanted(resolver, user, wanted, &due);
         }
     }
     return agrees;
@@ -184,7 +187,7 @@ static bool decide(Resolver *resolver, Slot *slot, const char *version, Strings 
     slot->version = version;
     slot->requires = requires;
     raise_count(resolver, &slot->is_decided);
-    return spread(resolver, slot);
+    return add_requirements_of(resolver, slot);
 }
 
 static bool meets_all(const Slot *slot, const char *version)
@@ -205,7 +208,8 @@ static const char *first_pin(Arena *arena, const Slot *slot)
     return pin;
 }
 
-// If one bound alone rules out every known release, a release that is not known may meet them all.
+// Whether one bound alone excludes every known release. An unknown release may then meet all
+// bounds.
 static bool is_beyond_known(const Slot *slot)
 {
     EACH (specifiers, &slot->wants)
@@ -214,13 +218,15 @@ static bool is_beyond_known(const Slot *slot)
     return !newest_meeting(&slot->releases, slot->package.specifiers);
 }
 
-// For a package of which no known release will do. False if an earlier choice is to blame.
+// Decides a package for which no known release fits. False if an earlier choice should be undone
+// instead.
 static bool decide_otherwise(Resolver *resolver, Slot *slot, bool had_candidates)
 {
     const char *pin = first_pin(resolver->arena, slot);
     const KnownRelease *own = newest_meeting(&slot->releases, slot->package.specifiers);
     bool is_blocked = had_candidates || (pin ? !meets_all(slot, pin) : !is_beyond_known(slot));
-    // A jax whose plug-in is not known is not the newest known jax[cuda12].
+    // Backtrack too if a chosen release asks for an unknown one. The newest known jax[cuda12] must
+    // be a jax whose plug-in is known.
     if ((is_blocked || (own && slot->chosen_users)) && !resolver->is_lenient)
         return false;
     if (pin && python_version_satisfies(pin, slot->package.specifiers) != ANSWER_NO)
@@ -275,7 +281,8 @@ static bool solve(Resolver *resolver, size_t next, size_t depth)
     return true;
 }
 
-// torchvision 0.14 takes only one torch, and which one is not known.
+// Marks a package whose release an unread companion will pin: torchvision 0.14 takes exactly one
+// torch, but which one is not known. True if any was marked.
 static bool mark_undecidable(Resolver *resolver)
 {
     bool has_marked = false;
@@ -305,7 +312,7 @@ static void resolve_all(Resolver *resolver)
     }
     for (size_t i = 0; i < packages->count; i++)
         if (resolver->order.items[i]->is_fixed)
-            spread(resolver, resolver->order.items[i]);
+            add_requirements_of(resolver, resolver->order.items[i]);
     size_t mark = resolver->trail.count;
     do {
         undo_to(resolver, mark);
@@ -319,7 +326,8 @@ static void resolve_all(Resolver *resolver)
     } while (mark_undecidable(resolver));
 }
 
-// True if the package is new, or has gained a version, so that more may be known of it.
+// Copies a slot's decision into `packages`. True if the package is new or has gained a version, so
+// that more facts may be found for it.
 static bool take_decision(Arena *arena, const Slot *slot, LockedPackages *packages, size_t *place)
 {
     *place = slot->place == SIZE_MAX ? packages->count : slot->place;
@@ -329,10 +337,11 @@ static bool take_decision(Arena *arena, const Slot *slot, LockedPackages *packag
     package->extras = slot->extras;
     if (slot->is_fixed || (slot->place != SIZE_MAX && !slot->version))
         return slot->place == SIZE_MAX;
-    bool is_range = slot->place != SIZE_MAX && slot->chosen_users; // which our other choices pinned
+    // A range that a chosen release pinned.
+    bool is_range = slot->place != SIZE_MAX && slot->chosen_users;
     package->is_assumed = slot->version && (is_range || !first_pin(arena, slot));
     package->version = slot->version;
-    // --download is to fetch a release that suits the packages which asked for it.
+    // Keep the dependents' bounds, so that --download fetches a release that suits them.
     if (!package->version && slot->wants.count && !(package->specifiers && *package->specifiers))
         package->specifiers = str_join(arena, &slot->wants, ",");
     return true;

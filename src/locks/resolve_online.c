@@ -1,6 +1,6 @@
-// Resolves with uv, and builds nothing. Told to take only wheels, uv goes back to whatever release
-// has one: deepspeed 0.3.1, or hydra-core 0.11 for want of a wheel of antlr4. So each package that
-// an installer would build is found, and an empty project stands in for it.
+// Resolves with uv, without building anything. When uv may take only wheels, it falls back on any
+// old release that has one: deepspeed 0.3.1, or hydra-core 0.11 because antlr4 has no wheel. So
+// this finds each package that an installer would build, and puts an empty project in its place.
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static Strings copy_of(Arena *arena, const Strings *lines)
     return copy;
 }
 
-// uv reads a project's static metadata without building it.
+// Overrides a package with an empty project, whose static metadata uv reads without building.
 static const Error *add_stand_in(Resolver *resolver, LockedPackage package)
 {
     Arena *arena = resolver->arena;
@@ -80,7 +80,8 @@ static bool comes_by_name(const LockedPackage *package)
            !package->is_project;
 }
 
-// uv takes no index for one package in a requirements file, so such a package is given by its URL.
+// A requirements file cannot tie one package to an index, so such a package is given by its wheel's
+// URL.
 static const Error *add_tied(Resolver *resolver, LockedPackage package)
 {
     Arena *arena = resolver->arena;
@@ -93,7 +94,7 @@ static const Error *add_tied(Resolver *resolver, LockedPackage package)
                     ? str_format(arena, "%s,%s", package.specifiers, bound.specifiers)
                     : bound.specifiers;
     }
-    TRY(error_about(arena, package.name, locate(arena, &resolver->fetcher, &package)));
+    TRY(error_about(arena, package.name, locate_wheel(arena, &resolver->fetcher, &package)));
     if (!package.wheel)
         return package.has_source ? add_stand_in(resolver, package) : NULL;
     package.wheels = (LockedWheels){(LockedWheel *)package.wheel, 1};
@@ -143,7 +144,8 @@ static const Error *take_asked(Resolver *resolver, LockedPackages *newest)
     return NULL;
 }
 
-// Asks whether a later release than `taken` was passed over because something has no wheel.
+// Asks uv whether it passed over a later release than `taken` because some package has no wheel,
+// and adds a stand-in for that package.
 static const Error *probe(Resolver *resolver, const LockedPackage *taken,
                           const LockedPackage *newest)
 {
@@ -153,7 +155,8 @@ static const Error *probe(Resolver *resolver, const LockedPackage *taken,
         !map_add(known->arena, &known->probed, locked_label(known->arena, newest)))
         return NULL;
     ResolveRequest request = resolver->whole;
-    // Whether it may itself be built turns on the bounds of those that require it.
+    // If the newest release has no wheel itself, keep the other requirements, since their bounds
+    // decide whether it would be built.
     request.requirements =
         has_wheel(resolver, newest) ? (Strings){0} : copy_of(arena, &request.requirements);
     PUSH(arena, &request.requirements,
@@ -164,7 +167,8 @@ static const Error *probe(Resolver *resolver, const LockedPackage *taken,
     return add_hinted(resolver, &resolution.without_wheels);
 }
 
-// Of the others, only a package that may use a GPU, and that is not known, is worth a probe.
+// Probes each requested package, and each dependency that may use a GPU and is not in the
+// catalogue.
 static const Error *probe_all(Resolver *resolver, const LockedPackages *taken,
                               const LockedPackages *newest_asked)
 {

@@ -17,7 +17,7 @@ LockedPackage *selected_package(const Selection *selection, const char *name)
     return NULL;
 }
 
-// Without its third number, a Python is taken for the newest of its series that the lock allows.
+// Completes "3.12" to the newest 3.12.x that the lock allows. Unknown if the lock allows none.
 static Version python_allowed(Arena *arena, const Lock *lock, Version python)
 {
     enum { LAST_PATCH = 40 };
@@ -68,7 +68,8 @@ static const Error *choose_wheels(Arena *arena, Selection *selection)
     return NULL;
 }
 
-// torch 2.0.1, for one, has no wheel for Python 3.12.
+// Whether no known release of a GPU package has a wheel for this Python, as with torch 2.0.1 on
+// 3.12.
 static bool lacks_known_release(Arena *arena, const KnownFacts *known, const Selection *selection,
                                 const LockedPackage *package)
 {
@@ -110,7 +111,7 @@ static const Error *choose_python(Arena *arena, const KnownFacts *known, Selecti
             return error;
         first_error = first_error ? first_error : error;
         size_t count = error ? SIZE_MAX : count_without_wheel(arena, known, &trial);
-        // A Python for which markers leave packages out has not found them wheels.
+        // A Python does not count as better merely because its markers leave packages out.
         if (count < fewest &&
             (!best.lock || trial.info.packages.count + fewest - count > best.info.packages.count)) {
             best = trial;
@@ -126,7 +127,8 @@ static bool record_has(Arena *arena, const char *record, const char *value)
     return !value || strstr(record, str_format(arena, "'%s'", value));
 }
 
-// pip lists conda's and other indexes' builds as it lists PyPI's, but a report's heading tells.
+// pip lists builds from conda and other indexes just as it lists PyPI's. So compare the heading of
+// collect_env's report with the build record in PyPI's wheel.
 static bool contradicts_report(Arena *arena, const KnownFacts *known, const Lock *lock,
                                const LockedPackage *package)
 {
@@ -174,7 +176,8 @@ static void label_by_report(Arena *arena, Selection *selection)
             package->version = str_format(arena, "%s%s", package->version, label);
 }
 
-// A package with no GPU code of its own may still require some, and only a lock lists all.
+// Marks as unknown a package with no GPU code whose requirements are not known, since they may lead
+// to GPU code. A whole lock lists every dependency, and needs no such doubt.
 static void doubt_hidden_requirements(Arena *arena, Selection *selection)
 {
     EACH (package, &selection->info.packages) {
@@ -198,8 +201,8 @@ static bool has_package_like(const Selection *selection, const char *glob)
     return false;
 }
 
-// Some names declare a build, whatever the release. A CPU build beside its GPU build stays unread,
-// since the two overwrite each other's files.
+// Some names declare a build whatever the release, as cupy-cuda12x does. A CPU build that is listed
+// beside its GPU build stays unknown, since the two overwrite each other's files.
 static void declare_by_name(Arena *arena, Selection *selection)
 {
     EACH (package, &selection->info.packages) {
@@ -208,7 +211,7 @@ static void declare_by_name(Arena *arena, Selection *selection)
         unsigned major = cuda_major_in_name(package->name, &package->extras);
         const char *rivals = gpu_builds_of(package->name);
         bool is_cpu_build = rivals && !has_package_like(selection, rivals) &&
-                            names_mean_pypi(arena, selection->lock, package, package->version);
+                            comes_from_pypi(arena, selection->lock, package, package->version);
         DeclaredBuild build =
             major ? (DeclaredBuild){VENDOR_NVIDIA, V1(major)} : (DeclaredBuild){0};
         if (major || is_cpu_build)

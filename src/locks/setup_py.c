@@ -1,5 +1,6 @@
-// The requirements in a setup.py, which is never run. Lists, sums of lists and one requirements
-// file are read exactly. Anything else gives what can be seen of it, and a gap that says so.
+// Reads the requirements in a setup.py, without running it. Lists, sums of lists and a single
+// requirements file are read exactly. For anything else, the visible requirements are taken and a
+// gap is noted.
 #include <string.h>
 
 #include "base/path.h"
@@ -133,7 +134,7 @@ static void note_unread_changes(Script *script, Tokens line)
             define(script, token, unread);
 }
 
-// One line may hold several, as in `if linux: packages.append("triton")`.
+// One line may hold several statements, as in `if linux: packages.append("triton")`.
 static void note_statements(Script *script, Tokens line, bool is_indented)
 {
     bool is_compound = glob_matches("@(if|elif|else|for|while|try|except|finally|with)",
@@ -183,7 +184,7 @@ static void note_arguments_and_strings(Script *script, Tokens line, bool is_setu
 static void index_script(Script *script, const SplitSource *source)
 {
     Arena *arena = script->reading->arena;
-    const Token *function = NULL; // whose body this is
+    const Token *function = NULL; // the function whose body the line is in
     EACH (line, &source->lines) {
         Tokens tokens = tokenize_line(arena, line, SIZE_MAX);
         if (tokens.end - tokens.begin < 2)
@@ -297,7 +298,8 @@ static Found evaluate(Script *script, Definition start)
     return found;
 }
 
-// A computed list may pin a package in each of several branches, and then no pin is believed.
+// A computed list may pin one package differently in several branches. Then none of the pins is
+// kept.
 static void drop_rival_pins(Arena *arena, LockedPackages *packages)
 {
     Map firsts = {0};
@@ -324,7 +326,7 @@ static const Error *read_section(Script *script, const char *extra, Definition d
     if (script->steps >= MAX_STEPS)
         return error_new(arena, ERROR_LIMIT, "%s: takes more than %d steps to read", script->path,
                          MAX_STEPS);
-    // A setup.py may read its file by rules of its own, so a fault in that is only a gap.
+    // A setup.py may parse its requirements file in its own way, so an error here is only a gap.
     const Error *error =
         found.files.count == 1
             ? read_requirements_file(script->reading, part, found.files.items[0], ROLE_ASKS)
@@ -333,7 +335,7 @@ static const Error *read_section(Script *script, const char *extra, Definition d
         return error;
     if (error)
         PUSH(arena, &part->gaps, error->message);
-    // The code that reads a file has lists of its own, which hold no requirements.
+    // Code that parses a requirements file has string lists of its own, which are not requirements.
     bool reads_one_file = found.files.count == 1 && !found.is_sum;
     EACH (line, &found.lines) {
         Place place = place_of_text(script->path, script->text, *line);
@@ -365,7 +367,7 @@ static const Error *read_extras_table(Script *script, Definition table)
                            : token_is(token + 1, ":") ? string_of(arena, token)
                            : token_is(token + 1, "=") ? text_of(arena, token)
                                                       : NULL;
-        // setuptools installs the extras "" and ":MARKER" unasked. The marker is not read.
+        // setuptools always installs the extras "" and ":MARKER". The marker is not evaluated.
         bool has_marker = name && *name == ':';
         if (name)
             TRY(read_section(script, *name && !has_marker ? name : NULL,

@@ -12,7 +12,8 @@ const Error *read_locked_wheel(Arena *arena, const char *folder, const char *pla
 {
     const char *url = json_text_at(item, "url"), *path = json_text_at(item, "path");
     const char *name =
-        json_text_at(item, json_object_get(item, "file") ? "file" : "name"); // Poetry's
+        // "file" is Poetry's key.
+        json_text_at(item, json_object_get(item, "file") ? "file" : "name");
     const char *hash = json_text_at(item, "hash");
     place = url ? url : path ? path : place;
     *wheel = place ? wheel_at(arena, folder, place) : (LockedWheel){0};

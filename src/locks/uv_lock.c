@@ -33,7 +33,8 @@ static bool is_member(const Lock *lock, const json_t *package)
     return str_equal(local_path(package), ".");
 }
 
-// The project; or every member of a workspace whose root is none. A script's lock has neither.
+// The project, or every member of a workspace whose root is not a project. A script's lock has no
+// root.
 static Tables roots_of(Arena *arena, const Lock *lock)
 {
     const json_t *list = json_object_get(lock->table, "package"), *item;
@@ -46,7 +47,7 @@ static Tables roots_of(Arena *arena, const Lock *lock)
     return roots;
 }
 
-// Says of each list whether it is installed, and notes it as one of the project's offers.
+// Records each extra or group as an offer, and notes which groups are installed by default.
 static void offer_lists(Arena *arena, Lock *lock, const json_t *lists, bool is_group,
                         const json_t *defaults)
 {
@@ -84,7 +85,7 @@ const Error *read_uv_lock(Arena *arena, Lock *lock)
         own = own ? own : json_at(*root, "metadata.default-groups");
         offer_lists(arena, lock, json_object_get(*root, "optional-dependencies"), false, NULL);
         offer_lists(arena, lock, json_object_get(*root, "dev-dependencies"), true, own);
-        // One that adds nothing is only in the metadata.
+        // An empty extra appears only in the metadata.
         Strings extras =
             json_texts_at(arena, json_object_get(*root, "metadata"), "provides-extras");
         EACH (extra, &extras)
@@ -132,7 +133,8 @@ static void reach(Walk *walk, const json_t *package, const Strings *extras)
     }
 }
 
-// An edge gives a version and a source only where the name alone would not do.
+// Whether the edge means this one of several packages with its name. uv gives an edge a version and
+// a source only where the name is ambiguous.
 static bool is_meant(const Walk *walk, const json_t *edge, const json_t *package)
 {
     static const char *const keys[] = {"version", "source"};
@@ -196,7 +198,7 @@ static void reach_roots(Walk *walk, const Lock *lock)
             reach(walk, item, &(Strings){0});
 }
 
-// An edge may turn on an extra that earlier markers tested, and then the walk starts again.
+// An edge may activate an extra that earlier markers tested, in which case the walk starts again.
 static const Error *walk_graph(Walk *walk, const Lock *lock)
 {
     const json_t *edge;
@@ -217,7 +219,7 @@ static const Error *take_package(Arena *arena, const Lock *lock, const json_t *i
 {
     const json_t *source = json_object_get(item, "source");
     const char *url = json_text_at(source, "url"), *registry = json_text_at(source, "registry");
-    // The wheels of a folder that serves as an index are named from there.
+    // When a local folder serves as an index, its wheels' paths are relative to that folder.
     const char *local = registry ? wheel_at(arena, lock->folder, registry).path : NULL;
     TRY(read_locked_package(arena, local ? local : lock->folder,
                             url ? url : json_text_at(source, "path"), item, package));

@@ -1,4 +1,5 @@
-// The order is that of `pip debug --verbose`: by Python and ABI, then by system, then by build tag.
+// Chooses among a release's wheels in the order of `pip debug --verbose`: by Python and ABI, then
+// by system, then by build tag.
 #include <string.h>
 
 #include "locks/known_facts.h"
@@ -9,7 +10,7 @@ static uint64_t python_rank(const char *python, const char *abi, unsigned minor)
 {
     enum { GENERIC = 1 << 8, OLDER_STABLE_ABI = 2 << 8, EXACT = 3 << 8 };
     unsigned wanted = MIN(version_scan(python + strlen("py3"), NULL).part[0], 99);
-    if (str_starts(python, "py")) // "py3" comes just below this very Python's own number
+    if (str_starts(python, "py")) // "py3" ranks just below this Python's own "py312"
         return GENERIC + (str_equal(python, "py3") ? 2 * minor - 1 : 2 * wanted);
     if (wanted < minor)
         return OLDER_STABLE_ABI + wanted;
@@ -25,7 +26,7 @@ static uint64_t system_rank(const char *system)
     return 2 * MIN(manylinux_glibc(system).part[1], 0xFF) + str_starts(system, "manylinux_");
 }
 
-// That of its best tag that fits; 0 if none does.
+// The rank of the wheel's best tag that fits, or 0 if none does.
 static uint64_t wheel_rank(Arena *arena, const char *file_name, const PythonPlatform *platform)
 {
     const char *tag = wheel_name_tag(file_name);

@@ -1,3 +1,5 @@
+// Resolves one candidate stack, judges it on the machines, and says which packages to lower if it
+// fails.
 #include <string.h>
 
 #include "base/python_packaging.h"
@@ -15,7 +17,7 @@ typedef struct {
     const char *specifiers;
 } Edge;
 
-// What lasts for one attempt.
+// The state of one attempt.
 typedef struct {
     Search *search;
     Arena *arena;
@@ -48,7 +50,7 @@ static bool is_framework(const Search *search, const char *name)
 static const Lock *bounded_lock(Arena *arena, const Lock *asked, const Strings *bounds)
 {
     Lock *lock = arena_copy(arena, asked, sizeof *asked);
-    lock->bounds.capacity = lock->bounds.count; // the lists are the search's own
+    lock->bounds.capacity = lock->bounds.count; // force copies: the search shares these lists
     lock->constraints.capacity = lock->constraints.count;
     EACH (line, bounds) {
         LockedPackage bound;
@@ -59,7 +61,7 @@ static const Lock *bounded_lock(Arena *arena, const Lock *asked, const Strings *
     return lock;
 }
 
-// False if a package lacks the release of another that it requires.
+// Fills in the edges. False if a package requires another release of a package than the stack has.
 static bool find_edges(TriedStack *stack)
 {
     const Selection *selection = &stack->selection;
@@ -77,11 +79,13 @@ static bool find_edges(TriedStack *stack)
             bool holds = python_marker_holds(stack->arena, requirement.marker, &here) != ANSWER_NO,
                  is_met =
                      python_version_satisfies(used->version, requirement.specifiers) != ANSWER_NO;
-            // A package has no version when its own range leaves out the one that another pins.
+            // A package has no version if its own range excludes the release that another package
+            // pins.
             const char *pin =
                 used->version ? NULL : locked_from_requirement(stack->arena, &requirement).version;
             is_met &= python_version_satisfies(pin, used->specifiers) != ANSWER_NO;
-            // uv's resolution does not say which extras it took, so each line that is met counts.
+            // uv's resolution does not say which extras it took, so count every requirement that is
+            // met.
             if (holds || (is_met && selection->lock->is_whole))
                 PUSH(stack->arena, &stack->edges, {user, used, requirement.specifiers});
             agrees &= is_met || !holds;
@@ -90,28 +94,29 @@ static bool find_edges(TriedStack *stack)
     return agrees || selection->lock->is_whole || selection->lock->overrides.count;
 }
 
-// JAX writes "<=0.12.1,>=0.12.1", and cuda-toolkit "==12.9.79.*". CuPy's "==12.*" leaves a choice.
-static bool dictates(const Edge *edge)
+// Whether the requirement fixes one release. JAX writes "<=0.12.1,>=0.12.1" and cuda-toolkit writes
+// "==12.9.79.*", while CuPy's "==12.*" leaves a choice.
+static bool pins_release(const Edge *edge)
 {
     return strstr(edge->specifiers, "<=") ||
            (strstr(edge->specifiers, "==") &&
             safe_fnmatch("?(*,)==+([0-9]).[*]*", edge->specifiers, FNM_EXTMATCH) != 0);
 }
 
-// The package that dictates this one's release, as torch does cuDNN's. Failing that, and unless
-// `must_dictate`, any that requires it. NULL if there is none.
+// The package that pins `used`, as torch pins cuDNN. If none does, and unless `must_pin`, any
+// package that requires it. NULL if there is none.
 static const LockedPackage *user_of(const TriedStack *stack, const LockedPackage *used,
-                                    bool must_dictate)
+                                    bool must_pin)
 {
     const LockedPackage *any = NULL;
     EACH (edge, &stack->edges) {
         if (edge->used != used || edge->user == used)
             continue;
-        if (dictates(edge))
+        if (pins_release(edge))
             return edge->user;
         any = any ? any : edge->user;
     }
-    return must_dictate ? NULL : any;
+    return must_pin ? NULL : any;
 }
 
 static void list_suspects(const TriedStack *stack, Attempt *attempt)
@@ -129,7 +134,8 @@ static void list_suspects(const TriedStack *stack, Attempt *attempt)
         package = is_top ? NULL : user_of(stack, package, false);
     }
     attempt->chain_length = names.count;
-    // bitsandbytes may lack a build for torch's CUDA, and then it is torch that must move.
+    // The other requested packages and frameworks are suspects too. If bitsandbytes lacks a build
+    // for torch's CUDA, it is torch that must change.
     EACH (other, &selection->info.packages)
         if (other->version && other->source != FACTS_NOT_NEEDED && !other->why_unknown &&
             (is_requested(search, other->name) ||
@@ -147,12 +153,14 @@ static bool holds_device_code(const SavedPackage *facts)
     return false;
 }
 
-// Tomorrow's cuDNN may drop the GPU, and JAX would take it. So may tomorrow's cuda-toolkit.
+// Whether the package needs a pin because it brings device code and nothing else pins it. JAX would
+// accept a future cuDNN or cuda-toolkit that drops the GPU.
 static bool decides_device_code(const TriedStack *stack, const LockedPackage *package)
 {
     bool has_code = holds_device_code(package->facts);
     EACH (edge, &stack->edges)
-        has_code |= edge->user == package && dictates(edge) && holds_device_code(edge->used->facts);
+        has_code |=
+            edge->user == package && pins_release(edge) && holds_device_code(edge->used->facts);
     return has_code && !user_of(stack, package, true);
 }
 
@@ -172,8 +180,8 @@ static void add_pick(const TriedStack *stack, const LockedPackage *package, Pick
     PUSH(arena, picks, pick);
 }
 
-// Whether a pick may leave this package unread: no download could tell, or it is a build that the
-// user chose by its label, or a project lists it and nothing is known of any release.
+// Whether a pick may leave this package unread. It may if no download would help, if the user chose
+// the build by its label, or if a project lists it and none of its releases is known.
 static bool may_stay_unread(const TriedStack *stack, const LockedPackage *package)
 {
     const Search *search = stack->search;
@@ -230,8 +238,8 @@ static Objection objection_of(Arena *arena, const Judgement *judgement, const Fi
                        str_format(arena, "%s %d %s", place, finding->rule, key ? key : "")};
 }
 
-// Of faults that are as bad, one in a framework or a requested package comes first: no release of
-// a library can mend that.
+// Ranks findings by effect. Among equals, a fault in a framework or a requested package comes
+// first, since no release of a library can mend it.
 static unsigned weight_of(const TriedStack *stack, const Finding *finding)
 {
     const char *name = finding->package ? package_key(stack->arena, finding->package->name) : "";
@@ -247,14 +255,14 @@ static bool is_about_gpu_or_driver(Rule rule)
            rule == RULE_DRIVER_SYMBOL_MISSING || rule == RULE_DRIVER_LACKS_GPU;
 }
 
-// Until the whole stack is read, it is not known whether a library such as Triton counts. Then only
-// a sure fault that a GPU or driver brings about is taken, or one in a requested package's own
-// files.
+// Whether a finding rules the stack out. Until every wheel is read, it is not known whether a
+// library such as Triton counts. Until then, only a sure fault that comes from the GPU or driver
+// counts, or one in a requested package's own files.
 static bool is_objection(const TriedStack *stack, const Finding *finding, Depth depth)
 {
     if (depth == DEPTH_WHOLE)
         return finding->effect != VERDICT_RUNS && finding->rule != RULE_WHEEL_UNKNOWN;
-    // These go by a version or a declared list, so reading the wheel would leave the doubt.
+    // These doubts come from a version or a declared list, so reading the wheel would not end them.
     if (finding->effect == VERDICT_UNKNOWN)
         return finding->rule == RULE_LIBRARY_DROPPED_GPU ||
                (depth == DEPTH_DECLARED && finding->rule == RULE_NO_KERNEL_IMAGE);
@@ -291,8 +299,8 @@ static const Error *judge_tried_stack(const TriedStack *stack, Depth depth, Obje
     return NULL;
 }
 
-// Where wheels cost a download, the versions of CUDA's runtime and of cuDNN rule a stack out too.
-// A stack with two runtimes may need only one of them.
+// Lets the versions of CUDA's runtime and of cuDNN rule a stack out before any wheel is downloaded.
+// With two runtimes neither is used, since the stack may need only one.
 static void declare_vendor_libraries(const TriedStack *stack)
 {
     LockedPackage *runtime = NULL;
@@ -315,7 +323,7 @@ static void declare_vendor_libraries(const TriedStack *stack)
                        sizeof(DeclaredBuild));
 }
 
-// The requested ones are the likeliest to decide, and then the largest.
+// The requested packages come first, as the likeliest to decide the answer, and then the largest.
 static LockedPackage *next_to_fetch(const TriedStack *stack, Depth depth, const char *suspect)
 {
     LockedPackage *next = NULL;
@@ -333,7 +341,7 @@ static LockedPackage *next_to_fetch(const TriedStack *stack, Depth depth, const 
     return next;
 }
 
-// Downloads only for as long as what is known leaves the answer open.
+// Downloads wheels one at a time, and stops as soon as the stack is known to fail.
 static const Error *read_until_decided(TriedStack *stack, Depth depth, const char *suspect,
                                        Objection *objection)
 {
@@ -352,8 +360,9 @@ static const Error *read_until_decided(TriedStack *stack, Depth depth, const cha
         }
         show_progress(known->host, total - weight_to_fetch(&stack->selection), total);
         uint64_t size = package->wheel ? MIN(package->wheel->size, UINT64_MAX >> 16) : 0;
-        search->is_spent = search->downloaded + size > (uint64_t)PICK_MAX_DOWNLOAD_GIB << 30;
-        if (search->is_spent)
+        search->is_out_of_budget = search->downloaded + size > (uint64_t)PICK_MAX_DOWNLOAD_GIB
+                                                                   << 30;
+        if (search->is_out_of_budget)
             return NULL;
         TRY(error_copy(search->arena,
                        fetch_facts(stack->arena, known, &stack->selection, package)));
@@ -380,7 +389,7 @@ static void object_to_unread(const TriedStack *stack, Objection *objection)
     }
 }
 
-// With no error and no lock, no releases meet the bounds.
+// Sets `lock` to NULL, with no error, if no releases meet the bounds.
 static const Error *resolve_bounds(Search *search, const Strings *bounds, const Lock **lock)
 {
     Arena *arena = search->arena;
@@ -389,8 +398,8 @@ static const Error *resolve_bounds(Search *search, const Strings *bounds, const 
         return NULL;
     const char *key = str_join(arena, bounds, " ");
     Lock *resolved = map_get(&search->resolutions, key);
-    search->is_spent |= !resolved && search->resolutions.count >= PICK_MAX_RESOLUTIONS;
-    if (!resolved && !search->is_spent) {
+    search->is_out_of_budget |= !resolved && search->resolutions.count >= PICK_MAX_RESOLUTIONS;
+    if (!resolved && !search->is_out_of_budget) {
         bool has_no_solution;
         resolved = NEW(arena, Lock);
         const Error *error = resolve_lock(arena, search->known, *lock, &search->platform, resolved,

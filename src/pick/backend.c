@@ -15,7 +15,7 @@ typedef struct {
 
 typedef VEC(Candidate) Candidates;
 
-// Newest first. Within a release, PyPI's variant leads, since its bytes have been read.
+// Newest first. Within a release, the variant that PyPI has comes first, since its facts are known.
 static Candidates candidates_for(const Search *search, const char *backend)
 {
     Candidates candidates = {0};
@@ -36,18 +36,19 @@ static Candidates candidates_for(const Search *search, const char *backend)
     return candidates;
 }
 
-// The project's own address for the variant, such as a mirror's, is kept.
+// Adds PyTorch's index for the variant, unless the project already names one, such as a mirror.
 static void add_variant_index(Arena *arena, const char *variant, Lock *lock)
 {
     EACH (index, &lock->indexes)
         if (str_equal(variant_of_index(arena, *index), variant))
             return;
-    lock->indexes.capacity = lock->indexes.count; // the lists are the search's own
+    lock->indexes.capacity = lock->indexes.count; // force copies: the search shares these lists
     lock->index_options.capacity = lock->index_options.count;
     add_index(arena, lock, "--extra-index-url", str_format(arena, TORCH_INDEX "%s", variant));
 }
 
-// PyPI may have a later torchvision that allows this torch, and that is for another CUDA.
+// Pins the companions too. PyPI may have a later torchvision that allows this torch but is built
+// for another CUDA.
 static Strings pins_of(Arena *arena, const Candidate *candidate)
 {
     static const char *const names[] = {"torch", "torchvision", "torchaudio"};
@@ -101,15 +102,15 @@ const Error *search_torch_builds(Search *search, const char *backend)
     Candidates candidates = candidates_for(search, backend);
     const Lock asked = search->lock;
     const TorchRelease *reported = NULL;
-    for (size_t i = 0; i < candidates.count && !search->picking->picks.count && !search->is_spent;
-         i++) {
+    for (size_t i = 0;
+         i < candidates.count && !search->picking->picks.count && !search->is_out_of_budget; i++) {
         const Candidate *candidate = &candidates.items[i];
         search->lock = asked;
         if (!is_allowed(search, candidate))
             continue;
         Attempt attempt;
         TRY(screen(search, candidate, &attempt));
-        // One reason for a release is enough, and its other variants may yet be picked.
+        // Report only the first failure of each release. Its other variants are still tried.
         if (attempt.objection.reason && reported != candidate->release)
             pass_over(search, &attempt);
         reported = candidate->release;

@@ -6,7 +6,8 @@
 #include "locks/builds.h"
 #include "locks/fetch.h"
 
-// Bounds on other packages were found for certain requested releases, and go when those change.
+// One point of the search. The bounds in `on_others` were found for particular releases of the
+// requested packages, so they are dropped when those change.
 typedef struct {
     Strings on_requested, on_others;
     Picks held; // the other packages that were lowered, and why
@@ -25,7 +26,7 @@ typedef struct {
 
 static Strings with_line(Arena *arena, Strings lines, const char *line)
 {
-    lines.capacity = lines.count; // the list is another state's
+    lines.capacity = lines.count; // force a copy: another state shares this list
     PUSH(arena, &lines, line);
     return lines;
 }
@@ -133,7 +134,8 @@ static State state_with(const Descent *descent, const char *version)
     return state;
 }
 
-// Whether no older release of the moved package is called for.
+// Whether to stop lowering this package: the stack runs, or its fault now lies with another
+// package.
 static bool ends_descent(const Descent *descent, const Attempt *attempt)
 {
     if (!attempt->objection.reason || !attempt->suspects.count)
@@ -143,7 +145,8 @@ static bool ends_descent(const Descent *descent, const Attempt *attempt)
            (descent->is_in_chain || !str_equal(suspect, descent->from->attempt.suspects.items[0]));
 }
 
-// `ends` is also set past the oldest release that resolves.
+// Tries the package's release number `step`. Also sets `ends` if there is no such release, or it
+// does not resolve.
 static const Error *try_step(Descent *descent, size_t step, Depth depth, State *state, bool *ends)
 {
     Search *search = descent->search;
@@ -155,16 +158,16 @@ static const Error *try_step(Descent *descent, size_t step, Depth depth, State *
         TRY(attempt_stack(search, &bounds, depth, descent->from->attempt.objection.blamed,
                           &state->attempt));
     const Pick *moved = pick_named(&state->attempt.picks, descent->moved->name);
-    state->attempt.has_solution &= moved && !search->is_spent;
+    state->attempt.has_solution &= moved && !search->is_out_of_budget;
     *ends = !state->attempt.has_solution || ends_descent(descent, &state->attempt);
     if (!*ends)
         pass_over(search, &state->attempt);
     return NULL;
 }
 
-// Finds the first step from `*step` on that ends the descent. Where a step may cost a download, the
-// stride doubles until one does, and then the gap is halved. That takes each release to fail as the
-// next newer one does, which holds for a dropped GPU and a newer CUDA.
+// Finds the first step from `*step` on that ends the descent. Where a step may cost a download,
+// this doubles the stride and then bisects. That assumes that the failing releases are contiguous,
+// which holds for a dropped GPU and for a newer CUDA.
 static const Error *find_end(Descent *descent, Depth depth, size_t *step, State *state)
 {
     size_t low = *step, high = low, stride = 1;
@@ -244,7 +247,8 @@ static void take_picks(Search *search, const State *state)
         pick->held_for = held ? held->held_for : NULL;
         pick->needs_pin |= held != NULL;
     }
-    // The picked releases may have been passed over with a dependency that was then lowered.
+    // The picked releases may be listed as passed over, from before a dependency was lowered.
+    // Remove them.
     Picks requested = requested_of(search->arena, &picking->picks);
     size_t kept = 0;
     EACH (skipped, &picking->passed_over)
@@ -267,19 +271,19 @@ static const Error *descend(Search *search, State state)
     TRY(attempt_stack(search, &bounds, DEPTH_WHOLE, NULL, &state.attempt));
     while (state.attempt.has_solution && state.attempt.objection.reason) {
         pass_over(search, &state.attempt);
-        // An older release is CPU-only too, unless this one has dropped an extra, as JAX did
+        // Older releases are CPU-only too, unless this release has dropped an extra, as JAX dropped
         // cuda12.
         if (state.attempt.objection.verdict == VERDICT_CPU_ONLY &&
             !has_extras(&state.attempt.picks))
             return NULL;
         State lowered = {0};
-        for (size_t i = 0;
-             i < state.attempt.suspects.count && !lowered.attempt.has_solution && !search->is_spent;
+        for (size_t i = 0; i < state.attempt.suspects.count && !lowered.attempt.has_solution &&
+                           !search->is_out_of_budget;
              i++)
             TRY(lower_suspect(search, &state, i, &lowered));
         state = lowered;
     }
-    if (state.attempt.has_solution && !search->is_spent)
+    if (state.attempt.has_solution && !search->is_out_of_budget)
         take_picks(search, &state);
     return NULL;
 }

@@ -21,7 +21,7 @@ typedef struct {
 
     Map resolutions; // locks, by their bounds
     uint64_t downloaded;
-    bool is_spent;
+    bool is_out_of_budget;
     Picks undecided; // the releases whose wheels are being read
 } Search;
 
@@ -47,7 +47,7 @@ typedef struct {
     Picks picks; // the requested packages, and then those that may use a GPU
     Objection objection;
     // The packages of which an older release might end the objection. The first `chain_length` are
-    // the one at fault and those that bring it, without any whose release another dictates.
+    // the package at fault and those that bring it in, leaving out any that another package pins.
     Strings suspects;
     size_t chain_length;
     Strings notes;

@@ -130,7 +130,6 @@ static Blame blame_lines(Owners *owners, const char *text)
 }
 
 // If an installer was building a package when the error came, blames that package's build.
-// If an installer was building a package when the error came, blames that package's build.
 static Blame attribute_to_build(Owners *owners, const char *text, Blame blame)
 {
     const Package *built = package_being_built(owners, text);
