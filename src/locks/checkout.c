@@ -148,23 +148,44 @@ Strings other_lists(Arena *arena, const char *folder, bool goes_deep)
     return lists;
 }
 
-// Only at the start of a line, where no `try` or `if` guards it.
-static bool imports(const char *text, const char *module)
+// Whether the line is `import a.b`, `from a.b import c` or `from a import b`, for the module "a.b".
+static bool line_imports(Arena *arena, const char *line, const char *module)
 {
-    for (; *text; text = str_next_line(text)) {
-        const char *rest = str_starts(text, "import ") ? text + strlen("import ")
-                           : str_starts(text, "from ") ? text + strlen("from ")
-                                                       : "";
-        if (str_starts(rest, module) && strchr(" .,\r\n", rest[strlen(module)]))
+    Strings words = str_split(arena, str_slice(arena, line, strcspn(line, "#\r\n")), " \t,()");
+    bool is_from = str_starts(line, "from ");
+    for (size_t i = 1; i < words.count; i++) {
+        const char *name = is_from && i > 1
+                               ? str_format(arena, "%s.%s", words.items[1], words.items[i])
+                               : words.items[i];
+        if (str_starts(name, module) && strchr(".;", name[strlen(module)]) &&
+            !str_equal(words.items[i - 1], "as"))
             return true;
     }
     return false;
 }
 
-const char *imported_framework(Arena *arena, const char *folder, const char **file)
+// Only at the start of a line, where no `try` or `if` guards it.
+static bool imports(Arena *arena, const char *text, const char *module)
+{
+    for (; *text; text = str_next_line(text))
+        if ((str_starts(text, "import ") || str_starts(text, "from ")) &&
+            line_imports(arena, text, module))
+            return true;
+    return false;
+}
+
+const GpuImport *imported_framework(Arena *arena, const char *folder, const char **file)
 {
     enum { MAX_FOLDERS = 100, MAX_FILES = 300, MAX_BYTES = 1 << 20 };
-    static const char *const frameworks[] = {"torch", "jax", "tensorflow"};
+    // Each is installed as its makers say to do for a GPU.
+    static const GpuImport frameworks[] = {
+        {"torch", "torch", NULL, true},
+        {"jax", "jax", "cuda12", true},
+        {"tensorflow", "tensorflow", "and-cuda", true},
+        {"cupy", "cupy-cuda12x", "ctk"},
+        {"numba.cuda", "numba-cuda", "cu12"},
+        {"pycuda", "pycuda"},
+    };
     size_t counts[COUNT(frameworks)] = {0}, best = 0;
     const char *firsts[COUNT(frameworks)] = {0};
     Strings files = own_files(arena, folder, MAX_FOLDERS, "*.py");
@@ -176,11 +197,13 @@ const char *imported_framework(Arena *arena, const char *folder, const char **fi
             source_load_text(scratch, source, MAX_BYTES, &text))
             continue;
         for (size_t at = 0; at < COUNT(frameworks); at++) {
-            if (imports(text, frameworks[at]) && !counts[at]++)
+            if (imports(scratch, text, frameworks[at].module) && !counts[at]++)
                 firsts[at] = path_tidy(arena, files.items[i]);
-            best = counts[at] > counts[best] ? at : best;
         }
     }
+    for (size_t at = 0; at < COUNT(frameworks); at++)
+        if (counts[at] > counts[best] && (frameworks[at].is_main || !counts[best]))
+            best = at;
     *file = firsts[best];
-    return counts[best] ? frameworks[best] : NULL;
+    return counts[best] ? &frameworks[best] : NULL;
 }

@@ -231,10 +231,13 @@ static bool brings_framework(Arena *arena, const Lock *lock)
 // Many projects, such as detectron2 and nanoGPT, leave their framework for the user to install.
 static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
 {
-    const char *file,
-        *name = brings_framework(arena, lock) ? NULL : imported_framework(arena, folder, &file);
-    if (!name)
+    const char *file;
+    const GpuImport *imported =
+        brings_framework(arena, lock) ? NULL : imported_framework(arena, folder, &file);
+    if (!imported ||
+        (!imported->is_main && (lock_has_gpu_package(arena, lock) || offers_gpu_package(lock))))
         return;
+    const char *name = imported->package;
     EACH (offer, &lock->offers)
         if (strings_contain(&offer->gpu_packages, name) && !lock_has_gpu_package(arena, lock))
             return; // the report names that extra
@@ -244,8 +247,8 @@ static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
              "the project lists no requirements, so its other packages are not known");
     }
     LockedPackage package = {name, .specifiers = "", .place = file, .is_direct = true};
-    if (!str_equal(name, "torch")) // as their makers say to install them for a GPU
-        PUSH(arena, &package.extras, str_equal(name, "jax") ? "cuda12" : "and-cuda");
+    if (imported->extra)
+        PUSH(arena, &package.extras, imported->extra);
     PUSH(arena, &lock->packages, package);
     PUSH(arena, &lock->notes,
          str_format(arena, "%s was added, since %s imports it and nothing lists it",

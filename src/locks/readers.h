@@ -131,8 +131,15 @@ typedef struct {
 
 // It stops at the first binary.
 Holdings holdings_of(Arena *arena, const char *folder);
+
+typedef struct {
+    const char *module, *package;
+    const char *extra; // may be NULL
+    bool is_main;      // the others count only in a project that has no other GPU package
+} GpuImport;
+
 // The framework that a checkout's Python imports most, and a file that shows it; or NULL.
-const char *imported_framework(Arena *arena, const char *folder, const char **file);
+const GpuImport *imported_framework(Arena *arena, const char *folder, const char **file);
 
 #define EACH_JSON(item, list)                                                                      \
     for (size_t item##_at = 0; ((item) = json_array_get(list, item##_at)); item##_at++)

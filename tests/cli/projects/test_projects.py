@@ -112,6 +112,24 @@ CHECKOUTS = {
 }
 
 
+@pytest.mark.parametrize(
+    ("python", "listed", "added"),
+    [
+        ("import numpy as np, cupy as cp", "numpy", "cupy-cuda12x"),
+        ("from numba import jit, cuda", "numba", "numba-cuda"),
+        ("import numba.cuda", "numba", "numba-cuda"),
+        ("from numba import jit  # no cuda", "numba", None),
+        ("import numpy as cupy", "numpy", None),
+        ("import cupy", "cupy-cuda13x", None),
+    ],
+)
+def test_a_checkout_that_imports_only_cupy_or_numbas_cuda(tmp_path, python, listed, added):
+    checkout(tmp_path, {"requirements.txt": listed, "main.py": python})
+    result = result_of(".", *RTX, cwd=tmp_path)
+    assert versions(result).keys() & {"cupy-cuda12x", "numba-cuda"} == {added} - {None}
+    assert (result["verdict"] == "cpu-only") == (not added and "cupy" not in listed)
+
+
 @pytest.mark.parametrize("case", CHECKOUTS)
 def test_a_checkout_is_judged_by_its_torch(case, tmp_path):
     checkout(tmp_path, CHECKOUTS[case])
