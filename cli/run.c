@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <signal.h>
@@ -84,13 +85,19 @@ static bool is_binary_file(const char *path)
     return memchr(head, '\0', size);
 }
 
+// Such as /dev/stdout, or the /dev/fd/63 of a shell's >(...). /dev/shm holds ordinary files.
+static bool names_a_stream(const char *path)
+{
+    return fnmatch("@(/dev/!(shm/*)|/proc/self/*)", path, FNM_EXTMATCH) == 0;
+}
+
 // Each rank has a file of its own: report.json becomes report.3.json. NULL if there is no memory.
 static char *path_for_rank(const char *path, const gpuvet_value *rank)
 {
     const char *name = strrchr(path, '/'), *dot = strrchr(name ? name : path, '.');
     dot = dot ? dot : path + strlen(path);
     char *own;
-    if (!rank || strncmp(path, "/dev/", strlen("/dev/")) == 0)
+    if (!rank || names_a_stream(path))
         return strdup(path);
     return asprintf(&own, "%.*s.%" PRId64 "%s", (int)(dot - path), path, gpuvet_value_integer(rank),
                     dot) < 0
@@ -160,12 +167,13 @@ static int run(const Arguments *arguments)
     bool is_for_python = hide_python_variable();
     bool always_reports =
         option_value(arguments, VERBOSE) || (!output && format != GPUVET_FORMAT_TEXT);
+    bool needs_streams = is_for_python || (output && names_a_stream(output));
     gpuvet_host host = host_at(NULL);
     host.progress = arguments->operands[0] ? NULL : host.progress;
     gpuvet_check_options check = judging_options(arguments, &host);
     gpuvet_run_options request = {
         .size = sizeof request,
-        .flags = GPUVET_RUN_FORWARD_SIGNALS |
+        .flags = GPUVET_RUN_FORWARD_SIGNALS | (needs_streams ? 0U : GPUVET_RUN_GIVE_UP_STREAMS) |
                  (output || always_reports || is_for_python ? 0U : GPUVET_RUN_SKIP_HEALTHY),
         .command = arguments->operands,
         .environment = option_value(arguments, ENV),

@@ -193,7 +193,10 @@ enum {
     /* Pass on to the command the signals that this process gets. It must have no other thread. */
     GPUVET_RUN_FORWARD_SIGNALS = 1 << 0,
     /* Leave "results" empty, and read no file, if the run can have shown no error. */
-    GPUVET_RUN_SKIP_HEALTHY = 1 << 1
+    GPUVET_RUN_SKIP_HEALTHY = 1 << 1,
+    /* Once the command has started, turn each descriptor that it inherited, apart from standard
+     * error, into /dev/null in this process. A pipe then closes when the command closes it. */
+    GPUVET_RUN_GIVE_UP_STREAMS = 1 << 2
 };
 
 typedef struct {

@@ -27,7 +27,7 @@ typedef struct {
     size_t shared_size;
 } Child;
 
-static uint64_t now_ms(void)
+uint64_t now_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

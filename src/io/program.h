@@ -37,3 +37,5 @@ typedef struct {
 // The jobs run side by side, with this environment, and what they print is dropped.
 const Error *children_run(Arena *arena, ChildJob *jobs, size_t count, const Strings *environment,
                           uint64_t timeout_ms);
+// A clock that never goes back, for deadlines.
+uint64_t now_ms(void);

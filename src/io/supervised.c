@@ -63,13 +63,6 @@ typedef struct {
     Shared *shared;
 } Launch;
 
-static uint64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 static _Noreturn void be_program(const Launch *launch)
 {
     setpgid(0, 0);

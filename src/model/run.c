@@ -2,10 +2,24 @@
 
 #include <signal.h>
 
+// A program may survive the signal, as a shell or a notebook does, and fail later for another cause.
+// One that is slow to stop shows the signal in its status, or in its exception as torchrun does.
+static bool ended_for_interruption(const Run *run)
+{
+    const Ending *ending = &run->ending;
+    if (!ending->interruption)
+        return false;
+    EACH (exception, &run->record.exceptions)
+        if (exception->fate == FATE_FATAL && (strstr(exception->traceback, "\nKeyboardInterrupt") ||
+                                              strstr(exception->traceback, " signal: ")))
+            return true;
+    return !ending->has_outlived_interruption || ending->status == 128 + ending->interruption;
+}
+
 bool run_has_failed(const Run *run)
 {
     const Ending *ending = &run->ending;
-    bool was_stopped = ending->interruption || ending->signal == SIGPIPE ||
+    bool was_stopped = ended_for_interruption(run) || ending->signal == SIGPIPE ||
                        ending->signal == SIGINT || ending->signal == SIGTERM ||
                        ending->signal == SIGHUP;
     return ending->status && !was_stopped && !ending->start_error;

@@ -17,8 +17,7 @@ struct Keeper {
 
 void close_all_but(int first, int second)
 {
-    enum { USUAL_LIMIT = 1024 };
-    for (int descriptor = 0; descriptor < MAX(USUAL_LIMIT, first); descriptor++)
+    for (int descriptor = 0; descriptor < MAX(USUAL_DESCRIPTOR_LIMIT, first); descriptor++)
         if (descriptor != first && descriptor != second)
             close(descriptor);
 }

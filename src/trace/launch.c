@@ -15,6 +15,8 @@
 #include "trace/trace.h"
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, KILLED_BY = 128 };
+// A command that ends this soon after a signal is taken to have ended for it.
+enum { STOPPING_MS = 2000 };
 
 typedef struct {
     const Launch *launch;
@@ -26,6 +28,7 @@ typedef struct {
     int signals; // a signalfd; -1 if none are forwarded
     int ended;   // an eventfd
     pid_t id;
+    uint64_t interrupted_ms; // when the last signal came that asks it to end
 } Child;
 
 // The signals are blocked and not handled, so the command inherits what was ignored.
@@ -83,6 +86,17 @@ static int start(Child *child)
     return failure;
 }
 
+// A pipe's other end sees it close only when every holder has closed it. Standard error stays, for
+// the report. Descriptors that gpuvet opened itself close on exec, which tells them apart.
+static void give_up_streams(void)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int descriptor = 0; nothing >= 0 && descriptor < USUAL_DESCRIPTOR_LIMIT; descriptor++)
+        if (descriptor != STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0)
+            dup2(nothing, descriptor);
+    close(nothing);
+}
+
 // It leaves the child unreaped, so that its id stays safe to signal.
 static void *await_end(void *context)
 {
@@ -104,14 +118,16 @@ static bool asks_to_end(int number)
 
 // Ctrl-C reaches the command directly. A second copy would end many programs before they had saved
 // their work.
-static void forward_signals(const Child *child, Ending *ending)
+static void forward_signals(Child *child, Ending *ending)
 {
     for (struct signalfd_siginfo got; read(child->signals, &got, sizeof got) == sizeof got;) {
         int number = (int)got.ssi_signo;
         if (!keeper_got_signal(child->keeper, number) || getpgid(child->id) != getpgrp())
             kill(child->id, number);
-        if (asks_to_end(number))
+        if (asks_to_end(number)) {
             ending->interruption = number;
+            child->interrupted_ms = now_ms();
+        }
     }
 }
 
@@ -139,6 +155,8 @@ static void wait_for(Child *child, Ending *ending)
     int status = W_EXITCODE(CANNOT_RUN, 0);
     waitpid(child->id, &status, 0);
     take_status(status, ending);
+    ending->has_outlived_interruption =
+        ending->interruption && now_ms() - child->interrupted_ms > STOPPING_MS;
 }
 
 static const char *find_program(Arena *arena, const Host *host, const char *name)
@@ -179,6 +197,8 @@ static const Error *run_untouched(Arena *arena, const Launch *launch, const Stri
         .id = -1};
     take_signals(&child); // nothing is allocated until they are given back
     int failure = start(&child);
+    if (child.id > 0 && launch->gives_up_streams)
+        give_up_streams();
     if (child.id > 0)
         wait_for(&child, &run->ending);
     close(child.signals);

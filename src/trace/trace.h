@@ -4,7 +4,7 @@
 #include "io/supervised.h"
 #include "model/run.h"
 
-enum { MAX_OUTPUT_TAIL = 1 << 20 };
+enum { MAX_OUTPUT_TAIL = 1 << 20, USUAL_DESCRIPTOR_LIMIT = 1024 };
 
 typedef struct {
     Strings command;
@@ -12,6 +12,7 @@ typedef struct {
     // If set, the command reads nothing, and what it prints is not passed on.
     const Supervision *supervision;
     bool forwards_signals; // that are sent to this process, which must have no other thread
+    bool gives_up_streams; // see GPUVET_RUN_GIVE_UP_STREAMS
 } Launch;
 
 // That the command fails, cannot start or cannot be traced is no error.

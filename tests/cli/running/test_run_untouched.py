@@ -48,11 +48,19 @@ def shell(home, script, prefix=""):
         "RUN sh -c '(sleep 0.3; /bin/echo late >&2) & echo early' 2>&1 | cat",
         "RUN ls /proc/self/fd 7</dev/null <&-",
         "trap '' HUP CHLD; RUN grep ^Sig[BI] /proc/self/status",
+        # The command succeeds only if its reader sees the end of its output while it still runs.
+        "mkfifo f$$; RUN bash -c 'exec 3<>$0 >&-; read -t 9 -u 3' f$$ | { cat; echo 1<>f$$; }; "
+        "echo ${PIPESTATUS[0]}",
         "ulimit -f 0; RUN ls -d /",
     ],
 )
 def test_streams_status_and_signals_are_as_in_a_shell(tmp_path, script):
     assert shell(tmp_path, script, shlex.join(UNDER)) == shell(tmp_path, script)
+
+
+def test_the_report_can_go_to_standard_output(tmp_path):
+    output = shell(tmp_path, "RUN true | cat", f"{GPUVET} run --gpu A100 -o /dev/stdout --")[1]
+    assert json.loads(output)["status"] == 0
 
 
 def test_a_command_that_cannot_start_is_named(tmp_path):
@@ -117,6 +125,28 @@ def test_a_hang_up_under_nohup_does_not_hide_a_later_failure(tmp_path):
     code = "import os, time; os.kill(os.getppid(), 1); time.sleep(0.2); import absent"
     script = f"nohup RUN {sys.executable} -c '{code}' 2>&1"
     assert "the program imports absent" in shell(tmp_path, script, shlex.join(UNDER))[1]
+
+
+SURVIVES = """
+import os, signal, time
+signal.signal(signal.SIGINT, lambda *_: None)
+os.kill(os.getppid(), signal.SIGINT)
+time.sleep({})
+{}
+"""
+
+
+@pytest.mark.parametrize(
+    ("seconds", "ending", "is_reported"),
+    [
+        (2.5, "import absent", True),
+        (2.5, "raise RuntimeError('Process 7 got signal: 2')", False),  # as torchrun does
+        (0.1, "exit(1)", False),
+    ],
+)
+def test_a_failure_long_after_ctrl_c_is_reported(tmp_path, seconds, ending, is_reported):
+    done = trace(tmp_path, sys.executable, "-c", SURVIVES.format(seconds, ending))
+    assert (done.status, bool(done.errors)) == (1, is_reported)
 
 
 KEEPS_BUILTINS = """
