@@ -96,9 +96,9 @@ def digest(data):
     return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
-def configuration(layers, env, cpu):
+def configuration(layers, env, cpu, **settings):
     rootfs = {"type": "layers", "diff_ids": [digest(tar_bytes(layer)) for layer in layers]}
-    settings = {"Env": [f"{name}={value}" for name, value in env.items()]}
+    settings["Env"] = [f"{name}={value}" for name, value in env.items()]
     return json.dumps({"architecture": cpu, "os": "linux", "config": settings, "rootfs": rootfs})
 
 
@@ -119,10 +119,10 @@ def oci_layout(folder, env=None, **layers_by_cpu):
     return folder
 
 
-def docker_archive(path, layers, env=None):
+def docker_archive(path, layers, env=None, **settings):
     members = {f"{number}/layer.tar": tar_bytes(layer) for number, layer in enumerate(layers)}
     manifest = json.dumps([{"Config": "config.json", "Layers": list(members)}])
-    config = configuration(layers, env or {}, "amd64")
+    config = configuration(layers, env or {}, "amd64", **settings)
     members.update({"config.json": config, "manifest.json": manifest})
     return made_up.write(path, tar_bytes(members))
 

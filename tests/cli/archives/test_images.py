@@ -297,3 +297,27 @@ def test_an_image_from_standard_input(tmp_path):
     assert "standard input is empty" in refusal(*arguments, input="")
     with open("/dev/zero") as endless:
         assert "holds no image" in refusal(*arguments, stdin=endless)
+
+
+SETS_PATH = '#!/bin/sh\nexport LD_LIBRARY_PATH=/opt/lib\nexec "$@"\n'
+ACTIVATES = '#!/usr/bin/env bash\n. /opt/conda/bin/activate app\nexec "$@"\n'
+NVIDIAS = "/opt/nvidia/nvidia_entrypoint.sh"
+
+
+@pytest.mark.parametrize(
+    ("settings", "script", "verdict"),
+    [
+        ({"Entrypoint": ["/app/start"]}, SETS_PATH, "unknown"),
+        ({"Cmd": ["bash", "./start"], "WorkingDir": "/app"}, ACTIVATES, "unknown"),
+        ({"Entrypoint": ["/bin/sh", "-c", "/app/start serve"]}, SETS_PATH, "unknown"),
+        ({"Cmd": ["/bin/sh", "-c", "LD_LIBRARY_PATH=/opt/lib python app.py"]}, "", "unknown"),
+        ({"Entrypoint": ["conda", "run", "-n", "app"]}, "", "unknown"),
+        ({"Entrypoint": ["/app/start"], "Cmd": ["eval", "."]}, '#!/bin/sh\nexec app "$@"', "fails"),
+        ({"Entrypoint": [NVIDIAS]}, ACTIVATES, "fails"),
+    ],
+)
+def test_a_start_up_script_may_put_a_library_in_reach(base, tmp_path, settings, script, verdict):
+    layers = [base, {"app/start": script, NVIDIAS[1:]: script}]
+    result = judged(pack.docker_archive(tmp_path / "app.tar", layers, **settings))
+    assert result["verdict"] == verdict
+    assert [finding["rule"] for finding in result["findings"]] == ["library-missing"]
