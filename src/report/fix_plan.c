@@ -63,7 +63,7 @@ static Headline headline_of(Arena *arena, const FixReport *report)
                           report->is_applied ? "applied" : "plan", proof_text(arena, plan)};
     default:
         return (Headline){
-            VERDICT_FAILS, "no plan",
+            VERDICT_FAILS, recipe_is_empty(&plan->recipe) ? "no plan" : "partial plan",
             plan->is_out_of_trials
                 ? str_format(arena, "none of %s mends everything; --trials allows more",
                              str_counted(arena, plan->trials, "trial"))

@@ -259,6 +259,17 @@ def test_missing_ffmpeg_is_named_and_stops_the_search_at_once(tmp_path):
     assert "FFmpeg" in fault["fix"]
 
 
+def test_a_command_that_mends_only_a_part_is_called_partial(tmp_path):
+    env = with_runtime(tmp_path / "venv")
+    add_module(env, links=["libavcodec.so.99"], name="video")
+    assert run("fix", env.prefix, "--gpu", "A100").stdout.startswith("no plan")
+    env.wheel_library("cublas", "libcublas.so.12")
+    add_module(env, links=["libcublas.so.12"])
+    done = run("fix", env.prefix, "--gpu", "A100")
+    assert (done.returncode, done.stdout.split(":")[0]) == (1, "partial plan")
+    assert "export LD_LIBRARY_PATH=" in done.stdout and "needs FFmpeg" in done.stdout
+
+
 def test_compiler_flags_are_for_those_who_build(tmp_path):
     env = with_runtime(tmp_path / "venv")
     add_module(env, "sm_90")
