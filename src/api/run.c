@@ -87,7 +87,8 @@ static const Error *read_request(Arena *arena, const void *given, RunSetup *requ
 {
     TRY(take_options(arena, given, &request->run, sizeof request->run));
     TRY(check_flags(arena, request->run.flags,
-                    GPUVET_RUN_FORWARD_SIGNALS | GPUVET_RUN_SKIP_HEALTHY | GPUVET_RUN_GIVE_UP_STREAMS));
+                    GPUVET_RUN_FORWARD_SIGNALS | GPUVET_RUN_SKIP_HEALTHY |
+                        GPUVET_RUN_GIVE_UP_STREAMS));
     const gpuvet_check_options *check = &request->check;
     if (request->run.check)
         TRY(take_options(arena, request->run.check, &request->check, sizeof request->check));
@@ -118,7 +119,8 @@ static const Error *run_command(Arena *arena, RunSetup *request, const Strings *
         TRY(read_named_machines(arena, &request->check, &request->host, &request->machines));
     Run *run = NEW(arena, Run);
     Launch launch = {*command, &request->host,
-                     .forwards_signals = request->run.flags & GPUVET_RUN_FORWARD_SIGNALS, .gives_up_streams = request->run.flags & GPUVET_RUN_GIVE_UP_STREAMS};
+                     .forwards_signals = request->run.flags & GPUVET_RUN_FORWARD_SIGNALS,
+                     .gives_up_streams = request->run.flags & GPUVET_RUN_GIVE_UP_STREAMS};
     TRY(trace_command(arena, &launch, run));
     report->runs = (Runs){run, 1, 1};
     bool may_skip = request->run.flags & GPUVET_RUN_SKIP_HEALTHY;

@@ -42,12 +42,15 @@ static const char *script_named(Arena *arena, const Host *inside, const json_t *
         return NULL;
     const char *path = host_variable(inside, "PATH"), *start = json_text_at(config, "WorkingDir");
     Strings folders = str_split(
-        arena, str_format(arena, "/%s:%s", start ? start : "", path ? path : "/usr/local/bin"), ":");
+        arena, str_format(arena, "/%s:%s", start ? start : "", path ? path : "/usr/local/bin"),
+        ":");
     EACH (folder, &folders) {
         const char *file = path_tidy(arena, *word == '/' ? word : path_join(arena, *folder, word)),
                    *text = host_read_text(arena, inside, file, MAX_SCRIPT_BYTES);
-        if (text && (str_ends(word, ".sh") || safe_fnmatch("#!*[/ ]?(ba|da|z)sh?( *)",
-                                  str_slice(arena, text, strcspn(text, "\r\n")), FNM_EXTMATCH) == 0))
+        if (text &&
+            (str_ends(word, ".sh") ||
+             safe_fnmatch("#!*[/ ]?(ba|da|z)sh?( *)", str_slice(arena, text, strcspn(text, "\r\n")),
+                          FNM_EXTMATCH) == 0))
             return text;
     }
     return NULL;
@@ -85,7 +88,8 @@ const Error *image_unpack(Unpacking *unpacking, const Host *store, const char *f
     EACH (layer, &stored.layers)
         TRY(error_about(arena, layer->name,
                         apply_layer(unpacking, store, folder, *layer, image->tree)));
-    const json_t *config = json_object_get(stored.config, "config"), *settings = json_object_get(config, "Env");
+    const json_t *config = json_object_get(stored.config, "config"),
+                 *settings = json_object_get(config, "Env");
     for (size_t i = 0; json_is_string(json_array_get(settings, i)); i++)
         PUSH(arena, &image->environment, json_string_value(json_array_get(settings, i)));
     image->unfollowed = startup_doubt(arena, image, config);

@@ -98,7 +98,7 @@ static Strings pip_command(Arena *arena, const Fetcher *fetcher)
     return command;
 }
 
-// uv reads none of pip's variables, so pip's indexes are copied to uv's variables where those are
+// uv reads none of pip's settings, so pip's indexes are copied to uv's variables where those are
 // unset.
 static Strings environment_of(Arena *arena, const Fetcher *fetcher)
 {
@@ -116,11 +116,12 @@ static Strings environment_of(Arena *arena, const Fetcher *fetcher)
               (str_starts(*setting, "UV_INDEX_URL=") || str_starts(*setting, "UV_DEFAULT_INDEX="))))
             PUSH(arena, &environment, *setting);
     PUSH(arena, &environment, str_format(arena, "TMPDIR=%s", fetcher->work));
-    for (size_t i = has_own_index; i < COUNT(indexes); i++)
-        if (host_variable(host, indexes[i].pip) && !host_variable(host, indexes[i].uv) &&
+    for (size_t i = has_own_index; i < COUNT(indexes); i++) {
+        const char *urls = index_setting(arena, host, fetcher->lock, indexes[i].pip);
+        if (urls && !host_variable(host, indexes[i].uv) &&
             !host_variable(host, indexes[i].newer_uv))
-            PUSH(arena, &environment,
-                 str_format(arena, "%s=%s", indexes[i].uv, host_variable(host, indexes[i].pip)));
+            PUSH(arena, &environment, str_format(arena, "%s=%s", indexes[i].uv, urls));
+    }
     return environment;
 }
 

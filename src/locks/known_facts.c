@@ -8,6 +8,7 @@
 #include "formats/python_records.h"
 #include "locks/builds.h"
 #include "locks/requirements.h"
+#include "tables/python_packages.h"
 #include "tables/torch_builds.h"
 #include "world/world.h"
 
@@ -180,13 +181,15 @@ static const Error *from_disk(Arena *arena, const KnownFacts *known, LockedPacka
 }
 
 // Some wheels are tagged for any platform and still hold CUDA libraries: bitsandbytes 0.42.0 has
-// 105 MB of them, and flashinfer-cubin more.
+// 105 MB of them, and flashinfer-cubin more. cpm-kernels has 11 fatbins in 0.4 MB, so a name that
+// suggests GPU code is trusted only for a wheel that is no larger than a metapackage's.
 static bool may_presume_pure(const KnownFacts *known, const LockedPackage *package)
 {
-    enum { MAX_BYTES = 1000 * 1000 };
+    enum { MAX_BYTES = 1000 * 1000, MAX_METAPACKAGE_BYTES = 20 * 1000 };
+    uint64_t most = name_suggests_gpu_code(package->name) ? MAX_METAPACKAGE_BYTES : MAX_BYTES;
     const LockedWheel *wheel = package->wheel;
     return wheel && str_ends(wheel->file_name, "-none-any.whl") && wheel->size &&
-           wheel->size < MAX_BYTES && !profile_of_package(known->profiles, package->name);
+           wheel->size < most && !profile_of_package(known->profiles, package->name);
 }
 
 static void describe_unread(Arena *arena, const KnownFacts *known, const Lock *lock, Cpu cpu,

@@ -158,13 +158,15 @@ void obey_index_variables(Arena *arena, const Host *host, Lock *lock)
         return;
     bool has_own_index = lock->skips_pypi;
     EACH_ROW (row, variables) {
-        const char *value = host_variable(host, (*row)[0]);
+        const char *value = index_setting(arena, host, lock, (*row)[0]);
         Strings urls = str_split(arena, value && !has_own_index ? value : "", " ");
         EACH (url, &urls) {
             if (!is_pytorch_index(*url))
                 continue;
             add_index(arena, lock, (*row)[1], *url);
-            PUSH(arena, &lock->notes, str_format(arena, "%s names PyTorch's index", (*row)[0]));
+            PUSH(arena, &lock->notes,
+                 str_format(arena, "%s names PyTorch's index",
+                            host_variable(host, (*row)[0]) ? (*row)[0] : "pip.conf"));
         }
     }
     const char *backend = host_variable(host, "UV_TORCH_BACKEND");

@@ -24,3 +24,6 @@ const Error *apply_bounds(Arena *arena, const Lock *lock, const MarkerEnvironmen
 bool lock_has_gpu_package(Arena *arena, const Lock *lock);
 // Adds the indexes that the installer's variables name.
 void obey_index_variables(Arena *arena, const Host *host, Lock *lock);
+// The value of a variable such as PIP_INDEX_URL. For pip's kinds of list, pip.conf supplies those
+// of pip's that are not set. NULL if there is none.
+const char *index_setting(Arena *arena, const Host *host, const Lock *lock, const char *variable);

@@ -2,8 +2,9 @@
 
 #include <signal.h>
 
-// A program may survive the signal, as a shell or a notebook does, and fail later for another cause.
-// One that is slow to stop shows the signal in its status, or in its exception as torchrun does.
+// A program may survive the signal, as a shell or a notebook does, and fail later for another
+// cause. One that is slow to stop shows the signal in its status, or in its exception as torchrun
+// does.
 static bool ended_for_interruption(const Run *run)
 {
     const Ending *ending = &run->ending;

@@ -62,13 +62,13 @@ typedef struct {
 } Record;
 
 typedef struct {
-    int status;              // as a shell gives it, so 128 and more for a signal
-    int signal;              // that killed the command, or 0
-    int interruption;        // the signal by which a user or a scheduler asked it to end, or 0
+    int status;       // as a shell gives it, so 128 and more for a signal
+    int signal;       // that killed the command, or 0
+    int interruption; // the signal by which a user or a scheduler asked it to end, or 0
     bool has_outlived_interruption; // it ended some seconds after the last such signal
-    bool timed_out;          // so it was killed
-    bool has_broken_lease;   // so it was killed; see io/supervised.h
-    const char *start_error; // why it could not start, or NULL
+    bool timed_out;                 // so it was killed
+    bool has_broken_lease;          // so it was killed; see io/supervised.h
+    const char *start_error;        // why it could not start, or NULL
 } Ending;
 
 typedef struct Run {

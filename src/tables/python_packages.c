@@ -59,6 +59,12 @@ bool is_gpu_package(const char *name)
     return false;
 }
 
+bool name_suggests_gpu_code(const char *name)
+{
+    return is_gpu_package(name) || (matches("*-@(kernels|cubin?(s)|ptx)", name) &&
+                                    !matches("@(spyder|jupyter*|nb-conda)-kernels", name));
+}
+
 bool leads_to_gpu_code(const char *name, const Strings *extras)
 {
     if (is_gpu_package(name))

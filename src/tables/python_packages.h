@@ -5,6 +5,8 @@
 
 // Whether it is known to hold GPU code, or to link a GPU library.
 bool is_gpu_package(const char *name);
+// As above, or it is named for its kernels.
+bool name_suggests_gpu_code(const char *name);
 // The same, or that it requires such a package.
 bool leads_to_gpu_code(const char *name, const Strings *extras);
 // The GPU packages that it requires, as lines of Requires-Dist, for when its own were not read.

@@ -86,6 +86,23 @@ def test_a_wheel_for_any_platform_may_hold_gpu_code(index, code, tmp_path):
     assert document("check", lock, *V100, "--download", env=index.env)["verdict"] == "fails"
 
 
+@pytest.mark.parametrize(
+    ("name", "size", "verdict"),
+    [
+        ("cpm_kernels", 416640, "unknown"),  # which holds 11 fatbins
+        ("nvidia_metapackage", 7000, "cpu-only"),
+        ("spyder_kernels", 90000, "cpu-only"),
+    ],
+)
+def test_a_small_wheel_that_is_named_for_gpu_code_is_not_presumed_pure(
+    name, size, verdict, tmp_path
+):
+    wheel = pack.wheel(tmp_path, name, {}, tag="py3-none-any")
+    lock = pylock(tmp_path / "pylock.toml", wheel)
+    lock.write_text(lock.read_text().replace(f"size = {wheel.stat().st_size}", f"size = {size}"))
+    assert document("check", lock, *V100)["verdict"] == verdict
+
+
 def test_pips_files_and_variables_mean_what_they_do_to_pip(index, code):
     index.wheel("ops", "1.0", code("ops", "bad"))
     index.wheel("ops", "2.0", code("ops", "good"), index="other")
@@ -94,6 +111,37 @@ def test_pips_files_and_variables_mean_what_they_do_to_pip(index, code):
     del index.env["UV_INDEX_URL"]
     found = check(index, "ops\n", "--download", PIP_INDEX_URL=f"{index.url}/other")
     assert found == ("runs", {"ops": "2.0"})
+
+
+@pytest.mark.parametrize(
+    ("user", "venv"),
+    [
+        ("[global]\r\nindex_url : URL/other\r\n", ""),
+        ("[install]\nindex-url = URL/other", "[global]\nindex-url = URL/simple"),
+        ("[global]\nindex-url = URL/simple", "[global]\nextra-index-url =\n  # ours\n  URL/other"),
+    ],
+)
+def test_a_private_index_in_pip_conf_is_used(index, code, user, venv):
+    """Otherwise the names of private packages would be sought on PyPI."""
+    index.wheel("ops", "1.0", code("ops", "bad"))
+    index.wheel("ops", "2.0", code("ops", "good"), index="other")
+    made_up.write(index.folder / ".config/pip/pip.conf", user.replace("URL", index.url))
+    made_up.write(index.folder / "venv/pip.conf", venv.replace("URL", index.url))
+    # Were pip.conf passed over, uv would take this file's index, and not go to the network.
+    fallback = made_up.write(index.folder / "uv.toml", f'index-url = "{index.url}/simple"')
+    del index.env["UV_INDEX_URL"], index.env["UV_NO_CONFIG"]
+    folders = {
+        "HOME": index.folder,
+        "VIRTUAL_ENV": index.folder / "venv",
+        "UV_CONFIG_FILE": fallback,
+    }
+    assert check(index, "ops\n", "--download", **folders) == ("runs", {"ops": "2.0"})
+
+
+def test_pytorchs_index_in_pip_conf_decides_the_build(index):
+    text = "[global]\nindex-url = https://download.pytorch.org/whl/cpu\n"
+    settings = made_up.write(index.folder / "pip.conf", text)
+    assert check(index, "torch==2.10.0\n", PIP_CONFIG_FILE=settings)[0] == "cpu-only"
 
 
 def test_a_package_that_is_built_is_one_unknown_package(index, code):
