@@ -90,7 +90,7 @@ def test_a_wheel_for_any_platform_may_hold_gpu_code(index, code, tmp_path):
     ("name", "size", "verdict"),
     [
         ("cpm_kernels", 416640, "unknown"),  # which holds 11 fatbins
-        ("nvidia_metapackage", 7000, "cpu-only"),
+        ("meta_kernels", 7000, "cpu-only"),
         ("spyder_kernels", 90000, "cpu-only"),
     ],
 )
