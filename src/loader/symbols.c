@@ -224,7 +224,7 @@ static void bind_file(Binding *binding, Arena *scratch, const LoadedFile *file)
             continue;
         // These two checks read more of the files, so they come last.
         if (file_cache_is_looked_up(binding->loader->files, cached_file_of(file->binary), import) &&
-            !is_rare_export(binding, import))
+            (symbols_of(file)->imports_nothing_rare || !is_rare_export(binding, import)))
             report_symbol(binding, file, import, first_fault);
     }
 }

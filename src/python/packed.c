@@ -83,9 +83,20 @@ static const char *take_name(char **rest)
     return str_equal(name, "-") ? NULL : name;
 }
 
+static size_t count_of(char mark, const char *text)
+{
+    size_t count = 0;
+    for (; (text = strchr(text, mark)); text++)
+        count++;
+    return count;
+}
+
 static Strings take_words(Arena *arena, char *rest)
 {
-    Strings words = {0};
+    if (!rest || !*rest)
+        return (Strings){0};
+    size_t most = count_of(' ', rest) + 1;
+    Strings words = {NEW_ARRAY(arena, const char *, most), 0, most};
     for (const char *word; (word = strsep(&rest, " "));)
         if (*word)
             PUSH(arena, &words, word);
@@ -131,6 +142,8 @@ static bool unpack_step(Arena *arena, char *line, uint32_t last_line, PythonStep
 // False if a line is no step. The steps point into `text`.
 static bool unpack_steps(Arena *arena, char *text, PythonSteps *steps)
 {
+    size_t most = text ? count_of('\n', text) : 0;
+    *steps = (PythonSteps){NEW_ARRAY(arena, PythonStep, most), 0, most};
     uint32_t last_line = 0;
     for (char *line; (line = strsep(&text, "\n")) && *line;) {
         PythonStep step;
@@ -145,17 +158,12 @@ static bool unpack_steps(Arena *arena, char *text, PythonSteps *steps)
 Outline unpack_outline(Arena *arena, const Outline *saved)
 {
     Outline outline = *saved;
-    outline.functions = (__typeof__(outline.functions)){0};
-    EACH (each, &saved->functions) {
-        PythonFunction function = *each;
-        function.is_pending = function.packed;
-        PUSH(arena, &outline.functions, function);
-    }
-    if (saved->packed) {
-        outline.steps = (PythonSteps){0};
+    KEEP_IN(arena, &outline.functions);
+    EACH (function, &outline.functions)
+        function->is_pending = function->packed;
+    if (saved->packed)
         outline.is_incomplete |=
             !unpack_steps(arena, str_copy(arena, saved->packed), &outline.steps);
-    }
     return outline;
 }
 
@@ -164,6 +172,5 @@ void unpack_function(Arena *arena, Outline *outline, PythonFunction *function)
     char *text = str_copy(arena, function->packed);
     function->is_pending = false;
     function->parameters = take_words(arena, strsep(&text, "\n"));
-    function->steps = (PythonSteps){0};
     outline->is_incomplete |= !unpack_steps(arena, text, &function->steps);
 }

@@ -182,6 +182,7 @@ static const Error *read_symbols(Arena *arena, CachedFile *file)
     *saved = (SavedSymbols){{.version_needs = elf->version_needs,
                              .exports = exports,
                              .exports_rarely = has_usual ? exports_rarely : NULL,
+                             .imports_nothing_rare = has_usual || elf->imports.part,
                              .export_names = export_names},
                             arena,
                             elf,
