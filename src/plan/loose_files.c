@@ -15,12 +15,27 @@ static bool starts_by_itself(const Binary *binary)
     return binary->containers.count || binary->has_amd_code || binary->kind == BINARY_PROGRAM;
 }
 
+bool lies_in_side_folder(const char *name)
+{
+    return safe_fnmatch("?(*/)" SIDE_FOLDERS "/*", name, FNM_EXTMATCH) == 0;
+}
+
+static bool only_names_gpu_library(const Binary *binary)
+{
+    return !binary->is_windows && !binary->is_python_module && !binary->vendors &&
+           !binary->containers.count && !binary->library.name && binary->kind != BINARY_PROGRAM;
+}
+
 static bool counts(const Binary *binary, LoosePlace place)
 {
     bool uses_gpu = binary_uses_gpu(binary);
     EACH (needed, &binary->needed)
         uses_gpu |= is_framework_gpu_library(*needed);
     if (!uses_gpu)
+        return false;
+    // Numba's tests have PTX, and PyAV's FFmpeg names the driver. Neither makes a GPU package.
+    if (place == LOOSE_IN_PYTHON_PACKAGE &&
+        (lies_in_side_folder(binary->name) || only_names_gpu_library(binary)))
         return false;
     return place == LOOSE_IN_SYSTEM
                ? starts_by_itself(binary)

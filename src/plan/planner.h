@@ -25,6 +25,8 @@ typedef enum {
     LOOSE_IN_SYSTEM, // outside the environments of an image
 } LoosePlace;
 
+// Whether a relative path leads through a folder of tests, examples or the like.
+bool lies_in_side_folder(const char *name);
 // Which of an inventory's binaries count for themselves, and how much.
 Requests request_loose_files(Arena *arena, const Inventory *inventory, LoosePlace place,
                              bool counts_every_file);

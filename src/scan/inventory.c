@@ -142,14 +142,10 @@ static bool is_skipped(Arena *arena, const Map *skipped, const char *path)
     return strlen(path) > 1;
 }
 
-static const Error *read_folder(Arena *arena, const Host *host, const char *folder,
-                                const Map *skipped, Inventory *inventory)
+static void read_nodes(Arena *arena, const Host *host, const char *folder, const Nodes *nodes,
+                       Inventory *inventory)
 {
-    Nodes nodes;
-    TRY(outer_walk(arena, host, folder, (WalkFilter){0}, &nodes));
-    if (skipped && skipped->count)
-        KEEP_IF(node, &nodes, !is_skipped(arena, skipped, node->path));
-    Slots slots = slots_of(arena, host, folder, &nodes);
+    Slots slots = slots_of(arena, host, folder, nodes);
     run_jobs(arena, host, read_slot, slots.items, slots.count);
     EACH (slot, &slots) {
         if (slot->is_packed)
@@ -168,7 +164,29 @@ static const Error *read_folder(Arena *arena, const Host *host, const char *fold
         if (slot->binary)
             PUSH(arena, &inventory->binaries, slot->binary);
     }
+}
+
+static const Error *read_folder(Arena *arena, const Host *host, const char *folder,
+                                const Map *skipped, Inventory *inventory)
+{
+    Nodes nodes;
+    TRY(outer_walk(arena, host, folder, (WalkFilter){0}, &nodes));
+    if (skipped && skipped->count)
+        KEEP_IF(node, &nodes, !is_skipped(arena, skipped, node->path));
+    read_nodes(arena, host, folder, &nodes, inventory);
     return NULL;
+}
+
+void inventory_read_data_files(Arena *arena, const Host *host, const char *folder,
+                               Inventory *inventory)
+{
+    const char *outer = host_outer_path(arena, host, folder);
+    Nodes nodes;
+    if (!outer || !outer_is_folder(arena, host, outer) ||
+        outer_walk(arena, host, outer, (WalkFilter){"__pycache__"}, &nodes))
+        return;
+    KEEP_IF(node, &nodes, named_like_a_binary(node->path) && !strstr(path_name(node->path), ".so"));
+    read_nodes(arena, host, path_folder(arena, outer), &nodes, inventory);
 }
 
 const Error *inventory_read_at(Arena *arena, const Host *host, const char *top, const Map *skipped,

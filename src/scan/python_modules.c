@@ -19,8 +19,7 @@ bool is_named_like_a_module(const char *path)
 
 bool is_named_like_a_side_folder(const char *name)
 {
-    return safe_fnmatch("?(_)@(test?(s)|example?(s)|benchmark?(s)|docs|samples|demos|tutorials)",
-                        name, FNM_EXTMATCH) == 0;
+    return safe_fnmatch(SIDE_FOLDERS, name, FNM_EXTMATCH) == 0;
 }
 
 // "312", "313t" or, up to 3.7, "37m".

@@ -69,6 +69,7 @@ bool is_named_like_a_module(const char *path);
 bool is_for_another_python(const Environment *environment, const char *path);
 // The path that such a module would have for this Python.
 const char *path_for_this_python(const Environment *environment, const char *path);
+#define SIDE_FOLDERS "?(_)@(test?(s)|example?(s)|benchmark?(s)|docs|samples|demos|tutorials)"
 // "tests", "examples", "docs" and the like, which no program imports.
 bool is_named_like_a_side_folder(const char *name);
 

@@ -99,15 +99,6 @@ static Package *read_own_record(Prediction *prediction)
     return package;
 }
 
-// A damaged file in a sound archive still installs. So, as in an environment, it is an error only
-// if the package loads it, which the loader reports.
-static void mark_damaged_files_unused(const UnreadFiles *unread)
-{
-    EACH (file, unread)
-        file->is_unused |=
-            file->error->code == ERROR_DAMAGED || file->error->code == ERROR_UNKNOWN_KIND;
-}
-
 const Error *predict_package(Arena *arena, const ScanOptions *options, const World *world,
                              Inventory *inventory)
 {
@@ -127,14 +118,7 @@ const Error *predict_package(Arena *arena, const ScanOptions *options, const Wor
     if (package && package->build.is_cpu_only && !inventory->cpu_frameworks.count &&
         !inventory->other_api.title)
         PUSH(arena, &inventory->cpu_frameworks, package);
-    // If the package's Python loads no GPU file, its GPU files are for other software, and each
-    // counts.
-    if (!inventory->cpu_frameworks.count && !inventory_uses_gpu(inventory))
-        load_loose_files(&prediction, package && package->python_paths.count
-                                          ? LOOSE_IN_PYTHON_PACKAGE
-                                          : LOOSE_IN_PACKAGE);
-    else
-        mark_damaged_files_unused(&inventory->unread);
+    add_leftovers_of_archive(&prediction, package);
     mark_unread_dlls_unused(inventory);
     if (kind == ARCHIVE_KIND_WHEEL)
         read_promise(arena, inventory);

@@ -17,6 +17,8 @@ static bool predict_environment(Prediction *prediction)
     if (!scope.is_part && (environment->prefix || environment->search_path.count == 1))
         scope.path = NULL;
     inventory->is_environment = load_packages(prediction, &scope);
+    if (inventory->is_environment && !scope.is_part)
+        add_leftovers_of_environment(prediction);
     inventory->asked_for = inventory->is_environment ? scope.packages : (Strings){0};
     APPEND(prediction->arena, &inventory->packages, &environment->packages);
     return inventory->is_environment;

@@ -264,7 +264,6 @@ void load_loose_files(Prediction *prediction, LoosePlace place)
     Inventory *inventory = prediction->inventory;
     bool counts_every_file = prediction->options.counts_every_file;
     Requests requests = request_loose_files(prediction->arena, inventory, place, counts_every_file);
-    inventory->entry_points = (EntryPoints){0};
     add_unloaded_entries(prediction->arena, &requests, &inventory->entry_points);
     mark_unread_dlls_unused(inventory);
     if (place != LOOSE_IN_SYSTEM && !inventory->other_api.title && !inventory_uses_gpu(inventory))

@@ -42,6 +42,13 @@ const Error *predict_image(Arena *arena, const ScanOptions *options, const World
                            Inventory *inventory);
 bool holds_environment(Arena *arena, const World *world);
 
+// leftover_files.c: where no package uses a GPU, the files that no Python loads count too.
+
+// `package` is NULL for an archive with no record.
+void add_leftovers_of_archive(Prediction *prediction, const Package *package);
+// For the packages that were asked for, after load_packages().
+void add_leftovers_of_environment(Prediction *prediction);
+
 // packed_files.c: wheels, conda packages and facts in a plain folder are judged with it. Other
 // archives become unread files.
 void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *options,

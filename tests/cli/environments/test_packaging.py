@@ -15,6 +15,7 @@ import made_up_archives as pack
 from command import FIXTURES, outcome, refusal, run
 from made_up_environment import Environment, defines
 from made_up_locks import pylock
+from made_up_toolchain import toolkit
 
 SITE = "lib/python3.12/site-packages"
 TAG = f"py3-none-linux_{platform.machine()}"
@@ -28,6 +29,7 @@ LOADS = [
     "ctypes.CDLL(os.path.join(os.path.dirname(__file__), '{0}.abi3.so'))",
     "",
 ]
+OPENS_OWN = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), '{}'))\n"
 PYTHON_FAULTS = [
     "from . import gone",
     "from .util import gone",
@@ -50,6 +52,38 @@ def modules(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def extras(tmp_path_factory):
+    """What a package may have beside its modules: files, and a line for its __init__.py."""
+    folder = tmp_path_factory.mktemp("extras")
+
+    def library(name, *texts):
+        source = "".join(f'const char text{i}[] = "{text}";' for i, text in enumerate(texts))
+        source += made_up.calls_source("dlopen")
+        return {f"demo/{name}": made_up.library(folder / name, source=source)}
+
+    def opened(name, *texts):
+        return library(name, *texts), OPENS_OWN.format(name)
+
+    starts_nvcc, python = opened("libjit.so", "libcuda.so.1", "bin/nvcc")
+    made_up_ptx = r".version 8.0\n.target sm_80\n.address_size 64\n.entry k() {}"
+    cubin = FIXTURES / "cuda13-sm_80.cubin"
+    return [
+        ({"demo/data/k.cubin": cubin}, ""),
+        ({"demo/data/k.ptx": FIXTURES / "cuda12-compute_80.ptx"}, ""),
+        ({"demo/tests/k.cubin": cubin, "demo/tests/libcut.so": b"\x7fELF" + bytes(9)}, ""),
+        ({"demo/data/cut.cubin": cubin.read_bytes()[:200]}, ""),
+        ({"demo/objects/kernels.o": FIXTURES / "kernels.o"}, ""),
+        ({"demo/libplugin.so": made_up.library(folder / "libplugin.so", "sm_80")}, ""),
+        (library("libshaders.so", made_up_ptx), ""),
+        (library("libprobe.so", "libcuda.so.1"), ""),
+        (library("libavutil.so.59", "libcuda.so.1"), ""),
+        opened("libcompute.so", "libvulkan.so.1"),
+        (starts_nvcc | {"demo/k.cuh": ""}, python),
+        ({"demo/k.cu": ""}, "def build():\n    subprocess.run(['nvcc', 'k.cu'])"),
+    ]
+
+
+@pytest.fixture(scope="module")
 def system(tmp_path_factory):
     """A root with a C library, and an empty venv."""
     root = tmp_path_factory.mktemp("root")
@@ -58,11 +92,20 @@ def system(tmp_path_factory):
     return root
 
 
-def random_package(seed, modules):
+def random_module(chance, modules):
+    module = chance.choice(modules)
+    kept = chance.choice([None] * 6 + [40, 3000])  # the longer piece still names its libraries
+    return module.read_bytes()[:kept]
+
+
+def random_package(seed, modules, extras):
     chance = random.Random(seed)
-    names = ["_C", "_fast", "_extra"][: chance.randint(1, 3)]
-    files = {f"demo/{name}.abi3.so": chance.choice(modules) for name in names}
+    names = ["_C", "_fast", "_extra"][: chance.randint(0, 3)]
+    files = {f"demo/{name}.abi3.so": random_module(chance, modules) for name in names}
     lines = ["import ctypes, os", *(chance.choice(LOADS).format(name) for name in names)]
+    for more_files, python in chance.sample(extras, chance.randint(0, 2)):
+        files |= more_files
+        lines.append(python)
     return files | {"demo/__init__.py": "\n".join(lines) + "\n"}
 
 
@@ -89,15 +132,22 @@ def packagings(folder, files, system):
     }
 
 
+def forms_of_random_package(folder, files, system):
+    forms = packagings(folder, files, system)
+    if any(name.endswith((".cu", ".cuh")) for name in files):
+        del forms["image"]  # only an image shows that its system has no nvcc
+    return forms
+
+
 def outcomes(*arguments):
     answer = json.loads(run("check", *arguments, "--gpu", GPUS, "--driver", "580", "--json").stdout)
     return [outcome(result) for result in answer["results"]]
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
-@pytest.mark.parametrize("seed", range(200 if os.environ.get("GPUVET_THOROUGH") else 12))
-def test_packaging_never_changes_a_verdict(tmp_path, modules, system, seed):
-    forms = packagings(tmp_path, random_package(seed, modules), system)
+@pytest.mark.parametrize("seed", range(200 if os.environ.get("GPUVET_THOROUGH") else 24))
+def test_packaging_never_changes_a_verdict(tmp_path, modules, extras, system, seed):
+    forms = forms_of_random_package(tmp_path, random_package(seed, modules, extras), system)
     found = {name: outcomes(path) for name, path in forms.items()}
     assert found == dict.fromkeys(forms, found["venv"])
 
@@ -151,9 +201,6 @@ class TestFaultsInEveryPackaging:
         assert on_a100(forms) == dict.fromkeys(forms, expected)
 
 
-OPENS_OWN = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), '{}'))\n"
-
-
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
 @pytest.mark.parametrize(
     ("file", "text", "python", "verdict"),
@@ -174,6 +221,33 @@ def test_another_gpu_api_is_unknown_in_every_packaging(
     files = {"demo/__init__.py": python.format(file), f"demo/{file}": library}
     forms = packagings(tmp_path, files, system)
     assert {found.split()[0] for found in on_a100(alone(forms)).values()} == {verdict}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
+@pytest.mark.parametrize(
+    ("extra", "verdict"),
+    [
+        ("data/k.cubin", "runs"),
+        ("tests/k.cubin", "cpu-only"),
+        ("data/cut.cubin", "fails"),
+        ("libavutil.so.59", "cpu-only"),
+    ],
+)
+def test_files_that_no_python_loads(tmp_path, extras, system, extra, verdict):
+    (files,) = (files for files, _ in extras if f"demo/{extra}" in files)
+    forms = packagings(tmp_path, files | {"demo/__init__.py": ""}, system)
+    assert {found.split()[0] for found in on_a100(alone(forms)).values()} == {verdict}
+
+
+@pytest.mark.parametrize("source", ["demo/k.cu", "demo/k.cuh"])
+def test_saved_facts_show_that_a_package_compiles(tmp_path, extras, system, source):
+    ((files, python),) = (extra for extra in extras if source in extra[0])
+    made = packagings(tmp_path, files | {"demo/__init__.py": python}, system)
+    variables = {"CUDA_HOME": str(toolkit(tmp_path / "cuda", "12.4"))}
+    for form in ("wheel", "facts"):
+        arguments = [made[form], "--into", system / "venv", "--gpu", "RTX 5090", "--driver", "580"]
+        (result,) = json.loads(run("check", *arguments, "--json", env=variables).stdout)["results"]
+        assert outcome(result) == "partial compiler-lacks-gpu"
 
 
 @pytest.fixture
