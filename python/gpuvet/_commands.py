@@ -5,7 +5,6 @@ command would exit with status 2.
 """
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Literal, Optional, Union
 
@@ -130,6 +129,8 @@ def run(
     With no command, it imports each asked-for package of `env`, or of the active environment, and
     runs a small computation for each framework. The result is `ok` only if the command succeeded.
     """
+    import tempfile  # too slow to import for every caller
+
     files, saved = machine_files(on)
     with tempfile.TemporaryDirectory() as folder:
         if files and saved:  # standard input is the command's

@@ -2,13 +2,14 @@
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, Optional, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from .results import Result
 
 R = TypeVar("R", bound=Result)
+Decoder = Callable[[Any], Any]
 
 
 class FrozenMapping(Mapping[str, Any]):
@@ -33,26 +34,50 @@ class FrozenMapping(Mapping[str, Any]):
         return repr(self._items)
 
 
-field_types = functools.cache(get_type_hints)
+def decode_tuple(decode: Decoder, items: list[Any]) -> tuple[Any, ...]:
+    return tuple(map(decode, items))
 
 
-def decode(kind: Any, value: Any) -> Any:
-    if not isinstance(value, (dict, list)):
-        return value
+def decode_mapping(decode: Decoder, items: dict[str, Any]) -> FrozenMapping:
+    return FrozenMapping({key: decode(item) for key, item in items.items()})
+
+
+@functools.cache
+def decoder_of(kind: Any) -> Optional[Decoder]:
+    """None for a type whose JSON value needs no change. A decoder is not given null."""
     if get_origin(kind) is Union:
-        kind = get_args(kind)[0]
-    if isinstance(value, list):
-        return tuple(decode(get_args(kind)[0], item) for item in value)
-    if isinstance(kind, type) and is_dataclass(kind):
-        types = field_types(kind)
-        keys = {name: name.removesuffix("_") for name in types}  # `from_` is the key "from"
-        return kind(
-            **{name: decode(types[name], value[key]) for name, key in keys.items() if key in value}
-        )
-    return FrozenMapping({key: decode(get_args(kind)[1], item) for key, item in value.items()})
+        return decoder_of(get_args(kind)[0])
+    if get_origin(kind) is tuple:
+        item = decoder_of(get_args(kind)[0])
+        return functools.partial(decode_tuple, item) if item else tuple
+    if get_origin(kind) is Mapping:
+        item = decoder_of(get_args(kind)[1])
+        return functools.partial(decode_mapping, item) if item else FrozenMapping
+    return record_decoder(kind) if isinstance(kind, type) and is_dataclass(kind) else None
+
+
+@functools.cache
+def record_decoder(kind: type) -> Decoder:
+    @functools.cache  # at the first use, since a class may hold its own kind
+    def members() -> list[tuple[str, str, Optional[Decoder]]]:
+        types = get_type_hints(kind)
+        # `from_` is the key "from".
+        return [(f.name, f.name.removesuffix("_"), decoder_of(types[f.name])) for f in fields(kind)]
+
+    def decode(document: dict[str, Any]) -> Any:
+        # As pickle does: a frozen class's __init__ is slow. An absent key has the class's default.
+        record: Any = object.__new__(kind)
+        values = vars(record)
+        for name, key, decoder in members():
+            if key in document:
+                value = document[key]
+                values[name] = decoder(value) if decoder and value is not None else value
+        return record
+
+    return decode
 
 
 def decode_result(kind: type[R], document: str, text: str, status: int) -> R:
-    result: R = decode(kind, json.loads(document))
+    result: R = record_decoder(cast(type, kind))(json.loads(document))
     vars(result).update(_json=document, _text=text, _status=status)
     return result
