@@ -1,4 +1,13 @@
-// Clang's offload bundles, which hold AMD's code objects. docs/formats.md describes the layout.
+// Clang's offload bundles, which hold AMD's code objects. .hip_fatbin holds bundles with zeros
+// between them. An object built with -fgpu-rdc has a section for each target instead, whose kernels
+// are not listed.
+//
+// A plain bundle is "__CLANG_OFFLOAD_BUNDLE__", a 64-bit count, and for each entry its offset, its
+// size, its id's length (64 bits each) and its id.
+//
+// A compressed one is "CCOB", a 16-bit version and method (0 zlib, 1 zstd), the total size, the
+// plain size, an 8-byte hash and the data. It is decompressed only as far as needed, so later
+// damage goes unseen and the hash is not checked.
 #pragma once
 
 #include "io/source.h"

@@ -1,4 +1,14 @@
-// NVIDIA's fatbin containers. docs/formats.md describes the layout.
+// NVIDIA's fatbin containers. NVIDIA does not publish the layout; this one holds for CUDA 9.2 to
+// 13.5. A container is a header and then its entries, each a header and a payload that is padded to
+// 8 bytes. Integers are little-endian, and an entry's arch is major * 10 + minor.
+//
+// .nv_fatbin holds the containers that are registered at start-up, and __nv_relfatbin the inputs of
+// a device link. Libraries also keep containers in ordinary data (.ldata in cuFFT, .cask_resource
+// in cuBLASLt, .rodata in TensorFlow), where cuobjdump does not look. So every loaded data section
+// is searched.
+//
+// Each registered container has a 24-byte wrapper: the magic 0x466243B1, a version and a pointer.
+// Version 2 marks the output of a device link.
 #pragma once
 
 #include "io/source.h"

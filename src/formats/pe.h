@@ -1,4 +1,6 @@
-// Windows' programs and DLLs: 64-bit PE files. docs/formats.md describes what is read.
+// Windows' programs and DLLs: 64-bit PE files. Section names are cut to eight bytes, so device code
+// is in .nv_fatb, __nv_rel and .hip_fat. The wrappers are in .nvFatBi, and their pointers are
+// absolute.
 #pragma once
 
 #include "io/source.h"

@@ -1,4 +1,14 @@
-// Where glibc's loader looks for a library, in its order. docs/environments.md spells it out.
+// Where glibc's loader looks for a library, in its order:
+//
+//   1. Among the loaded libraries, by soname or name.
+//   2. Unless the asking file has a RUNPATH: its RPATH, that of each file that led to it, and the
+//      program's. A file that is opened at run time inherits none but the program's.
+//   3. LD_LIBRARY_PATH.
+//   4. The asking file's own RUNPATH.
+//   5. ld.so.cache, and then the system's folders.
+//
+// $ORIGIN is the folder where a library was found, with links not followed. A file for another CPU
+// is passed over.
 #pragma once
 
 #include "model/load.h"

@@ -1,4 +1,4 @@
-// Looks for a tool in the places that a profile lists. docs/profiles.md gives their form.
+// Looks for a tool in the places that a profile lists. schemas/profile.json gives their form.
 #pragma once
 
 #include "loader/search.h"

@@ -31,6 +31,7 @@ enum {
     FOUND_API
 };
 
+// A static cudart shows by "/cudart.shm.", and on Windows by "cuGetExportTable".
 static const Needle linux_needles[] = {
     [FOUND_FATBIN] = NEEDLE(FATBIN_MAGIC), [FOUND_ELF] = NEEDLE("\177ELF"),
     [FOUND_PTX] = NEEDLE(".version"),      [FOUND_CUDART] = NEEDLE("/cudart.shm."),

@@ -1,4 +1,12 @@
-// Which of NVIDIA's libraries a file is, and its version, without running it.
+// Which of NVIDIA's libraries a file is, and its version, without running it. The version is the
+// constant that its version function returns:
+//
+//   major * 1000 + minor * 10            cudart, and every toolkit library up to CUDA 10.0
+//   major * 10000 + minor * 100 + patch  cuBLAS from 11, cuDNN 9, NCCL from 2.9, TensorRT from 10
+//   major * 1000 + minor * 100 + patch   their earlier releases, cuFFT, cuRAND, cuSOLVER, cuSPARSE
+//
+// The constant is found by matching instructions, so it is accepted only if its major is the
+// soname's. libcublas and libcudnn have none of their own, and their companions answer for them.
 #include <limits.h>
 #include <string.h>
 

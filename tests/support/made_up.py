@@ -1,7 +1,7 @@
 """Builds device code with any targets, and host files around it, without a toolkit.
 
 A container is written as its entries: "sm_80 sm_90a compute_90@8.8 sm_70:zstd".
-The layouts are those of docs/formats.md; the fixtures show that nvcc agrees with them.
+The layouts are described in src/formats; the fixtures show that nvcc agrees with them.
 """
 
 import re

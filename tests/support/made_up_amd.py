@@ -1,7 +1,7 @@
 """Builds AMD device code with any targets, and machines with any AMD GPUs.
 
 A bundle is written as its target ids: "gfx90a:xnack- gfx1100". The layouts are those of
-docs/formats.md; the fixtures show that clang agrees with them.
+src/formats/bundle.h; the fixtures show that clang agrees with them.
 """
 
 import json
