@@ -99,7 +99,7 @@ static int run_with_config(Arguments *arguments)
     return status;
 }
 
-int carry_out(const Command *command, int argc, char **argv)
+int parse_and_run(const Command *command, int argc, char **argv)
 {
     // No list can be longer than the arguments.
     const char **room = calloc((size_t)argc * (MAX_OPTIONS + 1), sizeof *room);

@@ -37,7 +37,7 @@ typedef struct {
     const char *notes;     // one paragraph a line
     int (*run)(const Arguments *arguments);
     bool reads_config;  // [tool.gpuvet] gives the options that are not typed
-    bool takes_command; // so the options after its first operand are not its own
+    bool takes_command; // options after its first operand belong to the user's command
 } Command;
 
 struct Arguments {
@@ -57,12 +57,12 @@ extern const Command *const commands[]; // ends with NULL
 extern const Option json_option, help_option, version_option, config_option, no_config_option;
 extern const Choice component_choices[], report_formats[], passing_verdicts[];
 
-// A command's own options, and then those that all share. NULL gives the first and follows the
-// last.
+// Iterates over a command's own options, and then those that all share. Start with NULL; it returns
+// NULL after the last.
 const Option *next_option(const Command *command, const Option *option);
 
 // Parses, and then runs the command or prints its help. argv[0] is the command's name.
-int carry_out(const Command *command, int argc, char **argv);
+int parse_and_run(const Command *command, int argc, char **argv);
 // The value given, "" for an option that takes none, or NULL.
 const char *option_value(const Arguments *arguments, int option);
 // The meaning of the choice given, in any letter case. If none was given, `meaning` is left as it
@@ -101,7 +101,8 @@ int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int finish(gpuvet_error *error, gpuvet_result *result, bool json, int status);
 // Coloured, if that stream is a terminal that takes it.
 gpuvet_format text_format(int descriptor);
-// Whether the Python package is the caller. A command that is run must not learn of that.
+// Returns whether the Python package is the caller, and unsets the variable that says so, since a
+// command that is run must not inherit it.
 bool hide_python_variable(void);
 // The choice of --format or --json. Complains, and returns false, if they make no sense.
 bool report_format(const Arguments *arguments, int option, gpuvet_format *format);

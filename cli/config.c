@@ -5,7 +5,7 @@
 
 #include "cli.h"
 
-// A repository that one has only cloned must not be able to start a download.
+// Options that no file may set. A cloned repository must not be able to start a download.
 static const char *const only_typed[] = {"download", "apply",     "undo", "output", "env",
                                          "config",   "no-config", "help", "json",   NULL};
 
@@ -32,7 +32,8 @@ static bool was_typed(const Arguments *arguments, const char *name)
     return option && arguments->values[index][0] && !arguments->configured[index];
 }
 
-// A table that has both keys means them to go together.
+// Whether a typed option overrides the file's key. A file that has both of two rival keys means
+// them to go together, so neither replaces the other.
 static bool is_replaced(const Arguments *arguments, const gpuvet_value *table, const char *key)
 {
     for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++)
@@ -42,7 +43,7 @@ static bool is_replaced(const Arguments *arguments, const gpuvet_value *table, c
     return was_typed(arguments, key) || (arguments->json && strcmp(key, "format") == 0);
 }
 
-// As "min_driver", "GPUs" and "--gpu" are like an option's name.
+// Whether the key is a near miss for an option's name, as "min_driver", "GPUs" and "--gpu" are.
 static bool is_misspelling(const char *key, const char *name)
 {
     for (key += strspn(key, "-"); *name; key++, name++)
@@ -96,7 +97,7 @@ static int check_value(const char *file, const Option *option, const gpuvet_valu
                    : complain("%s: %s takes true or false", file, option->name);
     if (!option->repeats && count_items(value) != 1)
         return complain("%s: %s takes one value", file, option->name);
-    // It would turn the check into one of this machine.
+    // An empty list would silently check this machine instead.
     if (!count_items(value) && (is_same(option->name, "gpu") || is_same(option->name, "on")))
         return complain("%s: the list of %s is empty", file, option->name);
     for (size_t i = 0; i < count_items(value); i++) {

@@ -21,7 +21,7 @@ static int dispatch(int argc, char **argv)
     }
     for (const Command *const *command = commands; *command; command++)
         if (strcmp(name, (*command)->name) == 0)
-            return carry_out(*command, argc - 1, argv + 1);
+            return parse_and_run(*command, argc - 1, argv + 1);
     return complain("unknown command '%s'; see `gpuvet --help`", name);
 }
 

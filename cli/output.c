@@ -7,7 +7,7 @@
 
 const char *const *command_line;
 
-// It may quote a file's name, so all but printable ASCII becomes \xNN.
+// A message may quote a file's name, so everything but printable ASCII becomes \xNN.
 int complain(const char *format, ...)
 {
     char text[BUFSIZ];
@@ -29,7 +29,7 @@ gpuvet_format text_format(int descriptor)
     return isatty(descriptor) && !is_plain ? GPUVET_FORMAT_COLOR_TEXT : GPUVET_FORMAT_TEXT;
 }
 
-// Where the Python package wants its answer: in the file that the variable names, if it is a path.
+// Set if the Python package is the caller. If the value is a path, the answer goes to that file.
 static const char *python_answer;
 
 bool hide_python_variable(void)

@@ -72,7 +72,7 @@ static bool can_write(const char *path)
     return can;
 }
 
-// `-o dist/*.whl` is an easy slip.
+// Guards against a slip such as `-o dist/*.whl`, which would overwrite a package.
 static bool is_binary_file(const char *path)
 {
     char head[BUFSIZ];
@@ -128,10 +128,10 @@ static bool save_report(const char *typed, const gpuvet_result *result, gpuvet_f
     return is_saved;
 }
 
-// A shell's loop stops at Ctrl-C only if its child died of the signal.
+// Dies of the command's signal. A shell's loop stops at Ctrl-C only if its child dies of it.
 static void die_of(int number)
 {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); // the command has left the dump that matters
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); // the command has already dumped its own core
     signal(number, SIG_DFL);
     sigset_t only;
     sigemptyset(&only);

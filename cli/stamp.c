@@ -50,8 +50,8 @@ static int run(const Arguments *arguments)
 {
     if (arguments->operands[0] && option_value(arguments, FORMAT))
         return complain("an operand is a wheel to stamp; with --format, name binaries with --from");
-    // libzip passes members' times through local time, which would shift those in a summer-time
-    // gap.
+    // libzip converts members' times through local time, which would shift any that fall in a
+    // daylight-saving gap.
     setenv("TZ", "UTC0", 1);
     signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error, and the draft is removed
     gpuvet_host host = host_at(NULL);

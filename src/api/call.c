@@ -42,7 +42,8 @@ static void answer(void *context)
     const Error *error = call->question(call->options, call->result);
     if (budget_error(call->arena) && (!error || error->code != ERROR_LIMIT))
         error = error_about(call->arena, "the input", budget_error(call->arena));
-    const Error *failure = take_system_failure(call->arena); // that no verdict tells of
+    // A failed read that no verdict reported.
+    const Error *failure = take_system_failure(call->arena);
     error = failure ? failure : error;
     if (arena_fatal_error(call->arena))
         error = error_new(call->arena, ERROR_UNREADABLE, "%s", arena_fatal_error(call->arena));
@@ -119,6 +120,17 @@ const Error *take_profiles(Arena *arena, const char *const *folders, Profiles **
     Strings list = take_list(arena, folders);
     EACH (folder, &list)
         TRY(profiles_add_folder(arena, *profiles, *folder));
+    return NULL;
+}
+
+const Error *take_waivers(Arena *arena, const char *const *list, Waivers *waivers)
+{
+    Strings texts = take_list(arena, list);
+    EACH (text, &texts) {
+        Waiver waiver;
+        TRY(waiver_parse(arena, *text, &waiver));
+        PUSH(arena, waivers, waiver);
+    }
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-// What every public question does: take its options, answer in an arena, and hand back a result.
+// What every public function does: it takes its options, works in an arena, and returns a result.
 #pragma once
 
 #include <stdatomic.h>
@@ -11,6 +11,9 @@
 #include "profiles/profiles.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "rules/waivers.h"
+
+enum { LAST_FORMAT = GPUVET_FORMAT_JUNIT };
 
 typedef void Writer(Page *page, const void *answer);
 
@@ -18,13 +21,12 @@ struct gpuvet_result {
     Arena *arena; // owns the rest, and this struct too
     Json document;
     time_t time;      // when it was asked for
-    bool is_one_line; // as JSON
+    bool is_one_line; // its JSON is printed on one line
     bool fails_on_jit;
     atomic_size_t borrowers; // other results that point into it, and so keep it from being freed
     const void *answer;
     Writer *write_text;
-    // For formats that only some answers have. It may be NULL, and may return NULL.
-    Writer *(*writer_for)(const void *answer, gpuvet_format format);
+    Writer *writers[LAST_FORMAT + 1]; // for the other formats; NULL where the answer has none
 };
 
 // Fills in the answer, the document and `write_text`.
@@ -37,8 +39,10 @@ const Error *take_options(Arena *arena, const void *given, void *own, size_t own
 const Error *check_flags(Arena *arena, uint64_t flags, uint64_t known);
 // `given` may be NULL.
 const Error *take_host(Arena *arena, const gpuvet_host *given, Host *host);
-// The built-in ones, and those in a list of folders.
+// The built-in profiles, and those in a list of folders.
 const Error *take_profiles(Arena *arena, const char *const *folders, Profiles **profiles);
+// The values of --ignore.
+const Error *take_waivers(Arena *arena, const char *const *list, Waivers *waivers);
 // A copy of a list that ends with NULL.
 Strings take_list(Arena *arena, const char *const *list);
 

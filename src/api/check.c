@@ -27,13 +27,7 @@ const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Poli
     if (policy->runtime == RUNTIME_CDI && !str_equal(str_lower(arena, runtime), "cdi"))
         return error_new(arena, ERROR_USAGE, "unknown container runtime '%s'; give hook or cdi",
                          runtime);
-    Strings waivers = take_list(arena, options->ignore);
-    EACH (text, &waivers) {
-        Waiver waiver;
-        TRY(waiver_parse(arena, *text, &waiver));
-        PUSH(arena, &policy->waivers, waiver);
-    }
-    return NULL;
+    return take_waivers(arena, options->ignore, &policy->waivers);
 }
 
 static const Error *read_paths(Arena *arena, const gpuvet_check_options *options, const Host *host,
@@ -63,9 +57,9 @@ static const Error *read_machines(Arena *arena, const gpuvet_check_options *opti
         TRY(add_reported_machines(arena, locks->items, &given));
     TRY(machines_to_judge(arena, host, &names, &on, given, machine_groups));
     // Under a root, the software runs on this machine's GPUs with the root's own glibc.
-    EACH (kind, machine_groups)
-        if (kind->is_live && host->root && !options->glibc)
-            kind->glibc = (Version){0};
+    EACH (group, machine_groups)
+        if (group->is_live && host->root && !options->glibc)
+            group->glibc = (Version){0};
     return NULL;
 }
 
@@ -89,8 +83,8 @@ const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options
     return NULL;
 }
 
-// NULL unless a cuda-compat is on the library path. A driver's own libcuda may be there too, and
-// only its folder tells the two apart.
+// The machines as cuda-compat changes them. NULL unless a cuda-compat is on LD_LIBRARY_PATH. A
+// driver's own libcuda may be there too, and only the folder's name tells the two apart.
 static const Machines *with_compat_on_path(Arena *arena, const Host *host,
                                            const Machines *machine_groups)
 {
@@ -101,8 +95,8 @@ static const Machines *with_compat_on_path(Arena *arena, const Host *host,
     if (!str_equal(compat.forced_by, "LD_LIBRARY_PATH") || !strstr(compat.path, "compat"))
         return NULL;
     Machines *changed = NEW(arena, Machines);
-    EACH (kind, machine_groups) {
-        PUSH(arena, changed, *kind);
+    EACH (group, machine_groups) {
+        PUSH(arena, changed, *group);
         apply_compat(&compat, &changed->items[changed->count - 1]);
     }
     return changed;
@@ -118,18 +112,18 @@ typedef struct {
         *with_compat; // `machine_groups`, for inputs that are installed here; may be NULL
 } Checking;
 
-static void judge_on(const Checking *checking, const Inventory *inventory, const Machine *kind)
+static void judge_on(const Checking *checking, const Inventory *inventory, const Machine *group)
 {
     Arena *arena = checking->arena;
     size_t first = checking->judgements->count;
     if (checking->with_compat && !inventory->archive_info.kind && !inventory->archive_info.lock)
-        kind = &checking->with_compat->items[kind - checking->machine_groups->items];
-    judge_on_machine(arena, checking->policy, inventory, kind, checking->judgements);
+        group = &checking->with_compat->items[group - checking->machine_groups->items];
+    judge_on_machine(arena, checking->policy, inventory, group, checking->judgements);
     for (size_t i = first; i < checking->judgements->count; i++)
         complete_driver_advice(arena, checking->policy, &checking->judgements->items[i]);
 }
 
-// It reads the input again, so it must come before an archive's spool file goes.
+// This reads the input again, so call it before an archive's spool file is removed.
 static void add_coverage_from(const Checking *checking, size_t first)
 {
     const Judgements *all = checking->judgements;
@@ -143,8 +137,8 @@ void judge_installed(Arena *arena, const Policy *policy, const Host *host,
 {
     Checking checking = {arena, policy, machine_groups, .judgements = judgements,
                          .with_compat = with_compat_on_path(arena, host, machine_groups)};
-    EACH (kind, machine_groups)
-        judge_on(&checking, inventory, kind);
+    EACH (group, machine_groups)
+        judge_on(&checking, inventory, group);
 }
 
 // An input is read once; an image with several platforms, once for each CPU.
@@ -154,21 +148,21 @@ static const Error *check_alone(const Checking *checking, const char *path)
     SCRATCH(spool, arena);
     size_t before = checking->judgements->count;
     Inventory *by_cpu[CPU_AARCH64 + 1] = {0}, *first = NULL;
-    EACH (kind, checking->machine_groups) {
+    EACH (group, checking->machine_groups) {
         Inventory **inventory =
-            first && !first->archive_info.has_other_platforms ? &first : &by_cpu[kind->cpu];
+            first && !first->archive_info.has_other_platforms ? &first : &by_cpu[group->cpu];
         if (!*inventory) {
             *inventory = NEW(arena, Inventory);
-            TRY(predict_input(arena, spool, &checking->scan, path, kind->cpu, *inventory));
+            TRY(predict_input(arena, spool, &checking->scan, path, group->cpu, *inventory));
         }
         first = first ? first : *inventory;
-        judge_on(checking, *inventory, kind);
+        judge_on(checking, *inventory, group);
     }
     add_coverage_from(checking, before);
     return NULL;
 }
 
-// Its wheels are chosen once for each CPU.
+// A lock's wheels are chosen once for each CPU.
 static const Error *check_lock(const Checking *checking, const gpuvet_check_options *options,
                                const char *path, const Lock *lock)
 {
@@ -178,8 +172,8 @@ static const Error *check_lock(const Checking *checking, const gpuvet_check_opti
     size_t before = checking->judgements->count;
     Machines machine_groups = split_by_cpu(arena, checking->machine_groups);
     Inventory *by_cpu[CPU_AARCH64 + 1] = {0};
-    EACH (kind, &machine_groups) {
-        Cpu cpu = machine_cpu(kind);
+    EACH (group, &machine_groups) {
+        Cpu cpu = machine_cpu(group);
         if (!by_cpu[cpu]) {
             by_cpu[cpu] = arena_copy(arena, &(Inventory){path}, sizeof(Inventory));
             TRY(predict_lock(arena, &checking->scan, &lock_options, lock, &machine_groups, cpu,
@@ -189,7 +183,7 @@ static const Error *check_lock(const Checking *checking, const gpuvet_check_opti
                 by_cpu[cpu]->cuda_source =
                     find_cuda_source(arena, host, host_inner_path(arena, host, path));
         }
-        judge_on(checking, by_cpu[cpu], kind);
+        judge_on(checking, by_cpu[cpu], group);
     }
     add_coverage_from(checking, before);
     return NULL;
@@ -202,8 +196,8 @@ static bool all_are_cpu_only(const Judgement *first, const Judgement *end)
     return first == end;
 }
 
-// A checkout with binaries gets a result for them and one for its list, unless one of the two has
-// nothing to do with a GPU.
+// A checkout with binaries gets one result for the binaries and one for its list of packages.
+// Either is dropped if it has nothing to do with a GPU.
 static const Error *check_project(const Checking *checking, const gpuvet_check_options *options,
                                   const char *path, const Lock *lock)
 {
@@ -228,8 +222,8 @@ static const Error *check_into(const Checking *checking, const Strings *paths, c
     SCRATCH(spools, arena);
     Inventory *inventory = NEW(arena, Inventory);
     TRY(predict_into(arena, spools, &checking->scan, paths, into, inventory));
-    EACH (kind, checking->machine_groups)
-        judge_on(checking, inventory, kind);
+    EACH (group, checking->machine_groups)
+        judge_on(checking, inventory, group);
     add_coverage_from(checking, 0);
     return NULL;
 }
@@ -295,7 +289,7 @@ static const Error *check(const void *given, gpuvet_result *result)
         TRY(locks.items[i].kind
                 ? check_project(&checking, &options, paths.items[i], &locks.items[i])
                 : check_alone(&checking, paths.items[i]));
-    if (!options.into) // whose packages are not installed, and can no longer be read
+    if (!options.into) // with --into the packages are not installed, and cannot be read again
         TRY(advise_plans(arena,
                          &(Examiner){&policy, &machine_groups, scan,
                                      options.flags & GPUVET_CHECK_FAIL_ON_JIT, judge_installed},

@@ -1,4 +1,4 @@
-// The steps of `check` that other questions take too.
+// The steps of `check` that other commands take too.
 #pragma once
 
 #include "api/call.h"
@@ -11,7 +11,7 @@
 const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy);
 const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options, const Host *host,
                                ScanOptions *scan);
-// If the options name none, it is this machine, whose driver is then called.
+// If the options name no machine, this one is probed, which calls its driver.
 const Error *read_named_machines(Arena *arena, const gpuvet_check_options *options,
                                  const Host *host, Machines *machine_groups);
 // Adds a judgement for each GPU, of software that is installed on `host`.
@@ -19,7 +19,8 @@ void judge_installed(Arena *arena, const Policy *policy, const Host *host,
                      const Machines *machine_groups, const Inventory *inventory,
                      Judgements *judgements);
 
-// check_build.c: check --build: can this toolchain compile CUDA code for these GPUs?
+// check_build.c: `check --build`, which asks whether this toolchain can compile CUDA code for these
+// GPUs.
 
 // `path` is an environment, a project or an sdist, as it was typed. It may be NULL.
 const Error *check_build(Arena *arena, const ScanOptions *options, const Policy *policy,
@@ -27,17 +28,17 @@ const Error *check_build(Arena *arena, const ScanOptions *options, const Policy 
 
 // check_result.c
 
-// Makes the report, which must be in the result's arena, its answer in every format.
+// Makes the report the result's answer in every format. The report must be in the result's arena.
 void set_check_result(gpuvet_result *result, CheckReport *report, uint64_t flags);
 
-// run.c: judges a command that has been run with trace_command().
+// run_judging.c: judges a command that has been run with trace_command().
 
 typedef struct {
     const Policy *policy;
     const Machines *machines;
     ScanOptions scan;        // its host has the variables that the command was given
     const char *environment; // NULL: the one that the command used most
-    bool keeps_status; // an error in reading becomes a finding, so gpuvet ends as the command did
+    bool keeps_status; // a read error becomes a finding, so that gpuvet exits as the command did
 } RunJudging;
 
 // `runs` has at least one. The report's `check` has only its judgements set.

@@ -1,4 +1,4 @@
-// check --build: can this toolchain compile CUDA code for these GPUs?.
+// check --build: can this toolchain compile CUDA code for these GPUs?
 #include <errno.h>
 
 #include "api/check.h"
@@ -68,8 +68,8 @@ static const Fix *first_variable_fix(const Judgements *judgements)
     return NULL;
 }
 
-// Takes the rules' own fixes, one at a time, for as long as they only set variables.
-static Verdict settle(const Build *build, Trial *trial)
+// Applies the findings' fixes one at a time, for as long as they only set variables.
+static Verdict apply_variable_fixes(const Build *build, Trial *trial)
 {
     const Fix *fix;
     for (size_t round = 0; round < trial->judgements.count + EXTRA_ROUNDS &&
@@ -82,7 +82,7 @@ static Verdict settle(const Build *build, Trial *trial)
     return worst_verdict(&trial->judgements);
 }
 
-// Points each builder at this nvcc, by the variable that outranks its other ways to find one.
+// Points each build tool at this nvcc, through the variable that it consults first.
 static Trial with_nvcc(const Build *build, const Inventory *inventory, const char *nvcc)
 {
     Arena *arena = build->arena;
@@ -116,18 +116,18 @@ static Installs installed_nvccs(Arena *arena, const Inventory *inventory)
                                                         : found.copies[COMPONENT_NVCC];
 }
 
-// The variables with which the build passes on every machine, or NULL. Today's toolkit comes
+// The variables with which the build passes on every machine, or NULL. The current toolkit is tried
 // first, and then the others in the order of `gpuvet find`.
 static const Fix *find_passing_variables(const Build *build, const Trial *today)
 {
     Arena *arena = build->arena;
     const Inventory *inventory = today->judgements.items[0].inventory;
     Trial best = *today;
-    Verdict verdict = settle(build, &best);
+    Verdict verdict = apply_variable_fixes(build, &best);
     Installs others = verdict == VERDICT_RUNS ? (Installs){0} : installed_nvccs(arena, inventory);
     for (size_t i = 0; i < MIN(others.count, MAX_TOOLKITS) && verdict != VERDICT_RUNS; i++) {
         Trial trial = with_nvcc(build, inventory, others.items[i]->library);
-        Verdict there = settle(build, &trial);
+        Verdict there = apply_variable_fixes(build, &trial);
         best = there < verdict ? trial : best;
         verdict = MIN(there, verdict);
     }
@@ -170,7 +170,7 @@ const Error *check_build(Arena *arena, const ScanOptions *options, const Policy 
     EACH (judgement, &today.judgements) {
         EACH (finding, &judgement->findings) {
             finding->fix = fix && finding->severity == SEVERITY_ERROR ? fix : finding->fix;
-            finding->files = (Strings){0}; // a builder's name is no file
+            finding->files = (Strings){0}; // the entry is a build tool, and not a file
             finding->path = NULL;
         }
         PUSH(arena, judgements, *judgement);

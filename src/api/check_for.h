@@ -6,8 +6,8 @@
 
 const Error *check_stacks(Arena *arena, const Host *host, const Strings *paths,
                           const char *versions, const Waivers *waivers, StackChecks *checks);
-// If so, the usual question is asked as well.
+// Whether the options name a machine, in which case the usual check is made as well.
 bool names_machine(const gpuvet_check_options *options);
-// For when there is no machine. It never fails.
+// Sets the result when no machine is named. It never fails.
 const Error *set_stack_result(gpuvet_result *result, const StackChecks *checks,
                               const Waivers *waivers);

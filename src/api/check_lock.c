@@ -111,8 +111,7 @@ const Error *add_reported_machines(Arena *arena, const Lock *lock, Machines *mac
     if (lock->is_report)
         TRY(error_about(arena, lock->name,
                         describe_machines(arena, &(NameCache){arena}, lock->text, &description)));
-    EACH (machine, &description.machines)
-        PUSH(arena, machines, *machine);
+    APPEND(arena, machines, &description.machines);
     return NULL;
 }
 
@@ -125,7 +124,8 @@ static const LockedPackage *first_unpinned(const Selection *selection)
     return NULL;
 }
 
-// With no resolver's word for it, only its own metadata says what a package such as timm requires.
+// For a list that was not resolved. A package such as timm has no GPU code, but only its own
+// metadata says what it requires, so it is marked as unknown.
 static void doubt_implied_requirements(Selection *selection)
 {
     EACH (package, &selection->info.packages) {
@@ -138,7 +138,8 @@ static void doubt_implied_requirements(Selection *selection)
     }
 }
 
-// A list of pins can be judged as it stands, as when `pip freeze` shows a broken pin.
+// Resolves the list with uv. If that fails and every package is pinned, the list is judged as it
+// stands, as for a `pip freeze` with a broken pin.
 static const Error *select_resolved(Arena *arena, KnownFacts *known, Selection *selection)
 {
     const Lock *lock = selection->lock;

@@ -12,11 +12,11 @@ typedef struct {
 
 typedef VEC(Lock) Locks;
 
-// One for each path, of the kind LOCK_NONE if that is something else. The operands that are
-// requirements become one path and one lock.
+// Gives one lock for each path, of the kind LOCK_NONE if the path is no lock. All operands that are
+// requirements together become one path and one lock.
 const Error *read_locks(Arena *arena, const gpuvet_check_options *options, const Host *host,
                         Strings *paths, Locks *locks);
-// One that is not given is taken for x86-64, unless the GPU comes only with another.
+// A CPU that is not given is taken to be x86-64, unless the GPU comes only with Arm.
 Cpu machine_cpu(const Machine *machine);
 // For the machines that have this CPU, with the oldest glibc among them.
 PythonPlatform platform_for(PythonPlatform python, const Machines *machines, Cpu cpu);
@@ -24,7 +24,7 @@ PythonPlatform platform_for(PythonPlatform python, const Machines *machines, Cpu
 Machines split_by_cpu(Arena *arena, const Machines *machines);
 // "3.12", "3.13t" or "python3.12". NULL leaves it not known.
 const Error *read_python(Arena *arena, const char *text, PythonPlatform *python);
-// Those that a pasted collect_env describes; none for another kind of lock.
+// Adds the machines that a pasted collect_env describes. Other locks add none.
 const Error *add_reported_machines(Arena *arena, const Lock *lock, Machines *machines);
 // For the machines that have this CPU.
 const Error *predict_lock(Arena *arena, const ScanOptions *scan, const LockOptions *options,

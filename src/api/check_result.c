@@ -26,16 +26,6 @@ static void write_junit(Page *page, const void *report)
     write_check_junit(page, report);
 }
 
-static Writer *writer_for(const void *report, gpuvet_format format)
-{
-    static Writer *const writers[] = {[GPUVET_FORMAT_MARKDOWN] = write_markdown,
-                                      [GPUVET_FORMAT_HTML] = write_html,
-                                      [GPUVET_FORMAT_SARIF] = write_sarif,
-                                      [GPUVET_FORMAT_JUNIT] = write_junit};
-    (void)report;
-    return (size_t)format < COUNT(writers) ? writers[format] : NULL;
-}
-
 void set_check_result(gpuvet_result *result, CheckReport *report, uint64_t flags)
 {
     report->fails_on_jit = result->fails_on_jit = flags & GPUVET_CHECK_FAIL_ON_JIT;
@@ -44,5 +34,8 @@ void set_check_result(gpuvet_result *result, CheckReport *report, uint64_t flags
     put_strings(result->document, "unused_waivers", &report->unused_waivers);
     result->answer = report;
     result->write_text = write_text;
-    result->writer_for = writer_for;
+    result->writers[GPUVET_FORMAT_MARKDOWN] = write_markdown;
+    result->writers[GPUVET_FORMAT_HTML] = write_html;
+    result->writers[GPUVET_FORMAT_SARIF] = write_sarif;
+    result->writers[GPUVET_FORMAT_JUNIT] = write_junit;
 }

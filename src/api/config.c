@@ -20,7 +20,8 @@ static const Error *read_toml(Arena *arena, const char *path, bool is_named, jso
     TRY(source_open(arena, scratch, path, &file));
     TRY(source_load_text(arena, file, MAX_CONFIG_BYTES, &text));
     const Error *error = toml_parse(arena, text, file.size, top);
-    // A fault in a project that has no policy is no reason to refuse a check.
+    // A syntax error in a pyproject.toml that does not mention gpuvet is no reason to refuse a
+    // check.
     bool may_have_policy = is_named || strlen(text) < file.size || strstr(text, "gpuvet");
     return may_have_policy ? error : NULL;
 }
@@ -33,7 +34,7 @@ static bool has_nul(const json_t *value)
     return json_is_string(value) && strlen(json_string_value(value)) < json_string_length(value);
 }
 
-// C would cut a string short there.
+// A NUL would silently cut a C string short.
 static const Error *refuse_nul(Arena *arena, json_t *table)
 {
     const char *key;

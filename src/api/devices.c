@@ -13,7 +13,7 @@ static const char *why_no_gpu(Arena *arena, Machine *machine)
     return fault ? str_format(arena, "No GPU can be used: %s.", fault) : NULL;
 }
 
-// With GPUs of several models, the two orders need not agree.
+// With GPUs of several models, CUDA's order and nvidia-smi's need not agree.
 static const char *order_advice(const Host *host, const Machine *machine)
 {
     const char *visible = machine->state.visible_devices;
@@ -32,8 +32,7 @@ static const Error *list_all(Arena *arena, const Host *host, DeviceList *list)
     LiveMachine live;
     TRY(live_machine_probe(arena, host, &live));
     PUSH(arena, &list->devices, system_cpu(arena, host));
-    EACH (device, &live.visible)
-        PUSH(arena, &list->devices, *device);
+    APPEND(arena, &list->devices, &live.visible);
     list->hidden = live.hidden;
     list->reason = live.visible.count ? NULL : why_no_gpu(arena, &live.machine);
     list->advice = order_advice(host, &live.machine);

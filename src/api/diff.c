@@ -30,28 +30,14 @@ static void write_junit(Page *page, const void *comparison)
     write_diff_junit(page, comparison);
 }
 
-static Writer *writer_for(const void *comparison, gpuvet_format format)
-{
-    static Writer *const writers[] = {[GPUVET_FORMAT_MARKDOWN] = write_markdown,
-                                      [GPUVET_FORMAT_HTML] = write_html,
-                                      [GPUVET_FORMAT_SARIF] = write_sarif,
-                                      [GPUVET_FORMAT_JUNIT] = write_junit};
-    (void)comparison;
-    return (size_t)format < COUNT(writers) ? writers[format] : NULL;
-}
-
 static const Error *read_scope(Arena *arena, const gpuvet_diff_options *options, const Host *host,
                                Scope *scope)
 {
     TRY(check_flags(arena, options->flags, GPUVET_CHECK_STRICT | GPUVET_CHECK_FAIL_ON_JIT));
     scope->policy.strict = options->flags & GPUVET_CHECK_STRICT;
     scope->fails_on_jit = options->flags & GPUVET_CHECK_FAIL_ON_JIT;
-    Strings waivers = take_list(arena, options->ignore), on = take_list(arena, options->on);
-    EACH (text, &waivers) {
-        Waiver waiver;
-        TRY(waiver_parse(arena, *text, &waiver));
-        PUSH(arena, &scope->policy.waivers, waiver);
-    }
+    TRY(take_waivers(arena, options->ignore, &scope->policy.waivers));
+    Strings on = take_list(arena, options->on);
     MachineNames names = {take_list(arena, options->gpus), options->driver, options->min_driver,
                           options->glibc};
     Machines given;
@@ -83,7 +69,10 @@ static const Error *diff(const void *given, gpuvet_result *result)
     put_diff(result->document, comparison);
     result->answer = comparison;
     result->write_text = write_text;
-    result->writer_for = writer_for;
+    result->writers[GPUVET_FORMAT_MARKDOWN] = write_markdown;
+    result->writers[GPUVET_FORMAT_HTML] = write_html;
+    result->writers[GPUVET_FORMAT_SARIF] = write_sarif;
+    result->writers[GPUVET_FORMAT_JUNIT] = write_junit;
     return NULL;
 }
 

@@ -27,8 +27,7 @@ static Inventory *packages_here(Arena *arena, const char *text)
     environment->profiles = profiles_built_in(arena);
     environment_read(environment);
     inventory->installer = environment->installer;
-    EACH (package, &environment->packages)
-        PUSH(arena, &inventory->packages, *package);
+    APPEND(arena, &inventory->packages, &environment->packages);
     return inventory;
 }
 
@@ -39,7 +38,7 @@ static const char *read_source(Arena *arena, const char *path)
     return is_installed ? host_read_text(arena, &(Host){0}, path, MAX_SOURCE_BYTES) : NULL;
 }
 
-// The tables' rules come first, since their rows are more exact than the kinds of blame.
+// Adds the packages at fault. The rules from the table of errors stay first, being more specific.
 static void add_blame(Arena *arena, const char *text, Explanation *explanation)
 {
     Inventory *inventory = packages_here(arena, text);

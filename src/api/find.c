@@ -22,19 +22,6 @@ static void write_tensorflow(Page *page, const void *discovery)
     write_find_tensorflow(page, discovery);
 }
 
-// A build must not go on with half of what it asked for.
-static Writer *writer_for(const void *answer, gpuvet_format format)
-{
-    const Discovery *discovery = answer;
-    if (discovery->misses.count)
-        return NULL;
-    if (format == GPUVET_FORMAT_TENSORFLOW)
-        return discovery->is_for_tensorflow ? write_tensorflow : NULL;
-    return format == GPUVET_FORMAT_SHELL   ? write_shell
-           : format == GPUVET_FORMAT_CMAKE ? write_cmake
-                                           : NULL;
-}
-
 static const Error *read_request(Arena *arena, const gpuvet_find_options *options,
                                  FindRequest *request)
 {
@@ -65,7 +52,13 @@ static const Error *find(const void *given, gpuvet_result *result)
     put_find(result->document, discovery);
     result->answer = discovery;
     result->write_text = write_text;
-    result->writer_for = writer_for;
+    // A build must not go on with half of what it asked for, so a miss leaves it no format.
+    if (discovery->misses.count)
+        return NULL;
+    result->writers[GPUVET_FORMAT_SHELL] = write_shell;
+    result->writers[GPUVET_FORMAT_CMAKE] = write_cmake;
+    if (discovery->is_for_tensorflow)
+        result->writers[GPUVET_FORMAT_TENSORFLOW] = write_tensorflow;
     return NULL;
 }
 

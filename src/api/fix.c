@@ -46,16 +46,6 @@ static void write_junit(Page *page, const void *report)
     write_check_junit(page, &((const FixReport *)report)->check);
 }
 
-static Writer *writer_for(const void *report, gpuvet_format format)
-{
-    static Writer *const writers[] = {[GPUVET_FORMAT_MARKDOWN] = write_markdown,
-                                      [GPUVET_FORMAT_HTML] = write_html,
-                                      [GPUVET_FORMAT_SARIF] = write_sarif,
-                                      [GPUVET_FORMAT_JUNIT] = write_junit};
-    (void)report;
-    return (size_t)format < COUNT(writers) ? writers[format] : NULL;
-}
-
 static const Error *run_trial(const Examiner *examiner, Arena *arena, const Host *host,
                               const Strings *command, const Supervision *supervision,
                               TrialResult *trial)
@@ -109,8 +99,8 @@ static const Error *read_request(Arena *arena, const void *given, FixSetup *requ
     return read_policy(arena, check, &request->policy);
 }
 
-// The one named, or a project's own; else the one that the command's program is in, the active one,
-// or that of the project in the current folder.
+// The environment that was named, or the named project's. Failing that, the one that holds the
+// command's program, the active one, or that of the project in the current folder.
 static const char *choose_environment(Arena *arena, const FixSetup *request)
 {
     const char *named = request->fix.environment;
@@ -259,7 +249,10 @@ static const Error *fix(const void *given, gpuvet_result *result)
     put_fix(result->document, report);
     result->answer = report;
     result->write_text = write_text;
-    result->writer_for = writer_for;
+    result->writers[GPUVET_FORMAT_MARKDOWN] = write_markdown;
+    result->writers[GPUVET_FORMAT_HTML] = write_html;
+    result->writers[GPUVET_FORMAT_SARIF] = write_sarif;
+    result->writers[GPUVET_FORMAT_JUNIT] = write_junit;
     return NULL;
 }
 

@@ -7,7 +7,7 @@
 static void redact(Machine *machine)
 {
     machine->name = NULL;
-    if (machine->why_unread) // it quotes the node's output
+    if (machine->why_unread) // the reason quotes the node's output
         machine->why_unread = "gave no description";
     EACH (gpu, &machine->gpus)
         gpu->uuid = NULL;
@@ -32,8 +32,7 @@ const Error *take_machines(Arena *arena, const gpuvet_result *given, Machines *m
     EACH (machine, (const Machines *)given->answer) {
         Machine copy = *machine;
         copy.gpus = (Gpus){0};
-        EACH (gpu, &machine->gpus)
-            PUSH(arena, &copy.gpus, *gpu);
+        APPEND(arena, &copy.gpus, &machine->gpus);
         PUSH(arena, machines, copy);
     }
     return NULL;
@@ -54,7 +53,7 @@ static const Error *describe(const void *given, gpuvet_result *result)
         LiveMachine live;
         TRY(live_machine_probe(arena, &host, &live));
         PUSH(arena, machines, live.machine);
-        result->is_one_line = true; // launchers mix the lines of their tasks
+        result->is_one_line = true; // srun and mpirun interleave the lines of their tasks
     }
     if (options.flags & GPUVET_MACHINE_REDACT)
         EACH (machine, machines)

@@ -33,7 +33,7 @@ static const Error *read_typed(Arena *arena, const Strings *lines, Search *searc
     return lock_of_lines(arena, lines, &search->lock);
 }
 
-// A project's lock has made the choice already, so its pyproject.toml is read in place of that.
+// A project's lock has already chosen the releases, so its pyproject.toml is read instead.
 static const Error *add_file(Arena *arena, const Host *host, const char *path,
                              const ProjectChoice *choice, Lock *asked)
 {
@@ -114,7 +114,7 @@ static const Error *read_machines(Arena *arena, const gpuvet_pick_options *optio
     return NULL;
 }
 
-// The catalogue's forms of a package that was typed otherwise: cupy-cuda12x[ctk] for cupy, and
+// Suggests the catalogue's GPU forms of the typed packages: cupy-cuda12x[ctk] for cupy, and
 // jax[cuda12] for jax. Empty if there are none.
 static const char *other_forms(const Search *search)
 {
@@ -218,7 +218,7 @@ static const Error *run_search(Search *search, const char *backend)
     Picking *picking = search->picking;
     if (!search->may_download)
         TRY(check_known(search, backend));
-    // The signal that interrupts a search waits until the result has been printed and freed.
+    // A signal that interrupts the search is held until the result has been printed and freed.
     Arena *holder = arena_child(search->arena);
     if (search->may_download)
         hold_interruptions(holder);
@@ -235,7 +235,7 @@ static const Error *run_search(Search *search, const char *backend)
     return NULL;
 }
 
-// The project's own, or else the first of the likeliest that it allows.
+// The project's own Python, or else the first of the common ones that it allows.
 static Version usual_python(Arena *arena, const Lock *lock)
 {
     static const uint32_t minors[] = {12, 13, 11, 14, 10, 9};

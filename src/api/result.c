@@ -40,7 +40,7 @@ static Writer *writer_of(const gpuvet_result *result, gpuvet_format format)
 {
     if ((unsigned)format <= GPUVET_FORMAT_JSON)
         return result->write_text;
-    return result->writer_for ? result->writer_for(result->answer, format) : NULL;
+    return (unsigned)format <= LAST_FORMAT ? result->writers[format] : NULL;
 }
 
 // In an arena of its own, since other threads may be reading the same result.

@@ -16,7 +16,8 @@ static void write_text(Page *page, const void *report)
     write_run(page, report);
 }
 
-// The variables of Slurm, Open MPI and MPICH. A batch script has Slurm's rank, and no step.
+// Reads the rank from the variables of Open MPI, MPICH or Slurm. A batch script has SLURM_PROCID
+// too, so the size is taken from the job step, which only srun sets.
 static void find_rank(Arena *arena, const Host *host, RunReport *report)
 {
     static const char *const pairs[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
@@ -33,7 +34,7 @@ static void find_rank(Arena *arena, const Host *host, RunReport *report)
     }
 }
 
-// Whether a file was found and did not load, then or later.
+// Whether a file was found but did not load, and no later attempt loaded it.
 static bool has_failed_load(Arena *arena, const Record *record)
 {
     Map opened = {0};
@@ -55,7 +56,7 @@ static bool went_well(Arena *arena, const Run *run)
     return !run_has_failed(run) && !run_lost_worker(run) && !has_failed_load(arena, &run->record);
 }
 
-// Whether it was traced, and used no installed package and no vendor's library.
+// Whether the run was traced, and used no installed package and no vendor's library.
 static bool left_gpus_alone(const Run *run)
 {
     EACH (process, &run->record.processes)
@@ -106,8 +107,8 @@ static const Error *read_request(Arena *arena, const void *given, RunSetup *requ
     return read_scan_options(arena, check, &request->host, &request->judging.scan);
 }
 
-// Names are read first, so that a slip does not waste a long run. This machine's driver is called
-// last, so that the command finds it as it was.
+// Named machines are read first, so that a typo does not waste a long run. This machine's driver is
+// probed last, so that probing cannot affect the command.
 static const Error *run_command(Arena *arena, RunSetup *request, const Strings *command,
                                 RunReport *report)
 {
@@ -126,7 +127,7 @@ static const Error *run_command(Arena *arena, RunSetup *request, const Strings *
     bool may_skip = request->run.flags & GPUVET_RUN_SKIP_HEALTHY;
     if (may_skip && run->ending.start_error)
         return NULL;
-    // With no GPU in play only a failure is an error, since rules/failure.c sets the rest aside.
+    // With no GPU in use, only a failure is an error; rules/failure.c would drop all else.
     may_skip = may_skip && !is_named && went_well(arena, run);
     if (may_skip && left_gpus_alone(run))
         return NULL;
@@ -174,7 +175,7 @@ static const Error *run(const void *given, gpuvet_result *result)
         set_check_result(result, &report->check, request->check.flags);
     }
     put_run(result->document, report);
-    result->answer = report; // which begins with the CheckReport that the other formats take
+    result->answer = report; // a RunReport begins with the CheckReport that `writers` take
     result->write_text = write_text;
     return NULL;
 }

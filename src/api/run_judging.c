@@ -10,20 +10,16 @@
 #include "tables/libraries.h"
 #include "world/predict.h"
 
-#define APPEND_ALL(arena, into, from)                                                              \
-    EACH (item, from)                                                                              \
-    PUSH(arena, into, *item)
-
 static Run merged(Arena *arena, const Runs *runs)
 {
     Run all = {runs->items[0].command, runs->items[0].program, runs->items[0].ending};
     Text output = {.arena = arena}, python_output = {.arena = arena};
     EACH (run, runs) {
         all.ending = run_has_failed(run) ? run->ending : all.ending;
-        APPEND_ALL(arena, &all.record.processes, &run->record.processes);
-        APPEND_ALL(arena, &all.record.exceptions, &run->record.exceptions);
-        APPEND_ALL(arena, &all.record.modules, &run->record.modules);
-        APPEND_ALL(arena, &all.record.named_modules, &run->record.named_modules);
+        APPEND(arena, &all.record.processes, &run->record.processes);
+        APPEND(arena, &all.record.exceptions, &run->record.exceptions);
+        APPEND(arena, &all.record.modules, &run->record.modules);
+        APPEND(arena, &all.record.named_modules, &run->record.named_modules);
         all.record.crash = run->record.crash.signal ? run->record.crash : all.record.crash;
         if (run->module)
             PUSH(arena, &all.record.named_modules, run->module);
@@ -37,7 +33,8 @@ static Run merged(Arena *arena, const Runs *runs)
     return all;
 }
 
-// Launchers, shells and compilers run too. The process that matters used a GPU, or failed.
+// Ranks a process, to find the one that matters among launchers, shells and compilers. That is one
+// that used a GPU, or failed.
 static size_t weight_of(const Record *record, const RecordedProcess *process)
 {
     enum { PYTHON = 100, FAILED = 10000, USED_GPU = 100000 };
@@ -51,7 +48,8 @@ static size_t weight_of(const Record *record, const RecordedProcess *process)
     }
     EACH (exception, &record->exceptions)
         has_failed |= exception->process == process && exception->fate >= FATE_WORKER;
-    // A fork may tell only its exception, and an installer deletes the environment of a build.
+    // Skip a fork that recorded only its exception, and a build whose environment the installer has
+    // deleted.
     if (process->python_prefix ? !is_folder(process->python_prefix) : !process->loads.count)
         return 0;
     return 1 + MIN(files, FAILED / 2) + (process->python_prefix ? PYTHON : 0) +
@@ -70,7 +68,7 @@ static const RecordedProcess *main_process(const Record *record)
     return best;
 }
 
-// The folder of Python packages from which it loaded its last file, or NULL.
+// The site-packages folder from which the process loaded its last file, or NULL.
 static const char *site_folder_of(Arena *arena, const RecordedProcess *process)
 {
     const char *folder = NULL;
@@ -83,13 +81,13 @@ static const char *site_folder_of(Arena *arena, const RecordedProcess *process)
                                                            : NULL;
 }
 
-// An environment, or else a program. NULL if there is neither.
+// What to judge: the process's environment, or else its program. NULL if there is neither.
 static const char *place_of(Arena *arena, const Host *host, const Run *run,
                             const RecordedProcess *process)
 {
     const char *prefix = process ? process->python_prefix : NULL;
     if (!prefix && str_equal(path_name(run->command.items[0]),
-                             "uv")) // which only asks Pythons about themselves
+                             "uv")) // uv itself only queries Pythons
         return active_environment(host) ? active_environment(host)
                : is_folder(".venv")     ? ".venv"
                                         : NULL;
@@ -107,7 +105,7 @@ static const char *place_of(Arena *arena, const Host *host, const Run *run,
     return conda && is_folder(path_join(arena, conda, "conda-meta")) ? conda : program;
 }
 
-// A script may have set these for the process that matters.
+// Takes the variables from the process itself, since a wrapper script may have changed them.
 static World with_variables_of(Arena *arena, World world, const RecordedProcess *process)
 {
     if (!process || !*process->program)
@@ -137,7 +135,7 @@ static const Error *read_software(Arena *arena, const RunJudging *judging, const
     }
     if (error && (judging->environment || error->code == ERROR_LIMIT || error->code == ERROR_USAGE))
         return error;
-    if (!place || error) // a script, say
+    if (!place || error) // a shell script, for one
         *inventory = (Inventory){.input = run->command.items[0], .is_folder = true};
     return NULL;
 }

@@ -1,4 +1,4 @@
-// `run` with no command.
+// `run` with no command: imports each package in a process of its own.
 #include "api/check.h"
 #include "io/workers.h"
 #include "trace/trace.h"
@@ -17,7 +17,7 @@ static const char script[] =
     "exec(compile(source, 'computation.py', 'exec'))\n";
 
 typedef struct {
-    const char *module, *computation; // the latter may be NULL
+    const char *module, *computation; // `computation` may be NULL
     Run run;
     const Error *error;
 } Trial;
@@ -70,12 +70,12 @@ const Error *try_packages(Arena *arena, const RunJudging *judging, bool has_gpu,
     EACH (module, &inventory.top_modules)
         PUSH(arena, &all.trials,
              {module->name, has_gpu ? computation_for(arena, &inventory, module->package) : NULL});
-    if (!all.trials.count) // so that a Python that cannot start is found out
+    if (!all.trials.count) // still find out whether Python starts
         PUSH(arena, &all.trials, {"sys"});
     run_jobs(arena, all.host, import_job, &all, all.trials.count);
     EACH (trial, &all.trials) {
-        if (trial->computation) // one at a time, since JAX and TensorFlow take most of the GPU's
-                                // memory
+        // Computations run one at a time, since JAX and TensorFlow take most of the GPU's memory.
+        if (trial->computation)
             try_one(arena, &all, trial);
         TRY(trial->error);
         PUSH(arena, runs, trial->run);

@@ -31,8 +31,7 @@ static Strings pairs_of(Arena *arena, const gpuvet_stamp_options *options)
         PUSH(arena, &pairs, str_format(arena, "name=%s", options->name));
     if (options->version)
         PUSH(arena, &pairs, str_format(arena, "version=%s", options->version));
-    EACH (setting, &settings)
-        PUSH(arena, &pairs, *setting);
+    APPEND(arena, &pairs, &settings);
     return pairs;
 }
 
@@ -41,8 +40,7 @@ static Strings wheels_of(Arena *arena, const gpuvet_stamp_options *options)
     Strings wheels = {0}, more = take_list(arena, options->wheels);
     if (options->wheel)
         PUSH(arena, &wheels, str_copy(arena, options->wheel));
-    EACH (wheel, &more)
-        PUSH(arena, &wheels, *wheel);
+    APPEND(arena, &wheels, &more);
     return wheels;
 }
 

@@ -26,7 +26,7 @@ gpuvet_verdict gpuvet_result_verdict(const gpuvet_result *result)
     return gpuvet_value_verdict(gpuvet_result_root(result));
 }
 
-// A result that fails counts before one that is unknown, even if it is only `jit`.
+// A failure outranks an unknown result, even if the failure is only `jit` under --fail-on.
 static gpuvet_status status_of_results(const gpuvet_value *results, bool fails_on_jit)
 {
     gpuvet_status status = GPUVET_STATUS_PASSES;

@@ -95,7 +95,7 @@ static bool is_version(Span text)
 }
 
 // Only "*" is special.
-static Answer glob_matches(Span glob, const char *text)
+static Answer wildcard_matches(Span glob, const char *text)
 {
     char pattern[CONDA_SPEC_MAX_LENGTH + 1] = "";
     Span rest = glob;
@@ -122,7 +122,7 @@ static Answer clause_matches(Span clause, const char *text)
     if (span_is(whole, "*") && (!sign.length || span_is(sign, "=") || span_is(sign, "==")))
         return ANSWER_YES;
     if (!sign.length && memchr(clause.chars, '*', clause.length))
-        return glob_matches(whole, text);
+        return wildcard_matches(whole, text);
     if (!text || !is_version(clause) || !is_version(span_of(text)))
         return ANSWER_UNSURE;
     Parsed version = parse(span_of(text)), bound = parse(clause);
@@ -166,7 +166,7 @@ Answer conda_spec_matches(const CondaSpec *spec, const char *version, const char
     if (rest.length)
         answer = ANSWER_UNSURE;
     if (spec->build && !str_equal(spec->build, "*"))
-        answer = answer_and(answer, glob_matches(span_of(spec->build), build));
+        answer = answer_and(answer, wildcard_matches(span_of(spec->build), build));
     return spec->is_conditional ? answer_or(answer, ANSWER_UNSURE) : answer;
 }
 

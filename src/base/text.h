@@ -77,6 +77,12 @@ enum { GLOB_MAX_LENGTH = 1024 }; // a longer pattern matches nothing
 // It has FNM_EXTMATCH but for !(a), FNM_PATHNAME, FNM_PERIOD, FNM_CASEFOLD and FNM_LEADING_DIR.
 int safe_fnmatch(const char *glob, const char *text, int flags);
 
+// The usual case: in any letter case, and with ksh's @(a|b).
+static inline bool glob_matches(const char *glob, const char *text)
+{
+    return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 // demangle.c: C++ names, for display.
 
 // A copy of the name as it is, if it is not a C++ one or is too long.

@@ -88,8 +88,7 @@ static void expand(Finder *finder, const char *base, const char *glob, Strings *
             add_matches(finder, *path, *step, &next);
         paths = next;
     }
-    EACH (path, &paths)
-        PUSH(arena, found, *path);
+    APPEND(arena, found, &paths);
 }
 
 const Strings *finder_expand(Finder *finder, const char *base, const char *globs)

@@ -6,11 +6,6 @@
 #include "base/path.h"
 #include "base/text.h"
 
-static bool matches(const char *glob, const char *text)
-{
-    return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 // `subject` is the variable's name without EBROOT or its ending, as "OLCF_CUDA".
 static ComponentSet components_named_by(const char *subject)
 {
@@ -25,7 +20,7 @@ static ComponentSet components_named_by(const char *subject)
         {"?(*_)@(CUDA?(CORE|TOOLKIT)|NVHPC|NVIDIAMINCOMPILERS)", EVERYTHING},
     };
     EACH_ROW (row, rows)
-        if (matches(row->glob, subject))
+        if (glob_matches(row->glob, subject))
             return row->components;
     return 0;
 }
@@ -46,7 +41,7 @@ ModuleVariables module_variables(Arena *arena, const Host *host)
                                   ? str_slice(arena, name, strlen(name) - strlen("_ROOT"))
                                   : NULL;
         // These three have places of their own in the order.
-        if (!subject || matches("@(CUDAToolkit_ROOT|CUDA_HOME|ROCM_HOME)", name))
+        if (!subject || glob_matches("@(CUDAToolkit_ROOT|CUDA_HOME|ROCM_HOME)", name))
             continue;
         ComponentSet components = components_named_by(subject);
         if (components || !is_home)
@@ -58,8 +53,7 @@ ModuleVariables module_variables(Arena *arena, const Host *host)
 
 static void add_expansion(Finder *finder, const char *base, const char *globs, Strings *prefixes)
 {
-    EACH (path, finder_expand(finder, base, globs))
-        PUSH(finder->arena, prefixes, *path);
+    APPEND(finder->arena, prefixes, finder_expand(finder, base, globs));
 }
 
 static bool is_sdk_release(Finder *finder, const char *folder)
@@ -74,7 +68,7 @@ Strings hpc_sdk_prefixes(Finder *finder, const char *prefix)
     Arena *arena = finder->arena;
     Strings prefixes = {0}, releases = {0};
     const char *parent = path_folder(arena, prefix), *above = path_folder(arena, parent);
-    if (matches("+([0-9.])", path_name(prefix)) && str_equal(path_name(parent), "cuda") &&
+    if (glob_matches("+([0-9.])", path_name(prefix)) && str_equal(path_name(parent), "cuda") &&
         is_sdk_release(finder, above)) {
         add_expansion(finder, above,
                       str_format(arena, "math_libs/%s comm_libs/%s/nccl", path_name(prefix),
@@ -82,7 +76,7 @@ Strings hpc_sdk_prefixes(Finder *finder, const char *prefix)
                       &prefixes);
         return prefixes;
     }
-    if (matches("@(compilers|cuda)", path_name(prefix)))
+    if (glob_matches("@(compilers|cuda)", path_name(prefix)))
         PUSH(arena, &releases, parent);
     add_expansion(finder, prefix, ". Linux_*/[0-9]*.*", &releases);
     EACH (release, &releases)
@@ -96,7 +90,7 @@ const char *hpc_sdk_toolkit(Finder *finder, const char *prefix)
 {
     Arena *arena = finder->arena;
     const char *parent = path_folder(arena, prefix);
-    if (!matches("@(cuda|math_libs)", path_name(parent)) ||
+    if (!glob_matches("@(cuda|math_libs)", path_name(parent)) ||
         !is_sdk_release(finder, path_folder(arena, parent)))
         return NULL;
     return path_join(arena, path_folder(arena, parent),
@@ -105,6 +99,6 @@ const char *hpc_sdk_toolkit(Finder *finder, const char *prefix)
 
 bool is_named_for_component(const char *path)
 {
-    return matches("@(cuda?(core)|cudnn|nccl|tensorrt|nvhpc|hpc_sdk|rocm|hip)?(-[0-9]*)",
+    return glob_matches("@(cuda?(core)|cudnn|nccl|tensorrt|nvhpc|hpc_sdk|rocm|hip)?(-[0-9]*)",
                    path_name(path));
 }

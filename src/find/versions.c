@@ -153,8 +153,7 @@ static Strings headers_in(Finder *finder, const char *prefix, const ComponentInf
     Strings headers = {0};
     if (*info->headers)
         EACH (folder, finder_expand(finder, prefix, install_layout.headers))
-            EACH (header, finder_expand(finder, *folder, info->headers))
-                PUSH(finder->arena, &headers, *header);
+            APPEND(finder->arena, &headers, finder_expand(finder, *folder, info->headers));
     return headers;
 }
 

@@ -14,8 +14,7 @@ enum { MAX_QUOTED = 500, DATE_LENGTH = sizeof "2025-06-10" - 1 };
 static void add_words(Arena *arena, Strings *command, const char *words)
 {
     Strings list = str_split(arena, words, " ");
-    EACH (word, &list)
-        PUSH(arena, command, *word);
+    APPEND(arena, command, &list);
 }
 
 static const char *python_of(const Installers *installers)

@@ -14,14 +14,6 @@ static const char *name_for_installer(Arena *arena, const Package *package)
     return package->is_conda_record ? package->name : package_key(arena, package->name);
 }
 
-static Strings strings_copy(Arena *arena, const Strings *strings)
-{
-    Strings copy = {0};
-    EACH (string, strings)
-        PUSH(arena, &copy, str_copy(arena, *string));
-    return copy;
-}
-
 // A trial's profiles end with it, so the two keys that the search reads are copied.
 static const Profile *profile_copy(Arena *arena, const Profile *profile)
 {

@@ -15,8 +15,7 @@ const Policy *policy_for_trial(Arena *arena, const Examiner *examiner)
     Policy *policy = arena_copy(arena, examiner->policy, sizeof *policy);
     policy->facts = arena_copy(arena, &facts, sizeof facts);
     policy->waivers = (Waivers){0};
-    EACH (waiver, &examiner->policy->waivers)
-        PUSH(arena, &policy->waivers, *waiver);
+    APPEND(arena, &policy->waivers, &examiner->policy->waivers);
     return policy;
 }
 

@@ -43,8 +43,7 @@ Strings host_glob(Arena *arena, const Host *host, const char *folder, const char
         matches = (Strings){0};
         EACH (parent, &parents) {
             Strings children = host_list(arena, host, *parent, *part);
-            EACH (child, &children)
-                PUSH(arena, &matches, *child);
+            APPEND(arena, &matches, &children);
         }
     }
     return matches;

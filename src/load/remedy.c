@@ -67,15 +67,6 @@ static void try_path(Search *search, const Strings *folders, const char *dropped
     }
 }
 
-static Strings without(Arena *arena, const Strings *folders, const Strings *dropped)
-{
-    Strings kept = {0};
-    EACH (folder, folders)
-        if (!strings_contain(dropped, *folder))
-            PUSH(arena, &kept, *folder);
-    return kept;
-}
-
 static void try_dropping(Search *search, const EntryPoints *entries)
 {
     Arena *arena = search->arena;
@@ -93,7 +84,8 @@ static void try_dropping(Search *search, const EntryPoints *entries)
             if ((*file)->via == VIA_LIBRARY_PATH)
                 strings_add_new(arena, &used, (*file)->folder);
     for (size_t i = 0; i < MIN(used.count, MAX_TRIED_PATHS); i++) {
-        Strings kept = without(arena, &search->library_path, &(Strings){&used.items[i], 1, 1});
+        Strings kept = strings_copy(arena, &search->library_path);
+        KEEP_IF(folder, &kept, !str_equal(*folder, used.items[i]));
         try_path(search, &kept, used.items[i]);
     }
     if (search->library_path.count > 1 && used.count)
@@ -102,7 +94,7 @@ static void try_dropping(Search *search, const EntryPoints *entries)
 
 static void try_adding(Search *search)
 {
-    Strings folders = without(search->arena, &search->library_path, &(Strings){0});
+    Strings folders = strings_copy(search->arena, &search->library_path);
     EACH (fault, &search->faults)
         if ((*fault)->copy_elsewhere && !(*fault)->better_library_path)
             strings_add_new(search->arena, &folders,
@@ -115,7 +107,7 @@ static void try_adding(Search *search)
 static Strings places_to_look(const Search *search, const Environment *environment)
 {
     Arena *arena = search->arena;
-    Strings folders = without(arena, &search->plan->library_folders, &(Strings){0});
+    Strings folders = strings_copy(arena, &search->plan->library_folders);
     if (environment && environment->prefix)
         PUSH(arena, &folders, path_join(arena, environment->prefix, "lib"));
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH"};

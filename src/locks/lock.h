@@ -80,12 +80,6 @@ static inline Strings lock_groups(Arena *arena, const Lock *lock)
     return groups;
 }
 
-// In any letter case, and with ksh's @(a|b).
-static inline bool glob_matches(const char *glob, const char *text)
-{
-    return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 // Unlike is_file() and is_folder(), these record a failed system call, so that an I/O error is not
 // mistaken for an absent list.
 static inline bool has_file_at(Arena *arena, const char *path)

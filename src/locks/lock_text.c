@@ -12,8 +12,7 @@
 bool is_shell_pipe(const char *path)
 {
     struct stat status;
-    return safe_fnmatch("/@(dev/@(fd/*|stdin)|proc/self/fd/*)", path,
-                        FNM_EXTMATCH | FNM_CASEFOLD) == 0 &&
+    return glob_matches("/@(dev/@(fd/*|stdin)|proc/self/fd/*)", path) &&
            stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 

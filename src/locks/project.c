@@ -119,12 +119,6 @@ static const Error *load_project(Expansion *expansion, const char *folder, Proje
     return read_sections(expansion->reading, *project, expansion->lock);
 }
 
-static void add_all(Arena *arena, Strings *into, const Strings *more)
-{
-    EACH (item, more)
-        PUSH(arena, into, *item);
-}
-
 static const Error *take_section(Expansion *expansion, Project *project, Section *section,
                                  const char *marker)
 {
@@ -149,13 +143,12 @@ static const Error *take_section(Expansion *expansion, Project *project, Section
         TRY(add_with_uv_sources(expansion->reading, project, expansion->root, section, package,
                                 lock));
     }
-    EACH (bound, &part->bounds)
-        PUSH(arena, &lock->bounds, *bound);
-    add_all(arena, &lock->indexes, &part->indexes);
-    add_all(arena, &lock->index_options, &part->index_options);
-    add_all(arena, &lock->no_binary, &part->no_binary);
-    add_all(arena, &lock->gaps, &part->gaps);
-    add_all(arena, &lock->files, &part->files);
+    APPEND(arena, &lock->bounds, &part->bounds);
+    APPEND(arena, &lock->indexes, &part->indexes);
+    APPEND(arena, &lock->index_options, &part->index_options);
+    APPEND(arena, &lock->no_binary, &part->no_binary);
+    APPEND(arena, &lock->gaps, &part->gaps);
+    APPEND(arena, &lock->files, &part->files);
     lock->skips_pypi |= part->skips_pypi;
     EACH (group, &section->includes)
         TRY(take_section(expansion, project, find_section(project, *group, true), marker));

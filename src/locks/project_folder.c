@@ -101,10 +101,8 @@ static void absorb(Arena *arena, Lock *lock, const Lock *other)
     EACH (override, &other->overrides)
         if (!map_get(&own, override->name))
             PUSH(arena, &lock->overrides, *override);
-    EACH (offer, &other->offers)
-        PUSH(arena, &lock->offers, *offer);
-    EACH (file, &other->files)
-        PUSH(arena, &lock->files, *file);
+    APPEND(arena, &lock->offers, &other->offers);
+    APPEND(arena, &lock->files, &other->files);
     EACH (gap, &other->gaps)
         strings_add_new(arena, &lock->gaps, *gap);
     EACH (bound, &other->bounds)

@@ -68,8 +68,7 @@ static Slot *add_slot(Resolver *resolver, const LockedPackage *package, size_t p
     *slot = (Slot){*package, place};
     slot->is_fixed = package->has_source || package->is_conda || package->is_project ||
                      (package->version && place != SIZE_MAX);
-    EACH (extra, &package->extras)
-        PUSH(resolver->arena, &slot->extras, *extra);
+    APPEND(resolver->arena, &slot->extras, &package->extras);
     map_put(resolver->arena, &resolver->slots, package->name, slot);
     return slot;
 }

@@ -32,14 +32,6 @@ static LockedPackage *named(const LockedPackages *packages, const char *name)
     return NULL;
 }
 
-static Strings copy_of(Arena *arena, const Strings *lines)
-{
-    Strings copy = {0};
-    EACH (line, lines)
-        PUSH(arena, &copy, *line);
-    return copy;
-}
-
 // Overrides a package with an empty project, whose static metadata uv reads without building.
 static const Error *add_stand_in(Resolver *resolver, LockedPackage package)
 {
@@ -158,7 +150,7 @@ static const Error *probe(Resolver *resolver, const LockedPackage *taken,
     // If the newest release has no wheel itself, keep the other requirements, since their bounds
     // decide whether it would be built.
     request.requirements =
-        has_wheel(resolver, newest) ? (Strings){0} : copy_of(arena, &request.requirements);
+        has_wheel(resolver, newest) ? (Strings){0} : strings_copy(arena, &request.requirements);
     PUSH(arena, &request.requirements,
          has_wheel(resolver, newest) ? locked_requirement(arena, newest)
                                      : str_format(arena, "%s>%s", taken->name, taken->version));
@@ -218,7 +210,7 @@ const Error *resolve_lock(Arena *arena, KnownFacts *known, const Lock *lock,
     SCRATCH(owner, arena);
     Resolver resolver = {
         arena, known,
-        .whole = {RESOLVE_ALL, copy_of(arena, &lock->requirements), lock->constraints}};
+        .whole = {RESOLVE_ALL, strings_copy(arena, &lock->requirements), lock->constraints}};
     *has_no_solution = false;
     TRY(open_fetcher(arena, owner, known, lock, platform, &resolver.fetcher));
     TRY(known->why_no_uv);

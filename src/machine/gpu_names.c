@@ -66,8 +66,7 @@ static const Error *gpu_from_cloud(Arena *arena, const ProductTable *table, cons
     EACH (row, &rows) {
         Strings patterns =
             str_split(arena, str_equal(row->provider, provider) ? row->patterns : "", " ");
-        EACH (pattern, &patterns)
-            PUSH(arena, &known, *pattern);
+        APPEND(arena, &known, &patterns);
     }
     if (!known.count)
         return error_new(arena, ERROR_USAGE, "unknown cloud in '%s'. Candidates: aws, azure, gcp",
@@ -158,8 +157,7 @@ const Error *gpu_from_name(Arena *arena, const ProductTable *table, const char *
     if (strchr(name, ':'))
         return gpu_from_cloud(arena, table, name, gpu);
     // One with no GPU must not pass for a product: "t4g.micro" has no T4G.
-    if (safe_fnmatch("+([-a-z0-9]).@(nano|micro|small|medium|*large|metal*)", name,
-                     FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+    if (glob_matches("+([-a-z0-9]).@(nano|micro|small|medium|*large|metal*)", name))
         return gpu_from_cloud(arena, table, str_format(arena, "aws:%s", name), gpu);
     const InstanceRow *instance = find_bare_instance(arena, name);
     return instance ? gpu_of_instance(arena, table, name, instance, gpu)

@@ -22,7 +22,7 @@ static Gpu look_up(Arena *arena, const ProductTable *table, const char *name)
         return (Gpu){.arch =
                          arch_from_cut_name(scratch, table, str_slice(scratch, name, length - 3))};
     // A cluster may name its GPUs by their target.
-    bool is_target = safe_fnmatch("@(gfx|sm?(_)|cc)[0-9]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    bool is_target = glob_matches("@(gfx|sm?(_)|cc)[0-9]*", name);
     bool is_instance = safe_fnmatch("@(aws|azure|gcp):*", name, FNM_EXTMATCH) == 0;
     bool is_known = is_target || is_instance ? !gpu_from_name(scratch, table, name, &gpu)
                                              : gpu_from_product(scratch, table, name, &gpu);

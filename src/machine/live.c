@@ -232,28 +232,26 @@ static void add_amd_gpus(Arena *arena, const AmdGpus *amd, LiveMachine *live)
         machine->state = (DriverState){amd->visible.count ? DRIVER_WORKS : DRIVER_FINDS_NO_GPU,
                                        .visible_devices = amd->hiding_setting};
     }
-    EACH (gpu, &amd->gpus)
-        PUSH(arena, &machine->gpus, *gpu);
+    APPEND(arena, &machine->gpus, &amd->gpus);
     bool cuda_sees_some = live->visible.count;
     EACH (device, &amd->visible) {
         device->name = cuda_sees_some ? NULL : device->name;
         PUSH(arena, cuda_sees_some ? &live->hidden : &live->visible, *device);
     }
-    EACH (device, &amd->hidden)
-        PUSH(arena, &live->hidden, *device);
+    APPEND(arena, &live->hidden, &amd->hidden);
 }
 
-// NULL unless the loader found libcuda through LD_LIBRARY_PATH.
+// LD_LIBRARY_PATH without libcuda's folder. NULL unless that folder is on it.
 static const char *path_without(Arena *arena, const Host *host, const char *libcuda)
 {
     const char *path = host_variable(host, "LD_LIBRARY_PATH");
     if (!path || !libcuda)
         return NULL;
-    Strings folders = str_split(arena, path, ":;"), kept = {0};
-    EACH (folder, &folders)
-        if (!str_equal(path_tidy(arena, *folder), path_tidy(arena, path_folder(arena, libcuda))))
-            PUSH(arena, &kept, *folder);
-    return kept.count < folders.count ? str_join(arena, &kept, ":") : NULL;
+    const char *dropped = path_tidy(arena, path_folder(arena, libcuda));
+    Strings folders = str_split(arena, path, ":;");
+    size_t count = folders.count;
+    KEEP_IF(folder, &folders, !str_equal(path_tidy(arena, *folder), dropped));
+    return folders.count < count ? str_join(arena, &folders, ":") : NULL;
 }
 
 const Error *live_machine_probe(Arena *arena, const Host *host, LiveMachine *live)

@@ -37,7 +37,7 @@ static const Error *driver_from_name(Arena *arena, const char *name, Driver *dri
 static const Error *add_gpu(Arena *arena, const ProductTable *table, const char *name,
                             Machine *machine)
 {
-    if (safe_fnmatch("*@(@|driver)*[0-9]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+    if (glob_matches("*@(@|driver)*[0-9]*", name))
         return error_new(arena, ERROR_USAGE,
                          "'%s' is more than a GPU; give the driver with --driver", name);
     Gpu gpu;

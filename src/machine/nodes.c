@@ -316,7 +316,6 @@ const Error *machines_from_text(Arena *arena, NameCache *names, const char *sour
     TRY(add_silent_nodes(&reader, owner, text, &description));
     if (description.machines.count > MAX_MACHINES - machines->count)
         return error_new(arena, ERROR_LIMIT, "makes more than %d machines", MAX_MACHINES);
-    EACH (machine, &description.machines)
-        PUSH(arena, machines, *machine);
+    APPEND(arena, machines, &description.machines);
     return NULL;
 }

@@ -41,8 +41,7 @@ static void absorb(Arena *arena, NameCache *names, Machine *whole, Machine part)
         PUSH(arena, gpu_vendor(gpu) & gpus_vendors(&part.gpus) ? &rival : &others, *gpu);
     if (!part.gpus.count || worth(&part.gpus) <= worth(&rival))
         return;
-    EACH (gpu, &part.gpus)
-        PUSH(arena, &others, *gpu);
+    APPEND(arena, &others, &part.gpus);
     whole->gpus = others;
 }
 

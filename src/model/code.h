@@ -10,7 +10,6 @@ typedef enum {
     COMPRESSION_ZSTD,
     COMPRESSION_LEGACY, // an early scheme that we cannot decode
     COMPRESSION_ZLIB,
-    COMPRESSION_COUNT,
 } Compression;
 
 // All that decides whether a driver and a GPU accept a piece of code.

@@ -240,8 +240,7 @@ static void take_picks(Search *search, const State *state)
     Picking *picking = search->picking;
     picking->picks = state->attempt.picks;
     picking->verdict = state->attempt.objection.verdict;
-    EACH (note, &state->attempt.notes)
-        PUSH(search->arena, &picking->notes, *note);
+    APPEND(search->arena, &picking->notes, &state->attempt.notes);
     EACH (pick, &picking->picks) {
         const Pick *held = pick_named(&state->held, pick->name);
         pick->held_for = held ? held->held_for : NULL;

@@ -298,6 +298,5 @@ void check_imports(NameResolver *resolver, const PackageNode *node, bool is_aske
         walk->has_other_entries = true;
         check_other_entries(walk, top);
     }
-    EACH (fault, &walk->found.faults)
-        PUSH(walk->arena, faults, *fault);
+    APPEND(walk->arena, faults, &walk->found.faults);
 }

@@ -145,8 +145,7 @@ Strings folders_within_reach(const PackageGraph *graph, const PackageNode *node)
     PackageNodes closure = requirement_closure(scratch, node);
     Strings folders = {0};
     Map seen = {0};
-    EACH (each, &node->optional)
-        PUSH(scratch, &closure, *each);
+    APPEND(scratch, &closure, &node->optional);
     for (size_t i = 0; !node->top_level_modules.count && i < node->users.count; i++)
         PUSH(scratch, &closure, node->users.items[i]);
     EACH (each, &closure) {

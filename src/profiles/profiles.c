@@ -15,8 +15,7 @@ static void list_late_openings(Arena *arena, Profiles *profiles)
 {
     profiles->opens_late = (LateOpenings){0};
     EACH (file, &profiles->files)
-        EACH (opening, &file->general.opens_late)
-            PUSH(arena, &profiles->opens_late, *opening);
+        APPEND(arena, &profiles->opens_late, &file->general.opens_late);
 }
 
 Profiles *profiles_built_in(Arena *arena)

@@ -175,8 +175,7 @@ static void write_evidence(Page *page, const Cause *cause)
         EACH (file, &finding->files)
             add_distinct(arena, &files, *file);
         if (occurrence->judgement == cause->occurrences.items[0].judgement)
-            EACH (kernel, &finding->kernels)
-                PUSH(arena, &kernels, *kernel);
+            APPEND(arena, &kernels, &finding->kernels);
     }
     write_list(page, files.list.count > 1 ? "files" : "file", &files.list, DETAIL_USUAL);
     // A finding that names kernels has a line of targets for each set of them, which says less.

@@ -88,10 +88,7 @@ void write_devices(Page *page, const DeviceList *list)
 
 static void put_known(Json item, const char *key, uint64_t number)
 {
-    if (number)
-        put_number(item, key, number);
-    else
-        put_string(item, key, NULL);
+    put_optional_number(item, key, number, number);
 }
 
 static void put_device(Json item, const Device *device)

@@ -159,8 +159,7 @@ void put_inspect(Json document, const Inspections *inspections)
     EACH (inspection, inspections) {
         floor_raise(&driver, inspection->min_driver);
         floor_raise(&glibc, inspection->min_glibc);
-        EACH (finding, &inspection->findings)
-            PUSH(document.arena, &findings, *finding);
+        APPEND(document.arena, &findings, &inspection->findings);
     }
     put_string(document, "min_driver", driver_version_text(document.arena, driver.version));
     put_string(document, "min_driver_file", driver.file);

@@ -56,6 +56,14 @@ void put_number(Json parent, const char *key, uint64_t number)
     put(parent, key, json_integer((json_int_t)MIN(number, INT64_MAX)));
 }
 
+void put_optional_number(Json parent, const char *key, bool is_known, uint64_t number)
+{
+    if (is_known)
+        put_number(parent, key, number);
+    else
+        put_string(parent, key, NULL);
+}
+
 void put_bool(Json parent, const char *key, bool value)
 {
     put(parent, key, json_boolean(value));

@@ -23,4 +23,6 @@ void put_string(Json parent, const char *key, const char *string);
 void put_strings(Json parent, const char *key, const Strings *strings);
 void put_version(Json parent, const char *key, Version version);
 void put_number(Json parent, const char *key, uint64_t number);
+// The number, or null unless `is_known`.
+void put_optional_number(Json parent, const char *key, bool is_known, uint64_t number);
 void put_bool(Json parent, const char *key, bool value);

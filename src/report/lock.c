@@ -36,8 +36,7 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
     add_note(arena, &notes, "a range was taken for its newest known release:", &assumed);
     if (!lock->previewed) // whose finding names them
         add_note(arena, &notes, "left out:", &unchosen);
-    EACH (note, &lock->notes)
-        PUSH(arena, &notes, *note);
+    APPEND(arena, &notes, &lock->notes);
     if (lock->has_cuda_source)
         PUSH(arena, &notes, "whether its own CUDA source compiles is for `check --build` to tell");
     add_note(arena, &notes, "another build of the same release stands in for", &stand_ins);

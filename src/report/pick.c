@@ -15,8 +15,7 @@ static void write_no_pick(Page *page, const Picking *picking)
 static Strings requirement_lines(Arena *arena, const Picking *picking)
 {
     Strings lines = {0};
-    EACH (option, &picking->index_options)
-        PUSH(arena, &lines, *option);
+    APPEND(arena, &lines, &picking->index_options);
     EACH (pick, &picking->picks) {
         const char *extras = str_join(arena, &pick->extras, ",");
         if (pick->is_requested || pick->needs_pin)

@@ -19,7 +19,7 @@ const char *short_gpu_name(Arena *arena, const Judgement *judgement)
     Strings words = str_split(arena, judgement->gpu.name ? judgement->gpu.name : "", " -"),
             kept = {0};
     EACH (word, &words)
-        if (safe_fnmatch(left_out, *word, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        if (!glob_matches(left_out, *word))
             PUSH(arena, &kept, *word);
     return kept.count ? str_join(arena, &kept, " ") : gpu_text(arena, judgement);
 }

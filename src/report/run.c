@@ -125,14 +125,6 @@ void write_run(Page *page, const RunReport *report)
         page_line(page, "`gpuvet fix --download -- COMMAND` can search for releases that work.");
 }
 
-static void put_optional_number(Json parent, const char *key, bool is_known, uint64_t number)
-{
-    if (is_known)
-        put_number(parent, key, number);
-    else
-        put_string(parent, key, NULL);
-}
-
 void put_run(Json document, const RunReport *report)
 {
     const Run *first = report->runs.items;

@@ -16,10 +16,7 @@ static void put_version_parts(Json object, const char *version)
     static const char *const keys[] = {"major", "minor", "patch"};
     VersionParts parts = version_parts(version);
     for (size_t i = 0; i < COUNT(keys); i++)
-        if (parts.numbers.count)
-            put_number(object, keys[i], parts.numbers.part[i]);
-        else
-            put_string(object, keys[i], NULL);
+        put_optional_number(object, keys[i], parts.numbers.count, parts.numbers.part[i]);
     put_string(object, "suffix", *parts.suffix ? parts.suffix : NULL);
 }
 

@@ -23,8 +23,7 @@ static Map reachable_from(Arena *arena, const LoadedFiles *roots)
 {
     Map reached = {0};
     LoadedFiles pending = {0};
-    EACH (root, roots)
-        PUSH(arena, &pending, *root);
+    APPEND(arena, &pending, roots);
     while (pending.count) {
         const LoadedFile *file = pending.items[--pending.count];
         if (file && map_add(arena, &reached, str_address(arena, file)))

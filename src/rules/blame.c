@@ -225,8 +225,7 @@ static Exceptions recorded_exceptions(Arena *arena, const Run *run, Fate least, 
             Exceptions chain =
                 read_exceptions(arena, recorded->fate == fate ? recorded->traceback : "");
             if (chain.count && may_be_cause(run, recorded, &chain.items[chain.count - 1]))
-                EACH (exception, &chain)
-                    PUSH(arena, &all, *exception);
+                APPEND(arena, &all, &chain);
         }
     return all;
 }

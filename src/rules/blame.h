@@ -63,8 +63,6 @@ typedef struct {
     const Exception *exception;
 } Raised;
 
-// Matches in any letter case, and with ksh's @(a|b).
-bool error_matches(const char *glob, const char *text);
 // The name of a package or module that follows `lead` in the text, or NULL.
 const char *name_after(Arena *arena, const char *text, const char *lead);
 // The innermost frame that belongs neither to the standard library nor to `skipped`, or NULL.

@@ -39,7 +39,7 @@ static const Package *package_named_in(Owners *owners, const char *text, const P
         name = str_equal(name, "pytorch") ? "torch" : name;
         bool is_in_path = *rest.chars == '/' || (word.chars > text && word.chars[-1] == '/');
         if (!word.length || is_in_path ||
-            error_matches("@(pip|python|conda|uv|cuda|build|wheel)", name))
+            glob_matches("@(pip|python|conda|uv|cuda|build|wheel)", name))
             continue;
         const Package *package = package_if_installed(owners, name);
         package = package ? package : map_get(&owners->by_path, name);
@@ -64,7 +64,7 @@ static const Package *release_named_in(Owners *owners, const char *line, const P
         const char *glob = str_format(owners->arena, "*%s?([-_=])%.*s?([!0-9]*)", (*package)->name,
                                       (int)strcspn(version, "+"), version);
         EACH (word, &words)
-            if (error_matches(glob, path_name(*word)))
+            if (glob_matches(glob, path_name(*word)))
                 return *package;
     }
     return NULL;
@@ -96,7 +96,7 @@ static const char *library_in(Arena *arena, const char *line, bool takes_last)
     Strings words = str_split(arena, line, " \t:,;'\"`(){}[]");
     const char *found = NULL;
     EACH (word, &words)
-        if (error_matches("*.so*(.+([0-9]))?(.)", *word) && (!found || takes_last))
+        if (glob_matches("*.so*(.+([0-9]))?(.)", *word) && (!found || takes_last))
             found = str_slice(arena, *word, strlen(*word) - str_ends(*word, "."));
     return found;
 }
@@ -181,7 +181,7 @@ static Blame blame_absent_program(const Raised *raised)
                     "_execute_child"))
         return (Blame){0};
     name += strlen("directory: ");
-    bool compiles = error_matches("*@(build|compil|jit|extension)*", path_name(frame->path));
+    bool compiles = glob_matches("*@(build|compil|jit|extension)*", path_name(frame->path));
     Blame blame = {BLAME_ABSENT_PROGRAM, compiles ? RULE_COMPILER_MISSING : RULE_PROGRAM_FAILED,
                    .name = name};
     return blame_with_user(raised, blame, frame);
@@ -192,7 +192,7 @@ static Blame blame_absent_program(const Raised *raised)
 static Blame blame_python_release(const Raised *raised, Blame blame)
 {
     const char *folder = blame.place ? strstr(blame.place, "/python3.") : NULL;
-    if (!folder || !error_matches(OTHER_PYTHON, raised->exception->line))
+    if (!folder || !glob_matches(OTHER_PYTHON, raised->exception->line))
         return blame;
     folder += strlen("/python");
     blame.name = str_slice(raised->arena, folder, strcspn(folder, "/"));
@@ -214,7 +214,7 @@ static Blame blame_by_frame_owners(const Raised *raised)
         return blame_python_release(
             raised, blame_with_user(raised, blame, frame_outside(raised, NULL, false)));
     }
-    if (importing || (blame.user && error_matches(CHANGED_INTERFACE, raised->exception->line))) {
+    if (importing || (blame.user && glob_matches(CHANGED_INTERFACE, raised->exception->line))) {
         blame.kind = BLAME_CLASH;
         blame.rule = RULE_PACKAGE_MISMATCH;
         return importing ? blame_with_user(raised, blame, importing) : blame;
@@ -222,8 +222,8 @@ static Blame blame_by_frame_owners(const Raised *raised)
     // Frameworks and NumPy raise for bad shapes and types, however many packages passed the data
     // along. So an error of theirs does not suggest a clash with the caller.
     bool checks_data =
-        blame.provider->build.framework || error_matches("numpy", blame.provider->name);
-    if ((blame.user && !checks_data) || error_matches(GPU_STACK_ERROR, raised->exception->line))
+        blame.provider->build.framework || glob_matches("numpy", blame.provider->name);
+    if ((blame.user && !checks_data) || glob_matches(GPU_STACK_ERROR, raised->exception->line))
         blame.kind = BLAME_EITHER;
     return blame;
 }
@@ -250,8 +250,8 @@ static Blame blame_one(Owners *owners, const Exception *exception)
     asked = asked.kind ? asked : blame_by_install_hint(raised);
     if (asked.kind)
         return asked;
-    if (raiser && error_matches(ABOUT_VERSIONS, exception->message) &&
-        error_matches("*[0-9].[0-9]*", exception->message) &&
+    if (raiser && glob_matches(ABOUT_VERSIONS, exception->message) &&
+        glob_matches("*[0-9].[0-9]*", exception->message) &&
         package_named_in(owners, exception->message, raiser))
         return blame_clash(raised, (Blame){0});
     const Package *named =
@@ -265,11 +265,11 @@ static Blame blame_one(Owners *owners, const Exception *exception)
 
 bool is_original_error(const Exception *exception)
 {
-    return error_matches(
+    return glob_matches(
                "@(Value|Key|Index|Name|Type|ZeroDivision|FileNotFound|Syntax|Indentation|Attribute|"
                "UnboundLocal|Recursion|Unicode*|JSONDecode|Permission|IsADirectory)Error",
                exception->type) ||
-           error_matches("RuntimeError: *@(shape|size of tensor|sizes of|size "
+           glob_matches("RuntimeError: *@(shape|size of tensor|sizes of|size "
                          "mismatch|dimension|dtype|same device|scalar type)*",
                          exception->line);
 }

@@ -9,11 +9,6 @@
     "@(?(*.)__getattr*__|?(*.)__call__|*_call_impl|*wrap*|inner|decorat*|_fn|new_forward|"         \
     "_get_module|import_module)"
 
-bool error_matches(const char *glob, const char *text)
-{
-    return safe_fnmatch(glob, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 const char *name_after(Arena *arena, const char *text, const char *lead)
 {
     const char *at = strcasestr(text, lead);
@@ -38,7 +33,7 @@ const Frame *frame_outside(const Raised *raised, const Package *skipped, bool sk
             continue;
         const Package *owner = owner_of_file(raised->owners, frame->path);
         if (!owner || (owner != skipped &&
-                       !(skips_wrappers && error_matches(PASSES_THROUGH, frame->function))))
+                       !(skips_wrappers && glob_matches(PASSES_THROUGH, frame->function))))
             return frame;
     }
     return NULL;
@@ -74,7 +69,7 @@ const Frame *import_frame(const Raised *raised)
         if (is_standard_library_file(frame->path))
             continue;
         // A SyntaxError's frame has no function name, hence the optional match.
-        if (!is_main && error_matches("?(<module>)", frame->function) &&
+        if (!is_main && glob_matches("?(<module>)", frame->function) &&
             owner_of_frame(raised, frame))
             found = frame;
         is_main = false;

@@ -134,7 +134,7 @@ static Blame blame_attribute(const Raised *raised, const char *first_line)
 {
     const char *name = name_after(raised->arena, first_line, "has no attribute");
     const char *module =
-        error_matches("*module *has no attribute*", first_line) && !strstr(first_line, "object")
+        glob_matches("*module *has no attribute*", first_line) && !strstr(first_line, "object")
             ? name_after(raised->arena, first_line, "module ")
             : NULL;
     const char *owner = name_after(raised->arena, first_line,
@@ -144,7 +144,7 @@ static Blame blame_attribute(const Raised *raised, const char *first_line)
     if (module)
         return blame_module_name(raised, module, name);
     if (!owner ||
-        error_matches("@(NoneType|list|tuple|dict|str|int|float|bool|bytes|set|function)", owner))
+        glob_matches("@(NoneType|list|tuple|dict|str|int|float|bool|bytes|set|function)", owner))
         return (Blame){0};
     return blame_member(raised, str_format(raised->arena, "%s.%s", owner, name), false);
 }
@@ -165,12 +165,12 @@ Blame blame_lacking_name(const Raised *raised)
             name_after(arena, rest, strstr(first, "partially initialized") ? " module " : " from "),
             name);
     }
-    if (str_equal(exception->type, "TypeError") && error_matches(WRONG_ARGUMENTS, first))
+    if (str_equal(exception->type, "TypeError") && glob_matches(WRONG_ARGUMENTS, first))
         return blame_member(raised, str_slice(arena, first, strcspn(first, "(")), true);
     if (!str_equal(exception->type, "AttributeError"))
         return (Blame){0};
     Blame blame = blame_attribute(raised, first);
-    if (blame.kind || !error_matches("* @(was|has been) removed*", first) ||
+    if (blame.kind || !glob_matches("* @(was|has been) removed*", first) ||
         !(name = name_after(arena, first, "")))
         return blame;
     blame = blame_by_frames(

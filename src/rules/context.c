@@ -5,8 +5,7 @@
 
 void outcome_absorb(Arena *arena, Outcome *whole, const Outcome *part)
 {
-    EACH (finding, &part->findings)
-        PUSH(arena, &whole->findings, *finding);
+    APPEND(arena, &whole->findings, &part->findings);
     floor_raise(&whole->min_driver, part->min_driver);
 }
 

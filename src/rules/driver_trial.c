@@ -30,8 +30,7 @@ static Judgement judge_with(Arena *arena, const Policy *policy, const Judgement 
     machine->driver_is_minimum = false;
     Policy trial = *policy; // a copy, so that the trial does not mark the user's waivers as used
     trial.waivers = (Waivers){0};
-    EACH (waiver, &policy->waivers)
-        PUSH(arena, &trial.waivers, *waiver);
+    APPEND(arena, &trial.waivers, &policy->waivers);
     return judge(arena, &trial, judgement->inventory, machine, judgement->place);
 }
 

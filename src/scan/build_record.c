@@ -141,8 +141,7 @@ static void list_wheel_libraries(Arena *arena, const PythonSteps *steps,
         EACH (word, &step->words)
             if (safe_fnmatch("\"lib*.so.\\**", *word, 0) == 0)
                 PUSH(arena, &named, str_copy(arena, *word + 1));
-        EACH (glob, &named)
-            PUSH(arena, &installed->named_libraries, *glob);
+        APPEND(arena, &installed->named_libraries, &named);
         if (step->kind == STEP_ASSIGN && named.count > installed->wheel_libraries.count)
             installed->wheel_libraries = named;
     }

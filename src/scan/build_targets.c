@@ -35,16 +35,11 @@ static void add_spelled_targets(Arena *arena, const char *text, NamedTarget like
             add_named(arena, *word, DIALECT_NVCC, like, named);
 }
 
-static bool is_one_of(const char *word, const char *glob)
-{
-    return safe_fnmatch(glob, word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 // Whether the script may choose among the targets that it names.
 static bool has_condition(const Strings *words)
 {
     EACH (word, words)
-        if (is_one_of(*word, "@(if|if?(n)@(eq|def)|filter*|shell|function|macro)"))
+        if (glob_matches("@(if|if?(n)@(eq|def)|filter*|shell|function|macro)", *word))
             return true;
     return false;
 }
@@ -60,10 +55,10 @@ static void read_cmake_lists(Arena *arena, const char *script, const char *code,
         Strings words = str_split(arena, *command, " \t\r\n\";(");
         if (!words.count)
             continue;
-        depth += is_one_of(words.items[0], "@(if|function|macro)") -
-                 is_one_of(words.items[0], "end@(if|function|macro)");
+        depth += glob_matches("@(if|function|macro)", words.items[0]) -
+                 glob_matches("end@(if|function|macro)", words.items[0]);
         mentions += strstr(*command, "CUDA_ARCHITECTURES") != NULL;
-        if (words.count < 3 || !is_one_of(words.items[0], "set") ||
+        if (words.count < 3 || !glob_matches("set", words.items[0]) ||
             !str_equal(words.items[1], CMAKE_LIST))
             continue;
         Strings values = {words.items + 2, words.count - 2};

@@ -15,14 +15,12 @@
 
 static bool named_like_a_binary(const char *path)
 {
-    return safe_fnmatch("*.@(so|so.+([0-9.])|a|o|cubin|ptx|fatbin|hsaco|hipfb|dll|pyd)",
-                        path_name(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return glob_matches("*.@(so|so.+([0-9.])|a|o|cubin|ptx|fatbin|hsaco|hipfb|dll|pyd)", path_name(path));
 }
 
 static bool named_like_a_foreign_binary(const char *path)
 {
-    return safe_fnmatch("*.@(exe|dylib|whl|conda)", path_name(path), FNM_EXTMATCH | FNM_CASEFOLD) ==
-           0;
+    return glob_matches("*.@(exe|dylib|whl|conda)", path_name(path));
 }
 
 // Most files in a folder are not binaries, and nothing is wrong with them.
@@ -51,8 +49,7 @@ typedef VEC(Slot) Slots;
 
 static bool named_like_an_archive(const char *path)
 {
-    return safe_fnmatch("*.@(whl|conda|zip|deb|rpm|sif|tar|tar.*|tgz|tbz2|txz)", path_name(path),
-                        FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return glob_matches("*.@(whl|conda|zip|deb|rpm|sif|tar|tar.*|tgz|tbz2|txz)", path_name(path));
 }
 
 static bool is_image_file(Arena *arena, Source file)
@@ -155,8 +152,7 @@ static void read_nodes(Arena *arena, const Host *host, const char *folder, const
                             "is an %s, which is opened only when it is named itself",
                             slot->is_image ? "image" : "archive"),
                   .is_packed = true, .is_image = slot->is_image,
-                  .is_package = slot->is_facts || safe_fnmatch("*.@(whl|conda)", slot->name,
-                                                               FNM_EXTMATCH | FNM_CASEFOLD) == 0});
+                  .is_package = slot->is_facts || glob_matches("*.@(whl|conda)", slot->name)});
         if (slot->error)
             PUSH(arena, &inventory->unread,
                  {slot->path, slot->name, slot->error, slot->is_dangling_link,

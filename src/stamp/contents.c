@@ -217,8 +217,7 @@ const Error *inventory_add_contents(Arena *arena, const Contents *contents, Inve
 {
     if (contents->archive)
         return inventory_add(arena, contents->archive, whole);
-    EACH (folder, &contents->unread)
-        PUSH(arena, &whole->unread, *folder);
+    APPEND(arena, &whole->unread, &contents->unread);
     Strings names = contents_binary_names(arena, contents);
     EACH (name, &names) {
         const char *path = path_join(arena, contents->folder, *name);

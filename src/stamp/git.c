@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "io/folder.h"
+#include "io/program.h"
 #include "stamp/steps.h"
 
 enum { MAX_OUTPUT_BYTES = 256 * 1024 };
@@ -22,18 +23,6 @@ typedef struct {
     const char *program, *folder;
     Strings environment; // ends with NULL
 } Git;
-
-static const char *find_git(Arena *arena, const Host *host)
-{
-    const char *path = host_variable(host, "PATH");
-    Strings folders = str_split(arena, path ? path : "/usr/local/bin:/usr/bin:/bin", ":");
-    EACH (folder, &folders) {
-        const char *program = path_join(arena, *folder, "git");
-        if (**folder == '/' && is_file(program) && access(program, X_OK) == 0)
-            return program;
-    }
-    return NULL;
-}
 
 // A git hook that runs the build sets variables that would point git away from the folder.
 static Strings git_environment(Arena *arena, const Host *host)
@@ -75,8 +64,7 @@ static bool run_git(const Git *git, const char *command, Strings *lines)
     Strings words = str_split(arena, "git --no-optional-locks -c core.fsmonitor= -C", " ");
     Strings arguments = str_split(arena, command, " ");
     PUSH(arena, &words, git->folder);
-    EACH (argument, &arguments)
-        PUSH(arena, &words, *argument);
+    APPEND(arena, &words, &arguments);
     PUSH(arena, &words, NULL);
     char *text = arena_buffer(arena, MAX_OUTPUT_BYTES + 1);
     int output = (int)syscall(SYS_memfd_create, "git", MFD_CLOEXEC); // glibc 2.17 has no function
@@ -154,7 +142,7 @@ const Error *read_checkout(Arena *arena, const Host *host, const char *folder,
 {
     if (!is_folder(folder))
         return error_new(arena, ERROR_UNREADABLE, "%s: the source is not a folder", folder);
-    Git git = {arena, find_git(arena, host), folder, git_environment(arena, host)};
+    Git git = {arena, program_on_path(arena, host, "git"), folder, git_environment(arena, host)};
     Strings lines = {0};
     if (git.program && run_git(&git, "rev-parse --revs-only HEAD", &lines)) {
         build->commit = lines.count ? lines.items[lines.count - 1] : NULL; // warnings come first

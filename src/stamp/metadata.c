@@ -22,11 +22,6 @@ typedef struct {
     Strings folded; // the Description header, where older tools put the text
 } Metadata;
 
-static bool matches(const char *line, const char *glob)
-{
-    return safe_fnmatch(glob, line, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 static Metadata split(Arena *arena, const char *text)
 {
     Metadata metadata = {.arena = arena};
@@ -40,7 +35,7 @@ static Metadata split(Arena *arena, const char *text)
             continue;
         }
         if (part != &metadata.body && *line != ' ' && *line != '\t')
-            part = matches(line, "Description:*") ? &metadata.folded : &metadata.headers;
+            part = glob_matches("Description:*", line) ? &metadata.folded : &metadata.headers;
         PUSH(arena, part, line);
     }
     return metadata;
@@ -53,10 +48,10 @@ static Strings headers_without_stamp(const Metadata *metadata, bool was_stamped)
     Strings kept = {0};
     bool follows_ours = false;
     EACH (line, &metadata->headers) {
-        bool is_ours = matches(*line, "Platform:*( )@(cuda|cudnn|tensorrt|nccl)_version:*") ||
+        bool is_ours = glob_matches("Platform:*( )@(cuda|cudnn|tensorrt|nccl)_version:*", *line) ||
                        (was_stamped && follows_ours && str_starts(*line, "Classifier: ") &&
                         is_cuda_classifier(strchr(*line, ' ') + 1));
-        if (!is_ours && !matches(*line, "Platform:*( )UNKNOWN"))
+        if (!is_ours && !glob_matches("Platform:*( )UNKNOWN", *line))
             PUSH(arena, &kept, *line);
         follows_ours = is_ours;
     }
@@ -95,7 +90,7 @@ static void drop_closing_block(Strings *lines, const char *margin)
     enum { BLOCK_LINES = MAIN_COMPONENT_COUNT + 2 };
     drop_blank_end(lines, margin);
     if (lines->count &&
-        matches(lines->items[lines->count - 1], "*" ROCM_SENTENCE "?( +([0-9.])).")) {
+        glob_matches("*" ROCM_SENTENCE "?( +([0-9.])).", lines->items[lines->count - 1])) {
         lines->count--;
         drop_blank_end(lines, margin);
     }
@@ -155,7 +150,7 @@ const char *metadata_stamped(Arena *arena, const char *old, const Build *build, 
     stamp_headers(&metadata, build, was_stamped);
     // Only an underscore in a name could be taken for markup.
     Strings types = metadata_values(arena, old, "Description-Content-Type");
-    bool is_plain = types.count && matches(types.items[0], "text/plain*");
+    bool is_plain = types.count && glob_matches("text/plain*", types.items[0]);
     const char *quote = !is_plain && strchr(build->name, '_') ? "``" : "";
     drop_blank_end(&metadata.body, "");
     if (metadata.folded.count && !metadata.body.count) {

@@ -6,21 +6,16 @@
 #include "stamp/steps.h"
 #include "tables/components.h"
 
-static bool matches(const char *word, const char *glob)
-{
-    return safe_fnmatch(glob, word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 static bool means_none(const char *value)
 {
-    return matches(value, "?(none|null|false|off|0)");
+    return glob_matches("?(none|null|false|off|0)", value);
 }
 
 static const Error *set_truth(Arena *arena, const char *value, Truth *truth)
 {
-    if (!matches(value, "@(true|false|on|off|yes|no|1|0)"))
+    if (!glob_matches("@(true|false|on|off|yes|no|1|0)", value))
         return error_new(arena, ERROR_USAGE, "'%s' is neither true nor false", value);
-    *truth = truth_of(matches(value, "@(true|on|yes|1)"));
+    *truth = truth_of(glob_matches("@(true|on|yes|1)", value));
     return NULL;
 }
 
@@ -56,7 +51,7 @@ static const Error *set_fact(Arena *arena, const char *key, const char *value, D
         settings->sets_min_driver = true;
         return set_version(arena, COMPONENT_DRIVER, word, &build->min_driver);
     }
-    if (matches(key, "@(targets|cuda_archs|compiled_cuda_archs|cuda_compute_capabilities)")) {
+    if (glob_matches("@(targets|cuda_archs|compiled_cuda_archs|cuda_compute_capabilities)", key)) {
         settings->sets_targets = true;
         build->targets = (Targets){0};
         return arch_list_parse(arena, word, dialect, &build->targets);
@@ -89,9 +84,9 @@ static const Error *read_pair(Arena *arena, const char *pair, Dialect dialect, S
 // What joins a piece to the item before it, as in "nccl >= 2.20, <3".
 static const char *joint(const char *item, const char *piece)
 {
-    if (matches(piece, "[0-9]*"))
-        return matches(item, "*[=<>]") ? "" : " ";
-    return matches(item, "*[0-9]") ? "," : "";
+    if (glob_matches("[0-9]*", piece))
+        return glob_matches("*[=<>]", item) ? "" : " ";
+    return glob_matches("*[0-9]", item) ? "," : "";
 }
 
 static const Error *read_with(Arena *arena, const Strings *lists, FindRequest *request)
@@ -99,7 +94,7 @@ static const Error *read_with(Arena *arena, const Strings *lists, FindRequest *r
     Strings pieces = str_split(arena, str_join(arena, lists, ","), " \t\r\n,;"), items = {0};
     EACH (piece, &pieces) {
         const char **last = items.count ? &items.items[items.count - 1] : NULL;
-        if (!last || matches(*piece, "[a-z]*"))
+        if (!last || glob_matches("[a-z]*", *piece))
             PUSH(arena, &items, *piece);
         else
             *last = str_format(arena, "%s%s%s", *last, joint(*last, *piece), *piece);
@@ -108,7 +103,7 @@ static const Error *read_with(Arena *arena, const Strings *lists, FindRequest *r
         return error_new(arena, ERROR_USAGE, "the list is empty; write 'none' to mean that");
     bool has_none = false;
     EACH (item, &items) {
-        if (matches(*item, "none"))
+        if (glob_matches("none", *item))
             has_none = true;
         else
             TRY(request_add(arena, request, *item));

@@ -28,7 +28,7 @@ Brands brands_of(const Gpu *gpu)
     const char *const names[] = {gpu->name, gpu->product};
     EACH_ROW (name, names)
         EACH_ROW (row, rows)
-            if (*name && safe_fnmatch(row->glob, *name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            if (*name && glob_matches(row->glob, *name))
                 return row->brands;
     if (arch_info(gpu->arch) && arch_info(gpu->arch)->data_centre_only)
         return (Brands){DATA_CENTRE, true, false};

@@ -69,7 +69,7 @@ const char *dll_as_soname(Arena *arena, const char *name)
 const char *system_dll_supplier(const char *name)
 {
     EACH_ROW (row, system_dlls)
-        if (safe_fnmatch(row->names, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        if (glob_matches(row->names, name))
             return row->supplier;
     return NULL;
 }

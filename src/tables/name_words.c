@@ -73,8 +73,7 @@ size_t trailing_word_length(const char *text, Vendor vendor)
 
 bool is_amd_name(const char *name)
 {
-    return safe_fnmatch("@(amd|radeon|instinct|gfx|ryzen|navi|mi?([-_ ])[0-9]|rx[-_ 0-9])*", name,
-                        FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return glob_matches("@(amd|radeon|instinct|gfx|ryzen|navi|mi?([-_ ])[0-9]|rx[-_ 0-9])*", name);
 }
 
 bool starts_like_gpu_name(const char *text)

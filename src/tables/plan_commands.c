@@ -21,10 +21,8 @@ const char *package_tool_name(PackageTool tool)
 static Strings joined(Arena *arena, const Strings *first, const Strings *second)
 {
     Strings both = {0};
-    EACH (string, first)
-        PUSH(arena, &both, *string);
-    EACH (string, second)
-        PUSH(arena, &both, *string);
+    APPEND(arena, &both, first);
+    APPEND(arena, &both, second);
     return both;
 }
 

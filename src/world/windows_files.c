@@ -15,7 +15,7 @@ void mark_unread_dlls_unused(Inventory *inventory)
         return;
     EACH (file, &inventory->unread)
         file->is_unused |=
-            safe_fnmatch("*.@(dll|pyd|exe)", file->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+            glob_matches("*.@(dll|pyd|exe)", file->name);
 }
 
 // In a folder, libraries are taken to find each other.
