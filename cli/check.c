@@ -3,18 +3,7 @@
 #include "cli.h"
 
 enum {
-    GPU,
-    DRIVER,
-    MIN_DRIVER,
-    GLIBC,
-    CPU,
-    ON,
-    STRICT,
-    FAIL_ON,
-    IGNORE,
-    NO_DEPS,
-    PACKAGE,
-    PROFILES,
+    NO_DEPS = AFTER_JUDGING_OPTIONS,
     INTO,
     PYTHON,
     EXTRA,
@@ -29,33 +18,14 @@ enum {
     VERBOSE,
 };
 
-static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
 static const Choice runtimes[] = {{"hook"}, {"cdi"}, {0}};
-const Choice passing_verdicts[] = {{"jit"}, {0}};
 
 static const Option options[] = {
-    [GPU] =
-        {"gpu", "NAME",
-         "H100, \"RTX 5090\", MI300X, 8.6, sm_86, gfx90a or aws:p5; repeat it, or list with , or ;",
-         .repeats = true},
-    [DRIVER] = {"driver", "VERSION",
-                "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8); default: any"},
-    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
-    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
-    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
-    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
-            TAKES_PATH, .repeats = true},
-    [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
-    [FAIL_ON] = {"fail-on", "jit", "exit 1 when the driver must compile PTX",
-                 .choices = passing_verdicts},
-    [IGNORE] = {"ignore", "RULE[:GLOB]",
-                "waive a rule, everywhere or for matching files; repeatable", TAKES_RULE,
-                .repeats = true},
+    MACHINE_OPTIONS(
+        "H100, \"RTX 5090\", MI300X, 8.6, sm_86, gfx90a or aws:p5; repeat it, or list with , or ;",
+        USUAL_ON_HELP),
+    JUDGING_OPTIONS("exit 1 when the driver must compile PTX"),
     [NO_DEPS] = {"no-deps", NULL, "do not resolve libraries or symbols"},
-    [PACKAGE] = {"package", "NAME", "judge only this package and what it loads; repeatable",
-                 .repeats = true},
-    [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
-                  .repeats = true},
     [INTO] = {"into", "ENV", "judge the packages together, as if installed in ENV", TAKES_FOLDER},
     [PYTHON] = {"python", "X.Y", "for a project: the Python that its wheels are for"},
     [EXTRA] = {"extra", "NAME", "for a project: install this extra; repeatable", .repeats = true},
@@ -77,7 +47,7 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
-    const char *fail_on = option_value(arguments, FAIL_ON);
+    const char *fail_on = option_value(arguments, OPTION_FAIL_ON);
     if (fail_on && strcasecmp(fail_on, "jit") != 0)
         return complain("--fail-on takes only 'jit'; worse verdicts always fail");
     gpuvet_format format;

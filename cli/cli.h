@@ -55,7 +55,55 @@ extern const Command check_command, run_command, fix_command, inspect_command, d
     facts_command, pick_command;
 extern const Command *const commands[]; // ends with NULL
 extern const Option json_option, help_option, version_option, config_option, no_config_option;
-extern const Choice component_choices[], report_formats[], passing_verdicts[];
+extern const Choice component_choices[], cpu_choices[], report_formats[], passing_verdicts[];
+
+// The first rows in the tables of `check`, `run`, `fix` and `pick`.
+enum {
+    OPTION_GPU,
+    OPTION_DRIVER,
+    OPTION_MIN_DRIVER,
+    OPTION_GLIBC,
+    OPTION_CPU,
+    OPTION_ON,
+    AFTER_MACHINE_OPTIONS
+};
+
+// The next rows in those of `check`, `run` and `fix`.
+enum {
+    OPTION_STRICT = AFTER_MACHINE_OPTIONS,
+    OPTION_FAIL_ON,
+    OPTION_IGNORE,
+    OPTION_PACKAGE,
+    OPTION_PROFILES,
+    AFTER_JUDGING_OPTIONS
+};
+
+#define USUAL_GPU_HELP "as for `check`; repeat it, or list with , or ;"
+#define USUAL_ON_HELP "saved machines, pasted tool output, a folder of them, or -; repeat it"
+
+// clang-format off
+#define MACHINE_OPTIONS(gpu_help, on_help) \
+    [OPTION_GPU] = {"gpu", "NAME", gpu_help, .repeats = true}, \
+    [OPTION_DRIVER] = {"driver", "VERSION", \
+        "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8); default: any"}, \
+    [OPTION_MIN_DRIVER] = {"min-driver", "VERSION", \
+        "this driver, or each GPU's first if that is newer"}, \
+    [OPTION_GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"}, \
+    [OPTION_CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpu_choices}, \
+    [OPTION_ON] = {"on", "FILE", on_help, TAKES_PATH, .repeats = true}
+
+#define JUDGING_OPTIONS(fail_on_help) \
+    [OPTION_STRICT] = {"strict", NULL, \
+        "for your own builds: every container of kernels must load"}, \
+    [OPTION_FAIL_ON] = {"fail-on", "jit", fail_on_help, .choices = passing_verdicts}, \
+    [OPTION_IGNORE] = {"ignore", "RULE[:GLOB]", \
+        "waive a rule, everywhere or for matching files; repeatable", \
+        TAKES_RULE, .repeats = true}, \
+    [OPTION_PACKAGE] = {"package", "NAME", \
+        "judge only this package and what it loads; repeatable", .repeats = true}, \
+    [OPTION_PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", \
+        TAKES_FOLDER, .repeats = true}
+// clang-format on
 
 // Iterates over a command's own options, and then those that all share. Start with NULL; it returns
 // NULL after the last.
@@ -71,7 +119,7 @@ bool option_choice(const Arguments *arguments, int option, int *meaning);
 
 // NULL if the command has none of that name.
 const Option *option_named(const Command *command, const char *name);
-// The machines, packages and waivers, which `check`, `run` and `fix` all take.
+// Reads MACHINE_OPTIONS and JUDGING_OPTIONS, and --isolated and --verbose if the command has them.
 gpuvet_check_options judging_options(const Arguments *arguments, const gpuvet_host *host);
 
 // Complains of a fault in the file, and returns STATUS_USAGE.

@@ -3,49 +3,11 @@
 
 #include "cli.h"
 
-enum {
-    GPU,
-    DRIVER,
-    MIN_DRIVER,
-    GLIBC,
-    CPU,
-    ON,
-    STRICT,
-    FAIL_ON,
-    IGNORE,
-    PACKAGE,
-    PROFILES,
-    ISOLATED,
-    DOWNLOAD,
-    APPLY,
-    UNDO,
-    TIMEOUT,
-    TRIALS,
-    FORMAT,
-    VERBOSE
-};
-
-static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
+enum { ISOLATED = AFTER_JUDGING_OPTIONS, DOWNLOAD, APPLY, UNDO, TIMEOUT, TRIALS, FORMAT, VERBOSE };
 
 static const Option options[] = {
-    [GPU] = {"gpu", "NAME", "as for `check`; repeat it, or list with , or ;", .repeats = true},
-    [DRIVER] = {"driver", "VERSION",
-                "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8); default: any"},
-    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
-    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
-    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
-    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
-            TAKES_PATH, .repeats = true},
-    [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
-    [FAIL_ON] = {"fail-on", "jit", "also mend it when the driver must compile PTX",
-                 .choices = passing_verdicts},
-    [IGNORE] = {"ignore", "RULE[:GLOB]",
-                "waive a rule, everywhere or for matching files; repeatable", TAKES_RULE,
-                .repeats = true},
-    [PACKAGE] = {"package", "NAME", "judge only this package and what it loads; repeatable",
-                 .repeats = true},
-    [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
-                  .repeats = true},
+    MACHINE_OPTIONS(USUAL_GPU_HELP, USUAL_ON_HELP),
+    JUDGING_OPTIONS("also mend it when the driver must compile PTX"),
     [ISOLATED] = {"isolated", NULL,
                   "leave out this system's CUDA, as a node with only a driver would"},
     [DOWNLOAD] = {"download", NULL, "have uv, pip or conda install each candidate in a copy"},
@@ -88,7 +50,7 @@ static int run(const Arguments *arguments)
         .progress = show_progress,
     };
     gpuvet_format format;
-    if (!option_choice(arguments, FAIL_ON, &(int){0}) ||
+    if (!option_choice(arguments, OPTION_FAIL_ON, &(int){0}) ||
         !report_format(arguments, FORMAT, &format) ||
         !read_number(arguments, TIMEOUT, &request.timeout_seconds) ||
         !read_number(arguments, TRIALS, &request.trials))

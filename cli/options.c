@@ -24,6 +24,9 @@ bool option_choice(const Arguments *arguments, int option, int *meaning)
     return false;
 }
 
+const Choice cpu_choices[] = {{"x86_64"}, {"aarch64"}, {0}};
+const Choice passing_verdicts[] = {{"jit"}, {0}};
+
 const Choice report_formats[] = {
     {"text", GPUVET_FORMAT_TEXT},
     {"json", GPUVET_FORMAT_JSON},
@@ -54,31 +57,29 @@ const Option *option_named(const Command *command, const char *name)
     return NULL;
 }
 
-// Empty if the command has no such option.
-static const char *const *values_of(const Arguments *arguments, const char *name)
+static bool has_flag(const Arguments *arguments, const char *name)
 {
-    static const char *const none[] = {NULL};
     const Option *option = option_named(arguments->command, name);
-    return option ? arguments->values[option - arguments->command->options] : none;
+    return option && arguments->values[option - arguments->command->options][0];
 }
 
 gpuvet_check_options judging_options(const Arguments *arguments, const gpuvet_host *host)
 {
     return (gpuvet_check_options){
         .size = sizeof(gpuvet_check_options),
-        .flags = (*values_of(arguments, "strict") ? GPUVET_CHECK_STRICT : 0U) |
-                 (*values_of(arguments, "isolated") ? GPUVET_CHECK_ISOLATED : 0U) |
-                 (*values_of(arguments, "fail-on") ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
-                 (*values_of(arguments, "verbose") ? GPUVET_CHECK_VERBOSE : 0U),
-        .gpus = values_of(arguments, "gpu"),
-        .driver = *values_of(arguments, "driver"),
-        .min_driver = *values_of(arguments, "min-driver"),
-        .ignore = values_of(arguments, "ignore"),
-        .on = values_of(arguments, "on"),
-        .glibc = *values_of(arguments, "glibc"),
-        .cpu = *values_of(arguments, "cpu"),
+        .flags = (option_value(arguments, OPTION_STRICT) ? GPUVET_CHECK_STRICT : 0U) |
+                 (has_flag(arguments, "isolated") ? GPUVET_CHECK_ISOLATED : 0U) |
+                 (option_value(arguments, OPTION_FAIL_ON) ? GPUVET_CHECK_FAIL_ON_JIT : 0U) |
+                 (has_flag(arguments, "verbose") ? GPUVET_CHECK_VERBOSE : 0U),
+        .gpus = arguments->values[OPTION_GPU],
+        .driver = option_value(arguments, OPTION_DRIVER),
+        .min_driver = option_value(arguments, OPTION_MIN_DRIVER),
+        .ignore = arguments->values[OPTION_IGNORE],
+        .on = arguments->values[OPTION_ON],
+        .glibc = option_value(arguments, OPTION_GLIBC),
+        .cpu = option_value(arguments, OPTION_CPU),
         .host = host,
-        .packages = values_of(arguments, "package"),
-        .profiles = values_of(arguments, "profiles"),
+        .packages = arguments->values[OPTION_PACKAGE],
+        .profiles = arguments->values[OPTION_PROFILES],
     };
 }

@@ -3,13 +3,7 @@
 #include "cli.h"
 
 enum {
-    GPU,
-    DRIVER,
-    MIN_DRIVER,
-    GLIBC,
-    CPU,
-    ON,
-    PYTHON,
+    PYTHON = AFTER_MACHINE_OPTIONS,
     REQUIREMENT,
     EXTRA,
     GROUP,
@@ -19,17 +13,8 @@ enum {
     PROFILES
 };
 
-static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
-
 static const Option options[] = {
-    [GPU] = {"gpu", "NAME", "as for `check`; repeat it, or list with , or ;", .repeats = true},
-    [DRIVER] = {"driver", "VERSION",
-                "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8); default: any"},
-    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
-    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
-    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
-    [ON] = {"on", "FILE", "saved machines, pasted tool output, a folder of them, or -; repeat it",
-            TAKES_PATH, .repeats = true},
+    MACHINE_OPTIONS(USUAL_GPU_HELP, USUAL_ON_HELP),
     [PYTHON] = {"python", "X.Y", "the Python that the wheels are for; default: 3.12"},
     [REQUIREMENT] = {"requirement", "FILE", "a requirements file or a project; repeatable",
                      TAKES_PATH, .repeats = true, .letter = 'r'},
@@ -57,12 +42,12 @@ static int run(const Arguments *arguments)
         .flags = (option_value(arguments, DOWNLOAD) ? GPUVET_PICK_DOWNLOAD : 0U) |
                  (fail_on ? GPUVET_PICK_FAIL_ON_JIT : 0U),
         .requirements = arguments->operands,
-        .gpus = arguments->values[GPU],
-        .driver = option_value(arguments, DRIVER),
-        .min_driver = option_value(arguments, MIN_DRIVER),
-        .glibc = option_value(arguments, GLIBC),
-        .cpu = option_value(arguments, CPU),
-        .on = arguments->values[ON],
+        .gpus = arguments->values[OPTION_GPU],
+        .driver = option_value(arguments, OPTION_DRIVER),
+        .min_driver = option_value(arguments, OPTION_MIN_DRIVER),
+        .glibc = option_value(arguments, OPTION_GLIBC),
+        .cpu = option_value(arguments, OPTION_CPU),
+        .on = arguments->values[OPTION_ON],
         .python = option_value(arguments, PYTHON),
         .profiles = arguments->values[PROFILES],
         .host = &host,

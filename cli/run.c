@@ -11,44 +11,12 @@
 
 #include "cli.h"
 
-enum {
-    GPU,
-    DRIVER,
-    MIN_DRIVER,
-    GLIBC,
-    CPU,
-    ON,
-    STRICT,
-    FAIL_ON,
-    IGNORE,
-    PACKAGE,
-    PROFILES,
-    ENV,
-    OUTPUT,
-    FORMAT,
-    VERBOSE
-};
-
-static const Choice cpus[] = {{"x86_64"}, {"aarch64"}, {0}};
+enum { ENV = AFTER_JUDGING_OPTIONS, OUTPUT, FORMAT, VERBOSE };
 
 static const Option options[] = {
-    [GPU] = {"gpu", "NAME", "judge what loaded here for this GPU; repeatable", .repeats = true},
-    [DRIVER] = {"driver", "VERSION", "NVIDIA's: 570, 570.86.15 or a CUDA level (12.8)"},
-    [MIN_DRIVER] = {"min-driver", "VERSION", "this driver, or each GPU's first if that is newer"},
-    [GLIBC] = {"glibc", "VERSION", "the C library of the machine, such as 2.28"},
-    [CPU] = {"cpu", "CPU", "the processor of the machine:", .choices = cpus},
-    [ON] = {"on", "FILE", "judge what loaded here for these machines; repeatable", TAKES_PATH,
-            .repeats = true},
-    [STRICT] = {"strict", NULL, "for your own builds: every container of kernels must load"},
-    [FAIL_ON] = {"fail-on", "jit", "report it when the driver must compile PTX",
-                 .choices = passing_verdicts},
-    [IGNORE] = {"ignore", "RULE[:GLOB]",
-                "waive a rule, everywhere or for matching files; repeatable", TAKES_RULE,
-                .repeats = true},
-    [PACKAGE] = {"package", "NAME", "judge only this package and what it loads; repeatable",
-                 .repeats = true},
-    [PROFILES] = {"profiles", "DIR", "package profiles of your own; repeatable", TAKES_FOLDER,
-                  .repeats = true},
+    MACHINE_OPTIONS("judge what loaded here for this GPU; repeatable",
+                    "judge what loaded here for these machines; repeatable"),
+    JUDGING_OPTIONS("report it when the driver must compile PTX"),
     [ENV] = {"env", "ENV", "the environment to try; default: the active one, or the command's",
              TAKES_FOLDER},
     [OUTPUT] = {"output", "FILE", "always write the result there, as JSON unless --format is given",
@@ -157,7 +125,8 @@ static int end_as_command(gpuvet_result *result, bool always_reports, gpuvet_for
 static int run(const Arguments *arguments)
 {
     gpuvet_format format;
-    if (!option_choice(arguments, FAIL_ON, &(int){0}) || !report_format(arguments, FORMAT, &format))
+    if (!option_choice(arguments, OPTION_FAIL_ON, &(int){0}) ||
+        !report_format(arguments, FORMAT, &format))
         return STATUS_USAGE;
     const char *output = option_value(arguments, OUTPUT);
     if (output && !can_write(output))

@@ -67,6 +67,14 @@ char *str_copy(Arena *arena, const char *string)
     return string ? arena_copy(arena, string, strlen(string) + 1) : NULL;
 }
 
+Strings strings_copy(Arena *arena, const Strings *strings)
+{
+    Strings copy = {0};
+    EACH (string, strings)
+        PUSH(arena, &copy, str_copy(arena, *string));
+    return copy;
+}
+
 char *str_slice(Arena *arena, const char *start, size_t length)
 {
     char *slice = arena_chars(arena, length + 1);

@@ -26,6 +26,8 @@ const char *text_string(const Text *text);
 char *str_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 // NULL stays NULL.
 char *str_copy(Arena *arena, const char *string);
+// Copies the list and each string, so the result does not depend on the original's arena.
+Strings strings_copy(Arena *arena, const Strings *strings);
 char *str_slice(Arena *arena, const char *start, size_t length);
 char *str_lower(Arena *arena, const char *string);
 char *str_trim(Arena *arena, const char *string);

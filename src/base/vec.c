@@ -32,10 +32,3 @@ void strings_sort(Strings *strings)
 {
     SORT(strings, compare_strings);
 }
-
-Strings strings_copy(Arena *arena, const Strings *strings)
-{
-    Strings copy = {0};
-    APPEND(arena, &copy, strings);
-    return copy;
-}

@@ -70,6 +70,4 @@ void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t
 bool strings_contain(const Strings *strings, const char *wanted);
 // Adds `string` unless it is there. The search is linear, so this is for short lists.
 void strings_add_new(Arena *arena, Strings *strings, const char *string);
-// A list of its own, which may be changed. The strings themselves are shared.
-Strings strings_copy(Arena *arena, const Strings *strings);
 void strings_sort(Strings *strings);

@@ -100,5 +100,5 @@ const char *hpc_sdk_toolkit(Finder *finder, const char *prefix)
 bool is_named_for_component(const char *path)
 {
     return glob_matches("@(cuda?(core)|cudnn|nccl|tensorrt|nvhpc|hpc_sdk|rocm|hip)?(-[0-9]*)",
-                   path_name(path));
+                        path_name(path));
 }

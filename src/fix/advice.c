@@ -1,4 +1,4 @@
-// Gives the offline plan as the fix of `check`'s findings, and words a list's fixes for a list.
+// Makes the offline plan the fix of `check`'s findings, and rewords fixes for a list of packages.
 #include "fix/fix.h"
 
 static const char *caveats_of(Arena *arena, const FixPlan *plan)
@@ -15,7 +15,8 @@ static const char *caveats_of(Arena *arena, const FixPlan *plan)
     return caveats.count ? str_join(arena, &caveats, "; ") : NULL;
 }
 
-// A newer driver, or advice beside a typed fix, such as to import torch first.
+// The alternatives of a fix that the search cannot try, and that are kept beside the plan: a newer
+// driver, or advice such as to import torch first.
 static const Fix *ways_beyond_search(Arena *arena, const Fix *fix)
 {
     const Fix *kept = NULL;

@@ -2,14 +2,14 @@
 
 enum {
     COST_OF_RANK = 2,
-    MAX_COST_OF_NAMED_FIX = 3, // however many wheels a finding names, it is likelier than a guess
+    MAX_COST_OF_NAMED_FIX = 3, // a cap, since a fix that a finding names beats any guess
     COST_OF_UNKNOWN_RELEASE = 2,
     COST_OF_FRAMEWORK = 8,
     COST_OF_BROKEN_PIN = 40,
 };
-// An extension's release for a framework often follows the framework's by some days.
+// An extension's matching release often comes some days after the framework's.
 enum { DAYS_TO_CATCH_UP = 14 };
-// A release that is much older than both packages of a clash suits neither.
+// A release that is much older than both packages of a clash is unlikely to suit either.
 enum { MAX_DAYS_BEFORE_BOTH = 365 };
 
 static void enqueue(Search *search, Candidate candidate, Stage stage, unsigned size)
@@ -56,7 +56,7 @@ static bool moves_framework(Arena *arena, const State *state, const Recipe *reci
 
 void enqueue_recipe(Search *search, Candidate candidate, const Recipe *added)
 {
-    // Another release of a framework brings other libraries, so the steps so far may be needless.
+    // Another release of a framework brings other libraries, so start again from the first state.
     if (moves_framework(search->arena, candidate.parent, added))
         candidate.parent = search->first;
     candidate.wanted = recipe_merged(search->arena, &candidate.parent->wanted, added);
@@ -73,8 +73,8 @@ static void enqueue_move(Search *search, Candidate candidate, const char *versio
     enqueue_recipe(search, candidate, &(Recipe){{&step, 1, 1}});
 }
 
-// A range is never installed as it is while a nearer release will do: restoring
-// unsloth_zoo>=2025.2.7 would move 32 packages, and 2025.2.7 moves one.
+// The release within a step's range that is nearest to the installed one. It is tried before the
+// range itself: installing unsloth_zoo>=2025.2.7 would move 32 packages, and ==2025.2.7 moves one.
 static const Error *nearest_release(Search *search, const Candidate *candidate,
                                     const PackageStep *step, Release *release)
 {
@@ -91,7 +91,7 @@ static const Error *nearest_release(Search *search, const Candidate *candidate,
         return NULL;
     if (!present && may_move(search->problem, suits))
         TRY(release_date(arena, search->lab, suits, &query.before));
-    // The build that replaces a package is best taken in the same release.
+    // A build that replaces a package should keep its release, which is the range's lower bound.
     query.takes_lowest = !present && candidate->lead->recipe.steps.items[0].action == STEP_REMOVE &&
                          *query.specifiers;
     if (!present && !query.before && !query.takes_lowest)
@@ -122,7 +122,8 @@ static const Error *expand_recipe(Search *search, Candidate candidate)
     return NULL;
 }
 
-// Toward the release date of the package that it must suit: the next release, and that date's.
+// Queues two moves towards `date`, on which the package to suit was released: the next release, and
+// the release that was current then.
 static const Error *expand_toward_date(Search *search, Candidate candidate, const char *date)
 {
     Arena *arena = search->arena;
@@ -135,7 +136,7 @@ static const Error *expand_toward_date(Search *search, Candidate candidate, cons
     Release release;
     TRY(search->lab->find_release(search->lab, &query, &release));
     Candidate dated = candidate;
-    // Each try of a framework is gigabytes, so the likelier release goes before the nearer one.
+    // Each trial of a framework downloads gigabytes, so there the dated release is tried first.
     dated.failed_rungs = !is_framework(moved);
     dated.rank += !is_framework(moved);
     dated.has_successor = true;
@@ -150,7 +151,8 @@ static const Error *expand_move(Search *search, Candidate candidate)
 {
     Arena *arena = search->arena;
     const Lead *lead = candidate.lead;
-    // Known facts do not say which Python names a release has, so any release would seem to do.
+    // Offline facts do not list a release's Python names, so any release would seem to mend a
+    // missing name.
     if (lead->is_for_name && !search->lab->is_costly)
         return NULL;
     const char *own_date = NULL, *other_date = NULL;
@@ -182,7 +184,8 @@ static const Error *expand_rung(Search *search, Candidate candidate)
     Release release;
     TRY(ladder_rung(search->arena, search->lab, candidate.ladder, candidate.rung, &release));
     size_t count = candidate.ladder->rungs.count;
-    if (!release.version && count > candidate.failed_rungs) { // a leap past the end takes the last
+    // A stride past the end takes the last rung.
+    if (!release.version && count > candidate.failed_rungs) {
         candidate.rung = count - 1;
         release = candidate.ladder->rungs.items[candidate.rung];
     }
@@ -191,7 +194,7 @@ static const Error *expand_rung(Search *search, Candidate candidate)
     return NULL;
 }
 
-// After a costly failure the ladder is climbed in leaps, and refine() comes back.
+// After a costly failure, the stride along the ladder doubles. refine() later bisects the gap.
 void enqueue_successor(Search *search, Candidate *candidate, bool was_costly)
 {
     if (!candidate->ladder || candidate->has_successor)
@@ -224,8 +227,8 @@ const char *recipe_key(Arena *arena, const Recipe *recipe, const PackageChanges 
     return str_join(arena, &parts, "\n");
 }
 
-// What a framework brings is not counted, or an old torch would seem a smaller change than a recent
-// one for having fewer dependencies. Nor are the vendor's wheels that any package brings.
+// The cost of a candidate's changes. A framework's dependencies are not counted, or an old torch
+// would look like a smaller change because it has fewer. NVIDIA's wheels are not counted either.
 static unsigned size_of(const Search *search, const Candidate *candidate)
 {
     const Resolution *resolution = &candidate->resolution;
@@ -252,8 +255,8 @@ static unsigned size_of(const Search *search, const Candidate *candidate)
     return size + (resolution->is_doubtful ? COST_OF_UNKNOWN_RELEASE : 0);
 }
 
-// A package that pins one exact release of a moved package can move along, as torchvision does
-// with torch.
+// Also queues the candidate together with each package that pins the moved one exactly, as
+// torchvision pins torch.
 static void enqueue_with_companions(Search *search, Candidate candidate, const Pins *broken)
 {
     Arena *arena = search->arena;
@@ -278,7 +281,7 @@ static void enqueue_with_companions(Search *search, Candidate candidate, const P
     enqueue(search, candidate, STAGE_RECIPE, least_size(candidate.lead));
 }
 
-Recipe for_first_state(const Search *search, const Recipe *wanted)
+Recipe recipe_from_first_state(const Search *search, const Recipe *wanted)
 {
     Recipe recipe = {.variables = wanted->variables};
     EACH (step, &wanted->steps) {
@@ -297,7 +300,8 @@ Recipe for_first_state(const Search *search, const Recipe *wanted)
     return recipe;
 }
 
-// An installer also replaces a package from a folder if another one's requirement excludes it.
+// Refuses a resolution that replaces a local package. An installer does that if another package's
+// requirement excludes it.
 const Error *resolve_recipe(Search *search, const Recipe *recipe, Resolution *resolution)
 {
     TRY(search->lab->resolve(search->lab, recipe, resolution));
@@ -310,7 +314,7 @@ const Error *resolve_recipe(Search *search, const Recipe *recipe, Resolution *re
 static const Error *resolve(Search *search, Candidate candidate)
 {
     Arena *arena = search->arena;
-    Recipe recipe = for_first_state(search, &candidate.wanted);
+    Recipe recipe = recipe_from_first_state(search, &candidate.wanted);
     if (map_add(arena, &search->resolved, recipe_key(arena, &recipe, NULL)))
         TRY(resolve_recipe(search, &recipe, &candidate.resolution));
     else
@@ -326,7 +330,7 @@ static const Error *resolve(Search *search, Candidate candidate)
     unsigned size =
         size_of(search, &candidate) +
         COST_OF_BROKEN_PIN * (unsigned)(broken.count - MIN(broken.count, earlier.count));
-    // A further release may move less: the next torchvision would drag torch along.
+    // Queue the next release too, since it may change less than one that drags torch along.
     Candidate unresolved = candidate;
     if (size > least_size(candidate.lead) + 1) {
         candidate.rank += search->lab->is_costly;

@@ -1,5 +1,5 @@
 // The queue of a best-first search. A candidate's cost is how much it changes, plus how unlikely it
-// is to help. It starts out optimistic, and rises once the installer has said what would move.
+// is to help. The cost starts low, and rises once the installer has said what would change.
 #pragma once
 
 #include "fix/planning.h"
@@ -11,11 +11,11 @@ typedef struct {
     unsigned cost, rank;
     const State *parent;
     const Lead *lead;
-    Ladder *ladder; // NULL unless it is a move
+    Ladder *ladder; // NULL unless the candidate moves a package
     size_t rung;
-    size_t failed_rungs; // the first so many are known, or taken, to fail
-    const char *version; // that it moves to
-    bool has_successor;  // or needs none
+    size_t failed_rungs; // this many leading rungs are known or assumed to fail
+    const char *version; // the release that it moves to
+    bool has_successor;  // its next rung is queued, or none is needed
     Recipe wanted;
     Resolution resolution;
 } Candidate;
@@ -30,17 +30,18 @@ typedef struct {
     size_t trials;
 } Search;
 
-// Of equal ones, the first that came.
+// Among equal costs, takes the one that was queued first.
 Candidate take_cheapest(Search *search);
 void enqueue_leads(Search *search, const State *state);
 void enqueue_recipe(Search *search, Candidate candidate, const Recipe *added);
-// The next release on the candidate's ladder, if it has one.
+// Queues the next release on the candidate's ladder, if it has one.
 void enqueue_successor(Search *search, Candidate *candidate, bool was_costly);
-// Takes a candidate that is not resolved yet one stage further, which may make several or none.
+// Takes an unresolved candidate one stage further, which may queue several candidates or none.
 const Error *advance_candidate(Search *search, Candidate candidate);
-// The same for two recipes that are the same, or with `changes` that come to the same.
+// A key that is equal for equal recipes or, given `changes`, for recipes with the same result.
 const char *recipe_key(Arena *arena, const Recipe *recipe, const PackageChanges *changes);
-// There is nothing to remove or reinstall of a package that only the plan itself brought.
-Recipe for_first_state(const Search *search, const Recipe *wanted);
+// Rewrites a recipe to start from the original environment. A package that only the plan itself
+// installed needs no removal or reinstall.
+Recipe recipe_from_first_state(const Search *search, const Recipe *wanted);
 // The lab's resolution, which is not possible if it replaces a package from a folder or a URL.
 const Error *resolve_recipe(Search *search, const Recipe *recipe, Resolution *resolution);

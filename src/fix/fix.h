@@ -25,14 +25,15 @@ struct Examiner {
 
 // problem.c
 
-// A trial's files do not outlast it, and what a waiver matches there is no use of that waiver.
+// A copy of the policy for one trial. It caches no file beyond the trial, and its waivers are not
+// marked as used in the user's policy.
 const Policy *policy_for_trial(Arena *arena, const Examiner *examiner);
 void judge_trial(Arena *arena, const Examiner *examiner, const Host *host,
                  const Inventory *inventory, Judgements *judgements);
 
 // For an inventory whose world is still open.
 Problem problem_of(Arena *arena, const Examiner *examiner, const Inventory *inventory);
-// The folder of the environment on this machine's disk that the inventory is of, or NULL.
+// The inventory's environment, if that is a folder on this machine's disk. Otherwise NULL.
 const char *prefix_of(Arena *arena, const Inventory *inventory);
 ManagedProject find_managed_project(Arena *arena, const Host *host, const char *prefix);
 
@@ -47,7 +48,8 @@ const Error *plan_offline(const Problem *problem, Lab *lab, const Judgements *ju
 
 // Makes the plan the fix of each finding that it mends.
 void give_plan_as_fix(const Problem *problem, const FixPlan *plan, Judgements *judgements);
-// Both steps for each input of `check` that is an environment or a list of packages.
+// Calls plan_offline() and give_plan_as_fix() for each input of `check` that is an environment or a
+// list of packages.
 const Error *advise_plans(Arena *arena, const Examiner *examiner, Judgements *judgements);
 
 // in_copy.c
@@ -67,6 +69,6 @@ typedef struct {
 const Error *plan_in_copy(const Problem *problem, const Examiner *examiner, Workspace *workspace,
                           const TrialOptions *options, Lab *on_facts, const Judgements *checked,
                           FixPlan *plan, Findings *observed);
-// Carries a proven plan out on the real environment, and gives its judgements then.
+// Applies a proven plan to the real environment, and judges the result into `after`.
 const Error *apply_plan(const Problem *problem, const Examiner *examiner, Workspace *workspace,
                         FixPlan *plan, Judgements *after);

@@ -18,13 +18,13 @@ typedef struct {
     const TrialOptions *options;
     Installers installers;
     Arena *lease_owner;
-    bool is_reset; // nothing has changed the copy since it was made like the environment
+    bool is_reset; // the copy still matches the environment
     Map releases;  // a query -> its Release
     size_t trials, failures;
     const Error *first_failure;
 } CopyLab;
 
-static void tell(const TrialOptions *options, Arena *arena, const char *line)
+static void show_step(const TrialOptions *options, Arena *arena, const char *line)
 {
     if (options->progress)
         options->progress(options->progress_data, str_printable(arena, line));
@@ -51,7 +51,7 @@ static const Error *reset(CopyLab *lab)
     return protect(lab);
 }
 
-// NULL if the search can go on without the candidate that failed.
+// Counts a failed candidate. Returns NULL if the search can go on without it.
 static const Error *note_failure(CopyLab *lab, const Error *error)
 {
     TRY(check_interruption(lab->arena));
@@ -83,8 +83,8 @@ static const Error *find_release(Lab *base, const ReleaseQuery *query, Release *
 
 typedef enum { KEEP_RELEASES, KEEP_PINS, KEEP_NOTHING } Restraint;
 
-// uv and pip ignore the requirements of installed packages that they are not asked for, and would
-// break them in silence.
+// uv and pip ignore the requirements of installed packages that they were not asked about, and
+// would silently break them. So those requirements are passed as constraints.
 static Strings constraints_for(const CopyLab *lab, const Recipe *recipe, Restraint restraint)
 {
     Arena *arena = lab->arena;
@@ -139,8 +139,8 @@ static bool are_same_changes(const PackageChanges *a, const PackageChanges *b)
     return a->count == b->count;
 }
 
-// The plan is printed with no constraints, so it names as many releases as it takes to give the
-// same result without them.
+// The printed plan has no constraints, so it must pin enough releases to give the same result
+// without them.
 static const Error *pin_releases(CopyLab *lab, const Recipe *recipe, bool was_restrained,
                                  Resolution *resolution)
 {
@@ -151,7 +151,8 @@ static const Error *pin_releases(CopyLab *lab, const Recipe *recipe, bool was_re
         if (change && change->to && step->action != STEP_REMOVE &&
             !is_conda_installer(step->installer))
             recipe_put(arena, &resolution->recipe, step_to_release(arena, step, change->to));
-        else if (change || !str_equal(step->requirement, step->name)) // or else it does nothing
+        // Otherwise the step does nothing.
+        else if (change || !str_equal(step->requirement, step->name))
             recipe_put(arena, &resolution->recipe, *step);
     }
     PackageChanges unrestrained = resolution->changes;
@@ -213,7 +214,8 @@ static const Error *run_installers(Installers *installers, const Recipe *recipe,
     return NULL;
 }
 
-// An installer that is stopped at a shared file starts again, once the copy has its own.
+// An installer that tries to write to a shared file is stopped. The copy then gets its own file,
+// and the installer is run again.
 static const Error *install(CopyLab *lab, const Resolution *resolution, bool *is_made)
 {
     for (int stops = 0;; stops++) {
@@ -265,9 +267,9 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
 {
     CopyLab *lab = (CopyLab *)base;
     Strings lines = plan_lines(arena, &(FixPlan){resolution->recipe, .conda = lab->problem->conda});
-    tell(lab->options, arena,
-         str_format(arena, "trial %zu of at most %zu: %s", ++lab->trials, base->most_trials,
-                    str_join(arena, &lines, " && ")));
+    show_step(lab->options, arena,
+              str_format(arena, "trial %zu of at most %zu: %s", ++lab->trials, base->most_trials,
+                         str_join(arena, &lines, " && ")));
     bool is_made;
     TRY(install(lab, resolution, &is_made));
     return is_made ? check_environment(arena, lab->examiner,
@@ -291,7 +293,7 @@ static const Error *run_command(Lab *base, Arena *arena, const Resolution *resol
     Strings command = workspace_command(arena, lab->workspace, &lab->options->command);
     const Host *host = host_of_copy(arena, lab, &resolution->recipe);
     for (int stops = 0; stops <= MAX_STOPPED_WRITES; stops++) {
-        TRY(lab->is_reset ? NULL : protect(lab)); // the installer has linked to its cache
+        TRY(lab->is_reset ? NULL : protect(lab)); // the installer has made hard links to its cache
         lab->is_reset = false;
         Supervision supervision = {lab->options->timeout_ms, NULL,
                                    lab->installers.supervision.leases};
@@ -365,12 +367,12 @@ const Error *plan_in_copy(const Problem *problem, const Examiner *examiner, Work
                     workspace->copy.to,
                     true,
                     {INSTALL_TIMEOUT_MS, plan->project.folder}}};
-    // No trial could end such a fault, so the user hears of it at once.
+    // No trial could end such a fault, so report it at once.
     if (has_fault_beyond_packages(&plan->unmended))
         return NULL;
     TrialResult before = {true, .checked = *checked, .proof = plan->proof};
     if (options->command.count) {
-        tell(options, arena, "running the command in a copy of the environment");
+        show_step(options, arena, "running the command in a copy of the environment");
         TRY(reset(&lab));
         TRY(run_command(&lab.lab, arena, &(Resolution){0}, &before));
     }
@@ -402,8 +404,8 @@ typedef struct {
     Judgements *after;
 } Applying;
 
-// A project's tool resolves afresh, and an index may change, so the result is compared with the
-// plan that was proven.
+// Compares the changed environment with the plan that was proven. They can differ, since a
+// project's tool resolves afresh and an index may change.
 static const Error *verify(Applying *applying, Arena *arena)
 {
     const Problem *problem = applying->problem;

@@ -11,12 +11,6 @@
 
 enum { MAX_QUOTED = 500, DATE_LENGTH = sizeof "2025-06-10" - 1 };
 
-static void add_words(Arena *arena, Strings *command, const char *words)
-{
-    Strings list = str_split(arena, words, " ");
-    APPEND(arena, command, &list);
-}
-
 static const char *python_of(const Installers *installers)
 {
     return path_join(installers->arena, installers->prefix, "bin/python");
@@ -60,7 +54,7 @@ Installer usable_installer(const Installers *installers, Installer installer)
     return has_uv == has_pip ? installer : has_uv ? INSTALLER_UV : INSTALLER_PIP;
 }
 
-// The program and its first words, which aim it at the environment. Empty if it is not installed.
+// The program, with the words that point it at the environment. Empty if it is not installed.
 static Strings start_command(const Installers *installers, PackageTool tool, const char *verb)
 {
     Arena *arena = installers->arena;
@@ -83,8 +77,8 @@ static Strings start_command(const Installers *installers, PackageTool tool, con
     return command;
 }
 
-// None of the user's settings may send an install to another place, or let pip remove a package
-// from one.
+// Clears the user's variables that could send an install elsewhere, or let pip uninstall a package
+// from outside the environment.
 static Strings variables_for(const Installers *installers, PackageTool tool)
 {
     const char *const settings[][2] = {
@@ -147,7 +141,7 @@ static const Error *lacks_tool(const Installers *installers, PackageTool tool)
                                                                : package_tool_name(tool));
 }
 
-// pip reports an index that it cannot reach as one that lacks the package, after it has retried.
+// pip reports an unreachable index as a missing package too, but only after "Retrying".
 static bool has_no_solution(const SupervisedRun *result)
 {
     static const char *const phrases[] = {"No solution found",    "No matching distribution",
@@ -295,7 +289,7 @@ static const Error *whole_command(const Installers *installers, const PlanComman
         PUSH(arena, command, "--only-binary=:all:");
     if (plan->installs && plan->tool == TOOL_UV_PIP && installers->is_copy)
         PUSH(arena, command,
-             "--link-mode=hardlink"); // a program could write through a symbolic link
+             "--link-mode=hardlink"); // with symbolic links, a program could write to the cache
     return NULL;
 }
 
@@ -327,7 +321,8 @@ static void read_dry_run(Arena *arena, PackageTool tool, const SupervisedRun *re
         add_change(arena, changes, json_array_get(linked, i), true);
 }
 
-// No option or variable takes such a setting back: with an empty --prefix, pip installs below /.
+// Refuses a configured target, prefix or root. No option or variable can undo one: with an empty
+// --prefix, pip installs below /.
 static const Error *check_settings(Installers *installers, PackageTool tool)
 {
     static const struct {
@@ -372,7 +367,8 @@ const Error *installer_dry_run(Installers *installers, const PlanCommand *plan,
     TRY(check_settings(installers, plan->tool)); // even a dry run of uv makes its target folder
     add_words(arena, &command,
               plan->tool == TOOL_PIP ? "--dry-run --quiet --report=-" : "--dry-run");
-    if (constraints->count && plan->tool != TOOL_CONDA) { // conda keeps the installed packages' own
+    // Conda respects installed packages' requirements anyway.
+    if (constraints->count && plan->tool != TOOL_CONDA) {
         const char *list;
         TRY(program_input(arena, scratch, str_join(arena, constraints, "\n"), &list));
         PUSH(arena, &command, str_format(arena, "--constraint=%s", list));

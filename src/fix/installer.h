@@ -1,5 +1,5 @@
-// Has the user's own uv, pip or conda look releases up, resolve and install, since those know the
-// index and the logins. uv and pip are told to take only wheels, so they run no package's code.
+// Looks up releases, resolves and installs through the user's own uv, pip or conda, since those
+// know the indexes and logins. uv and pip may take only wheels, so they run no package's code.
 #pragma once
 
 #include "fix/planning.h"
@@ -12,9 +12,9 @@ typedef struct {
     const char *prefix; // of the environment that they act on
     bool is_copy;
     Supervision supervision;
-    bool has_broken_lease;  // set when one of them was stopped for that
+    bool has_broken_lease;  // an installer was stopped for writing to a shared file
     Map listings;           // the releases of each name, from pip or conda
-    bool has_safe_settings; // pip's have been checked
+    bool has_safe_settings; // check_settings() has passed
 } Installers;
 
 // The environment's own installer if it is there, and otherwise the other of uv and pip.
@@ -29,5 +29,5 @@ const Error *installer_dry_run(Installers *installers, const PlanCommand *comman
 // `changes` names the packages that a project's tool must take as wheels.
 const Error *installer_run(Installers *installers, const PlanCommand *command,
                            const PackageChanges *changes);
-// Such an error would end every other trial in the same way.
+// A full disk would fail every other trial too, so it ends the search.
 bool is_lack_of_space(const Error *error);

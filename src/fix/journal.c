@@ -21,10 +21,10 @@
 enum { MAX_JOURNAL_BYTES = 64 << 20 };
 
 typedef struct {
-    const char *folder; // that holds the journal and the backup
+    const char *folder; // holds the journal and the backup
     PackageChanges changes;
     ManagedProject project;
-    bool is_finished; // so the next two are known
+    bool is_finished; // the next two fields are known
     MirrorDifferences differences;
     Strings fingerprint;
 } Journal;
@@ -40,7 +40,7 @@ static Mirror project_backup_of(Arena *arena, const Journal *journal)
     return (Mirror){journal->project.folder, path_join(arena, journal->folder, "project")};
 }
 
-// Differs once a package has been installed or removed, or the project's files have been edited.
+// A summary that changes when a package is installed or removed, or the project's files are edited.
 static Strings fingerprint_of(Arena *arena, const char *prefix, const ManagedProject *project)
 {
     static const char *const globs[] = {"lib/python*/site-packages/*.dist-info",
@@ -118,15 +118,15 @@ static const Error *read_journal(Arena *arena, const char *folder, Journal *jour
     return is_valid ? NULL : error_new(arena, ERROR_DAMAGED, "%s is damaged", path);
 }
 
-// The journal goes first, so that a half-deleted backup is never taken for a whole one.
+// The journal is deleted first, so that a half-deleted backup is never taken for a whole one.
 static const Error *discard(Arena *arena, const char *folder)
 {
     TRY(remove_tree(arena, path_join(arena, folder, JOURNAL)));
     return remove_tree(arena, folder);
 }
 
-// Nothing says which changes were the installer's. A venv may share its folder with a project, so
-// a file that is new or newer outside the installers' folders is the user's.
+// Works out which changes were the installer's. A venv may share its folder with a project, so a
+// new or changed file outside the installers' folders is taken to be the user's.
 static const Error *find_differences(Arena *arena, const Mirror *backup,
                                      MirrorDifferences *differences)
 {
@@ -154,7 +154,7 @@ static const Error *complete_differences(Arena *arena, const Workspace *workspac
     return NULL;
 }
 
-// It may be run any number of times, and needs no free space but for the project's files.
+// Restoring may be repeated safely, and needs free space only for the project's files.
 static const Error *restore(Arena *arena, const Workspace *workspace, Journal *journal)
 {
     Mirror backup = backup_of(arena, workspace, journal),
@@ -246,7 +246,8 @@ const Error *journal_apply(Arena *arena, const Workspace *workspace, const FixPl
                      error->message, second->message, str_shell_word(arena, workspace->prefix));
 }
 
-// Undoing only the plan's part of a later state could mix the files of two releases.
+// Refuses to undo if the environment has changed since the plan, as that could mix the files of two
+// releases.
 static const Error *check_unchanged(Arena *arena, const Workspace *workspace,
                                     const Journal *journal)
 {
@@ -270,7 +271,7 @@ static const Error *check_unchanged(Arena *arena, const Workspace *workspace,
                      str_join(arena, &steps, ", "));
 }
 
-// Where an undo puts the files that it would delete or replace, and that are newer than the
+// Where an undo saves each file that it would delete or replace, if the file is newer than the
 // journal.
 typedef struct {
     const char *state;
@@ -311,8 +312,8 @@ static const Error *shelve_newer(Arena *arena, Shelf *shelf, const char *top, co
     return NULL;
 }
 
-// An undo may come weeks after the apply, or after its kill, when the user has edited the project's
-// files or saved their own in a folder that the plan added.
+// Saves the user's later work. An undo may come weeks after the apply, when the user has edited the
+// project's files or put their own in a folder that the plan added.
 static const Error *keep_later_work(Arena *arena, const Workspace *workspace,
                                     const Journal *journal, const char **kept)
 {
@@ -338,8 +339,8 @@ const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChang
                *undo = path_join(arena, workspace->state, UNDO);
     Journal journal;
     if (!is_file(path_join(arena, applying, JOURNAL))) {
-        if (is_folder(
-                applying)) // a run was cut short before it changed anything, or after it undid all
+        // A run may have been cut short before it changed anything, or after it undid all.
+        if (is_folder(applying))
             return discard(arena, applying);
         if (!is_file(path_join(arena, undo, JOURNAL))) {
             TRY(discard(arena, undo));

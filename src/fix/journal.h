@@ -8,7 +8,7 @@
 #include "fix/workspace.h"
 #include "model/fix_plan.h"
 
-// Changes the real environment. Its programs must be run with these leases.
+// Changes the real environment. Any program that it starts must be run with these leases.
 typedef const Error *JournaledChange(void *context, Arena *arena, const Leases *leases);
 
 // An error if an earlier apply or undo was cut short, and --undo must come first.
@@ -16,7 +16,7 @@ const Error *journal_check_settled(Arena *arena, const char *prefix);
 // If `change` fails, the old state is restored.
 const Error *journal_apply(Arena *arena, const Workspace *workspace, const FixPlan *plan,
                            JournaledChange *change, void *context);
-// Gives the changes that the undo made. Files that it takes away, and that were written after the
-// journal, are put in a new folder, and `kept` is set to that.
+// Sets `changes` to what the undo did. Any file that it removes, and that is newer than the
+// journal, is saved in a new folder, to which `kept` is set.
 const Error *journal_undo(Arena *arena, const Workspace *workspace, PackageChanges *changes,
                           const char **kept);

@@ -15,8 +15,8 @@ static const Error *next_release(Arena *arena, Lab *lab, const Ladder *ladder, c
                              release);
 }
 
-// Where each try is an install, the ladder skips patch releases after its first rung: 4.53.0 leads
-// down to 4.52.4, 4.51.3 and 4.50.3. Versions such as xformers' 0.0.32 have no other series.
+// Where each trial is an install, the ladder skips patch releases after its first rung: 4.53.0
+// leads down to 4.52.4, 4.51.3 and 4.50.3. A 0.0.x version, as xformers has, skips nothing.
 static const Error *add_rung(Arena *arena, Lab *lab, Ladder *ladder)
 {
     size_t count = ladder->rungs.count;
@@ -78,6 +78,6 @@ const char *days_later(Arena *arena, const char *date, int days)
     if (!strptime(date, "%Y-%m-%d", &day))
         return date;
     day.tm_mday += days;
-    timegm(&day); // which carries the days over into months
+    timegm(&day); // normalises the day, month and year
     return str_format(arena, "%04d-%02d-%02d", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
 }

@@ -10,14 +10,14 @@
 
 enum { RANK_OF_GUESS = 2, RANK_OF_WARNING = 3, MAX_LEADS = 200 };
 
-// One fault of one state.
+// The state for reading the leads of one fault.
 typedef struct {
     Arena *arena;
     const Problem *problem;
     const Lab *lab;
     State *state;
     const char *fault;
-    unsigned rank; // that all its leads start from
+    unsigned rank; // added to the rank of each of its leads
     bool is_for_name;
 } Reader;
 
@@ -29,7 +29,8 @@ static const char *kept_text(const Reader *reader, const char *text)
                         : str_copy(reader->arena, text);
 }
 
-// Releases, addresses and temporary paths change from trial to trial, and would look like progress.
+// Drops the words with digits or slashes. Releases, addresses and temporary paths change from trial
+// to trial, which would look like progress.
 static const char *without_details(Arena *arena, const char *text)
 {
     Strings words = str_split(arena, text, BLANKS), kept = {0};
@@ -60,7 +61,8 @@ const char *fault_key(Arena *arena, const Problem *problem, const Finding *findi
                  !verdict_passes(finding->effect, problem->fails_on_jit);
     if (finding->ignored || !(stops || finding->is_failure))
         return NULL;
-    // A command can be mended where there is no GPU, as on a login node, or no GPU package.
+    // With a command, the lack of a GPU or GPU package is no fault, so it can be mended on a login
+    // node.
     if (problem->has_command &&
         (finding->rule == RULE_NO_GPU || (finding->rule == RULE_NO_GPU_CODE && !finding->package)))
         return NULL;
@@ -89,7 +91,7 @@ bool may_move(const Problem *problem, const Package *package)
            !strings_contain(&problem->local_packages, package->name);
 }
 
-static const Package *own(const Reader *reader, const Package *package)
+static const Package *installed_as(const Reader *reader, const Package *package)
 {
     return installed_counterpart(reader->arena, &reader->state->installed, package);
 }
@@ -149,7 +151,7 @@ static void add_variable(const Reader *reader, Recipe *recipe, const Fix *step)
 // False if only a person can carry the step out.
 static bool add_to_recipe(const Reader *reader, const Fix *step, Recipe *recipe)
 {
-    const Package *package = own(reader, step->package);
+    const Package *package = installed_as(reader, step->package);
     bool is_added = true;
     switch (step->kind) {
     case FIX_REINSTALL:
@@ -181,28 +183,30 @@ static void add_ways(const Reader *reader, const Finding *finding)
     unsigned rank = 0;
     const ImportFault *import = finding->import_fault;
     EACH_WAY (way, finding->fix) {
-        // The release of an absent module's package is best taken from its user's time.
-        Lead lead = {.rank = rank, .suits = own(reader, import ? import->user : way->suits)};
+        // For an absent module, prefer a release from the time of the package that imports it.
+        Lead lead = {.rank = rank,
+                     .suits = installed_as(reader, import ? import->user : way->suits)};
         bool is_typed = true;
         EACH_STEP (step, way)
             is_typed &= add_to_recipe(reader, step, &lead.recipe);
         if (way->kind == FIX_MOVE)
-            add_move(reader, own(reader, way->package), way->direction, own(reader, way->suits),
-                     rank);
+            add_move(reader, installed_as(reader, way->package), way->direction,
+                     installed_as(reader, way->suits), rank);
         else if (is_typed && !recipe_is_empty(&lead.recipe))
             add_lead(reader, lead);
-        // The right build mends the features that nothing has tried too, which added libraries may
-        // not.
+        // Rank the ways after a replacement much lower. The right build also mends features that
+        // nothing has tried yet, which adding libraries may not.
         rank += way->kind == FIX_REPLACE ? RANK_OF_WARNING : is_typed || way->kind == FIX_MOVE;
     }
     EACH_WAY (way, finding->fix) // either of two packages can be moved to suit the other
         if (way->kind == FIX_MOVE && way->suits)
-            add_move(reader, own(reader, way->suits), MOVE_EITHER_WAY, own(reader, way->package),
-                     MAX(rank, RANK_OF_GUESS));
+            add_move(reader, installed_as(reader, way->suits), MOVE_EITHER_WAY,
+                     installed_as(reader, way->package), MAX(rank, RANK_OF_GUESS));
 }
 
-// Whether the framework has also left the range that the user of the pin's package wants, as torch
-// does under whisperx after `-U torch`. Then moving the package to suit it would be a detour.
+// Whether an application that needs the pin's package also rejects the installed framework, as
+// whisperx does after `pip install -U torch`. Then the framework should go back, and moving the
+// package to suit it would be a detour.
 static bool is_held_by_application(const Reader *reader, const Pin *broken)
 {
     const Installed *installed = &reader->state->installed;
@@ -227,10 +231,11 @@ static void add_broken_pins(const Reader *reader, const Finding *finding)
     const Installed *installed = &reader->state->installed;
     const ImportFault *import = finding->import_fault;
     const Fix *move = fix_way_of_kind(finding->fix, FIX_MOVE);
-    const Package *const at_fault[] = {
-        own(reader, finding->package), own(reader, finding->found_for),
-        import ? own(reader, import->user) : NULL, import ? own(reader, import->provider) : NULL,
-        move ? own(reader, move->package) : NULL};
+    const Package *const at_fault[] = {installed_as(reader, finding->package),
+                                       installed_as(reader, finding->found_for),
+                                       import ? installed_as(reader, import->user) : NULL,
+                                       import ? installed_as(reader, import->provider) : NULL,
+                                       move ? installed_as(reader, move->package) : NULL};
     EACH (pin, &installed->pins) {
         bool is_conda = pin->user->is_conda_record, has_user = false, has_used = false;
         EACH_ROW (package, at_fault) {
@@ -250,7 +255,7 @@ static void add_broken_pins(const Reader *reader, const Finding *finding)
     }
 }
 
-// Which way another build may lie, for the rules that any package's build can break.
+// Whether another release of the package might end this finding, and in which direction.
 static bool suggests_move(const Finding *finding, MoveDirection *direction)
 {
     switch (finding->rule) {
@@ -282,7 +287,7 @@ static bool suggests_move(const Finding *finding, MoveDirection *direction)
 static void add_other_builds(const Reader *reader, const Finding *finding)
 {
     MoveDirection direction;
-    const Package *package = own(reader, finding->package);
+    const Package *package = installed_as(reader, finding->package);
     // The default index has no release for the other vendor's GPUs.
     if (!package || finding->is_about_vendor || finding->package->build.is_rocm ||
         !suggests_move(finding, &direction))
@@ -308,20 +313,20 @@ static void add_other_builds(const Reader *reader, const Finding *finding)
     if (!is_pinned)
         add_move(reader, package, direction, NULL, rank);
     if (is_vendors)
-        add_move(reader, own(reader, finding->found_for), direction, NULL, rank + 1);
+        add_move(reader, installed_as(reader, finding->found_for), direction, NULL, rank + 1);
 }
 
-// The driver's complaint about PTX names no package. A compiler of the driver's own CUDA release
-// writes what it can read.
+// The driver's error about PTX names no package. So try compilers of the driver's own CUDA release,
+// whose PTX it can read.
 static void add_older_compilers(const Reader *reader, Version cuda)
 {
     static const char *const compilers[] = {"nvidia-cuda-nvcc", "nvidia-cuda-nvrtc", "nvidia-nvvm"};
     Lead lead = {0};
     EACH (package, &reader->state->installed.packages) {
-        Version own = version_cut(version_scan((*package)->version, NULL), 2);
+        Version release = version_cut(version_scan((*package)->version, NULL), 2);
         EACH_ROW (name, compilers)
-            if (str_starts((*package)->name, *name) && own.part[0] == cuda.part[0] &&
-                version_compare(own, cuda) > 0)
+            if (str_starts((*package)->name, *name) && release.part[0] == cuda.part[0] &&
+                version_compare(release, cuda) > 0)
                 add_step(reader, &lead.recipe, STEP_INSTALL, (*package)->installer,
                          str_format(reader->arena, "%s==%u.%u.*", (*package)->name, cuda.part[0],
                                     cuda.part[1]));
@@ -330,8 +335,8 @@ static void add_older_compilers(const Reader *reader, Version cuda)
         add_lead(reader, lead);
 }
 
-// A system's cuDNN for CUDA 13 has the soname of a wheel's for CUDA 12, and loads unless the
-// wheel's folder comes first.
+// A system's cuDNN for CUDA 13 has the same soname as a wheel's for CUDA 12, and may load in its
+// place. So try putting the wheel's folder first.
 static void add_own_copy(const Reader *reader, const Finding *finding, const Inventory *inventory)
 {
     MoveDirection direction;
@@ -339,7 +344,7 @@ static void add_own_copy(const Reader *reader, const Finding *finding, const Inv
         return;
     Arena *arena = reader->arena;
     Strings folders = {0};
-    EACH (file, &finding->files) { // one finding covers cuRAND too
+    EACH (file, &finding->files) { // one finding may cover several libraries
         const char *folder =
             **file == '/' ? folder_of_own_copy(arena, inventory->world, *file) : NULL;
         if (folder)
@@ -360,11 +365,12 @@ static void add_leads(const Reader *reader, const Finding *finding)
     add_other_builds(reader, finding);
     add_broken_pins(reader, finding);
     if (finding->is_failure && finding->fix && fix_way_of_kind(finding->fix, FIX_MOVE))
-        add_move(reader, own(reader, finding->found_for), MOVE_EITHER_WAY,
-                 own(reader, finding->fix->package), RANK_OF_WARNING);
+        add_move(reader, installed_as(reader, finding->found_for), MOVE_EITHER_WAY,
+                 installed_as(reader, finding->fix->package), RANK_OF_WARNING);
 }
 
-// Leads against a later fault wait until those against the first have had their turn.
+// Starts a new fault, unless the state has it. Leads for later faults rank behind those for the
+// first.
 static bool start_fault(Reader *reader, const char *key, Rule rule, const char *message)
 {
     if (has_fault(&reader->state->faults, key))
@@ -375,7 +381,8 @@ static bool start_fault(Reader *reader, const char *key, Rule rule, const char *
     return true;
 }
 
-// Two wheels that own the same files are only a warning, but a plan must not leave them so.
+// Whether the plan itself made two wheels own the same files. That is only a warning, but a plan
+// must not leave it.
 static bool is_overlap_of_plan(const Reader *reader, const Finding *finding)
 {
     if (finding->rule != RULE_PACKAGE_OVERLAP || finding->ignored || !finding->fix)
@@ -392,7 +399,7 @@ static bool is_overlap_of_plan(const Reader *reader, const Finding *finding)
     return false;
 }
 
-// Of NVIDIA's wheels for two CUDA majors, the one that stays is the one that a package requires.
+// If NVIDIA's wheels for two CUDA majors overlap, keeps the one that a package requires.
 static void keep_required_build(const Reader *reader, const Fix *removal, Recipe *recipe)
 {
     const Installed *installed = &reader->state->installed;
@@ -413,7 +420,7 @@ static void keep_required_build(const Reader *reader, const Fix *removal, Recipe
     add_to_recipe(reader, fix_reinstall(reader->arena, required), recipe);
 }
 
-// All overlaps are mended in one step, and first: they cause other faults.
+// All overlaps are mended first and in one step, since they cause other faults.
 static void add_overlaps(Reader *reader, const Judgements *judgements)
 {
     Lead lead = {0};

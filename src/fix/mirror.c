@@ -90,8 +90,8 @@ const char *with_folder_replaced(Arena *arena, const char *text, const Strings *
     return text_string(&result);
 }
 
-// Size and time alone do not tell: conda gives the files of two releases the same time. So a file
-// that was made or changed after `since` counts as different.
+// Size and modification time are not enough, since conda gives the files of two releases the same
+// time. So a file whose inode changed after `since` counts as different.
 static bool is_same_file(const struct stat *kept, const struct stat *checked, struct timespec since)
 {
     if (kept->st_ino == checked->st_ino && kept->st_dev == checked->st_dev)
@@ -104,8 +104,8 @@ static bool is_same_file(const struct stat *kept, const struct stat *checked, st
            kept->st_mtim.tv_nsec == checked->st_mtim.tv_nsec;
 }
 
-// `to` must not exist. The time is kept, since Python's cached bytecode depends on it, and is set
-// last, so that a file that was cut short never looks whole.
+// `to` must not exist. The modification time is kept, since Python's cached bytecode depends on it.
+// It is set last, so that a copy that was cut short never looks whole.
 static bool copy_file(const char *from, const char *to, const struct stat *status, bool only_clones)
 {
     int source = open(from, O_RDONLY | O_CLOEXEC);
@@ -143,8 +143,8 @@ static bool place_file(const Mirror *mirror, const char *from, const char *to,
     return copy_file(from, to, status, false);
 }
 
-// A script whose first line named the original would silently test the original. NULL if the file
-// needs no change.
+// The text of a script or .pth file with the copy's path in it, or NULL if it needs no change. A
+// script whose first line named the original would silently test the original.
 static const char *relocated_text(Arena *arena, const Mirror *mirror, const char *relative,
                                   const struct stat *status)
 {
@@ -256,7 +256,7 @@ static bool links_to_outside_file(Arena *arena, const Mirror *mirror, const char
 
 const Error *mirror_update(Arena *arena, const Mirror *mirror, const char *relative)
 {
-    if (!mirror->links_all) // which restores a backup, and must finish
+    if (!mirror->links_all) // `links_all` restores a backup, which must not be interrupted
         TRY(check_interruption(arena));
     const char *from = below(arena, mirror->from, relative);
     struct stat status;
@@ -342,7 +342,7 @@ static const Error *compare_folder(Arena *arena, const Mirror *mirror, const cha
             PUSH(arena, &differences->added, str_copy(arena, *path));
         }
         if (is_same && drops_same)
-            (void)remove(to); // a folder stays unless it is empty
+            (void)remove(to); // remove() leaves a folder that is not empty
     }
     return NULL;
 }

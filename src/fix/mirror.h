@@ -10,18 +10,19 @@
 
 typedef struct {
     const char *from, *to;
-    // The copy is to be run, so scripts and links that name the original must name the copy. These
-    // are the spellings of the original's path. Empty for a backup.
+    // The spellings of the original's path, which scripts and links in the copy must not keep.
+    // Empty for a backup, which is never run.
     Strings spellings;
-    struct timespec made; // when the last whole update ended; a file changed since then is redone
-    bool links_all;       // small files too, which takes no space
-    Strings private_folders; // relative; a program has tried to write to a large file in each
+    struct timespec made; // when the last full update ended; a file changed since is copied again
+    bool links_all;       // hard-link small files too, which takes no space
+    // Relative folders in which a program has tried to write to a large file.
+    Strings private_folders;
 } Mirror;
 
 // Makes `relative` ("" for everything) the same in the copy as in the original.
 const Error *mirror_update(Arena *arena, const Mirror *mirror, const char *relative);
-// Gives the copy its own bytes of every file that has another name somewhere, or else leases the
-// file. An installer's hard links to its cache count too.
+// Makes every hard-linked file of the copy safe to write near: it is either copied or leased. An
+// installer's hard links to its cache count too.
 const Error *mirror_protect(Arena *arena, Arena *owner, const Mirror *mirror, Leases *leases);
 // Adds the folders of the broken leases to `private_folders`.
 void mirror_note_writes(Arena *arena, Mirror *mirror, const Leases *leases);

@@ -27,7 +27,7 @@ static const KnownFacts *known_of(FactsLab *lab)
     return &lab->known;
 }
 
-// Those whose files have been read, newest first. Nothing is known of conda's packages.
+// The releases whose files have been read, newest first. There are none for conda's packages.
 static const KnownReleases *releases_of(FactsLab *lab, const char *name, Installer installer)
 {
     static const KnownReleases none;
@@ -81,7 +81,8 @@ static const char *planned_version(const Resolver *resolver, const char *name,
     return present && counts_installed ? present->version : NULL;
 }
 
-// SIZE_MAX if the release contradicts what is decided.
+// How many other packages this release would force to change. SIZE_MAX if it contradicts a
+// decision.
 static size_t count_disturbed(const Resolver *resolver, const char *name,
                               const KnownRelease *release)
 {
@@ -105,7 +106,7 @@ static size_t count_disturbed(const Resolver *resolver, const char *name,
     return count;
 }
 
-// The newest of those that disturb the fewest other packages. NULL if none is known.
+// The newest of the releases that disturb the fewest other packages. NULL if none is known.
 static const KnownRelease *choose_release(const Resolver *resolver, const char *name,
                                           const char *specifiers, Installer installer)
 {
@@ -123,7 +124,7 @@ static const KnownRelease *choose_release(const Resolver *resolver, const char *
     return best;
 }
 
-// The recipe names the package with a range, which a dependency's exact pin can narrow.
+// Whether the recipe gives the package a range that this exact pin can narrow.
 static bool is_left_open(const Resolver *resolver, const PythonRequirement *requirement)
 {
     const PackageStep *step = recipe_step(resolver->recipe, requirement->name);
@@ -142,8 +143,8 @@ static bool is_still_required(const Resolver *resolver, const char *name)
     return recipe_step(resolver->recipe, name) != NULL;
 }
 
-// cuDNN's wheels for CUDA 12 and 13 own the same files, so the one that nothing needs any more must
-// go. That deletes the other's files too. True if there was such a wheel.
+// cuDNN's wheels for CUDA 12 and 13 own the same files, so the one that is no longer needed must be
+// removed. That deletes the shared files, so the other is reinstalled. True if a wheel was removed.
 static bool replace_other_builds(Resolver *resolver, const char *name, Installer installer)
 {
     Arena *arena = resolver->lab->arena;
@@ -214,7 +215,8 @@ static void require(Resolver *resolver, const PythonRequirement *requirement, In
             resolution->is_possible = false;
 }
 
-// Pins go first, or a bare requirement on cuBLAS would take another release than torch's pin.
+// Exact pins are resolved first, or a bare requirement on cuBLAS would take another release than
+// torch pins.
 static void require_pending(Resolver *resolver, Installer installer)
 {
     PythonRequirements *pending = &resolver->pending;
@@ -274,7 +276,7 @@ static const Error *resolve(Lab *base, const Recipe *recipe, Resolution *resolut
     return NULL;
 }
 
-// A build for another Python stands in for this one's, whose own calls into Python would differ.
+// Drops the Py* imports of a stand-in, since a build for this Python would import other symbols.
 static void drop_python_imports(Arena *arena, const SavedPackage *facts)
 {
     EACH (file, &facts->files) {
@@ -301,7 +303,7 @@ static const Error *place(FactsLab *lab, Arena *arena, const PackageChange *chan
     if (package.source == FACTS_STAND_IN)
         drop_python_imports(arena, package.facts);
     if (!package.facts && str_equal(change->from, change->to))
-        return NULL; // a reinstall whose files are not known: they stay as they are
+        return NULL; // a reinstall with unknown files changes nothing
     bool is_requested = false;
     EACH (placed, &world->placed)
         is_requested |= placed->is_requested && str_equal(placed->name, change->name);
@@ -330,7 +332,7 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
     const World *kept = arena_copy(arena, &world, sizeof world);
     Inventory *inventory = arena_copy(arena, &(Inventory){world.name}, sizeof *inventory);
     if (world_predict(arena, &lab->examiner->scan, kept, inventory))
-        return NULL; // as when --package names one that the recipe replaced
+        return NULL; // as when the recipe replaced the one that --package names
     *trial = (TrialResult){true, inventory->packages};
     judge_trial(arena, lab->examiner, &kept->host, inventory, &trial->checked);
     trial->proof =
@@ -340,7 +342,7 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
     return NULL;
 }
 
-// PyTorch declares each build's CUDA and targets, which saves unpacking its facts.
+// Rules a torch release out by its declared CUDA and targets, which saves unpacking its facts.
 static bool rules_out(Lab *base, const Resolution *resolution)
 {
     FactsLab *lab = (FactsLab *)base;
@@ -373,13 +375,13 @@ Lab *facts_lab(const Problem *problem, const Examiner *examiner, const Inventory
     return &lab->lab;
 }
 
-// The faults that only releases which are not known offline could mend. With many of them, as for
-// vllm on an old driver, a search would take long and mend too little to be worth printing.
+// Counts the faults that only a release unknown offline could mend. With many of them, as for vllm
+// on an old driver, a search would be slow and mend too little to print.
 static size_t count_out_of_reach(FactsLab *lab, const State *state)
 {
     size_t count = 0;
     EACH (fault, &state->faults) {
-        bool is_in_reach = fault->is_beyond_packages; // no search is spent on it
+        bool is_in_reach = fault->is_beyond_packages; // such a fault costs no search
         EACH (lead, &state->leads)
             is_in_reach |= str_equal(lead->fault, fault->key) &&
                            (!lead->moved ||
@@ -397,8 +399,8 @@ static bool is_listed(const LockInfo *lock, const char *name)
     return false;
 }
 
-// A list is installed afresh, so nothing needs removing or reinstalling that it does not name. But
-// each package that it names and that moves along needs its own new pin.
+// A list is installed afresh, so packages that it does not name need no removal or reinstall. But
+// each listed package that changes needs a new pin of its own.
 static Recipe recipe_for_list(Arena *arena, const FixPlan *plan, const LockInfo *lock)
 {
     Recipe recipe = {.variables = plan->recipe.variables};

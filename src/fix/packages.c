@@ -14,7 +14,7 @@ static const char *name_for_installer(Arena *arena, const Package *package)
     return package->is_conda_record ? package->name : package_key(arena, package->name);
 }
 
-// A trial's profiles end with it, so the two keys that the search reads are copied.
+// A trial's profiles are freed with it, so copy the two fields that the search reads.
 static const Profile *profile_copy(Arena *arena, const Profile *profile)
 {
     if (!profile)
@@ -218,7 +218,7 @@ void recipe_put(Arena *arena, Recipe *recipe, PackageStep step)
     EACH (earlier, &recipe->steps) {
         if (!str_equal(earlier->name, step.name))
             continue;
-        // An installer would see nothing to do for a package that seems to be there already.
+        // Force the install, or the installer would skip a package that seems to be there already.
         if (earlier->action != STEP_INSTALL && step.action == STEP_INSTALL)
             step.action = STEP_INSTALL_AFRESH;
         if ((earlier->action == STEP_INSTALL || earlier->action == STEP_INSTALL_AFRESH) &&

@@ -25,13 +25,13 @@ Installed installed_from(Arena *arena, const Packages *packages, const MarkerEnv
 // A Python package that conda installed is found only as conda's. NULL if there is none.
 const Package *installed_named(Arena *arena, const Installed *installed, const char *name,
                                bool is_conda);
-// The one that an installer would have to move in order to move `package`. May be NULL.
+// The installed package that an installer must change in order to change `package`. May be NULL.
 const Package *installed_counterpart(Arena *arena, const Installed *installed,
                                      const Package *package);
 PackageChanges changes_between(Arena *arena, const Installed *before, const Installed *after);
 const PackageChange *change_of(const PackageChanges *changes, const char *name);
 
-// In the package's own kind of versions, conda's or Python's.
+// Compares by conda's rules or by Python's.
 int release_compare(bool is_conda, const char *a, const char *b);
 Answer release_satisfies(Arena *arena, bool is_conda, const char *version, const char *specifiers);
 bool is_exact(const char *specifiers);
@@ -42,7 +42,7 @@ PythonRequirements requirements_that_apply(Arena *arena, const Strings *lines,
 // The pins that the changes would break. With `counts_removals`, also those on a removed package.
 Pins pins_broken_by(Arena *arena, const Installed *installed, const PackageChanges *changes,
                     bool counts_removals);
-// A package that everything else is built on, and whose releases are gigabytes apart.
+// Whether others are built on the package, so that changing its release costs gigabytes.
 bool is_framework(const Package *package);
 
 // What follows the name and the extras: "==2.8.0", or "".

@@ -19,7 +19,7 @@ typedef struct {
     const char *date;    // as above; NULL if the index gives none
 } Release;
 
-// What a recipe would come to.
+// What an installer would do for a recipe.
 typedef struct {
     bool is_possible;
     Recipe recipe; // with exact releases, as far as they are known
@@ -27,7 +27,7 @@ typedef struct {
     bool is_doubtful; // offline: it names a release whose files are not known
 } Resolution;
 
-// What a recipe came to. All of it lives in the trial's own arena.
+// The result of trying a recipe. All of it lives in the trial's own arena.
 typedef struct {
     bool is_made; // false if the recipe could not be carried out
     Packages packages;
@@ -35,7 +35,7 @@ typedef struct {
     Judgements observed;     // by the command's run, if there was one
     const char *failure;     // how the command failed; NULL if it passed or did not run
     Strings python_prefixes; // of the Pythons that the command ran
-    Proof proof;             // if it has no faults
+    Proof proof;             // what the trial proves, if it has no faults
 } TrialResult;
 
 typedef struct Lab Lab;
@@ -48,12 +48,12 @@ struct Lab {
     // Runs the command in the state that try_out() left. NULL if there is no command.
     const Error *(*run_command)(Lab *lab, Arena *arena, const Resolution *resolution,
                                 TrialResult *trial);
-    // Whether the recipe is sure to fail, by what is known without a try. May be NULL.
+    // Whether the recipe is sure to fail, judging without a trial. May be NULL.
     bool (*rules_out)(Lab *lab, const Resolution *resolution);
     Lab *screen; // a cheaper lab that may rule a recipe out first; may be NULL
     size_t most_trials;
     bool is_costly;
-    const char *copy, *prefix; // a trial's findings name the first in place of the second
+    const char *copy, *prefix; // findings name `copy`, which is shown as `prefix`
 };
 
 // What holds for a whole search.
@@ -63,7 +63,8 @@ typedef struct {
     PythonPlatform platform;
     MarkerEnvironment python;
     Installed installed; // before any change
-    // Installed from a folder or a URL. The index may have a stranger's package of the same name.
+    // Packages that were installed from a folder or a URL. They are never moved, since the index
+    // may have a stranger's package of the same name.
     Strings local_packages;
     ManagedProject project;
     const char *conda; // as in FixPlan
@@ -78,9 +79,9 @@ typedef struct {
     Recipe recipe;
     const Package *moved;
     MoveDirection direction;
-    const Package *suits; // whose release date is the best guide; may be NULL
+    const Package *suits; // the package whose release date guides the move; may be NULL
     bool is_for_name;     // the fault is a name that a Python module lacks
-    bool is_root_cause;   // it is tried first, whatever it moves
+    bool is_root_cause;   // tried first, however much it changes
 } Lead;
 
 typedef VEC(Lead) Leads;
@@ -93,7 +94,7 @@ typedef struct {
     Faults faults;
     Leads leads;
     Proof proof;
-    unsigned doubt; // that the steps so far are on the way to a plan
+    unsigned doubt; // a penalty, for new faults that the steps so far brought
 } State;
 
 // problem.c

@@ -60,8 +60,8 @@ static bool is_from_source(Arena *arena, const Host *host, const char *direct_ur
     return json_object_get(root, "dir_info") || json_object_get(root, "vcs_info");
 }
 
-// A package with a profile is a public one, even if it came from a URL as PyTorch's wheels do,
-// unless it is the user's own checkout or fork.
+// The packages that came from a folder or a URL. One that has a profile is public, as PyTorch's
+// wheels by URL are, unless it is the user's own checkout or fork.
 static Strings find_local_packages(Arena *arena, const Examiner *examiner,
                                    const Environment *environment, const Installed *installed)
 {
@@ -86,7 +86,7 @@ static Strings find_local_packages(Arena *arena, const Examiner *examiner,
     return names;
 }
 
-// A bound that the user wrote is a pin of a package that cannot move.
+// Records a bound that the user wrote, as a pin held by a package that cannot move.
 static void add_users_pin(Problem *problem, const char *source, const char *name,
                           const char *specifiers)
 {
@@ -102,7 +102,7 @@ static void add_users_pin(Problem *problem, const char *source, const char *name
          {arena_copy(arena, &(Package){source}, sizeof(Package)), name, specifiers});
 }
 
-// A list's exact pins are left out, as they are what its plan rewrites.
+// A list's exact pins are left out, since those are what its plan rewrites.
 static void add_users_pins(Problem *problem, const LockInfo *lock)
 {
     PythonRequirements required = requirements_that_apply(
@@ -117,7 +117,7 @@ static void add_users_pins(Problem *problem, const LockInfo *lock)
             add_users_pin(problem, "the list", package->name, package->specifiers);
 }
 
-// A user of micromamba often has no `conda` to paste a command into.
+// "mamba" or "micromamba", if that made the environment. Its user often has no `conda` command.
 static const char *mamba_of(Arena *arena, const char *prefix)
 {
     static const char heading[] = "# cmd: ";
@@ -169,9 +169,10 @@ static void read_dependencies(Arena *arena, const char *manifest, ManagedProject
     project->requirements = json_texts_at(arena, json_object_get(table, "project"), "dependencies");
     EACH (line, &project->requirements)
         PUSH(arena, &project->dependencies, package_key(arena, *line));
-    json_t *poetrys =
+    json_t *poetry_dependencies =
         json_object_get(json_object_get(json_object_get(table, "tool"), "poetry"), "dependencies");
-    for (void *at = json_object_iter(poetrys); at; at = json_object_iter_next(poetrys, at))
+    for (void *at = json_object_iter(poetry_dependencies); at;
+         at = json_object_iter_next(poetry_dependencies, at))
         PUSH(arena, &project->dependencies, package_key(arena, json_object_iter_key(at)));
 }
 
@@ -192,7 +193,7 @@ static bool take_project(Arena *arena, const char *folder, Manager manager, Mana
     return true;
 }
 
-// An environment that lies elsewhere is tied to the project in the current folder or above it.
+// For an environment that is stored outside its project, looks in the current folder and above it.
 static void find_project_above(Arena *arena, Manager manager, ManagedProject *project)
 {
     for (const char *folder = real_path(arena, "."); folder && strlen(folder) > 1;
@@ -204,12 +205,12 @@ static void find_project_above(Arena *arena, Manager manager, ManagedProject *pr
 ManagedProject find_managed_project(Arena *arena, const Host *host, const char *prefix)
 {
     ManagedProject project = {0};
-    const char *pixis = strstr(prefix, "/.pixi/envs/"), *parent = path_folder(arena, prefix),
-               *uvs = host_variable(host, "UV_PROJECT_ENVIRONMENT");
-    if (pixis) {
-        take_project(arena, str_slice(arena, prefix, (size_t)(pixis - prefix)), MANAGER_PIXI,
+    const char *pixi_folder = strstr(prefix, "/.pixi/envs/"), *parent = path_folder(arena, prefix),
+               *uv_environment = host_variable(host, "UV_PROJECT_ENVIRONMENT");
+    if (pixi_folder) {
+        take_project(arena, str_slice(arena, prefix, (size_t)(pixi_folder - prefix)), MANAGER_PIXI,
                      &project);
-    } else if (uvs && str_equal(real_path(arena, uvs), prefix)) {
+    } else if (uv_environment && str_equal(real_path(arena, uv_environment), prefix)) {
         find_project_above(arena, MANAGER_UV, &project);
     } else if (str_equal(path_name(prefix), ".venv")) {
         if (!take_project(arena, parent, MANAGER_UV, &project))

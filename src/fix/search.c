@@ -20,7 +20,7 @@ State first_state(const Problem *problem, const Lab *lab, const TrialResult *tri
     return state;
 }
 
-// What was really installed outranks what the installer said it would install.
+// Replaces the changes that the installer predicted with those that it really made.
 static void take_real_changes(const Search *search, State *state)
 {
     PackageChanges real =
@@ -61,7 +61,7 @@ static const Error *try_in(Search *search, Lab *lab, const Candidate *candidate,
     if (lab->is_costly)
         take_real_changes(search, state);
     add_faults(problem, lab, &trial.checked, state);
-    // A finding's own fix is taken at its word where the files that it brings are not known.
+    // If the files that a finding's own fix brings are not known, trust that the fix works.
     if (candidate->resolution.is_doubtful && !candidate->ladder)
         drop_fault(state, candidate->lead->fault);
     if (lab->run_command && !has_fault(&state->faults, candidate->lead->fault) &&
@@ -81,7 +81,7 @@ static bool is_seen_by_reading(const Candidate *candidate)
     return false;
 }
 
-// Whether known facts show that another release has the same fault, which saves its download.
+// Whether known facts show that this release has the same fault, which saves downloading it.
 static const Error *screen(Search *search, const Candidate *candidate, bool *is_ruled_out)
 {
     Lab *on_facts = search->lab->screen ? search->lab->screen : search->lab;
@@ -99,7 +99,7 @@ static bool has_budget(const Search *search)
     return search->trials < search->lab->most_trials;
 }
 
-// A leap or a date has found a release that works. Looks by halves for a nearer one.
+// After a long stride or a dated guess has found a release that works, bisects for a nearer one.
 static const Error *refine(Search *search, Candidate found)
 {
     Arena *arena = search->arena;
@@ -114,7 +114,7 @@ static const Error *refine(Search *search, Candidate found)
             step_to_release(arena, recipe_step(&found.wanted, found.lead->moved->name),
                             found.ladder->rungs.items[middle].version);
         nearer.wanted = recipe_merged(arena, &found.wanted, &(Recipe){{&step, 1, 1}});
-        Recipe recipe = for_first_state(search, &nearer.wanted);
+        Recipe recipe = recipe_from_first_state(search, &nearer.wanted);
         TRY(resolve_recipe(search, &recipe, &nearer.resolution));
         const PackageChanges *changes = &nearer.resolution.changes,
                              *best = &search->best->resolution.changes;
@@ -137,7 +137,8 @@ static const Error *refine(Search *search, Candidate found)
     return NULL;
 }
 
-// While the command still fails, a failure that is no longer seen may only be hidden by another.
+// While the command still fails, an observed fault that has gone may only be hidden by another. So
+// progress needs a predicted fault to go, or a new fault to appear.
 static bool shows_progress(const State *state, const State *first)
 {
     EACH (fault, &first->faults)
@@ -183,8 +184,9 @@ static const Error *try_candidate(Search *search, Candidate candidate)
     enqueue_successor(search, &candidate, search->lab->is_costly && !is_ruled_out);
     if (!state || has_fault(&state->faults, candidate.lead->fault))
         return NULL;
-    // A module's install often brings out the next absent one, and a move its overlaps. But a
-    // move that brings out anything else may only have broken the program earlier.
+    // Penalise new faults. It is normal for an install to expose the next absent module, or for a
+    // move to cause overlaps. But any other new fault after a move may mean that the program now
+    // just breaks earlier.
     state->doubt = candidate.parent->doubt;
     EACH (fault, &state->faults)
         if (!has_fault(&candidate.parent->faults, fault->key) &&
@@ -199,7 +201,8 @@ static const Error *try_candidate(Search *search, Candidate candidate)
         return refine(search, candidate);
     if (!count_new_faults(state, search->first) && search->best == state)
         search->queue.count = 0; // the state has its own leads for every fault that is left
-    // Offline, where `check` waits for the answer, a move that brings other faults is a dead end.
+    // Offline, `check` is waiting for the answer, so a move that brings other faults is not
+    // followed.
     if (search->lab->is_costly || state->doubt < DOUBT_OF_NEW_FAULT)
         enqueue_leads(search, state);
     return NULL;
@@ -244,8 +247,8 @@ static FixPlan plan_of(const Search *search)
     return plan;
 }
 
-// The catalogue has every release of torch but few of most packages, so the index's next release
-// of such a package goes before the offline plan's.
+// Queues the offline plan. The catalogue has every release of torch but few of other packages, so
+// for those the index's next release is tried before the offline plan's.
 static void enqueue_seed(Search *search, const Recipe *seed)
 {
     Lead *lead = NEW(search->arena, Lead);
@@ -256,7 +259,7 @@ static void enqueue_seed(Search *search, const Recipe *seed)
             recipe_step(seed, other->moved->name))
             lead->rank = 1;
     }
-    EACH (step, &seed->steps) // a range was left open offline, and its nearest release goes first
+    EACH (step, &seed->steps) // for a range, its nearest release is tried first
         if (step->action == STEP_INSTALL && !is_exact(step_specifiers(step)))
             lead->rank = 1;
     enqueue_recipe(search,

@@ -12,7 +12,7 @@
 #include "io/interrupt.h"
 #include "io/search.h"
 
-// The wait covers a run that was killed, whose watchdog holds the lock a moment longer.
+// The wait covers a killed run, whose watchdog holds the lock a moment longer.
 enum { LOCK_WAIT_MS = 3000, LOCK_POLL_MS = 20 };
 enum { MAX_RECORD_BYTES = 64 << 20 };
 
@@ -32,11 +32,12 @@ static void release_lock(void *resource)
     const HeldLock *lock = resource;
     folder_remove(lock->copy);
     unlink(lock->path);
-    rmdir(lock->folder); // it stays if it holds what --undo needs
+    rmdir(lock->folder); // fails, rightly, if it holds what --undo needs
     close(lock->descriptor);
 }
 
-// The last holder deletes the file, so a lock counts only if the file still has its name.
+// The last holder deletes the file, so a lock counts only if the path still leads to the locked
+// file.
 static bool is_held(const HeldLock *lock)
 {
     struct stat held, named;
@@ -138,7 +139,7 @@ const Error *workspace_open(Arena *arena, const Host *host, const char *typed, W
         if (*other && **other == '/' && str_equal(real_path(arena, *other), prefix))
             strings_add_new(arena, spellings, path_tidy(arena, *other));
     TRY(take_lock(arena, workspace));
-    return remove_tree(arena, workspace->copy.to); // of a run that was killed
+    return remove_tree(arena, workspace->copy.to); // left by a run that was killed
 }
 
 const Error *workspace_reset(Arena *arena, Workspace *workspace)
@@ -149,8 +150,8 @@ const Error *workspace_reset(Arena *arena, Workspace *workspace)
     return NULL;
 }
 
-// For a path that reaches the environment from the current folder, or through a link. Its last
-// part is not followed, as bin/python is a link out of a venv.
+// Maps a path that reaches the environment from the current folder or through a link, or returns
+// NULL. The last part is not followed, since a venv's bin/python is a link out of it.
 static const char *mapped_path(Arena *arena, const Workspace *workspace, const char *path)
 {
     if (!strchr(path, '/'))

@@ -1,4 +1,4 @@
-// The hold that `gpuvet fix` has on an environment: a lock, and a copy for trials. Both are in the
+// What `gpuvet fix` keeps in an environment: a lock, and a copy for trials. Both are in the
 // environment's own STATE_FOLDER, since hard links need the same file system.
 #pragma once
 
@@ -24,7 +24,7 @@ const Error *workspace_reset(Arena *arena, Workspace *workspace);
 // the active environment there.
 Strings workspace_command(Arena *arena, const Workspace *workspace, const Strings *command);
 Strings workspace_variables(Arena *arena, const Workspace *workspace, const Strings *variables);
-// The other way, for what a trial reports. NULL stays NULL.
+// Maps the copy's path back to the environment's, in a trial's findings. NULL stays NULL.
 const char *workspace_map_back(Arena *arena, const Workspace *workspace, const char *text);
 
 // A list of "NAME=VALUE", with one set, or unset if `value` is NULL.

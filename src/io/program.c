@@ -51,6 +51,12 @@ const Error *program_input(Arena *arena, Arena *owner, const char *text, const c
     return NULL;
 }
 
+void add_words(Arena *arena, Strings *command, const char *words)
+{
+    Strings list = str_split(arena, words, " ");
+    APPEND(arena, command, &list);
+}
+
 char *const *ended_with_null(Arena *arena, const Strings *list)
 {
     const char **words = NEW_ARRAY(arena, const char *, list->count + 1);

@@ -19,6 +19,8 @@ const Error *program_input(Arena *arena, Arena *owner, const char *text, const c
 // stopped when a signal that io/interrupt.h holds arrives.
 const Error *program_run(Arena *arena, const Strings *command, const Strings *environment,
                          const char *input, ProgramRun *run);
+// Splits `words` at spaces, and adds them to a command.
+void add_words(Arena *arena, Strings *command, const char *words);
 // As exec() takes a list.
 char *const *ended_with_null(Arena *arena, const Strings *list);
 

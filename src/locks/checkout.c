@@ -1,4 +1,5 @@
-// What a checkout holds beside its usual files: other lists, binaries, and imports.
+// Looks through a checkout for other lists of packages, for binaries, and for the framework that it
+// imports.
 #include <string.h>
 
 #include "base/path.h"
@@ -7,21 +8,22 @@
 #include "io/folder.h"
 #include "locks/readers.h"
 
-static bool is_set_aside(Arena *arena, const char *folder)
+static bool is_hidden_or_environment(Arena *arena, const char *folder)
 {
     return glob_matches("@(.*|node_modules|__pycache__)", path_name(folder)) ||
            has_file_at(arena, path_join(arena, folder, "pyvenv.cfg")) ||
            has_folder_at(arena, path_join(arena, folder, "conda-meta"));
 }
 
-// Their lists and imports are not the project's own.
-static bool is_beside_the_point(Arena *arena, const char *folder)
+// Whether a folder holds docs, tests or others' code, whose lists and imports are not the
+// project's.
+static bool is_auxiliary_folder(Arena *arena, const char *folder)
 {
     return glob_matches("@(doc?(s)|test?(s|ing)|example?(s)|bench?(mark?(s))|third?([-_])party|"
                         "3rdparty|extern?(al)|"
                         "submodules|vendor|extensions|build|dist|ci|site-packages)",
                         path_name(folder)) ||
-           is_set_aside(arena, folder);
+           is_hidden_or_environment(arena, folder);
 }
 
 static bool has_binary_below(Arena *arena, const char *folder, int depth, bool *has_cuda_source)
@@ -43,7 +45,7 @@ static bool has_binary_below(Arena *arena, const char *folder, int depth, bool *
         SCRATCH(opened, scratch);
         Source file;
         if (node->kind == NODE_FOLDER) {
-            if (!is_set_aside(opened, node->path) &&
+            if (!is_hidden_or_environment(opened, node->path) &&
                 has_binary_below(opened, node->path, depth + 1, has_cuda_source))
                 return true;
         } else if (!source_open(opened, opened, node->path, &file)) {
@@ -55,9 +57,9 @@ static bool has_binary_below(Arena *arena, const char *folder, int depth, bool *
     return false;
 }
 
-Holdings holdings_of(Arena *arena, const char *folder)
+FolderContents folder_contents(Arena *arena, const char *folder)
 {
-    Holdings holdings = {0};
+    FolderContents holdings = {0};
     holdings.has_binaries = has_binary_below(arena, folder, 0, &holdings.has_cuda_source);
     return holdings;
 }
@@ -73,7 +75,7 @@ static Strings own_files(Arena *arena, const char *top, size_t most, const char 
             continue;
         EACH (node, &nodes) {
             if (node->kind == NODE_FOLDER && folders.count < most &&
-                !is_beside_the_point(arena, node->path))
+                !is_auxiliary_folder(arena, node->path))
                 PUSH(arena, &folders, node->path);
             else if (node->kind != NODE_FOLDER && glob_matches(glob, path_name(node->path)))
                 PUSH(arena, &files, node->path);
@@ -94,7 +96,8 @@ static int by_rank(const void *left, const void *right)
                               : strcmp(a->path, b->path);
 }
 
-// 0 if the file is no list of what the project needs on Linux with a GPU.
+// How likely the file is to list what the project needs on Linux with a GPU. Lower is likelier, and
+// 0 means that it is no such list.
 static size_t rank_of(Arena *arena, const char *below, bool goes_deep)
 {
     enum { MAX_DEPTH = 2 };
@@ -164,7 +167,8 @@ static bool line_imports(Arena *arena, const char *line, const char *module)
     return false;
 }
 
-// Only at the start of a line, where no `try` or `if` guards it.
+// Whether the text imports the module. Only unindented imports count, since no `try` or `if` guards
+// them.
 static bool imports(Arena *arena, const char *text, const char *module)
 {
     for (; *text; text = str_next_line(text))

@@ -31,13 +31,6 @@ const Error *find_uv(Arena *arena, const Host *host, const char **uv)
     return NULL;
 }
 
-static void add_words(Arena *arena, Strings *command, const char *words)
-{
-    Strings list = str_split(arena, words, " ");
-    EACH (word, &list)
-        PUSH(arena, command, *word);
-}
-
 // Rounds the glibc down to one that uv has a manylinux tag for: 2.17, 2.28, or any from 2.31.
 static unsigned glibc_minor(const PythonPlatform *platform)
 {

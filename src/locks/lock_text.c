@@ -12,8 +12,8 @@
 bool is_shell_pipe(const char *path)
 {
     struct stat status;
-    return glob_matches("/@(dev/@(fd/*|stdin)|proc/self/fd/*)", path) &&
-           stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    return glob_matches("/@(dev/@(fd/*|stdin)|proc/self/fd/*)", path) && stat(path, &status) == 0 &&
+           S_ISFIFO(status.st_mode);
 }
 
 static const Error *read_stream(Arena *arena, int descriptor, Text *bytes)

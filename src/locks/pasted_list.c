@@ -300,7 +300,7 @@ static const Error *add_row(Reading *reading, Lock *lock, const Rows *rows, cons
                             size_t *passed_over)
 {
     Arena *arena = reading->arena;
-    Place place = {lock->name, ROLE_ASKS, row->line};
+    Place place = {lock->name, ROLE_REQUIREMENT, row->line};
     if (row->kind == ROW_CONDA)
         return add_conda_package(reading, lock, &place, row->package);
     if (row->kind == ROW_TABLE)
@@ -365,7 +365,7 @@ const Error *read_pasted_list(Reading *reading, Lock *lock)
     EACH (row, &rows)
         if (!lock->is_report && row->kind >= ROW_SHELL_NOISE && row->kind <= ROW_PROSE &&
             (!is_whole || installed_words(row->text)))
-            TRY(read_pasted_prose(reading, lock, &(Place){lock->name, ROLE_ASKS, row->line},
+            TRY(read_pasted_prose(reading, lock, &(Place){lock->name, ROLE_REQUIREMENT, row->line},
                                   row->text, &listed));
     if (passed_over && !lock->is_report)
         PUSH(arena, &lock->notes,

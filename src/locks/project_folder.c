@@ -62,7 +62,7 @@ static bool offers_gpu_package(const Lock *lock)
     return false;
 }
 
-// Whether the release that one list has fixed leaves no room for the other's line.
+// Whether `there`, from the main list, excludes the other list's line for the same package.
 static bool overrules(const LockedPackage *there, const LockedPackage *package)
 {
     return there->version || there->has_source || there->is_conda || package->has_source ||
@@ -93,7 +93,7 @@ static void absorb_packages(Arena *arena, Lock *lock, const Lock *other, Map *ow
     }
 }
 
-// Adds what the other list asks for, except where the first has already fixed a release.
+// Merges another list into `lock`. Where `lock` has already fixed a release, that release wins.
 static void absorb(Arena *arena, Lock *lock, const Lock *other)
 {
     Map own = {0};
@@ -120,7 +120,8 @@ static void absorb(Arena *arena, Lock *lock, const Lock *other)
 
 enum { PLAIN, PROJECT, CONDA, USUAL_COUNT };
 
-// A list that cannot be read is passed over here, and named afterwards among those not read.
+// Reads the first of `paths` that has packages, or with `needs_gpu` a GPU package. An unreadable
+// list is skipped here, and note_lists_not_read() names it later.
 static bool read_other_list(Reading *reading, const Strings *paths, const ProjectChoice *choice,
                             bool needs_gpu, Lock *lock)
 {
@@ -139,7 +140,7 @@ static bool read_other_list(Reading *reading, const Strings *paths, const Projec
     return false;
 }
 
-// Whether it keeps a GPU package from its newest release.
+// Whether the list pins or caps a GPU package.
 static bool holds_gpu_package_back(const Lock *lock)
 {
     EACH (package, &lock->packages)
@@ -151,7 +152,8 @@ static bool holds_gpu_package_back(const Lock *lock)
     return false;
 }
 
-// Once one file has a GPU package, a fault in a later one only leaves a gap.
+// Reads the usual files, and sets `best` to the one to follow. Once a file has a GPU package, an
+// error in a later file only leaves a gap.
 static const Error *read_usual_lists(Reading *reading, const char *folder,
                                      const ProjectChoice *choice, Lock *usual, Lock **best)
 {
@@ -171,12 +173,13 @@ static const Error *read_usual_lists(Reading *reading, const char *folder,
             usual[i] = (Lock){0};
         *best = !*best && lock_has_gpu_package(arena, &usual[i]) ? &usual[i] : *best;
     }
-    // Stable Diffusion's setup.py takes any torch, and its environment.yaml says which. One that
-    // takes in the other file has all of that too.
+    // Prefer the conda file if only it pins the GPU packages: Stable Diffusion's setup.py takes any
+    // torch, and its environment.yaml says which. Prefer it too if it includes the other file.
     if (*best && ((!holds_gpu_package_back(*best) && holds_gpu_package_back(&usual[CONDA])) ||
                   strings_contain(&usual[CONDA].files, (*best)->name)))
         *best = &usual[CONDA];
-    // Extras and groups are the project's, and so are the indexes that go with them.
+    // Only the project has extras and groups, so prefer it when one is chosen or has the GPU
+    // packages.
     const Lock *project = &usual[PROJECT];
     if (project->offers.count &&
         (has_choice || (!*best && !project->gaps.count && offers_gpu_package(project))))
@@ -238,7 +241,7 @@ static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
     const char *name = imported->package;
     EACH (offer, &lock->offers)
         if (strings_contain(&offer->gpu_packages, name) && !lock_has_gpu_package(arena, lock))
-            return; // the report names that extra
+            return; // the report will name that extra instead
     if (!lock->kind) {
         *lock = (Lock){LOCK_REQUIREMENTS, folder, folder, "", .choice = lock->choice};
         PUSH(arena, &lock->gaps,
@@ -253,7 +256,8 @@ static void add_imported_framework(Arena *arena, const char *folder, Lock *lock)
                     requirement_line_of(arena, &package), file));
 }
 
-// `uv sync` locks afresh if the project has changed, and Poetry refuses to install.
+// Notes a gap if the lock lacks a GPU package that pyproject.toml asks for. `uv sync` would then
+// lock afresh, and Poetry would refuse to install.
 static void doubt_stale_lock(Reading *reading, const char *folder, Lock *lock)
 {
     Arena *arena = reading->arena;
@@ -305,7 +309,8 @@ static const Error *read_locked(Reading *reading, const char *folder, const char
     return NULL;
 }
 
-// Another tool's file may have the GPU stack, or fix the releases that the list leaves open.
+// Notes a file that is not read, such as pdm.lock. It may hold the GPU packages, or pin the
+// releases that the list leaves open.
 static void doubt_other_tools(Arena *arena, const char *folder, Lock *lock)
 {
     const char *path = first_file(arena, folder, OTHER_TOOLS_FILES);
@@ -347,8 +352,8 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
         locked || file_identity(arena, path_join(arena, folder, ".git")) ||
         first_file(arena, folder,
                    "requirements.txt pyproject.toml setup.py environment.yml environment.yaml");
-    Holdings holdings = holdings_of(arena, folder);
-    bool has_binaries = holdings.has_binaries;
+    FolderContents contents = folder_contents(arena, folder);
+    bool has_binaries = contents.has_binaries;
     if (has_binaries && !is_checkout)
         return NULL;
     TRY(locked ? read_locked(reading, folder, locked, choice, lock)
@@ -358,7 +363,7 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
     if (!lock->kind && unread && !has_binaries)
         return read_lock_file(reading, unread, choice, lock);
     lock->has_binaries = has_binaries;
-    lock->has_cuda_source = holdings.has_cuda_source;
+    lock->has_cuda_source = contents.has_cuda_source;
     if (!lock->kind)
         return NULL;
     doubt_other_tools(arena, folder, lock);

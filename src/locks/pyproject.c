@@ -50,7 +50,7 @@ static const Error *read_lists(Reading *reading, Project *project, const char *k
     EACH_MEMBER(name, list, table)
     {
         Section *section = project_section(reading->arena, project, name, is_group);
-        TRY(read_list(reading, project, name, list, ROLE_ASKS, &section->part,
+        TRY(read_list(reading, project, name, list, ROLE_REQUIREMENT, &section->part,
                       is_group ? &section->includes : NULL));
     }
     return NULL;
@@ -68,7 +68,7 @@ static const Error *read_files(Reading *reading, Project *project, const char *e
         if (name)
             TRY(read_requirements_file(
                 reading, &project_section(arena, project, extra, false)->part,
-                path_tidy(arena, path_join(arena, project->folder, name)), ROLE_ASKS));
+                path_tidy(arena, path_join(arena, project->folder, name)), ROLE_REQUIREMENT));
     }
     project->has_dependencies |= count && !extra;
     return NULL;
@@ -117,7 +117,7 @@ static const Error *read_other_tools_lists(Reading *reading, Project *project)
     const json_t *flit = json_at(project->table, "tool.flit.metadata.requires"),
                  *groups = json_at(project->table, "tool.pdm.dev-dependencies");
     if (flit)
-        TRY(read_list(reading, project, "requires", flit, ROLE_ASKS,
+        TRY(read_list(reading, project, "requires", flit, ROLE_REQUIREMENT,
                       &project_section(arena, project, NULL, false)->part, NULL));
     if (json_object_size(groups) > LOCK_MAX_FILES)
         return fault_at(arena, project, "dev-dependencies", "has more than 1000 lists");
@@ -146,12 +146,12 @@ const Error *read_pyproject(Reading *reading, Project *project)
     project->has_dependencies =
         json_object_get(table, "project") && !project_has_dynamic(project, "dependencies");
     if (dependencies)
-        TRY(read_list(reading, project, "dependencies", dependencies, ROLE_ASKS,
+        TRY(read_list(reading, project, "dependencies", dependencies, ROLE_REQUIREMENT,
                       &project_section(arena, project, NULL, false)->part, NULL));
     TRY(read_lists(reading, project, "project.optional-dependencies", false));
     TRY(read_lists(reading, project, "dependency-groups", true));
     if (development)
-        TRY(read_list(reading, project, "dev-dependencies", development, ROLE_ASKS,
+        TRY(read_list(reading, project, "dev-dependencies", development, ROLE_REQUIREMENT,
                       &project_section(arena, project, "dev", true)->part, NULL));
     EACH (section, &project->sections)
         (*section)->is_default =
@@ -252,14 +252,14 @@ const Error *read_uv_settings(Reading *reading, const Project *project, Lock *lo
     Strings excluded =
         json_texts_at(arena, json_at(project->table, "tool.uv"), "exclude-dependencies");
     EACH (name, &excluded)
-        TRY(add_package(reading, lock, &(Place){project->path, ROLE_OVERRIDES},
+        TRY(add_package(reading, lock, &(Place){project->path, ROLE_OVERRIDE},
                         (LockedPackage){python_name_normalise(arena, *name),
                                         .marker = "sys_platform == 'never'"}));
     TRY(read_list(reading, project, "constraint-dependencies",
-                  json_at(project->table, "tool.uv.constraint-dependencies"), ROLE_BOUNDS, lock,
+                  json_at(project->table, "tool.uv.constraint-dependencies"), ROLE_CONSTRAINT, lock,
                   NULL));
     return read_list(reading, project, "override-dependencies",
-                     json_at(project->table, "tool.uv.override-dependencies"), ROLE_OVERRIDES, lock,
+                     json_at(project->table, "tool.uv.override-dependencies"), ROLE_OVERRIDE, lock,
                      NULL);
 }
 

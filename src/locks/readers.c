@@ -46,9 +46,9 @@ const json_t *json_at(const json_t *table, const char *path)
 const Error *add_package(Reading *reading, Lock *lock, const Place *place, LockedPackage package)
 {
     Arena *arena = reading->arena;
-    LockedPackages *list = place->role == ROLE_ASKS     ? &lock->packages
-                           : place->role == ROLE_BOUNDS ? &lock->bounds
-                                                        : &lock->overrides;
+    LockedPackages *list = place->role == ROLE_REQUIREMENT  ? &lock->packages
+                           : place->role == ROLE_CONSTRAINT ? &lock->bounds
+                                                            : &lock->overrides;
     // The total has a higher limit, since all extras and groups are read, whichever are chosen.
     if (list->count >= LOCK_MAX_PACKAGES || ++reading->packages > (size_t)10 * LOCK_MAX_PACKAGES)
         return error_at(arena, place,

@@ -5,7 +5,7 @@
 
 enum { LOCK_MAX_FILES = 1000 };
 
-// One input's reading, through all the files that it leads to.
+// The state of reading one input, across all the files that it leads to.
 typedef struct {
     Arena *arena;
     const Host *host; // for its variables; may be NULL
@@ -14,14 +14,15 @@ typedef struct {
     const Lock *given; // a pyproject.toml that came through a pipe, or under another name
 } Reading;
 
-typedef enum { ROLE_ASKS, ROLE_BOUNDS, ROLE_OVERRIDES } Role;
+typedef enum { ROLE_REQUIREMENT, ROLE_CONSTRAINT, ROLE_OVERRIDE } Role;
 
 // Where a requirement stands.
 typedef struct {
     const char *path;
     Role role;
     size_t line; // 0 if it is not known
-    // TOML's and YAML's values keep no lines, so a message gives the first that has `wanted`.
+    // Parsed TOML and YAML keep no line numbers, so an error gives the first line of `text` that
+    // holds `wanted`.
     const char *text, *wanted;
 } Place;
 
@@ -61,8 +62,8 @@ const Error *read_pasted_list(Reading *reading, Lock *lock);
 
 // What follows "pip install" or "Successfully installed" in a line that is one of those; or NULL.
 const char *installed_words(const char *line);
-// A line that is no row: adds what it installs, and refuses one that may hide a GPU package. The
-// names in `listed` have rows of their own, which say more.
+// Reads a line that is not a row: adds what it installs, and refuses it if it may hide a GPU
+// package. Packages in `listed` are skipped, since their own rows say more.
 const Error *read_pasted_prose(Reading *reading, Lock *lock, const Place *place, const char *line,
                                const Map *listed);
 
@@ -77,7 +78,7 @@ const Error *read_pixi_lock(Reading *reading, Lock *lock);
 
 // conda_builds.c
 
-// Says of each conda package whether it uses a GPU, and what it declares.
+// Decides for each conda package whether it uses a GPU, and which CUDA it declares.
 void settle_conda_packages(Arena *arena, LockedPackages *packages);
 
 // toml_locks.c and uv_lock.c. An error names the package.
@@ -91,7 +92,8 @@ const Error *read_locked_package(Arena *arena, const char *folder, const char *p
 const Error *check_locked_names(Arena *arena, const json_t *table, const char *key);
 const Error *read_pylock(Arena *arena, Lock *lock);
 const Error *read_uv_lock(Arena *arena, Lock *lock);
-// Those that `uv sync` would install: what the project and its chosen extras and groups lead to.
+// The packages that `uv sync` would install: the project's, and those of its chosen extras and
+// groups.
 const Error *uv_lock_packages(Arena *arena, const Lock *lock, const MarkerEnvironment *environment,
                               LockedPackages *packages);
 
@@ -104,8 +106,8 @@ const Error *read_poetry_lock(Reading *reading, Lock *lock);
 // Adds an extra or a group that the project defines, and says whether it was chosen.
 bool add_offer(Arena *arena, Lock *lock, bool is_group, const char *name,
                const LockedPackages *packages);
-// Adds what each of the project's own packages in the lock requires, as `-e .[gpu]` does. The
-// lock's choice of extras and groups applies to the project in `root`, which may be NULL.
+// Adds the requirements of each local project in the lock, as `-e .[gpu]` does. The lock's choice
+// of extras and groups applies to the project in `root`, which may be NULL.
 const Error *add_project_requirements(Reading *reading, Lock *lock, const char *root);
 
 // project_folder.c
@@ -116,7 +118,7 @@ const Error *read_project_folder(Reading *reading, const char *folder, const Pro
 
 // lock_file.c
 
-// The kind is LOCK_NONE if the text is no list, and that is an error too.
+// If the text is no list, sets the kind to LOCK_NONE and returns an error.
 const Error *read_lock_file(Reading *reading, const char *path, const ProjectChoice *choice,
                             Lock *lock);
 
@@ -127,10 +129,10 @@ Strings other_lists(Arena *arena, const char *folder, bool goes_deep);
 
 typedef struct {
     bool has_binaries, has_cuda_source;
-} Holdings;
+} FolderContents;
 
-// It stops at the first binary.
-Holdings holdings_of(Arena *arena, const char *folder);
+// The search stops at the first binary.
+FolderContents folder_contents(Arena *arena, const char *folder);
 
 typedef struct {
     const char *module, *package;

@@ -147,7 +147,8 @@ static const Error *apply_option(Reading *reading, Lock *lock, const Place *plac
                 ? error_new(arena, ERROR_UNSUPPORTED,
                             "names a file by its URL; save that file first")
                 : read_requirements_file(reading, lock, from_here(arena, place, value),
-                                         str_equal(name, "--constraint") ? ROLE_BOUNDS : ROLE_ASKS);
+                                         str_equal(name, "--constraint") ? ROLE_CONSTRAINT
+                                                                         : ROLE_REQUIREMENT);
         return error_at(arena, place, error);
     }
     if (str_equal(name, "--editable"))

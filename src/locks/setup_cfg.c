@@ -18,7 +18,7 @@ static const Error *read_value(Reading *reading, const Project *project, const P
         TRY(error_at(arena, place,
                      read_requirements_file(
                          reading, part, path_tidy(arena, path_join(arena, project->folder, *name)),
-                         ROLE_ASKS)));
+                         ROLE_REQUIREMENT)));
     return NULL;
 }
 
@@ -45,7 +45,8 @@ const Error *read_setup_cfg(Reading *reading, Project *project, const char *path
     Arena *arena = reading->arena;
     const char *heading = "";
     Lock *part = NULL;
-    for (Place place = {path, ROLE_ASKS, 1}; *text; text = str_next_line(text), place.line++) {
+    for (Place place = {path, ROLE_REQUIREMENT, 1}; *text;
+         text = str_next_line(text), place.line++) {
         const char *line = str_trim(arena, str_slice(arena, text, strcspn(text, "\n"))),
                    *value = line;
         if (!*line || strchr("#;", *line))

@@ -329,7 +329,7 @@ static const Error *read_section(Script *script, const char *extra, Definition d
     // A setup.py may parse its requirements file in its own way, so an error here is only a gap.
     const Error *error =
         found.files.count == 1
-            ? read_requirements_file(script->reading, part, found.files.items[0], ROLE_ASKS)
+            ? read_requirements_file(script->reading, part, found.files.items[0], ROLE_REQUIREMENT)
             : NULL;
     if (error && error->code == ERROR_LIMIT)
         return error;

@@ -45,7 +45,8 @@ static const char *mangled_name(Arena *arena, const char *at, const char **end)
 // class that is their first argument.
 static bool is_wrapper(const char *name)
 {
-    return glob_matches("@(*(_)?(device|global|launch|run|entry)?(_)kernel*([0-9_])|enable_*)", name);
+    return glob_matches("@(*(_)?(device|global|launch|run|entry)?(_)kernel*([0-9_])|enable_*)",
+                        name);
 }
 
 static const char *family_of(Arena *arena, const char *kernel)

@@ -60,9 +60,11 @@ static const struct {
 // Words that stand where a label would, and are the key of a value or the name of a program.
 static bool is_key(const char *label)
 {
-    return glob_matches("@(name|model|product|driver|version|os|nvrm|note|output|std@(out|err)|info|"
-               "debug|*error|*warning|warn|srun|salloc|sbatch|slurmstepd|clush|pdsh@*|ssh|"
-               "bash|sh|hostname|nvidia-smi)", label);
+    return glob_matches(
+        "@(name|model|product|driver|version|os|nvrm|note|output|std@(out|err)|info|"
+        "debug|*error|*warning|warn|srun|salloc|sbatch|slurmstepd|clush|pdsh@*|ssh|"
+        "bash|sh|hostname|nvidia-smi)",
+        label);
 }
 
 // Those that mostly are, but that a host could be called too.
@@ -72,7 +74,8 @@ static bool may_be_key(const char *label)
     bool is_variable = strchr(label, '_') && !strpbrk(label, "0123456789/");
     return is_gpu_index || is_variable ||
            glob_matches("@(gpu|gpus|card|graphics|hardware|system|cpu|python|pytorch|torch|nvidia*|"
-                        "host|node|@(cuda|device|rocm|hip|vulkan)?([0-9]))", label);
+                        "host|node|@(cuda|device|rocm|hip|vulkan)?([0-9]))",
+                        label);
 }
 
 // JSON, XML and the rows of tables, which are most of a large text, start with none.

@@ -298,5 +298,6 @@ void check_imports(NameResolver *resolver, const PackageNode *node, bool is_aske
         walk->has_other_entries = true;
         check_other_entries(walk, top);
     }
-    APPEND(walk->arena, faults, &walk->found.faults);
+    EACH (fault, &walk->found.faults)
+        PUSH(walk->arena, faults, *fault);
 }

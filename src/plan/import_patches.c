@@ -286,7 +286,8 @@ static void add_users_of_sys(const PatchSearch *search, PythonModule *module, Bo
         return;
     Bodies more = functions_that_mention(search->arena, search->resolver->graph->modules,
                                          &(PythonModules){&module, 1, 1}, &names);
-    APPEND(search->arena, bodies, &more);
+    EACH (body, &more)
+        PUSH(search->arena, bodies, *body);
 }
 
 const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,

@@ -270,8 +270,8 @@ bool is_original_error(const Exception *exception)
                "UnboundLocal|Recursion|Unicode*|JSONDecode|Permission|IsADirectory)Error",
                exception->type) ||
            glob_matches("RuntimeError: *@(shape|size of tensor|sizes of|size "
-                         "mismatch|dimension|dtype|same device|scalar type)*",
-                         exception->line);
+                        "mismatch|dimension|dtype|same device|scalar type)*",
+                        exception->line);
 }
 
 Blame blame_exception(Owners *owners, const Exceptions *exceptions, size_t last)

@@ -122,7 +122,8 @@ static bool ends_in_other_exception(Arena *arena, const char *text)
         frame = at;
     const char *error = frame ? strstr(frame, "Error: ") : NULL;
     return error && !glob_matches("*@(cu[dbfs]|gpu|hip|nccl|triton|kernel|device|import|module|"
-                                 "oserror|dnn|xla|attribute|notimplemented)*", line_around(arena, text, error));
+                                  "oserror|dnn|xla|attribute|notimplemented)*",
+                                  line_around(arena, text, error));
 }
 
 // Whether a rule cannot apply to an AMD GPU, although HIP's errors are worded like CUDA's.

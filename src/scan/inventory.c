@@ -15,7 +15,8 @@
 
 static bool named_like_a_binary(const char *path)
 {
-    return glob_matches("*.@(so|so.+([0-9.])|a|o|cubin|ptx|fatbin|hsaco|hipfb|dll|pyd)", path_name(path));
+    return glob_matches("*.@(so|so.+([0-9.])|a|o|cubin|ptx|fatbin|hsaco|hipfb|dll|pyd)",
+                        path_name(path));
 }
 
 static bool named_like_a_foreign_binary(const char *path)

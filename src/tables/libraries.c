@@ -253,7 +253,8 @@ bool driver_library_has(const char *soname, const char *symbol)
 bool is_driver_library(const char *soname)
 {
     if (is_dll_name(soname))
-        return glob_matches("nv@(cuda|cuvid|ml|optix|api64|EncodeAPI64|cudart_hybrid64).dll", soname);
+        return glob_matches("nv@(cuda|cuvid|ml|optix|api64|EncodeAPI64|cudart_hybrid64).dll",
+                            soname);
     return safe_fnmatch("lib@(cuda|nvcuvid|nvoptix|nvidia-*).so*", soname, FNM_EXTMATCH) == 0;
 }
 

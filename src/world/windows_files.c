@@ -14,8 +14,7 @@ void mark_unread_dlls_unused(Inventory *inventory)
     if (!has_linux || (!is_image && is_for_windows(inventory)))
         return;
     EACH (file, &inventory->unread)
-        file->is_unused |=
-            glob_matches("*.@(dll|pyd|exe)", file->name);
+        file->is_unused |= glob_matches("*.@(dll|pyd|exe)", file->name);
 }
 
 // In a folder, libraries are taken to find each other.
