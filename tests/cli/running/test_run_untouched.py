@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -278,6 +279,14 @@ def test_python_keeps_its_path_and_its_own_sitecustomize(tmp_path, has_own):
         [venv.python, tmp_path / "main.py"], env=variables(tmp_path, PYTHONPATH="/mine"), text=True
     )
     assert (done.stdout, done.stderr) == (plain, "")
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs /dev/shm")
+def test_a_report_in_shared_memory_gets_its_rank_too(tmp_path):
+    step = variables(tmp_path, SLURM_PROCID="1", SLURM_STEP_NUM_TASKS="2")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        subprocess.run([GPUVET, "run", "-o", f"{folder}/r.json", "true"], env=step, check=True)
+        assert os.listdir(folder) == ["r.1.json"]
 
 
 def test_each_rank_has_its_own_report(tmp_path):
