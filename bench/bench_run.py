@@ -1,5 +1,8 @@
 """What `gpuvet run` adds to a healthy command."""
 
+import os
+import statistics
+import subprocess
 import sys
 from collections.abc import Iterator
 
@@ -7,7 +10,7 @@ from measure import GPUVET, MACHINE, Command, Cost, measure, median, run_once
 from packages import fetch
 from table import Row, duration, judged
 
-RUNS = 15
+RUNS, ROUNDS = 15, 7
 CHILDREN = "import subprocess\nfor _ in range(1000): subprocess.run(['/bin/echo'])"
 
 
@@ -17,13 +20,35 @@ def in_turns(*commands: Command) -> list[Cost]:
     return [median(costs) for costs in zip(*rounds[1:])]
 
 
-def beside_plain(title: str, ours: Cost, plain: Cost) -> Row:
-    added = ours.cpu_seconds / plain.cpu_seconds - 1
+def cpu_seconds_on_one_core(*commands: Command) -> list[float]:
+    """They run at once and share the core, so whatever slows one slows the others as much."""
+    core = str(min(os.sched_getaffinity(0)))
+    children = [
+        subprocess.Popen(["taskset", "--cpu-list", core, *command], stdout=subprocess.DEVNULL)
+        for command in commands
+    ]
+    times = []
+    for child in children:
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, child.args)
+        times.append(usage.ru_utime + usage.ru_stime)
+    return times
+
+
+def beside_plain(title: str, command: Command) -> Row:
+    """A second untraced run shows the method's own error."""
+    traced: Command = [GPUVET, "run", "--", *command]
+    rounds = [cpu_seconds_on_one_core(command, traced, command) for _ in range(ROUNDS)]
+    added = statistics.median(ours / plain - 1 for plain, ours, _ in rounds)
+    error = statistics.median(again / plain - 1 for plain, _, again in rounds)
     cells = {
         "Command": f"`run` {title}",
-        "CPU time": duration(ours.cpu_seconds),
-        "Without gpuvet": duration(plain.cpu_seconds),
+        "CPU time": duration(statistics.median(times[1] for times in rounds)),
+        "Without gpuvet": duration(statistics.median(times[0] for times in rounds)),
         "Added": f"{added:.1%}",
+        "Between two untraced runs": f"{error:.1%}",
     }
     return judged(cells, "5%", added <= 0.05)
 
@@ -32,11 +57,9 @@ def run() -> Iterator[Row]:
     prefix = fetch("torch-environment")
     torch: Command = [prefix / "bin" / "python", "-c", "import torch"]
     children: Command = [sys.executable, "-c", CHILDREN]
-    plain, ours, for_a_gpu = in_turns(
-        torch, [GPUVET, "run", "--", *torch], [GPUVET, "run", *MACHINE, "--", *torch]
-    )
-    yield beside_plain("`import torch`", ours, plain)
-    yield beside_plain("1,000 children", *in_turns([GPUVET, "run", "--", *children], children))
+    plain, for_a_gpu = in_turns(torch, [GPUVET, "run", *MACHINE, "--", *torch])
+    yield beside_plain("`import torch`", torch)
+    yield beside_plain("1,000 children", children)
     check = measure([GPUVET, "check", prefix, *MACHINE], runs=RUNS)
     added = for_a_gpu.seconds - plain.seconds
     cells = {
