@@ -10,14 +10,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+// A new arena and its first bytes are one allocation of 1 KiB, for which glibc has a quick path.
 // Under a sanitizer each allocation is a block of its own, so that an overrun is seen.
 #ifdef GPUVET_SANITIZED
-enum { BLOCK_SIZE = 0 };
+enum { FIRST_BYTES = 0, BLOCK_BYTES = 0 };
 #else
-enum { BLOCK_SIZE = 32 * 1024 };
+enum { FIRST_BYTES = 928, BLOCK_BYTES = 32 * 1024 };
 #endif
-// Most arenas hold a few names, and glibc has a quick way for blocks of up to 1 KiB.
-enum { FIRST_BLOCK_SIZE = 1008 };
 
 typedef struct Block {
     struct Block *next;
@@ -42,12 +41,14 @@ typedef struct {
 struct Arena {
     Family *family;
     Arena *parent, *first_child, *next_sibling;
+    Arena *first_idle, *next_idle; // the children that arena_borrow() may hand out again
     Block *blocks;
     size_t size; // of the blocks
     char *unused;
     size_t unused_size;
     Deferred *deferred;
     jmp_buf *escape;
+    alignas(max_align_t) char first_bytes[];
 };
 
 Arena *arena_create(void)
@@ -60,14 +61,28 @@ Arena *arena_create(void)
 
 Arena *arena_child(Arena *parent)
 {
-    Arena *child = calloc(1, sizeof(Arena));
+    Arena *child = malloc(sizeof(Arena) + FIRST_BYTES);
     if (!child)
         arena_out_of_memory(parent);
-    child->family = parent->family;
-    child->parent = parent;
-    child->next_sibling = parent->first_child;
+    *child = (Arena){parent->family, parent, .next_sibling = parent->first_child,
+                     .unused = child->first_bytes, .unused_size = FIRST_BYTES};
     parent->first_child = child;
     return child;
+}
+
+Arena *arena_borrow(Arena *parent)
+{
+    Arena *child = parent->first_idle;
+    if (!child)
+        return arena_child(parent);
+    parent->first_idle = child->next_idle;
+    return child;
+}
+
+void arena_give_back(Arena *child)
+{
+    child->next_idle = child->parent->first_idle;
+    child->parent->first_idle = child;
 }
 
 static void release_tree(Arena *arena)
@@ -85,7 +100,8 @@ static void release_tree(Arena *arena)
         next = block->next;
         free(block);
     }
-    arena->family->size -= arena->size;
+    if (arena->size) // most arenas have no block, and the count is shared between threads
+        arena->family->size -= arena->size;
     if (!arena->parent)
         arena_empty_read_log(arena);
     free(arena);
@@ -135,7 +151,7 @@ _Noreturn void arena_out_of_memory(Arena *arena)
 
 size_t arena_size(const Arena *arena)
 {
-    return arena->size;
+    return FIRST_BYTES + arena->size - arena->unused_size;
 }
 
 bool arena_is_full(const Arena *arena)
@@ -197,13 +213,12 @@ static char *add_block(Arena *arena, size_t size)
 
 void *arena_buffer(Arena *arena, size_t size)
 {
-    if (BLOCK_SIZE == 0 || size > BLOCK_SIZE / 4)
+    if (BLOCK_BYTES == 0 || size > BLOCK_BYTES / 4)
         return add_block(arena, size);
     size = (MAX(size, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size > arena->unused_size) {
-        size_t room = !arena->blocks && size <= FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : BLOCK_SIZE;
-        arena->unused = add_block(arena, room);
-        arena->unused_size = room;
+        arena->unused = add_block(arena, BLOCK_BYTES);
+        arena->unused_size = BLOCK_BYTES;
     }
     arena->unused += size;
     arena->unused_size -= size;

@@ -18,13 +18,16 @@ Arena *arena_create(void);
 // An arena that may be destroyed early, and otherwise goes with its parent.
 Arena *arena_child(Arena *parent);
 void arena_destroy(Arena *arena);
+// A child that lasts as long as its parent. Once it is given back, the next borrower adds to it.
+Arena *arena_borrow(Arena *parent);
+void arena_give_back(Arena *child);
 
 // Calls work(context). False when this arena or one of its children ran out of memory.
 bool arena_run(Arena *arena, void (*work)(void *), void *context);
 // The same for part of the work of an arena_run(), which may use any arena that the whole may.
 bool arena_try(Arena *arena, void (*work)(void *), void *context);
 _Noreturn void arena_out_of_memory(Arena *arena);
-// The bytes that it holds, without its children.
+// Grows by the bytes that are allocated in it, without its children.
 size_t arena_size(const Arena *arena);
 // Whether it was the limit above that ended the work, and not the system.
 bool arena_is_full(const Arena *arena);

@@ -83,7 +83,7 @@ static void start(Team *team, Arena *arena, const Host *host, Queue *queue, size
     Worker *workers = team->workers;
     size_t count = MAX(1, MIN(MIN(usable_cores(), most_workers), MAX_WORKERS));
     for (size_t i = 0; i < count; i++)
-        workers[i] = (Worker){.queue = queue, .arena = arena_child(arena), .host = i ? NULL : host};
+        workers[i] = (Worker){.queue = queue, .arena = arena_borrow(arena), .host = i ? NULL : host};
     // If a thread cannot start, the others do its share.
     for (size_t i = 1; i < count; i++)
         workers[i].started =
@@ -99,6 +99,8 @@ static bool finish(Team *team)
     EACH_ROW (worker, team->workers) {
         if (worker->started)
             pthread_join(worker->thread, NULL);
+        if (worker->arena)
+            arena_give_back(worker->arena);
         out_of_memory |= worker->out_of_memory;
     }
     if (own->host && own->host->progress)
