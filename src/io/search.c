@@ -8,40 +8,20 @@
 enum {
     WINDOW_SIZE = 128 * 1024, // stays in the second-level cache between the read and the search
     WINDOW_AFTER_SKIP = 256,
-    BLOCK_SIZE = 256,
-    OVERLAP = SEARCH_MAX_NEEDLE_LENGTH + BLOCK_SIZE,
+    OVERLAP = SEARCH_MAX_NEEDLE_LENGTH + FILTER_BLOCK_SIZE,
 };
-
-// Twice as fast where the CPU has it, and searching is most of the time spent on cuBLASLt.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(GPUVET_SANITIZED)
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define ALSO_FOR_AVX2
-#endif
-
-static BytePairs pairs_of(const Needle *needles, size_t count)
-{
-    BytePairs pairs = {.distance = SEARCH_MAX_NEEDLE_LENGTH};
-    for (size_t i = 0; i < count; i++)
-        pairs.distance = MIN(pairs.distance, needles[i].length - 1);
-    for (size_t i = 0; i < SEARCH_MAX_NEEDLES; i++) {
-        const Needle *needle = &needles[i < count ? i : 0];
-        pairs.first[i] = (uint8_t)needle->bytes[0];
-        pairs.later[i] = (uint8_t)needle->bytes[pairs.distance];
-    }
-    return pairs;
-}
 
 Search search_begin(Arena *arena, Source source, const Needle *needles, size_t needle_count)
 {
     assert(needle_count <= SEARCH_MAX_NEEDLES);
-    return (Search){
+    Search search = {
         .source = source,
         .needles = needles,
         .needle_count = needle_count,
-        .pairs = pairs_of(needles, needle_count),
         .window = arena_buffer(arena, MIN(source.size, WINDOW_SIZE) + OVERLAP),
     };
+    search_filter_init(&search.filter, needles, needle_count);
+    return search;
 }
 
 // What is worth skipping comes in runs, as cuFFT's containers do, so after a skip little is read.
@@ -65,38 +45,6 @@ static bool fill_window(Search *search)
     return source_read(search->source, search->position, available, search->window);
 }
 
-// `count` is a constant, so the loops have fixed lengths and no branches, and are vectorised.
-__attribute__((always_inline)) static inline bool
-mark_block(const uint8_t *here, const BytePairs *pairs, size_t count, uint8_t *restrict marks)
-{
-    const uint8_t *ahead = here + pairs->distance;
-    uint8_t hits = 0;
-    for (size_t at = 0; at < BLOCK_SIZE; at++) {
-        uint8_t mark = 0;
-        for (size_t i = 0; i < count; i++)
-            mark |= (uint8_t)(-(here[at] == pairs->first[i]) & -(ahead[at] == pairs->later[i]));
-        marks[at] = mark;
-        hits |= mark;
-    }
-    return hits;
-}
-
-// Skips the blocks in which no position has one of the pairs, and marks such positions in the first
-// block that has any.
-ALSO_FOR_AVX2 static size_t next_promising_block(const Search *search, size_t from, size_t end,
-                                                 uint8_t *restrict marks)
-{
-    const BytePairs pairs = search->pairs;
-    const uint8_t *window = search->window;
-    if (search->needle_count <= 2)
-        while (from < end && !mark_block(window + from, &pairs, 2, marks))
-            from += BLOCK_SIZE;
-    else
-        while (from < end && !mark_block(window + from, &pairs, SEARCH_MAX_NEEDLES, marks))
-            from += BLOCK_SIZE;
-    return from;
-}
-
 static bool matches_at(Search *search, size_t index)
 {
     uint64_t offset = search->window_start + index;
@@ -114,18 +62,27 @@ static bool matches_at(Search *search, size_t index)
     return false;
 }
 
+static bool matches_in_block(Search *search, size_t block, size_t count, const uint8_t *marks)
+{
+    for (size_t at = 0; at < count; at += sizeof(uint64_t)) {
+        uint64_t eight;
+        memcpy(&eight, marks + at, sizeof eight);
+        for (size_t i = at; eight && i < MIN(at + sizeof eight, count); i++)
+            if (marks[i] && matches_at(search, block + i))
+                return true;
+    }
+    return false;
+}
+
 static bool search_window(Search *search)
 {
     size_t end = search->window_end - search->window_start;
-    uint8_t marks[BLOCK_SIZE];
-    size_t block = search->position - search->window_start;
-    for (; (block = next_promising_block(search, block, end, marks)) < end; block += BLOCK_SIZE) {
-        const uint8_t *stop = marks + MIN(end - block, BLOCK_SIZE);
-        for (const uint8_t *mark = marks; (mark = memchr(mark, 0xFF, (size_t)(stop - mark)));
-             mark++)
-            if (matches_at(search, block + (size_t)(mark - marks)))
-                return true;
-    }
+    uint8_t marks[FILTER_BLOCK_SIZE];
+    for (size_t block = search->position - search->window_start;
+         (block = search_filter_next(&search->filter, search->window, block, end, marks)) < end;
+         block += FILTER_BLOCK_SIZE)
+        if (matches_in_block(search, block, MIN(end - block, FILTER_BLOCK_SIZE), marks))
+            return true;
     search->position = search->window_end;
     return false;
 }

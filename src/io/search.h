@@ -1,30 +1,20 @@
 // Looks for several byte strings at once, in one pass and in constant memory.
 #pragma once
 
+#include "io/search_filter.h"
 #include "io/source.h"
 
-enum { SEARCH_MAX_NEEDLES = 12, SEARCH_MAX_NEEDLE_LENGTH = 64 };
-
-typedef struct {
-    const char *bytes;
-    size_t length;
-} Needle;
+enum { SEARCH_MAX_NEEDLE_LENGTH = 64 };
 
 // clang-format off
 #define NEEDLE(literal) {literal, sizeof(literal) - 1}
 // clang-format on
 
-// Each needle's first byte, and the one that belongs a little after it.
-typedef struct {
-    uint8_t first[SEARCH_MAX_NEEDLES], later[SEARCH_MAX_NEEDLES];
-    size_t distance;
-} BytePairs;
-
 typedef struct {
     Source source;
     const Needle *needles;
     size_t needle_count;
-    BytePairs pairs;
+    SearchFilter filter;
     uint8_t *window;
     uint64_t window_start, window_end;
     uint64_t position; // where the search goes on; move it forward to skip bytes

@@ -83,7 +83,8 @@ static void start(Team *team, Arena *arena, const Host *host, Queue *queue, size
     Worker *workers = team->workers;
     size_t count = MAX(1, MIN(MIN(usable_cores(), most_workers), MAX_WORKERS));
     for (size_t i = 0; i < count; i++)
-        workers[i] = (Worker){.queue = queue, .arena = arena_borrow(arena), .host = i ? NULL : host};
+        workers[i] =
+            (Worker){.queue = queue, .arena = arena_borrow(arena), .host = i ? NULL : host};
     // If a thread cannot start, the others do its share.
     for (size_t i = 1; i < count; i++)
         workers[i].started =

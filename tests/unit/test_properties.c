@@ -73,15 +73,20 @@ static void changed_bytes_give_a_result_or_a_refusal(void **state)
     assert_true(read > 100 && refused > 100);
 }
 
-static void compare_with_a_plain_search(void *arena)
+static void compare_with_a_plain_search(Arena *arena, size_t vector_size)
 {
-    static const Needle needles[] = {NEEDLE("abcabca"), NEEDLE("bbbbb"), NEEDLE("c\0\0\0")};
+    // More than the filter has groups, and one that is shorter than its bytes.
+    static const Needle needles[] = {NEEDLE("abcabca"),   NEEDLE("bbbbb"),   NEEDLE("c\0\0\0"),
+                                     NEEDLE("abcc\xED"),  NEEDLE("aaaac"),   NEEDLE("acbbb"),
+                                     NEEDLE("ba\0cc"),    NEEDLE("cabbc"),   NEEDLE("\0abab"),
+                                     NEEDLE("ccc\xED\0"), NEEDLE("\xED\xED")};
     static char bytes[300 * 1024];
     uint64_t seed = 3;
     for (size_t size = 0; size <= sizeof bytes; size = size * 3 + 1) {
         for (size_t i = 0; i < size; i++)
-            bytes[i] = "abc"[next_random(&seed) % 4];
+            bytes[i] = "abc\xED"[next_random(&seed) % 5];
         Search search = search_begin(arena, source_of_memory(bytes, size), needles, COUNT(needles));
+        search.filter.vector_size = MIN(search.filter.vector_size, vector_size);
         for (size_t at = 0; at < size; at++) {
             EACH_ROW (needle, needles) {
                 if (at + needle->length > size ||
@@ -96,11 +101,17 @@ static void compare_with_a_plain_search(void *arena)
     }
 }
 
+static void compare_at_each_vector_size(void *arena)
+{
+    for (size_t size = 16; size <= WIDEST_VECTOR; size *= 2)
+        compare_with_a_plain_search(arena, size);
+}
+
 static void search_finds_what_a_plain_search_does(void **state)
 {
     (void)state;
     Arena *arena = arena_create();
-    assert_true(arena_run(arena, compare_with_a_plain_search, arena));
+    assert_true(arena_run(arena, compare_at_each_vector_size, arena));
     arena_destroy(arena);
 }
 
