@@ -15,11 +15,24 @@ typedef enum {
     STEP_USE,    // a module's body reads an attribute of something that it imported
     STEP_CLASS,  // the words are the bases, the metaclass and the decorators
     STEP_GLOBAL, // one name of a `global` statement
-    STEP_RAISE,
+    STEP_RAISE,  // the name is the exception's
+    STEP_TEST,   // an `if` that the installed packages decide; see TEST_FOUND
 } StepKind;
 
 // The errors that a `try` or `with` around a step swallows.
-enum { CATCHES_ABSENT_MODULE = 1, CATCHES_IMPORT_ERROR = 2, CATCHES_OS_ERROR = 4, CATCHES_ALL = 7 };
+enum {
+    CATCHES_ABSENT_MODULE = 1,
+    CATCHES_IMPORT_ERROR = 2,
+    CATCHES_OS_ERROR = 4,
+    CATCHES_ALL = 7,   // of the errors that a failed import or load raises
+    CATCHES_OTHER = 8, // such as RuntimeError
+};
+
+// A STEP_TEST with one of these names holds if a module is, or is not, installed. Its words are the
+// module's name as a string, or a variable, or a function and "()". Any other name is a specifier
+// such as ">=2.1", which the version that the words lead to must meet.
+#define TEST_FOUND "found"
+#define TEST_ABSENT "absent"
 
 // A word that begins with this is a string's value, with * for each part that is computed.
 // Any other word is a dotted name.
@@ -33,18 +46,20 @@ enum { FIRST_MINOR = 6, MINOR_COUNT = 16 };
 #define ALL_CASES UINT32_MAX
 #define IN_A_PACKAGE (ALL_CASES << MINOR_COUNT)
 
-// The clause of a `try` whose steps run or not as its imports succeed or fail.
-typedef enum { BRANCH_NONE, BRANCH_HANDLER, BRANCH_ELSE } Branch;
+// A clause whose steps run or not as the installed packages decide: the handler or the `else` of a
+// `try` around imports, or the block under a STEP_TEST.
+typedef enum { BRANCH_NONE, BRANCH_HANDLER, BRANCH_ELSE, BRANCH_TEST } Branch;
 
 typedef struct {
     uint8_t kind, reach, catches, branch;
     uint32_t line;
     // These refine ANSWER_UNSURE. With a branch, `sure_in` holds only once that is taken.
     ImportCases sure_in, never_in;
-    uint16_t tried_from, tried_to; // with a branch, the indexes of the steps under `try`
+    uint16_t tried_from, tried_to; // the indexes of the steps under `try`, or that of the test
     bool is_in_class;
     bool is_in_context; // under a `with` that may put imports off, as etils' lazy_imports() does
     bool is_statement;  // a call whose value is not used
+    bool is_probe;      // the value is find_spec() of the last word
     const char *name;   // the module, with a relative import's dots; the callee; or the target
     const char *member; // what `from` takes from the module; NULL otherwise
     const char *alias;  // after `as`; may be NULL
@@ -104,6 +119,12 @@ static inline ImportCases cases_of(unsigned minor, bool is_in_package)
     ImportCases minors =
         minor ? 1U << place : ALL_MINORS & ALL_CASES << (OLDEST_IN_USE - FIRST_MINOR);
     return is_in_package ? minors << MINOR_COUNT : minors;
+}
+
+static inline ImportCases cases_before(unsigned minor)
+{
+    ImportCases minors = (1U << (minor - FIRST_MINOR)) - 1;
+    return minors | minors << MINOR_COUNT;
 }
 
 static inline Answer step_reach(const PythonStep *step, ImportCases cases, bool takes_branch)

@@ -171,7 +171,8 @@ static Compiling compiling_in_python(CallSearch *search, Need *need)
             Compiling how = compiling_in_step(search, body, step);
             if (how)
                 add_compiling(search->arena, &modules,
-                              (CompilingModule){body->module, how, step->catches == CATCHES_ALL});
+                              (CompilingModule){body->module, how,
+                                                (step->catches & CATCHES_ALL) == CATCHES_ALL});
             found = MAX(found, how);
         }
     }

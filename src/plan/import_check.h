@@ -74,8 +74,11 @@ NamedValue module_attribute(NameResolver *resolver, PythonModule *module, const 
 // plan/import_patches.c
 
 // One of `modules` that may have supplied what the suspect needs, or NULL.
-const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
-                               const PythonModules *modules);
+PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
+                         const PythonModules *modules);
+// Whether one of `modules` may put something else in place of the module or function that the step
+// enters.
+bool may_be_replaced(NameResolver *resolver, const SureStep *step, const PythonModules *modules);
 bool writes_sys_modules(const PythonStep *step);
 // Whether the step changes the list of this name: "sys.path", "meta_path" or "__path__".
 bool changes_list(const PythonStep *step, const char *list);

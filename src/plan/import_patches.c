@@ -95,6 +95,11 @@ static bool enters_module(const PatchSearch *search, const Body *body, const Pyt
 {
     bool is_own = is_in_same_top(search, body->module);
     Mentions mentions = mentions_of(search, body, &step->words);
+    // torch enters f"{__name__}.ops", which cannot be triton.ops.
+    if (step->words.count && str_equal(step->words.items[0], "__name__"))
+        EACH (literal, &mentions.literals)
+            if (str_starts(*literal, "*."))
+                *literal = str_format(search->arena, "%s%s", module_name(search->resolver->graph->modules, body->module), *literal + 1);
     if (may_name_module(search, &mentions.literals, is_own))
         return true;
     if (body->function)
@@ -199,6 +204,18 @@ static bool may_be_provider(const PatchSearch *search, const Body *body, const c
     return strings_contain(&mentions.literals, search->suspect->fault.module);
 }
 
+static bool assigns_attribute(const PatchSearch *search, const Body *body, const PythonStep *step,
+                              const char *name)
+{
+    const char *last = last_part(step->name);
+    if (step->kind == STEP_CALL && str_equal(last, "setattr") && step->words.count > 1)
+        return str_equal(step->words.items[1] + 1, name) &&
+               may_be_provider(search, body, step->words.items[0]);
+    return step->kind == STEP_ASSIGN && last != step->name && str_equal(last, name) &&
+           may_be_provider(search, body,
+                           str_slice(search->arena, step->name, (size_t)(last - 1 - step->name)));
+}
+
 // Whether the step may write the globals of a caller or of a decorated function.
 static bool reaches_foreign_globals(const PythonStep *step)
 {
@@ -224,6 +241,43 @@ static bool is_helper_of_provider(const PatchSearch *search, const PythonModule 
     return module == provider;
 }
 
+// Whether the rest of the line writes to, or keeps, what a call of vars() returns.
+static bool is_vars_written(const Body *body, const PythonStep *call)
+{
+    const PythonStep *end = body->steps->items + body->steps->count;
+    for (const PythonStep *step = call + 1; step < end && step->line == call->line; step++)
+        if (step->kind == STEP_ASSIGN
+                ? str_equal(step->name, "vars") ||
+                      (step->words.count == 2 && str_equal(step->words.items[0], "vars"))
+                : str_equal(step->name, ".update") || str_equal(step->name, ".setdefault") ||
+                      str_equal(step->name, "exec"))
+            return true;
+    return false;
+}
+
+// Whether the step may write to the provider's namespace as a dictionary: `m.__dict__[key] =
+// value`, `vars(m).update(names)`, `table = vars(m)` or `exec(code, m.__dict__)`.
+static bool writes_namespace(const PatchSearch *search, const Body *body, const PythonStep *step)
+{
+    const char *table = strstr(step->name, ".__dict__");
+    bool is_write = step->kind == STEP_ASSIGN || str_ends(step->name, ".update") ||
+                    str_ends(step->name, ".setdefault");
+    if (table)
+        return is_write &&
+               may_be_provider(search, body,
+                               str_slice(search->arena, step->name, (size_t)(table - step->name)));
+    if (step->kind == STEP_ASSIGN ? step->words.count == 1 : str_equal(step->name, "exec"))
+        EACH (word, &step->words)
+            if (str_ends(*word, ".__dict__") &&
+                may_be_provider(
+                    search, body,
+                    str_slice(search->arena, *word, strlen(*word) - strlen(".__dict__"))))
+                return true;
+    if (!str_equal(step->name, "vars") || step->kind != STEP_CALL || step->words.count != 1)
+        return false;
+    return is_vars_written(body, step) && may_be_provider(search, body, step->words.items[0]);
+}
+
 static bool supplies_name(const PatchSearch *search, const Body *body, const PythonStep *step)
 {
     const char *name = search->suspect->missing, *last = last_part(step->name);
@@ -231,10 +285,10 @@ static bool supplies_name(const PatchSearch *search, const Body *body, const Pyt
         return !str_starts(step->name, "self.") || last != step->name + strlen("self.");
     if (reaches_foreign_globals(step) && is_helper_of_provider(search, body->module))
         return true;
-    const char *table = strstr(step->name, ".__dict__");
-    if (table && step->kind != STEP_USE && (step->kind == STEP_ASSIGN || str_equal(last, "update")))
-        return may_be_provider(search, body,
-                               str_slice(search->arena, step->name, (size_t)(table - step->name)));
+    if (writes_namespace(search, body, step) ||
+        assigns_attribute(search, body, step, "__getattr__") ||
+        assigns_attribute(search, body, step, "__class__"))
+        return true;
     if (step->kind != STEP_CALL || !str_equal(last, "setattr") || !step->words.count)
         return false;
     bool has_literal = false;
@@ -271,7 +325,7 @@ static bool supplies(const PatchSearch *search, const Body *body, const PythonSt
     bool may_be_of_sys = strstr(written->name, "path") || strstr(written->name, "modules");
     PythonStep step = may_be_of_sys ? spelled_through_sys(search, body, *written) : *written;
     return supplies_module(search, body, &step) ||
-           (search->suspect->fault.name && supplies_name(search, body, &step));
+           (search->suspect->fault.name && supplies_name(search, body, written));
 }
 
 // The bodies that use a module's other names for sys and its lists.
@@ -290,8 +344,8 @@ static void add_users_of_sys(const PatchSearch *search, PythonModule *module, Bo
         PUSH(search->arena, bodies, *body);
 }
 
-const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
-                               const PythonModules *modules)
+PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
+                         const PythonModules *modules)
 {
     SCRATCH(scratch, resolver->graph->arena);
     const char *module = suspect->fault.module;
@@ -302,8 +356,9 @@ const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                           str_slice(scratch, module, strcspn(module, ".")),
                           last_part(module)};
     const char *for_module[] = {"sys", "_sys", "meta_path", "__path__", "addsitedir"};
-    const char *for_name[] = {"sys",       "_sys",      "setattr",     "__dict__",
-                              "meta_path", "f_globals", "__globals__", suspect->missing};
+    const char *for_name[] = {"sys",         "_sys",      "setattr",       "__dict__",
+                              "meta_path",   "f_globals", "__globals__",   "vars",
+                              "__getattr__", "__class__", suspect->missing};
     Strings words = suspect->fault.name ? (Strings){for_name, COUNT(for_name)}
                                         : (Strings){for_module, COUNT(for_module)};
     Bodies bodies = functions_that_mention(scratch, resolver->graph->modules, modules, &words);
@@ -317,4 +372,35 @@ const PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
         if (!suspect->fault.name && hooks_module(&search, *each))
             return *each;
     return NULL;
+}
+
+// Only a module's own body counts here. Packages keep functions that put stubs in sys.modules for
+// tests and for opting out.
+static bool has_stand_in(Arena *arena, const char *name, const PythonModules *modules)
+{
+    const char *key = str_format(arena, "%c%s", LITERAL_MARK, name);
+    EACH (module, modules)
+        EACH (step, &(*module)->outline->steps)
+            if (step->words.count && str_equal(step->words.items[0], key) &&
+                writes_sys_modules(step))
+                return true;
+    return false;
+}
+
+bool may_be_replaced(NameResolver *resolver, const SureStep *step, const PythonModules *modules)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    const char *module = module_name(resolver->graph->modules, step->module);
+    if (!step->function)
+        return has_stand_in(scratch, module, modules);
+    const char *name = step->function->name;
+    Suspect target = {{.module = module}, .provider = step->module};
+    PatchSearch search = {scratch, resolver, &target, .own_name = last_part(module)};
+    Bodies bodies =
+        functions_that_mention(scratch, resolver->graph->modules, modules, &(Strings){&name, 1, 1});
+    EACH (body, &bodies)
+        EACH (each, body->steps)
+            if (assigns_attribute(&search, body, each, name))
+                return true;
+    return false;
 }

@@ -116,7 +116,11 @@ static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
         if (step->kind == STEP_IMPORT && step->member && step->reach == ANSWER_YES)
             return true;
         bool is_asking = str_equal(step->name, "getattr") || str_equal(step->name, "hasattr");
-        if (is_asking && (step->catches || step->reach == ANSWER_YES || step->name[0] == 'h'))
+        if (is_asking && (step->catches || step->reach == ANSWER_YES || str_equal(step->name, "hasattr")))
+            return true;
+        // tilelang passes on, under a condition, the names of a module that it imports.
+        const NameBinding *asked = is_asking && step->words.count ? module_binding(resolver, getter.module, step->words.items[0]) : NULL;
+        if (asked && asked->import)
             return true;
         if (step->kind == STEP_CALL && step->reach == ANSWER_YES &&
             resolve_callee(resolver, &(Frame){getter.module, .enters_any_package = true},
@@ -279,7 +283,8 @@ bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const ch
 
 Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    if (binds(resolver, module, name))
+    const NameBinding *binding = module_binding(resolver, module, name);
+    if (binding ? binding->may_run : binds(resolver, module, name))
         return ANSWER_YES;
     return may_get_name_unbound(resolver, module, name) ? ANSWER_UNSURE : ANSWER_NO;
 }

@@ -225,17 +225,14 @@ static bool bind_the_same(const PythonStep *a, const PythonStep *b)
     return str_equal(a->name, b->name) && str_equal(a->member, b->member);
 }
 
-static void index_import(Arena *arena, NameIndex *index, const PythonStep *step)
+static NameBinding *index_import(Arena *arena, NameIndex *index, const PythonStep *step)
 {
-    if (str_equal(step->member, "*")) {
-        PUSH(arena, &index->stars, step);
-        return;
-    }
     NameBinding *binding = binding_for(arena, index, name_bound_by(arena, step));
     binding->is_ambiguous |=
         binding->is_defined || (binding->import && !bind_the_same(binding->import, step));
     if (!binding->import || step->reach != ANSWER_NO)
         binding->import = step;
+    return binding;
 }
 
 static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
@@ -247,12 +244,17 @@ static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
     NameIndex *index = notes->index = NEW(arena, NameIndex);
     const Outline *outline = module_outline(resolver->graph->modules, module);
     EACH (step, &outline->steps) {
-        if (step->kind == STEP_IMPORT)
-            index_import(arena, index, step);
-        else if (step->kind == STEP_CLASS && !step->is_in_class)
-            index_definition(arena, index, step->name)->class = step;
-        else if (step->kind == STEP_ASSIGN && !step->is_in_class)
-            index_definition(arena, index, step->name);
+        NameBinding *binding = NULL;
+        if (step->kind == STEP_IMPORT && str_equal(step->member, "*"))
+            PUSH(arena, &index->stars, step);
+        else if (step->kind == STEP_IMPORT)
+            binding = index_import(arena, index, step);
+        else if ((step->kind == STEP_CLASS || step->kind == STEP_ASSIGN) && !step->is_in_class)
+            binding = index_definition(arena, index, step->name);
+        if (!binding)
+            continue;
+        binding->class = step->kind == STEP_CLASS ? step : binding->class;
+        binding->may_run |= step_reach(step, notes->cases, false) != ANSWER_NO;
     }
     EACH (function, &outline->functions) {
         if (function->scope != FUNCTION_PLAIN)
@@ -260,6 +262,7 @@ static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
         NameBinding *binding = binding_for(arena, index, function->name);
         if (!binding->class || binding->function)
             index_definition(arena, index, function->name);
+        binding->may_run = true;
         binding->function = binding->function ? binding->function : function;
     }
     return index;

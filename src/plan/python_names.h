@@ -58,6 +58,7 @@ typedef struct {
     const PythonFunction *function; // the first, or the class's __init__; may be NULL
     bool is_defined;                // by an assignment, a function or a class
     bool is_ambiguous;              // it is bound in more than one way
+    bool may_run;                   // false if it is bound only under TYPE_CHECKING or the like
 } NameBinding;
 
 // NULL if the body does not bind it. What star imports bring is not counted.
@@ -96,6 +97,12 @@ Callee method_or_inner_function(NameResolver *resolver, PythonModule *module, co
 // plan/python_values.c
 
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name);
+bool is_local_variable(const PythonFunction *function, const char *name);
+// The top-level module that a TEST_FOUND or TEST_ABSENT asks for, or NULL if that is not sure.
+const char *module_tested_by(NameResolver *resolver, PythonModule *module, const PythonStep *test);
+// The package whose `__version__` a test of a version reads. NULL unless there is exactly one.
+const PackageNode *package_tested_by(NameResolver *resolver, const Frame *frame,
+                                     const PythonStep *test);
 
 typedef struct {
     Strings literals;          // with * for what is computed

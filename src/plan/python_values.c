@@ -1,5 +1,5 @@
 // Follows a name to its definition, and a call's arguments to the strings that may reach them.
-#include "plan/python_names.h"
+#include "plan/import_check.h"
 
 #include "base/path.h"
 
@@ -80,7 +80,7 @@ static Callee callee_of(NameResolver *resolver, Definition found, bool is_from_f
     return callee;
 }
 
-static bool is_local_variable(const PythonFunction *function, const char *name)
+bool is_local_variable(const PythonFunction *function, const char *name)
 {
     EACH (step, &function->steps)
         if (step->kind == STEP_ASSIGN && str_equal(step->name, name))
@@ -100,6 +100,50 @@ Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *na
     if (callee.function && frame->function && !str_starts(name, "self."))
         callee.is_guess |= is_local_variable(frame->function, first_part(scratch, name));
     return callee;
+}
+
+const char *module_tested_by(NameResolver *resolver, PythonModule *module, const PythonStep *test)
+{
+    const char *operand = test->words.items[0];
+    if (*operand == LITERAL_MARK)
+        return operand + 1;
+    SCRATCH(scratch, resolver->graph->arena);
+    Definition found =
+        define(resolver, scratch, &(Frame){module, .enters_any_package = true}, operand, 0);
+    const NameBinding *binding =
+        found.module ? module_binding(resolver, found.module, found.name) : NULL;
+    bool is_call = test->words.count > 1;
+    if (!binding || binding->is_ambiguous || is_call != (binding->function != NULL))
+        return NULL;
+    const PythonSteps *steps = is_call ? &callee_of(resolver, found, false).function->steps
+                                       : &found.module->outline->steps;
+    EACH (step, steps)
+        if (step->is_probe && step->reach == ANSWER_YES && step->words.count &&
+            (is_call ? step->kind == STEP_RETURN
+                     : str_equal(step->name, found.name) && !step->is_in_class))
+            return may_be_rebound(resolver, found.module, found.name)
+                       ? NULL
+                       : step->words.items[step->words.count - 1] + 1;
+    return NULL;
+}
+
+const PackageNode *package_tested_by(NameResolver *resolver, const Frame *frame,
+                                     const PythonStep *test)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    Mentions mentions = trace_words(scratch, resolver, frame, &test->words);
+    const PackageNode *tested = NULL;
+    EACH (name, &mentions.names) {
+        if (!strstr(*name, ".__version__"))
+            continue;
+        const PythonModule *module =
+            module_attribute(resolver, frame->module, first_part(scratch, *name)).module;
+        const PackageNode *owner = module ? module_owner(resolver, module, NULL) : NULL;
+        if (!owner || (tested && owner != tested))
+            return NULL;
+        tested = owner;
+    }
+    return tested;
 }
 
 typedef struct {

@@ -1,6 +1,7 @@
 // What one body is sure to import and call, and which of its lines look as if they would raise.
 #include "plan/import_check.h"
 
+#include "base/python_packaging.h"
 #include "scan/installed.h"
 
 typedef struct {
@@ -9,7 +10,10 @@ typedef struct {
     ModuleFinder *finder;
     Frame frame;
     const PythonSteps *body;
-    Suspect *only_if; // for the step at hand
+    // These three are the conditions of the current step.
+    Suspect *only_if;          // the failed import whose handler holds the step
+    const char *absent;        // the module whose absence an enclosing test has found
+    const PackageNode *tested; // the package whose version an enclosing test has passed
     SureSteps steps;
 } Lister;
 
@@ -66,17 +70,29 @@ static Suspect *suspect_of_import(const Lister *lister, const PythonStep *step, 
 static void add_step(Lister *lister, SureStep step)
 {
     step.only_if = lister->only_if;
+    // A test of a version is matched by its form and is not evaluated. It is trusted only to
+    // suggest that the tested package has since dropped a name.
+    if (lister->tested) {
+        if (!step.suspect || !step.suspect->provider ||
+            module_owner(lister->resolver, step.suspect->provider, NULL) != lister->tested)
+            return;
+        step.suspect->fault.is_undecided = true;
+    }
     if (step.suspect || (step.module && !is_in_standard_library(lister->finder, step.module)))
         PUSH(lister->scratch, &lister->steps, step);
 }
 
 // haiku tries an import under a handler, puts a stand-in there if it fails, and imports it again.
+// ultralytics installs the package in the handler, and imports it again there.
 static bool was_tried(const Lister *lister, const PythonStep *step, const char *module)
 {
     const PythonSteps *bodies[] = {&lister->frame.module->outline->steps, lister->body};
     EACH_ROW (body, bodies)
         EACH (other, *body)
-            if (other != step && other->kind == STEP_IMPORT && other->catches && !lister->only_if &&
+            if (other != step && other->kind == STEP_IMPORT &&
+                other->catches & CATCHES_ABSENT_MODULE &&
+                (!lister->only_if ||
+                 (str_equal(other->name, step->name) && str_equal(other->member, step->member))) &&
                 str_starts(other->name, module) && strchr(".", other->name[strlen(module)]))
                 return true;
     return false;
@@ -114,12 +130,27 @@ static void list_call(Lister *lister, const PythonStep *call)
         add_step(lister, (SureStep){callee.module, callee.function});
 }
 
+// Whether the name may stand for something other than the module's variable of that name.
+static bool may_be_shadowed(const Lister *lister, const PythonStep *step, const char *name)
+{
+    const Frame *frame = &lister->frame;
+    if (step->is_in_class &&
+        (frame->function || module_has_member(lister->resolver, frame->module, name)))
+        return true;
+    if (!frame->function)
+        return false;
+    const NameBinding *binding = module_binding(lister->resolver, frame->module, name);
+    return !binding || frame->function->scope == FUNCTION_INNER ||
+           is_local_variable(frame->function, name) ||
+           import_that_binds(lister->resolver, lister->scratch, frame, name) != binding->import;
+}
+
+// `use` is a STEP_USE, or a call in a function.
 static void list_use(Lister *lister, const PythonStep *use)
 {
     NameResolver *resolver = lister->resolver;
     Strings parts = str_split(lister->scratch, use->name, ".");
-    if (parts.count < 2 ||
-        (use->is_in_class && module_has_member(resolver, lister->frame.module, parts.items[0])))
+    if (parts.count < 2 || use->name[0] == '.' || may_be_shadowed(lister, use, parts.items[0]))
         return;
     NamedValue value = module_attribute(resolver, lister->frame.module, parts.items[0]);
     for (size_t i = 1; value.module && i < parts.count; i++) {
@@ -140,16 +171,70 @@ static void list_use(Lister *lister, const PythonStep *use)
     }
 }
 
-// For a step of a handler: the suspect that would bring that handler to run, or NULL.
-static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
+// A method may be overridden, as those that only raise NotImplementedError are.
+static void list_raise(Lister *lister, const PythonStep *step)
+{
+    const Frame *frame = &lister->frame;
+    if (lister->absent) {
+        list_import(lister, step, lister->absent);
+    } else if (!frame->function || frame->function->scope == FUNCTION_PLAIN) {
+        ImportFault fault = {IMPORT_RAISES, module_name(lister->finder, frame->module)};
+        if (step->never_in && lister->finder->minor)
+            fault.python = str_format(lister->arena, "3.%u", lister->finder->minor);
+        add_step(lister, (SureStep){.suspect = new_suspect(lister, step, fault, NULL, step->name)});
+    }
+}
+
+// Whether the step is sure to run once its branch is taken.
+static bool is_sure_in_branch(const Lister *lister, const PythonStep *step)
 {
     PythonStep once_taken = *step;
     once_taken.branch = BRANCH_NONE;
-    if (step->branch != BRANCH_HANDLER || step->tried_from >= lister->body->count ||
-        reach_in(lister->resolver, &lister->frame, &once_taken) != ANSWER_YES)
+    return step->tried_from < step - lister->body->items &&
+           reach_in(lister->resolver, &lister->frame, &once_taken) == ANSWER_YES;
+}
+
+// Code may still supply an absent module, so a test for absence holds only for a `raise`, which is
+// then treated as an import of that module.
+static bool test_holds(Lister *lister, const PythonStep *test, const PythonStep *step)
+{
+    if (test->kind != STEP_TEST || !test->words.count)
+        return false;
+    bool wants_module = str_equal(test->name, TEST_FOUND);
+    if (!wants_module && !str_equal(test->name, TEST_ABSENT)) {
+        const PackageNode *tested = package_tested_by(lister->resolver, &lister->frame, test);
+        lister->tested = tested;
+        return tested &&
+               python_version_satisfies(tested->package->version, test->name) == ANSWER_YES;
+    }
+    if (!wants_module && (step->kind != STEP_RAISE || lister->absent))
+        return false;
+    const char *name = module_tested_by(lister->resolver, lister->frame.module, test);
+    lister->absent = wants_module ? lister->absent : name;
+    return name && look_up_top_module(lister->finder, name)->exists == answer_of(wants_module);
+}
+
+static bool is_reached(Lister *lister, const PythonStep *step)
+{
+    const PythonStep *outer = step;
+    while (outer->branch == BRANCH_TEST) {
+        if (!is_sure_in_branch(lister, outer))
+            return false;
+        outer = &lister->body->items[outer->tried_from];
+        if (!test_holds(lister, outer, step))
+            return false;
+    }
+    return reach_in(lister->resolver, &lister->frame, outer) == ANSWER_YES;
+}
+
+// For a step of a handler: the suspect that would bring that handler to run, or NULL.
+static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
+{
+    if (step->branch != BRANCH_HANDLER || !is_sure_in_branch(lister, step))
         return NULL;
     const PythonStep *tried = &lister->body->items[step->tried_from];
-    return tried->kind == STEP_IMPORT && tried->reach == ANSWER_YES && tried->catches
+    return tried->kind == STEP_IMPORT && tried->reach == ANSWER_YES &&
+                   tried->catches & CATCHES_ABSENT_MODULE
                ? suspect_of_import(lister, tried, tried->name)
                : NULL;
 }
@@ -167,6 +252,36 @@ static void list_native_imports(Lister *lister)
         list_import(lister, &(PythonStep){STEP_IMPORT}, "numpy");
 }
 
+// `except RuntimeError` lets an absent top-level module through. Any module that does run may raise
+// what the handler catches, so none is followed.
+static bool is_absent_despite_handler(const Lister *lister, const PythonStep *step)
+{
+    return step->kind == STEP_IMPORT && !(step->catches & CATCHES_ABSENT_MODULE) &&
+           !resolve_import(lister->resolver, lister->frame.module, step->name)->modules.count;
+}
+
+static void list_step(Lister *lister, const PythonStep *step)
+{
+    bool matters = step->kind == STEP_IMPORT || step->kind == STEP_CALL || step->kind == STEP_USE ||
+                   step->kind == STEP_RAISE;
+    if (!matters || step->is_in_context ||
+        (step->catches && !is_absent_despite_handler(lister, step)))
+        return;
+    lister->absent = NULL;
+    lister->tested = NULL;
+    lister->only_if = step->kind == STEP_IMPORT ? cause_of_handler(lister, step) : NULL;
+    if (!lister->only_if && !is_reached(lister, step))
+        return;
+    if (step->kind == STEP_IMPORT)
+        list_import(lister, step, step->name);
+    if (step->kind == STEP_USE || (step->kind == STEP_CALL && lister->frame.function))
+        list_use(lister, step);
+    if (step->kind == STEP_CALL)
+        list_call(lister, step);
+    if (step->kind == STEP_RAISE)
+        list_raise(lister, step);
+}
+
 SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
                         const PythonFunction *function)
 {
@@ -180,21 +295,8 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
                      function ? &function->steps : &module_outline(graph->modules, module)->steps};
     if (module->kind == MODULE_NATIVE)
         list_native_imports(&lister);
-    EACH (step, lister.body) {
-        bool matters =
-            step->kind == STEP_IMPORT || step->kind == STEP_CALL || step->kind == STEP_USE;
-        if (!matters || step->catches || step->is_in_context)
-            continue;
-        lister.only_if = step->kind == STEP_IMPORT ? cause_of_handler(&lister, step) : NULL;
-        if (!lister.only_if && reach_in(resolver, &lister.frame, step) != ANSWER_YES)
-            continue;
-        if (step->kind == STEP_IMPORT)
-            list_import(&lister, step, step->name);
-        else if (step->kind == STEP_CALL)
-            list_call(&lister, step);
-        else
-            list_use(&lister, step);
-    }
+    EACH (step, lister.body)
+        list_step(&lister, step);
     KEEP_IN(graph->arena, &lister.steps);
     return lister.steps;
 }

@@ -156,6 +156,96 @@ Truth condition_truth(Tokens condition)
     return test_truth(condition);
 }
 
+bool is_module_probe(Tokens value)
+{
+    enum { MOST_TOKENS = 14 };
+    bool has_call = false;
+    for (const Token *token = value.begin; token < MIN(value.end, value.begin + MOST_TOKENS);
+         token++)
+        has_call |= token_is(token, "find_spec");
+    return has_call &&
+           reads_like(
+               value,
+               "?(bool[(])?(?(importlib.)util.)find_spec[(]'+([A-Za-z0-9_])'[)]?(isnotNone)?([)])",
+               0);
+}
+
+// Most conditions do not end as a test of a version does, which is quicker to see than to match.
+static bool may_test_version(Tokens test)
+{
+    if (test.end - test.begin < 3)
+        return false;
+    const Token *last = test.end - 1;
+    if (token_is_sign(last, ')'))
+        return last[-1].kind == TOKEN_NUMBER || last[-1].kind == TOKEN_STRING;
+    return token_is(last - 1, ">=") || token_is(last - 1, "is");
+}
+
+#define NUMBER "+([0-9])"
+#define DOTTED "*([A-Za-z_.])"
+
+// The specifier for the releases at which a lower bound is sure to be met, or NULL. The bound's own
+// minor release is left out, so that patch releases and pre-releases need no care.
+static const char *releases_above_bound(Arena *arena, Tokens test, bool holds)
+{
+    char text[MAX_TEST_BYTES];
+    if (!may_test_version(test) || !join_tokens(test, text))
+        return NULL;
+    if (!holds && test.end - test.begin == 3 &&
+        (str_ends(text, "majorisNone") || str_ends(text, "versionisNone")))
+        return ">=0";
+    char *sign = strpbrk(text, "<>");
+    if (!sign || *sign != (holds ? '>' : '<'))
+        return NULL;
+    char *bound = sign + strspn(sign, "<>="), *end;
+    unsigned long major = strtoul(bound + strcspn(bound, "0123456789"), &end, 10);
+    // speechbrain compares the two numbers one by one.
+    if (reads_like(test, DOTTED "major>=" NUMBER "and" DOTTED "minor>=" NUMBER, 0))
+        return str_format(arena, "==%lu.*,>=%lu.%lu", major, major,
+                          strtoul(strrchr(text, '=') + 1, NULL, 10) + 1);
+    const char *form = "@([(]" NUMBER ",+([0-9,])[)]|" DOTTED "[(]'" NUMBER ".+([0-9a-z.])'[)])";
+    if (has_branches(test) || safe_fnmatch(form, bound, FNM_EXTMATCH) != 0)
+        return NULL;
+    return str_format(arena, ">=%lu.%lu", major, strtoul(end + 1, NULL, 10) + 1);
+}
+
+// `HAS_TRITON`, `is_triton_available()` or find_spec("triton"), which may be compared with None.
+static PythonStep test_of_presence(Arena *arena, Tokens test, bool holds)
+{
+    const Token *is = find_outside_brackets(test, "is");
+    if (is < test.end && !reads_like((Tokens){is, test.end}, "is?(not)None", 0))
+        return (PythonStep){0};
+    holds ^= is + 2 == test.end;
+    test.end = is;
+    PythonStep step = {.name = holds ? TEST_FOUND : TEST_ABSENT};
+    if (is_module_probe(test)) {
+        Strings words = expression_words(arena, test);
+        PUSH(arena, &step.words, words.items[words.count - 1]);
+        return step;
+    }
+    PUSH(arena, &step.words, take_dotted_name(arena, &test));
+    if (test.end - test.begin == 2 && token_is_sign(test.begin, '('))
+        PUSH(arena, &step.words, "()");
+    else if (test.begin < test.end)
+        step.name = NULL;
+    return step;
+}
+
+PythonStep installation_test(Arena *arena, Tokens condition, bool holds, bool is_in_function)
+{
+    if (condition.begin < condition.end && token_is(condition.begin, "not") &&
+        !has_branches(condition)) {
+        condition.begin++;
+        holds = !holds;
+    }
+    const char *releases = releases_above_bound(arena, condition, holds);
+    if (releases)
+        return (PythonStep){.name = releases, .words = expression_words(arena, condition)};
+    if (is_in_function || condition.begin >= condition.end || !token_is_name(condition.begin))
+        return (PythonStep){0};
+    return test_of_presence(arena, condition, holds);
+}
+
 // A class that is not Python's own may be any of these under another name.
 static unsigned class_catches(const Token *name)
 {
@@ -166,9 +256,8 @@ static unsigned class_catches(const Token *name)
         return CATCHES_ABSENT_MODULE | CATCHES_IMPORT_ERROR;
     if (reads_like(one, "@(OS|IO|Environment)Error", 0))
         return CATCHES_OS_ERROR;
-    // These stop the rest of the body, and let a failed load through.
     if (reads_like(one, "@(Attribute|Key|Value|Type|Name|Index|Runtime|FileNotFound)Error", 0))
-        return CATCHES_ABSENT_MODULE;
+        return CATCHES_OTHER;
     return CATCHES_ALL;
 }
 

@@ -26,6 +26,11 @@ static inline Truth truth_not(Truth truth)
 // Known only for TYPE_CHECKING, constants, and tests of `__name__`, the system and Python's
 // release.
 Truth condition_truth(Tokens condition);
+// The name and words of a STEP_TEST for where the condition holds, or for where it does not. The
+// name is NULL unless the condition may ask for an installed module, or bound a version from below.
+PythonStep installation_test(Arena *arena, Tokens condition, bool holds, bool is_in_function);
+// Whether the value is true exactly if a top-level module is installed: `find_spec("triton")`.
+bool is_module_probe(Tokens value);
 // By what follows `except`.
 unsigned handler_catches(Tokens types);
 // By what follows `with`. 0 for a context that lets errors through.

@@ -6,13 +6,14 @@
 
 // A search for `import` or `global` must match packed text as it does source.
 static const char *const kinds[] = {
-    [STEP_IMPORT] = "import", [STEP_CALL] = "c",  [STEP_ASSIGN] = "a",      [STEP_RETURN] = "r",
-    [STEP_USE] = "u",         [STEP_CLASS] = "k", [STEP_GLOBAL] = "global", [STEP_RAISE] = "x",
+    [STEP_IMPORT] = "import", [STEP_CALL] = "c",  [STEP_ASSIGN] = "a",
+    [STEP_RETURN] = "r",      [STEP_USE] = "u",   [STEP_CLASS] = "k",
+    [STEP_GLOBAL] = "global", [STEP_RAISE] = "x", [STEP_TEST] = "t",
 };
 
 // The line is counted from that of the step before, which compresses far better.
 enum { LINE, REACH, CATCHES, FLAGS, SURE_IN, NEVER_IN, BRANCH, TRIED_FROM, TRIED_TO, NUMBER_COUNT };
-enum { IN_CLASS = 1, IN_CONTEXT = 2, STATEMENT = 4 };
+enum { IN_CLASS = 1, IN_CONTEXT = 2, STATEMENT = 4, PROBE = 8 };
 
 static void add_word(Text *text, const char *word)
 {
@@ -24,7 +25,7 @@ static void add_word(Text *text, const char *word)
 static void pack_step(Text *text, const PythonStep *step, uint32_t last_line)
 {
     unsigned flags = (step->is_in_class ? IN_CLASS : 0) | (step->is_in_context ? IN_CONTEXT : 0) |
-                     (step->is_statement ? STATEMENT : 0);
+                     (step->is_statement ? STATEMENT : 0) | (step->is_probe ? PROBE : 0);
     const uint32_t numbers[NUMBER_COUNT] = {
         step->line - last_line, step->reach,  step->catches,    flags,         step->sure_in,
         step->never_in,         step->branch, step->tried_from, step->tried_to};
@@ -115,7 +116,7 @@ static bool unpack_step(Arena *arena, char *line, uint32_t last_line, PythonStep
     for (size_t i = 0; digits && i < NUMBER_COUNT; i++)
         numbers[i] = (uint32_t)strtoul(strsep(&digits, ","), NULL, 10);
     if (!line || kind == COUNT(kinds) || numbers[REACH] > ANSWER_YES ||
-        numbers[BRANCH] > BRANCH_ELSE)
+        numbers[BRANCH] > BRANCH_TEST)
         return false;
     const char *name = take_name(&line);
     *step = (PythonStep){kind,
@@ -130,6 +131,7 @@ static bool unpack_step(Arena *arena, char *line, uint32_t last_line, PythonStep
                          numbers[FLAGS] & IN_CLASS,
                          numbers[FLAGS] & IN_CONTEXT,
                          numbers[FLAGS] & STATEMENT,
+                         numbers[FLAGS] & PROBE,
                          .name = name ? name : ""};
     if (kind == STEP_IMPORT) {
         step->member = take_name(&line);

@@ -25,9 +25,9 @@ static PythonStep next_step(const StepWriter *writer, StepKind kind)
 {
     PythonStep step = writer->place;
     step.kind = (uint8_t)kind;
-    step.reach = writer->runs.sure == ALL_CASES ? ANSWER_YES
-                 : writer->runs.possible        ? ANSWER_UNSURE
-                                                : ANSWER_NO;
+    step.reach = writer->runs.sure == ALL_CASES && !step.branch ? ANSWER_YES
+                 : writer->runs.possible                        ? ANSWER_UNSURE
+                                                                : ANSWER_NO;
     if (step.reach == ANSWER_UNSURE) {
         step.sure_in = writer->runs.sure;
         step.never_in = ~writer->runs.possible;
@@ -41,6 +41,29 @@ void write_step(StepWriter *writer, StepKind kind, const char *name, Strings wor
     step.name = name;
     step.words = words;
     PUSH(writer->scratch, writer->steps, step);
+}
+
+bool write_test(StepWriter *writer, Truth reached, Tokens condition, bool holds)
+{
+    StepWriter head = *writer;
+    head.runs = truth_and(head.runs, reached);
+    size_t index = writer->steps->count;
+    if (!head.runs.sure || head.place.is_in_class || index > UINT16_MAX)
+        return false;
+    PythonStep test = installation_test(writer->arena, condition, holds, !writer->module);
+    if (!test.name)
+        return false;
+    write_step(&head, STEP_TEST, test.name, test.words);
+    writer->place.branch = BRANCH_TEST;
+    writer->place.tried_from = (uint16_t)index;
+    return true;
+}
+
+void write_failure(StepWriter *writer, const char *exception, ImportCases cases)
+{
+    StepWriter failing = *writer;
+    failing.runs = truth_and(failing.runs, (Truth){cases, cases});
+    write_step(&failing, STEP_RAISE, exception, (Strings){0});
 }
 
 static bool may_run(const StepWriter *writer)
@@ -93,7 +116,13 @@ static bool is_imported(const StepWriter *writer, const Token *name)
     return map_get(&writer->module->imported, text);
 }
 
-// Each dotted name gets one step, so a use after `try: np.float` is not taken for a sure one.
+// Each use gets one step, so a use after `try: np.float` is not taken for a sure one.
+static bool is_first_use(StepWriter *writer, const char *name)
+{
+    Map *used = &writer->module->used;
+    return writer->place.branch ? !map_get(used, name) : map_add(writer->scratch, used, name);
+}
+
 void write_uses(StepWriter *writer, Tokens expression)
 {
     if (!writer->module || !writer->runs.sure || has_branches(expression))
@@ -107,19 +136,32 @@ void write_uses(StepWriter *writer, Tokens expression)
             continue;
         }
         const char *name = take_dotted_name(writer->scratch, &rest);
-        if (map_add(writer->scratch, &writer->module->used, name))
+        if (is_first_use(writer, name))
             write_step(writer, STEP_USE, str_copy(writer->arena, name), (Strings){0});
     }
+}
+
+// `str | None`, which Python evaluates only from 3.10 on. Other classes may define the operator.
+static bool has_union(Tokens annotation)
+{
+    for (const Token *token = annotation.begin + 1; token + 2 < annotation.end; token++)
+        if (token_is_sign(token + 1, '|') && token_is(token + 2, "None") &&
+            !token_is_sign(token - 1, '.') &&
+            (token_is(token, "str") || token_is(token, "int") || token_is(token, "float") ||
+             token_is(token, "bool")))
+            return true;
+    return false;
 }
 
 // From Python 3.14 on, an annotation is evaluated only when something asks for it.
 static void write_annotation_uses(StepWriter *writer, Tokens annotation)
 {
-    enum { EAGER_MINORS = (1 << (14 - FIRST_MINOR)) - 1 };
     if (!writer->module || writer->module->defers_annotations)
         return;
+    if (has_union(annotation) && writer->runs.sure && is_first_use(writer, "|"))
+        write_failure(writer, "TypeError", cases_before(10));
     Truth runs = writer->runs;
-    writer->runs.sure &= EAGER_MINORS | EAGER_MINORS << MINOR_COUNT;
+    writer->runs.sure &= cases_before(14);
     write_uses(writer, annotation);
     writer->runs = runs;
 }
@@ -270,9 +312,11 @@ static void write_assignment(StepWriter *writer, Tokens targets, Tokens value)
         write_uses(writer, value);
     write_annotation_uses(writer, (Tokens){colon, targets.end});
     write_calls(writer, (Tokens){targets.begin, value.end}, false);
+    writer->place.is_probe = colon == targets.begin + 1 && is_module_probe(value);
     if (!token_is(targets.begin, "__all__"))
         write_targets(writer, (Tokens){targets.begin + is_lazy, colon},
                       words_if_run(writer, value));
+    writer->place.is_probe = false;
 }
 
 static bool extends_a_list(Tokens statement)
@@ -315,8 +359,10 @@ static bool ends_the_program(Tokens statement)
 static void write_leaving(StepWriter *writer, const Token *keyword, Tokens value)
 {
     write_calls(writer, value, false);
-    if (may_run(writer) && value.begin < value.end)
+    if (may_run(writer) && value.begin < value.end) {
         write_step(writer, STEP_RETURN, "", expression_words(writer->arena, value));
+        writer->steps->items[writer->steps->count - 1].is_probe = is_module_probe(value);
+    }
     if (writer->runs.possible)
         note_leaving(writer, token_is(keyword, "return"));
 }
@@ -334,7 +380,10 @@ static void write_statement(StepWriter *writer, Tokens statement)
             write_imports(writer, (Tokens){rest.begin + 1, rest.end}, module);
     } else if (token_is(first, "raise") || ends_the_program(statement)) {
         writer->raises |= !writer->may_leave;
-        write_step(writer, STEP_RAISE, take_dotted_name(writer->arena, &rest), (Strings){0});
+        write_failure(writer,
+                      token_is(first, "raise") ? take_dotted_name(writer->arena, &rest)
+                                               : "SystemExit",
+                      ALL_CASES);
     } else if (token_is(first, "return") || token_is(first, "break") ||
                token_is(first, "continue")) {
         write_leaving(writer, first, rest);

@@ -29,7 +29,12 @@ typedef struct {
 
 bool writer_is_full(const StepWriter *writer);
 void write_step(StepWriter *writer, StepKind kind, const char *name, Strings words);
-// One line of them, with semicolons between.
+// If the installed packages may decide the condition, writes a STEP_TEST, puts the later steps
+// under it and returns true. `reached` is for the earlier clauses of the same `if`.
+bool write_test(StepWriter *writer, Truth reached, Tokens condition, bool holds);
+// A STEP_RAISE that runs only in these cases.
+void write_failure(StepWriter *writer, const char *exception, ImportCases cases);
+// A line of statements, with semicolons between.
 void write_statements(StepWriter *writer, Tokens line);
 // The calls, the attributes and the `:=` of an expression that is evaluated.
 void write_expression(StepWriter *writer, Tokens expression);

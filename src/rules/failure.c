@@ -134,6 +134,8 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
             (fault->kind == IMPORT_UNREAD ? !run->record.named_modules.count
                                           : was_raised(arena, run, fault)))
             PUSH(arena, &faults, *fault);
+    EACH (fault, &faults)
+        fault->is_undecided = false;
     inventory->import_faults = faults;
 }
 

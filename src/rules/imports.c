@@ -15,6 +15,11 @@ static const char *message_of(Arena *arena, const ImportFault *fault)
     const char *user = user_text(arena, fault);
     if (fault->kind == IMPORT_UNREAD)
         return str_format(arena, "the source of %s, in %s, could not be read", fault->module, user);
+    if (fault->kind == IMPORT_RAISES)
+        return str_format(arena, "%s raises %s in %s%s%s", user,
+                          *fault->name ? fault->name : "an exception", fault->module,
+                          fault->python ? ", under Python " : "",
+                          fault->python ? fault->python : "");
     const char *use = fault->kind == IMPORT_NO_MODULE
                           ? str_format(arena, "imports %s", fault->module)
                       : fault->kind == IMPORT_NO_NAME
@@ -37,7 +42,7 @@ static const char *symptom_of(Arena *arena, const ImportFault *fault)
     if (fault->kind == IMPORT_NO_NAME)
         return str_format(arena, "\"ImportError: cannot import name '%s' from '%s'\"", fault->name,
                           fault->module);
-    return fault->name
+    return fault->kind == IMPORT_NO_ATTRIBUTE
                ? str_format(arena, "\"AttributeError: ... has no attribute '%s'\"", fault->name)
                : NULL;
 }
@@ -70,6 +75,8 @@ static const Fix *fix_of(Arena *arena, const ImportFault *fault)
     if (fault->python && fault->name && user)
         return fix_or(arena, fix_move(arena, user, MOVE_EITHER_WAY, NULL),
                       fix_advice(arena, "use another release of Python"));
+    if (fault->kind == IMPORT_RAISES)
+        return user ? fix_move(arena, user, MOVE_EITHER_WAY, NULL) : NULL;
     if (!provider)
         return fix_for_absent_package(arena, fault);
     if (provider == user)
@@ -94,13 +101,15 @@ Finding *report_import_fault(const RuleContext *context, const ImportFault *faul
 {
     Arena *arena = context->arena;
     bool is_unread = fault->kind == IMPORT_UNREAD;
-    Rule rule = is_unread     ? RULE_PYTHON_UNREAD
-                : fault->name ? RULE_NAME_MISSING
-                              : RULE_MODULE_MISSING;
-    Verdict effect = is_unread && fault->need == NEED_ESSENTIAL ? VERDICT_UNKNOWN
-                     : fault->need == NEED_ESSENTIAL            ? VERDICT_FAILS
-                     : fault->need == NEED_FEATURE              ? VERDICT_PARTIAL
-                                                                : VERDICT_RUNS;
+    Rule rule = is_unread                      ? RULE_PYTHON_UNREAD
+                : fault->kind == IMPORT_RAISES ? RULE_IMPORT_RAISES
+                : fault->name                  ? RULE_NAME_MISSING
+                                               : RULE_MODULE_MISSING;
+    Verdict effect = (is_unread || fault->is_undecided) && fault->need == NEED_ESSENTIAL
+                         ? VERDICT_UNKNOWN
+                     : fault->need == NEED_ESSENTIAL ? VERDICT_FAILS
+                     : fault->need == NEED_FEATURE   ? VERDICT_PARTIAL
+                                                     : VERDICT_RUNS;
     Finding *finding = report(context, outcome, rule, effect, NULL, "%s", message_of(arena, fault));
     finding->import_fault = fault;
     finding->package = fault->user;
@@ -116,6 +125,10 @@ Finding *report_import_fault(const RuleContext *context, const ImportFault *faul
     if (fault->entry && effect == VERDICT_RUNS && !is_unread)
         finding->message = str_format(arena, "%s; that stops only some modules, such as %s",
                                       finding->message, fault->entry);
+    if (fault->is_undecided && effect == VERDICT_UNKNOWN)
+        finding->message = str_format(
+            arena, "%s; the import is likely to reach that line, and `gpuvet run` can tell",
+            finding->message);
     if (fault->file)
         PUSH(arena, &finding->files, fault->file);
     if (fault->file && fault->line)

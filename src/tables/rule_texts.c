@@ -207,6 +207,13 @@ static const RuleText texts[RULE_COUNT] = {
          "against it.",
          "\"ImportError: cannot import name\", or \"has no attribute\", at import",
          "install releases of the two packages from about the same date"},
+    [RULE_IMPORT_RAISES] =
+        {"import-raises", PACKAGES, "a package is sure to raise an exception as it is imported",
+         "The import reaches a `raise` or an exit with no handler, or syntax that this release of "
+         "Python does not have. A release that only tells users of a new name does that, and so "
+         "does one that is written for another Python.",
+         "\"SyntaxError\", or the package's own message, at import",
+         "read the line, and install another release of the package or of Python"},
     [RULE_PYTHON_UNREAD] =
         {"python-unread", PACKAGES, "Python that is sure to run could not be read",
          "The module is only bytecode, does not tokenize, or is past a limit. What it imports "

@@ -67,6 +67,7 @@ def blocks_of(node):
         yield node.orelse, under({not value for value in values}) | either
     elif hasattr(node, "handlers"):
         swallows = not all(always_raises(handler.body) for handler in node.handlers)
+        swallows |= any(map(may_leave, node.finalbody))
         yield node.body + node.orelse, {GUARDED if swallows else CERTAIN}
         yield from ((handler.body, {GUARDED}) for handler in node.handlers)
         # After a `return` that may run, gpuvet is sure of nothing, not even of `finally`.

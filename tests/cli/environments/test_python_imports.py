@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +48,9 @@ class Finder:
 sys.meta_path.append(Finder())"""
 VENDOR = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), 'vendor'))"
 TRY = "try:\n    {}\nexcept ImportError:\n    {}"
+PROBE = "from importlib.util import find_spec\n"
+HAS_BASE = PROBE + "def has_base():\n    return find_spec('base') is not None\n"
+CALL = "def f():\n    import gone"
 
 FAILING = [
     case("import gone"),
@@ -79,6 +83,18 @@ FAILING = [
     case("import sys\nif sys.platform not in ['win32']: import gone"),
     case(TRY.format("import os", "pass") + "\nelse:\n    import gone"),
     case("import base, gone", "import sys\ndef f(): sys.path.append('x')", base__lib__gone=""),
+    case("try:\n    import gone\nexcept (RuntimeError, AttributeError):\n    import absent"),
+    case("try:\n    import gone\nexcept OSError:\n    pass"),
+    case("from base import A", "import typing\nif typing.TYPE_CHECKING:\n    from os import A"),
+    case("import base\nX = base.A", "import sys\nif sys.version_info < (3, 7):\n    class A: pass"),
+    case("import base\ndef f():\n    return base.old()\nf()"),
+    case("from base import old\nimport base\nX = vars(base)['old']"),
+    case(PROBE + "if find_spec('base'):\n    import base.gone"),
+    case(PROBE + "HAS = find_spec('base') is not None\nif HAS:\n    from base import old"),
+    case(PROBE + "if find_spec('gone') is None:\n    raise ImportError('No module named gone')"),
+    case("from .s import has_base\nif not has_base(): pass\nelse: import base.x", app__s=HAS_BASE),
+    case("import sys\nsys.modules[f'{__name__}.ops'] = sys\nimport base.ops"),
+    case("import base, os\nos.f = 1\nbase.f()", CALL),
 ]
 WORKING = [
     case(TRY.format("import gone", "pass")),
@@ -99,6 +115,10 @@ WORKING = [
     case("from base import join", "from os.path import *"),
     case("from base import lazy", GETTER),
     case("from base import real", "def __getattr__(name): return getattr(1, name)"),
+    case(
+        "from base import sep",
+        "import os\n" + GETTER.replace("== 'lazy'", "in dir(os)").replace("1", "getattr(os, name)"),
+    ),
     case("from base import New, AnyFast", LAZY, base__sub="New = 1"),
     case("from base import a1", "for n in [1]: globals()[f'a{n}'] = n"),
     case("from base import a1", "import sys\nsetattr(sys.modules[__name__], 'a' + '1', 1)"),
@@ -175,6 +195,50 @@ WORKING = [
             "setattr(sys.modules[f.__module__], chr(97), f)",
         )
     ),
+    case("import base.ops", "import sys\nsys.modules[f'{__name__}.ops'] = sys"),
+    case("import base\nbase.f = int\nbase.f()", CALL),
+    case("import base\nsetattr(base, 'f', int)\nbase.g()", CALL + "\ndef g(): f()"),
+    case("from . import s\nfrom base import f\nf()", CALL, app__s="import base as b\nb.f = int"),
+    case("import os, sys\nsys.modules['base'] = os\nimport base", "import gone"),
+    case("def f():\n    try:\n        import gone\n    finally:\n        return\nf()"),
+    case("def f():\n  try: import gone\n  except ImportError: raise\n  finally: return\nf()"),
+    *(
+        case(f"import base\n{line}\nfrom base import a")
+        for line in (
+            "vars(base).update(a=1)",
+            "vars(base)['a'] = 1",
+            "names = vars(base)\nnames['a'] = 1",
+            "names = base.__dict__\nnames['a'] = 1",
+            "base.__dict__.setdefault('a', 1)",
+            "exec('a = 1', base.__dict__)",
+            "base.__getattr__ = lambda name: []",
+            "class M(type(base)): a = 1\nbase.__class__ = M",
+        )
+    ),
+    case(
+        TRY.format("import made", "open(__path__[0] + '/../made.py', 'w')\n    ")
+        + "__import__('importlib').invalidate_caches()\n    import made"
+    ),
+    case("try:\n    import base\nexcept KeyError:\n    pass", "{}[1]\nimport gone"),
+    case("import base\ndef f(base):\n    base.bit_length()\nf(1)"),
+    case("import base\ndef f():\n    import os as base\n    base.getcwd()\nf()"),
+    case("import base\ndef f(base):\n    def g(): base.bit_length()\n    g()\nf(1)"),
+    case(PROBE + "if find_spec('gone'):\n    import gone"),
+    case(PROBE + "if find_spec('base') is None:\n    raise ImportError"),
+    case(PROBE + "HAS = find_spec('base')\nHAS = False\nif HAS:\n    import gone"),
+    case(PROBE + "HAS = find_spec('base') is None\nif HAS:\n    import gone"),
+    case(PROBE + "if not find_spec('base') or 1: pass\nelse: import gone"),
+    case(PROBE + "if find_spec('base'): pass\nelif find_spec('os'): import gone"),
+    case(HAS_BASE.replace("'base'", "'gone'") + "if not has_base:\n    raise ImportError"),
+    case(VENDOR + "\n" + PROBE + "if not find_spec('six'): raise OSError", app__vendor__six=""),
+    case("import sys\nif sys.version_info < (3, 7):\n    raise RuntimeError"),
+    case("try:\n    raise KeyError\nexcept KeyError:\n    pass"),
+    case(
+        "import base\nclass A:\n  def f(self): raise NotImplementedError\n"
+        "class B(base.C):\n  def __init__(self): self.f()\nB()",
+        "class C:\n  def f(self): pass",
+    ),
+    case("match = type = print\nprint if match else type\ntype in [match]\nmatch (1)"),
     case("import made", hook=FINDER) | {"hook.pth": "import hook\n"},
     case("import six", base__vendor__six="")
     | {"v.pth": "import base, os, sys; sys.path.append(os.path.join(base.__path__[0], 'vendor'))"},
@@ -199,6 +263,81 @@ def test_an_import_that_raises_fails(env, files):
 def test_an_import_that_works_passes(env, files):
     env.install(files)
     assert (env.raised(), errors(env.check())) == ("", [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        case("import base", "raise RuntimeError('use new_base')"),
+        case("import sys\nif sys.version_info < (3, 99):\n    raise OSError"),
+        case("from base import f\nf()", "def f():\n    raise ImportError"),
+        case("def f():\n    print 'old'"),
+    ],
+    ids=name_of,
+)
+def test_a_sure_raise_fails(env, files):
+    env.install(files)
+    (finding,) = errors(env.check())
+    assert finding["rule"] == "import-raises"
+    assert f"raises {env.raised().split(':')[0]} in" in finding["message"]
+
+
+def test_an_exit_fails_in_the_top_module_and_is_no_finding_in_a_script(env):
+    env.install(case("import sys\nsys.exit('no backend')"))
+    assert (env.raised(), env.check()["verdict"]) == ("no backend", "fails")
+    env.install(case("") | {"app/__main__.py": "import sys\nsys.exit(0)"})
+    assert env.check()["findings"] == []
+
+
+OTHER_PYTHONS = sorted(Path(sys.base_prefix).parent.glob("3.*/bin/python3")) or [sys.executable]
+
+
+@pytest.mark.parametrize("python", OTHER_PYTHONS[-5:], ids=lambda path: Path(path).parts[-3])
+def test_newer_syntax_fails_exactly_where_python_refuses_it(env, python, tmp_path):
+    ask = "import sys; print('python%d.%d' % sys.version_info[:2])"
+    release = subprocess.check_output([python, "-c", ask], text=True).strip()
+    for number, source in enumerate(
+        [
+            "def f(a):\n    match a:\n        case 1: pass",
+            "try: pass\nexcept* OSError: pass",
+            "type A = int",
+            "class A:\n    async def f[T](a): pass",
+            "def f(a: str | None): pass",
+            "from __future__ import annotations\ndef f(a: str | None): pass",
+        ]
+    ):
+        env.install(case(source))
+        site = shutil.copytree(env.site, tmp_path / f"{number}/lib/{release}/site-packages")
+        process = subprocess.run([python, "-SBc", "import app"], cwd=site, capture_output=True)
+        result = document("check", site, "--gpu", "A100")["results"][0]
+        assert result["verdict"] == ("fails" if process.returncode else "runs"), source
+
+
+VERSION = "import base\nV = tuple(map(int, base.__version__.split('.')))\nmajor, minor = V\n"
+LISTING = """import importlib, os
+names = [name[:-3] for name in os.listdir(__path__[0]) if name.endswith('_net.py')]
+modules = [importlib.import_module(f'app.{name}') for name in names]"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        case(VERSION + "if V >= (1, 5): base.old()"),
+        case(VERSION + "if V < (1, 5): pass\nelse: from base import old"),
+        case(VERSION + "if V >= (3, 0): base.new()"),
+        case(VERSION + "if V < (1, 5): base.old()"),
+        case(VERSION + "if V >= (2, 0): pass\nelif V >= (1, 0): base.old()"),
+        case(VERSION + "if V < (2, 0):\n    if V >= (1, 0): base.old()"),
+        case(VERSION + "if major >= 1 and minor >= 5: base.old()"),
+        case(VERSION + "def f():\n  if major is None: pass\n  elif V > (1, 5): base.old()\nf()"),
+        case(LISTING, app__big_net="import base.gone"),
+        case(LISTING, app__big_net="", app__extra="import gone"),
+    ],
+    ids=lambda files: files["app/__init__.py"][-50:],
+)
+def test_a_clash_that_the_import_is_only_likely_to_reach_is_unknown(env, files):
+    env.install(files | {"base/__init__.py": "__version__ = '2.0'"})
+    assert env.check()["verdict"] == ("unknown" if env.raised() else "runs")
 
 
 def said(result):
