@@ -99,7 +99,9 @@ static bool enters_module(const PatchSearch *search, const Body *body, const Pyt
     if (step->words.count && str_equal(step->words.items[0], "__name__"))
         EACH (literal, &mentions.literals)
             if (str_starts(*literal, "*."))
-                *literal = str_format(search->arena, "%s%s", module_name(search->resolver->graph->modules, body->module), *literal + 1);
+                *literal = str_format(search->arena, "%s%s",
+                                      module_name(search->resolver->graph->modules, body->module),
+                                      *literal + 1);
     if (may_name_module(search, &mentions.literals, is_own))
         return true;
     if (body->function)

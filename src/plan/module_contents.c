@@ -116,10 +116,14 @@ static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
         if (step->kind == STEP_IMPORT && step->member && step->reach == ANSWER_YES)
             return true;
         bool is_asking = str_equal(step->name, "getattr") || str_equal(step->name, "hasattr");
-        if (is_asking && (step->catches || step->reach == ANSWER_YES || str_equal(step->name, "hasattr")))
+        if (is_asking &&
+            (step->catches || step->reach == ANSWER_YES || str_equal(step->name, "hasattr")))
             return true;
         // tilelang passes on, under a condition, the names of a module that it imports.
-        const NameBinding *asked = is_asking && step->words.count ? module_binding(resolver, getter.module, step->words.items[0]) : NULL;
+        const NameBinding *asked =
+            is_asking && step->words.count
+                ? module_binding(resolver, getter.module, step->words.items[0])
+                : NULL;
         if (asked && asked->import)
             return true;
         if (step->kind == STEP_CALL && step->reach == ANSWER_YES &&

@@ -76,7 +76,8 @@ static const Fix *fix_of(Arena *arena, const ImportFault *fault)
         return fix_or(arena, fix_move(arena, user, MOVE_EITHER_WAY, NULL),
                       fix_advice(arena, "use another release of Python"));
     if (fault->kind == IMPORT_RAISES)
-        return user ? fix_move(arena, user, MOVE_EITHER_WAY, NULL) : NULL;
+        return fix_or(arena, fix_advice(arena, "do what the message on that line says"),
+                      user ? fix_move(arena, user, MOVE_EITHER_WAY, NULL) : NULL);
     if (!provider)
         return fix_for_absent_package(arena, fault);
     if (provider == user)

@@ -55,7 +55,7 @@ def wheel(folder, files=(), metadata=METADATA, unlisted=()):
     """`unlisted` adds or replaces members after RECORD has been made; None removes one."""
     info = "ops-1.2.0.dist-info"
     members = {
-        "ops/__init__.py": b"raise SystemExit('imported')\n",
+        "ops/__init__.py": b"import os\nos._exit(9)  # nothing may import it\n",
         **dict(files),
         f"{info}/METADATA": metadata.encode(),
         f"{info}/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-any\n",
