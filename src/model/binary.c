@@ -77,8 +77,8 @@ bool binary_is_loadable(const Binary *binary)
            (binary->kind == BINARY_SHARED_LIBRARY || binary->kind == BINARY_PROGRAM);
 }
 
-bool binary_uses_gpu(const Binary *binary)
+bool binary_has_gpu_trace(const Binary *binary)
 {
     return binary->containers.count || binary->has_amd_code || binary->library.name ||
-           binary->has_static_cudart || binary->uses_gpu_library;
+           binary->has_static_cudart || binary->uses_gpu_library || binary->vendors;
 }

@@ -100,4 +100,5 @@ bool binary_has_fatbin(const Binary *binary);
 bool binary_is_for_chosen_gpus(const Binary *binary);
 // An ELF library or program, and not a DLL, an object or bare device code.
 bool binary_is_loadable(const Binary *binary);
-bool binary_uses_gpu(const Binary *binary);
+// Any sign of a GPU at all. plan/gpu_use.h weighs the signs.
+bool binary_has_gpu_trace(const Binary *binary);

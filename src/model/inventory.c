@@ -48,7 +48,7 @@ bool is_for_windows(const Inventory *inventory)
     bool has_windows = false;
     EACH (item, &inventory->binaries) {
         const Binary *binary = *item;
-        if (!binary->cpu || !(binary_uses_gpu(binary) || binary->vendors))
+        if (!binary->cpu || !binary_has_gpu_trace(binary))
             continue;
         if (!binary->is_windows)
             return false;

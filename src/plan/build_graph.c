@@ -80,6 +80,8 @@ static void join_file_lists(Arena *arena, PackageNode *node)
         APPEND(arena, &node->all_files, *list);
     node->native_files =
         (CachedFiles){node->all_files.items, node->modules.count + node->libraries.count};
+    node->site_files =
+        (CachedFiles){node->all_files.items, node->all_files.count - node->programs.count};
 }
 
 static void list_libraries(PackageGraph *graph)
@@ -121,17 +123,14 @@ static Map foreign_needs(const PackageGraph *graph, Arena *scratch)
 static bool has_files_that_matter(const PackageGraph *graph, const PackageNode *node,
                                   const Map *needs)
 {
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
-    EACH_ROW (list, lists) {
-        EACH (file, *list) {
-            const char *soname = (*file)->links.soname;
-            if (shows_gpu_use(*file) || map_get(needs, path_name((*file)->inner_path)) ||
-                (soname && map_get(needs, soname)))
+    EACH (file, &node->site_files) {
+        const char *soname = (*file)->links.soname;
+        if (shows_gpu_use(*file) || map_get(needs, path_name((*file)->inner_path)) ||
+            (soname && map_get(needs, soname)))
+            return true;
+        EACH (needed, &(*file)->links.needed)
+            if (profile_of_library(graph->environment->profiles, *needed))
                 return true;
-            EACH (needed, &(*file)->links.needed)
-                if (profile_of_library(graph->environment->profiles, *needed))
-                    return true;
-        }
     }
     const Profile *profile = package_profile(node->package);
     return node->framework || profile->role == ROLE_DRIVER_BINDING || profile->uses_gpu;

@@ -195,7 +195,7 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
     if (!ships_source && !uses_gpu && !node->is_read_in_full)
         return;
     EACH (file, &node->native_files) {
-        if (!ships_source || !(shows_gpu_use(*file) || (*file)->binary.uses_gpu_library))
+        if (!ships_source || file_evidence(*file) < GPU_NAMED)
             continue;
         file_cache_scan(resolver->graph->files, *file);
         names_nvcc |= (*file)->binary.names_nvcc;

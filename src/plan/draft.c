@@ -75,9 +75,9 @@ bool draft_owns(const Draft *draft, const CachedFile *file)
 
 bool draft_file_uses_gpu(const Draft *draft, const CachedFile *file, bool is_named)
 {
-    const GpuUse *use = gpu_use_of(draft->planner->uses, file);
+    GpuEvidence evidence = gpu_use_of(draft->planner->uses, file)->evidence;
     bool is_module = is_named_like_a_module(file->inner_path) || file->binary.is_python_module;
-    return use->uses_gpu || (use->opens_driver && (is_named || is_module)) ||
+    return evidence >= (is_named || is_module ? GPU_NAMED : GPU_SURE) ||
            ((file->error || !file->binary.size) && requires_gpu_package(draft));
 }
 
@@ -149,13 +149,12 @@ static bool is_left_to_judge(const Draft *draft, const CachedFile *file)
 bool has_files_left(const Draft *draft)
 {
     const PackageNode *node = draft->node;
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
-    EACH_ROW (list, lists)
-        EACH (file, *list)
-            if (is_left_to_judge(draft, *file) ||
-                ((*list == &node->modules || node->is_read_in_full) &&
-                 !map_get(&draft->requested, (*file)->binary.path)))
-                return true;
+    EACH (file, &node->site_files)
+        if (is_left_to_judge(draft, *file))
+            return true;
+    EACH (file, node->is_read_in_full ? &node->site_files : &node->modules)
+        if (!map_get(&draft->requested, (*file)->binary.path))
+            return true;
     return node->lost_modules.count;
 }
 

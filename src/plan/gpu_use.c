@@ -18,16 +18,31 @@ bool is_vendors_library(const CachedFile *file)
     return library_name(file->links.soname ? file->links.soname : path_name(file->inner_path)).info;
 }
 
-bool shows_gpu_use(const CachedFile *file)
+static bool is_or_links_vendors_library(const char *soname, const Strings *needed)
 {
-    EACH (needed, &file->links.needed)
-        if (library_name(*needed).info)
+    EACH (name, needed)
+        if (library_name(*name).info)
             return true;
-    if (file->binary.is_python_module && file->binary.uses_gpu_library)
-        return true;
-    return file->has_fatbin || file->damaged_file_names_gpu_library ||
-           file->binary.has_static_cudart || binary_has_fatbin(&file->binary) ||
-           (file->links.soname && library_name(file->links.soname).info);
+    return soname && library_name(soname).info;
+}
+
+// A Python module that names a vendor's library is sure to be there for that purpose.
+GpuEvidence binary_evidence(const Binary *binary)
+{
+    if (binary->has_static_cudart || binary_has_fatbin(binary) ||
+        (binary->uses_gpu_library && binary->is_python_module) ||
+        is_or_links_vendors_library(binary->soname, &binary->needed))
+        return GPU_SURE;
+    if (binary->uses_gpu_library && !looks_for_gpu_in_passing(path_name(binary->name)))
+        return GPU_NAMED;
+    return binary_has_gpu_trace(binary) ? GPU_TRACED : GPU_UNSEEN;
+}
+
+GpuEvidence file_evidence(const CachedFile *file)
+{
+    bool is_in_headers = file->has_fatbin || file->damaged_file_names_gpu_library ||
+                         is_or_links_vendors_library(file->links.soname, &file->links.needed);
+    return is_in_headers ? GPU_SURE : binary_evidence(&file->binary);
 }
 
 void survey_packages(const PackageGraph *graph, const PackageNodes *nodes)
@@ -45,8 +60,7 @@ void survey_packages(const PackageGraph *graph, const PackageNodes *nodes)
 
 static void absorb(GpuUse *use, const GpuUse *part)
 {
-    use->uses_gpu |= part->uses_gpu;
-    use->opens_driver |= part->opens_driver;
+    use->evidence = MAX(use->evidence, part->evidence);
     use->framework = use->framework ? use->framework : part->framework;
     if (part->kernels && (!use->kernels || part->kernels->binary.size > use->kernels->binary.size))
         use->kernels = part->kernels;
@@ -61,8 +75,9 @@ static void follow_link(GpuUses *uses, GpuUse *use, const char *name, const Load
     const Profile *framework = profile_of_library(uses->loader.profiles, name);
     if (framework) {
         use->framework = framework;
-        use->uses_gpu |= framework->gpu_libraries &&
-                         safe_fnmatch(framework->gpu_libraries, name, FNM_EXTMATCH) == 0;
+        if (framework->gpu_libraries &&
+            safe_fnmatch(framework->gpu_libraries, name, FNM_EXTMATCH) == 0)
+            use->evidence = GPU_SURE;
     }
     if (framework || library_name(name).info || depth >= MAX_LINK_DEPTH)
         return;
@@ -91,12 +106,8 @@ static GpuUse *use_of(GpuUses *uses, const CachedFile *file, const LoadedFile *p
     use = NEW(arena, GpuUse);
     map_put(arena, &uses->uses, binary->path, use);
     bool has_kernels = file->has_fatbin || binary_has_fatbin(binary);
-    *use = (GpuUse){
-        .uses_gpu = shows_gpu_use(file),
-        .opens_driver =
-            binary->uses_gpu_library && !looks_for_gpu_in_passing(path_name(binary->name)),
-        .kernels = has_kernels && !is_vendors_library(file) ? file : NULL,
-    };
+    use->evidence = file_evidence(file);
+    use->kernels = has_kernels && !is_vendors_library(file) ? file : NULL;
     EACH (name, &file->links.needed)
         follow_link(uses, use, *name, place, depth);
     return use;

@@ -19,6 +19,7 @@ struct PackageNode {
     CachedFiles for_other_pythons;
     CachedFiles programs;     // in a folder called bin
     CachedFiles native_files; // modules and libraries together
+    CachedFiles site_files;   // those, and the modules for other Pythons
     CachedFiles all_files;    // all four lists together
     Strings lost_modules;     // listed in the record, and absent
     Strings other_libraries;  // outside site-packages; not read yet

@@ -34,15 +34,12 @@ static CallFilter first_call_filter(Arena *arena, const PackageNode *node)
         add_callee(arena, &filter, *name);
     EACH_ROW (name, others)
         add_callee(arena, &filter, *name);
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons};
-    EACH_ROW (list, lists) {
-        EACH (file, *list) {
-            const char *stem = path_stem(arena, (*file)->inner_path);
-            add_file_name(arena, &filter, path_name((*file)->inner_path));
-            add_file_name(arena, &filter, stem);
-            if (str_starts(stem, "lib"))
-                add_file_name(arena, &filter, stem + strlen("lib"));
-        }
+    EACH (file, &node->site_files) {
+        const char *stem = path_stem(arena, (*file)->inner_path);
+        add_file_name(arena, &filter, path_name((*file)->inner_path));
+        add_file_name(arena, &filter, stem);
+        if (str_starts(stem, "lib"))
+            add_file_name(arena, &filter, stem + strlen("lib"));
     }
     return filter;
 }

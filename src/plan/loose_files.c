@@ -20,26 +20,19 @@ bool lies_in_side_folder(const char *name)
     return safe_fnmatch("?(*/)" SIDE_FOLDERS "/*", name, FNM_EXTMATCH) == 0;
 }
 
-static bool only_names_gpu_library(const Binary *binary)
-{
-    return !binary->is_windows && !binary->is_python_module && !binary->vendors &&
-           !binary->containers.count && !binary->library.name && binary->kind != BINARY_PROGRAM;
-}
-
 static bool counts(const Binary *binary, LoosePlace place)
 {
-    bool uses_gpu = binary_uses_gpu(binary);
-    EACH (needed, &binary->needed)
-        uses_gpu |= is_framework_gpu_library(*needed);
-    if (!uses_gpu)
-        return false;
+    GpuEvidence evidence = binary_evidence(binary);
+    if (!evidence || place == LOOSE_IN_FOLDER)
+        return evidence;
+    if (place == LOOSE_IN_SYSTEM)
+        return starts_by_itself(binary);
     // Numba's tests have PTX, and PyAV's FFmpeg names the driver. Neither makes a GPU package.
+    bool only_names_library = evidence < GPU_SURE && !binary->vendors && !binary->is_windows;
     if (place == LOOSE_IN_PYTHON_PACKAGE &&
-        (lies_in_side_folder(binary->name) || only_names_gpu_library(binary)))
+        (only_names_library || lies_in_side_folder(binary->name)))
         return false;
-    return place == LOOSE_IN_SYSTEM
-               ? starts_by_itself(binary)
-               : place == LOOSE_IN_FOLDER || !str_equal(binary->library.name, "driver");
+    return !str_equal(binary->library.name, "driver");
 }
 
 // A Windows package may bundle a library such as NCCL, which only one feature loads.
@@ -119,7 +112,8 @@ void plan_loose_files(Planner *planner, const Inventory *inventory, const char *
         loaded.binary = &file->binary;
         loaded.path = file->inner_path;
         loaded.may_come_later = is_folder;
-        loaded.uses_gpu = request->uses_gpu || gpu_use_of(planner->uses, file)->uses_gpu;
+        loaded.uses_gpu =
+            request->uses_gpu || gpu_use_of(planner->uses, file)->evidence == GPU_SURE;
         if (planner->graph && !is_folder)
             import = plan_single_file(planner, loaded);
         else

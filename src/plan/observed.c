@@ -109,7 +109,7 @@ static Need need_of_failed(const Observation *seen, const RecordedLoad *load,
         return NEED_ESSENTIAL;
     // MPI and UCX try plug-ins for CUDA in every program, and hold no kernels.
     bool is_for_gpu = file->has_fatbin || (file->binary.package && !is_vendors_library(file) &&
-                                           gpu_use_of(seen->uses, file)->uses_gpu);
+                                           gpu_use_of(seen->uses, file)->evidence == GPU_SURE);
     const CachedFile *working = map_get(&seen->gpu_owners, owner_key(arena, file));
     if (is_for_gpu && (!working || (file->has_fatbin && !working->has_fatbin)))
         return NEED_FEATURE;
@@ -146,7 +146,7 @@ static Request request_for(const Observation *seen, const char *program, const R
         return (Request){.path = path};
     Request request = {&start->binary,
                        start->binary.package,
-                       has_opened || (file && gpu_use_of(seen->uses, file)->uses_gpu),
+                       has_opened || (file && gpu_use_of(seen->uses, file)->evidence == GPU_SURE),
                        need,
                        .path = path,
                        .observed = load};

@@ -149,13 +149,11 @@ static bool may_bear_on_gpu(const Draft *draft)
         return false;
     bool may = node->is_read_in_full || node->lost_modules.count || uses_gpu_from_python(draft) ||
                package_profile(node->package)->enforces.count;
-    const CachedFiles *lists[] = {&node->modules, &node->libraries, &node->for_other_pythons,
-                                  &node->programs};
-    EACH_ROW (list, lists)
-        EACH (file, *list)
-            may |= (draft_file_uses_gpu(draft, *file, true) && !is_vendors_library(*file)) ||
-                   gpu_use_of(draft->planner->uses, *file)->framework ||
-                   (*list == &node->modules && (*file)->error);
+    EACH (file, &node->all_files)
+        may |= (draft_file_uses_gpu(draft, *file, true) && !is_vendors_library(*file)) ||
+               gpu_use_of(draft->planner->uses, *file)->framework;
+    EACH (module, &node->modules)
+        may |= (*module)->error != NULL;
     return may;
 }
 

@@ -232,7 +232,7 @@ static void write_files(Page *page, const Inspection *inspection)
     const Inventory *inventory = inspection->inventory;
     size_t shown = 0;
     EACH (binary, &inventory->binaries) {
-        if (inventory->is_folder && !binary_uses_gpu(*binary))
+        if (inventory->is_folder && !binary_has_gpu_trace(*binary))
             continue;
         write_binary(page, inspection, *binary);
         shown++;

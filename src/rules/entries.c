@@ -144,7 +144,7 @@ static bool lacks_only_an_extra(const Candidate *candidate, const LoadFault *fau
     Component component = library ? component_named(library->name) : COMPONENT_COUNT;
     return candidate->need == NEED_OPTIONAL && request->package &&
            request->binary->is_python_module &&
-           (request->package->build.framework || !binary_uses_gpu(request->binary)) &&
+           (request->package->build.framework || !binary_has_gpu_trace(request->binary)) &&
            !request->is_main && !request->holds_kernels && fault->kind == FAULT_MISSING &&
            fault->requester && !fault->copy_elsewhere && !fault->other_release && !fault->lost_by &&
            !fault->is_observed &&

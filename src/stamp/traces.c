@@ -100,7 +100,7 @@ Traces traces_of(Arena *arena, const Inventory *inventory, DriverFloor *driver_f
     Traces traces = {.has_binaries = inventory->binaries.count};
     bool is_vendors_own = true;
     EACH (binary, &inventory->binaries)
-        is_vendors_own &= (*binary)->library.name || !binary_uses_gpu(*binary);
+        is_vendors_own &= (*binary)->library.name || !binary_has_gpu_trace(*binary);
     traces.is_for_windows = is_for_windows(inventory);
     EACH (binary, &inventory->binaries)
         if ((!(*binary)->library.name && !is_library_kernel_file((*binary)->name)) ||
