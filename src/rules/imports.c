@@ -118,7 +118,7 @@ Finding *report_import_fault(const RuleContext *context, const ImportFault *faul
     finding->path = fault->path;
     finding->cause = cause_of(arena, fault);
     finding->symptom = symptom_of(arena, fault);
-    finding->is_unread = effect == VERDICT_UNKNOWN;
+    finding->is_unread = is_unread && effect == VERDICT_UNKNOWN;
     if (!is_unread)
         finding->fix = fix_of(arena, fault);
     if (fault->need == NEED_UNSEEN)

@@ -102,7 +102,7 @@ def test_stamping_again_equals_stamping_once(tmp_path, rest, ending):
         ({f"{INFO}/METADATA": METADATA.encode() + b"\0"}, "METADATA is not text"),
         ({f"{INFO}/METADATA": b"Name: a b\nVersion: 1\n"}, "no valid name"),
         ({"ops/__init__.py": None}, "in RECORD, but not in the wheel"),
-        ({"ops/__init__.py": b"raise SystemExit('Imported')\n"}, "another hash"),
+        ({"ops/__init__.py": b"import os\nos._exit(8)  # nothing may import it\n"}, "another hash"),
         ({"ops/stray.py": b""}, "is not in RECORD"),
     ],
 )
