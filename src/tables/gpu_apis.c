@@ -12,6 +12,9 @@ const GpuApi gpu_apis[GPU_API_COUNT] = {
     {"Vulkan", "libvulkan", "libvulkan.so", "vulkan-1.dll"},
     {"Level Zero", "libze_loader", "libze_loader.so", "ze_loader.dll"},
     {"SYCL", "libsycl", "libsycl.so", "sycl8.dll"},
+    // A file that links HIP is judged as ROCm's. One that only opens it, as Blender's hipew does,
+    // shows no more than this.
+    {"HIP at run time", "libamdhip64", "libamdhip64.so", "amdhip64.dll"},
 };
 
 // auditwheel renames a bundled library to libOpenCL-a5a9c2e2.so.1.0.0.

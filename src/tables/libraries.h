@@ -89,7 +89,7 @@ typedef struct {
     const char *dll;  // the library's name on Windows
 } GpuApi;
 
-enum { GPU_API_COUNT = 5 };
+enum { GPU_API_COUNT = 6 };
 extern const GpuApi gpu_apis[GPU_API_COUNT];
 
 // The title of the API whose library has this soname or DLL name, or NULL.

@@ -208,6 +208,7 @@ class TestFaultsInEveryPackaging:
         ("libwgpu_native.so", "libvulkan.so.1", OPENS_OWN, "unknown"),
         ("lib_lightgbm.so", "/etc/OpenCL/vendors", OPENS_OWN, "unknown"),
         ("libplugin.so", "libze_loader.so.1", "", "unknown"),
+        ("libcycles.so", "libamdhip64.so", OPENS_OWN, "unknown"),
         ("libglfw.so", "libvulkan.so.1", OPENS_OWN, "cpu-only"),
         ("libplain.so", "vulkan", OPENS_OWN, "cpu-only"),
         ("libplain.so", "", "for name in ['libvulkan.so.1']:\n    ffi.dlopen(name)", "unknown"),
