@@ -60,7 +60,8 @@ static const Error *unpack_part(Unpacking *unpacking, const Listing *wrapper, co
                        tar_unpack(unpacking, part->bytes, false, members));
 }
 
-// Leaves what conda would: the files outside info/, and a record of them in conda-meta.
+// Turns the members into what conda would install: the files outside info/, and a record in
+// conda-meta.
 static const Error *install_as_conda(Arena *arena, Listing *members)
 {
     const Listed *index = listed_like(members, "info/index.json");
@@ -192,7 +193,7 @@ const Error *archive_open(Arena *arena, Arena *owner, const Host *host, const ch
     Arena *opened = arena_child(owner);
     if (outer && !source_open(opened, opened, outer, &file) && is_archive(file))
         return open_file(&unpacking, file, cpu, archive);
-    arena_destroy(opened); // whoever reads it next says what is wrong with it
+    arena_destroy(opened); // the next reader will report what is wrong with the file
     return NULL;
 }
 

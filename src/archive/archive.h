@@ -1,4 +1,5 @@
-// Opens what people ship, each kind known by its content. SECURITY.md gives the limits.
+// Opens packages, archives and images, and tells their kind by content. SECURITY.md gives the
+// limits.
 #pragma once
 
 #include "archive/readers.h"
@@ -18,6 +19,7 @@ const Error *archive_open(Arena *arena, Arena *owner, const Host *host, const ch
                           Archive *archive);
 // A squashfs or SIF file.
 bool is_file_system_image(Source file);
-// A system that holds nothing but the archive, and the inner path of the archive's top in it.
+// Returns a host that holds nothing but the archive, and sets `top` to the archive's inner path
+// there.
 const Host *archive_mount(Arena *arena, const Host *host, const char *path, const Archive *archive,
                           const char **top);

@@ -27,7 +27,7 @@ const Error *sandbox_list(Unpacking *unpacking, const char *outer, Listing *list
     TRY(outer_walk(arena, NULL, outer, (WalkFilter){0}, &nodes));
     if (nodes.count > ARCHIVE_MAX_MEMBERS)
         return too_many_members(arena);
-    budget_add_file(arena, nodes.count * ENTRY_BYTES); // which pays for following its links
+    budget_add_file(arena, nodes.count * ENTRY_BYTES); // earns the budget to follow its links
     EACH (node, &nodes) {
         Listed item = {path_below(outer, node->path), node->kind, .on_disk = node->path};
         char target[PATH_MAX];
@@ -51,7 +51,7 @@ bool is_root_file_system(const Listing *listing)
 }
 
 // Apptainer's own scripts only add the driver's folder and what the command line gives.
-static bool is_apptainers_own(const char *script)
+static bool is_apptainer_script(const char *script)
 {
     static const char *const names[] = {"01-base.sh", "94-appsbase.sh", "95-apps.sh", "99-base.sh",
                                         "99-runtimevars.sh"};
@@ -74,7 +74,7 @@ static ApptainerSettings apptainer_settings(Arena *arena, const Host *host)
                         "export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
     Strings scripts = host_list(arena, host, "/" SCRIPTS, "*.sh");
     EACH (script, &scripts) {
-        if (is_apptainers_own(*script))
+        if (is_apptainer_script(*script))
             continue;
         const char *text = host_read_text(arena, host, *script, MAX_SCRIPT_BYTES);
         shell_settings_read(&shell, text ? text : "");
@@ -87,7 +87,7 @@ static ApptainerSettings apptainer_settings(Arena *arena, const Host *host)
     return (ApptainerSettings){shell_settings_exported(&shell), unfollowed};
 }
 
-// The caller's own stay, as under Apptainer, but for the paths that it resets.
+// As under Apptainer, the caller's variables stay, except for the paths that Apptainer resets.
 void enter_sandbox(Arena *arena, Host *host)
 {
     Strings environment = apptainer_settings(arena, host).environment;

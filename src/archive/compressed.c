@@ -11,8 +11,9 @@
 
 enum { BLOCK_SIZE = 64 << 10 };
 
-// libarchive unpacks layer after layer for as long as it knows the first bytes, and a few layers
-// can take for ever. So each file is read after a stream of its own kind that holds one zero byte.
+// libarchive keeps unpacking nested layers for as long as it recognises them, and a few layers can
+// take for ever. So each file is preceded by a stream of its own kind that holds one zero byte,
+// which stops that after one layer.
 #define BZIP2_ZERO                                                                                 \
     "\x42\x5A\x68\x31\x31\x41\x59\x26\x53\x59\xB1\xF7\x40\x4B\x00\x00\x00\x40\x00\x40\x00\x20"     \
     "\x00\x21\x18\x46\x82\xEE\x48\xA7\x0A\x12\x16\x3E\xE8\x09\x60"
@@ -105,7 +106,7 @@ Compressed *compressed_begin(Arena *arena, Source file)
     return compressed;
 }
 
-// Any answer but OK from `support` means that it would start an outside program.
+// Any result but OK from `support` means that libarchive would start an outside program.
 static bool open_filter(Compressed *compressed)
 {
     struct archive *archive = compressed->reader.archive;

@@ -56,8 +56,8 @@ static const char *script_named(Arena *arena, const Host *inside, const json_t *
     return NULL;
 }
 
-// What, in the image's start-up command, may change where libraries are found; or NULL. It is not
-// followed, as a container may be started with another command.
+// The part of the image's start-up command that may change where libraries are found, or NULL. The
+// command is not followed, since a container may be started with another.
 static const char *startup_doubt(Arena *arena, const ImageFiles *image, const json_t *config)
 {
     enum { MAX_WORDS = 16 };

@@ -39,7 +39,7 @@ typedef struct {
     const char *absent_config; // one that may be for the wanted CPU
 } Store;
 
-// Docker's manifest names its layers by path, so it is believed only inside an archive.
+// Docker's manifest names its layers by path, so it is trusted only inside an archive.
 static Layout layout_of(Arena *arena, const Host *host, const char *folder)
 {
     enum { MAX_VERSION_BYTES = 64 };
@@ -105,7 +105,7 @@ static bool is_digest(const char *text)
     return digits && strspn(digits, "0123456789abcdef") == length && !digits[length];
 }
 
-// Only digits get through, so a descriptor cannot name a path.
+// A digest may hold only hexadecimal digits, so a descriptor cannot name a path.
 static const Error *blob_of(const Store *store, const json_t *descriptor, Blob *blob)
 {
     const char *digest = json_text_at(descriptor, "digest");
@@ -203,7 +203,7 @@ static const Error *read_index(Store *store, Blob blob, const json_t *platform, 
         TRY(blob_of(store, descriptor, &blob));
         if (store->layout == LAYOUT_SKOPEO)
             blob.name = str_format(arena, "%s.manifest.json", blob.name);
-        // Docker lists every platform, and saves those that it has pulled.
+        // Docker's index lists every platform, but only the pulled ones are saved.
         if (store_has(store, blob))
             TRY(read_index(store, blob, json_object_get(descriptor, "platform"), depth + 1));
         else

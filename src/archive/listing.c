@@ -25,7 +25,8 @@ const Error *check_name(Arena *arena, const char *name)
     return budget_error(arena);
 }
 
-// Headers announce the bytes that a stream then gives, and each byte is paid for once.
+// Headers announce the same bytes that a stream then gives, so the budget is charged for the larger
+// count only.
 static bool count_bytes(Unpacking *unpacking, uint64_t *count, uint64_t size)
 {
     uint64_t paid = MAX(unpacking->bytes, unpacking->streamed);

@@ -41,7 +41,7 @@ const Error *check_name(Arena *arena, const char *name);
 // Counts what came out of a decompressor. False once the budget is spent.
 bool admit_stream(Unpacking *unpacking, uint64_t size);
 const Error *too_many_members(Arena *arena);
-// In MiB. `done` == `total` ends it.
+// Reports progress in MiB. `done` == `total` ends the progress bar.
 void report_bytes(const Host *host, uint64_t done, uint64_t total);
 // The first whose name, less any "./", matches; or NULL.
 const Listed *listed_like(const Listing *listing, const char *glob);

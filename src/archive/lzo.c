@@ -24,7 +24,7 @@ static size_t take_byte(Decoder *decoder)
     return decoder->has_failed ? 1 : decoder->input[decoder->read++];
 }
 
-// A field of all zeros goes on in the bytes that follow.
+// A length field of all zeros continues in the bytes that follow.
 static size_t take_length(Decoder *decoder, size_t instruction, size_t mask)
 {
     if (instruction & mask)

@@ -7,7 +7,8 @@
 #define WHITEOUT ".wh."
 #define OPAQUE_WHITEOUT ".wh..wh..opq"
 
-// Makes what is missing, and follows the tree's own links: a layer may write through /lib.
+// Creates any missing folders, and follows the tree's own links, since a layer may write through
+// /lib.
 static Member *folder_at(Arena *arena, Arena *scratch, Tree *tree, const char *path)
 {
     Member *folder = &tree->root;

@@ -13,8 +13,9 @@
 // tar.c: tar files, plain or compressed, and the ar file around a Debian package, through
 // libarchive.
 
-// The members of a plain file are read where they lie; the others go to the spool.
-// Some tools end an image's layer without the closing blocks, so only `is_download` asks for them.
+// The members of a plain tar are read in place, and those of a compressed one go to the spool. Some
+// tools end an image's layer without the closing blocks, so those are required only with
+// `is_download`.
 const Error *tar_unpack(Unpacking *unpacking, Source file, bool is_download, Listing *listing);
 
 // zip.c: zip files. libzip lists the members, and reads those of the rarer methods.
@@ -60,8 +61,8 @@ const Error *image_unpack(Unpacking *unpacking, const Host *store, const char *f
 
 // standard_input.c: an archive that comes through standard input, as from `docker save`.
 
-// A file that is redirected there is read where it lies, and a pipe is copied to the spool.
-// `is_archive` is asked about the first bytes, so that no other stream is read to its end.
+// A redirected file is read in place, and a pipe is copied to the spool. `is_archive` is asked
+// about the first bytes, so that any other stream is not read to its end.
 const Error *open_standard_input(Unpacking *unpacking, bool (*is_archive)(Source head),
                                  Source *file);
 

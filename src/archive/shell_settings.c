@@ -8,7 +8,7 @@
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define WORD_ENDS " \t\r\n;&|()<>"
 
-enum { MAX_NESTING = 8, MAX_VALUE_BYTES = 128 << 10 }; // Linux passes no longer a variable
+enum { MAX_NESTING = 8, MAX_VALUE_BYTES = 128 << 10 }; // Linux's limit on one variable
 
 typedef struct {
     const char *value;

@@ -168,7 +168,7 @@ static const Error *add_link(Reader *reader, const char *path)
     Arena *arena = reader->unpacking->arena;
     uint32_t links_and_length[2];
     take(reader, &reader->inodes, links_and_length, sizeof links_and_length);
-    size_t length = MIN(links_and_length[1], PATH_MAX); // which is then refused
+    size_t length = MIN(links_and_length[1], PATH_MAX); // a name of that length is refused later
     char *target = NEW_ARRAY(arena, char, length + 1);
     take(reader, &reader->inodes, target, length);
     require(reader, strlen(target) == length);
@@ -212,7 +212,7 @@ static void take_entries(Reader *reader, Arena *scratch, const char *folder, int
 
 static const Error *add_inode(Reader *reader, FolderEntry entry);
 
-// A folder that holds itself ends at the limit on depth.
+// A folder that contains itself is stopped by the limit on depth.
 static const Error *add_folder(Reader *reader, const char *path, bool is_extended)
 {
     enum { DOTS_SIZE = 3 }; // counted for "." and "..", which are not stored

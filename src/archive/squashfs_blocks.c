@@ -70,7 +70,7 @@ typedef struct {
     uint64_t cost; // of a byte, in the budget
 } Compressor;
 
-// By their numbers. Linux does not mount the second, which is the old lzma.
+// Indexed by the superblock's number. Linux does not mount number 2, the old lzma.
 static const Compressor compressors[] = {
     [1] = {decompress_zlib, 1},
     [3] = {decompress_lzo, 1},
@@ -79,7 +79,7 @@ static const Compressor compressors[] = {
     [6] = {decompress_zstd, 1},
 };
 
-// One place in the cache. Each block has only one that it may take.
+// One slot of the cache. Each block maps to exactly one slot.
 typedef struct {
     pthread_mutex_t lock;
     SquashBlock block;
@@ -190,7 +190,7 @@ static int read_file(void *context, uint64_t offset, size_t size, void *into)
             read_block(blocks, is_whole ? file->whole[index] : file->tail,
                        is_whole ? within : within + file->tail_offset, count, (char *)into + done);
     }
-    // Some readers would take a failed read for an absent fact.
+    // Make the failure fatal, since some readers would take a failed read for an absent fact.
     if (failure && failure != EFBIG)
         arena_set_fatal_error(blocks->owner, blocks->name,
                               failure == EBADMSG  ? "is damaged: a block of its data is malformed"

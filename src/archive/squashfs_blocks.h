@@ -11,11 +11,12 @@ typedef struct {
     bool is_compressed;
 } SquashBlock;
 
-// `compressor` is the superblock's number. They can be read as long as `owner` lasts. A block that
-// turns out damaged ends the whole question, with an error about `name`.
+// `compressor` is the superblock's number. The blocks can be read as long as `owner` lasts. A
+// damaged block ends the whole call, with an error about `name`.
 const Error *squash_blocks_open(Arena *arena, Arena *owner, const char *name, Source image,
                                 unsigned compressor, uint32_t block_size, SquashBlocks **blocks);
-// A whole block, past the cache. `size` comes as the room in `plain`. Returns 0 or an errno.
+// Reads a whole block, bypassing the cache. `size` comes as the room in `plain`. Returns 0 or an
+// errno.
 int squash_block_load(SquashBlocks *blocks, SquashBlock block, void *plain, size_t *size);
 
 // Each of `whole` holds a block of the file, and the rest lies at `tail_offset` in `tail`.

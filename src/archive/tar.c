@@ -34,7 +34,7 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
     return (la_ssize_t)size;
 }
 
-// It makes no Error, since running out of memory must not unwind through libarchive.
+// Creates no Error, since running out of memory must not unwind through libarchive.
 static la_ssize_t read_compressed_block(struct archive *archive, void *context, const void **block)
 {
     Reader *reader = context;
@@ -53,7 +53,8 @@ static la_ssize_t read_compressed_block(struct archive *archive, void *context, 
     return (la_ssize_t)size;
 }
 
-// Beyond the tar's closing blocks, since the checksum of a compressed file comes last.
+// Makes libarchive read past the tar's closing blocks, since a compressed file's checksum comes
+// last.
 #define READ_TO_THE_END "tar:read_concatenated_archives"
 
 static la_int64_t skip_bytes(struct archive *archive, void *context, la_int64_t wanted)

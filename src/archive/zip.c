@@ -118,7 +118,7 @@ static const Error *find_room(Unpacking *unpacking, const ZipData *data, Listed 
     return NULL;
 }
 
-// What one job reads with.
+// The buffers and readers of one job.
 typedef struct {
     Arena *owner;
     char *blocks[2];

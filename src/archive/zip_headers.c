@@ -77,7 +77,8 @@ static bool find_directory(Arena *arena, Source file, Source *directory)
            directory->start + directory->size == file.start + limit;
 }
 
-// `numbers` are the size, the stored size and the offset. Those that are full are in a field.
+// `numbers` are the size, the stored size and the offset. Each that is at its 32-bit limit has its
+// real value in the ZIP64 field.
 static bool read_extra_fields(Source extra, uint64_t numbers[3])
 {
     uint16_t head[2];

@@ -4,8 +4,8 @@
 
 #include "io/source.h"
 
-// zip_headers.c: tests a zip file's headers as Python's zipfile does, and so pip. libzip reads past
-// a damaged local header, and its own stricter test also refuses files that pip installs.
+// zip_headers.c: checks a zip file's headers as Python's zipfile, and so pip, does. libzip ignores
+// a damaged local header, and its stricter mode refuses files that pip installs.
 
 enum { ZIP_METHOD_STORED = 0, ZIP_METHOD_DEFLATED = 8 };
 

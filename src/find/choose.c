@@ -101,7 +101,8 @@ static const Install *first_viable(const Choice *choice, Component component)
     return NULL;
 }
 
-// With nothing named, a whole set has each component that is installed and could win at all.
+// Whether a complete set must have this component: it was named or, with nothing named, a usable
+// copy is installed.
 static bool is_due(const Choice *choice, Component component)
 {
     return request_names_any(choice->request) ? choice->request->named[component]
@@ -115,8 +116,8 @@ typedef struct {
     size_t lowest_cost;
 } Contest;
 
-// A gap is worse than having no CUDA, which is worse than overruling settings. Of sets that cost
-// the same, the earlier stays.
+// Scores a set. A missing component is worst, then having no CUDA, then overruling a setting. Among
+// equal costs the earlier set wins.
 static void enter(Contest *contest, Set set)
 {
     enum { OVERRULED = 1, NO_CUDA = COMPONENT_COUNT, GAP = 2 * COMPONENT_COUNT };
@@ -125,7 +126,8 @@ static void enter(Contest *contest, Set set)
         const Install *winner = set.winners[component], *named = contest->set_by_user[component];
         if (contest->due[component])
             cost += !winner ? GAP : named && named->rank != winner->rank ? OVERRULED : 0;
-        // A part of another release fits, but its own release is better, if that is there.
+        // A toolkit library from another release fits, but one from the chosen CUDA's own install
+        // is better.
         const Install *cuda = set.winners[COMPONENT_CUDA];
         if (contest->due[component] && winner && cuda && component_info(component)->in_toolkit &&
             !winner->is_preferred)
@@ -175,7 +177,8 @@ static Set best_set(const Choice *choice)
         if (!fits(*cuda, choice->request->stack))
             continue;
         try_cuda(choice, &contest, *cuda, (*cuda)->version);
-        // A stray library that nobody asked for does not overrule a setting.
+        // With nothing named, keep the CUDA that a setting chose, even if some library does not fit
+        // it.
         if ((*cuda)->is_explicit && !request_names_any(choice->request))
             break;
     }
@@ -236,7 +239,7 @@ static void note_gap(const Choice *choice, const Set *set, Component component)
                         set->stack.cuda.count ? version_text(arena, set->stack.cuda) : ""));
 }
 
-// A setting that gives way must not do so in silence.
+// Tells the user when a setting was overruled.
 static void note_overruled(const Choice *choice, const Set *set, Component component)
 {
     const Install *first = first_viable(choice, component), *winner = set->winners[component];

@@ -22,7 +22,8 @@ static Install *add_copy(Finder *finder, const Place *place, Component component
     }
     const Origin *origin = origin_of(finder, place->prefix);
     Install *install = NEW(arena, Install);
-    // A link that leaves its folder is kept, as the library's other parts lie beside the link.
+    // Keep a link that leads out of its folder unresolved, since the library's other parts lie
+    // beside the link.
     bool stays = str_equal(path_folder(arena, real), path_folder(arena, path));
     *install = (Install){component,
                          .library = stays ? real : path,
@@ -93,7 +94,7 @@ static void search_folder(Finder *finder, const Place *place, ComponentSet wante
 {
     Strings names = {0};
     folder = finder_resolve(finder, folder);
-    if (!folder || str_equal(path_name(folder), "stubs")) // those have the names, but no code
+    if (!folder || str_equal(path_name(folder), "stubs")) // stubs have the names, but no code
         return;
     EACH (name, finder_list(finder, folder))
         if (may_be_component_file(*name))

@@ -49,12 +49,13 @@ static Tie tie_of_name(LibraryName name)
     Component component = component_of(name);
     if (component == COMPONENT_CUDNN)
         return (Tie){COMPONENT_CUDNN, .version = version_cut(name.version, 1)};
-    // Up to CUDA 10.0 every part of the toolkit had its version; libcublas.so.10 is 10.1 or 10.2.
-    bool has_cudas =
+    // Up to CUDA 10.0, every toolkit library had CUDA's version in its soname. libcublas.so.10 may
+    // be 10.1 or 10.2.
+    bool has_cuda_number =
         is_toolkit_part(name) && (name.info->soname_gives_cuda || name.version.count == 2 ||
                                   component_info(component)->has_cuda_version);
     Tie tie = {.component = COMPONENT_CUDA};
-    tie.version = has_cudas ? cuda_series(name.version)
+    tie.version = has_cuda_number ? cuda_series(name.version)
                             : component_soname_cuda(component, name.version, &tie.up_to);
     return tie;
 }
@@ -107,7 +108,7 @@ static Version static_runtime(Linker *linker, CachedFile *file)
     return file->binary.static_cudart;
 }
 
-// libcudnn only opens its parts, so it is they that hold the runtime.
+// libcudnn itself only opens its sub-libraries, so the static runtime is in those.
 static Version companion_runtime(Linker *linker, const char *path, LibraryName name)
 {
     Arena *arena = linker->files.arena;
@@ -137,15 +138,15 @@ static void add_static_runtime(Linker *linker, const LoadedFile *loaded,
             (Tie){COMPONENT_CUDA, .version = cuda_series(version)}, loaded->path, NULL);
 }
 
-// It travels with the library, rather than being whichever copy this machine happens to have.
+// Whether the file is shipped with the library, as opposed to being this machine's own copy.
 static bool is_bundled(const LoadedFile *file)
 {
     return file->via != VIA_CACHE && file->via != VIA_SYSTEM_FOLDER &&
            file->via != VIA_LIBRARY_PATH;
 }
 
-// Returns the files that were reached. The machine's own toolkit is not followed: the CUDA that is
-// asked about would bring another libcusparse.so.12, with other links.
+// Returns the files that were reached. The machine's own toolkit is not followed, since the CUDA
+// that is asked about would bring its own libcusparse.so.12, with other links.
 static LoadedFiles follow_links(Arena *arena, const LoadedFile *root,
                                 CudaDependencies *dependencies)
 {
@@ -169,7 +170,8 @@ static LoadedFiles follow_links(Arena *arena, const LoadedFile *root,
     return files;
 }
 
-// What lies beside a library counts as found: tarballs leave that to LD_LIBRARY_PATH.
+// Libraries in the same folder count as found, since NVIDIA's tarballs rely on LD_LIBRARY_PATH for
+// them.
 static const LoadedFile *load(Linker *linker, const char *path, Cpu cpu)
 {
     Arena *arena = linker->files.arena;
@@ -197,7 +199,7 @@ CudaDependencies read_cuda_dependencies(Linker *linker, const char *inner_path,
     add_tie(arena, &dependencies, (Tie){COMPONENT_CUDA, .version = recorded_cuda}, inner_path,
             NULL);
     LoadedFiles files = follow_links(arena, root, &dependencies);
-    // One of NVIDIA's libraries is built for a single CUDA, so the first sign of it is enough.
+    // Each of NVIDIA's libraries is built for a single CUDA, so the first evidence is enough.
     if (name_of(file).info && tied_version(&dependencies, COMPONENT_CUDA).count)
         return dependencies;
     add_static_runtime(linker, root, &dependencies);
@@ -222,7 +224,7 @@ const Error *read_cuda_dependencies_of_typed(Linker *linker, const char *typed,
             arena, typed,
             error_from_errno(arena, host_has_folder(arena, host, inner) ? EISDIR : ENOENT));
     *dependencies = read_cuda_dependencies(linker, inner, (Version){0});
-    if (!dependencies->known.count) // which spares a CUDA library the scan
+    if (!dependencies->known.count) // so a CUDA library is never scanned
         file_cache_scan(&linker->files, file);
     dependencies->is_for_rocm = file->binary.vendors == VENDOR_AMD;
     return error_about(arena, typed, file->error);

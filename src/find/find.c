@@ -71,7 +71,7 @@ const Error *find_installs(Arena *arena, const Host *host, const FindRequest *gi
                            Discovery *discovery)
 {
     FindRequest request = *given;
-    request.conditions.capacity = request.conditions.count; // so that an addition copies them
+    request.conditions.capacity = request.conditions.count; // force a copy before any addition
     if (request.as_tensorflow)
         TRY(add_tensorflow_needs(arena, host, &request));
     *discovery = (Discovery){.is_for_tensorflow = request.as_tensorflow};

@@ -60,7 +60,7 @@ static void add_matches(Finder *finder, const char *folder, const char *glob, St
         PUSH(arena, matches, folder);
         return;
     }
-    // Most names are turned down by their first letter, far faster than fnmatch() would.
+    // Comparing the first letter rejects most names far faster than fnmatch() would.
     bool starts_plainly = !strchr("*?[\\", *glob);
     EACH (name, finder_list(finder, folder)) {
         if ((starts_plainly && **name != *glob) || safe_fnmatch(glob, *name, FNM_PERIOD) != 0)

@@ -24,7 +24,7 @@ static void begin(Route *route, const char *found_by, ComponentSet components)
     route->next.components = components;
 }
 
-// Two at a time, as an environment's wheels go before its own folders.
+// Ranks rise by two, which leaves room for an environment's wheels before its own folders.
 static void next_rank(Route *route)
 {
     route->next.rank += 2;
@@ -35,7 +35,8 @@ static bool is_named(const char *path, const char *glob)
     return safe_fnmatch(glob, path_name(path), FNM_EXTMATCH) == 0;
 }
 
-// /usr for /usr/lib/x86_64-linux-gnu. A folder that is not named like one of libraries is its own.
+// Gives /usr for /usr/lib/x86_64-linux-gnu. A folder that is not named like a library folder is its
+// own prefix.
 static const char *prefix_of(Arena *arena, const char *folder)
 {
     const char *parent = path_folder(arena, folder);
@@ -76,7 +77,7 @@ static void add_wheels(Route *route, const char *environment)
             add_place(route, *wheel, false, 0);
 }
 
-// The real path, or NULL. Either way, a miss says that it was tried.
+// Returns the folder's real path, or NULL. Either way it is recorded as searched.
 static const char *visit(Route *route, const char *folder)
 {
     Finder *finder = route->finder;
@@ -122,7 +123,7 @@ static const char *inner_path(const Route *route, const char *typed)
     return host_inner_path(route->arena, host, typed);
 }
 
-// A variable's value is spelled as on the system itself.
+// A variable holds inner paths, as the inspected system itself sees them.
 static Strings folders_in(Route *route, const char *variable, const char *separators)
 {
     const char *value = host_variable(route->finder->host, variable);
@@ -149,7 +150,7 @@ typedef struct {
     size_t counts[2]; // of the folders that were taken: others, and those named for a component
 } Walk;
 
-// Spack and EasyBuild leave a folder of their own in each install, and put none within another.
+// Spack and EasyBuild leave a marker folder in each install, and never nest installs.
 static bool is_one_install(Finder *finder, const char *folder)
 {
     const Strings *names = finder_list(finder, folder);
@@ -157,8 +158,8 @@ static bool is_one_install(Finder *finder, const char *folder)
            (strings_contain(names, "easybuild") && isdigit((unsigned char)*path_name(folder)));
 }
 
-// A site's tree has thousands of packages, so one that is named for a component may lie past the
-// limits. A folder that is left out is noted.
+// A cluster's tree has thousands of packages, so the walk is limited, and only folders named for a
+// component may go past the limits. A folder that is left out is noted.
 static bool is_within_limits(Route *route, Walk *walk, const char *path, int depth)
 {
     bool is_likely =
@@ -173,7 +174,7 @@ static bool is_within_limits(Route *route, Walk *walk, const char *path, int dep
     return false;
 }
 
-// The folders that a layout names are searched as parts of their prefix, or hold no installs.
+// Skips lib, include and the like, which are searched as parts of their prefix or hold no installs.
 static void add_children(Route *route, Walk *walk, const char *folder, int depth, Strings *children)
 {
     if (depth && is_one_install(route->finder, folder))
@@ -285,7 +286,7 @@ static void add_tensorflow_places(Route *route)
     add_loader_cache(route, rest);
 }
 
-// Only if ROCm is sought, so that a miss of something else does not list them.
+// Added only if ROCm is sought, so that another component's miss does not list ROCm's folders.
 static void add_rocm_places(Route *route)
 {
     static const char *const globs[] = {"/opt/rocm", "/opt/rocm/core*", "/opt/rocm?*"};
@@ -306,7 +307,7 @@ static void add_rocm_places(Route *route)
         add_glob(route, *glob);
 }
 
-// Those that name one library, or those that name a whole toolkit.
+// Adds the variables that name one library or, with `of_toolkits`, those that name a whole toolkit.
 static void add_module_variables(Route *route, const ModuleVariables *variables, bool of_toolkits)
 {
     EACH (variable, variables)
@@ -314,7 +315,8 @@ static void add_module_variables(Route *route, const ModuleVariables *variables,
             add_variable(route, variable->name, "", variable->components);
 }
 
-// Another package may bundle a component. A miss does not list these, as there may be hundreds.
+// Any other module may bundle a component. These are not listed as searched, since there may be
+// hundreds.
 static void add_other_modules(Route *route, const ModuleVariables *variables)
 {
     EACH (variable, variables) {

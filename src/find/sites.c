@@ -40,7 +40,7 @@ ModuleVariables module_variables(Arena *arena, const Host *host)
                               : is_home || str_ends(name, "_ROOT")
                                   ? str_slice(arena, name, strlen(name) - strlen("_ROOT"))
                                   : NULL;
-        // These three have places of their own in the order.
+        // These three variables have their own places in the search order.
         if (!subject || glob_matches("@(CUDAToolkit_ROOT|CUDA_HOME|ROCM_HOME)", name))
             continue;
         ComponentSet components = components_named_by(subject);

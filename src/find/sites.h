@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name;
-    ComponentSet components; // that its name speaks of; 0 if none
+    ComponentSet components; // those that its name mentions; 0 if none
 } ModuleVariable;
 
 typedef VEC(ModuleVariable) ModuleVariables;
@@ -18,5 +18,5 @@ ModuleVariables module_variables(Arena *arena, const Host *host);
 Strings hpc_sdk_prefixes(Finder *finder, const char *prefix);
 // The toolkit of the HPC SDK that a prefix of its libraries goes with, or NULL.
 const char *hpc_sdk_toolkit(Finder *finder, const char *prefix);
-// Whether a folder is named as Spack, EasyBuild or the SDK name one of the components.
+// Whether a folder has a name that Spack, EasyBuild or the HPC SDK gives to a component.
 bool is_named_for_component(const char *path);

@@ -23,7 +23,7 @@ typedef struct {
     const char *only_folder; // of libraries, if that was named rather than the whole prefix
     const char *found_by;
     ComponentSet components;
-    size_t rank; // places that one glob or one environment gave share it
+    size_t rank; // shared by the places from one glob or one environment
     bool is_preferred, is_explicit;
 } Place;
 
@@ -45,8 +45,8 @@ typedef struct {
 } Origin;
 
 const Origin *origin_of(Finder *finder, const char *prefix);
-// The record of a component with that major, which may be not known. NULL if there is none, or if
-// several disagree: packages that overwrite each other leave only the file to say which won.
+// The record of a component with that major, which may be not known. NULL if there is none or
+// several disagree, since with packages that overwrite each other only the file shows which won.
 const Record *origin_record(const Origin *origin, Component component, Version major);
 
 // copies.c: lists the copies of the components that each place holds.

@@ -10,7 +10,8 @@
 
 #define FROM_RECORD "package record"
 
-// Versions stand near the top, and cuda.h is a megabyte. The second size is the limit.
+// A header is read twice at most: first only its top, where versions are, since cuda.h is a
+// megabyte.
 static const size_t header_reads[] = {16 * 1024, 1024 * 1024};
 
 static bool open_inner(Finder *finder, Arena *scratch, const char *path, Source *bytes)
@@ -54,11 +55,13 @@ void read_library_facts(Finder *finder, Install *install, const CachedFile *file
     const char *real_name = path_name(finder_resolve(finder, install->library));
     LibraryName name = library_name(file->links.soname ? file->links.soname : real_name);
     Version leading = soname_version(component, name), whole = library_name(real_name).version;
-    // A driver may be 570.26, but WSL's and Jetson's libcuda.so.1.1 tells nothing.
+    // A driver's version may have two parts, as 570.26 does, but the libcuda.so.1.1 of WSL and
+    // Jetson gives none.
     bool is_whole = component == COMPONENT_DRIVER ? whole.part[0] >= 100 : whole.count >= 3;
     const Record *record =
         origin_record(origin_of(finder, install->prefix), component, version_cut(leading, 1));
-    // Up to CUDA 10.0 a maths library was named for its toolkit's build, which it does not report.
+    // Up to CUDA 10.0, a maths library's file had the toolkit's build number, which the library
+    // does not report.
     if (name.version.count == 2 && !component_info(component)->has_cuda_version)
         set_version(install, name.version, version_source_name(VERSION_FROM_SONAME));
     else if (is_whole && version_compare_shared(whole, leading) == 0)
@@ -74,7 +77,7 @@ void read_library_facts(Finder *finder, Install *install, const CachedFile *file
                                                        record ? record->cuda : (Version){0});
 }
 
-// From the end, since the banner follows twenty megabytes of code.
+// Searches from the end, since nvcc's banner follows twenty megabytes of code.
 static Version nvcc_banner_version(Finder *finder, const char *path)
 {
     enum { STEP = 1 << 20, BANNER_BYTES = 96 };

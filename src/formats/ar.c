@@ -29,7 +29,8 @@ static const char *member_name(Arena *arena, const struct ar_hdr *header, Source
     return trimmed;
 }
 
-// The index gives each symbol's member, so it shows a cut that falls between two members.
+// The index holds each symbol's member offset, so it reveals a file that was cut between two
+// members.
 static bool index_fits(Source index, Source archive)
 {
     uint32_t count, last_member;

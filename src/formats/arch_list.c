@@ -16,7 +16,7 @@ typedef struct {
     Dialect dialect;
     Targets *targets;
     bool is_all_dotted, has_amd_target;
-    Target last; // that a "+PTX" after a space belongs to
+    Target last; // the target that a separate "+PTX" applies to
 } Reader;
 
 static bool matches(const char *word, const char *glob)
@@ -55,7 +55,7 @@ static const Error *add(Reader *reader, Target target, bool cubin, bool ptx)
     return NULL;
 }
 
-// nvcc's -arch, which also stores PTX without the letter.
+// nvcc's -arch=sm_90a also stores plain compute_90 PTX.
 static const Error *add_shorthand(Reader *reader, Target target)
 {
     TRY(add(reader, target, target.kind == CODE_CUBIN, true));

@@ -9,13 +9,13 @@
 enum {
     MAX_ENTRIES = 4096,
     MAX_ID_LENGTH = 1024,
-    MAX_PLAIN_BYTES = 1 << 30, // that are ever decompressed of one bundle
+    MAX_PLAIN_BYTES = 1 << 30, // the most that is decompressed from one bundle
     BLOCK_BYTES = 128 * 1024,  // zstd decodes this much to give the first byte
     NEWEST_VERSION = 3,
     MAGIC_LENGTH = sizeof BUNDLE_MAGIC - 1,
 };
 
-// What stands around the plain bundle.
+// The header of a compressed bundle.
 typedef struct {
     Compression compression;
     uint64_t header_size, plain_size;

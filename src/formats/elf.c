@@ -108,7 +108,8 @@ static const Error *read_sections(Arena *arena, Elf *elf)
                         header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx);
 }
 
-// Otherwise a small file could have its bytes searched a million times over.
+// Whether sections or segments overlap so much that a small file's bytes would be searched a
+// million times.
 static bool overlaps_much(const Elf *elf)
 {
     uint64_t in_sections = 0, in_segments = 0;
@@ -235,7 +236,7 @@ const char *elf_string(ElfStrings strings, uint64_t offset)
     return offset < strings.size ? strings.chars + offset : "";
 }
 
-// Short names are free, as any number of sections may be called ".text".
+// Short names are not counted, since any number of sections may be called ".text".
 bool elf_name_fits(ElfStrings strings, uint64_t offset, uint64_t *total)
 {
     enum { SHORT_NAME = 256 };
@@ -244,7 +245,8 @@ bool elf_name_fits(ElfStrings strings, uint64_t offset, uint64_t *total)
     return *total <= MAX_NAME_SHARING * strings.size;
 }
 
-// A name is shorter than two stretches if each has a NUL. This spares a visit to every name.
+// If every stretch of the table has a NUL, no name is longer than two stretches. This saves
+// visiting every name.
 static bool has_only_short_names(const ElfSymbols *symbols)
 {
     ElfStrings names = symbols->names;

@@ -7,7 +7,7 @@
 
 enum { ELF_MAX_TABLE_BYTES = 512 << 20 }; // of names, or of symbols
 
-enum { ELF_PAGE_BYTES = 4096 }; // the least that any machine has
+enum { ELF_PAGE_BYTES = 4096 }; // the smallest page size of any supported machine
 
 typedef struct {
     const char *name;
@@ -52,7 +52,7 @@ Source elf_segment_bytes(const Elf *elf, const Elf64_Phdr *segment);
 // From a load address to the end of its segment. Empty if the file holds nothing for it.
 Source elf_bytes_at(const Elf *elf, uint64_t address);
 ElfRegions elf_code_regions(Arena *arena, const Elf *elf);
-// Without sections this takes in the code too, since linkers may put constants beside it.
+// With no section headers this includes the code too, since linkers may put constants beside it.
 ElfRegions elf_data_regions(Arena *arena, const Elf *elf);
 
 // Empty if they cannot be read.

@@ -48,7 +48,7 @@ static uint64_t count_by_gnu_hash(Arena *arena, Source table)
     return last;
 }
 
-// No tag gives the number of symbols.
+// No dynamic tag gives the number of symbols, so it is taken from a section header or a hash table.
 static uint64_t count_symbols(Arena *arena, const Elf *elf, const ElfDynamic *dynamic)
 {
     const ElfSection *section = elf_section_of_type(elf, SHT_DYNSYM);
@@ -135,7 +135,7 @@ static const char *read_name(Arena *arena, Source names, uint64_t offset, bool i
                                             SEARCH_PATH_BYTES));
 }
 
-// Each library is looked for in each folder.
+// Limits the product of libraries and folders, since each library is looked for in each folder.
 static const Error *check_lookups(Arena *arena, const ElfDynamic *dynamic)
 {
     size_t folders = 0;

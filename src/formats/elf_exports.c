@@ -40,7 +40,7 @@ static bool has_short_chains(const uint32_t *chains, size_t count)
     return length <= MAX_CHAIN;
 }
 
-// Most lookups are for a symbol that the file lacks, and this small table turns those away.
+// Most lookups are for a symbol that the file lacks, and the Bloom filter rejects those quickly.
 static void read_bloom_filter(Arena *arena, Source words, uint32_t count, uint32_t shift,
                               ElfExports *exports)
 {

@@ -19,7 +19,7 @@ static bool is_ever_loaded(const Elf *elf)
            (header->e_type != ET_REL || elf->segments.count) && header->e_type != ET_CORE;
 }
 
-// What `objcopy --only-keep-debug` writes keeps the headers of the code that it leaves out.
+// A file from `objcopy --only-keep-debug` keeps the headers of its code, but not the bytes.
 static bool is_debug_information(const Elf *elf)
 {
     const ElfSection *code = elf_section_named(elf, ".text");

@@ -61,7 +61,8 @@ static Compression compression_of(const EntryHeader *header)
     return header->flags & FLAG_LEGACY_COMPRESSION ? COMPRESSION_LEGACY : COMPRESSION_NONE;
 }
 
-// These bytes come with the read of the header. All the rest would take a read of the whole file.
+// Checks only the payload's first bytes, which come with the header's read. Checking more would
+// read the whole file.
 static bool begins_wrongly(const Entry *entry, Source payload)
 {
     CodeKind kind = entry->form.target.kind;
@@ -210,7 +211,7 @@ static size_t unpack_zstd_start(Arena *arena, ZSTD_inBuffer stored, ZSTD_outBuff
 
 const char *fatbin_payload_start(Arena *arena, Source file, const Entry *entry, size_t *size)
 {
-    // One block of Zstandard, which never takes more room than twice that.
+    // One Zstandard block, whose stored form is never more than twice this size.
     enum { START_BYTES = 128 << 10 };
     Compression compression = entry->form.compression;
     size_t stored_size = MIN(entry->stored_size, 2 * START_BYTES);

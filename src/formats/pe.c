@@ -73,7 +73,8 @@ static const Error *read_sections(Arena *arena, Source table, size_t count, Pe *
         return cut_short(arena, "its table of sections");
     uint64_t total = 0;
     for (const SectionHeader *header = headers; header < headers + count; header++) {
-        // The size in the file is rounded up, and the one in memory takes in zeros too.
+        // The size in the file is rounded up, and the size in memory includes zero fill, so take
+        // the smaller.
         uint32_t size =
             MIN(header->size_in_file, header->size_in_memory ? header->size_in_memory : UINT32_MAX);
         if (size && !source_holds(pe->source, header->offset, size))
@@ -88,7 +89,7 @@ static const Error *read_sections(Arena *arena, Source table, size_t count, Pe *
         PUSH(arena, &pe->sections, section);
         total += size;
     }
-    // Otherwise a small file could have its bytes searched a thousand times over.
+    // Overlapping sections could have a small file's bytes searched a thousand times.
     if (!count || total / 4 > pe->source.size)
         return error_new(arena, ERROR_DAMAGED, "is damaged: its table of sections is malformed");
     return NULL;

@@ -79,7 +79,7 @@ const char *pe_export_name(Arena *arena, const Pe *pe)
     return is_read ? name_at(arena, pe, table.name) : NULL;
 }
 
-// The names are sorted, since Windows too searches them by halves.
+// The names are sorted, since Windows uses a binary search too.
 bool pe_exports_prefix(const Pe *pe, const char *prefix)
 {
     ExportTable table;

@@ -4,7 +4,8 @@
 #include "formats/formats.h"
 #include "formats/toml_library.h"
 
-// A few bytes of text can take hundreds that no arena counts.
+// A limit is needed, since a few bytes of TOML can take hundreds of bytes of memory that no arena
+// counts.
 enum { MAX_VALUES = 1 << 20 };
 
 static bool starts_with_three(const char *at, const char *end, char quote)

@@ -98,7 +98,8 @@ static Agent *agent_named(const Agents *agents, const char *item, bool is_for_hi
     return named;
 }
 
-// An invalid item ends the list. So does a repeated one for the HSA runtime, while HIP skips that.
+// Applies a *_VISIBLE_DEVICES list. An invalid item ends the list. A repeated item ends it for the
+// HSA runtime too, while HIP skips it.
 static Agents choose(Arena *arena, const Agents *agents, const char *list, bool is_for_hip)
 {
     Agents chosen = {0};
@@ -115,7 +116,7 @@ static Agents choose(Arena *arena, const Agents *agents, const char *list, bool 
     return chosen;
 }
 
-// HIP's variable counts among those that the HSA runtime's has left.
+// ROCR_VISIBLE_DEVICES is applied first, and HIP's variable indexes the GPUs that remain.
 static Agents visible_agents(Arena *arena, const Host *host, const Agents *all, AmdGpus *found)
 {
     Agents agents = {0};

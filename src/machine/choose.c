@@ -6,7 +6,8 @@ static void override_gpus(Arena *arena, const Gpus *named, Machine *machine)
     Gpus gpus = {0};
     EACH (gpu, named) {
         PUSH(arena, &gpus, *gpu);
-        // Naming a GPU that the driver lists, or whose name was cut off, makes it no less listed.
+        // A named GPU still counts as listed by the driver if it matches one that is, or replaces
+        // one whose name was cut off.
         EACH (own, &machine->gpus)
             gpus.items[gpus.count - 1].is_listed |=
                 own->is_listed && (own->arch == gpu->arch || (!own->arch && named->count == 1));
@@ -18,7 +19,7 @@ static void override_gpus(Arena *arena, const Gpus *named, Machine *machine)
         machine->state = (DriverState){0};
 }
 
-// Another driver takes the faults of this one away, and its word on which GPUs are supported.
+// Naming another driver clears the real driver's faults, and its claim to support the GPUs.
 static void override_driver(const Machine *named, Machine *machine)
 {
     JitMode jit = machine->driver.jit;
@@ -33,7 +34,7 @@ static void override_driver(const Machine *named, Machine *machine)
 
 static void override(Arena *arena, const Machine *named, Machine *machine)
 {
-    // Naming only the GPU would have a node that was not read pass on any driver.
+    // An unread node needs both a GPU and a driver to be named, or it would pass on any driver.
     if (machine->why_unread && !(named->gpus.count && named->driver.cuda.count))
         return;
     machine->why_unread = NULL;
@@ -45,7 +46,7 @@ static void override(Arena *arena, const Machine *named, Machine *machine)
     machine->cpu = named->cpu ? named->cpu : machine->cpu;
 }
 
-// A cluster's login and control nodes are no fault of the software, unless there are no others.
+// Leaves out a cluster's login and control nodes, unless there are no others. Returns how many.
 static size_t leave_out_cpu_nodes(Machines *machines)
 {
     size_t kept = 0, all = machines->count;

@@ -34,7 +34,7 @@ static const Error *read_machines(Reading *reading, Arena *scratch, const char *
     return machines_from_text(reading->arena, &reading->names, source, text, reading->machines);
 }
 
-// One file among several is one node, and must not keep the others from being judged.
+// Records an unreadable file as one unread node, so that the other files are still judged.
 static const Error *add_unread_file(Reading *reading, const char *source, const Error *error)
 {
     Arena *arena = reading->arena;
@@ -47,7 +47,7 @@ static const Error *add_unread_file(Reading *reading, const char *source, const 
     return error->code == ERROR_LIMIT ? error : NULL;
 }
 
-// A path that was typed and cannot be opened is a mistake in the command.
+// A path that the user typed and that cannot be opened is an error, and not an unread node.
 static const Error *read_file(Reading *reading, const char *path, bool was_typed)
 {
     SCRATCH(scratch, reading->arena);

@@ -7,7 +7,7 @@
 
 #define DECLARE(ours, symbol, parameters) unsigned(*ours) parameters;
 #define LOOK_UP(ours, symbol, parameters) *(void **)&calls.ours = dlsym(library, #symbol);
-// An older driver lacks some functions, which counts as their failing.
+// An older driver lacks some functions. Calling one of those counts as a failed call.
 #define CALL(function, ...) ((function) ? (function)(__VA_ARGS__) : (unsigned)INIT_UNKNOWN)
 
 typedef struct {
@@ -102,7 +102,7 @@ static void list_nvml_devices(const NvmlCalls *calls, NvmlAnswers *answers)
     for (unsigned index = 0; index < MIN(count, MAX_GPUS); index++) {
         nvmlDevice_t handle = NULL;
         if (CALL(calls->get_device, index, &handle) != 0)
-            continue; // the count takes in GPUs that this process may not open
+            continue; // the count includes GPUs that this process may not open
         answers->devices[answers->count].index = index;
         ask_nvml_device(calls, handle, &answers->devices[answers->count++]);
     }

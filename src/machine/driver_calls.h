@@ -1,5 +1,5 @@
-// Asks the driver that the loader gives this process. The answers are plain data that start out
-// zeroed, so that they can be filled in a child process and be of use if it never ends.
+// Queries the driver that the loader gives this process. The answers are plain data and start out
+// zeroed, so a child process can fill them in, and they are usable even if it hangs.
 #pragma once
 
 #include <limits.h>
@@ -37,7 +37,7 @@ typedef struct {
 } NvmlDevice;
 
 typedef struct {
-    bool has_listed; // every GPU that it may
+    bool has_listed; // every GPU that this process may open has been listed
     unsigned error;
     char driver[MANAGER_TEXT_SIZE];
     unsigned count;

@@ -75,12 +75,12 @@ static const Error *gpu_from_cloud(Arena *arena, const ProductTable *table, cons
                      str_join(arena, &known, ", "));
 }
 
-// With no cloud named. A family alone says too little: "a2" is also a GPU, and two clouds have a
-// "g4". Only AWS puts a size after a dot.
+// Finds an instance type that is given without its cloud. A family alone is too ambiguous: "a2" is
+// also a GPU, and two clouds have a "g4". Only AWS puts a size after a dot.
 static const InstanceRow *find_bare_instance(Arena *arena, const char *name)
 {
     const char *text = str_lower(arena, name), *type = plain_instance_type(arena, text);
-    if (strlen(text) <= 2 || safe_fnmatch("a2-[0-9]*", text, 0) == 0) // the last is a virtual A2
+    if (strlen(text) <= 2 || safe_fnmatch("a2-[0-9]*", text, 0) == 0) // "A2-16" is a virtual A2 GPU
         return NULL;
     return find_instance(arena, strchr(text, '.') ? "aws" : NULL, type);
 }
@@ -156,7 +156,7 @@ const Error *gpu_from_name(Arena *arena, const ProductTable *table, const char *
         return gpu_from_arch(arena, name, arch, gpu);
     if (strchr(name, ':'))
         return gpu_from_cloud(arena, table, name, gpu);
-    // One with no GPU must not pass for a product: "t4g.micro" has no T4G.
+    // An instance type with no GPU must not be taken for a product: "t4g.micro" has no T4G.
     if (glob_matches("+([-a-z0-9]).@(nano|micro|small|medium|*large|metal*)", name))
         return gpu_from_cloud(arena, table, str_format(arena, "aws:%s", name), gpu);
     const InstanceRow *instance = find_bare_instance(arena, name);

@@ -23,7 +23,7 @@ static void add_version(Text *key, Version version)
              version.part[2], version.part[3]);
 }
 
-// With its length, so that no name can pass for other fields.
+// The length comes first, so that no name can be mistaken for other fields of the key.
 static void add_string(Text *key, const char *string)
 {
     text_add(key, "%zu:%s ", string ? strlen(string) : 0, string ? string : "");
@@ -39,7 +39,7 @@ static void add_gpus(Text *key, const Gpus *gpus)
     }
 }
 
-// Everything that a rule reads.
+// The key holds everything about a machine that any rule reads.
 static const char *key_of(Arena *arena, const MachineGroup *group)
 {
     Text key = {.arena = arena};

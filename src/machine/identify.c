@@ -10,7 +10,7 @@
 
 enum { MAX_DISTINCT_NAMES = 50 * 1000 }; // later ones stay unknown, as each look-up takes time
 
-// The name that it gives is that of an instance type's GPU, or else NULL.
+// The result has a name only for an instance type, where it is the name of the GPU.
 static Gpu look_up(Arena *arena, const ProductTable *table, const char *name)
 {
     SCRATCH(scratch, arena);
@@ -44,8 +44,8 @@ static const Gpu *gpu_called(NameCache *names, const char *name)
     return known ? known : &unknown;
 }
 
-// An arch that is stated beats the name, unless the text is in doubt. The name beats a range of
-// PCI ids.
+// A stated arch overrides the name's, unless it is tentative. The name overrides a range of PCI
+// ids.
 static void identify_gpu(NameCache *names, Gpu *gpu)
 {
     const Gpu *known = gpu_called(names, gpu->name);
@@ -60,8 +60,8 @@ static void identify_gpu(NameCache *names, Gpu *gpu)
     gpu->is_amds |= !gpu->arch && gpu->name && is_amd_name(gpu->name);
 }
 
-// "a100", "gpu_a100" or "GPU_SKU:A100_SXM4". A site's tags are free text, so they count only
-// where the GPUs' own type says nothing, and only if they agree.
+// Names GPUs from Slurm features such as "a100", "gpu_a100" or "GPU_SKU:A100_SXM4". Features are
+// free text, so they count only if the GPUs' own type says nothing, and only if they all agree.
 static void name_by_features(NameCache *names, Machine *machine)
 {
     EACH (gpu, &machine->gpus)

@@ -9,7 +9,7 @@
 #include "machine/system.h"
 #include "paste/paste.h"
 
-// A driver need not end what it writes.
+// A driver's string may lack its closing NUL.
 #define TEXT_OF(arena, buffer) known_text(str_slice(arena, buffer, strnlen(buffer, sizeof(buffer))))
 
 typedef struct {
@@ -84,13 +84,14 @@ static Device device_of(Arena *arena, const CudaDevice *cuda)
     };
 }
 
-// Without the "GPU-" or "MIG-" before them, which CUDA does not give.
+// Compares UUIDs without the "GPU-" or "MIG-" prefix, which CUDA does not give.
 static bool is_same_uuid(const char *a, const char *b)
 {
     return a && b && strlen(a) > 4 && strlen(b) > 4 && strcasecmp(a + 4, b + 4) == 0;
 }
 
-// Never by index: CUDA puts the fastest GPU first, and NVML goes by PCI address.
+// Matches by identity and never by index: CUDA puts the fastest GPU first, and NVML sorts by PCI
+// address.
 static Physical *find_physical(Arena *arena, const Physicals *physicals, Device *device)
 {
     EACH (physical, physicals) {
@@ -136,7 +137,7 @@ static bool is_wrong_library(const Machine *machine)
 {
     const char *library = machine->state.library ? machine->state.library : "";
     Version own = libcuda_file_version(library), module = machine->driver.version;
-    if (machine->platform == PLATFORM_WSL) // whose own has no version in its name
+    if (machine->platform == PLATFORM_WSL) // WSL's own libcuda has no version in its name
         return own.count != 0;
     bool differs = own.count && module.count && version_compare(own, module) != 0;
     return machine->state.nvml_is_mismatched || (differs && !strstr(library, "compat"));
@@ -173,14 +174,16 @@ static void read_driver(Arena *arena, const CudaAnswers *cuda, ChildEnd end,
     machine->state.error = cuda->error;
     machine->state.nvml_is_mismatched = nvml->error == MANAGER_MISMATCH;
     machine->state.status = status_of(machine, cuda, end);
-    // The level of a libcuda that cannot start is not the one that the machine will have.
+    // Ignore the CUDA level of a mismatched libcuda, since the machine will not have it once it is
+    // mended.
     bool is_in_effect =
         machine->state.status != DRIVER_MISMATCHED || !machine->driver.version.count;
     if (cuda->level >= 1000 && is_in_effect)
         machine->driver.cuda = version_of_packed_cuda((uint32_t)cuda->level);
 }
 
-// Without NVML. nvidia-smi numbers by PCI address, but a GPU out of sight may or may not count.
+// Numbers the GPUs when NVML is absent. nvidia-smi numbers by PCI address, but this is done only if
+// every GPU is visible, since a hidden one may or may not be counted.
 static void number_by_address(const Machine *machine, Devices *visible)
 {
     if (machine->state.visible_devices || visible->count != machine->gpus.count)
@@ -206,7 +209,8 @@ static void list_gpus(Arena *arena, const CudaAnswers *cuda, Physicals physicals
     Machine *machine = &live->machine;
     bool works = machine->state.status == DRIVER_WORKS;
     bool finds_none = machine->state.status == DRIVER_FINDS_NO_GPU;
-    // A GPU that a broken driver keeps out of reach is not hidden: it is judged for after the fix.
+    // A GPU behind a broken driver is not marked as hidden, so that it is judged as it will be
+    // after the fix.
     EACH (physical, &physicals)
         physical->gpu.is_hidden =
             works || (finds_none && (machine->state.visible_devices || physical->gpu.has_mig_on));
@@ -222,8 +226,8 @@ static void list_gpus(Arena *arena, const CudaAnswers *cuda, Physicals physicals
                  hidden_device(&machine->gpus.items[i], physicals.items[i].id));
 }
 
-// The machine's state stays that of NVIDIA's driver, unless it has nothing for that to drive.
-// CUDA and HIP each number from 0, so where CUDA sees a GPU, the names are CUDA's.
+// The machine's state stays that of NVIDIA's driver, unless there is no NVIDIA GPU. CUDA and HIP
+// each number from 0, so if CUDA sees a GPU, the device names are CUDA's.
 static void add_amd_gpus(Arena *arena, const AmdGpus *amd, LiveMachine *live)
 {
     Machine *machine = &live->machine;
@@ -258,7 +262,7 @@ const Error *live_machine_probe(Arena *arena, const Host *host, LiveMachine *liv
 {
     CudaAnswers *cuda = NEW(arena, CudaAnswers);
     NvmlAnswers *nvml = NEW(arena, NvmlAnswers);
-    // Apart, so that either still answers when the other hangs.
+    // CUDA and NVML are asked separately, so that either still answers when the other hangs.
     ChildJob jobs[] = {{ask_cuda, cuda, sizeof *cuda}, {ask_nvml, nvml, sizeof *nvml}};
     if (host->driver_timeout_ms)
         TRY(children_run(arena, jobs, COUNT(jobs), &host->environment, host->driver_timeout_ms));

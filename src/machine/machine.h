@@ -28,9 +28,9 @@ const Error *gpu_from_name(Arena *arena, const ProductTable *table, const char *
 // "8.6", "86", "sm_86", "9.0a", "80-real" or "8.6+PTX". False for anything else.
 bool arch_from_name(Arena *arena, const char *name, Arch *arch);
 
-// identify.c: from what a source states about a machine to what follows from that.
+// identify.c: derives archs and CUDA levels from what a source states about a machine.
 
-// The names that were looked up, as a cluster repeats a few many times.
+// A cache of looked-up GPU names, since a cluster repeats a few names many times.
 typedef struct {
     Arena *arena; // the only field to set
     ProductTable *table;
@@ -52,7 +52,7 @@ typedef enum {
 typedef struct {
     Machines machines; // identified
     Certainty certainty;
-    size_t gpu_count; // kept by whoever joins descriptions
+    size_t gpu_count; // a running total, for callers that join descriptions
 } PastedMachines;
 
 // Fills in an empty description, which stays so if the text describes no machine.
@@ -61,8 +61,8 @@ const Error *describe_machines(Arena *arena, NameCache *names, const char *text,
 
 // nodes.c: splits a text among the nodes that wrote it, and only then reads each one's share.
 
-// Adds every node that the text names, and it is an error if none could be read. One that does not
-// name itself is called after its label, or else after `source`.
+// Adds every node that the text names. It is an error if none could be read. A node that does not
+// give its name is named after its label, or else after `source`.
 const Error *machines_from_text(Arena *arena, NameCache *names, const char *source,
                                 const char *text, Machines *machines);
 // Stands for a node whose output is missing, or says nothing that can be used.
@@ -105,9 +105,10 @@ MachineGroups group_machines(Arena *arena, const Machines *machines);
 
 // choose.c: from the options of `check` to the machines that it judges against.
 
-// The machines in `files`; else the one that is named, if a GPU is; else this one. The names fill
-// in or override. Gives one item for each group (see group_machines()). The host's root is not
-// used: an image runs on this machine's driver. `machines` are any that were read before.
+// The machines in `files`. With no files, the machine that `names` describes if it names a GPU, and
+// otherwise this one. `names` fills in or overrides details, and `machines` are any that were read
+// before. The result has one item for each group. The host's root is not used, since an image runs
+// on this machine's driver.
 const Error *machines_to_judge(Arena *arena, const Host *host, const MachineNames *names,
                                const Strings *files, Machines machines, MachineGroups *groups);
 

@@ -35,7 +35,7 @@ static size_t first_word_length(const char *word, Vendor vendor)
     return length && trailing_word_length(word + length, vendor) ? length : strlen(word);
 }
 
-// "H-100" and "MI 300X" have one word.
+// Whether a number continues a series' letters: "H-100" and "MI 300X" are each one word.
 static bool belongs_to_number(const char *letters, const char *word)
 {
     return isdigit((unsigned char)*word) && is_series_letters(letters);
@@ -119,7 +119,8 @@ static const char *after_count(const char *text)
     return rest > text + digits && *rest ? rest : text;
 }
 
-// Only after a space or a digit, as the X of "RTX 40" or "MI300X 8" is no sign.
+// Finds a trailing count such as "x8". The "x" must follow a space or a digit, since the X of "RTX
+// 40" or "MI300X 8" is part of the name.
 static size_t length_before_count(const char *text)
 {
     for (const char *at = text; *at; at++) {

@@ -8,7 +8,7 @@ typedef struct {
     Strings brands, model;
 } NameWords;
 
-// In lower case, and apart where they were run together, as in "rtxpro6000" or "h100sxm".
+// Splits into lower-case words, even where they were run together, as in "rtxpro6000" or "h100sxm".
 Strings name_split(Arena *arena, const char *text, Vendor vendor);
 // Drops the words that say nothing of the chip, and puts the others in the tables' order.
 NameWords name_sort(Arena *arena, const Strings *words, Vendor vendor);

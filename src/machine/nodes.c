@@ -16,7 +16,7 @@ typedef struct {
     size_t task_count;
 } Reader;
 
-// Whose text it is.
+// The node that a piece of text belongs to.
 typedef struct {
     const char *name;
     unsigned depth; // how many labels it had
@@ -57,7 +57,7 @@ static bool is_like_host(const char *label, LabelStyle style)
 
 typedef struct {
     size_t described;
-    size_t failed; // that are empty, or hold only a complaint about nvidia-smi
+    size_t failed; // parts that are empty, or only complain of nvidia-smi
     Certainty best;
     bool has_host, has_sure_label, has_lower_case, has_lone_rule;
 } Tally;
@@ -84,15 +84,17 @@ static Tally tally_of(const Parts *parts, LabelStyle style)
     return tally;
 }
 
-// "n1: " is a host and "main: " may be a function, so what follows the labels decides.
+// Whether the labels name nodes. "n1: " is a host and "main: " may be a function, so the text after
+// the labels decides.
 static bool are_nodes(const Parts *parts, LabelStyle style, Certainty of_the_rest)
 {
     Tally tally = tally_of(parts, style);
     size_t described = tally.described;
-    // A table's rule has a label to itself only if the labels count lines or seconds.
+    // If a table's ruled line has a label to itself, the labels count lines or seconds, and not
+    // nodes.
     if (!described || tally.has_lone_rule || (described == 1 && !tally.has_sure_label))
         return false;
-    // A log beside a tool's output, or beside more of itself, is about the same machine.
+    // A log next to a tool's output, or next to more of the same log, is about the same machine.
     if (tally.best < of_the_rest ||
         (described == 1 && tally.best == DESCRIBES_BY_MENTION && of_the_rest))
         return false;
@@ -124,7 +126,8 @@ static Surroundings surroundings_of(const Parts *parts)
     return read;
 }
 
-// For a part that says nothing. In doubt it is a node, since one that is lost passes every check.
+// Whether a part that describes nothing is a node. In doubt it is, since a lost node would pass
+// every check.
 static bool is_node(const LabelledText *part, LabelStyle style, Surroundings read)
 {
     size_t stem = strcspn(read.label, DIGITS);
@@ -271,7 +274,8 @@ static const Error *read_text(Reader *reader, Owner owner, const char *text, Lab
     return NULL;
 }
 
-// The nodes that printed nothing, as far as a launcher's complaints or its numbering show them.
+// Adds the nodes that printed nothing, as far as a launcher's errors or gaps in its numbering show
+// them.
 static const Error *add_silent_nodes(Reader *reader, Owner owner, const char *text,
                                      PastedMachines *description)
 {

@@ -9,15 +9,15 @@
 
 enum { MAX_PASTE_SIZE = 16 << 20 };
 
-// Where two state the same thing, the earlier is believed.
+// Where two outputs state the same thing, the one listed first is believed.
 static const ToolOutput *const outputs[] = {
     &smi_xml_output,      &smi_query_output, &smi_table_output,
     &device_query_output, &smi_list_output,  &collect_env_output,
     &proc_nvidia_output,  &rocminfo_output,  &kfd_output,
 };
 
-// The list that identifies the most GPUs is the best, and of equals the longer.
-static size_t worth(const Gpus *gpus)
+// Ranks lists of GPUs: by how many are identified, and then by length.
+static size_t rank_of_list(const Gpus *gpus)
 {
     size_t identified = 0;
     EACH (gpu, gpus)
@@ -39,7 +39,7 @@ static void absorb(Arena *arena, NameCache *names, Machine *whole, Machine part)
     Gpus rival = {0}, others = {0};
     EACH (gpu, &whole->gpus)
         PUSH(arena, gpu_vendor(gpu) & gpus_vendors(&part.gpus) ? &rival : &others, *gpu);
-    if (!part.gpus.count || worth(&part.gpus) <= worth(&rival))
+    if (!part.gpus.count || rank_of_list(&part.gpus) <= rank_of_list(&rival))
         return;
     APPEND(arena, &others, &part.gpus);
     whole->gpus = others;
@@ -51,7 +51,7 @@ static bool says_something(const Machine *machine)
            machine->gpus_are_untold || machine->state.status != DRIVER_WORKS;
 }
 
-// As when nvidia-smi ran in a loop.
+// Whether two outputs describe the same machine, as when nvidia-smi ran in a loop.
 static bool is_repeat(const Machine *a, const Machine *b)
 {
     if (a->gpus.count != b->gpus.count || !str_equal(a->name, b->name) ||
@@ -67,7 +67,7 @@ static bool is_repeat(const Machine *a, const Machine *b)
     return true;
 }
 
-// People quote a table's first line in the prose around it, which makes no second machine.
+// People quote a table's first line in the prose around it. That is not a second machine.
 static bool is_quotation(const Machine *machine, const Machine *beside)
 {
     return machine->gpus_are_untold && machine->state.status == DRIVER_WORKS && !machine->name &&
@@ -131,7 +131,8 @@ static bool has_sure_gpu(const Machine *machine)
     return false;
 }
 
-// The rows of one machine are one more output of it. Those of several stand alone.
+// CSV rows of one machine are merged with its other outputs. Rows of several machines are added as
+// they are.
 static const Error *add_rows(const Reader *reader, Machines rows, Machine *whole)
 {
     if (rows.count == 1) {
@@ -155,7 +156,8 @@ static const Error *add_rows(const Reader *reader, Machines rows, Machine *whole
     return NULL;
 }
 
-// Rows with no header may be only those lines of a log that happen to look like rows.
+// Adds GPU models that only a log names. CSV rows with no header may be just the log's lines that
+// happen to look like rows, and so may miss some.
 static void add_other_models(const Reader *reader, Gpus logged, Machine *machine)
 {
     Machine found = {.gpus = logged};
@@ -182,7 +184,7 @@ static const Error *fill_in(const Reader *reader, const Strings *lines, bool has
     TRY(add_output(reader, &found, (Machine){.gpus = by_id.gpus}));
     Vendors listed = gpus_vendors(&machine->gpus);
     Gpus named = {0};
-    EACH (gpu, &logged.gpus) // beside a tool's list, a log's NVIDIA GPU is one of those
+    EACH (gpu, &logged.gpus) // an NVIDIA GPU in a log is already in the tool's list
         if (!machine->gpus.count || (gpu->name && str_starts(gpu->name, "AMD ")))
             PUSH(arena, &named, *gpu);
     if (!on_bus.gpus.count)
@@ -220,7 +222,8 @@ static const Error *read_section(const Reader *reader, const Strings *lines)
     if (reader->description->machines.count == before)
         TRY(fill_in(reader, lines, may_be_bare && rows.count, &machine));
     smi_add_lost_gpus(arena, lines, &machine);
-    // /proc still lists the GPUs when nvidia-smi fails, but only a working one gives the level.
+    // /proc lists the GPUs even when nvidia-smi fails, but only a working nvidia-smi gives the CUDA
+    // level.
     if (!machine.gpus.count || !machine.driver.cuda.count)
         machine.state.status = smi_read_failure(lines);
     if (gpus_vendors(&machine.gpus) == VENDOR_AMD && machine.state.status == DRIVER_FINDS_NO_GPU)
@@ -277,7 +280,7 @@ static Machine copy_machine(Arena *arena, Machine machine)
     return machine;
 }
 
-// In scratch memory, since a text is read once for each way in which it may be labelled.
+// Works in scratch memory, since a text is read once for each possible style of labels.
 static const Error *add_pasted(Arena *arena, NameCache *names, const char *text,
                                PastedMachines *description)
 {

@@ -69,7 +69,8 @@ static size_t count_shared(const Strings *words, const Strings *among)
     return count;
 }
 
-// 0 unless the product's model begins what was typed. Longer is better, then the same brands.
+// 0 unless what was typed begins with the product's model. A longer model is better, and then equal
+// brands.
 static size_t match_quality(const NameWords *typed, const NameWords *product)
 {
     if (product->model.count > typed->model.count ||
@@ -89,7 +90,7 @@ static const Products *products_like(const VendorProducts *table, const NameWord
     return found ? found : &none;
 }
 
-// Of equals the first wins, and ambiguous names come first in the table.
+// Among equal matches the first wins. The table lists ambiguous names first.
 static const Product *best_match(const VendorProducts *table, const NameWords *typed)
 {
     const Product *best = NULL;
@@ -137,11 +138,11 @@ static bool has_vgpu_profile(const NameWords *typed)
     return digits && digits <= 3 && strlen(last) == digits + 1 && strchr("abcq", last[digits]);
 }
 
-// "RTX 6000 Blackwell": of the products that have the ambiguous name, the one of that generation.
+// Resolves an ambiguous name by its generation, as in "RTX 6000 Blackwell".
 static const Product *tell_apart(const VendorProducts *table, const NameWords *typed,
                                  const Product *ambiguous)
 {
-    const char *generation = has_vgpu_profile(typed) ? "turing" : ""; // later ones give theirs
+    const char *generation = has_vgpu_profile(typed) ? "turing" : ""; // later vGPUs name theirs
     EACH (word, &typed->model)
         generation = arch_is_generation(*word) ? *word : generation;
     const Strings *shared = &ambiguous->name.model;
@@ -157,8 +158,8 @@ static const Product *tell_apart(const VendorProducts *table, const NameWords *t
     return found ? found : ambiguous;
 }
 
-// From Volta on, a letter or two after the number keep the chip: "H100L", "A100s", "RTX 3070M".
-// Before that, the GTX 680M is no GTX 680.
+// From Volta on, a suffix of one or two letters is the same chip: "H100L", "A100s", "RTX 3070M".
+// Earlier it is not: a GTX 680M differs from a GTX 680.
 static const Product *match_without_suffix(Arena *arena, const VendorProducts *table,
                                            NameWords *typed)
 {
@@ -204,7 +205,7 @@ static Match match_words(Arena *arena, const VendorProducts *table, const String
 }
 
 // The product may follow the name of a system or of a card's maker: "DGX H100", "ASUS RTX 4090".
-// Any other word may be another maker's, as in "Apple M4".
+// After any other word it may be another maker's product, as in "Apple M4".
 static Match match_text(Arena *arena, const VendorProducts *table, const char *text)
 {
     Strings words = name_split(arena, text, table->vendor);
@@ -222,7 +223,7 @@ static Match match_text(Arena *arena, const VendorProducts *table, const char *t
     return whole;
 }
 
-// "W7900" and "7900 XTX" name no maker. A bare number is too little to go by for AMD.
+// Tries both vendors, since "W7900" and "7900 XTX" name none. A bare number is not enough for AMD.
 static Match match_any_vendor(Arena *arena, const ProductTable *table, const char *text)
 {
     Match amd = match_text(arena, &table->amd, text);
@@ -231,7 +232,7 @@ static Match match_any_vendor(Arena *arena, const ProductTable *table, const cha
     Match nvidia = match_text(arena, &table->nvidia, text);
     if (!amd.product || !text[strspn(text, "0123456789")])
         return nvidia;
-    nvidia.is_certain &= !isdigit((unsigned char)*text); // both sell a 780M
+    nvidia.is_certain &= !isdigit((unsigned char)*text); // both vendors sell a 780M
     return nvidia.product ? nvidia : amd;
 }
 

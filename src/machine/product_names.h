@@ -10,7 +10,7 @@ typedef struct ProductTable ProductTable;
 ProductTable *product_table_new(Arena *arena);
 // False for a name that is unknown or ambiguous.
 bool gpu_from_product(Arena *arena, const ProductTable *table, const char *text, Gpu *gpu);
-// Says which of the two such a name is, and lists the candidates.
+// Says whether the name is unknown or ambiguous, and lists the candidates.
 const Error *product_name_error(Arena *arena, const ProductTable *table, const char *text);
-// For the start of a name that a table cut off. 0 unless all the products that it may be agree.
+// For a name that a table cut off. 0 unless all the products that begin so have one arch.
 Arch arch_from_cut_name(Arena *arena, const ProductTable *table, const char *start);

@@ -53,7 +53,7 @@ Machine system_describe(Arena *arena, const Host *host)
 {
     struct utsname system = {0};
     uname(&system);
-    // The scheduler's name for a node is the one that its users can act on.
+    // Prefer the scheduler's name for the node, since that is the name that users work with.
     const char *node = host_variable(host, "SLURMD_NODENAME");
     return (Machine){
         .name = str_copy(arena, node ? node : system.nodename),

@@ -19,7 +19,8 @@ static Cpu cpu_of_system(Arena *arena, const char *system)
     return cpu_from_name(bracket ? str_slice(arena, bracket + 1, strcspn(bracket + 1, ")")) : NULL);
 }
 
-// Bug reports have lines such as "OS:" of their own.
+// Recognises collect_env by one distinctive line, since bug reports have lines such as "OS:" of
+// their own.
 static bool is_report(const Strings *lines)
 {
     EACH (line, lines)

@@ -61,7 +61,7 @@ bool kfd_read_gpu(Arena *arena, const Strings *lines, Gpu *gpu)
     return true;
 }
 
-// Nothing in the files tells one machine's nodes from the next one's.
+// These files have no heading that would separate one machine from the next.
 static bool is_heading(Arena *arena, const char *line)
 {
     (void)arena, (void)line;

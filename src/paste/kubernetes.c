@@ -61,7 +61,7 @@ static const char *instance_name(Arena *arena, const json_t *node, const json_t 
     return NULL;
 }
 
-// Shared GPUs and MIG slices make the capacity a multiple of the GPUs, so the label goes first.
+// The label is preferred to the capacity, which shared GPUs and MIG slices multiply.
 static size_t count_gpus(const json_t *labels, const json_t *status)
 {
     const char *product = json_text_at(labels, "nvidia.com/gpu.product");

@@ -20,7 +20,8 @@ static const char *const prefixes[] = {
     "[DEBUG]",   "[%.py:#]",      "(% pid=#) ",      "[#.#s]",        "I# #:#:#@ # %:#]",
 };
 
-// Each captures the label. Of a line above the output, the rest is output too.
+// Each pattern captures the label. If the label is on a line above the output, the rest of that
+// line is output too.
 static const struct {
     LabelStyle style;
     const char *pattern;
@@ -57,7 +58,7 @@ static const struct {
     {LABELS_AS_TITLE, "Node: {%}$"},
 };
 
-// Words that stand where a label would, and are the key of a value or the name of a program.
+// Words that stand where a label would, but are a value's key or a program's name.
 static bool is_key(const char *label)
 {
     return glob_matches(
@@ -67,7 +68,7 @@ static bool is_key(const char *label)
         label);
 }
 
-// Those that mostly are, but that a host could be called too.
+// Words that are usually keys, but that could also be a host's name.
 static bool may_be_key(const char *label)
 {
     bool is_gpu_index = str_starts(label, "GPU") && pattern_match("GPU~#$", label, NULL);
@@ -78,7 +79,7 @@ static bool may_be_key(const char *label)
                         label);
 }
 
-// JSON, XML and the rows of tables, which are most of a large text, start with none.
+// A quick test: JSON, XML and table rows, which make up most of a large text, have no prefix.
 static bool may_have_prefix(const char *line)
 {
     return !strchr("{}\"]<|+\n", *line);
@@ -109,7 +110,8 @@ const char *paste_without_prefixes(Arena *arena, const char *text)
     return plain;
 }
 
-// How the label of LABELS_BY_EXAMPLE ends: at the `count`th `mark`, or word if that is a space.
+// Where a label of LABELS_BY_EXAMPLE ends: at the `count`th `mark`. If `mark` is a space, `count`
+// counts words.
 typedef struct {
     char mark;
     size_t count;
@@ -120,7 +122,7 @@ static bool ends_label(const char *at, char mark)
     return mark == ' ' ? !strchr(BLANKS, at[0]) && strchr(BLANKS "\n", at[1]) : *at == mark;
 }
 
-// Line numbers and times differ from line to line, so a label has a letter.
+// A label must have a letter, since line numbers and times differ from line to line.
 static LabelEnd label_end_by_example(const char *text)
 {
     enum { MAX_MARKS = 3 };
@@ -234,7 +236,7 @@ static void unescape_line_ends(Text *text)
         memcpy(at, " \n", 2); // NOLINT(bugprone-not-null-terminated-result)
 }
 
-// Prose is full of words that stand alone.
+// A lone word is a title only if it has a digit, since prose is full of lone words.
 static bool is_title(const char *label)
 {
     return strpbrk(label, "0123456789") && !strspn(label, "0123456789-.");
@@ -251,7 +253,7 @@ SplitText paste_split(Arena *arena, const char *text, LabelStyle style)
         return splitter.split;
     bool is_above = style <= LABELS_IN_FRAME || style == LABELS_AS_TITLE;
     LabelledText *part = NULL;
-    const char *unlabelled = text; // is copied only once there is a label
+    const char *unlabelled = text; // copied only once a label is found
     for (const char *line = text; *line && splitter.split.parts.count <= MAX_MACHINES;) {
         const char *start = line + strspn(line, BLANKS);
         splitter.paragraph += *start == '\n' || str_starts(start, "```");

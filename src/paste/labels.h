@@ -29,7 +29,7 @@ typedef struct {
 
 // Without the time stamps, log levels and quotation marks at the start of each line.
 const char *paste_without_prefixes(Arena *arena, const char *text);
-// Whether these are labels at all shows only when the parts are read: "main: " may be a function.
+// Only reading the parts shows whether these really are labels: "main: " may be a function.
 SplitText paste_split(Arena *arena, const char *text, LabelStyle style);
 
 // A launcher's own line about nodes on which the command failed.

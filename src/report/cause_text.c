@@ -29,7 +29,8 @@ static void add_distinct(Arena *arena, Distinct *distinct, const char *string)
         PUSH(arena, &distinct->list, string);
 }
 
-// A GPU may be in several groups of machines, so with several the machines are named.
+// One GPU model may be in several groups of machines, so when there are several, the group is
+// named.
 static const char *place_name(Arena *arena, const Judgement *judgement, Spread spread)
 {
     if (spread.is_told_by_gpu)
@@ -57,7 +58,7 @@ Spread spread_of(Arena *arena, const Judgements *judgements)
     return spread;
 }
 
-// The occurrences whose message, or whose fix, is the same but for the architecture.
+// The occurrences whose message, or whose fix, differs only in the arch that it names.
 typedef struct {
     Occurrence first;
     Distinct places, archs;
@@ -116,7 +117,7 @@ static const char *archs_text(Arena *arena, const Wording *wording, size_t first
     return str_join(arena, &archs, separator);
 }
 
-// With no more than a few lines, and no word that is wider than one.
+// Shortens a text to a few lines, and clips any word that is wider than a line.
 static const char *shortened(Arena *arena, const char *text)
 {
     Text result = {.arena = arena};
@@ -178,7 +179,7 @@ static void write_evidence(Page *page, const Cause *cause)
             APPEND(arena, &kernels, &finding->kernels);
     }
     write_list(page, files.list.count > 1 ? "files" : "file", &files.list, DETAIL_USUAL);
-    // A finding that names kernels has a line of targets for each set of them, which says less.
+    // If the finding names kernels, skip its "has" lines of targets, which say less.
     size_t shown = 0;
     EACH (evidence, &first->evidence)
         if ((!first->kernels.count || !str_equal(evidence->label, "has")) && shown++ < MAX_EVIDENCE)
@@ -213,7 +214,8 @@ static const char *versions_by_place(Arena *arena, const Cause *cause, Spread sp
     return versions.list.count ? str_join(arena, &versions.list, "; ") : NULL;
 }
 
-// One fix for machines that all need a newer driver, though not the same. NULL for other fixes.
+// One fix for machines that all need a newer driver, though not the same driver. NULL for other
+// fixes.
 static const char *shared_upgrade(Arena *arena, const Cause *cause, Spread spread)
 {
     Distinct others = {0};
@@ -233,7 +235,7 @@ static const char *shared_upgrade(Arena *arena, const Cause *cause, Spread sprea
     return text_string(&fix);
 }
 
-// A fix that names an architecture is given for the first, since its flags must be pasted.
+// A fix that names an arch is shown for the first arch only, since its flags must work when pasted.
 static void write_fixes(Page *page, const Cause *cause, Spread spread)
 {
     Arena *arena = page->arena;

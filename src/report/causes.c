@@ -43,7 +43,7 @@ static Urgency urgency_of(const Finding *finding, bool fails_on_jit)
     return asks_nothing || finding->severity == SEVERITY_NOTE ? URGENCY_NONE : URGENCY_ADVICE;
 }
 
-// These follow from how the package was built, whichever of its files or GPUs shows it.
+// Rules whose findings come from how the package was built, whichever file or GPU shows them.
 static bool is_about_the_build(Rule rule)
 {
     return rule == RULE_NO_KERNEL_IMAGE || rule == RULE_KERNELS_MISSING || rule == RULE_NEEDS_JIT ||
@@ -51,7 +51,8 @@ static bool is_about_the_build(Rule rule)
            rule == RULE_DRIVER_TOO_OLD || rule == RULE_DRIVER_SYMBOL_MISSING;
 }
 
-// That one feature has no code for a GPU is a cause of its own, unless all of the package has none.
+// The package's worst verdict for missing code on this GPU. It keeps a feature that lacks code
+// apart from a whole package that does.
 static Verdict lack_of_code(Occurrence occurrence)
 {
     const Finding *finding = occurrence.finding;
@@ -65,7 +66,8 @@ static Verdict lack_of_code(Occurrence occurrence)
     return worst;
 }
 
-// Faults of other rules are one cause when one fix ends them.
+// The key by which findings are grouped. Outside the rules about a build, findings with one fix are
+// one cause.
 static const char *key_of(Arena *arena, Occurrence occurrence, Urgency urgency, bool exactly)
 {
     const Finding *finding = occurrence.finding;

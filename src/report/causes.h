@@ -12,11 +12,11 @@ typedef struct {
 typedef enum {
     URGENCY_NONE,   // a note, a waived finding, or a warning whose fix is to do nothing
     URGENCY_ADVICE, // it passes, and could be better
-    URGENCY_BLOCKS, // the gate
+    URGENCY_BLOCKS, // it makes the check fail
 } Urgency;
 
 typedef struct {
-    VEC(Occurrence) occurrences; // the first is among the worst, and speaks for them all
+    VEC(Occurrence) occurrences; // the first is among the worst, and is the one shown
     Urgency urgency;
 } Cause;
 

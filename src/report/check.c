@@ -8,7 +8,8 @@
 #include "report/places.h"
 #include "report/report.h"
 
-// A screen for one result, and a tall one for several. A large grid comes on top of that.
+// The report aims to fit one screen for one result, and a tall screen for several. A large grid is
+// extra.
 enum { LINES_FOR_ONE = 24, LINES_FOR_SEVERAL = 40, FEWEST_LINES_OF_DETAILS = 16 };
 enum { NAMES_COLUMN = 12 };
 
@@ -17,7 +18,8 @@ static const char *lowest_driver(Arena *arena, const Judgement *judgement)
     return driver_version_text(arena, judgement->min_driver.version);
 }
 
-// Names first the packages that findings are about, and then those that a lock asks for.
+// Lists the packages with one verdict: first those that findings are about, then those that a lock
+// asks for.
 static void write_package_line(Page *page, const Judgement *judgement, const Map *blamed,
                                Verdict verdict, bool is_uncounted)
 {

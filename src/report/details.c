@@ -9,7 +9,7 @@ typedef struct {
     Causes causes;
     Spread spread;
     Detail *details; // one for each cause
-    size_t *lines;   // that each takes
+    size_t *lines;   // how many lines each cause takes
     size_t room;     // in lines
 } Layout;
 
@@ -34,8 +34,8 @@ static size_t lines_taken(const Layout *layout)
     return lines;
 }
 
-// Gives that much detail to each of the first `count` causes in turn. It stops at one that does not
-// fit, so that no cause has less than a lesser one, and then returns false.
+// Raises each of the first `count` causes to `detail` in turn. Stops and returns false at the first
+// that does not fit, so that no cause gets less detail than a less serious one.
 static bool raise_to(Layout *layout, size_t count, Detail detail)
 {
     for (size_t i = 0; i < count; i++) {
@@ -62,8 +62,8 @@ static size_t count_at_least(const Causes *causes, Urgency urgency)
     return count;
 }
 
-// The worst cause always has its fix. Then what stops the gate is named, gets its fix, and gets its
-// evidence, before advice has any room.
+// The worst cause always gets its fix. Then the causes that fail the check get a line, a fix and
+// evidence, in that order, before warnings get any room.
 static void share_room(Layout *layout)
 {
     size_t blocking = count_at_least(&layout->causes, URGENCY_BLOCKS),

@@ -30,7 +30,7 @@ static void write_gpus(Page *page, const Comparison *comparison)
     }
 }
 
-// Where one build needs a newer driver on every GPU, the line for the whole says it all.
+// Skips a GPU whose drivers are those of the whole build, since the summary line says that already.
 static void write_gpu_drivers(Page *page, const Comparison *comparison)
 {
     Arena *arena = page->arena;
@@ -84,7 +84,7 @@ static void write_sizes(Page *page, const Comparison *comparison)
     }
 }
 
-// Otherwise a list of nothing but gains could stand under "support was lost".
+// Names what was lost. Without this, "support was lost" could head a list of nothing but gains.
 static const char *losses_text(Arena *arena, const Comparison *comparison)
 {
     size_t lost = 0, now_jit = 0;

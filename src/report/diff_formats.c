@@ -46,7 +46,7 @@ static const char *driver_step(Arena *arena, const Floor *old, const Floor *new)
                      driver_version_text(arena, new->version));
 }
 
-// In a table, where "525 to 575" would read as a range.
+// Uses an arrow, since in a table "525 to 575" would read as a range.
 static const char *driver_cell(Arena *arena, const GpuChange *gpu)
 {
     const char *old = driver_version_text(arena, gpu->old_driver.version),
@@ -133,7 +133,7 @@ static const char *text_of(Arena *arena, const Comparison *comparison)
     return text_string(&page.text);
 }
 
-// Of a long list, those that neither build supports are left out.
+// A long list leaves out the GPUs that neither build supports.
 static bool is_shown(const Comparison *comparison, const GpuChange *gpu)
 {
     enum { FEW = 8 };

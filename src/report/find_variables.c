@@ -57,7 +57,7 @@ static Variables build_variables(Arena *arena, const Discovery *discovery)
     return variables;
 }
 
-// Straight into the text, as the value must reach the build byte for byte.
+// Bypasses page_add()'s escaping, since each value must reach the build byte for byte.
 void write_find_shell(Page *page, const Discovery *discovery)
 {
     Variables variables = build_variables(page->arena, discovery);

@@ -6,7 +6,7 @@
 
 // `where` says which results it belongs to, and may be NULL.
 void write_finding(Page *page, const Finding *finding, const char *where);
-// Its parts. The heading begins with an empty line, and the fields are all that follows it.
+// The parts of write_finding(). The heading begins with an empty line, and the fields follow it.
 void write_heading(Page *page, const Finding *finding, const char *message);
 void write_one_line(Page *page, const Finding *finding, const char *message);
 void write_finding_fields(Page *page, const Finding *finding);

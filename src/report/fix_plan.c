@@ -92,7 +92,7 @@ static bool is_named(const FixPlan *plan, const PackageChange *change)
     return false;
 }
 
-// Those that the commands name come first.
+// The packages that the commands name come first.
 static void write_changes(Page *page, const FixReport *report)
 {
     const FixPlan *plan = &report->plan;
@@ -124,7 +124,7 @@ static void write_faults(Page *page, const FixReport *report, const Faults *faul
         page_field(page, "", str_format(page->arena, "and %zu more", faults->count - shown));
 }
 
-// What is left for the user to type.
+// The commands that are left for the user to type.
 static Strings commands_of(Arena *arena, const FixReport *report)
 {
     FixPlan left = report->plan;

@@ -127,8 +127,8 @@ Strings plan_lines(Arena *arena, const FixPlan *plan)
     return lines;
 }
 
-// Where a list will be installed is not known, so its folders are named from the environment's top.
-// NULL if the value has no such folder.
+// A list has no install location yet, so its folders are named relative to the environment. NULL if
+// the value has no such folder.
 static const char *list_folders_text(Arena *arena, const char *variable, const char *value)
 {
     Strings entries = str_split(arena, value ? value : "", ":");
@@ -235,7 +235,7 @@ const char *fix_way_text(Arena *arena, const Fix *way)
                             : is_command(step->then)                   ? ", then: "
                                                                        : "; then ");
     }
-    EACH_STEP (step, way) // after a command, a remark is a comment, so that the line can be pasted
+    EACH_STEP (step, way) // after a command, a remark becomes a shell comment
         if (step->remark)
             text_add(&text, is_command(step) ? "  # %s" : "; %s", step->remark);
     return text_string(&text);

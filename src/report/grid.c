@@ -28,7 +28,7 @@ static bool starts_input(const Judgements *all, const Judgement *judgement)
     return judgement == all->items || judgement[-1].inventory->input != judgement->inventory->input;
 }
 
-// Builds of one release differ only in their files' names.
+// Labels an input by its package, or by its file if another input is a build of the same release.
 static const char *input_label(Arena *arena, const Judgements *all, const Inventory *inventory)
 {
     SCRATCH(scratch, arena);
@@ -50,7 +50,8 @@ static const Judgement **add_rows(Arena *arena, Grid *grid, const Judgements *al
     grid->inputs++;
     if (package_name(arena, inventory) && inventory->packages.count == 1)
         return results;
-    // A package that is for one vendor may be judged only in that one's columns.
+    // Collect packages from every result, since a package for one vendor may be missing from the
+    // other's columns.
     Map listed = {0};
     for (const Judgement *result = first;
          result < all->items + all->count && result->inventory->input == inventory->input; result++)
@@ -95,7 +96,8 @@ static void sum_up_columns(Grid *grid, const GridRow *input)
 // NULL if the result says nothing of the row's package.
 static const PackageVerdict *line_in(const GridRow *row, const Judgement *result)
 {
-    // Each platform of an image has an inventory, and so packages, of its own.
+    // Each platform of an image has its own inventory, so across platforms compare packages by
+    // name.
     EACH (item, &result->packages)
         if (result->inventory == row->inventory
                 ? item->package == row->package

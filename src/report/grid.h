@@ -33,13 +33,13 @@ typedef struct {
     Map column_of; // by the address of a judgement's place
     GridRows rows;
     size_t inputs;
-    bool has_nvidia_gpu; // only those have a lowest driver
+    bool has_nvidia_gpu; // only NVIDIA's GPUs have a lowest driver
 } Grid;
 
 // Packages that errors are about come first, and then the worst. Unless `keeps_every_row`, those of
 // one input that have the same verdicts share a row, as do all that run everywhere.
 Grid grid_of(Arena *arena, const Judgements *judgements, bool keeps_every_row);
-// Of a row of packages: all their names that fit in `width`.
+// For a row of packages, as many of their names as fit in `width`.
 const char *row_label(Arena *arena, const GridRow *row, size_t width);
 size_t grid_column(Arena *arena, const Grid *grid, const Judgement *judgement);
 const char *column_driver(Arena *arena, const GridColumn *column);

@@ -82,7 +82,7 @@ static void add_lines(const View *view, Table *table, const Lines *lines)
             str_printable(arena, label_of(view, &lines->rows.items[i], room));
 }
 
-// A driver's branch says enough, unless the machine's and the lowest are of the same one.
+// Shows only a driver's branch, unless the machine's driver and the lowest driver share a branch.
 static const char *short_driver(Arena *arena, const GridColumn *column, const char *text)
 {
     Version own = driver_number(&column->place.driver);

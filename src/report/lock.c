@@ -34,7 +34,7 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
             arena, &unchosen,
             str_format(arena, "%s (%s)", offer_option(arena, offer), offer->gpu_packages.items[0]));
     add_note(arena, &notes, "a range was taken for its newest known release:", &assumed);
-    if (!lock->previewed) // whose finding names them
+    if (!lock->previewed) // a preview's finding names them already
         add_note(arena, &notes, "left out:", &unchosen);
     APPEND(arena, &notes, &lock->notes);
     if (lock->has_cuda_source)

@@ -4,7 +4,7 @@
 
 enum { MAX_SHOWN_NAMES = 6 };
 
-// A level that is only a lower bound would be read back as exact.
+// Leaves out a CUDA level that is only a lower bound, since it would be read back as exact.
 static Version sure_level(const Driver *driver)
 {
     return driver->cuda_is_floor ? (Version){0} : driver->cuda;

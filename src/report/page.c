@@ -86,8 +86,8 @@ void page_paragraph(Page *page, const char *text)
     page_wrap(page, text, page->column);
 }
 
-// A clause ends with punctuation or before a remark in parentheses, but not within one. What
-// follows a quote may be a word for a shell, so it stays whole.
+// Splits a text where it may be wrapped: after punctuation, or before a remark in parentheses, but
+// not inside one. Nothing is split after a quote, which may start a shell word.
 static Strings clauses_of(Arena *arena, const char *text)
 {
     Strings clauses = {0};

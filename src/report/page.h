@@ -16,9 +16,9 @@ typedef struct {
     Text text;
     bool colour;
     size_t column, lines;
-    Fields *fields;     // if set, it receives the fields, for a format with a layout of its own
+    Fields *fields;     // if set, fields are collected here instead of being written
     const char *origin; // when and by what the report was made, for formats that are kept
-    Strings command;    // that asked for it; may be empty
+    Strings command;    // the command line that asked for the report; may be empty
 } Page;
 
 static inline Page blank_page(Arena *arena)

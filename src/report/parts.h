@@ -21,7 +21,7 @@ typedef enum {
     DETAIL_ALL,   // for a cause that was gathered exactly
 } Detail;
 
-// Which fields would tell the results of a check apart.
+// Which details are needed to tell the results of a check apart.
 typedef struct {
     bool has_machines, has_inputs;
     bool is_told_by_gpu; // the machines have long names, and no two have the same GPU
@@ -29,7 +29,7 @@ typedef struct {
 } Spread;
 
 Spread spread_of(Arena *arena, const Judgements *judgements);
-// It begins with an empty line, unless it is only one.
+// The cause begins with an empty line, unless it takes only one line.
 void write_cause(Page *page, const Cause *cause, Spread spread, Detail detail);
 
 // details.c: what follows the verdicts of `check`: each root cause once, in as much detail as there
@@ -51,14 +51,14 @@ void write_unread_summary(Page *page, const Judgements *judgements);
 void write_lock_notes(Page *page, const Judgements *judgements);
 void put_lock(Json result, const Inventory *inventory);
 
-// requirements.c: what a package leaves to others.
+// requirements.c: the libraries that a package needs from elsewhere.
 
 // A line for each supplier, after an empty one. Nothing if there are no requirements.
 void write_requirements(Page *page, const Inventory *inventory);
 // Adds to `list`.
 void put_requirements(Json list, const Inventory *inventory);
 
-// tree.c: `inspect --tree`: which copy of each library wins, and why.
+// tree.c: for `inspect --tree`, which copy of each library wins, and why.
 
 void write_tree(Page *page, const Inventory *inventory);
 // Adds an item to `list` for each entry point.

@@ -35,12 +35,13 @@ void write_verbatim(Page *page, const char *text);
 // html.c: the result of `check`, as one page that loads nothing and has no script.
 
 void write_check_html(Page *page, const CheckReport *report);
-// The styles, and the heading. Its words are not escaped.
+// Writes the styles and the heading. The caller must escape `answer` and `rest`.
 void write_html_head(Page *page, Verdict colour, const char *answer, const char *rest);
 
 // check_for_ci.c: the result of `check`, in the formats that CI systems read.
 
-// An alert for each distinct finding of each input. It is an error just when it stops the gate.
+// An alert for each distinct finding of each input. Its level is "error" only if it fails the
+// check.
 void write_check_sarif(Page *page, const CheckReport *report);
 // A test for each input on each GPU.
 void write_check_junit(Page *page, const CheckReport *report);
@@ -79,7 +80,7 @@ void put_explain(Json document, const Explanation *explanation);
 
 // pick.c
 
-// As a requirements file: all but the pins is comment.
+// Written as a requirements file, in which everything but the pins is a comment.
 void write_pick(Page *page, const Picking *picking);
 void put_pick(Json document, const Picking *picking);
 

@@ -1,4 +1,4 @@
-// What a package leaves to others.
+// The libraries that a package needs from elsewhere.
 #include "base/map.h"
 #include "base/path.h"
 #include "report/parts.h"

@@ -48,8 +48,9 @@ static bool is_told_first(const Finding *finding)
            finding->rule == RULE_NOT_TRACED;
 }
 
-// A failure that is no package's comes before the verdict, which is only about the software. With
-// no error to show, a verdict of `runs` would mislead.
+// A failure that is not a package's fault is shown before the verdict, which is only about the
+// installed software. If there is no error to show, the verdict is left out, since `runs` would
+// mislead.
 static void write_failure(Page *page, const RunReport *report)
 {
     CheckReport rest = report->check;
@@ -77,7 +78,7 @@ static void write_failure(Page *page, const RunReport *report)
     write_check(page, &rest);
 }
 
-// Whether the failure's fix names no release, since only trials can find one.
+// Whether the failure's fix is "another release", which only the trials of `gpuvet fix` can name.
 static bool needs_search(const RunReport *report)
 {
     EACH (finding, &report->check.judgements.items[0].findings)

@@ -64,7 +64,8 @@ static void put_rule(Json rule, const RuleText *text)
     put_message(rule, "help", text->fix);
 }
 
-// Without one, GitHub hashes the input's first bytes, and takes all its alerts for the same.
+// Without a fingerprint, GitHub hashes the input's first bytes, and so merges all its alerts into
+// one.
 static void put_fingerprint(Json result, const Alert *alert)
 {
     const char *key = str_format(result.arena, "%s\n%s", alert->rule->id, alert->lines);

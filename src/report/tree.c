@@ -33,8 +33,9 @@ static Map reachable_from(Arena *arena, const LoadedFiles *roots)
     return reached;
 }
 
-// Each file stands once: under the file whose search found it, or, if that is not in this tree,
-// under the first that needs it. What an earlier tree has `expanded` is not expanded again.
+// Each file is listed once: under the file whose search found it or, if that is not in this tree,
+// under the first file that needs it. Files in `expanded` were shown by an earlier tree, and are
+// not expanded again.
 static Rows rows_of(Arena *arena, const EntryPoint *entry, Map *expanded)
 {
     Rows rows = {0}, pending = {0};

@@ -56,7 +56,7 @@ static Getters getters_of(Arena *arena, const Build *build)
     return getters;
 }
 
-// It holds no facts, so a new commit recompiles only the source.
+// The header holds no facts, so a new commit recompiles only the .c file.
 const char *c_header(Arena *arena, const char *stem)
 {
     const char *prefix = identifier(arena, stem);

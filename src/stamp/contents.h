@@ -5,9 +5,9 @@
 #include "model/inventory.h"
 
 typedef struct {
-    const Host *host;         // through which they open
+    const Host *host;         // the host through which the files are opened
     const Inventory *archive; // NULL for a folder on disk
-    const char *folder;       // that the names are relative to, such as site-packages
+    const char *folder;       // the base of the names, such as site-packages
     Strings names;
     UnreadFiles unread;         // the folders that could not be listed
     Strings neighbours;         // the names in `folder`, those of other packages too
@@ -15,7 +15,7 @@ typedef struct {
     const char *name, *version; // from .dist-info; each may be NULL
 } Contents;
 
-// No error of these two names the path.
+// The errors of these two functions do not name the path.
 const Error *contents_of_archive(Arena *arena, const Inventory *archive, Contents *contents);
 // A package's folder, its .dist-info, a folder in which it is alone, or any folder of files.
 const Error *contents_of_folder(Arena *arena, const char *path, Contents *contents);
@@ -31,10 +31,11 @@ bool contents_file_starts(Arena *arena, const Contents *contents, const char *na
 // The names of the files that are likely to be binaries.
 Strings contents_binary_names(Arena *arena, const Contents *contents);
 
-// These add binaries to `whole`. One that is damaged is an error, as it may hide any fact.
-// Others that cannot be read go to its `unread`, with errors that name them.
+// These add binaries to `whole`. A damaged binary is an error, since it may hide any fact. Other
+// unreadable files go to `whole->unread`, with errors that name them.
 const Error *inventory_add(Arena *arena, const Inventory *part, Inventory *whole);
 const Error *inventory_add_path(Arena *arena, const Host *host, const char *path, Inventory *whole);
 const Error *inventory_add_contents(Arena *arena, const Contents *contents, Inventory *whole);
-// Beside GPU code that was read, a build for another system is no reason for doubt.
+// The unread files that leave doubt. If other GPU code was read, a build for another system leaves
+// none.
 UnreadFiles unread_that_count(Arena *arena, const Inventory *whole);

@@ -6,7 +6,7 @@
 
 typedef struct {
     Arena *arena;
-    const Witnesses *witnesses;
+    const BuildSources *sources;
     Stamping *stamping;
     Discovery machine;
 } Gathering;
@@ -24,19 +24,19 @@ static Version installed_version(const Gathering *gathering, Component component
 
 static bool is_used(const Gathering *gathering, Component component)
 {
-    const Witnesses *witnesses = gathering->witnesses;
-    if (witnesses->settings.has_with)
-        return witnesses->settings.with.named[component];
-    if (witnesses->traces.components[component].is_used ||
-        witnesses->record.components[component].count)
+    const BuildSources *sources = gathering->sources;
+    if (sources->settings.has_with)
+        return sources->settings.with.named[component];
+    if (sources->traces.components[component].is_used ||
+        sources->record.components[component].count)
         return true;
     // A machine may have both vendors' toolkits, and the targets tell which was used.
-    const Settings *settings = &witnesses->settings;
+    const Settings *settings = &sources->settings;
     Vendors vendors =
         targets_vendors(settings->sets_targets ? &settings->build.targets : &settings->archs);
     if (vendors && !(vendors & (component == COMPONENT_ROCM ? VENDOR_AMD : VENDOR_NVIDIA)))
         return false;
-    return !witnesses->traces.has_binaries && component != COMPONENT_DRIVER &&
+    return !sources->traces.has_binaries && component != COMPONENT_DRIVER &&
            installed_version(gathering, component).count;
 }
 
@@ -61,14 +61,14 @@ static void warn_if_other(Gathering *gathering, Component component, const char 
 
 static const Error *settle_component(Gathering *gathering, Component component)
 {
-    const Witnesses *witnesses = gathering->witnesses;
-    const Settings *settings = &witnesses->settings;
-    const Trace *trace = &witnesses->traces.components[component];
+    const BuildSources *sources = gathering->sources;
+    const Settings *settings = &sources->settings;
+    const Trace *trace = &sources->traces.components[component];
     const ComponentInfo *info = component_info(component);
     Version *version = &gathering->stamping->build.components[component];
     if (!settings->sets_component[component] && is_used(gathering, component)) {
         Version sources[] = {trace->version, stated_version(settings, component),
-                             witnesses->record.components[component],
+                             sources->record.components[component],
                              installed_version(gathering, component)};
         EACH_ROW (source, sources)
             *version = version_completed(*version, *source);
@@ -93,19 +93,20 @@ static const Error *settle_component(Gathering *gathering, Component component)
     return NULL;
 }
 
-// A copy that fits the binaries can give them digits, even if another copy wins.
+// Searches this machine's installs. A copy that fits the binaries can complete their version
+// numbers, even if `find` would choose another copy.
 static const Error *search_machine(Gathering *gathering)
 {
     Arena *arena = gathering->arena;
-    const Witnesses *witnesses = gathering->witnesses;
-    const Settings *settings = &witnesses->settings;
-    if (witnesses->traces.is_for_windows ||
+    const BuildSources *sources = gathering->sources;
+    const Settings *settings = &sources->settings;
+    if (sources->traces.is_for_windows ||
         (settings->has_with && !request_names_any(&settings->with)))
         return NULL;
     FindRequest request = {.conditions = settings->with.conditions};
-    TRY(find_installs(arena, witnesses->host, &request, &gathering->machine));
+    TRY(find_installs(arena, sources->host, &request, &gathering->machine));
     EACH_COMPONENT (component) {
-        Version shown = witnesses->traces.components[component].version;
+        Version shown = sources->traces.components[component].version;
         if (component == COMPONENT_CUDA && shown.count > 1)
             continue;
         EACH (copy, &gathering->machine.copies[component]) {
@@ -121,8 +122,8 @@ static const Error *search_machine(Gathering *gathering)
 
 static void settle_targets(Gathering *gathering)
 {
-    const Settings *settings = &gathering->witnesses->settings;
-    const Traces *traces = &gathering->witnesses->traces;
+    const Settings *settings = &gathering->sources->settings;
+    const Traces *traces = &gathering->sources->traces;
     Targets *targets = &gathering->stamping->build.targets;
     const char *found = targets_text(gathering->arena, &traces->targets);
     const char *given =
@@ -135,7 +136,8 @@ static void settle_targets(Gathering *gathering)
         *targets = traces->targets.count ? traces->targets : settings->archs;
 }
 
-// With no binaries: what its CUDA release needs on the target that needs least.
+// The lowest driver when there are no binaries: what the CUDA release needs on the least demanding
+// target.
 static Version predicted_driver(const Build *build)
 {
     Version cuda = version_cut(build->components[COMPONENT_CUDA], 2);
@@ -158,18 +160,18 @@ static Version predicted_driver(const Build *build)
 
 static const Error *settle_commit(Gathering *gathering)
 {
-    const Witnesses *witnesses = gathering->witnesses;
+    const BuildSources *sources = gathering->sources;
     Build *build = &gathering->stamping->build;
     Build checkout = {.version = build->version, .is_tagged = TRUTH_NO, .dirty = build->dirty};
-    TRY(read_checkout(gathering->arena, witnesses->host,
-                      witnesses->checkout ? witnesses->checkout : ".", witnesses->completes_version,
+    TRY(read_checkout(gathering->arena, sources->host,
+                      sources->checkout ? sources->checkout : ".", sources->completes_version,
                       &checkout, &gathering->stamping->warnings));
-    const Build *record = &witnesses->built_in;
+    const Build *record = &sources->built_in;
     if (record->commit) {
         bool is_same = checkout.commit && str_starts(checkout.commit, record->commit);
-        if (!is_same && witnesses->checkout && !witnesses->settings.sets_commit)
+        if (!is_same && sources->checkout && !sources->settings.sets_commit)
             WARN(gathering, "the stamp keeps the wheel's own commit %s, which is not HEAD of %s",
-                 record->commit, witnesses->checkout);
+                 record->commit, sources->checkout);
         if (!is_same)
             checkout =
                 (Build){.version = build->version, .commit = record->commit, .is_tagged = TRUTH_NO};
@@ -177,8 +179,8 @@ static const Error *settle_commit(Gathering *gathering)
             checkout.is_tagged = TRUTH_YES;
         checkout.dirty = record->dirty ? record->dirty : checkout.dirty;
     }
-    // What git says of HEAD is not true of another commit.
-    if (witnesses->settings.sets_commit && !str_equal(build->commit, checkout.commit))
+    // If the user names another commit, what git says of HEAD does not apply.
+    if (sources->settings.sets_commit && !str_equal(build->commit, checkout.commit))
         checkout =
             (Build){.version = build->version, .commit = build->commit, .is_tagged = TRUTH_NO};
     build->version = checkout.version;
@@ -188,11 +190,11 @@ static const Error *settle_commit(Gathering *gathering)
     return NULL;
 }
 
-const Error *gather_build(Arena *arena, const Witnesses *witnesses, Stamping *stamping)
+const Error *gather_build(Arena *arena, const BuildSources *sources, Stamping *stamping)
 {
-    Gathering gathering = {.arena = arena, .witnesses = witnesses, .stamping = stamping};
+    Gathering gathering = {.arena = arena, .sources = sources, .stamping = stamping};
     Build *build = &stamping->build;
-    *build = witnesses->settings.build;
+    *build = sources->settings.build;
     TRY(settle_commit(&gathering));
     TRY(search_machine(&gathering));
     EACH_COMPONENT (component)
@@ -202,8 +204,8 @@ const Error *gather_build(Arena *arena, const Witnesses *witnesses, Stamping *st
                    build->components[COMPONENT_ROCM].count || is_used(&gathering, COMPONENT_ROCM);
     if (is_rocm && !build_extra(build, ROCM_BUILD_KEY))
         build_set_extra(arena, build, ROCM_BUILD_KEY, "True");
-    Version shown = witnesses->traces.min_driver;
-    if (!witnesses->settings.sets_min_driver)
+    Version shown = sources->traces.min_driver;
+    if (!sources->settings.sets_min_driver)
         build->min_driver = shown.count ? shown : predicted_driver(build);
     return NULL;
 }

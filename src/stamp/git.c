@@ -87,7 +87,7 @@ static bool has_line(const Strings *lines, const char *glob)
     return false;
 }
 
-// To compare files, git runs the filters that the checkout's own settings name.
+// Whether the checkout's own settings name filters, which git would run in order to compare files.
 static bool names_programs(const Git *git, Strings *keys)
 {
     static const char programs[] = "@(filter.*|lfs.@(extension|customtransfer).*)";
@@ -100,7 +100,7 @@ static bool names_programs(const Git *git, Strings *keys)
            strings_contain(keys, CUT_SHORT) || strings_contain(&more, CUT_SHORT);
 }
 
-// Submodules have settings of their own, so git may not look into them by itself.
+// Submodules are checked one by one, since their own settings may name programs too.
 static Truth is_dirty(const Git *git, bool with_submodules)
 {
     Strings keys, lines;
@@ -118,7 +118,8 @@ static Truth is_dirty(const Git *git, bool with_submodules)
     return dirty;
 }
 
-// The version that one of HEAD's tags gives, or NULL. One with a suffix is the second choice.
+// The version that one of HEAD's tags gives, or NULL. An exact tag is preferred to one with a
+// suffix.
 static const char *tagged_version(const Git *git, const char *version, bool takes_suffix)
 {
     Strings tags;

@@ -15,7 +15,7 @@
 static const Component platform_order[] = {COMPONENT_CUDA, COMPONENT_CUDNN, COMPONENT_TENSORRT,
                                            COMPONENT_NCCL};
 
-// Its lines, without their endings.
+// METADATA as lines, without their endings.
 typedef struct {
     Arena *arena;
     Strings headers, body;
@@ -41,7 +41,8 @@ static Metadata split(Arena *arena, const char *text)
     return metadata;
 }
 
-// Our classifiers are those that follow our Platform lines; any others are the author's.
+// The stamp's classifiers are those that follow its Platform lines. Any others are the author's,
+// and stay.
 static Strings headers_without_stamp(const Metadata *metadata, bool was_stamped)
 {
     Arena *arena = metadata->arena;

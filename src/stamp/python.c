@@ -43,7 +43,7 @@ const char *short_version(Arena *arena, const Build *build, Component component)
     return digits(arena, build, component, component == COMPONENT_CUDA ? 2 : 1);
 }
 
-// `example` is of the module as a whole.
+// `example` goes in the module's docstring.
 static Text begin_module(Arena *arena, const char *example)
 {
     Text text = {.arena = arena};
@@ -60,7 +60,7 @@ static void add_all(Text *text, const char *names)
     text_add(text, "__all__ = ['%s']\n\n", str_join(text->arena, &words, "', '"));
 }
 
-// At the end, since Python looks for an encoding in the comments of the first two lines.
+// The stamp goes last, since Python looks for an encoding in the comments of the first two lines.
 static const char *end_module(Text *text, const char *json)
 {
     text_add(text, "\n\n# " STAMP_LABEL "%s\n", json);
@@ -72,7 +72,7 @@ typedef struct {
     const char *value; // what it returns, as a literal
 } Function;
 
-// Any text can be a value, so an example shows only one that is plain.
+// A value can be any text, so the docstring's example shows it only if it is plain.
 static void add_function(Text *text, Function function)
 {
     bool is_plain = safe_fnmatch("@(None|'*([-+._a-zA-Z0-9])'|\\[*([-+:_a-z0-9', ])\\])",
@@ -102,7 +102,7 @@ static const char *built_with(Arena *arena, const char *title, const char *absen
     return str_format(arena, "The version of %s that it was built with, or %s.", title, absent);
 }
 
-// Our own
+// gpuvet's own module
 
 static const char own_show[] = "    if is_tagged:\n"
                                "        print('version:', version)\n"
@@ -170,7 +170,7 @@ const char *python_module(Arena *arena, const Build *build, const char *json)
     return end_module(&text, json);
 }
 
-// Paddle's
+// Paddle's version module
 
 static const char paddle_show[] =
     "    labels = ['full_version', 'major', 'minor', 'patch', 'rc'] if is_tagged else ['commit']\n"
@@ -272,9 +272,9 @@ const char *paddle_module(Arena *arena, const Build *build, const char *json)
     return end_module(&text, json);
 }
 
-// TensorFlow's
+// TensorFlow's build_info module
 
-// Its `extra` holds the keys of build_info, in order, with Python literals as their values.
+// The result's `extra` holds the keys of build_info in order, with Python literals as their values.
 static Build tensorflow_pairs(Arena *arena, const Build *build)
 {
     static const Component listed[] = {COMPONENT_CUDA, COMPONENT_CUDNN, COMPONENT_TENSORRT};

@@ -167,7 +167,7 @@ static size_t depth_of(const char *name)
     return depth;
 }
 
-// The shallowest, since a deeper one may be that of a bundled package.
+// Takes the shallowest such module, since a deeper one may belong to a bundled package.
 static const char *find_module(Arena *arena, const Profiles *profiles, const Contents *contents)
 {
     const char *best = NULL;

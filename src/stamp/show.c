@@ -12,7 +12,7 @@
 #include "tables/components.h"
 #include "world/predict.h"
 
-// What a path stands for.
+// What `show` was asked about: one binary, or a package's files.
 typedef struct {
     const char *binary; // a file that carries its own stamp and its own code
     Contents contents;  // otherwise
@@ -129,7 +129,8 @@ static const Error *read_traces(Arena *arena, const ShowRequest *request, const 
     return NULL;
 }
 
-// PyTorch and JAX write down neither their targets nor their libraries.
+// PyTorch and JAX record neither their targets nor their libraries, so take those from the
+// binaries.
 static void fill_gaps(Arena *arena, const Traces *traces, Description *description)
 {
     Build *build = &description->build;
@@ -150,7 +151,8 @@ static const Error *verify(Arena *arena, const Subject *subject, const Traces *t
                            Showing *showing)
 {
     const Description *description = &showing->description;
-    // A whole package with no binaries says something. A lone file with none beside it is not.
+    // That a whole package has no binaries is a result. For a lone file with none beside it, it is
+    // a usage error.
     if (!traces->has_binaries && !subject->contents.dist_info && !showing->undecided.count)
         return error_new(arena, ERROR_USAGE,
                          "has no binaries to compare with; name them with --from");
@@ -159,11 +161,13 @@ static const Error *verify(Arena *arena, const Subject *subject, const Traces *t
         module = (Description){0};
     const Build *vouching = module.is_frameworks ? &module.build : &(Build){0};
     Differences all = verify_build(arena, description, traces, vouching);
-    // A stamp in .dist-info goes before the module, which is what the package's users will ask.
+    // A stamp in .dist-info is the one shown, but the package's users read the module, so verify
+    // that too.
     if (module.is_stamp && str_ends(description->source, ".dist-info/" STAMP_FILE))
         verify_module(arena, &module, &description->build, traces, vouching, &all);
     EACH (difference, &all)
-        if (difference->found || !showing->undecided.count) // what was not read may hold it
+        // An unread file may hold what was not found.
+        if (difference->found || !showing->undecided.count)
             PUSH(arena, &showing->differences, *difference);
     showing->is_verified = true;
     return NULL;

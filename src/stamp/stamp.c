@@ -20,7 +20,7 @@ typedef struct {
     Arena *arena;
     const StampRequest *request;
     Stamping *stamping;
-    Witnesses witnesses;
+    BuildSources sources;
     Inventory inventory;
     const char *wheel;
 } Job;
@@ -48,7 +48,7 @@ static const Error *write_output(const Job *job, const char *path, const char *t
     return write_if_changed(job->arena, path, text, &job->stamping->outputs);
 }
 
-// With no generator, the stamp itself.
+// With no generator, writes the stamp as JSON.
 static const Error *write_one_file(const Job *job, Generator *generate)
 {
     return write_output(job, job->request->output,
@@ -84,8 +84,8 @@ static const Format formats[] = {
     {"json", write_one_file, NULL},
 };
 
-// A record that cannot be read says nothing; nor does the one that is about to be replaced.
-static void hear_record(Job *job, const Contents *contents)
+// Takes the package's own record as evidence, unless it is unreadable or about to be replaced.
+static void read_own_record(Job *job, const Contents *contents)
 {
     Arena *arena = job->arena;
     Description record = {0};
@@ -94,7 +94,7 @@ static void hear_record(Job *job, const Contents *contents)
     if (contents->archive ||
         !str_equal(file_identity(arena, path_join(arena, contents->folder, record.source)),
                    file_identity(arena, job->request->output ? job->request->output : "")))
-        job->witnesses.record = record.build;
+        job->sources.record = record.build;
 }
 
 static const Error *hear_binaries(Job *job, const char *path)
@@ -108,18 +108,19 @@ static const Error *hear_binaries(Job *job, const char *path)
     Contents contents;
     if (part.is_folder && !(part.archive_info.kind ? contents_of_archive(arena, &part, &contents)
                                                    : contents_of_folder(arena, path, &contents)))
-        hear_record(job, &contents);
+        read_own_record(job, &contents);
     return NULL;
 }
 
-// Only the user can speak for a binary of a kind that is not read.
+// A binary of a kind that gpuvet cannot read is an error, unless the user gives the facts with
+// --with.
 static const Error *refuse_unread(const Job *job)
 {
     UnreadFiles files = unread_that_count(job->arena, &job->inventory);
     EACH (file, &files) {
         if (file->error->code != ERROR_UNSUPPORTED)
             return file->error;
-        if (!job->witnesses.settings.has_with)
+        if (!job->sources.settings.has_with)
             return error_new(job->arena, ERROR_UNSUPPORTED,
                              "%s; so state what the build used, with --with and --archs",
                              file->error->message);
@@ -133,8 +134,8 @@ static const Error *gather(Job *job)
     EACH (path, &job->request->from)
         TRY(hear_binaries(job, *path));
     TRY(refuse_unread(job));
-    job->witnesses.traces = traces_of(arena, &job->inventory, job->request->driver_floor);
-    TRY(gather_build(arena, &job->witnesses, job->stamping));
+    job->sources.traces = traces_of(arena, &job->inventory, job->request->driver_floor);
+    TRY(gather_build(arena, &job->sources, job->stamping));
     return strlen(stamp_text(job, false)) < STAMP_MAX_BYTES
                ? NULL
                : error_new(arena, ERROR_LIMIT, "the stamp would be over 1 MiB");
@@ -192,7 +193,7 @@ static const Error *read_old_wheel(Job *job, const Inventory *unpacked, OldWheel
     if (unpacked->archive_info.kind != ARCHIVE_KIND_WHEEL)
         return error_new(arena, ERROR_UNSUPPORTED, "is not a wheel");
     TRY(contents_of_archive(arena, unpacked, contents));
-    TRY(take_identity(arena, contents, &job->witnesses.settings.build));
+    TRY(take_identity(arena, contents, &job->sources.settings.build));
     const char *metadata = in_dist_info(arena, old, "METADATA");
     Source file;
     TRY(contents_open(arena, contents, metadata, &file));
@@ -227,16 +228,16 @@ static const Error *write_wheel(const Job *job, OldWheel *old)
                : NULL;
 }
 
-// A module's commit goes before a note's, which may be that of a bundled library.
-static void hear_built_in_commit(Job *job, const Contents *contents)
+// Prefer a module's commit to a binary's note, which may come from a bundled library.
+static void read_built_in_commit(Job *job, const Contents *contents)
 {
     Arena *arena = job->arena;
     Description note = {0};
-    if (job->witnesses.record.commit)
-        job->witnesses.built_in = job->witnesses.record;
+    if (job->sources.record.commit)
+        job->sources.built_in = job->sources.record;
     else if (!describe_notes(arena, contents, &note) && note.build.name &&
              str_equal(package_key(arena, note.build.name), package_key(arena, contents->name)))
-        job->witnesses.built_in = note.build;
+        job->sources.built_in = note.build;
 }
 
 static const Error *stamp_wheel(Job *job)
@@ -249,8 +250,8 @@ static const Error *stamp_wheel(Job *job)
     TRY(inventory_read(arena, job->request->host, path, unpacked));
     TRY(error_about(arena, path, read_old_wheel(job, unpacked, &old)));
     TRY(inventory_add(arena, unpacked, &job->inventory));
-    hear_record(job, &old.contents);
-    hear_built_in_commit(job, &old.contents);
+    read_own_record(job, &old.contents);
+    read_built_in_commit(job, &old.contents);
     TRY(gather(job));
     return write_wheel(job, &old);
 }
@@ -260,13 +261,13 @@ static const Error *stamp_one(Arena *arena, const StampRequest *request, const c
                               Stamping *stamping)
 {
     Job job = {arena, request, stamping, .wheel = wheel,
-               .witnesses = {request->host, request->checkout, request->completes_version}};
+               .sources = {request->host, request->checkout, request->completes_version}};
     TRY(settings_read(arena, &request->pairs, &request->with, &request->archs, request->dialect,
-                      &job.witnesses.settings));
+                      &job.sources.settings));
     return wheel ? stamp_wheel(&job) : stamp_files(&job);
 }
 
-// Only its answer is kept, so that no more than one wheel lies unpacked at a time.
+// Keeps only each wheel's result, so that just one wheel is unpacked at a time.
 static const Error *stamp_one_of_many(Arena *arena, const StampRequest *request, const char *wheel,
                                       Stamping *all)
 {

@@ -10,7 +10,8 @@ typedef struct {
     Strings wheels, from, archs, with, pairs;
     bool completes_version;
     DriverFloor *driver_floor;
-    // The stamp as JSON in ASCII. That is the reports' to write.
+    // Writes the stamp as JSON in ASCII. It is a callback, since this folder may not include
+    // `report`.
     const char *(*stamp_text)(Arena *arena, const Build *build, bool is_one_line);
 } StampRequest;
 

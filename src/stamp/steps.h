@@ -23,12 +23,12 @@ const Error *settings_read(Arena *arena, const Strings *pairs, const Strings *wi
 
 // git.c: what git says about a checkout.
 
-// Sets the commit, `is_tagged` and `dirty`. Outside a checkout they stay as they are. So they do if
-// git fails, which is a warning. With `completes_version`, a tag such as v1.0.0rc1 replaces 1.0.0.
+// Sets the commit, `is_tagged` and `dirty`. They are left alone outside a checkout, or if git
+// fails, which adds a warning. With `completes_version`, a tag such as v1.0.0rc1 replaces 1.0.0.
 const Error *read_checkout(Arena *arena, const Host *host, const char *folder,
                            bool completes_version, Build *build, Strings *warnings);
 
-// gather.c: settles the facts of a build from all that speak of it. A user's word comes first, then
+// gather.c: settles the facts of a build from all its sources. The user's settings come first, then
 // the binaries, then the package's own record, and last what is installed on this machine.
 
 typedef struct {
@@ -39,9 +39,9 @@ typedef struct {
     Traces traces;
     Build record;   // zeroed if the package has none
     Build built_in; // a record in the wheel itself, whose commit is that of its binaries
-} Witnesses;
+} BuildSources;
 
-const Error *gather_build(Arena *arena, const Witnesses *witnesses, Stamping *stamping);
+const Error *gather_build(Arena *arena, const BuildSources *sources, Stamping *stamping);
 
 // metadata.c: a build in a wheel's METADATA.
 

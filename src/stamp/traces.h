@@ -19,9 +19,10 @@ typedef struct {
     Version min_driver;
 } Traces;
 
-// The lowest driver on which they run. That is the rules' to say.
+// Gives the lowest driver on which the binaries run. It is a callback, since this folder may not
+// include `rules`.
 typedef Version DriverFloor(Arena *arena, const Inventory *inventory);
 
 Traces traces_of(Arena *arena, const Inventory *inventory, DriverFloor *driver_floor);
-// `sure`, with more digits from `other` if those that both have agree.
+// `sure`, extended with more digits from `other` if the two agree on the digits that both have.
 Version version_completed(Version sure, Version other);

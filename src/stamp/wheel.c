@@ -11,7 +11,7 @@
 
 enum { MAX_TEXT_BYTES = 64 << 20 };
 
-// What libzip takes for one file: it reads the wheel, and writes a draft of the output.
+// A libzip source that reads from the wheel, and writes to a draft of the output.
 struct WheelFile {
     Source input;
     uint64_t position;
@@ -131,7 +131,7 @@ const Error *wheel_read(Arena *arena, const Wheel *wheel, const char *name, char
         return error_new(arena, ERROR_LIMIT, "%s is over %d MiB", name, MAX_TEXT_BYTES >> 20);
     char *bytes = arena_buffer(arena, member.size + 1);
     zip_file_t *file = libzip.fopen_index(wheel->zip, member.index, 0);
-    // Only a read that meets the end compares the checksum.
+    // libzip compares the checksum only in a read that reaches the end.
     bool is_whole = file && libzip.fread(file, bytes, member.size) == (zip_int64_t)member.size &&
                     libzip.fread(file, bytes + member.size, 1) == 0;
     if (file)
