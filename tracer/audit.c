@@ -72,7 +72,7 @@ static void announce(void)
     }
 }
 
-// The reader has another working folder.
+// Makes a relative path absolute, since gpuvet reads the record from another working folder.
 static void add_with_path(EventKind kind, const char *name, const char *second)
 {
     bool has_folder = false;
@@ -95,7 +95,7 @@ static const struct link_map *map_of(const uintptr_t *cookie)
     return (const struct link_map *)*cookie; // NOLINT(performance-no-int-to-ptr)
 }
 
-// Most children are small tools that link only the C library. They write nothing at all.
+// Most children are small tools that link only the C library, and nothing is recorded for them.
 static bool is_in_every_program(const char *name)
 {
     const char *last = name;
@@ -119,7 +119,8 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     add_with_path(state.has_started ? EVENT_REQUEST : EVENT_LINK, name, map_of(cookie)->l_name);
     write_events(&state.events); // no callback follows if the search fails
     state.is_mapping |= !state.has_started;
-    // Not sooner: the runtimes of Rust and Python look at the handlers when they start.
+    // Install the crash handlers only now, since Rust's and Python's runtimes inspect handlers at
+    // start-up.
     if (state.has_started && !state.is_watching) {
         state.is_watching = true;
         watch_for_crashes(state.program);

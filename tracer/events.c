@@ -101,7 +101,7 @@ static void retire_part(const char *current)
     SYSTEM(renameat, AT_FDCWD, current, AT_FDCWD, part_path(&other, OLDER_PART));
 }
 
-// A write past `ulimit -f` would kill the program.
+// Checks the limit on file size, since a write past `ulimit -f` would kill the program.
 static bool may_write(void)
 {
     struct rlimit limit = {0};

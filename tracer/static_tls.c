@@ -1,7 +1,7 @@
 // With any auditor, glibc sizes the static thread-local storage before it loads the libraries that
-// a program links. One that needs much of it, such as jemalloc or rustc's driver, then fails with
-// "cannot allocate memory in static TLS block". None of the program has run by then, so it can be
-// started again.
+// a program links. A library that needs much of it, such as jemalloc or rustc's driver, then fails
+// with "cannot allocate memory in static TLS block". None of the program has run by then, so it can
+// be started again.
 #include <fcntl.h>
 
 #include "tracer.h"
@@ -9,8 +9,8 @@
 #define TUNABLES "GLIBC_TUNABLES="
 #define TLS_TUNABLE "glibc.rtld.optional_static_tls="
 
-// glibc keeps SPARE_TLS for libraries that are opened later, and a quarter of it can be done
-// without.
+// glibc reserves SPARE_TLS bytes for libraries that are opened later. A quarter of that may be used
+// up here.
 enum { SPARE_TLS = 1664, DEFAULT_OPTIONAL_TLS = 512, MAX_VARIABLES = 8192 };
 
 static bool uses_static_tls(const struct link_map *library)

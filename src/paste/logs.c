@@ -1,5 +1,5 @@
-// The logs and reports of any program. A line is searched for each fact on its own: a GPU's name,
-// its index, its compute capability, and the driver. So a program needs no row of its own.
+// The logs and reports of any program. Each line is searched separately for a GPU's name, its
+// index, its compute capability and the driver, so no program needs a pattern of its own.
 #include <ctype.h>
 #include <string.h>
 
@@ -73,11 +73,11 @@ static const char *const name_starts[] = {
     "Instinct MI",
 };
 
-// After these a name needs no maker: "GPU: 8x H100".
+// After these keys a GPU's name needs no maker: "GPU: 8x H100".
 static const char *const name_keys[] = {"GPU~:~", "GPUs~:~", "GPU model~:~", "GPU type~:~",
                                         "GPU name~:~"};
 
-// A name in a sentence may be anyone's GPU, unless it follows one of these.
+// A name within a sentence may be anyone's GPU, so it counts only after one of these words.
 static const char *const introductions[] = {"device ", "GPU ", "using ", "detected ", "found "};
 
 static const char *const index_forms[] = {
@@ -87,7 +87,7 @@ static const char *const index_forms[] = {
 
 static const struct {
     const char *pattern;
-    bool needs_name; // alone, it may be what the program was built for
+    bool needs_name; // without a GPU's name, it may be the program's build target
 } capability_keys[] = {
     {"compute capability"},
     {"compute_capability"},
@@ -116,7 +116,7 @@ static const char *const driver_keys[] = {"driver", "cudaDriver", "CUDA API (", 
 static const char *const fillers[] = {"version", "api",  "is ",    "of ",  "sm",
                                       "major",   "full", "nvidia", "cuda", "v"};
 
-// What follows these is asked for, and is not what the machine has.
+// A value after one of these words is a requirement, and not what the machine has.
 static const char *const demands[] = {"requir",   "minimum",   "supports ", "supported ",
                                       "at least", "recommend", "need",      "only ",
                                       "e.g",      "such as",   "upgrade",   "update"};
@@ -164,7 +164,7 @@ static Target scan_target(const char *value)
     return (Target){.arch = is_plausible && !is_range ? arch : 0};
 }
 
-// Programs give the driver's release or its CUDA level under the same words.
+// Programs give either the driver's release or its CUDA level under the same label.
 static Driver scan_driver(const char *value)
 {
     const char *end;
@@ -181,7 +181,8 @@ static Driver scan_driver(const char *value)
     return (Driver){.cuda = is_level ? version_cut(number, 2) : (Version){0}};
 }
 
-// The words of a name start with a capital or hold a digit. One before a colon is the next key.
+// Each word of a name starts with a capital or holds a digit. A word before a colon is the next
+// key.
 static size_t name_length(const char *name)
 {
     const char *end = name;
@@ -203,13 +204,13 @@ static size_t name_length(const char *name)
 }
 
 typedef struct {
-    Gpus gpus, mentions; // the latter count only beside a compute capability
+    Gpus gpus, mentions; // `mentions` count only beside a compute capability
     Strings indexes;
     Target target, target_of_name;
     Driver driver;
 } LineFacts;
 
-// "GPU 0,1,2" has several.
+// A line may have several indexes, as in "GPU 0,1,2".
 static void read_indexes(Arena *arena, const char *word, LineFacts *facts)
 {
     Capture index;
@@ -260,7 +261,7 @@ static size_t read_name(Arena *arena, const char *word, bool is_introduced, Line
     return (size_t)(name - word) + length;
 }
 
-// After a key, a mark or a number, as opposed to a word of a sentence.
+// Whether the word follows a key, a mark or a number, as opposed to another word of a sentence.
 static bool stands_apart(const char *line, const char *word)
 {
     while (word > line && word[-1] == ' ')
@@ -297,17 +298,17 @@ static LineFacts read_line(Arena *arena, const char *line)
 typedef struct {
     Arena *arena;
     Gpus named, nameless;
-    size_t last_named; // the first of those that the latest line added
+    size_t last_named; // the first GPU that the latest line added
     Strings indexes;   // from a line that heads one GPU's lines
     Map seen, has_index, named_indexes;
 } Log;
 
-// The name is believed first, as a line may give the capability that the program asks for. An AMD
-// GPU's target may differ from its name by an override.
+// An arch from the GPU's name is kept, since a line may give the capability that the program
+// requires. An AMD GPU's target may differ from its name's because of an override.
 static void give_target(Gpu *gpu, Target target)
 {
-    bool is_amds = gpu->name && is_amd_name(gpu->name); // HIP makes up a capability for those
-    if (gpu->arch || !target.arch || (is_amds && arch_vendor(target.arch) != VENDOR_AMD))
+    bool is_amd_gpu = gpu->name && is_amd_name(gpu->name); // HIP invents a CUDA capability for these
+    if (gpu->arch || !target.arch || (is_amd_gpu && arch_vendor(target.arch) != VENDOR_AMD))
         return;
     gpu->arch = target.arch;
     gpu->modes = target.modes;
@@ -328,7 +329,7 @@ static void add_gpu(Log *log, Gpu gpu, Gpus *gpus, const Strings *indexes)
             PUSH(arena, gpus, gpu);
 }
 
-// On a line with no name, it is that of the GPU above, unless its index is another's.
+// A capability on a line with no name belongs to the GPU above, unless its index is another GPU's.
 static void add_capability(Log *log, Target target, const Strings *indexes)
 {
     bool is_another = indexes->count && log->named_indexes.count &&

@@ -7,7 +7,7 @@
 
 #define INTERLEAVED "; if tasks wrote into each other's lines, collect with `srun --label`"
 
-// Each "{" that starts no document costs a try.
+// Limits the attempts to parse at a "{" that starts no document.
 enum { MAX_TRIES = 4 * MAX_MACHINES };
 
 static bool starts_known_document(const char *brace, bool mentions_gres)
@@ -64,7 +64,7 @@ const Error *machine_json_read(Arena *arena, const char *text, Machines *machine
     }
     if (machines->count > before)
         text_add_bytes(rest, uncopied, (size_t)(end - uncopied));
-    // A node that went missing in silence would pass every check.
+    // Refuse a partly read machine, since a node that is silently lost would pass every check.
     if (machines->count > before && count_of(text, end, "\"gpus\":") > machines->count - before)
         return error_new(arena, ERROR_DAMAGED, "holds a piece of a saved machine" INTERLEAVED);
     return NULL;

@@ -38,7 +38,7 @@ static size_t escape_length(const char *escape)
     return (size_t)(at - escape) + (*at > ' ');
 }
 
-// How many bytes at `at` stand for the plainer `*plain`.
+// Finds a plain replacement for the character at `at`. Returns how many bytes `*plain` replaces.
 static size_t replacement(const char *at, const char **plain)
 {
     static const char *const pairs[][2] = {

@@ -14,7 +14,8 @@ static unsigned captured_id(const char *const *patterns, size_t count, const cha
     return 0;
 }
 
-// Of a display device or an accelerator, without the ids and the revision after it.
+// The description of a display device or an accelerator, without the ids and revision that follow
+// it.
 static const char *description(Arena *arena, const char *line, const char *vendor)
 {
     static const char *const classes[] = {"VGA compatible controller", "3D controller",

@@ -48,7 +48,7 @@ static unsigned choice_at(Reader *reader, const json_t *object, const char *key,
     return 0;
 }
 
-// One that a GPU can be. Its arch is 0 if the key is absent.
+// A target that a GPU can have. Its arch is 0 if the key is absent.
 static Target target_at(Reader *reader, const json_t *object, const char *key)
 {
     Target target = {0};

@@ -103,7 +103,7 @@ typedef struct {
     const char *hosts, *gres, *features, *cpu;
 } NodeSet;
 
-// `seen` is there because a node is listed once for each of its partitions.
+// `seen` drops repeats, since a node is listed once for each of its partitions.
 static const Error *add_nodes(Arena *arena, NodeSet set, Map *seen, size_t *gpu_count,
                               Machines *machines)
 {
@@ -168,7 +168,7 @@ static const char *cell_at(const Strings *cells, size_t column)
     return column && column <= cells->count ? cells->items[column - 1] : NULL;
 }
 
-// Logs have "gpu:0" too, so with no header some line must have a type or the sockets.
+// Logs have "gpu:0" too, so without a header some line must name a GPU type or sockets.
 static bool has_sure_gres(const Strings *lines)
 {
     EACH (line, lines)
@@ -177,7 +177,7 @@ static bool has_sure_gres(const Strings *lines)
     return false;
 }
 
-// sinfo always ends a GPU's type with a count, so "gpu:a10" is what a narrow column left of it.
+// sinfo always puts a count after a GPU's type, so "gpu:a10" was cut off by a narrow column.
 static const char *whole_gres(Arena *arena, const char *gres)
 {
     const char *last = strrchr(gres, ':');

@@ -29,7 +29,7 @@ typedef enum {
 static const struct {
     const char *title;
     Field field;
-    bool is_vague; // it makes a header only beside another title
+    bool is_vague; // counts as a header only beside another title
 } titles[] = {
     {"name", NAME},
     {"gpu_name", NAME},
@@ -164,7 +164,7 @@ static Version driver_of_cell(Arena *arena, const char *cell)
     return scan_driver_version(lost_zero ? str_format(arena, "%s0", number) : number);
 }
 
-// Of a "name" and a "gpu" column, the other may hold the host or the index.
+// A table may have both a "name" and a "gpu" column, one of which holds the host or the index.
 static bool is_better_name(const char *name, const char *known)
 {
     return !known || (!starts_like_gpu_name(known) && strlen(name) > 2) ||
@@ -197,7 +197,7 @@ static bool read_row(Arena *arena, const Header *header, const Strings *cells, R
     if (values[HOST] && strcasecmp(values[HOST], "total") == 0) // a sheet's sums
         return false;
     row->host =
-        values[HOST] ? values[HOST] : row->host; // a sheet may name it on its first row only
+        values[HOST] ? values[HOST] : row->host; // a sheet may name the host on its first row only
     row->has_gpu =
         row->driver.count || gpu->arch || gpu->pci_device ||
         str_starts(gpu->uuid ? gpu->uuid : "", "GPU-") ||
@@ -247,7 +247,8 @@ const Error *smi_csv_read(Arena *arena, const Strings *lines, Machines *machines
     return NULL;
 }
 
-// With no header and no units, 350.00 is more likely watts than a driver, if the row has others.
+// With no header and no units, 350.00 is more likely watts than a driver, unless it is the row's
+// only number.
 static bool is_surely_driver(Version version, bool is_only_number)
 {
     if (version.part[0] < cuda_release_oldest()->driver.part[0] || version.count != 2)
@@ -295,7 +296,7 @@ static Row read_bare_row(Arena *arena, const Strings *cells)
         row.gpu.is_prohibited |= is_prohibited_mode(*cell);
     }
     row.gpu.is_tentative = !row.gpu.arch && !row.gpu.uuid && !row.driver.count;
-    // A driver's number makes it a row, whatever the GPU is called.
+    // A line with a driver's version is a row, whatever its GPU is called.
     if (!row.gpu.name && row.driver.count == 3 && cells->count > 1) {
         row.gpu.name = version_parse(cells->items[0]).count ? cells->items[1] : cells->items[0];
         row.host = NULL;

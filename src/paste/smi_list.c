@@ -62,7 +62,7 @@ static const Error *read_list(Arena *arena, const Strings *pasted, Machine *mach
         is_in_list = index ? is_in_list || !gpu.is_tentative
                            : line_value(*line, "GPU models and configuration") ||
                                  (is_in_list && str_starts(*line, "MIG"));
-        // Two nodes' lists may have run together, so the index alone does not make a repeat.
+        // Two nodes' lists may have run together, so a repeat must match in both index and name.
         if (!index || !is_in_list ||
             !map_add(arena, &indexes, str_format(arena, "%s %s", index, gpu.name)))
             continue;

@@ -10,7 +10,7 @@ static bool is_heading(Arena *arena, const char *line)
     return strstr(line, "NVSMI LOG") != NULL;
 }
 
-// From 610 the older keys may hold prose, so the first that holds a number counts.
+// From driver 610 the older keys may hold prose, so take the first key that holds a number.
 static void read_versions(const char *line, Driver *driver)
 {
     if (!driver->version.count)

@@ -4,7 +4,8 @@
 #include "paste/paste.h"
 #include "paste/tool_output.h"
 
-// Its first number is the version of the tool, which under WSL is not that of the driver.
+// The heading's first number is nvidia-smi's own version, which under WSL differs from the
+// driver's.
 static bool is_heading(Arena *arena, const char *line)
 {
     (void)arena;
@@ -39,8 +40,8 @@ static void read_gpu(Arena *arena, const char *cell, const char *next_cell, Mach
           .pci_bus_id = known_text(place.items[0])});
 }
 
-// A GPU in MIG mode is unusable until it has an instance. Which GPUs are in that mode matters
-// only if all are.
+// A GPU in MIG mode is unusable until it has an instance. This is noted only if every GPU is in
+// that mode.
 static void note_empty_mig(const Strings *lines, Machine *machine)
 {
     size_t enabled = 0;

@@ -1,12 +1,12 @@
 // The output of tools that describe one machine. Each reader takes the lines of paste_lines(),
-// passes over those that are not its own, and notes what the rest state. It concludes nothing.
+// skips those that are not its own, and records what the rest state, without drawing conclusions.
 #pragma once
 
 #include "base/error.h"
 #include "model/machine.h"
 
 typedef struct {
-    // Whether the line stands once in each output, so that a second one starts another machine.
+    // Whether the line appears once in each output, so that a second one starts another machine.
     bool (*is_heading)(Arena *arena, const char *line);
     const Error *(*read)(Arena *arena, const Strings *lines, Machine *machine);
 } ToolOutput;
@@ -17,13 +17,14 @@ extern const ToolOutput smi_xml_output, smi_query_output, smi_table_output, smi_
 // Rows of --format=csv make a machine for each host and driver.
 bool smi_csv_is_heading(Arena *arena, const char *line);
 const Error *smi_csv_read(Arena *arena, const Strings *lines, Machines *machines);
-// Those of --format=csv,noheader. Prose can look like them, so no tool's own output may be there.
+// Reads the rows of --format=csv,noheader. Prose can look like them, so call this only if the text
+// has no tool's output.
 void smi_read_bare_csv(Arena *arena, const Strings *lines, Machines *machines);
 
 // These fill in what the tools above leave out.
 void lspci_read(Arena *arena, const Strings *lines, Machine *machine);
 void rocm_smi_read(Arena *arena, const Strings *lines, Machine *machine);
-// The error is that the log names two drivers; its GPUs are read all the same.
+// Returns an error if the log names two drivers. Its GPUs are read all the same.
 const Error *logs_read(Arena *arena, const Strings *lines, Machine *machine);
 
 // What nvidia-smi prints in place of its table. DRIVER_WORKS if there is no such line.

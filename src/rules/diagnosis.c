@@ -150,7 +150,7 @@ static void add_rules(Arena *arena, const Sighting *sighting, Diagnosis *diagnos
 
 Diagnosis diagnose(Arena *arena, const char *text)
 {
-    enum { WORST_RANK = 2 * IS_ONLY_ALIKE + 1 };
+    enum { WORST_RANK = 2 * RESEMBLES_CAUSE + 1 };
     Sightings sightings = find_errors(arena, text);
     bool has_error = false;
     EACH (sighting, &sightings)
@@ -161,7 +161,7 @@ Diagnosis diagnose(Arena *arena, const char *text)
     size_t causes = 0;
     for (unsigned rank = 0; rank <= WORST_RANK; rank++)
         EACH (sighting, &sightings) {
-            bool adds_nothing = causes && sighting->error->weight == IS_ONLY_ALIKE;
+            bool adds_nothing = causes && sighting->error->weight == RESEMBLES_CAUSE;
             if (rank_of(sighting) != rank || adds_nothing || causes++ >= MAX_CAUSES)
                 continue;
             add_rules(arena, sighting, &diagnosis);

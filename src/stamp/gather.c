@@ -67,10 +67,10 @@ static const Error *settle_component(Gathering *gathering, Component component)
     const ComponentInfo *info = component_info(component);
     Version *version = &gathering->stamping->build.components[component];
     if (!settings->sets_component[component] && is_used(gathering, component)) {
-        Version sources[] = {trace->version, stated_version(settings, component),
+        Version versions[] = {trace->version, stated_version(settings, component),
                              sources->record.components[component],
                              installed_version(gathering, component)};
-        EACH_ROW (source, sources)
+        EACH_ROW (source, versions)
             *version = version_completed(*version, *source);
         bool is_missed = !version->count && is_main_component(component);
         if ((is_missed && trace->is_linked) || (!version->count && settings->has_with))

@@ -109,7 +109,7 @@ bool amd_arch_may_be_new(Arch arch)
     return arch > GFX(11, 5, 0) && arch_major(arch) < 20 && gfx_step(arch) != GFX_ANY;
 }
 
-// From gfx9 to gfx9, only the first one's instructions are in all the others.
+// Within gfx9, only gfx900's instructions are in all the other processors.
 bool amd_archs_are_kin(Arch gpu, Arch code)
 {
     const AmdArch *own = amd_arch(gpu), *other = amd_arch(code);

@@ -19,7 +19,7 @@ AmdArchs amd_archs(void);
 const AmdArch *amd_arch(Arch arch);
 // A processor or a generic target. ARCH_AMD for a number that the table lacks.
 Arch amd_arch_of_elf(unsigned number);
-// Whether a processor that the table lacks could be a later one, rather than a slip of the hand.
+// Whether a processor that the table lacks could be a later one, rather than a typo.
 bool amd_arch_may_be_new(Arch arch);
-// Whether one's code is close enough to the other's that passing it off may work.
+// Whether code for `code` is close enough that HSA_OVERRIDE_GFX_VERSION may make it run on `gpu`.
 bool amd_archs_are_kin(Arch gpu, Arch code);

@@ -8,7 +8,7 @@ typedef struct {
     Arch arch;
     const char *generation;
     const char *examples;     // NULL if no product is known
-    Version first_toolkit;    // that compiles for it
+    Version first_toolkit;    // the first that compiles for it
     Version last_toolkit;     // not known: still current
     unsigned first_branch;    // no older driver supports it
     unsigned last_branch;     // 0: still current
@@ -27,7 +27,7 @@ ArchInfos arch_infos(void);
 const ArchInfo *arch_info(Arch arch);
 // Whether a word, in any letter case, is the name of a generation.
 bool arch_is_generation(const char *word);
-// What its last driver is the last for: a whole generation, or one Jetson.
+// The name under which driver support for it ends: its whole generation, or one Jetson.
 const char *arch_support_name(const ArchInfo *info);
 
 // A line of a table of GPUs, of either vendor.
@@ -45,7 +45,7 @@ ListedArch listed_arch(Arch arch);
 Arch arch_canonical(Arch arch);
 // The number that a driver of this CUDA level gives it; today's if the level is not known.
 Arch arch_as_numbered(Arch arch, Version driver_level);
-// Whether an arch that the table lacks could be a later GPU, rather than a slip of the hand.
+// Whether an arch that the table lacks could be a later GPU, rather than a typo.
 bool arch_may_be_new(Arch arch);
 // Whether the GPU comes only on a chip or board with an Arm CPU.
 bool arch_needs_arm(Arch arch);

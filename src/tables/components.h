@@ -34,8 +34,8 @@ extern const char *const usual_prefixes[];
 const ComponentInfo *component_info(Component component);
 // In any letter case. COMPONENT_COUNT if there is none.
 Component component_named(const char *name);
-// For sonames that are numbered apart from CUDA: the first and last major that have it.
-// `last` is not known if there is only one, nor is either for any other soname.
+// For sonames whose numbers differ from CUDA's: the first and last CUDA major that have this one.
+// `last` is not known if only one major has it. Neither is known for any other soname.
 Version component_soname_cuda(Component component, Version soname_version, Version *last);
 // Whether a file is named like that library: libcudnn.so, libcudnn.so.9.1.0, libcudnn-1a2b3c4d.so.8
 bool is_library_file(const char *file_name, const char *stem);

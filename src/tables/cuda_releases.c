@@ -30,7 +30,7 @@ static const CudaRelease releases[] = {
     {V2(12, 7), V1(565), V3(525, 60, 13), V2(8, 6)}, // a driver level with no toolkit
     {V2(12, 8), V2(570, 26), V3(525, 60, 13), V2(8, 7), V2(570, 65)},
     {V2(12, 9), V3(575, 51, 3), V3(525, 60, 13), V2(8, 8), V2(576, 2)},
-    {V2(13, 0), V1(580), V1(580), V2(9, 0)}, // from here by branch: Thor's driver is 580.00
+    {V2(13, 0), V1(580), V1(580), V2(9, 0)}, // from here on by branch only, as Thor's is 580.00
     {V2(13, 1), V1(590), V1(580), V2(9, 1)},
     {V2(13, 2), V1(595), V1(580), V2(9, 2)},
     {V2(13, 3), V1(610), V1(580), V2(9, 3)},

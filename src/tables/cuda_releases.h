@@ -6,7 +6,7 @@
 typedef struct {
     Version cuda;
     Version driver;        // the Linux driver that first had this CUDA level
-    Version lowest_driver; // that starts its programs, by minor version compatibility
+    Version lowest_driver; // the oldest that starts its programs, by minor version compatibility
     Version ptx_isa;
     Version windows_driver; // not known where the branch is all that NVIDIA states
 } CudaRelease;

@@ -264,7 +264,7 @@ KernelRole library_kernel_role(const char *library)
         return KERNELS_INCIDENTAL;
     if (library && safe_fnmatch("@(cusparselt|nvshmem|cudss|cutensor)", library, FNM_EXTMATCH) == 0)
         return KERNELS_ONE_FEATURE;
-    // These of AMD's compile what they lack at run time.
+    // These AMD libraries compile missing kernels at run time.
     if (library &&
         safe_fnmatch("@(hip|hiprtc|hsa|comgr|rocfft|miopen|migraphx|roctracer|rocprofiler)",
                      library, FNM_EXTMATCH) == 0)
@@ -299,7 +299,7 @@ Version cuda_version_unpack(uint32_t packed)
     return packed % 10 == 0 && (cuda_release_find(cuda) || could_be_later) ? cuda : (Version){0};
 }
 
-// A version that is known only in part counts if every release that it may stand for does.
+// A partly known version is within the range only if every release that it may stand for is.
 static bool within(Version version, Version first, Version last)
 {
     int to_last = version_compare_shared(version, last);

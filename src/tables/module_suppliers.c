@@ -3,7 +3,7 @@
 
 #include "base/python_packaging.h"
 
-// The distribution has the module's name.
+// Modules whose distribution has the same name.
 static const char *const namesakes[] = {"accelerate",
                                         "addict",
                                         "aiofiles",

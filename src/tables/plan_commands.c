@@ -74,7 +74,8 @@ static void add_for_conda(const Group *group)
         &all);
 }
 
-// A project's tool removes only what the project lists. Anything else came by hand, and goes so.
+// A project's tool removes only what the project lists. Any other package was installed by hand,
+// and is removed that way.
 static void add_for_project(const Group *group, const ManagedProject *project)
 {
     Arena *arena = group->arena;

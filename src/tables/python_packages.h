@@ -3,22 +3,22 @@
 
 #include "base/text.h"
 
-// Whether it is known to hold GPU code, or to link a GPU library.
+// Whether the package is known to hold GPU code, or to link a GPU library.
 bool is_gpu_package(const char *name);
-// As above, or it is named for its kernels.
+// Whether it is such a package, or its name suggests kernels.
 bool name_suggests_gpu_code(const char *name);
-// The same, or that it requires such a package.
+// Whether its name suggests GPU code, or it requires a package that has some.
 bool leads_to_gpu_code(const char *name, const Strings *extras);
 // The GPU packages that it requires, as lines of Requires-Dist, for when its own were not read.
 Strings implied_requirements(Arena *arena, const char *name);
-// Whether all that an extra adds to a package's GPU stack is among its implied requirements.
+// Whether implied_requirements() covers every GPU package that this extra adds.
 bool is_known_extra(Arena *arena, const char *name, const char *extra);
 // The major release of CUDA that it is built for, as in cupy-cuda13x and jax[cuda12]; or 0.
 unsigned cuda_major_in_name(const char *name, const Strings *extras);
 // If every release of it is a framework's CPU-only build, a glob for the GPU builds; else NULL.
 const char *gpu_builds_of(const char *name);
-// The package of which each of its releases takes only one release, as torchvision does of torch.
-// NULL if there is none.
+// The package that each of its releases pins exactly, as torchvision pins torch. NULL if there is
+// none.
 const char *pinned_companion(const char *name);
 // Whether it is one of the parts into which conda's channels split CUDA and its libraries.
 bool is_conda_cuda_part(const char *name);

@@ -315,42 +315,42 @@ static const RuntimeError errors[] = {
     {"module-missing", "No module named", HINTS_AT_CAUSE},
     {"name-missing", "cannot import name", HINTS_AT_CAUSE},
     {"crash", "Segmentation fault|Aborted~core dumped|Illegal instruction~core dumped",
-     IS_ONLY_ALIKE},
-    {"build-failed", "Failed building wheel", IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
+    {"build-failed", "Failed building wheel", RESEMBLES_CAUSE},
 
     // For programs that have no row.
     {"compiler-lacks-gpu",
      COMPILERS ";nvrtc;triton~not support;unsupported~architecture;capability;^sm_;compute_",
-     IS_ONLY_ALIKE},
-    {"compiler-missing", COMPILERS "~" NOT_FOUND "|" CANNOT_FIND "~" COMPILERS, IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
+    {"compiler-missing", COMPILERS "~" NOT_FOUND "|" CANNOT_FIND "~" COMPILERS, RESEMBLES_CAUSE},
     {"driver-too-old",
      "driver~too old;is insufficient;is outdated|"
      "update your;upgrade your~GPU driver;NVIDIA driver;CUDA driver",
-     IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
     {"library-too-old",
      LIBRARIES
      "~too old;is outdated;or higher is required;or newer is required;or later is required|"
      "requires;needs~" LIBRARIES "~or higher;or newer;or later",
-     IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
     {"library-missing",
      LIBRARIES "~" NOT_FOUND "|" CANNOT_FIND "~" LIBRARIES "|" CANNOT_FIND "~^lib~^so",
-     IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
     {"no-kernel-image library-dropped-gpu",
      "compute capability;GPU architecture;CUDA architecture~not supported;unsupported;not "
      "compatible|"
      "unsupported;not support~compute capability;GPU architecture;CUDA architecture",
-     IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
     {"no-gpu-code",
      "built without;compiled without;not built with;not compiled with;not compiled "
      "for~CUDA;GPU;ROCm",
-     IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
     {"package-mismatch",
      "AttributeError: module 'torch;AttributeError: module 'jax~has no attribute|"
      "cannot import name~from 'torch;from 'jax|" PACKAGES
      "~version mismatch;conflicting dependencies;is incompatible with;was built for;was compiled "
      "against|"
      "Cannot install~" PACKAGES "*conflicting dependencies|" PACKAGES "*argument(s) but received",
-     IS_ONLY_ALIKE},
+     RESEMBLES_CAUSE},
 };
 
 RuntimeErrors runtime_errors(void)

@@ -6,7 +6,7 @@
 typedef enum {
     NAMES_CAUSE,
     HINTS_AT_CAUSE, // it has other causes too, or only wraps an earlier error
-    IS_ONLY_ALIKE,  // no program's own words, but what many say for this cause
+    RESEMBLES_CAUSE,  // a loose pattern for what many programs say
 } ErrorWeight;
 
 typedef struct {

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "tables/tables.h"
 
-// Of two for one library, the first is that of the major's last release. CUDA 10 has only those
-// that CUDA 11 kept. Sources: docs/evidence.md.
+// Where a library has two sonames, the first is that of the major's last release. CUDA 10 lists
+// only those that CUDA 11 kept. Sources: docs/evidence.md.
 static const struct {
     unsigned major;
     const char *sonames;

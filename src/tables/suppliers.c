@@ -88,7 +88,7 @@ static bool needs_pin(Wanted wanted)
            !(str_equal(wanted.row->pip, "cudnn") && wanted.number == NEWEST_CUDNN);
 }
 
-// Without its CUDA major, conda would take the newest.
+// The package is pinned to its CUDA major, or conda would take the newest.
 static const char *conda_package(Arena *arena, Wanted wanted)
 {
     const Supplier *row = wanted.row;

@@ -42,7 +42,8 @@ static bool holds(Arena *arena, const char *path, Source wanted)
     return bytes && memcmp(bytes, wanted.memory, wanted.size) == 0;
 }
 
-// Many ranks may do this at once, while others have the file mapped. Returns an errno.
+// Writes through a draft, since many ranks may do this at once while others have the file mapped.
+// Returns an errno.
 static int place_file(Arena *arena, const char *folder, const char *name, Source bytes)
 {
     const char *path = path_join(arena, folder, name);
@@ -119,7 +120,8 @@ const Error *install_tracer(Arena *arena, const Host *host, const char **folder)
     return error_about(arena, *folder, install_in(arena, *folder));
 }
 
-// A process that outlives the command may write between the deletion of a part and of the folder.
+// Retries, since a process that outlives the command may write between the deletion of a part and
+// that of the folder.
 void delete_record(const char *folder)
 {
     enum { MAX_TRIES = 100 };
@@ -139,7 +141,7 @@ static void delete_with_arena(void *folder)
     delete_record(folder);
 }
 
-// The tracer cannot tell anyone that its writes fail. Returns an errno.
+// Tests the record now, since the tracer cannot report that its own writes fail. Returns an errno.
 static int try_writing(Arena *arena, const char *folder)
 {
     static const char nothing[BLOCK];

@@ -49,7 +49,7 @@ static void stop(void *resource)
     close(keeper->socket);
 }
 
-// If it cannot be started, every signal is forwarded.
+// If the keeper cannot be started, every signal is forwarded.
 Keeper *keeper_start(Arena *owner, const char *record)
 {
     Keeper *keeper = arena_copy(owner, &(Keeper){-1, -1}, sizeof *keeper);

@@ -15,7 +15,7 @@
 #include "trace/trace.h"
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, KILLED_BY = 128 };
-// A command that ends this soon after a signal is taken to have ended for it.
+// A command that ends this soon after a signal is taken to have ended because of it.
 enum { STOPPING_MS = 2000 };
 
 typedef struct {
@@ -28,10 +28,10 @@ typedef struct {
     int signals; // a signalfd; -1 if none are forwarded
     int ended;   // an eventfd
     pid_t id;
-    uint64_t interrupted_ms; // when the last signal came that asks it to end
+    uint64_t interrupted_ms; // when the last signal came that asks the command to end
 } Child;
 
-// The signals are blocked and not handled, so the command inherits what was ignored.
+// The signals are blocked rather than handled, so the command still inherits which were ignored.
 static void take_signals(Child *child)
 {
     static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
@@ -43,7 +43,7 @@ static void take_signals(Child *child)
             sigaddset(&child->forwarded, *number);
         for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
             sigaddset(&child->forwarded, number);
-        signal(SIGCHLD, SIG_DFL); // if it is ignored, no status can be had
+        signal(SIGCHLD, SIG_DFL); // if SIGCHLD is ignored, the exit status is lost
         child->signals = signalfd(-1, &child->forwarded, SFD_CLOEXEC | SFD_NONBLOCK);
     }
     pthread_sigmask(SIG_BLOCK, child->signals < 0 ? NULL : &child->forwarded, &child->mask_before);
@@ -58,7 +58,7 @@ static void give_signals_back(const Child *child)
 
 static _Noreturn void become_command(const Child *child, int failure_pipe)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL); // whoever kills gpuvet means the command
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // whoever kills gpuvet means to kill the command
     watch_connect(child->watch);
     give_signals_back(child);
     environ = (char **)child->variables; // whose PATH is searched
@@ -97,7 +97,7 @@ static void give_up_streams(void)
     close(nothing);
 }
 
-// It leaves the child unreaped, so that its id stays safe to signal.
+// Leaves the child unreaped, so that its id stays safe to signal.
 static void *await_end(void *context)
 {
     const Child *child = context;
@@ -108,7 +108,7 @@ static void *await_end(void *context)
     return NULL;
 }
 
-// An ignored signal asks for nothing: under nohup, the command works on after a hang-up.
+// An ignored signal does not count: under nohup, the command keeps working after a hang-up.
 static bool asks_to_end(int number)
 {
     struct sigaction action;
@@ -195,7 +195,7 @@ static const Error *run_untouched(Arena *arena, const Launch *launch, const Stri
         launch,  ended_with_null(scratch, &launch->command), ended_with_null(scratch, variables),
         keeper,  watch_create(scratch, &launch->command),    .signals = -1,
         .id = -1};
-    take_signals(&child); // nothing is allocated until they are given back
+    take_signals(&child); // nothing is allocated until the signals are restored
     int failure = start(&child);
     if (child.id > 0 && launch->gives_up_streams)
         give_up_streams();

@@ -1,6 +1,7 @@
-// A file is read afterwards. A pipe is replaced with another, whose bytes are passed on. A terminal
-// or a socket is left alone, since a pager or a shell would not work on a stand-in. Only the
-// terminal of a build is replaced, as its compilers' errors are to be had in no other way.
+// Captures the command's standard error. A file is read afterwards. A pipe is replaced with
+// another, whose bytes are passed on. A terminal or a socket is left alone, since a pager or a
+// shell would not work on a stand-in. The exception is a build's terminal, as there is no other way
+// to get its compilers' errors.
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -22,7 +23,7 @@ enum { CHUNK = 64 << 10 };
 struct Watch {
     bool is_file;
     off_t file_start;
-    bool takes_stdout; // which shares the pipe, so its order with standard error must be kept
+    bool takes_stdout; // standard output shares the pipe, so the order of the two must be kept
     int read_end, write_end, stop;
     pthread_t thread;
     bool is_running;
@@ -108,7 +109,7 @@ static bool open_pipe(Watch *watch)
     return true;
 }
 
-// Of the same size as the real one, which alone turns line feeds into returns.
+// Opens a terminal of the real one's size. Only the real one translates line feeds.
 static bool open_terminal(Watch *watch)
 {
     char name[64];
@@ -180,8 +181,8 @@ void watch_start(Watch *watch)
     close_once(&watch->write_end);
 }
 
-// A process that outlives the command still has the pipe. It would be killed at its next write,
-// so a process of ours goes on passing its bytes until it ends.
+// A process that outlives the command still has the pipe, and would die at its next write. So a
+// relay process keeps passing its bytes on until it ends.
 static void relay_for_daemons(Watch *watch)
 {
     struct pollfd pipe = {watch->read_end, POLLIN};

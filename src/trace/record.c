@@ -19,8 +19,8 @@ typedef struct {
 // What one process id is doing.
 typedef struct {
     RecordedProcess *process;
-    RecordedLoad *load; // its latest
-    bool is_mapping;    // so a request is for a library that the load needs
+    RecordedLoad *load; // its latest load
+    bool is_mapping;    // a request now is for a library that this load needs
     bool is_crashing;
 } Writer;
 
@@ -95,7 +95,8 @@ static void take_close(Writer *writer, const char *path)
     writer->is_mapping = false;
 }
 
-// cuDNN aborts if one of its parts is absent, and mapping a file that was cut short is a bus error.
+// The library whose failed load caused the crash, or NULL. cuDNN aborts if one of its parts is
+// absent, and mapping a truncated file is a bus error.
 static const char *failed_library(const RecordedLoad *load, int number)
 {
     if (!load || load->outcome == LOAD_OPENED || load->outcome == LOAD_UNDONE)
@@ -119,7 +120,7 @@ static void take_frame(Reader *reader, Writer *writer, const Event *event)
 static void take_modules(Arena *arena, const char *names, Map *known, Strings *modules)
 {
     if (map_get(known, names))
-        return; // workers repeat one list
+        return; // forked workers repeat the same list
     Strings list = str_split(arena, names, " ");
     EACH (name, &list)
         if (map_add(arena, known, *name))

@@ -11,18 +11,17 @@ typedef struct {
     const Host *host; // its variables are the command's
     // If set, the command reads nothing, and what it prints is not passed on.
     const Supervision *supervision;
-    bool forwards_signals; // that are sent to this process, which must have no other thread
+    bool forwards_signals; // those sent to this process, which must have no other thread
     bool gives_up_streams; // see GPUVET_RUN_GIVE_UP_STREAMS
 } Launch;
 
-// That the command fails, cannot start or cannot be traced is no error.
+// It is not an error if the command fails, cannot start or cannot be traced.
 const Error *trace_command(Arena *arena, const Launch *launch, Run *run);
 
-// record.c. It takes any bytes, which must outlast the record, and passes over what is no event.
+// record.c. Accepts any bytes, which must outlast the record, and skips whatever is not an event.
 Record record_read(Arena *arena, const char *bytes, size_t size);
 
-// install.c
-// Puts the tracer's files in a folder that outlives the run, as a daemon may.
+// install.c. Puts the tracer's files in a folder that outlives the run, since a daemon may too.
 const Error *install_tracer(Arena *arena, const Host *host, const char **folder);
 // A private folder, which is deleted with `owner`.
 const Error *create_record(Arena *arena, Arena *owner, const Host *host, const char **folder);
