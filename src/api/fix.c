@@ -210,7 +210,7 @@ static const Error *make_plan(Arena *arena, FixSetup *request, Workspace *worksp
     add_observed(arena, &observed, judgements);
     give_plan_as_fix(&problem, plan, judgements);
     const char *prefix = prefix_of(arena, inventory);
-    report->is_systems = !prefix;
+    report->belongs_to_system = !prefix;
     report->activation = activation_of(arena, &request->host, prefix, plan);
     report->was_offline = !request->trials.may_download;
     report->check.unused_waivers = unused_waivers(arena, &request->policy.waivers);

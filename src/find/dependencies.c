@@ -56,7 +56,7 @@ static Tie tie_of_name(LibraryName name)
                                   component_info(component)->has_cuda_version);
     Tie tie = {.component = COMPONENT_CUDA};
     tie.version = has_cuda_number ? cuda_series(name.version)
-                            : component_soname_cuda(component, name.version, &tie.up_to);
+                                  : component_soname_cuda(component, name.version, &tie.up_to);
     return tie;
 }
 

@@ -17,7 +17,7 @@ typedef enum {
 // How NVIDIA's runtime brings the driver into a container.
 typedef enum { RUNTIME_EITHER, RUNTIME_HOOK, RUNTIME_CDI } ContainerRuntime;
 
-// A library that a package leaves to others.
+// A library that a package needs and does not bring.
 typedef struct {
     const char *library;
     const char *supplier; // NULL if it is not known
@@ -44,7 +44,7 @@ typedef struct {
     const char *platform_tag;
 
     Strings environment;    // of an image
-    const char *unfollowed; // a command of its scripts that may set more of them; or NULL
+    const char *unfollowed; // a command in its scripts that may set more variables; or NULL
     CompatDriver compat;
     bool has_other_platforms;
     bool is_for_apptainer;

@@ -35,11 +35,11 @@ typedef struct {
 typedef struct {
     Build build;
     const char *source;
-    bool is_stamp;                      // ours, and not a framework's own record
-    bool is_frameworks;                 // it lies where a framework keeps its record
+    bool is_stamp;                      // gpuvet's stamp, and not a framework's own record
+    bool is_framework_record;           // it lies where a framework keeps its record
     bool is_silent[COMPONENT_COUNT];    // this kind of record cannot say whether it was used
-    bool lacks_targets, has_only_archs; // the latter: with no letters and no PTX
-    Strings from_binaries;              // the facts that were filled in from them
+    bool lacks_targets, has_only_archs; // `has_only_archs`: its targets have no suffixes and no PTX
+    Strings from_binaries;              // the facts that were filled in from the binaries
 } Description;
 
 typedef struct {

@@ -8,10 +8,10 @@ typedef struct {
     Strings unused_waivers; // as they were given
     bool fails_on_jit;
     bool is_verbose;
-    bool is_prediction; // of a program that `gpuvet run` could try
+    bool is_prediction; // the input is a program that `gpuvet run` could try
 } CheckReport;
 
-// Whether a gate lets this verdict through.
+// Whether this verdict gives exit status 0.
 static inline bool verdict_passes(Verdict verdict, bool fails_on_jit)
 {
     return verdict == VERDICT_RUNS || (verdict == VERDICT_JIT && !fails_on_jit);

@@ -19,7 +19,7 @@ typedef struct {
     // As the compiler numbers them, so Thor is 101 in CUDA 12. Each is CODE_CUBIN, or CODE_PTX
     // for NVVM, which writes nothing else. Empty if neither the bytes nor the release tell.
     Targets targets;
-    bool targets_are_from_table; // of releases, since the bytes list none
+    bool targets_are_from_table; // the file lists none, so they are those of its release
     const char *builtins;        // the file that NVRTC opens; NULL if it names none
     Version ptx_isa;             // that it writes, and the highest that it reads; may be not known
 } Compiler;

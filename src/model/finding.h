@@ -87,7 +87,7 @@ typedef struct {
     Strings kernels;                 // some of those that are lost
     const ImportFault *import_fault; // names both packages of a clash; NULL for other rules
     bool no_known_driver_helps;
-    bool is_about_vendor; // the software is not known to be for this maker's GPUs at all
+    bool is_about_vendor; // the software is not known to be for this vendor's GPUs at all
     bool lacks_gpu;   // the machine has no GPU, so the finding lists the GPUs that the input covers
     bool is_unread;   // about something that was not read, so no waiver makes it a pass
     bool is_failure;  // the cause of a command's failure
@@ -107,7 +107,7 @@ typedef struct {
 typedef struct {
     const Package *package;
     Verdict verdict;
-    bool is_dependency; // so the verdict is left out of the judgement's
+    bool is_dependency; // its verdict is left out of the judgement's
 } PackageVerdict;
 
 typedef VEC(PackageVerdict) PackageVerdicts;
@@ -122,7 +122,7 @@ typedef struct {
     Floor min_driver; // not known when no driver would help
     PackageVerdicts packages;
     Findings findings;
-    const Gpu *place; // the machine's own record of the GPU, which an image's settings leave alone
+    const Gpu *place; // the machine's own GPU, before an image's settings change `gpu`
 } Judgement;
 
 typedef VEC(Judgement) Judgements;

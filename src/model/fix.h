@@ -1,5 +1,6 @@
 // What would end a finding. Rules build these values, src/fix carries them out, and
-// report/fix_text.c words them. A Fix is never changed once it is built, so findings may share one.
+// report/fix_text.c words them. A Fix is a list of ways (`otherwise`), each a list of steps
+// (`then`). It never changes once built, so findings may share one.
 #pragma once
 
 #include "model/package.h"
@@ -29,7 +30,7 @@ typedef struct {
     const char *target;   // as the compiler's flag spells it
     Version toolkit;      // a limit on the CUDA release; not known if today's will do
     bool toolkit_is_last; // the limit is the newest that will do, not the oldest
-    bool is_own;          // the reader builds the file, and does not install it
+    bool is_own;          // the user builds the file, rather than installing it
 } WantedBuild;
 
 typedef struct Fix Fix;

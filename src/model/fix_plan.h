@@ -21,7 +21,7 @@ typedef struct {
     const char *name;
     const char *value;    // NULL unsets it
     const char *original; // before the plan; may be NULL
-    bool is_prepended;    // so whatever value it has where the plan is pasted is to be kept
+    bool is_prepended;    // the pasted command must keep the value that the user has then
 } VariableChange;
 
 // What a user would type: at most one step for each package, and the variables.
@@ -79,7 +79,7 @@ typedef struct FixPlan {
     Proof proof;
     ManagedProject project;
     const char *conda; // "mamba" or "micromamba", if that made the environment; may be NULL
-    bool is_for_lock;  // so the recipe is pins for the user's list, not a command
+    bool is_for_lock;  // the recipe is pins for the user's list, and not a command
     size_t trials;     // installs and runs in the copy, apart from the first run
     bool is_out_of_trials;
 } FixPlan;
@@ -90,9 +90,9 @@ typedef struct {
     const char *activation; // the command that activates it; NULL if it is active, or has none
     FixPlan plan;
     bool is_applied;
-    bool is_undo;     // so the plan has only the changes that were taken back
-    const char *kept; // the folder of the newer files that an undo took away; may be NULL
-    bool is_systems;  // the environment is no venv or conda environment
+    bool is_undo;           // the plan then has only the changes that were undone
+    const char *kept;       // the folder of the newer files that an undo took away; may be NULL
+    bool belongs_to_system; // the environment is neither a venv nor conda's
     bool was_offline;
     CheckReport check; // before the plan, with the plan as the fix; after it, once it is applied
 } FixReport;

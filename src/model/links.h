@@ -37,7 +37,7 @@ typedef struct Symbols {
     bool (*exports)(const struct Symbols *symbols, const Import *import);
     // May be NULL. For exports that are costly to unpack, and that `exports` therefore leaves out.
     bool (*exports_rarely)(const struct Symbols *symbols, const Import *import);
-    bool imports_nothing_rare; // so that no file need be asked `exports_rarely` for these imports
+    bool imports_nothing_rare; // `exports_rarely` need not be asked about these imports
     Strings (*export_names)(Arena *arena, const struct Symbols *symbols);
 } Symbols;
 

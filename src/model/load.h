@@ -41,7 +41,7 @@ struct LoadedFile {
     const char *folder;            // the entry of the search path in which it was found
     const LoadedFile *folder_from; // the file whose RPATH or RUNPATH has that entry
     const LoadedFile *requester;   // NULL for a program, and for a file that a package opens
-    const Binary *binary;          // NULL if `path` is
+    const Binary *binary;          // NULL if `path` is NULL
     const Binary *unreadable;      // for VIA_UNKNOWN: a copy that may not be read; may be NULL
     bool opened_at_run_time;
     VEC(LoadEdge) edges;
@@ -74,7 +74,7 @@ typedef struct {
     Strings symbols;
     bool is_observed;        // a run showed it
     bool is_interpreter;     // what is missing is the program's loader
-    bool comes_late;         // at first use, by when another package may have loaded the library
+    bool comes_late;         // it is opened at first use, when another package may have loaded it
     const char *loads_after; // the framework whose import, if it came first, would end this fault
     const char *copy_elsewhere; // of a missing library, where the loader does not look
     const char *other_release;  // an installed soname that differs only in its version

@@ -7,7 +7,7 @@
 #define EMPTY_PREFIX "/venv" // the made-up environment in which a list is judged
 
 typedef enum {
-    FACTS_UNKNOWN,    // and it may use a GPU
+    FACTS_UNKNOWN,    // not read, and it may use a GPU
     FACTS_NOT_NEEDED, // it is pure Python, or is known to hold no GPU code
     FACTS_CATALOGUE,
     FACTS_STAND_IN, // the catalogue's, for another build of the same release
@@ -36,13 +36,13 @@ typedef struct {
 
 typedef struct {
     const char *name;       // normalised
-    const char *version;    // NULL if it is not pinned,
-    const char *specifiers; // and then these may bound it
+    const char *version;    // NULL if it is not pinned
+    const char *specifiers; // its bounds, if it is not pinned
     const char *marker;
     const char *place; // its file and line, for messages; may be NULL
     Strings extras, hashes;
     LockedWheels wheels; // for any platform; empty if the list names no files
-    bool has_source;     // from which an installer would build, if no wheel fits
+    bool has_source;     // there is source, which an installer would build if no wheel fits
     bool is_project;     // the user's own, whose lock this is
     bool is_added;       // the list leaves it out, and another package requires it
     bool is_direct;      // the project itself asks for it; never set if the list cannot tell
@@ -62,8 +62,8 @@ typedef struct {
     Strings requires;              // its lines of Requires-Dist, as far as they are known
     const DeclaredBuild *declared; // NULL if there are facts, or nothing is declared
     bool is_located;               // its wheel is the one that an index gave for its name
-    bool is_presumed_pure;         // an unread wheel, by its tag and its small size
-    const char *why_unknown;       // NULL if fetching its wheel would tell
+    bool is_presumed_pure;         // unread, and taken for pure Python by its tag and small size
+    const char *why_unknown;       // why no download would help; NULL if one would
 } LockedPackage;
 
 typedef VEC(LockedPackage) LockedPackages;
@@ -85,12 +85,12 @@ typedef struct LockInfo {
     LockedPackages packages;
     LockedPackages as_written;    // before any resolving; empty for a uv.lock
     UnreadPackages unknown;       // those that count, and whose facts are not known
-    Strings system_libraries;     // that it links and does not bring, beyond the usual ones
-    Strings vendor_libraries;     // the same for CUDA's, in a lock that has none of them
+    Strings system_libraries;     // linked and not brought, beyond the usual ones
+    Strings vendor_libraries;     // likewise CUDA's, if the lock has none of them
     Strings vendor_library_users; // the packages that need those
     Strings gaps;                 // why it may install more than `packages`
-    Offers unchosen;              // those with GPU packages
-    const Offer *previewed;       // nobody chose it, so its GPU packages do not count
+    Offers unchosen;              // the extras and groups with GPU packages that were not chosen
+    const Offer *previewed;       // shown unasked, so its GPU packages do not count
     bool has_cuda_source;         // of the project's own
     Strings files;                // that were read, if the input is not the only one
     Strings notes;

@@ -17,7 +17,7 @@ typedef struct {
     const char *product;        // its name in the tables, if it was found there
     const char *uuid, *pci_bus_id;
     unsigned pci_device; // 0: not known
-    bool is_listed;      // by the machine's own driver, which therefore supports it
+    bool is_listed;      // the machine's own driver lists it, and so supports it
     bool is_hidden;      // the process cannot use it
     bool is_prohibited;  // by its compute mode
     bool has_mig_on;
@@ -25,7 +25,7 @@ typedef struct {
 
     // Of an AMD GPU:
     bool is_amds;       // needed only while its arch is not known
-    Arch passed_off_as; // by HSA_OVERRIDE_GFX_VERSION; or 0
+    Arch passed_off_as; // the arch that HSA_OVERRIDE_GFX_VERSION gives it, or 0
     Modes modes;
 } Gpu;
 
@@ -72,7 +72,7 @@ typedef struct {
     const char *name; // NULL for one that is made of options
     Gpus gpus;        // one for each physical GPU; in a group, one for each distinct GPU to judge
     Driver driver;
-    bool driver_is_minimum; // a GPU that needs a newer driver is judged on its first
+    bool driver_is_minimum; // a GPU that needs a newer driver is judged on its own first driver
     DriverState state;
     Platform platform;
     Version glibc;                    // not known: not given
@@ -80,7 +80,7 @@ typedef struct {
     const char *libcuda;              // the path that the loader gave the live probe, else NULL
     const char *path_without_libcuda; // LD_LIBRARY_PATH less that folder, if it is on it
     bool is_live;
-    bool gpus_are_named;    // by options, so they are not in one box
+    bool gpus_are_named;    // options named them, so they need not be in one machine
     bool gpus_are_untold;   // its description says nothing of GPUs, so it may have some
     bool is_cpu_node;       // a scheduler lists it, with no GPU
     const char *why_unread; // for a node whose output says nothing: "printed ...", "is empty"
@@ -89,7 +89,7 @@ typedef struct {
     // Set in a group, which stands for all the machines that are alike.
     Strings members;
     Gpus hidden;
-    bool has_no_gpu;           // to judge, so the one item of `gpus` is a blank
+    bool has_no_gpu;           // there is no GPU to judge, so `gpus` holds one blank item
     size_t cpu_nodes_left_out; // of the whole check
 } Machine;
 
@@ -99,7 +99,7 @@ typedef VEC(Machine) Machines;
 typedef Machine MachineGroup;
 typedef Machines MachineGroups;
 
-// The number that the machine's owner knows it by.
+// The driver's version as its machine reports it.
 Version driver_number(const Driver *driver);
 // "driver 570.124 (CUDA 12.8)", or "any driver"
 const char *driver_label(Arena *arena, const Driver *driver);

@@ -39,9 +39,10 @@ typedef enum { WHEELS_UNUSED, WHEELS_AS_FALLBACK, WHEELS_FIRST } WheelUse;
 // How a framework's own code loads libraries from NVIDIA's wheels.
 typedef struct {
     int use;                 // a WheelUse
-    const char *file, *clue; // only in the releases whose file has this in some name
-    const char *helper;      // that the user must call for it
-    bool needs_all;          // it falls back only if its first file fails, and then on all at once
+    const char *file, *clue; // only in releases whose `file` has `clue` in some name
+    const char *helper;      // a function that the user must call first
+    // It uses the wheels only if its first file fails, and then all of them.
+    bool needs_all;
     const char *leaves_loaded; // the sonames that any import loads from there
 } WheelLoading;
 
@@ -91,15 +92,15 @@ typedef struct {
     bool if_present, variables_decide;
     const char *unless_installed;
     int from_arch, below_arch; // of the GPUs that it is used for
-    int a_from_arch;           // from which it is asked for the `a` target
+    int a_from_arch;           // the arch from which it is asked for the `a` target
     bool caps_target;          // for a newer GPU it is asked for its own newest
     const char *matches;       // the framework whose CUDA major it must have
-    int same_minor_from;       // the major from which the minor too
+    int same_minor_from;       // the CUDA major from which the minor must match too
     const char *skip_variable;
     const char *in_releases;   // of the package; NULL for all
     const char *if_variable;   // it is used only where this is set
     const char *accepts;       // specifiers for the compiler's CUDA release
-    const char *links;         // the name of the tool whose output it takes, in the driver's place
+    const char *links;         // the tool whose output it links, in place of the driver
     const char *read_by;       // for a header: the name of the compiler that includes it
     const char *needed_from;   // the release of that compiler
     bool wheel_has_same_minor; // a wheel's header is taken only if it is of that compiler's release
@@ -123,7 +124,7 @@ typedef struct {
     const char *from_driver; // the first that it fails with
     const char *with_tool;   // it fails only where this one of its tools is found
     Strings install;         // the requirements that mend it; {cuda} is filled in
-    bool newer_mends;        // a later release of the package does
+    bool newer_mends;        // a later release of the package mends it
 } KnownFailure;
 
 typedef struct {

@@ -5,9 +5,9 @@
 
 typedef enum {
     LOAD_OPENED,
-    LOAD_NOT_FOUND,  // or it was only another name for a file that was loaded already
+    LOAD_NOT_FOUND,  // or it was another name for a file that was already loaded
     LOAD_INCOMPLETE, // a library or symbol version that it needs was lacking
-    LOAD_UNDONE,     // it was closed at once: a symbol was lacking, or the program only looked
+    LOAD_UNDONE,     // closed at once: a symbol was lacking, or the program was only probing
 } LoadOutcome;
 
 typedef struct {

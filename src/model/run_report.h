@@ -13,7 +13,7 @@ typedef struct {
 typedef VEC(Failure) Failures;
 
 typedef struct {
-    CheckReport check; // with no judgements if the run was healthy, and none were asked for
+    CheckReport check; // has no judgements if the run was healthy and none were asked for
     Runs runs;         // the user's command, or else those that tried the packages
     Failures failures; // one for each run that failed
     bool has_command;

@@ -7,11 +7,11 @@
 // The C++ compiler that nvcc calls.
 typedef struct {
     const char *path;     // NULL if it is not found
-    const char *variable; // that chose it, or led to nothing; may be NULL
+    const char *variable; // the one that chose it, even if nothing is there; may be NULL
     const char *name;     // "gcc" or "clang"; NULL if the file does not tell
     unsigned major;
     bool lacks_cxx; // a gcc that was installed without g++
-    bool is_systems;
+    bool belongs_to_system;
     const char *clashing_function; // a function that the C library and CUDA declare differently
     const char *math_header;       // of that C library
 } HostCompiler;
@@ -26,7 +26,7 @@ typedef struct {
     ToolkitPart cicc, ptxas, headers;
     const char *absent;         // the first part that is not found; may be NULL
     const char *unread;         // the first file that is there and cannot be read; may be NULL
-    bool has_static_runtime;    // which it links by default
+    bool has_static_runtime;    // libcudart_static.a, which nvcc links by default
     bool headers_check_release; // CUB and Thrust then refuse an nvcc of another release
     Strings include_folders;
     const char *appended_flags;          // NVCC_APPEND_FLAGS, or ""
@@ -62,7 +62,7 @@ typedef VEC(NamedTarget) NamedTargets;
 typedef struct {
     const char *variable; // NULL if the build has no such variable
     const char *text;     // NULL if it is not set, or leaves the choice to the machine
-    const char *script;   // that sets the variable itself; NULL for the environment's
+    const char *script;   // the script that sets the variable; NULL if the environment does
     bool asks_for_local;  // the list says `native`, which fails where there is no GPU
     Targets targets;
     NamedTargets named;
@@ -75,8 +75,8 @@ typedef struct {
 typedef struct {
     ToolRule rule;
     const char *path;       // NULL if it is not found
-    const char *variable;   // that chose it, or led to nothing; may be NULL
-    bool is_systems;        // the tool belongs to this system, and another machine may lack it
+    const char *variable;   // the one that chose it, even if nothing is there; may be NULL
+    bool belongs_to_system; // the tool belongs to this system, and another machine may lack it
     const Package *package; // that installed the tool; may be NULL
     Compiler compiler;
     bool is_unread; // the file should be a compiler, but its bytes do not show which

@@ -307,7 +307,8 @@ typedef struct {
 // requires. An AMD GPU's target may differ from its name's because of an override.
 static void give_target(Gpu *gpu, Target target)
 {
-    bool is_amd_gpu = gpu->name && is_amd_name(gpu->name); // HIP invents a CUDA capability for these
+    bool is_amd_gpu =
+        gpu->name && is_amd_name(gpu->name); // HIP invents a CUDA capability for these
     if (gpu->arch || !target.arch || (is_amd_gpu && arch_vendor(target.arch) != VENDOR_AMD))
         return;
     gpu->arch = target.arch;

@@ -31,7 +31,7 @@ static void read_nvcc(const Places *places, NvccCall call, ToolUse *use)
     call.host_variable = use->rule.host_variable ? use->rule.host_variable : "CC";
     call.reads_programs = use->rule.need >= NEED_FEATURE; // spares every torch install the time
     NvccParts *parts = nvcc_parts_read(graph->files, use->path, use->compiler.version, &call);
-    parts->host.is_systems =
+    parts->host.belongs_to_system =
         parts->host.path && is_systems_file(graph->environment, parts->host.path);
     use->nvcc = parts;
 }
@@ -39,7 +39,7 @@ static void read_nvcc(const Places *places, NvccCall call, ToolUse *use)
 static void read_tool(const Places *places, NvccCall call, ToolUse *use)
 {
     const PackageGraph *graph = places->graph;
-    use->is_systems = is_systems_file(graph->environment, use->path);
+    use->belongs_to_system = is_systems_file(graph->environment, use->path);
     if (use->rule.read_by && str_starts(path_name(use->path), "cuda_"))
         use->header_release =
             cuda_headers_release(graph->files, path_folder(graph->arena, use->path));

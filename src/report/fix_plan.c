@@ -142,7 +142,7 @@ static const char *next_step(const FixReport *report)
     const FixPlan *plan = &report->plan;
     if (report->is_applied)
         return "`gpuvet fix --undo` takes the change back.";
-    if (report->is_systems && plan->recipe.steps.count)
+    if (report->belongs_to_system && plan->recipe.steps.count)
         return "gpuvet never changes a system's own Python. It is safer to install these in a "
                "venv.";
     if (outcome_of(report) == OUTCOME_PLAN && plan->recipe.steps.count)

@@ -196,7 +196,7 @@ static Blame blame_python_release(const Raised *raised, Blame blame)
         return blame;
     folder += strlen("/python");
     blame.name = str_slice(raised->arena, folder, strcspn(folder, "/"));
-    blame.is_pythons = true;
+    blame.is_about_python = true;
     return blame;
 }
 

@@ -128,7 +128,7 @@ const Fix *fix_for_blame(Arena *arena, const Inventory *inventory, const Blame *
         return fix_clash(arena, blame);
     case BLAME_EITHER:
     case BLAME_IMPORT:
-        if (blame->is_pythons)
+        if (blame->is_about_python)
             return fix_or(arena, fix_move(arena, blame->provider, MOVE_EITHER_WAY, NULL),
                           fix_advice(arena, "use another release of Python"));
         return fix_between(arena, blame->user == blame->provider ? NULL : blame->user,

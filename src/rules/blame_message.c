@@ -25,8 +25,8 @@ static const char *absent_name_message(Arena *arena, const Blame *blame, const c
 {
     const char *name =
         blame->module ? str_format(arena, "%s.%s", blame->module, blame->name) : blame->name;
-    const char *provider = label_of(arena, blame->provider,
-                                    blame->is_pythons ? "this Python" : "the installed release");
+    const char *provider = label_of(
+        arena, blame->provider, blame->is_about_python ? "this Python" : "the installed release");
     if (blame->is_call)
         return str_format(arena, "%s calls %s() with arguments that %s does not take", user, name,
                           provider);
@@ -50,7 +50,7 @@ static const char *crash_message(Arena *arena, const Blame *blame)
 
 static const char *import_message(Arena *arena, const Blame *blame, const char *provider)
 {
-    if (blame->is_pythons)
+    if (blame->is_about_python)
         return str_format(arena, "%s does not work with Python %s", provider, blame->name);
     return str_format(arena, "%s %s", provider,
                       blame->is_call ? "could not do a small computation on the GPU"

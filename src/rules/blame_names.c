@@ -46,8 +46,8 @@ static Blame blame_module_name(const Raised *raised, const char *module, const c
         return blame_absent_module(raised, whole);
     Blame blame = {BLAME_ABSENT_NAME, RULE_NAME_MISSING, provider, .module = module, .name = name};
     blame = blame_with_user(raised, blame, frame_outside(raised, NULL, true));
-    blame.is_pythons = file && is_standard_library_file(file);
-    if (!file || provider || blame.is_pythons)
+    blame.is_about_python = file && is_standard_library_file(file);
+    if (!file || provider || blame.is_about_python)
         return blame;
     blame = (Blame){BLAME_PROGRAM, RULE_PROGRAM_FAILED, .line = blame.line, .place = blame.place};
     if (module && (owner_of_frame(raised, frame_outside(raised, NULL, true)) ||

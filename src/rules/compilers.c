@@ -334,7 +334,7 @@ static bool says_nothing_of_judged_machine(const ToolJudge *judge)
 {
     const ToolUse *use = judge->use;
     bool goes_along = use->variable || use->rule.in_toolkit;
-    return use->is_systems && use->rule.belongs_to != TOOL_OF_ENVIRONMENT &&
+    return use->belongs_to_system && use->rule.belongs_to != TOOL_OF_ENVIRONMENT &&
            !judge->sees_the_system && (!goes_along || use->rule.need < NEED_FEATURE);
 }
 

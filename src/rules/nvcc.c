@@ -110,7 +110,7 @@ static void judge_host(ToolJudge *judge)
     const HostCompiler *host = &judge->use->nvcc->host;
     HostFault fault = host_compiler_fault(judge->use->nvcc, host);
     bool says_nothing_of_judged_machine =
-        !host->variable && (host->is_systems || !host->path) && !judge->sees_the_system;
+        !host->variable && (host->belongs_to_system || !host->path) && !judge->sees_the_system;
     if (fault == HOST_SUITS || says_nothing_of_judged_machine)
         return;
     if (fault == HOST_UNREAD) {

@@ -68,8 +68,8 @@ static const Error *settle_component(Gathering *gathering, Component component)
     Version *version = &gathering->stamping->build.components[component];
     if (!settings->sets_component[component] && is_used(gathering, component)) {
         Version versions[] = {trace->version, stated_version(settings, component),
-                             sources->record.components[component],
-                             installed_version(gathering, component)};
+                              sources->record.components[component],
+                              installed_version(gathering, component)};
         EACH_ROW (source, versions)
             *version = version_completed(*version, *source);
         bool is_missed = !version->count && is_main_component(component);
@@ -163,9 +163,8 @@ static const Error *settle_commit(Gathering *gathering)
     const BuildSources *sources = gathering->sources;
     Build *build = &gathering->stamping->build;
     Build checkout = {.version = build->version, .is_tagged = TRUTH_NO, .dirty = build->dirty};
-    TRY(read_checkout(gathering->arena, sources->host,
-                      sources->checkout ? sources->checkout : ".", sources->completes_version,
-                      &checkout, &gathering->stamping->warnings));
+    TRY(read_checkout(gathering->arena, sources->host, sources->checkout ? sources->checkout : ".",
+                      sources->completes_version, &checkout, &gathering->stamping->warnings));
     const Build *record = &sources->built_in;
     if (record->commit) {
         bool is_same = checkout.commit && str_starts(checkout.commit, record->commit);

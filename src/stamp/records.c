@@ -194,6 +194,6 @@ const Error *describe_modules(Arena *arena, const Contents *contents, Descriptio
         *description = (Description){.source = name};
         read_record(arena, contents, text, profile, description);
     }
-    description->is_frameworks = profile;
+    description->is_framework_record = profile;
     return NULL;
 }

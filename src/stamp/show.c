@@ -159,7 +159,7 @@ static const Error *verify(Arena *arena, const Subject *subject, const Traces *t
     Description module = {0};
     if (subject->has_contents && describe_modules(arena, &subject->contents, &module))
         module = (Description){0};
-    const Build *vouching = module.is_frameworks ? &module.build : &(Build){0};
+    const Build *vouching = module.is_framework_record ? &module.build : &(Build){0};
     Differences all = verify_build(arena, description, traces, vouching);
     // A stamp in .dist-info is the one shown, but the package's users read the module, so verify
     // that too.

@@ -5,8 +5,8 @@
 
 typedef enum {
     NAMES_CAUSE,
-    HINTS_AT_CAUSE, // it has other causes too, or only wraps an earlier error
-    RESEMBLES_CAUSE,  // a loose pattern for what many programs say
+    HINTS_AT_CAUSE,  // it has other causes too, or only wraps an earlier error
+    RESEMBLES_CAUSE, // a loose pattern for what many programs say
 } ErrorWeight;
 
 typedef struct {
