@@ -331,7 +331,9 @@ static const Error *try_out(Lab *base, Arena *arena, const Resolution *resolutio
         world = world_set_variable(arena, &world, variable->name, variable->value);
     const World *kept = arena_copy(arena, &world, sizeof world);
     Inventory *inventory = arena_copy(arena, &(Inventory){world.name}, sizeof *inventory);
-    if (world_predict(arena, &lab->examiner->scan, kept, inventory))
+    ScanOptions options = lab->examiner->scan;
+    options.earlier = lab->inventory;
+    if (world_predict(arena, &options, kept, inventory))
         return NULL; // as when the recipe replaced the one that --package names
     *trial = (TrialResult){true, inventory->packages};
     judge_trial(arena, lab->examiner, &kept->host, inventory, &trial->checked);

@@ -97,6 +97,9 @@ typedef struct {
 typedef struct {
     const char *input;
     const struct World *world; // valid, for an archive, only as long as its spool
+    // What was read of an environment, for a prediction of a fork of its world. May be NULL.
+    const struct FileCache *files;
+    const struct ModuleFinder *modules;
     bool is_folder;
     bool is_environment;
     bool is_isolated; // the machine has no CUDA but what the input brings

@@ -64,7 +64,8 @@ typedef struct {
     SiteFiles site_files;
     Map site_file_at, package_by_key, folder_owners, real_folders;
     UnreadFiles unread;
-    const struct FileCache *files; // set with its graph
+    const struct FileCache *files;              // set with its graph
+    const struct ModuleFinder *earlier_modules; // whose outlines may be reused; may be NULL
 } Environment;
 
 // Marks a lone wheel. It has no Python, and its .data folder is not installed yet.

@@ -67,6 +67,9 @@ CachedFile *file_cache_get(FileCache *cache, const char *inner_path)
     CachedFile *file = identity ? map_get(&cache->by_identity, identity) : NULL;
     if (identity && !file) {
         file = add_file(cache, inner_path, outer_path);
+        const CachedFile *earlier =
+            cache->earlier ? map_get(&cache->earlier->by_identity, identity) : NULL;
+        file->earlier_symbols = earlier ? earlier->symbols : NULL;
         map_put(arena, &cache->by_identity, identity, file);
     }
     map_put(arena, &cache->by_path, inner_path, file ? (const void *)file : &absent);

@@ -19,10 +19,11 @@ typedef struct CachedFile {
     bool damaged_file_names_gpu_library;
 
     bool is_scanned;
-    bool is_adopted;          // `binary` is complete, so only the symbols are left to read
-    const Symbols *symbols;   // set by the scan, unless there is an error
-    const bool *relocated;    // set by file_cache_is_looked_up()
-    const Compiler *compiler; // set by file_cache_compiler()
+    bool is_adopted;                // `binary` is complete, so only the symbols are left to read
+    const Symbols *symbols;         // set by the scan, unless there is an error
+    const Symbols *earlier_symbols; // of the same file in the earlier cache; may be NULL
+    const bool *relocated;          // set by file_cache_is_looked_up()
+    const Compiler *compiler;       // set by file_cache_compiler()
 } CachedFile;
 
 typedef VEC(CachedFile *) CachedFiles;
@@ -31,6 +32,7 @@ typedef struct FileCache {
     Arena *arena;
     const struct Host *host;
     Map by_path, by_identity;
+    const struct FileCache *earlier; // whose symbols may be reused; may be NULL
     Map future_links; // a path -> its target, for links that are made as Python starts
     bool is_isolated; // CUDA's files outside `own_folders` are absent, but for the driver's
     Strings own_folders;

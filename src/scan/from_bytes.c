@@ -87,9 +87,13 @@ static const Error *read_symbols(Arena *arena, CachedFile *file)
 {
     SCRATCH(scratch, arena);
     Elf elf;
-    ElfExports *exports = NEW(arena, ElfExports);
     TRY(error_copy(arena, open_elf(scratch, &file->binary, &elf)));
-    TRY(elf_exports_read(arena, &elf, exports));
+    const ElfExports *exports = (const ElfExports *)file->earlier_symbols;
+    if (!exports) {
+        ElfExports *read = NEW(arena, ElfExports);
+        TRY(elf_exports_read(arena, &elf, read));
+        exports = read;
+    }
     if (!file->is_adopted)
         TRY(binary_read_opened(arena, &elf, &exports->dynamic, &file->binary));
     file->symbols = &exports->symbols;

@@ -68,7 +68,8 @@ const char *path_for_this_python(const Environment *environment, const char *pat
 // What a folder holds under one module name.
 typedef struct {
     const char *folder, *native, *source, *bytecode, *stub, *for_another_python;
-    bool is_link; // the folder is one
+    bool is_link;          // the folder is one
+    bool has_plain_source; // see PythonModule
 } Namesakes;
 
 typedef struct {
@@ -100,6 +101,8 @@ static void list_node(ModuleFinder *finder, Listing *listing, const char *folder
         map_put(arena, &listing->names, stem, found = NEW(arena, Namesakes));
     const char *path = path_join(arena, folder, name);
     found->is_link |= node->kind == NODE_LINK && !*ending;
+    if (is_python && !ending[3])
+        found->has_plain_source = node->kind == NODE_FILE && str_equal(node->path, path);
     if (!listing->stub && str_equal(ending, ".pyi"))
         listing->stub = path;
     if (is_python)
@@ -192,6 +195,7 @@ static PythonModule *file_module(ModuleFinder *finder, const Namesakes *found, c
                                : module_of(finder, MODULE_SOURCE,
                                            found->source ? found->source : found->bytecode, folder);
     module->stub = found->stub;
+    module->is_plain = !found->native && found->has_plain_source;
     if (!module->stub && found->folder) { // torch/_C/__init__.pyi
         const Namesakes *inner = namesakes_in(finder, found->folder, "__init__");
         module->stub = inner ? inner->stub : NULL;
@@ -354,17 +358,25 @@ ModuleFinder *module_finder_create(Environment *environment)
     return finder;
 }
 
-static void add_sources(ModuleFinder *finder, const char *folder, Strings *paths)
+typedef VEC(const Namesakes *) Sources;
+
+static int by_source(const void *left, const void *right)
+{
+    return strcmp((*(const Namesakes *const *)left)->source,
+                  (*(const Namesakes *const *)right)->source);
+}
+
+static void add_sources(ModuleFinder *finder, const char *folder, Sources *sources)
 {
     const Map *names = &listing_of(finder, folder)->names;
     for (size_t i = 0; i < names->capacity; i++) {
         const Namesakes *found = names->slots[i].value;
         const char *name = names->slots[i].key;
         if (found && found->source && !str_starts(name, "test_"))
-            PUSH(finder->environment->arena, paths, found->source);
+            PUSH(finder->environment->arena, sources, found);
         if (found && found->folder && !found->is_link && !str_equal(name, "__pycache__") &&
             !is_named_like_a_side_folder(name))
-            add_sources(finder, found->folder, paths);
+            add_sources(finder, found->folder, sources);
     }
 }
 
@@ -374,16 +386,18 @@ PythonModules sources_below(ModuleFinder *finder, const char *folder)
     PythonModules *modules = map_get(&finder->sources, folder);
     if (modules)
         return *modules;
-    Strings paths = {0};
-    add_sources(finder, folder, &paths);
-    strings_sort(&paths);
+    Sources sources = {0};
+    add_sources(finder, folder, &sources);
+    SORT(&sources, by_source);
     modules = NEW(arena, PythonModules);
     map_put(arena, &finder->sources, str_copy(arena, folder), modules);
-    EACH (path, &paths) {
-        bool is_package = str_equal(path_name(*path), "__init__.py");
-        PUSH(
-            arena, modules,
-            module_of(finder, MODULE_SOURCE, *path, is_package ? path_folder(arena, *path) : NULL));
+    EACH (found, &sources) {
+        const char *path = (*found)->source;
+        bool is_package = str_equal(path_name(path), "__init__.py");
+        PythonModule *module =
+            module_of(finder, MODULE_SOURCE, path, is_package ? path_folder(arena, path) : NULL);
+        module->is_plain = (*found)->has_plain_source;
+        PUSH(arena, modules, module);
     }
     return *modules;
 }

@@ -18,6 +18,7 @@ typedef struct PythonModule {
     Strings folders;  // that hold its submodules
     const char *stub; // the path of its .pyi file; may be NULL
     Outline *outline;
+    bool is_plain;   // a regular file, whose inner path is also its outer path
     bool is_unsaved; // it is known by saved facts that have no outline of it
     bool is_indexed; // its bodies have their word indexes
     WordIndex words; // of its own body, once it is indexed
@@ -26,7 +27,7 @@ typedef struct PythonModule {
 
 typedef VEC(PythonModule *) PythonModules;
 
-typedef struct {
+typedef struct ModuleFinder {
     Environment *environment;
     Strings search_path;
     unsigned minor;              // of Python 3; 0 if that is not known

@@ -13,16 +13,23 @@ typedef struct {
     Arena *arena, *scratch;
     const Host *host;
     PythonModule *module;
+    const ModuleFinder *earlier; // may be NULL
     bool was_opened, is_open;
     Source file;
     const char *text; // NULL until the whole file has been read
 } SourceReader;
 
+static const char *outer_path_of(const SourceReader *reader)
+{
+    const PythonModule *module = reader->module;
+    return module->is_plain ? module->path
+                            : host_outer_path(reader->scratch, reader->host, module->path);
+}
+
 static bool open_source(SourceReader *reader)
 {
     Arena *scratch = reader->scratch;
-    const char *outer =
-        reader->was_opened ? NULL : host_outer_path(scratch, reader->host, reader->module->path);
+    const char *outer = reader->was_opened ? NULL : outer_path_of(reader);
     reader->was_opened = true;
     if (outer && !str_ends(outer, ".pyc"))
         reader->is_open = !outer_open(scratch, scratch, reader->host, outer, &reader->file) &&
@@ -77,15 +84,40 @@ static void read_called_functions(SourceReader *reader)
             read_function(reader, function);
 }
 
+// NULL for a file on disk. A fork of a world shares the members that it has not replaced.
+static const Member *member_at(const Host *host, const char *path)
+{
+    return host->tree ? tree_find(host->tree, path) : NULL;
+}
+
+// Takes over what was read of the same file in the earlier world. That outline is left as it is, so
+// its functions, which are filled in on demand, are copied.
+static bool reuse_outline(SourceReader *reader)
+{
+    PythonModule *module = reader->module;
+    const PythonModule *known =
+        reader->earlier ? map_get(&reader->earlier->by_path, module->path) : NULL;
+    if (!known || !known->outline || known->outline->is_incomplete || !known->is_plain ||
+        !module->is_plain ||
+        member_at(reader->earlier->environment->host, module->path) !=
+            member_at(reader->host, module->path))
+        return false;
+    *module->outline = *known->outline;
+    KEEP_IN(reader->arena, &module->outline->functions);
+    module->is_indexed = known->is_indexed;
+    module->words = known->words;
+    return true;
+}
+
 static void read_body(SourceReader *reader)
 {
     PythonModule *module = reader->module;
     if (module->outline)
         return;
     Outline *outline = module->outline = NEW(reader->arena, Outline);
-    if (module->kind != MODULE_SOURCE)
+    if (module->kind != MODULE_SOURCE || reuse_outline(reader))
         return;
-    const char *outer = host_outer_path(reader->scratch, reader->host, module->path);
+    const char *outer = outer_path_of(reader);
     const SavedFile *saved = outer ? outer_saved(reader->scratch, reader->host, outer) : NULL;
     if (saved) {
         *outline = unpack_outline(reader->arena, saved_outline(reader->arena, saved));
@@ -115,7 +147,8 @@ const Outline *module_outline(ModuleFinder *finder, PythonModule *module)
         return module->outline;
     const Environment *environment = finder->environment;
     SCRATCH(scratch, environment->arena);
-    read_body(&(SourceReader){environment->arena, scratch, environment->host, module});
+    read_body(&(SourceReader){environment->arena, scratch, environment->host, module,
+                              environment->earlier_modules});
     return module->outline;
 }
 
@@ -200,7 +233,7 @@ static void read_functions_with(SourceReader *reader, const WordSet *words)
 }
 
 typedef struct {
-    const Host *host;
+    const Environment *environment;
     const PythonModules *modules; // no two are the same
     const WordSet *words;         // may be NULL
 } Reading;
@@ -209,7 +242,8 @@ static void read_job(Arena *arena, void *context, size_t index)
 {
     const Reading *reading = context;
     SCRATCH(scratch, arena);
-    SourceReader reader = {arena, scratch, reading->host, reading->modules->items[index]};
+    SourceReader reader = {arena, scratch, reading->environment->host,
+                           reading->modules->items[index], reading->environment->earlier_modules};
     read_body(&reader);
     if (reading->words)
         read_functions_with(&reader, reading->words);
@@ -225,7 +259,7 @@ static void run_reading(Arena *arena, Reading reading)
 
 void read_outlines(ModuleFinder *finder, const PythonModules *modules)
 {
-    run_reading(finder->environment->arena, (Reading){finder->environment->host, modules});
+    run_reading(finder->environment->arena, (Reading){finder->environment, modules});
 }
 
 Bodies functions_that_mention(Arena *arena, ModuleFinder *finder, const PythonModules *modules,
@@ -234,7 +268,7 @@ Bodies functions_that_mention(Arena *arena, ModuleFinder *finder, const PythonMo
     WordSet set = {0};
     EACH (word, words)
         word_set_add(arena, &set, *word);
-    run_reading(finder->environment->arena, (Reading){finder->environment->host, modules, &set});
+    run_reading(finder->environment->arena, (Reading){finder->environment, modules, &set});
     Bodies bodies = {0};
     EACH (module, modules) {
         const Outline *outline = (*module)->outline;

@@ -14,6 +14,8 @@ typedef struct {
     Strings packages;         // only these, and what they load; empty for no such bound
     const Profiles *profiles; // NULL for the built-in ones
     const struct Run *run;    // whose record outranks what is predicted; may be NULL
+    // Of the world that this one is a fork of, whose files need no second reading. May be NULL.
+    const Inventory *earlier;
 } ScanOptions;
 
 // An error names the world.

@@ -24,6 +24,7 @@ Prediction prediction_begin(Arena *arena, const ScanOptions *options, const Worl
     FileCache *files = NEW(arena, FileCache);
     *files = (FileCache){.arena = arena, .host = &world->host};
     files->is_isolated = options->is_isolated;
+    files->earlier = options->earlier ? options->earlier->files : NULL;
     PUSH(arena, &files->own_folders, options->is_isolated ? own_folder(arena, world) : path);
     return (Prediction){arena, *options, world, path, inventory, files, .plan.arena = arena};
 }
@@ -47,6 +48,8 @@ bool read_environment(Prediction *prediction)
     if (!world_locate(prediction->arena, world, prediction->path, environment))
         return false;
     environment->profiles = prediction->options.profiles;
+    const Inventory *earlier = prediction->options.earlier;
+    environment->earlier_modules = earlier ? earlier->modules : NULL;
     environment->is_partial = !prediction->options.follows_loader;
     environment_read(environment);
     add_placed_packages(world, environment);
@@ -63,6 +66,8 @@ bool read_environment(Prediction *prediction)
     if (file && file->error) // a wrapper script, perhaps
         environment->interpreter = NULL;
     prediction->graph = graph_create(environment, prediction->files);
+    prediction->inventory->files = prediction->files;
+    prediction->inventory->modules = prediction->graph->modules;
     prediction->plan = empty_plan(prediction->graph);
     return true;
 }
