@@ -5,7 +5,9 @@
 #include "base/version.h"
 #include "model/profile.h"
 
-#define ON_PYTHON_PATH "PYTHONPATH" // a value of found_through
+// Values of `found_through`.
+#define ON_PYTHON_PATH "PYTHONPATH"
+#define IN_SYSTEM_PACKAGES "the system's site-packages"
 
 typedef enum { INSTALLER_PIP, INSTALLER_UV, INSTALLER_CONDA, INSTALLER_PIXI } Installer;
 

@@ -264,12 +264,21 @@ static bool any_uses_gpu(const Chooser *chooser)
     return false;
 }
 
+bool belongs_to_system(const PackageGraph *graph, const PackageNode *node)
+{
+    EACH (folder, &graph->environment->search_path)
+        if (str_equal(folder->added_by, IN_SYSTEM_PACKAGES) && has_files_in(node, folder->path))
+            return true;
+    return false;
+}
+
 // Before an environment is called CPU-only, look for Python that drives the GPU by itself.
 static void read_roots_in_full(Chooser *chooser)
 {
     EACH (choice, &chooser->choices) {
         PackageNode *node = choice->node;
-        if (!choice->is_asked_for || node->is_required || choice->has_plan)
+        if (!choice->is_asked_for || node->is_required || choice->has_plan ||
+ belongs_to_system(chooser->planner->graph, node))
             continue;
         node->is_read_in_full = node->may_lead_to_native_code = true;
         node->is_judged = false;

@@ -35,6 +35,8 @@ Requests request_loose_files(Arena *arena, const Inventory *inventory, LoosePlac
 void plan_loose_files(Planner *planner, const Inventory *inventory, const char *top,
                       const Requests *requests, Plan *plan);
 
+// Whether a venv only sees the package among the system's, as it sees Debian's apt_pkg.
+bool belongs_to_system(const PackageGraph *graph, const PackageNode *node);
 // The packages in scope. This surveys their libraries, on all cores.
 PackageNodes read_packages(Planner *planner, const Scope *scope);
 // `nodes` come from read_packages(). `cpu_builds` gets the CPU-only builds among the packages that

@@ -62,7 +62,7 @@ static void add_base_folders(Environment *environment, const char *prefix)
         if (!str_starts(*layout, "local/") || str_equal(prefix, "/usr"))
             add_folder(environment,
                        path_join(arena, prefix, str_format(arena, *layout, environment->python)),
-                       "the system's site-packages");
+                       IN_SYSTEM_PACKAGES);
 }
 
 // "python3.12" or "python3.13t", from the folder above a site-packages. Otherwise NULL.

@@ -66,6 +66,8 @@ void add_leftovers_of_environment(Prediction *prediction)
     bool is_due = shows_no_gpu_use(inventory);
     EACH (module, &inventory->top_modules) {
         const PackageNode *node = graph_node_of(prediction->graph, module->package);
+        if (belongs_to_system(prediction->graph, node))
+            continue;
         Inventory files = files_of_package(prediction, node);
         Requests requests = request_loose_files(arena, &files, place_in(node->package),
                                                 prediction->options.counts_every_file);

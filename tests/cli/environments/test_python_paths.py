@@ -104,3 +104,11 @@ def test_links_that_a_hook_makes_when_python_first_starts(env):
     )
     env.text("demo-1.pth", "import wheel_axle.runtime; wheel_axle.runtime.finalize(fullname);")
     assert env.check()["verdict"] == "runs"
+
+
+def test_the_systems_modules_for_another_python_do_not_fail_a_venv(env, tmp_path):
+    """Debian builds apt_pkg for its own Python, and a venv of a newer one sees it too."""
+    settings = f"home = {tmp_path}/usr/bin\ninclude-system-site-packages = true\n"
+    made_up.write(env.prefix / "pyvenv.cfg", settings)
+    made_up.library(tmp_path / "usr/lib/python3/dist-packages/apt_pkg.cpython-311-x86_64.so")
+    assert env.check()["verdict"] == "cpu-only"
