@@ -1,4 +1,4 @@
-// `import torch`, and the like, by the steps in the framework's profile.
+// Carries out the planned steps of `import torch`, and the like.
 #include <string.h>
 
 #include "base/path.h"
@@ -16,44 +16,20 @@ static const LoadedFile *loaded_like(const Process *process, const char *glob)
     return NULL;
 }
 
-// The soname that a step opens. NULL if the framework's build record does not show it.
-static const char *step_soname(Process *process, const Package *package, const ImportStep *step,
-                               const LoadedFile *opener)
-{
-    Arena *arena = process->loader->arena;
-    const BuildRecord *build = &package->build;
-    if (strstr(step->library, ".so"))
-        return step->library;
-    const char *soname = soname_for_cuda(arena, step->library, build->cuda);
-    if (!str_equal(step->library, "libcudnn") || !soname)
-        return soname;
-    unsigned major =
-        build->cudnn.count ? build->cudnn.part[0] : (unsigned)package->profile->cudnn_major;
-    if (major)
-        return str_format(arena, "libcudnn.so.%u", major);
-    // CUDA 12 has had both cuDNN 8 and 9.
-    bool has_only_older = !process_can_find(process, soname, opener) && build->cuda.part[0] == 12 &&
-                          process_can_find(process, "libcudnn.so.8", opener);
-    return has_only_older ? "libcudnn.so.8" : soname;
-}
-
 // NULL if the step is not taken, or its file does not load.
-static const LoadedFile *take_step(Process *process, const InstalledFramework *installed,
-                                   const ImportStep *step)
+static const LoadedFile *take_step(Process *process, const PlannedStep *planned)
 {
-    Opening opening = {.need = NEED_ESSENTIAL,
-                       .global = step->global,
-                       .is_own_entry = step->need != NEED_ESSENTIAL};
-    if (step->file) {
-        opening.name =
-            framework_step_path(process->loader->arena, process->loader->files, installed, step);
-    } else if ((opening.opener = loaded_like(process, step->opener))) {
-        opening.name = step_soname(process, installed->package, step, opening.opener);
-        if (opening.name && step->if_present &&
-            !process_can_find(process, opening.name, opening.opener))
-            return NULL;
-    }
-    return opening.name ? open_and_follow(process, opening) : NULL;
+    const ImportStep *step = planned->step;
+    Opening opening = {planned->name, step->file ? NULL : loaded_like(process, step->opener),
+                       NEED_ESSENTIAL, step->global, .is_own_entry = step->need != NEED_ESSENTIAL};
+    if (!opening.name || (!step->file && !opening.opener))
+        return NULL;
+    if (planned->older_name && !process_can_find(process, opening.name, opening.opener) &&
+        process_can_find(process, planned->older_name, opening.opener))
+        opening.name = planned->older_name;
+    if (!step->file && step->if_present && !process_can_find(process, opening.name, opening.opener))
+        return NULL;
+    return open_and_follow(process, opening);
 }
 
 static bool is_listed(const void *context, const char *name)
@@ -125,9 +101,10 @@ static void check_floor(Process *process, const Profile *profile, const ImportSt
                                            .detail = step->lowest});
 }
 
-static LoadedFiles take_essential_steps(Process *process, const InstalledFramework *installed,
+static LoadedFiles take_essential_steps(Process *process, const FrameworkPlan *plan,
                                         const Strings *wheel_folders)
 {
+    const InstalledFramework *installed = plan->installed;
     const Profile *profile = installed->package->profile;
     const Preloads *before = process->preloads;
     if (installed->uses_wheels)
@@ -135,10 +112,10 @@ static LoadedFiles take_essential_steps(Process *process, const InstalledFramewo
                              (Preloads){*wheel_folders, profile->wheels.use == WHEELS_FIRST,
                                         .helper = profile->wheels.helper});
     LoadedFiles roots = {0};
-    EACH (step, &profile->steps) {
+    EACH (planned, &plan->steps) {
+        const ImportStep *step = planned->step;
         size_t first = process->loaded.count, first_fault = process->faults.count;
-        const LoadedFile *root =
-            step->need == NEED_ESSENTIAL ? take_step(process, installed, step) : NULL;
+        const LoadedFile *root = take_step(process, planned);
         for (size_t i = first_fault; i < process->faults.count; i++)
             process->faults.items[i]->comes_late |= step->late;
         if (step->opener)
@@ -159,56 +136,47 @@ static LoadedFiles take_essential_steps(Process *process, const InstalledFramewo
     return roots;
 }
 
-static EntryPoint entry_since(const Process *process, size_t first_fault, Request request,
+static EntryPoint entry_since(const Process *process, size_t first_fault, const Request *request,
                               LoadedFiles roots)
 {
-    Arena *arena = process->loader->arena;
-    return (EntryPoint){arena_copy(arena, &request, sizeof request), roots,
-                        whole_closure(arena, &roots), process_faults_since(process, first_fault)};
+    return (EntryPoint){request, roots, whole_closure(process->loader->arena, &roots),
+                        process_faults_since(process, first_fault)};
 }
 
-static void add_features(FrameworkImport *import, const InstalledFramework *installed)
+static void add_features(FrameworkImport *import, const FrameworkPlan *plan)
 {
     Arena *arena = import->process->loader->arena;
-    EACH (step, &installed->package->profile->steps) {
-        if (step->need == NEED_ESSENTIAL)
-            continue;
+    EACH (feature, &plan->features) {
         Process *process = process_fork(import->process);
-        Request request = {import->entries.items[0].request->binary, installed->package, true,
-                           (Need)step->need, .feature = step->feature};
-        const LoadedFile *root = take_step(process, installed, step);
+        const LoadedFile *root = take_step(process, feature);
         LoadedFiles roots = {0};
-        if (root && root->binary) {
-            request.binary = root->binary;
+        if (root && root->binary)
             PUSH(arena, &roots, root);
-        }
-        EntryPoint entry = entry_since(process, import->process->faults.count, request, roots);
-        if (entry.roots.count || entry.faults.count)
+        EntryPoint entry =
+            entry_since(process, import->process->faults.count, &feature->request, roots);
+        if (roots.count) // only the search can tell which file a soname means
+            derive_request(arena, &entry)->binary = root->binary;
+        if (roots.count || entry.faults.count)
             PUSH(arena, &import->entries, entry);
     }
 }
 
-FrameworkImport import_framework(Process *process, const InstalledFramework *installed,
+FrameworkImport import_framework(Process *process, const FrameworkPlan *plan,
                                  const Strings *wheel_folders)
 {
-    Loader *loader = process->loader;
-    const Package *package = installed->package;
+    const InstalledFramework *installed = plan->installed;
     const Preloads *before = process->preloads;
-    size_t first_fault = process->faults.count;
+    size_t first_fault = process->faults.count, first_file = process->loaded.count;
     FrameworkImport import = {process};
-    size_t first_file = process->loaded.count;
-    LoadedFiles roots = take_essential_steps(process, installed, wheel_folders);
-    Strings paths = framework_files(loader->arena, loader->files, installed);
-    const CachedFile *main_file =
-        paths.count ? file_cache_get(loader->files, paths.items[0]) : NULL;
-    if (main_file && !package->build.is_cpu_only) {
-        Request request = {&main_file->binary, package, true, NEED_ESSENTIAL};
-        PUSH(loader->arena, &import.entries, entry_since(process, first_fault, request, roots));
-        add_features(&import, installed);
+    LoadedFiles roots = take_essential_steps(process, plan, wheel_folders);
+    if (plan->request.binary) {
+        PUSH(process->loader->arena, &import.entries,
+             entry_since(process, first_fault, &plan->request, roots));
+        add_features(&import, plan);
     }
     import.own_preloads = process->preloads;
     process->preloads = before;
-    const WheelLoading *wheels = &package->profile->wheels;
+    const WheelLoading *wheels = &installed->package->profile->wheels;
     // After its fallback on NVIDIA's wheels, torch has loaded every library on its list.
     if (installed->uses_wheels && wheels->needs_all && first_from_wheels(process, first_file))
         process_add_preloads(process, (Preloads){*wheel_folders, false, is_listed, installed});

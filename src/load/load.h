@@ -20,7 +20,7 @@ typedef struct {
     EntryPoints entries;          // the import, then each feature. None for a CPU build
 } FrameworkImport;
 
-FrameworkImport import_framework(Process *process, const InstalledFramework *installed,
+FrameworkImport import_framework(Process *process, const FrameworkPlan *plan,
                                  const Strings *wheel_folders);
 
 // surroundings.c

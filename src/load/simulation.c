@@ -17,6 +17,14 @@ typedef struct {
     EntryPoints entries;
 } LoadSimulation;
 
+static const FrameworkPlan *plan_of(const Plan *plan, const InstalledFramework *installed)
+{
+    const FrameworkPlan *found = plan->frameworks.items;
+    while (found->installed != installed)
+        found++;
+    return found;
+}
+
 // The interpreter after importing these frameworks, with the results of the last import.
 static const FrameworkImport *after_importing(LoadSimulation *simulation, FrameworkList frameworks)
 {
@@ -31,8 +39,9 @@ static const FrameworkImport *after_importing(LoadSimulation *simulation, Framew
     known->process = simulation->start;
     if (frameworks.count) {
         const InstalledFramework *last = frameworks.items[--frameworks.count];
-        *known = import_framework(process_fork(after_importing(simulation, frameworks)->process),
-                                  last, &simulation->plan->wheel_folders);
+        *known =
+            import_framework(process_fork(after_importing(simulation, frameworks)->process),
+                             plan_of(simulation->plan, last), &simulation->plan->wheel_folders);
     }
     map_put(arena, &simulation->imported, text_string(&key), known);
     return known;
@@ -237,7 +246,8 @@ static void try_after_other_frameworks(LoadSimulation *simulation, const Install
     const EntryPoints *alone = &imported_alone(simulation, own)->entries;
     if (!alone->count || !stops_loading(&alone->items[0].faults))
         return;
-    EACH (other, &simulation->plan->frameworks) {
+    EACH (planned, &simulation->plan->frameworks) {
+        const InstalledFramework *other = planned->installed;
         const InstalledFramework *both[] = {other, own};
         if (other == own || !brings_gpu_libraries(other) ||
             stops_loading(
@@ -262,7 +272,8 @@ static void run_second_tries(const ImportRun *run)
         EACH (action, *list)
             add_framework(&related, arena, action->framework);
     try_again(run, related, NULL);
-    EACH (framework, &run->simulation->plan->frameworks) {
+    EACH (planned, &run->simulation->plan->frameworks) {
+        const InstalledFramework *framework = planned->installed;
         FrameworkList more = related;
         add_framework(&more, arena, framework);
         if (more.count > related.count && brings_gpu_libraries(framework) && !run->import->own &&

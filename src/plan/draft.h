@@ -68,11 +68,10 @@ void import_linked_frameworks(Planner *planner, PlannedImport *import);
 // An extension is imported after the framework that it links or requires, whatever its own code
 // does. Another framework comes first only if the code imports it before its first sure GPU file.
 void order_frameworks(const Draft *draft);
-// The file that one of a framework's steps opens; NULL if the step is not taken.
-const char *framework_step_path(Arena *arena, const FileCache *files,
-                                const InstalledFramework *installed, const ImportStep *step);
-// The files that a framework's steps name and that exist, in order.
-Strings framework_files(Arena *arena, const FileCache *files, const InstalledFramework *installed);
+
+// frameworks.c
+
+FrameworkPlan plan_framework_import(const PackageGraph *graph, const InstalledFramework *installed);
 
 // package_plan.c
 

@@ -1,31 +1,6 @@
 // What is imported before a package's own files are loaded.
 #include "plan/draft.h"
 
-#include "base/path.h"
-
-const char *framework_step_path(Arena *arena, const FileCache *files,
-                                const InstalledFramework *installed, const ImportStep *step)
-{
-    Vendor vendor = installed->package->build.is_rocm ? VENDOR_AMD : VENDOR_NVIDIA;
-    if (!step->file || (step->only_for && step->only_for != (int)vendor))
-        return NULL;
-    Strings matches = files_glob(arena, files, installed->folder, step->file);
-    if (matches.count)
-        return matches.items[0];
-    return step->if_present ? NULL : path_join(arena, installed->folder, step->file);
-}
-
-Strings framework_files(Arena *arena, const FileCache *files, const InstalledFramework *installed)
-{
-    Strings paths = {0};
-    EACH (step, &installed->package->profile->steps) {
-        const char *path = framework_step_path(arena, files, installed, step);
-        if (path && files_has_file(arena, files, path))
-            PUSH(arena, &paths, path);
-    }
-    return paths;
-}
-
 void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework)
 {
     list->capacity = list->count; // so that a copy of the list stays as it is

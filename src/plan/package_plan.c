@@ -75,8 +75,7 @@ static bool plan_framework(Draft *draft)
     const PackageNode *node = draft->node;
     if (node->package->build.is_cpu_only)
         return false;
-    Strings stepped =
-        framework_files(draft->planner->arena, draft->planner->graph->files, node->framework);
+    Strings stepped = plan_framework_import(draft->planner->graph, node->framework).files;
     if (add_module_of_another_python(draft, &stepped))
         return true;
     draft->import->own = node->framework;

@@ -6,6 +6,24 @@
 
 typedef VEC(const InstalledFramework *) FrameworkList;
 
+typedef struct {
+    const ImportStep *step;
+    const char *name;       // a path, or a soname for the step's opener; NULL if it is not taken
+    const char *older_name; // opened instead, if only that is found; may be NULL
+    Request request;        // for a feature
+} PlannedStep;
+
+typedef VEC(PlannedStep) PlannedSteps;
+
+// A framework's import, for which its profile stands in.
+typedef struct {
+    const InstalledFramework *installed;
+    PlannedSteps steps;    // of the import itself, in order
+    PlannedSteps features; // each is tried by itself, after the import
+    Strings files;         // that any of the steps name, and that exist
+    Request request;       // for the import; it has no binary in a CPU-only build
+} FrameworkPlan;
+
 // One process: the import of a package, and then each file that the package may open.
 typedef struct {
     const Package *package; // may be NULL
@@ -24,7 +42,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const char *interpreter; // may be NULL
-    InstalledFrameworks frameworks;
+    VEC(FrameworkPlan) frameworks;
     Strings wheel_folders;    // of the vendors' wheels
     Strings library_folders;  // every folder of the input that holds a library
     Strings fallback_folders; // where any library that the loader misses is taken from

@@ -19,8 +19,11 @@ Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_e
 
 Plan empty_plan(const PackageGraph *graph)
 {
-    return (Plan){graph->arena, graph->environment->interpreter, graph->frameworks,
-                  graph->wheel_folders, graph->library_folders};
+    Plan plan = {graph->arena, graph->environment->interpreter,
+                 .wheel_folders = graph->wheel_folders, .library_folders = graph->library_folders};
+    EACH (installed, &graph->frameworks)
+        PUSH(plan.arena, &plan.frameworks, plan_framework_import(graph, installed));
+    return plan;
 }
 
 // What has been decided of one package.
@@ -278,7 +281,7 @@ static void read_roots_in_full(Chooser *chooser)
     EACH (choice, &chooser->choices) {
         PackageNode *node = choice->node;
         if (!choice->is_asked_for || node->is_required || choice->has_plan ||
- belongs_to_system(chooser->planner->graph, node))
+            belongs_to_system(chooser->planner->graph, node))
             continue;
         node->is_read_in_full = node->may_lead_to_native_code = true;
         node->is_judged = false;

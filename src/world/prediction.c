@@ -159,11 +159,11 @@ static void load_plan(Prediction *prediction, Loader *loader)
 }
 
 // The files that the frameworks load. Empty unless the whole environment is judged.
-static CachedFiles files_of_frameworks(Arena *arena, const PackageGraph *graph,
+static CachedFiles files_of_frameworks(Arena *arena, const Prediction *prediction,
                                        const Loader *loader, const Scope *scope)
 {
-    Plan plan = empty_plan(graph);
-    EACH (framework, &graph->frameworks)
+    Plan plan = prediction->plan; // which has no imports yet
+    EACH (framework, &prediction->graph->frameworks)
         if (!scope->path && !scope->packages.count && !framework->package->build.is_cpu_only)
             PUSH(arena, &plan.imports, {framework->package, .own = framework});
     return plan.imports.count ? unscanned_files_of(arena, &plan, *loader) : (CachedFiles){0};
@@ -190,7 +190,7 @@ static void plan_packages(Prediction *prediction, const Loader *loader, const Sc
     Planner *planner =
         planner_create(prediction->graph, loader, prediction->options.counts_every_file);
     Planning planning = {prediction, planner, scope, read_packages(planner, scope)};
-    CachedFiles files = files_of_frameworks(scratch, prediction->graph, loader, scope);
+    CachedFiles files = files_of_frameworks(scratch, prediction, loader, scope);
     file_cache_scan_beside(prediction->files, &files, make_plan, &planning);
     if (!loader->unknowns.library_path)
         return;
