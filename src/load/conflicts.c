@@ -294,6 +294,37 @@ static void check_absent(const Finder *finder)
     }
 }
 
+static bool imports_cpp_of(const Finder *finder, const Binary *binary, const Package *framework)
+{
+    SCRATCH(scratch, finder->arena);
+    const Symbols *symbols = cached_file_of(binary)->symbols;
+    for (size_t i = 0; symbols && i < symbols->imports.count; i++)
+        EACH (part, &package_profile(framework)->symbols)
+            if (str_ends(*part, "::") &&
+                str_starts(demangle(scratch, symbols->imports.items[i].name), *part))
+                return true;
+    return false;
+}
+
+// A framework's C++ types change between minor releases, which no symbol shows. torchvision 0.23
+// finds every symbol in torch 2.9, and crashes as it loads because KernelFunction has grown.
+static void check_cpp_interface(const Finder *finder, Conflict *pin)
+{
+    const char *built_for = exact_pin(pin->wanted);
+    if (!pin->is_built_for || !built_for ||
+        version_compare_shared(version_cut(python_version_release(built_for), 2),
+                               python_version_release(pin->other->version)) == 0)
+        return;
+    EACH (entry, finder->entries) {
+        const Request *request = entry->request;
+        if ((request->need >= NEED_FEATURE || request->is_main) &&
+            imports_cpp_of(finder, request->binary, pin->other)) {
+            pin->is_undecided = true;
+            pin->need = NEED_ESSENTIAL;
+        }
+    }
+}
+
 // The pins of a vendor's metapackage, such as cuda-toolkit, count as those of the package that uses
 // it.
 static void check_pins(const Finder *finder, const PackageNode *node, int depth)
@@ -302,7 +333,8 @@ static void check_pins(const Finder *finder, const PackageNode *node, int depth)
         const char *wanted = declared(finder->graph, node, (*other)->key);
         if (python_version_satisfies((*other)->package->version, wanted) == ANSWER_NO &&
             !is_reported(finder, (*other)->package))
-            add_version_conflict(finder, *other, wanted, NEED_OPTIONAL);
+            check_cpp_interface(finder,
+                                add_version_conflict(finder, *other, wanted, NEED_OPTIONAL));
         if (depth == 0 && package_profile((*other)->package)->role && !(*other)->modules.count)
             check_pins(finder, *other, depth + 1);
     }

@@ -21,6 +21,7 @@ typedef struct {
     const Binary *file; // may be NULL
     const char *feature, *symptom;
     bool is_built_for; // the package links the other, so this explains its load faults
+    bool is_undecided; // every symbol may be there, and yet the C++ types may differ
     Strings mend;      // requirements to install together; empty if no remedy is known
 } Conflict;
 

@@ -101,8 +101,13 @@ static void report_conflict(const RuleContext *context, const EntryPoint *entry,
     Finding *finding =
         report(context, outcome,
                conflict->kind == CONFLICT_NO_VARIANT ? RULE_NO_VARIANT : RULE_PACKAGE_MISMATCH,
-               VERDICT_FAILS, conflict->file ? conflict->file : entry->request->binary, "%s", "");
+               conflict->is_undecided ? VERDICT_UNKNOWN : VERDICT_FAILS,
+               conflict->file ? conflict->file : entry->request->binary, "%s", "");
     describe(context, entry->request->package, conflict, finding);
+    if (conflict->is_undecided)
+        add_evidence(context, finding, "why",
+                     "C++ types change between minor releases, which can crash the import although "
+                     "no symbol is missing");
     if (conflict->kind == CONFLICT_NUMPY)
         finding->symptom =
             "\"A module that was compiled using NumPy 1.x cannot be run in NumPy 2\"";

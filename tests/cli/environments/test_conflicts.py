@@ -48,10 +48,25 @@ def test_a_broken_pin_alone_is_one_warning(env):
     assert result["findings"][0]["fix"] == "pip install triton==3.3.1 'filelock>=4'"
 
 
+@pytest.mark.parametrize(
+    ("version", "pin", "symbols", "verdict"),
+    [
+        ("0.23.0", "torch==2.8.0", ["_ZN3c104initEv"], "fails"),  # it crashes on torch 2.9.1
+        ("0.24.0", "torch==2.9.0", ["_ZN3c104initEv"], "unknown"),
+        ("0.25.1", "torch==2.10.1", ["_ZN3c104initEv"], "runs"),  # 0.24.0 works on torch 2.9.1
+        ("0.24.0", "torch==2.9.0", [], "runs"),  # as an extension for torch's stable C interface
+    ],
+)
+def test_an_extension_for_another_torch_that_lacks_no_symbol(env, version, pin, symbols, verdict):
+    add_small_torch(env)
+    add_extension(env, "torchvision", version, pin, *symbols)
+    result = env.check()
+    assert result["verdict"] == verdict
+    assert result["findings"][0]["fix"] == "pip install 'torchvision==0.25.*' torch==2.10.0"
+
+
 def test_a_pin_explains_the_symbols_that_are_missing(env):
     add_small_torch(env)
-    add_extension(env, "torchvision", "0.23.0", "torch==2.8.0", "_ZN3c104initEv")
-    assert outcome(env.check()) == "runs"
     add_extension(env, "torchvision", "0.23.0", "torch==2.8.0", "_ZN3c103oldEv", "_ZN2at3oldEv")
     (finding,) = env.check()["findings"]
     assert finding["message"] == (
@@ -86,6 +101,15 @@ def test_a_package_that_enforces_its_requirement(env):
     result = env.check()
     assert (outcome(result), verdicts(result)["numba"]) == ("fails package-mismatch", "fails")
     assert only_error(result)["fix"] == "pip install 'numpy<1.25,>=1.21,>=1.22'"
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("4.30.2", "runs"), ("4.57.1", "fails")])
+def test_transformers_checks_its_requirements_at_import(env, version, verdict):
+    add_module(env, "sm_80", init="import transformers")
+    init = env.text("transformers/__init__.py", "")
+    env.record("transformers", version, init, requires=["huggingface-hub<1.0"])
+    env.record("huggingface-hub", "1.0.1")
+    assert env.check()["verdict"] == verdict
 
 
 @pytest.mark.parametrize(
