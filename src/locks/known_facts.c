@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "facts/read.h"
 #include "formats/python_records.h"
+#include "io/workers.h"
 #include "locks/builds.h"
 #include "locks/requirements.h"
 #include "tables/python_packages.h"
@@ -148,7 +149,8 @@ static FactsSource use_for_variant(Arena *arena, const CatalogueWheel *record,
                : FACTS_UNKNOWN;
 }
 
-static const Error *from_catalogue(Arena *arena, const KnownFacts *known, const Lock *lock,
+// Also sets the package's source. NULL if the catalogue has no such wheel.
+static const CatalogueWheel *choose_record(Arena *arena, const KnownFacts *known, const Lock *lock,
                                    const PythonPlatform *platform, LockedPackage *package)
 {
     bool is_variant = is_pypi_build(package->name, package->version, platform->cpu);
@@ -157,16 +159,31 @@ static const Error *from_catalogue(Arena *arena, const KnownFacts *known, const 
                               ? use_for_variant(arena, record, package, platform)
                               : use_of(arena, record, package, platform,
                                        comes_from_pypi(arena, lock, package, package->version));
-        if (!package->source)
-            continue;
-        SavedPackage *saved = NEW(arena, SavedPackage);
-        TRY(catalogue_facts(arena, record, saved));
-        if (package->source == FACTS_STAND_IN && record->pythons.count)
-            rename_modules(arena, saved, platform);
-        package->facts = saved;
-        break;
+        if (package->source)
+            return record;
     }
     return NULL;
+}
+
+// A package whose facts are yet to be unpacked from the catalogue.
+typedef struct {
+    LockedPackage *package;
+    const PythonPlatform *platform;
+    const CatalogueWheel *record; // NULL if there is nothing to unpack
+    const Error *error;
+} RecordJob;
+
+static void unpack_record(Arena *arena, void *jobs, size_t index)
+{
+    RecordJob *job = (RecordJob *)jobs + index;
+    LockedPackage *package = job->package;
+    SavedPackage *saved = NEW(arena, SavedPackage);
+    if ((job->error = catalogue_facts(arena, job->record, saved)))
+        return;
+    if (package->source == FACTS_STAND_IN && job->record->pythons.count)
+        rename_modules(arena, saved, job->platform);
+    package->facts = saved;
+    package->requires = facts_requirements(arena, saved);
 }
 
 static const Error *from_disk(Arena *arena, const KnownFacts *known, LockedPackage *package)
@@ -211,9 +228,11 @@ static void describe_unread(Arena *arena, const KnownFacts *known, const Lock *l
         package->why_unknown = "has its wheel in a file that is not here";
 }
 
-const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
-                        const PythonPlatform *platform, LockedPackage *package)
+// As find_facts(), but it leaves a record of the catalogue for unpack_record().
+static const Error *locate_facts(Arena *arena, const KnownFacts *known, const Lock *lock, RecordJob *job)
 {
+    LockedPackage *package = job->package;
+    const PythonPlatform *platform = job->platform;
     const LockedWheel *wheel = package->wheel;
     package->source = FACTS_NOT_NEEDED;
     if (package->is_project ||
@@ -240,11 +259,39 @@ const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
     if (package->facts)
         package->source = FACTS_READ;
     else if (package->version)
-        TRY(from_catalogue(arena, known, lock, platform, package));
+        job->record = choose_record(arena, known, lock, platform, package);
     package->declared = NULL;
     package->is_presumed_pure = false;
     if (package->facts)
     package->requires = facts_requirements(arena, package->facts);
-    else describe_unread(arena, known, lock, platform->cpu, package);
+    else if (!job->record) describe_unread(arena, known, lock, platform->cpu, package);
+    return NULL;
+}
+
+const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
+                        const PythonPlatform *platform, LockedPackage *package)
+{
+    RecordJob job = {package, platform};
+    TRY(locate_facts(arena, known, lock, &job));
+    if (job.record)
+        unpack_record(arena, &job, 0);
+    return job.error;
+}
+
+const Error *find_facts_of_all(Arena *arena, const KnownFacts *known, const Lock *lock,
+                               const PythonPlatform *platform, LockedPackages *packages,
+                               const Places *places)
+{
+    VEC(RecordJob) jobs = {0};
+    EACH (place, places) {
+        RecordJob job = {&packages->items[*place], platform};
+        if (!job.package->is_conda)
+            TRY(error_about(arena, locked_label(arena, job.package), locate_facts(arena, known, lock, &job)));
+        if (job.record)
+            PUSH(arena, &jobs, job);
+    }
+    run_jobs(arena, NULL, unpack_record, jobs.items, jobs.count);
+    EACH (job, &jobs)
+        TRY(job->error);
     return NULL;
 }

@@ -22,6 +22,8 @@ typedef struct {
     Map probed;             // the releases that resolve_online.c has already probed
 } KnownFacts;
 
+typedef VEC(size_t) Places; // in a list of packages
+
 KnownFacts known_facts_open(Arena *arena, const Host *host, const Profiles *profiles);
 // The wheel that an installer would prefer, or NULL. If only the glibc rules all of them out, the
 // glibc is ignored here, so that the rules can report it.
@@ -34,6 +36,11 @@ bool catalogue_wheel_serves(Arena *arena, const CatalogueWheel *wheel,
 // must have been chosen. Its version gains a label if its index is PyTorch's. A NULL lock is PyPI.
 const Error *find_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
                         const PythonPlatform *platform, LockedPackage *package);
+// The same for the packages at those places, but for conda's, on all cores. An error names its
+// package.
+const Error *find_facts_of_all(Arena *arena, const KnownFacts *known, const Lock *lock,
+                               const PythonPlatform *platform, LockedPackages *packages,
+                               const Places *places);
 // The wheel's lines of Requires-Dist.
 Strings facts_requirements(Arena *arena, const SavedPackage *facts);
 

@@ -346,9 +346,29 @@ static bool take_decision(Arena *arena, const Slot *slot, LockedPackages *packag
     return true;
 }
 
+// `has_news`: a package that was decided has requirements which the resolver did not know.
+static const Error *take_decisions(const Resolver *resolver, Selection *selection, bool *has_news)
+{
+    Arena *arena = resolver->arena;
+    LockedPackages *packages = &selection->info.packages;
+    Places decided = {0}, with_unknown_needs = {0};
+    EACH (slot, &resolver->order) {
+        size_t place;
+        if (!take_decision(arena, *slot, packages, &place) || packages->items[place].is_conda)
+            continue;
+        PUSH(arena, &decided, place);
+        if (!(*slot)->requires.count)
+            PUSH(arena, &with_unknown_needs, place);
+    }
+    TRY(find_facts_of_all(arena, resolver->known, selection->lock, &selection->platform, packages, &decided));
+    *has_news = false;
+    EACH (place, &with_unknown_needs)
+        *has_news |= packages->items[*place].requires.count > 0;
+    return NULL;
+}
+
 const Error *add_dependencies(Arena *arena, const KnownFacts *known, Selection *selection)
 {
-    LockedPackages *packages = &selection->info.packages;
     for (bool has_news = !selection->lock->is_whole; has_news;) {
         Resolver *resolver =
             arena_copy(arena, &(Resolver){arena, known, selection}, sizeof *resolver);
@@ -357,15 +377,7 @@ const Error *add_dependencies(Arena *arena, const KnownFacts *known, Selection *
         if (resolver->order.count > LOCK_MAX_PACKAGES)
             return error_new(arena, ERROR_LIMIT, "leads to more than %d packages",
                              LOCK_MAX_PACKAGES);
-        has_news = false;
-        EACH (slot, &resolver->order) {
-            size_t place;
-            if (!take_decision(arena, *slot, packages, &place) || packages->items[place].is_conda)
-                continue;
-            LockedPackage *package = &packages->items[place];
-            TRY(find_facts(arena, known, selection->lock, &selection->platform, package));
-            has_news |= package->requires.count && !(*slot)->requires.count;
-        }
+        TRY(take_decisions(resolver, selection, &has_news));
     }
     return NULL;
 }

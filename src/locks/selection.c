@@ -233,10 +233,10 @@ const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *
                               : choose_python(arena, known, selection));
     describe_project(arena, lock, &selection->info);
     label_by_report(arena, selection);
-    EACH (package, &selection->info.packages)
-        if (!package->is_conda)
-            TRY(error_about(arena, locked_label(arena, package),
-                            find_facts(arena, known, lock, &selection->platform, package)));
+    Places all = {0};
+    for (size_t i = 0; i < selection->info.packages.count; i++)
+        PUSH(arena, &all, i);
+    TRY(find_facts_of_all(arena, known, lock, &selection->platform, &selection->info.packages, &all));
     distrust_other_builds(arena, known, selection);
     TRY(add_dependencies(arena, known, selection));
     settle_conda_packages(arena, &selection->info.packages);
