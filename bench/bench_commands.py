@@ -12,7 +12,7 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Union
+from typing import Any, NamedTuple, Optional, Union
 
 import gpuvet
 import gpuvet._program
@@ -31,7 +31,7 @@ class Case(NamedTuple):
     title: str
     words: Command  # for the command line
     in_c: Command  # for call.c
-    in_python: Callable[[], object]
+    in_python: Optional[Callable[[], object]]
 
 
 def asked(command: str, title: str, *operands: Union[str, Path]) -> Case:
@@ -104,7 +104,8 @@ def machine_cases(folder: Path) -> Iterator[Case]:
 
 def cases(folder: Path) -> Iterator[Case]:
     packages, library = fetch("xgboost-and-warp"), "xgboost/lib/libxgboost.so"
-    yield Case("`--version`", ["--version"], [], lambda: gpuvet.explain("driver-too-old"))
+    yield Case("`--version`", ["--version"], [], None)
+    yield asked("explain", "one rule", "driver-too-old")
     yield asked("explain", "every rule")
     yield from library_cases("a fatbin", EXAMPLE, EXAMPLE)
     yield from library_cases("libxgboost", packages / library, fetch("xgboost-2") / library)
@@ -120,11 +121,9 @@ def cases(folder: Path) -> Iterator[Case]:
     yield asked("pick", "tensorflow", "tensorflow[and-cuda]")
     yield asked("pick", "three of torch's", "torch", "torchvision", "xformers")
     yield asked("find", "here")
-    for title, command_words in [
-        ("`true`", ["true"]),
-        ("a failing import", [sys.executable, "-c", "import os; os.close(2); import absent"]),
-    ]:
-        yield run_case(title, command_words)
+    yield run_case("`true`", ["true"])
+    failing = "import os; os.dup2(os.open(os.devnull, os.O_WRONLY), 2); import absent"
+    yield run_case("a failing import", [sys.executable, "-c", failing])
     yield from machine_cases(folder)
 
 
@@ -141,17 +140,18 @@ def cpu_seconds_of(call: Callable[[], object]) -> float:
 
 
 def compare(case: Case, program: Path) -> Row:
-    first = measure([GPUVET, *case.words], 0, ANSWERS)
+    first = measure([GPUVET, *case.words], 0, ANSWERS, quiet=True)
     runs = 9 if first.cpu_seconds < 0.05 else 3 if first.cpu_seconds < 0.3 else 1
-    plain = measure([GPUVET, *case.words], runs, ANSWERS)
+    plain = measure([GPUVET, *case.words], runs, ANSWERS, quiet=True)
     in_c = measure([program, *case.in_c], runs).cpu_seconds
-    in_python = statistics.median(cpu_seconds_of(case.in_python) for _ in range(runs))
+    call = case.in_python
+    in_python = statistics.median(cpu_seconds_of(call) for _ in range(runs)) if call else 0
     cells = {
         "Command": case.title,
         "Command line": duration(plain.cpu_seconds),
         "Memory": memory(plain),
         "C": f"{in_c / plain.cpu_seconds:.2f}",
-        "Python": f"{in_python / plain.cpu_seconds:.2f}",
+        "Python": f"{in_python / plain.cpu_seconds:.2f}" if call else "",
     }
     is_met = (
         in_c <= TIMES_IN_C * plain.cpu_seconds + SLACK

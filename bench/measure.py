@@ -33,25 +33,29 @@ def spent_so_far() -> Cost:
     return Cost(time.perf_counter(), cpu_seconds, int(counts["rchar"]), int(counts["read_bytes"]))
 
 
-def run_once(command: Command, statuses: Collection[int] = (0,)) -> Cost:
+def run_once(command: Command, statuses: Collection[int] = (0,), quiet: bool = False) -> Cost:
+    """`quiet` hides standard error too."""
+    errors = subprocess.DEVNULL if quiet else None
     before = spent_so_far()
-    status = subprocess.run(command, stdout=subprocess.DEVNULL).returncode
+    status = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=errors).returncode
     after = spent_so_far()
     if status not in statuses:
         raise subprocess.CalledProcessError(status, command)
     return Cost._make(late - early for early, late in zip(before, after))
 
 
-def measure(command: Command, runs: int, statuses: Collection[int] = (0,)) -> Cost:
+def measure(
+    command: Command, runs: int, statuses: Collection[int] = (0,), quiet: bool = False
+) -> Cost:
     """The median of `runs`, after a first that warms the cache and gives the peak of memory.
 
     With no `runs` the first is timed, which suits a slow command whose files are warm already.
     """
     with tempfile.NamedTemporaryFile("r") as report:
         # Through GNU time: a child of this process would inherit Python's own peak.
-        first = run_once(["time", "-q", "-f", "%M", "-o", report.name, *command], statuses)
+        first = run_once(["time", "-q", "-f", "%M", "-o", report.name, *command], statuses, quiet)
         mebibytes = int(report.read()) / 1024
-    costs = [run_once(command, statuses) for _ in range(runs)] or [first]
+    costs = [run_once(command, statuses, quiet) for _ in range(runs)] or [first]
     return median(costs)._replace(mebibytes=mebibytes)
 
 

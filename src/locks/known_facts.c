@@ -151,7 +151,7 @@ static FactsSource use_for_variant(Arena *arena, const CatalogueWheel *record,
 
 // Also sets the package's source. NULL if the catalogue has no such wheel.
 static const CatalogueWheel *choose_record(Arena *arena, const KnownFacts *known, const Lock *lock,
-                                   const PythonPlatform *platform, LockedPackage *package)
+                                           const PythonPlatform *platform, LockedPackage *package)
 {
     bool is_variant = is_pypi_build(package->name, package->version, platform->cpu);
     EACH (record, catalogue_wheels_of(known->catalogue, package->name)) {
@@ -229,7 +229,8 @@ static void describe_unread(Arena *arena, const KnownFacts *known, const Lock *l
 }
 
 // As find_facts(), but it leaves a record of the catalogue for unpack_record().
-static const Error *locate_facts(Arena *arena, const KnownFacts *known, const Lock *lock, RecordJob *job)
+static const Error *locate_facts(Arena *arena, const KnownFacts *known, const Lock *lock,
+                                 RecordJob *job)
 {
     LockedPackage *package = job->package;
     const PythonPlatform *platform = job->platform;
@@ -286,7 +287,8 @@ const Error *find_facts_of_all(Arena *arena, const KnownFacts *known, const Lock
     EACH (place, places) {
         RecordJob job = {&packages->items[*place], platform};
         if (!job.package->is_conda)
-            TRY(error_about(arena, locked_label(arena, job.package), locate_facts(arena, known, lock, &job)));
+            TRY(error_about(arena, locked_label(arena, job.package),
+                            locate_facts(arena, known, lock, &job)));
         if (job.record)
             PUSH(arena, &jobs, job);
     }

@@ -360,10 +360,11 @@ static const Error *take_decisions(const Resolver *resolver, Selection *selectio
         if (!(*slot)->requires.count)
             PUSH(arena, &with_unknown_needs, place);
     }
-    TRY(find_facts_of_all(arena, resolver->known, selection->lock, &selection->platform, packages, &decided));
+    TRY(find_facts_of_all(arena, resolver->known, selection->lock, &selection->platform, packages,
+                          &decided));
     *has_news = false;
     EACH (place, &with_unknown_needs)
-        *has_news |= packages->items[*place].requires.count > 0;
+    *has_news |= packages->items[*place].requires.count > 0;
     return NULL;
 }
 

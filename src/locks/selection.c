@@ -236,7 +236,8 @@ const Error *select_packages(Arena *arena, const KnownFacts *known, const Lock *
     Places all = {0};
     for (size_t i = 0; i < selection->info.packages.count; i++)
         PUSH(arena, &all, i);
-    TRY(find_facts_of_all(arena, known, lock, &selection->platform, &selection->info.packages, &all));
+    TRY(find_facts_of_all(arena, known, lock, &selection->platform, &selection->info.packages,
+                          &all));
     distrust_other_builds(arena, known, selection);
     TRY(add_dependencies(arena, known, selection));
     settle_conda_packages(arena, &selection->info.packages);

@@ -14,6 +14,7 @@ import made_up
 import python_package
 from broken_venv import LARGE, NEW, PROGRAM, changes, contents, scene_in
 from command import GPUVET, assert_follows_schema, document, errors, run
+from made_up_environment import RealEnvironment
 from made_up_modules import add_module, with_runtime
 
 
@@ -290,6 +291,15 @@ print(plan.ok, plan.changes[0].from_, plan.changes[0].to)"""
     env = {**clash.env, "PYTHONPATH": str(python_package.install(clash.folder / "site"))}
     words = [clash.python, "-c", code, clash.prefix, "python", "-c", PROGRAM]
     assert subprocess.check_output(words, env=env, text=True) == "True 2.0 1.1\n"
+
+
+def test_a_replaced_package_is_judged_by_its_new_python(tmp_path):
+    """The old __init__.py imports a module that the new release lacks."""
+    env = RealEnvironment(tmp_path / "venv")
+    module = env.text("ctranslate2/__init__.py", "from . import _old\n")
+    env.record("ctranslate2", "4.5.0", module, env.library("ctranslate2/_old.so", "sm_90"))
+    plan = document("fix", env.prefix, "--gpu", "A100", "--driver", "580")
+    assert (plan["proof"], plan["changes"][0]["name"]) == ("check", "ctranslate2")
 
 
 def test_the_plan_for_a_list_speaks_only_of_what_it_names():
