@@ -27,7 +27,7 @@ typedef enum { CPU_NONE, CPU_X86_64, CPU_AARCH64 } Cpu;
 typedef enum {
     VERSION_FROM_SONAME, // the leading digits only
     VERSION_FROM_FILE_NAME,
-    VERSION_FROM_COMPANION, // the library beside it that answers its version calls
+    VERSION_FROM_COMPANION, // from a sibling library that answers its version calls
     VERSION_FROM_BYTES,
 } VersionSource;
 
@@ -52,7 +52,7 @@ typedef struct {
     const char *name;       // shown to people: as typed, or relative to the folder that was typed
     const Package *package; // NULL if none owns it
     VEC(const Package *) rivals; // packages that installed another file at the same path
-    bool owner_is_sure;          // with rivals: the bytes are those of `package`
+    bool owner_is_sure;          // with rivals: the file's bytes are known to be those of `package`
 
     // From here on, nothing depends on where the file lies.
     BinaryKind kind;

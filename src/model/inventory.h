@@ -103,10 +103,11 @@ typedef struct {
     bool is_folder;
     bool is_environment;
     bool is_isolated; // the machine has no CUDA but what the input brings
-    // for `check --build`: the entry points are builders, and `top` is their environment or NULL
+    // Set for `check --build`. The entry points are then build tools, and `top` is their
+    // environment or NULL.
     bool is_build;
     const char *cuda_source; // a file that is not built yet; sought only if nothing uses a GPU
-    // an image or a root, so a library that is absent here is absent at run time
+    // The input is an image or a root, so a library that is absent here is absent at run time.
     bool is_whole_system;
     ArchiveInfo archive_info;
     // Where the files are, as an outer path, for scan/inventory.h. The host is NULL for the disk.

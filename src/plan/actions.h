@@ -27,7 +27,7 @@ typedef struct Action {
     bool global, lazy;
     bool is_in_function; // so importing the module does not take the step
     bool is_secondary;   // only a top-level package beside the main one takes the step
-    bool is_one_of;      // one of the call's files is sure to load, but not known which
+    bool is_one_of;      // one of the call's files is sure to load; which one is not known
     bool is_by_pattern;  // the code takes whatever files match, and names none
     const char *path;    // or the name
     const char *named_at;

@@ -208,7 +208,8 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
         return;
     Profile *profile = arena_copy(arena, known, sizeof *known);
     profile->uses_gpu = node->may_lead_to_native_code = true;
-    profile->serves_both_vendors = compiling == CALLS_TORCHS_BUILDER; // which turns CUDA into HIP
+    // torch's builder turns CUDA into HIP.
+    profile->serves_both_vendors = compiling == CALLS_TORCHS_BUILDER;
     profile->tools = torch_load_tools(arena);
     profile->tools.count = compiling == CALLS_NVCC ? 1 : profile->tools.count;
     EACH (tool, &profile->tools) {

@@ -111,7 +111,7 @@ Request *draft_add_request(Draft *draft, const CachedFile *file, const Action *a
 void add_imported_files(Draft *draft)
 {
     const Actions *actions = &draft->import->actions;
-    size_t first_native = 0; // a native module may import anything unseen
+    size_t first_native = 0; // a native module may import others without our seeing it
     while (first_native < actions->count && actions->items[first_native].kind != ACTION_IMPORT)
         first_native++;
     Map surest = {0};

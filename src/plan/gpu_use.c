@@ -26,7 +26,7 @@ static bool is_or_links_vendors_library(const char *soname, const Strings *neede
     return soname && library_name(soname).info;
 }
 
-// A Python module that names a vendor's library is sure to be there for that purpose.
+// A Python module that names a vendor's library is taken to be sure to use the GPU.
 GpuEvidence binary_evidence(const Binary *binary)
 {
     if (binary->has_static_cudart || binary_has_fatbin(binary) ||

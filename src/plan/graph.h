@@ -24,7 +24,7 @@ struct PackageNode {
     Strings lost_modules;     // listed in the record, and absent
     Strings other_libraries;  // outside site-packages; not read yet
 
-    Strings top_level_modules; // as paths of folders and files; "tops" for short
+    Strings top_level_modules; // as paths of folders and files
     const char *main_top;      // the one that `import NAME` means; NULL if that is not clear
     bool is_shadowed;          // something earlier on sys.path has that name
 
@@ -53,7 +53,7 @@ typedef struct {
     Version cuda;
     PackageNodes nodes;
     Map by_package, by_key, by_top;
-    Map files_by_top;        // a top folder -> CachedFiles below it, whoever owns them
+    Map files_by_top;        // a top-level folder -> CachedFiles below it, whoever owns them
     CachedFiles libraries;   // of every package
     Strings library_names;   // their file names, in the same order
     Strings library_folders; // the folders of those libraries
@@ -64,7 +64,7 @@ bool has_node(const PackageNodes *nodes, const PackageNode *node);
 // These give NULL if there is none.
 PackageNode *graph_node_of(const PackageGraph *graph, const Package *package);
 PackageNode *graph_node_named(const PackageGraph *graph, const char *name);
-// The package whose Python lies at this path, and the top folder or file that holds it.
+// The package whose Python lies at this path. `top` gets the top-level module that holds the path.
 PackageNode *graph_owner(const PackageGraph *graph, const char *path, const char **top);
 
 // build_graph.c
@@ -78,7 +78,7 @@ PackageGraph *graph_create(Environment *environment, FileCache *files);
 // them.
 void find_top_level_modules(PackageGraph *graph);
 
-// "nvidia.dali", for a node that has a main top.
+// "nvidia.dali", for a node that has a main module.
 const char *main_module_name(const PackageGraph *graph, const PackageNode *node);
 
 // requirements.c

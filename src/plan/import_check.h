@@ -11,13 +11,13 @@
 
 typedef struct {
     ImportFaults faults;
-    PackageNodes packages; // the others that it is sure to import
+    PackageNodes packages; // the other packages that it is sure to import
 } SureImports;
 
 // Follows the package's top module, and the entries that its profile names.
 const SureImports *sure_imports_of(NameResolver *resolver, const PackageNode *node);
-// Adds the faults of those. For a package that was asked for, it also adds those of its scripts
-// and of the modules just below its top, which are only warnings and notes.
+// Adds the faults of the imports that sure_imports_of() follows. For a package that was asked for,
+// also adds those of its scripts and direct submodules, which are only warnings and notes.
 void check_imports(NameResolver *resolver, const PackageNode *node, bool is_asked_for,
                    ImportFaults *faults);
 
@@ -31,12 +31,12 @@ typedef struct {
     const PythonModule *excused_by;
 } Suspect;
 
-// One thing that a body is sure to do. It imports, calls or raises.
+// One thing that a body is sure to do: an import, a call or a raise.
 typedef struct {
     PythonModule *module;           // that is imported, or that holds the function
     const PythonFunction *function; // may be NULL
     Suspect *suspect;               // in place of those two
-    Suspect *only_if;               // it is in a handler, which runs if this one raises
+    Suspect *only_if;               // set in a handler, which runs only if this suspect raises
 } SureStep;
 
 typedef VEC(SureStep) SureSteps;
@@ -47,9 +47,9 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
 
 // plan/module_contents.c
 
-// These go by the module's own file, its stub and what it star-imports.
+// Judges by the module's own file, its stub and its star imports.
 Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name);
-// The same question, leaving out the statements of its own body.
+// Whether the module may have the name although no statement of its own body binds it.
 bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const char *name);
 // Whether `from package import name` may take a value that no statement of the package binds, in
 // place of the submodule. deepxde.backend sets `jax` and `paddle` with setattr(), beside folders

@@ -29,7 +29,7 @@ typedef struct {
     const Suspect *suspect;
     const PythonModules *modules;
     const char *top; // the first part of the name of the module that is absent or lacks something
-    const char *own_name; // its last part
+    const char *own_name; // the last part of that name
 } PatchSearch;
 
 // Whether `name` is `module` or a package above it.
@@ -49,7 +49,8 @@ static Mentions mentions_of(const PatchSearch *search, const Body *body, const S
     return trace_words(search->arena, search->resolver, &frame, words);
 }
 
-// A key of sys.modules may be made of these strings. requests.packages has a list of last parts.
+// Whether these strings may form the module's key in sys.modules. Some are only the last part of a
+// name, as in requests.packages.
 static bool may_name_module(const PatchSearch *search, const Strings *literals, bool is_own_package)
 {
     const Suspect *suspect = search->suspect;
@@ -65,7 +66,7 @@ static bool may_name_module(const PatchSearch *search, const Strings *literals, 
         if ((is_telling || (is_own_package && strchr(*literal, '.'))) &&
             safe_fnmatch(*literal, module, 0) == 0)
             return true;
-        // What takes the place of a package has its own submodules, as cutlass's _cutlass_ir does.
+        // A stand-in for a package brings its own submodules, as cutlass's _cutlass_ir does.
         if (strchr(*literal, '.') && is_at_or_above(*literal, module))
             return true;
         if (is_own_package && !suspect->fault.name &&
@@ -95,7 +96,7 @@ static bool enters_module(const PatchSearch *search, const Body *body, const Pyt
 {
     bool is_own = is_in_same_top(search, body->module);
     Mentions mentions = mentions_of(search, body, &step->words);
-    // torch enters f"{__name__}.ops", which cannot be triton.ops.
+    // `__name__` is known here: torch's f"{__name__}.ops" cannot be triton.ops.
     if (step->words.count && str_equal(step->words.items[0], "__name__"))
         EACH (literal, &mentions.literals)
             if (str_starts(*literal, "*."))
@@ -110,7 +111,7 @@ static bool enters_module(const PatchSearch *search, const Body *body, const Pyt
            !strings_contain(&step->words, "__name__");
 }
 
-// Whether the module defines an import hook that knows the name, as setuptools' does distutils.
+// Whether the module defines an import hook for the name, as setuptools does for distutils.
 static bool hooks_module(const PatchSearch *search, const PythonModule *module)
 {
     const char *name = search->suspect->fault.module;
@@ -148,8 +149,8 @@ static bool is_called_by_own_module(const Body *body)
     return false;
 }
 
-// Another package's function that nothing is seen to call does not count: torch has such functions,
-// and a copy of `packaging` in its tree.
+// Whether the step may put the absent module's folder on sys.path. Another package's function
+// counts only if something is seen to call it: torch has such functions, and a copy of `packaging`.
 static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
                                   const PythonStep *step)
 {

@@ -8,10 +8,10 @@
 #include "plan/walker.h"
 #include "scan/installed.h"
 
-// Past these, the rest of a package's Python is taken for code that could not be read.
+// Past these limits, the rest of a package's Python is treated as code that could not be read.
 enum { MAX_DEPTH = 400, MAX_STEPS = 2 << 20, MAX_ACTIONS = 1 << 16 };
 
-// True unless `key` has been done as surely before.
+// False if `key` has been walked before, with at least this sureness.
 static bool is_new(const Walker *walker, Map *done, const char *key, Answer sureness)
 {
     static const char levels[4];
@@ -163,7 +163,7 @@ static void run_import(Walker *walker, const Frame *frame, const PythonStep *ste
     PythonModule *module = chain->last, *member = imported_submodule(walker->resolver, chain, step);
     if (!member)
         return;
-    // After `except ImportError: _C = None`, others get that value and not the module.
+    // After `except ImportError: _C = None`, other modules import that value and not the submodule.
     if (module != frame->module && is_followed(walker->resolver, module) &&
         module_assigns(walker->resolver, module, step->member))
         guard = (Guard){false, CATCHES_ALL, false};
@@ -209,7 +209,7 @@ bool walk_function(Walker *walker, Callee callee, const Frame *caller, const Pyt
     size_t before = walker->loading_calls;
     run_steps(walker, &(Frame){callee.module, callee.function, call, caller},
               &callee.function->steps, guard);
-    if (walker->loading_calls > before) // what it loads depends on its arguments
+    if (walker->loading_calls > before) // another call, with other arguments, may load more
         map_put(walker->scratch, &walker->functions, key, NULL);
     return walker->loading_calls > before;
 }
@@ -218,7 +218,8 @@ static void run_load(Walker *walker, const Frame *frame, const PythonStep *call,
 {
     enum { STEPS_OF_A_LOAD = 1000 };
     bool is_import = loads_a_module(call);
-    guard.is_certain &= !is_import; // these only prepare one, which may come under another guard
+    // importlib only prepares a module, which may run under another guard.
+    guard.is_certain &= !is_import;
     Action action = action_at(walker, frame, call, guard, CATCHES_OS_ERROR);
     action.is_caught |= is_import;
     Actions actions = actions_of_load(walker->resolver, frame, call, action);
@@ -307,7 +308,7 @@ ImportTrace finish_walk(Walker *walker)
     return walker->trace;
 }
 
-// The packages above it are imported first.
+// Imports a top-level module, and first any package above it.
 static void import_top(Walker *walker, const char *top, bool is_certain)
 {
     const char *folder = path_folder(walker->scratch, top), *outer = NULL;
@@ -329,8 +330,8 @@ ImportTrace trace_import(NameResolver *resolver, const PackageNode *node)
     bool has_python = false;
     EACH (top, &node->top_level_modules)
         has_python |= !str_ends(*top, ".so");
-    EACH (top,
-          &node->top_level_modules) // beside Python, a lone native module is for that to import
+    // A package that has Python imports its top-level native modules itself.
+    EACH (top, &node->top_level_modules)
         if (!has_python || !str_ends(*top, ".so"))
             import_top(&walker, *top, false);
     return finish_walk(&walker);

@@ -96,8 +96,9 @@ static void search_bodies(BodySearch *search, const PythonModules *sources, cons
     }
 }
 
-// Grows the filter by the package's helpers and their other names, until it finds no more. A method
-// or an inner function is called only from its own file, as the class of an object is not known.
+// Adds the package's loading helpers and their aliases to the filter, until no more are found. The
+// callers of a method or an inner function are sought only in its own file, as the class of an
+// object is not known.
 static Map find_bodies(const Walker *walker, CallFilter *filter, const PythonModules *sources)
 {
     BodySearch search = {walker, filter, .found = {0}};

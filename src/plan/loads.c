@@ -21,7 +21,7 @@ static const char *function_name(const PythonStep *call)
     return strrchr(call->name, '.') ? strrchr(call->name, '.') + 1 : call->name;
 }
 
-// cuda-pathfinder's and ROCm's, which look in the vendors' wheels first.
+// The loading functions of cuda-pathfinder and ROCm, which look in the vendors' wheels first.
 static bool loads_from_wheels(const PythonStep *call)
 {
     const char *name = function_name(call);
@@ -62,7 +62,7 @@ bool is_loading_call(const PythonStep *call)
     return false;
 }
 
-// How many of its characters tell one library from another.
+// How many characters of a name or glob tell one library from another.
 static size_t telling_length(const char *name)
 {
     name += strspn(name, "*");
@@ -107,7 +107,8 @@ bool literal_names_file(const char *literal, const char *file_name)
 
 typedef VEC(size_t) Places;
 
-// Where the libraries that it may name are in the graph's list. The same strings reach many calls.
+// The indexes, in the graph's list, of the libraries that a string may name. Cached, as the same
+// strings reach many calls.
 static const Places *libraries_named_by(NameResolver *resolver, const char *literal)
 {
     const PackageGraph *graph = resolver->graph;
@@ -155,7 +156,7 @@ Strings folders_within_reach(const PackageGraph *graph, const PackageNode *node)
                 PUSH(graph->arena, &folders, str_copy(graph->arena, folder));
         }
     }
-    // A plug-in's host often lies just above it.
+    // The library that a plug-in links often lies in the folder above the plug-in.
     EACH (library, &node->libraries) {
         const char *above = path_folder(scratch, path_folder(scratch, (*library)->inner_path));
         if (map_add(scratch, &seen, above))
@@ -203,7 +204,7 @@ static void take_files(Load *load, const CachedFiles *files, const char *literal
         Action action = load->action;
         action.path = (*file)->inner_path;
         action.is_by_pattern = strchr(path_name(literal), '*') != NULL;
-        // The package's own name is in many a path that leads to some other file.
+        // A string that is only the package's name proves little: it is part of many paths.
         load->is_sure = !action.is_by_pattern && !str_equal(literal, path_name(top));
         PUSH(load->arena, &load->actions, action);
     }
@@ -218,7 +219,7 @@ static void add_module_names(Load *load)
             PUSH(load->scratch, literals, strrchr(literals->items[i], '.') + 1);
 }
 
-// Those of each package whose code is running.
+// Takes the matching files of each package that has a frame on the call stack.
 static void take_own_files(Load *load, const Frame *frame)
 {
     Map seen = {0};
@@ -240,8 +241,8 @@ static void take_own_files(Load *load, const Frame *frame)
     }
 }
 
-// Other packages' libraries are loaded only if they come to be needed, unless it is their symbols
-// that are wanted.
+// Another package's library is loaded only if some file comes to need it. With RTLD_GLOBAL the call
+// is made for its symbols, so it may be loaded at once.
 static void take_other_libraries(Load *load)
 {
     const CachedFiles *libraries = &load->graph->libraries;

@@ -77,7 +77,7 @@ static const CachedFile *loadable(const Planner *planner, const Inventory *inven
                                                : top);
 }
 
-// The libraries in a folder are taken to find each other, and plug-ins to have their program there.
+// A folder's libraries are taken to find each other, and its plug-ins to be for its programs.
 static PlannedImport plan_folder(Arena *arena, const Inventory *inventory, const char *top,
                                  Plan *plan)
 {

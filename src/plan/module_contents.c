@@ -36,14 +36,14 @@ static bool writes_globals(const Body *body, const PythonStep *step)
     if (!body->function && (str_equal(name, "exec") || str_equal(name, "locals") ||
                             (str_equal(name, "vars") && !step->words.count)))
         return true;
-    // As in tvm-ffi's `init("ffi", __name__)`.
+    // A function that is given the module may fill it, as tvm-ffi's `init("ffi", __name__)` does.
     return is_given_module &&
            (step->is_statement || (is_import_function(name) && step->words.count == 1));
 }
 
 static void note_traits(Arena *arena, ModuleTraits *traits, const Body *body)
 {
-    // These two only look names up, or keep those that were looked up.
+    // __getattr__ and __dir__ only look names up, or cache those that were looked up.
     const char *name = body->function ? body->function->name : NULL;
     bool is_lookup = str_equal(name, "__getattr__") || str_equal(name, "__dir__");
     bool has_globals = false, has_update = false;
@@ -112,7 +112,7 @@ static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
     bool can_refuse = false;
     EACH (step, &getter.function->steps) {
         can_refuse |= step->kind == STEP_RAISE && str_equal(step->name, "AttributeError");
-        // It may ask another module: getattr(_impl, name), or a table that it imports.
+        // __getattr__ may ask another module: getattr(_impl, name), or a table that it imports.
         if (step->kind == STEP_IMPORT && step->member && step->reach == ANSWER_YES)
             return true;
         bool is_asking = str_equal(step->name, "getattr") || str_equal(step->name, "hasattr");
@@ -198,7 +198,7 @@ typedef struct {
     const char *plain_name; // in lower case, with no underscores
     Map seen;
     int depth;
-    PythonModules passed; // they do not bind it
+    PythonModules passed; // the modules that do not bind the name
 } NameSearch;
 
 static bool binds(NameResolver *resolver, PythonModule *module, const char *name)
@@ -253,7 +253,7 @@ static bool search_beyond(NameSearch *search, PythonModule *module)
            search_lazy_files(search, module);
 }
 
-// Whether it may bind the name, by itself, by its stub or by a star import.
+// Whether the module may bind the name: by itself, by its stub or by a star import.
 static bool search_module(NameSearch *search, PythonModule *module)
 {
     enum { MAX_DEPTH = 64 };
@@ -415,7 +415,7 @@ static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, con
     return value;
 }
 
-// Only plain classes are closed: a decorator, a metaclass or a built-in base may add anything.
+// Only a plain class has known attributes: a decorator, a metaclass or a built-in base may add any.
 static bool class_may_have(NameResolver *resolver, NamedValue value, const char *name, int *hops)
 {
     if (!value.class || ++*hops > MAX_HOPS ||

@@ -14,7 +14,7 @@ struct Observation {
     GpuUses *uses;
     Map loaded;     // a file's path -> CachedFile
     Map by_name;    // a soname, file name or request -> the CachedFile that loaded for it
-    Map missed;     // the names that were asked for in vain
+    Map missed;     // the names for which the loader found no file
     Map families;   // of the files that loaded; see family_of()
     Map gpu_owners; // owner_key() -> the file that best shows that the owner has GPU code loaded
     Packages packages;
@@ -92,7 +92,7 @@ static bool ended_command(const Observation *seen, const RecordedLoad *load)
            (!last->path && run_ends_with(seen->run, path_name(last->name)));
 }
 
-// What was lost with a file that did not load. NEED_UNSEEN if nothing was.
+// How much the program needed a file that did not load. NEED_UNSEEN if it lost nothing.
 static Need need_of_failed(const Observation *seen, const RecordedLoad *load,
                            const CachedFile *file)
 {
@@ -167,7 +167,8 @@ static bool is_in_load(const void *load, const char *name)
     return false;
 }
 
-// A child may have had another search path, as Ollama's runner does.
+// A preload that makes the model find the files that the run found. A child process may have had
+// another search path, as Ollama's runner does.
 static Action finding_same_files(Arena *arena, const RecordedLoad *load)
 {
     Preloads preloads = {.serves = is_in_load, .context = load};

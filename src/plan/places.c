@@ -107,7 +107,7 @@ static Strings field_values(const Places *places, const char *field)
     return values;
 }
 
-// Each way to fill in the fields in braces. What a field gives is no glob, so it is kept apart.
+// Each way to fill in the fields in braces.
 static Strings fill_globs(const Places *places, const char *text)
 {
     Arena *arena = places->graph->arena;

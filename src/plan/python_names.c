@@ -13,16 +13,16 @@ typedef struct {
     StepList stars;
 } NameIndex;
 
-// The rest, which few modules are asked for.
+// The parts of a module's index that are seldom needed, and so are built apart.
 typedef struct {
     Map methods, inner_functions; // -> PythonFunction
-    Map repeated;                 // the addresses of those that have namesakes
+    Map repeated;                 // the addresses of the functions that share a name
     Map members;                  // the variables of its classes
     Map values; // -> StepList; for the module's variables, and for each `self.x` that was asked
     Map asked_attributes;
 } DetailIndex;
 
-// What has been worked out for one module. A large package asks the same things very many times.
+// A cache for one module. A large package asks the same questions very many times.
 typedef struct ModuleNotes {
     PackageNode *owner;
     const char *top;
@@ -284,7 +284,7 @@ static DetailIndex *details_of(NameResolver *resolver, PythonModule *module)
                     step->kind == STEP_IMPORT ? name_bound_by(arena, step) : step->name);
     }
     EACH (function, &outline->functions) {
-        // Older facts list methods with the plain functions.
+        // A facts file without `binds_names` lists methods with the plain functions.
         Map *map = function->scope == FUNCTION_METHOD || !outline->binds_names ? &index->methods
                    : function->scope == FUNCTION_INNER ? &index->inner_functions
                                                        : NULL;

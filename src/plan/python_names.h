@@ -7,7 +7,7 @@
 typedef struct Frame {
     PythonModule *module;
     const PythonFunction *function; // NULL for the body
-    const PythonStep *call;         // that began it; NULL if its arguments are not known
+    const PythonStep *call;         // that started the frame; NULL if its arguments are not known
     const struct Frame *caller;
     bool enters_any_package; // names are followed into the packages that lead to no GPU too
 } Frame;
@@ -16,8 +16,8 @@ typedef struct {
     PackageGraph *graph;
     VEC(struct ModuleNotes *) notes; // by a module's number
     Map chains;                      // the name in an absolute import -> ImportChain
-    size_t lookups;                  // left, for the whole environment
-    Map named_libraries;             // a string -> those of any package that it may name
+    size_t lookups;                  // how many are still allowed, for the whole environment
+    Map named_libraries;             // a string -> the libraries, of any package, that it may name
     Map traits;                      // a module's path -> ModuleTraits
     Map sure_bodies;                 // a module's path or a function's address -> SureBody
     Map import_walks;                // a package's address -> ImportWalk
@@ -25,7 +25,7 @@ typedef struct {
 } NameResolver;
 
 NameResolver *name_resolver_create(PackageGraph *graph);
-// Whether its Python is read. A framework's is not, as its profile stands in for it.
+// Whether the module's Python is read. A framework's is not, as its profile stands in for it.
 bool is_followed(NameResolver *resolver, const PythonModule *module);
 // As graph_owner().
 PackageNode *module_owner(NameResolver *resolver, const PythonModule *module, const char **top);
@@ -106,7 +106,7 @@ const PackageNode *package_tested_by(NameResolver *resolver, const Frame *frame,
 
 typedef struct {
     Strings literals;          // with * for what is computed
-    Strings names;             // on the way to them
+    Strings names;             // the names that were followed to find the literals
     bool needs_arguments;      // of the outermost function, which was not called with any
     bool needs_whole_argument; // the same, and not only for an attribute such as `config.name`
 } Mentions;

@@ -59,7 +59,8 @@ static Definition define(NameResolver *resolver, Arena *arena, const Frame *fram
     return found.module ? found : (Definition){frame->module, name};
 }
 
-// `is_from_function`: the name is used in a function of that module, so it may be an inner one's.
+// `is_from_function`: the name is used in a function of that module, so it may name an inner
+// function.
 static Callee callee_of(NameResolver *resolver, Definition found, bool is_from_function)
 {
     if (!found.module)
@@ -92,7 +93,8 @@ Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *na
 {
     SCRATCH(scratch, resolver->graph->arena);
     Definition found = define(resolver, scratch, frame, name, 0);
-    // The check of imports has no use for a guess, which any method of another object is.
+    // A method of any object but `self` would be a guess, and the check of imports takes no
+    // guesses.
     if (frame->enters_any_package && found.module && strchr(found.name, '.') &&
         !str_starts(found.name, "self."))
         return (Callee){0};
@@ -156,7 +158,7 @@ typedef struct {
 
 static void trace(Tracer *tracer, const Frame *frame, const Strings *words, int depth);
 
-// True if the function has the name for a variable of its own.
+// True if the name is a parameter or a local variable of the function.
 static bool trace_local(Tracer *tracer, const Frame *frame, const char *name, int depth)
 {
     const char *head = first_part(tracer->arena, name);

@@ -3,8 +3,8 @@
 
 #include "plan/python_names.h"
 
-// Reads the outlines of the packages' tops, of the modules that their bodies import, and so on,
-// in the packages that may lead to a GPU.
+// Reads the outlines of the packages' top-level modules, of the modules that those import, and so
+// on, in the packages that may lead to a GPU.
 void read_imported_modules(NameResolver *resolver, const PackageNodes *nodes);
 // The same for one module that has not been read, and what it is sure to import from any package.
 void read_sure_imports(NameResolver *resolver, PythonModule *module);

@@ -227,7 +227,7 @@ static bool is_reached(Lister *lister, const PythonStep *step)
     return reach_in(lister->resolver, &lister->frame, outer) == ANSWER_YES;
 }
 
-// For a step of a handler: the suspect that would bring that handler to run, or NULL.
+// For a step in an `except` block: the suspect import that would make the block run, or NULL.
 static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
 {
     if (step->branch != BRANCH_HANDLER || !is_sure_in_branch(lister, step))

@@ -12,7 +12,8 @@ static bool is_nvrtc(const LoadedFile *file)
     return file && file->binary && str_equal(file->binary->library.name, "nvrtc");
 }
 
-// NVRTC opens them by name, and a package that preloads NVRTC takes them from beside it.
+// NVRTC opens libnvrtc-builtins by name. A package that preloads NVRTC also preloads the builtins
+// from the same folder.
 static bool finds_builtins(const Places *places, CachedFile *nvrtc, const ToolUse *use)
 {
     Arena *arena = places->graph->arena;
@@ -29,7 +30,7 @@ static void read_nvcc(const Places *places, NvccCall call, ToolUse *use)
     const PackageGraph *graph = places->graph;
     call.path = program_folders(graph->environment);
     call.host_variable = use->rule.host_variable ? use->rule.host_variable : "CC";
-    call.reads_programs = use->rule.need >= NEED_FEATURE; // spares every torch install the time
+    call.reads_programs = use->rule.need >= NEED_FEATURE; // too slow for every install of torch
     NvccParts *parts = nvcc_parts_read(graph->files, use->path, use->compiler.version, &call);
     parts->host.belongs_to_system =
         parts->host.path && is_systems_file(graph->environment, parts->host.path);

@@ -9,12 +9,12 @@
 // `entries` hold the NVRTC for a rule that has no places. `call` is for an nvcc among them.
 ToolUses find_tools_of(const Places *places, const ToolRules *rules, const EntryPoints *entries,
                        NvccCall call);
-// Those that its profile lists. `entries` are the package's own, after loading. With
-// `only_its_own`, whatever the package leaves to others is not looked for.
+// The tools that the package's profile lists. `entries` are the package's own, after loading. With
+// `only_its_own`, the tools that it leaves to other packages are not sought.
 ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPoints *entries,
                     bool only_its_own);
-// The NVRTC that a file of this entry calls, if there is one. `has_kernels`: its package has some
-// of its own, and so can do without compiling.
+// The NVRTC that a file of this entry calls, if there is one. `has_kernels`: the package has
+// kernels of its own, and so can do without compiling.
 ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_kernels);
 
 // plan/compiling.c
@@ -24,7 +24,7 @@ void note_compiling(NameResolver *resolver, PackageNode *node);
 
 // builders.c
 
-// The entry point of one builder, which stands for it as a package's does.
+// An entry point that stands for one builder, as others stand for packages.
 EntryPoint plan_build(const Places *places, Builder builder, const BuildProject *project);
-// What torch.utils.cpp_extension.load() takes. The first is nvcc.
+// The tools that torch.utils.cpp_extension.load() needs. The first is nvcc.
 ToolRules torch_load_tools(Arena *arena);

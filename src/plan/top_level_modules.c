@@ -1,4 +1,4 @@
-// Finds each package's top-level modules, or tops: the folders and files where an import begins.
+// Finds each package's top-level modules: the folders and files where an import begins.
 #include "plan/graph.h"
 
 #include <string.h>
@@ -61,7 +61,7 @@ static const char *top_of_file(const PackageGraph *graph, const SiteFile *file)
     }
     if (!strchr(rest, '/'))
         return file->path;
-    const char *own = path_folder(arena, file->path); // a namespace, if it has Python
+    const char *own = path_folder(arena, file->path); // a namespace package, if it has Python
     return sources_below(graph->modules, own).count ? own : NULL;
 }
 

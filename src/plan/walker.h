@@ -7,10 +7,10 @@
 // In a walk of all sources every function is run by itself. A call is then followed only if it
 // may add something: it loads, it reaches a load with its arguments, or it names a native file.
 typedef struct {
-    Map callees;    // the last parts of their names
+    Map callees;    // the last parts of the names of such functions
     Map searched;   // the same, without the methods
     Map file_names; // "libops.so", "libops" and "ops"
-    Strings words;  // of such calls, that have not been searched for yet
+    Strings words;  // words of such calls that have not been searched for yet
 } CallFilter;
 
 typedef struct {
@@ -20,10 +20,10 @@ typedef struct {
     const PackageNode *node;
     bool follows_imports, is_secondary;
     const CallFilter *filter; // NULL: every call is followed
-    bool needs_arguments;     // a load has depended on those of the outermost function
+    bool needs_arguments;     // a load has depended on the outermost function's arguments
     ImportTrace trace;
     Map unguarded;
-    Map functions, files, packages; // what has been done, and how surely
+    Map functions, files, packages; // those that have been walked, and how surely
     VEC(uint8_t) modules;           // the same by number: 0, or 1 + the sureness
     size_t steps, loading_calls;
     int depth;
@@ -31,7 +31,7 @@ typedef struct {
 } Walker;
 
 void walk_module(Walker *walker, PythonModule *module, Guard guard);
-// Returns whether it came to a loading call.
+// Returns whether the walk reached a loading call.
 bool walk_function(Walker *walker, Callee callee, const Frame *caller, const PythonStep *call,
                    Guard guard);
 ImportTrace finish_walk(Walker *walker);

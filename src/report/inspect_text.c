@@ -162,12 +162,12 @@ static const char *drivers_text(Arena *arena, const Judgement *gpu)
                 : str_format(arena, "%s or later", lowest);
 }
 
-// The GPUs on which it fails share one line, so that the rest stand out.
+// The GPUs on which the input fails share one line, so that the rest stand out.
 static void write_gpus(Page *page, const Judgements *gpus)
 {
     Arena *arena = page->arena;
     Strings failing = {0};
-    bool has_drivers = gpu_vendor(&gpus->items[0].gpu) == VENDOR_NVIDIA; // which come first
+    bool has_drivers = gpu_vendor(&gpus->items[0].gpu) == VENDOR_NVIDIA; // NVIDIA's come first
     page_add(page, STYLE_BOLD, "%-9s%-12s%-25s%s", "GPU", "generation", "such as",
              has_drivers ? "verdict  driver" : "verdict");
     page_end_line(page);

@@ -59,7 +59,8 @@ static void read_imports(CodeScan *scan, const ElfSymbols *symbols, const ElfDyn
         binary->has_amd_code |= vendor && str_equal(name, "__hipRegisterFatBinary");
         binary->uses_gpu_library |=
             is_gpu_function || vendor || (scan->names_gpu_library && str_equal(name, "dlopen"));
-        // libcuda has no symbol versions, so a versioned import comes from a stand-in for it.
+        // libcuda has no symbol versions, so an import with a version is meant for some other
+        // library.
         if (is_gpu_function && !elf_symbol_is_versioned(dynamic, symbol) &&
             driver_symbol_level(name).count)
             PUSH(scan->arena, &binary->driver_imports, str_copy(scan->arena, name));
@@ -80,8 +81,9 @@ static const Error *open_host_elf(Arena *arena, Source bytes, Elf *elf, ElfDynam
     return elf_dynamic_read(arena, elf, dynamic);
 }
 
-// NumPy's headers put these texts in. Those of NumPy 2 add the new name of its core, and their
-// code works with either. The third text is import_array()'s, which ends a module's start.
+// NumPy's headers compile these texts into a module. NumPy 2's headers add "numpy._core", and such
+// a module works with NumPy 1 and 2. The third text is from import_array(), whose failure stops the
+// module's import.
 static void read_numpy_use(Arena *arena, const Elf *elf, const ElfSymbols *symbols, Binary *binary)
 {
     enum { MAX_SEARCHED_BYTES = 16 << 20 };
@@ -103,7 +105,7 @@ static void read_numpy_use(Arena *arena, const Elf *elf, const ElfSymbols *symbo
     binary->imports_numpy |= found[2];
 }
 
-// A whole file, or one member of a static library.
+// Reads a whole ELF file, or one member of a static library.
 static const Error *read_opened(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic)
 {
     Binary *binary = scan->binary;
@@ -130,7 +132,7 @@ static const Error *read_opened(CodeScan *scan, const Elf *elf, const ElfDynamic
     binary->has_amd_code |= images && scan->called & VENDOR_AMD;
     if (scan->registers_with_gomp && !scan->member)
         mark_gcc_helpers(binary);
-    // The marker is also in the shared runtime.
+    // The shared libcudart has the marker too, and is not a static copy.
     if (scan->has_cudart_marker && (scan->member || !str_equal(binary->library.name, "cudart"))) {
         binary->has_static_cudart = true;
         binary->static_cudart = cudart_version(scratch, elf);
@@ -254,7 +256,8 @@ static const Error *read_by_type(CodeScan *scan, Source file, bool may_be_ptx)
     }
 }
 
-// The surest sign decides: a ROCm build may hold stray PTX, or call a function named like CUDA's.
+// The strongest evidence decides: a ROCm build may hold stray PTX, or call a function named like
+// CUDA's.
 static Vendors vendors_of(const CodeScan *scan)
 {
     const Binary *binary = scan->binary;
@@ -279,7 +282,7 @@ static const Error *finish(const CodeScan *scan, Source file, const Error *error
         find_kernel_files(arena, binary);
         binary->code_sets = code_sets_of(arena, binary);
         sample_toolkits(arena, file, binary);
-        if (binary->static_cudart.count == 1) // its cubins tell the minor
+        if (binary->static_cudart.count == 1) // the binary's cubins give the minor version
             binary->static_cudart = version_max(binary->static_cudart, binary_toolkit(binary));
     }
     TRY(source_failure(arena, file));

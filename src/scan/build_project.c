@@ -96,7 +96,7 @@ static const char *block_of(Arena *arena, const char *code, const char *name, co
     return str_slice(arena, start, strcspn(start, end));
 }
 
-// Each row is like '12.4': ((7, 0), (17, 0)), where the last pair is the first that is refused.
+// Each row is like '12.4': ((7, 0), (17, 0)). The last pair is the first clang that torch refuses.
 static ClangLimits read_clang_limits(Arena *arena, const char *table)
 {
     ClangLimits limits = {0};

@@ -10,9 +10,9 @@ typedef enum { BUILDER_NVCC, BUILDER_CMAKE, BUILDER_TORCH } Builder;
 typedef struct BuildProject {
     bool names_builder;
     Builder builder;
-    bool chooses_targets; // its setup.py does, in place of TORCH_CUDA_ARCH_LIST
-    bool ignores_list;    // its setup.py gives nvcc targets, so that torch does not read that list
-    const char *cmake_targets; // that its CMakeLists.txt always sets, as "80;90"; may be NULL
+    bool chooses_targets; // its setup.py chooses them, ignoring TORCH_CUDA_ARCH_LIST
+    bool ignores_list;    // its setup.py passes targets to nvcc, so torch ignores that variable
+    const char *cmake_targets; // the list that CMakeLists.txt always sets, as "80;90"; may be NULL
     NamedTargets named;
 } BuildProject;
 

@@ -39,7 +39,7 @@ static const char *find_file(const Environment *environment, const char *folder,
     return NULL;
 }
 
-// A native file of the framework. One that only the GPU build has is preferred.
+// Any native file of the framework, preferring one that only its GPU build has.
 static const SiteFile *own_file(const Environment *environment, const char *top,
                                 const char *gpu_file)
 {
@@ -54,7 +54,8 @@ static const SiteFile *own_file(const Environment *environment, const char *top,
     return found;
 }
 
-// JAX has the major in a folder's name, and recent TensorFlow only in the wheels that it asks for.
+// The CUDA major of a framework that does not record it. JAX has it in a folder's name, and recent
+// TensorFlow only in the names of the wheels that it requires.
 static Version cuda_by_names(const Package *package, const char *gpu_file)
 {
     const char *label = gpu_file ? strstr(path_name(gpu_file), "_cuda") : NULL;
@@ -67,7 +68,8 @@ static Version cuda_by_names(const Package *package, const char *gpu_file)
     return (Version){0};
 }
 
-// conda's builds have the header under the prefix, and old wheels have the version in a library.
+// The cuDNN version is in a header, which conda's builds keep under the prefix. Old wheels have the
+// version only in a library.
 static Version cudnn_built_with(const Environment *environment, FileCache *files,
                                 const CudnnCheck *check, const char *top)
 {
@@ -89,7 +91,7 @@ static Version cudnn_built_with(const Environment *environment, FileCache *files
     return version;
 }
 
-// A build's own cuDNN is the oldest that its wheel asks for, with whichever extra.
+// The cuDNN that a framework was built with is the oldest that its wheel requires, under any extra.
 static Version lowest_asked_for(const Environment *environment, const CudnnCheck *check)
 {
     EACH (package, &environment->packages) {
@@ -193,7 +195,7 @@ static bool read_framework(Environment *environment, FileCache *files, const Pro
             : NULL;
     const char *gpu_file = find_file(environment, installed->folder, &layout->gpu_files);
     const SiteFile *file = own_file(environment, top, gpu_file);
-    // With no record, only a file that a GPU build would have can tell which build this is.
+    // Without a build record, only the files of a GPU build can tell a GPU build from a CPU one.
     bool lacks_gpu_file = layout->gpu_files.count && general->gpu_advice;
     if (!text && !(file && (gpu_file || lacks_gpu_file)))
         return false;

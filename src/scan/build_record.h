@@ -5,12 +5,12 @@
 #include "scan/file_cache.h"
 
 typedef struct {
-    const char *folder;      // the entry of sys.path that it is in
+    const char *folder;      // the entry of sys.path that holds the framework
     Package *package;        // with its build record and its profile filled in
     Version cudnn_floor;     // the lowest cuDNN that the framework accepts; may be not known
     bool uses_wheels;        // this release loads libraries from NVIDIA's wheels itself
     Strings wheel_libraries; // globs for the libraries that must then be in those wheels
-    Strings named_libraries; // those, and the ones that it loads only if they are there
+    Strings named_libraries; // the same, plus the libraries that are loaded only if present
 } InstalledFramework;
 
 typedef VEC(InstalledFramework) InstalledFrameworks;

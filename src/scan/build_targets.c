@@ -12,7 +12,7 @@
 
 enum { MAX_NAMED_TARGETS = 1024 };
 
-// `like` gives all but the target. A word that is no target adds nothing.
+// Adds a copy of `like` with the target that `word` names, if it names one.
 static void add_named(Arena *arena, const char *word, Dialect dialect, NamedTarget like,
                       NamedTargets *named)
 {
@@ -44,8 +44,8 @@ static bool has_condition(const Strings *words)
     return false;
 }
 
-// The values of each set(CMAKE_CUDA_ARCHITECTURES ...). One that is outside every block, and is all
-// that the script says of architectures, is the build's list.
+// Reads each set(CMAKE_CUDA_ARCHITECTURES ...). It is known to be the build's list only if it is
+// outside every block and is the script's only mention of architectures.
 static void read_cmake_lists(Arena *arena, const char *script, const char *code,
                              BuildProject *project)
 {
@@ -127,7 +127,7 @@ TargetList *target_list_read(FileCache *files, const char *variable, Dialect dia
     const char *text =
         variable && !project->ignores_list ? host_variable(files->host, variable) : NULL;
     TargetList *list = arena_copy(arena, &(TargetList){variable, .known = known}, sizeof *list);
-    // /dev/nvidiactl would not tell: libcuda makes that node even where there is no GPU.
+    // /dev/nvidiactl proves nothing: libcuda makes that node even where there is no GPU.
     list->has_local_gpu = host_list(arena, files->host, "/proc/driver/nvidia/gpus", "*").count ||
                           host_list(arena, files->host, "/dev", "dxg").count;
     EACH (named, &project->named)

@@ -44,8 +44,8 @@ static const Entry *find_target(const Container *container, Target target)
     return NULL;
 }
 
-// A device link keeps only cubins. For another GPU the driver links its inputs again, which it
-// can do from the PTX that all of them have.
+// A device link keeps only cubins. For another GPU the driver links the inputs again, so it needs
+// PTX that every input has.
 static CodeSet ptx_shared_by_relocatable(Arena *arena, const Binary *binary)
 {
     CodeSet shared = {0};
@@ -90,8 +90,8 @@ static void write_key(Text *key, const CodeSet *set)
     }
 }
 
-// Bare cubins and PTX, which a program loads itself. It chooses among them, so one that fits is
-// enough.
+// Cubins and PTX with no container. The program chooses among them itself, so one that fits the GPU
+// is enough.
 static void add_bare_set(Arena *arena, const Binary *binary, Vendor vendor, CodeSets *sets)
 {
     CodeSet set = {0};
@@ -166,7 +166,8 @@ CodeSets code_sets_of(Arena *arena, const Binary *binary)
     CodeSets sets = {0};
     EACH (set, &sorter.sets)
         PUSH(arena, &sets, **set);
-    // Beside containers, or in the vendors' libraries, bare pieces are special cases for some GPUs.
+    // Bare cubins and PTX are ignored in a file that has containers, and in vendors' libraries.
+    // There they are only special cases for some GPUs.
     if (!sets.count && !binary->library.name) {
         add_bare_set(arena, binary, VENDOR_NVIDIA, &sets);
         add_bare_set(arena, binary, VENDOR_AMD, &sets);

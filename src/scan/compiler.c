@@ -22,7 +22,8 @@ typedef struct {
     CompilerKind program;
 } Clue;
 
-// The sm_NN strings would mislead: ptxas 13 still holds sm_50, and refuses it.
+// Targets are read from the lto_NN and compute_NN strings. The sm_NN strings would mislead: ptxas
+// 13 still holds "sm_50", and refuses that target.
 #define BANNER "Cuda compilation tools, release "
 static const struct {
     CompilerKind kind;
@@ -35,7 +36,7 @@ static const struct {
     {COMPILER_NVJITLINK, "__nvJitLinkCreate_12_0", {{BANNER, CLUE_BANNER}, {"lto_", CLUE_TARGET}}},
     {COMPILER_NVJITLINK, "nvJitLinkCreate", {{BANNER, CLUE_BANNER}, {"lto_", CLUE_TARGET}}},
     {COMPILER_NVVM, "nvvmCompileProgram", {{BANNER, CLUE_BANNER}, {"compute_", CLUE_TARGET}}},
-    // A program is what it first calls itself: nvlink holds a whole ptxas further on.
+    // The first of these titles names the program: nvlink holds a whole ptxas further on.
     {COMPILER_NONE,
      NULL,
      {{BANNER, CLUE_BANNER},
@@ -138,7 +139,7 @@ static Reader reader_for(Arena *arena, const Elf *elf, const ElfDynamic *dynamic
     return reader;
 }
 
-// Compilers go on accepting a Jetson after its own last release, for as long as its generation.
+// A compiler accepts a Jetson's target until it drops the Jetson's whole generation.
 static bool release_has_dropped(Version release, const ArchInfo *info)
 {
     info = info && info->tegra ? arch_info(arch_major(info->arch) * 10) : info;
@@ -146,7 +147,8 @@ static bool release_has_dropped(Version release, const ArchInfo *info)
            version_compare_shared(release, info->last_toolkit) > 0;
 }
 
-// The old releases that need this know the Jetsons only on Arm.
+// The targets of an old release whose files do not list them. Such a release knows the Jetsons only
+// on Arm.
 static Targets targets_of_release(Arena *arena, Version release, CodeKind kind, bool is_arm)
 {
     Targets targets = {0};

@@ -14,12 +14,12 @@
 #include "io/workers.h"
 #include "tables/libraries.h"
 
-// Of entries and embedded sections, false starts included. The most seen is 100,000.
+// Counts entries and embedded sections, false starts included. The largest real file has 100,000.
 enum { MAX_HEADERS = 4 << 20 };
 
 enum { FATBIN_PADDING = 64, NAME_BYTES = 48, BUNDLE_ALIGNMENT = 4096 };
 
-// After these come the texts of the other GPU APIs.
+// Indexes of the needles. Those of the other GPU APIs begin at FOUND_API.
 enum {
     FOUND_FATBIN,
     FOUND_ELF,
@@ -31,7 +31,7 @@ enum {
     FOUND_API
 };
 
-// A static cudart shows by "/cudart.shm.", and on Windows by "cuGetExportTable".
+// A static cudart is recognised by "/cudart.shm.", and on Windows by "cuGetExportTable".
 static const Needle linux_needles[] = {
     [FOUND_FATBIN] = NEEDLE(FATBIN_MAGIC), [FOUND_ELF] = NEEDLE("\177ELF"),
     [FOUND_PTX] = NEEDLE(".version"),      [FOUND_CUDART] = NEEDLE("/cudart.shm."),
@@ -39,7 +39,7 @@ static const Needle linux_needles[] = {
     [FOUND_NVCC] = NEEDLE("nvcc"),
 };
 
-// The first four mean the same.
+// The first four have the same indexes as in linux_needles.
 static const Needle windows_needles[] = {NEEDLE(FATBIN_MAGIC), NEEDLE("\177ELF"),
                                          NEEDLE(".version"), NEEDLE("cuGetExportTable"),
                                          NEEDLE(".dll")};
@@ -182,7 +182,7 @@ static uint64_t take_ptx(CodeScan *scan, const char *section, Source bytes)
     uint64_t size = search_next(&search) ? 1 + search.found_at : bytes.size;
     scan->headers_read += 16;
     scan_add_bare(scan, section, source_slice(bytes, 0, size), form);
-    // With no kernel, it can only be linked to other code.
+    // PTX that has no kernel can only be linked to other code.
     search = search_begin(scratch, source_slice(bytes, 0, size), &kernel, 1);
     scan->binary->containers.items[scan->binary->containers.count - 1].relocatable =
         !search_next(&search);
@@ -209,7 +209,8 @@ static void take_library_name(CodeScan *scan, Source bytes)
         add_library_name(scan, name);
 }
 
-// The names of its imports lie in the same data, and so does its own.
+// Notes a DLL that the file may open by name. The file's own name and those of its imports lie in
+// the same data, and are skipped.
 static void take_dll_name(CodeScan *scan, Source data, uint64_t ending_at)
 {
     char text[NAME_BYTES + 1] = "";
@@ -298,7 +299,7 @@ void scan_mark_linked(CodeScan *scan, Source bytes)
             container->device_linked = true;
 }
 
-// Only its registration wrapper tells the output of a device link from any other container.
+// The output of a device link differs from other containers only in its registration wrapper.
 static void mark_device_linked(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic)
 {
     enum { MAX_LINKS = 64 };

@@ -10,9 +10,9 @@ typedef struct {
     const char *member; // of a static library, while one is read
     bool has_cudart_marker, names_gpu_library;
     bool registers_with_gomp;
-    bool names_drivers_runtime; // the DLL to which the runtime of CUDA 13 leaves its work
+    bool names_drivers_runtime; // the DLL that does the work of CUDA 13's runtime
     uint64_t headers_read;
-    Vendors called; // whose functions it imports
+    Vendors called; // the vendors whose functions the file imports
 } CodeScan;
 
 // A section or file that holds nothing but fatbin containers.
@@ -21,7 +21,7 @@ const Error *scan_fatbins(CodeScan *scan, const char *section, Source bytes);
 const Error *scan_bundles(CodeScan *scan, const char *section, Source bytes);
 // Ordinary data, which may hold anything. `section` may be NULL.
 const Error *scan_data(CodeScan *scan, const char *section, Source bytes);
-// Takes the container that starts there for the output of a device link.
+// Marks the container at the start of `bytes` as the output of a device link.
 void scan_mark_linked(CodeScan *scan, Source bytes);
 const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic);
 // Copies what `container` points at, which may be scratch memory.

@@ -15,13 +15,14 @@ typedef struct {
     SiteTops site;
 } Reading;
 
-// The walks are the longer jobs, so they go first.
+// Walking a folder takes longer than reading a record, so the walks go first.
 static void read_job(Arena *arena, void *context, size_t index)
 {
     Reading *reading = context;
-    size_t walks = reading->site.tops.count;
+    size_t walks = reading->site.top_level_modules.count;
     if (index < walks)
-        site_top_walk(arena, reading->environment->host, &reading->site.tops.items[index]);
+        site_top_walk(arena, reading->environment->host,
+                      &reading->site.top_level_modules.items[index]);
     else
         package_record_read(arena, reading->environment, &reading->records.items[index - walks]);
 }
@@ -146,11 +147,11 @@ void environment_read(Environment *environment)
         if (!environment->is_conda_package)
             add_records(&reading, *folder, "*.@(dist|egg)-info");
     run_jobs(arena, environment->host, read_job, &reading,
-             reading.site.tops.count + reading.records.count);
+             reading.site.top_level_modules.count + reading.records.count);
     EACH (record, &reading.records)
         register_record(environment, record);
     APPEND(arena, &environment->unread, &reading.site.unread);
-    EACH (top, &reading.site.tops)
+    EACH (top, &reading.site.top_level_modules)
         add_walked(environment, top);
     environment->module_path = reading.site.module_path;
     environment->has_unknown_folder = reading.site.has_unknown_folder;
@@ -195,7 +196,7 @@ Package *environment_owner(Environment *environment, const char *path)
                      : environment_package(environment, path_stem(environment->arena, name), NULL);
 }
 
-// The size usually tells whose copy is there; only if it does not is the file hashed.
+// Finds which package's copy of a file is on disk. The size usually decides; if not, the hash does.
 static const Claim *claim_on_disk(Arena *arena, const Claim *claims, const Binary *binary)
 {
     SCRATCH(scratch, arena);

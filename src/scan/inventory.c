@@ -24,7 +24,7 @@ static bool named_like_a_foreign_binary(const char *path)
     return glob_matches("*.@(exe|dylib|whl|conda)", path_name(path));
 }
 
-// Most files in a folder are not binaries, and nothing is wrong with them.
+// Most files in a folder are not binaries, so an error matters only for a file that looks like one.
 static bool is_worth_reporting(Arena *arena, const Binary *binary, const Error *error)
 {
     if (error->code == ERROR_NOT_A_BINARY)

@@ -104,7 +104,7 @@ static uint64_t unpacked_bytes(const Entry *entry)
     return entry->form.compression == COMPRESSION_NONE ? 0 : entry->plain_size;
 }
 
-// If the small samples of a vendor's library all agree, its large ones are taken to agree too.
+// If a vendor's library has the same toolkit in all its small cubins, the large ones are not read.
 void sample_toolkits(Arena *arena, Source file, Binary *binary)
 {
     CodeSets sets = {binary->code_sets.items, MIN(binary->code_sets.count, MAX_SAMPLED_SETS)};
@@ -197,8 +197,8 @@ typedef struct {
     Map answers; // a set's address -> whether it has kernels
 } Memory;
 
-// Unpacking a whole cubin may take a hundred times as long as its start. The start has the
-// sections' names, and only a kernel has a section for shared memory.
+// Looks only at the start of a payload, as unpacking a whole cubin may take a hundred times as
+// long. The start has the sections' names, and only a kernel has a section for shared memory.
 static bool start_shows_a_kernel(Arena *arena, Source file, const Entry *entry)
 {
     static const char section[] = "\0.nv.shared._Z";

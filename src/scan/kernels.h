@@ -9,9 +9,9 @@ void sample_toolkits(Arena *arena, Source file, Binary *binary);
 // Every kernel, sorted by name. Payloads in a form that we do not decode are left out, and a
 // damaged one is an error.
 const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels);
-// The two questions of KernelLookup, asked of a file's bytes.
+// KernelLookup's two functions, for a file whose bytes can be read.
 bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set);
 void name_kernels_of(Arena *arena, const Binary *binary, const CodeSet *set, size_t most,
                      Strings *names);
-// Answers from the files themselves, and remembers in `arena`.
+// A lookup that reads the files themselves, and caches its answers in `arena`.
 KernelLookup kernel_lookup_from_files(Arena *arena);

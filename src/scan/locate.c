@@ -63,8 +63,8 @@ static void add_site_folders(Environment *environment, const char *settings)
     }
 }
 
-// A venv's settings say who made it. Returns the prefix of the Python whose packages it sees: its
-// base's, its own if it is no venv, or NULL.
+// Reads the installer and the home from pyvenv.cfg. Returns the prefix of the Python whose packages
+// the environment sees: its base's, its own if it is no venv, or NULL.
 static const char *take_venv_settings(Environment *environment, const char *text)
 {
     Arena *arena = environment->arena;
@@ -109,8 +109,8 @@ static void take_lone_site_folder(Environment *environment, const char *folder)
     environment->module_platform = module_platform_of(environment);
 }
 
-// Recognises a folder that `pip install --target` filled. If it is above `path`, it must have the
-// subfolder that leads there.
+// Recognises a folder that `pip install --target` filled. If the user named something below it, the
+// child `below` that leads there must be a package or a native module.
 static bool holds_records(const Environment *environment, const char *folder, const char *below)
 {
     Arena *arena = environment->arena;

@@ -13,8 +13,8 @@ const char *active_environment(const Host *host);
 
 // search_path.c
 
-// Fills in `search_path`, and `python` if a folder's name tells it. `base_prefix` is that of the
-// Python whose packages are seen too; NULL for a venv that keeps to itself.
+// Fills in `search_path`, and `python` if a folder's name gives it. `base_prefix` is the prefix of
+// the Python whose packages are visible too; NULL for an isolated venv.
 void find_search_path(Environment *environment, const char *base_prefix);
 // For a site-packages that belongs to no venv: the prefix of the Python that reads it, or NULL.
 const char *base_prefix_of(const Environment *environment, const char *site_folder);
@@ -23,7 +23,7 @@ const char *base_prefix_of(const Environment *environment, const char *site_fold
 
 // The environment must have a site folder.
 PythonPlatform python_platform_of(const Environment *environment);
-// What follows the release in the names of its native modules. NULL if that is not known.
+// The end of a native module's tag, such as "x86_64-linux-gnu". NULL if it is not known.
 const char *module_platform_of(const Environment *environment);
 
 // ld_conf.c

@@ -52,7 +52,7 @@ const char *files_preload_list(Arena *arena, const FileCache *files)
     return host_read_text(arena, files->host, "/etc/ld.so.preload", MAX_BYTES);
 }
 
-// As ldconfig would list them, which the container runtime runs once it has added the driver.
+// The cache that ldconfig would write. The container runtime runs ldconfig after adding the driver.
 static LdCache configured_libraries(FileCache *files)
 {
     Arena *arena = files->arena;

@@ -75,7 +75,7 @@ static void apply_setting(Reader *reader, const char *line)
         map_put(arena, &reader->settings, name, value);
 }
 
-// nvcc reads the file beside the name that it was started by, so a link to it finds none.
+// nvcc reads nvcc.profile beside the path that it was started by, so a link to nvcc finds none.
 static void read_settings(Reader *reader, const char *nvcc)
 {
     Arena *arena = reader->arena;
@@ -260,8 +260,9 @@ static void read_headers(Reader *reader)
         !has_flag(reader, "CCCL_DISABLE_CTK_COMPATIBILITY_CHECK");
 }
 
-// glibc 2.41 added cospi, and 2.42 rsqrt. It declares them noexcept, and C++ refuses a CUDA header
-// that declares them without. Users patch that header, so its text decides and not its release.
+// glibc 2.41 added cospi, and 2.42 rsqrt. glibc declares them noexcept, and C++ refuses a CUDA
+// header that declares them without. Users patch that header, so its text decides and not its
+// release.
 static const char *clashing_function(Reader *reader, const char *math_header)
 {
     static const char *const functions[] = {"cospi", "rsqrt"};

@@ -1,5 +1,5 @@
-// Where a file's facts come from: its bytes, or what was saved of them. Each has one reader, and
-// both fill the same records, so nothing above this folder can tell them apart.
+// Where a file's facts come from: its bytes, or a facts file. Each origin has one reader, and both
+// readers fill the same records, so no code above this folder can tell them apart.
 #pragma once
 
 #include "facts/saved.h"

@@ -75,7 +75,8 @@ static void read_installer(Arena *arena, const Environment *environment, Package
     record->package.installer = is_pip  ? INSTALLER_PIP
                                 : is_uv ? INSTALLER_UV
                                         : environment->installer;
-    // uv marks every package, and conda keeps the mark of the machine that built it.
+    // Only pip's REQUESTED means anything: uv marks every package, and a conda package keeps the
+    // mark from the machine that built it.
     record->package.is_requested =
         is_pip && host_has_file(arena, host, path_join(arena, record->path, "REQUESTED"));
 }

@@ -267,8 +267,8 @@ static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name
     ModuleLookup lookup = look_up_module_in(finder, &finder->search_path, name);
     if (lookup.module || lookup.exists != ANSWER_NO)
         return lookup;
-    if (find_module_in(finder, &standard,
-                       name)) // as `test` is, or one that is newer than the table
+    // The table lacks `test`, and any module that is newer than it.
+    if (find_module_in(finder, &standard, name))
         return (ModuleLookup){ANSWER_YES};
     if (is_standard == ANSWER_UNSURE)
         return (ModuleLookup){ANSWER_UNSURE, .reason = "the release of Python is not known"};
@@ -327,7 +327,7 @@ bool is_in_standard_library(const ModuleFinder *finder, const PythonModule *modu
     return below && below == relative_path(finder, module->path);
 }
 
-// It lies beside the real interpreter, which a venv names as its home.
+// The standard library lies beside the real interpreter, whose folder a venv calls its home.
 static const char *find_standard_folder(const Environment *environment)
 {
     Arena *arena = environment->arena;

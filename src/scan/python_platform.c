@@ -14,7 +14,7 @@ static bool open_inner(Arena *arena, const Host *host, const char *inner, Source
     return outer && !outer_open(arena, arena, host, outer, file);
 }
 
-// From libc's banner, since a release need not add a symbol version.
+// Reads the release from the banner in libc, since not every release adds a symbol version.
 static Version glibc_beside(Arena *arena, const Host *host, const char *loader)
 {
     static const Needle banner = NEEDLE("release version ");
@@ -53,7 +53,7 @@ static const char *read_interpreter(Arena *arena, const Environment *environment
     return str_copy(arena, loader);
 }
 
-// A Python for musl has used both "-gnu" and "-musl", by its release and its builder.
+// NULL for musl, whose Pythons have used both "-gnu" and "-musl".
 const char *module_platform_of(const Environment *environment)
 {
     SCRATCH(scratch, environment->arena);

@@ -71,7 +71,8 @@ static void read_function(SourceReader *reader, PythonFunction *function)
     outline_function(reader->arena, outline, function, text_of(reader, &function->text));
 }
 
-// The planner is likely to ask for these, and their text is at hand.
+// Reads the functions that the module's body calls: the planner is likely to ask for them, and
+// their text is at hand.
 static void read_called_functions(SourceReader *reader)
 {
     Outline *outline = reader->module->outline;

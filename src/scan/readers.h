@@ -12,7 +12,7 @@
 // binary.c
 
 // `binary` comes with its path and name set. An error's message does not name the file.
-// `may_be_ptx` costs a larger first read, so a folder's files are not all asked.
+// `may_be_ptx` costs a larger first read, so it is not set for every file of a folder.
 const Error *binary_read(Arena *arena, bool may_be_ptx, Binary *binary);
 // The same for a host ELF file whose symbols the caller has read already.
 const Error *binary_read_opened(Arena *arena, const Elf *elf, const ElfDynamic *dynamic,
@@ -41,7 +41,7 @@ Version compiler_release(Arena *arena, Source file);
 
 // rocblas_files.c
 
-// If the binary is rocBLAS, looks where that does, from its own folder.
+// If the binary is rocBLAS, finds its kernel files as rocBLAS does, starting from its own folder.
 void find_kernel_files(Arena *arena, Binary *binary);
 // `host` is as for io/files.h.
 KernelFiles rocblas_files_in(Arena *arena, const Host *host, const char *outer_folder);

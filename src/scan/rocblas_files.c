@@ -19,7 +19,8 @@ static bool is_named(const Node *node, const char *glob)
     return safe_fnmatch(glob, path_name(node->path), FNM_EXTMATCH) == 0;
 }
 
-// Each processor has an index of its own. Older releases share one, beside each one's code.
+// Each processor has an index file of its own. Older releases share one index, so there the code
+// objects name the processors.
 static void add_targets(Arena *arena, const Nodes *nodes, Targets *targets)
 {
     const char *glob = "TensileLibrary_?(lazy_)gfx*.@(dat|yaml)*";

@@ -6,6 +6,6 @@
 
 // Decompresses device code, to find each set's kernels.
 const SavedBinary *save_binary(Arena *arena, const Binary *binary);
-// The first is for before the file is scanned, and the second for after.
+// Call save_links() before the file is scanned, and save_symbols() after.
 SavedElf *save_links(Arena *arena, const CachedFile *file);
 void save_symbols(FileCache *cache, CachedFile *file, SavedElf *saved);

@@ -53,15 +53,15 @@ void site_top_walk(Arena *arena, const Host *host, SiteTop *top)
 
 static void add_top(TopFinder *finder, SiteFile place)
 {
-    PUSH(finder->arena, &finder->found.tops, {place});
+    PUSH(finder->arena, &finder->found.top_level_modules, {place});
 }
 
 // A source tree also holds builds, tests and other environments, so only its packages count.
 static void add_source_tree(TopFinder *finder, const char *folder, const char *added_by)
 {
     Arena *arena = finder->arena;
-    Strings tops = host_list(arena, finder->host, folder, "*");
-    EACH (top, &tops)
+    Strings entries = host_list(arena, finder->host, folder, "*");
+    EACH (top, &entries)
         if (is_shared_object(*top) ||
             host_has_file(arena, finder->host, path_join(arena, *top, "__init__.py")))
             add_top(finder, (SiteFile){*top, folder, added_by});
@@ -207,7 +207,7 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
     const char *text = host_read_text(arena, finder->host, path_file, MAX_PATH_FILE_BYTES);
     const char *site = path_folder(arena, path_file);
     Strings lines = str_split(arena, text ? text : "", "\r\n");
-    size_t first_top = finder->found.tops.count;
+    size_t first_top = finder->found.top_level_modules.count;
     bool has_finder = false;
     EACH (raw, &lines) {
         const char *line = str_trim(arena, *raw);
@@ -229,8 +229,8 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
     if (text && strstr(text, "import wheel_axle.runtime"))
         note_future_links(finder, path_file);
     // scikit-build-core's finder takes a package's built files from site-packages.
-    for (size_t i = first_top; has_finder && i < finder->found.tops.count; i++) {
-        const char *name = path_name(finder->found.tops.items[i].place.path);
+    for (size_t i = first_top; has_finder && i < finder->found.top_level_modules.count; i++) {
+        const char *name = path_name(finder->found.top_level_modules.items[i].place.path);
         PUSH(arena, &finder->found.editable_folders, {name, path_join(arena, site, name)});
     }
 }
@@ -238,12 +238,12 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
 static void add_site_folder(TopFinder *finder, const char *folder)
 {
     Arena *arena = finder->arena;
-    Nodes tops = {0};
+    Nodes entries = {0};
     const Error *error =
-        outer_list(arena, finder->host, host_outer_path(arena, finder->host, folder), &tops);
+        outer_list(arena, finder->host, host_outer_path(arena, finder->host, folder), &entries);
     if (error)
         PUSH(arena, &finder->found.unread, {folder, .error = error, .is_folder = true});
-    EACH (node, &tops) {
+    EACH (node, &entries) {
         const char *top = path_join(arena, folder, path_name(node->path));
         if (str_ends(top, ".pth"))
             follow_path_file(finder, top);

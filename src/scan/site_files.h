@@ -12,7 +12,7 @@ typedef struct {
 } SiteTop;
 
 typedef struct {
-    VEC(SiteTop) tops;
+    VEC(SiteTop) top_level_modules;
     Strings module_path, hooks; // these three are as in an Environment
     EditableFolders editable_folders;
     Map future_links;

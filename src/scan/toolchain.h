@@ -26,10 +26,10 @@ typedef VEC(ClangLimit) ClangLimits;
 // How a build tool calls nvcc.
 typedef struct {
     Strings path;               // the folders of PATH
-    const char *host_variable;  // whose value it passes as -ccbin; may be NULL
-    const char *flags_variable; // whose value it passes as options; may be NULL
-    unsigned lowest_gcc;        // its own limit; 0 for none
-    ClangLimits clang_limits;   // its own, which may be below nvcc's
+    const char *host_variable;  // the variable that the tool passes as -ccbin; may be NULL
+    const char *flags_variable; // the variable that the tool passes as options; may be NULL
+    unsigned lowest_gcc;        // the tool's own limit; 0 for none
+    ClangLimits clang_limits;   // the tool's own, which may be below nvcc's
     bool reads_programs;        // read the releases of cicc and ptxas too
 } NvccCall;
 

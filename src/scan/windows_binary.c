@@ -30,7 +30,8 @@ static void read_imports(CodeScan *scan, const Pe *pe, const PeImports *imports)
             PUSH(scan->arena, &binary->driver_imports, str_copy(scan->arena, *function));
 }
 
-// The toolkit's libraries end their description with it, and have a constant in "FileVersion".
+// The toolkit's DLLs end their "FileDescription" with their version. Their "FileVersion" is a
+// constant.
 static Version stated_version(Arena *arena, const Pe *pe, LibraryName name)
 {
     const char *description = pe_version_text(arena, pe, "FileDescription");
@@ -81,7 +82,8 @@ static LibraryIdentity identify(Arena *arena, const Binary *binary, const Pe *pe
     return library;
 }
 
-// movl $constant, (%rcx); xor %eax, %eax; ret. The runtime is linked last.
+// Finds cudart's version getter: movl $constant, (%rcx); xor %eax, %eax; ret. The runtime is linked
+// last, so the search starts at the end.
 static Version runtime_constant(Arena *arena, const Pe *pe)
 {
     enum { STEP = 512 * 1024 };
@@ -113,7 +115,7 @@ static void find_static_runtime(CodeScan *scan, const Pe *pe)
     if (scan->has_cudart_marker && scan->names_gpu_library && !scan->names_drivers_runtime)
         binary->static_cudart = runtime_constant(scan->arena, pe);
     if (scan->names_drivers_runtime)
-        binary->static_cudart = (Version)V1(13); // the first that leaves its work to that DLL
+        binary->static_cudart = (Version)V1(13); // the first release that uses that DLL
     binary->has_static_cudart = binary->static_cudart.count;
 }
 

@@ -9,7 +9,8 @@ Version version_completed(Version sure, Version other)
     return other.count > sure.count && version_compare_shared(sure, other) == 0 ? other : sure;
 }
 
-// A link outweighs a name that may be only one of several that are tried. Then the newest wins.
+// A linked library outweighs one that is opened by name, which may be one of several that are
+// tried. Otherwise the newest wins.
 static void add_trace(Trace *trace, Version version, bool is_linked, const char *file)
 {
     Version kept = trace->version;
@@ -37,7 +38,7 @@ static void add_library(Traces *traces, LibraryName name, bool is_linked, const 
     add_trace(&traces->components[component], version, is_linked, file);
     if (!cuda.count) {
         Version last = {0}, first = component_soname_cuda(component, name.version, &last);
-        cuda = last.count ? cuda : first; // a soname that two majors share says neither
+        cuda = last.count ? cuda : first; // a soname that two majors share gives no CUDA release
     }
     add_trace(&traces->components[COMPONENT_CUDA], cuda, is_linked && cuda.count, file);
 }
@@ -49,8 +50,9 @@ static void add_set_targets(Arena *arena, Targets *targets, const CodeSet *set)
             targets_add(arena, targets, form->target);
 }
 
-// nvcc links in an empty stub for its default target, which supports no GPU. In a file with no
-// kernels at all, or one that is yet to be linked, the code may be device functions.
+// Skips containers with no kernels, since nvcc links in an empty stub for its default target. They
+// do count if the file has no kernels at all or is not linked yet, as they may hold device
+// functions.
 static void add_targets(Arena *arena, Targets *targets, const Binary *binary)
 {
     KernelLookup lookup = kernel_lookup_from_files(arena);

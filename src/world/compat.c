@@ -12,7 +12,8 @@
 // The container runtime enables the driver in this folder by itself, where that helps.
 #define USUAL_FOLDER "/usr/local/cuda/compat"
 
-// The note holds JSON, such as {"driver": [535, 570]}.
+// Reads the driver branches that a compat driver accepts. Its ELF note holds JSON, such as
+// {"driver": [535, 570]}.
 static void read_branches(Arena *arena, const Host *host, CompatDriver *compat)
 {
     SCRATCH(scratch, arena);

@@ -97,7 +97,8 @@ void remove_package(const Environment *environment, Tree *tree, const char *key,
         remove_emptied_folders(environment, tree);
 }
 
-// Installers go by the tags in the file's name, so WHEEL's serve only a file that was renamed.
+// Installers go by the tags in the file's name. The WHEEL file's tags are used only if the name has
+// none.
 static const Error *check_tags(const Environment *environment, const char *file_name,
                                const Listed *wheel_file)
 {
@@ -168,7 +169,7 @@ static const Error *overlay_conda(const Environment *environment, Tree *tree,
                          str_slice(arena, record, strlen(record) - strlen(".json")));
     EACH (item, members) {
         const char *noarch = path_below("site-packages", item->name);
-        if (item->kind == NODE_FOLDER) // it could hide a link on disk
+        if (item->kind == NODE_FOLDER) // a folder could hide a link on disk
             continue;
         if (noarch && environment->site_folders.count)
             place_member(arena, tree, environment->site_folders.items[0], noarch, item);

@@ -80,7 +80,8 @@ const Error *world_open(Arena *arena, Arena *spool_owner, const Host *host, cons
         world->host = *archive_mount(arena, host, path, archive, &world->top);
     else if (input.saved)
         mount_saved_files(arena, &input, world);
-    // An environment that is packed with no system leaves the rest to the one that mounts it.
+    // A squashfs that holds only an environment runs on whichever system mounts it, which is
+    // unknown.
     if (archive->kind == ARCHIVE_KIND_SQUASHFS)
         world->unknowns = (Unknowns){.system = true,
                                      .vendor_libraries = true,

@@ -40,7 +40,7 @@ const Error *world_open_into(Arena *arena, Arena *spool_owner, const Host *host,
 // An environment with no package in it, on a system of which nothing is known.
 World world_empty(Arena *arena, const char *name, const PythonPlatform *platform,
                   Installer installer);
-// Adds a package to a world that world_empty() gave, and that nothing else has seen.
+// Adds a package in place, so the world must come from world_empty() and not be shared yet.
 void world_install(Arena *arena, World *world, const WorldPackage *package);
 // A copy that world_replace() may change.
 World world_fork(Arena *arena, const World *world);
