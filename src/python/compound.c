@@ -102,8 +102,7 @@ typedef struct {
     size_t from, to;
 } Tried;
 
-// Reads a handler or an `else`. Whoever resolves the tried imports may learn that it is sure to
-// run.
+// Reads a handler or an `else`, and links its steps to the tried ones. Returns whether it raises.
 static bool read_branch(Parser *parser, const Clause *clause, Block *block, Branch branch,
                         Tried tried)
 {
@@ -142,7 +141,7 @@ static void read_finally(Parser *parser, const Clause *clause, Block *block, siz
     block->writer.may_leave |= could_leave;
 }
 
-// The handlers say what the body's steps mean, so those are marked afterwards.
+// The handlers decide which errors the body swallows, so its steps are marked after they are read.
 static size_t read_try(Parser *parser, Clause clause, Block *block)
 {
     PythonSteps *steps = &parser->steps;

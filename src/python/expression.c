@@ -6,7 +6,7 @@ enum { MAX_WORDS = 96, MAX_LITERAL_BYTES = 256, MAX_CALL_TOKENS = 1024, MAX_CALL
 
 static bool is_keyword(const Token *token)
 {
-    switch (token->length) { // it is asked of every name
+    switch (token->length) { // for speed, as this runs for every name
     case 2:
         return token_is(token, "or") || token_is(token, "if") || token_is(token, "in") ||
                token_is(token, "is") || token_is(token, "as");

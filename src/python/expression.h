@@ -4,7 +4,7 @@
 #include "model/outline.h"
 #include "python/tokens.h"
 
-// Its dotted names, and those of its strings that could name a file or a module.
+// The expression's dotted names, and those of its strings that could name a file or a module.
 Strings expression_words(Arena *arena, Tokens tokens);
 // Adds a step for each call, in the order that they run. `place` gives the line and the guards.
 // `steps` grows in `list_arena`.

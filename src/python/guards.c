@@ -80,12 +80,12 @@ static Truth release_truth(char *text)
 #define SYSTEM "*(_)@(sys.platform|os.name|platform.system[(][)]?(.lower[(][)]))"
 #define OTHERS "'@(win|win32|[Ww]indows|nt|[Dd]arwin|cygwin|[Jj]ava|[Ee]mscripten|wasi)'"
 #define IS(names) SYSTEM "@(==" names "|.startswith[(]" names "[)])"
-// Each way to ask has its own word for Linux.
+// sys.platform, os.name and platform.system() each spell Linux differently.
 #define LINUX(before, after)                                                                       \
     "*(_)@(@(sys.platform|platform.system[(][)].lower[(][)])" before "'linux'|os.name" before      \
     "'posix'|platform.system[(][)]" before "'Linux')" after
 
-// Most tests are none of those that are known, which is quicker to see than to match.
+// A quick filter, since most conditions match no row of test_truth().
 static bool may_be_known(Tokens test)
 {
     bool may = test.end - test.begin == 1 && test.begin->length <= strlen("False") &&
@@ -170,7 +170,7 @@ bool is_module_probe(Tokens value)
                0);
 }
 
-// Most conditions do not end as a test of a version does, which is quicker to see than to match.
+// A quick filter, since most conditions do not end as a test of a version does.
 static bool may_test_version(Tokens test)
 {
     if (test.end - test.begin < 3)
@@ -246,7 +246,7 @@ PythonStep installation_test(Arena *arena, Tokens condition, bool holds, bool is
     return test_of_presence(arena, condition, holds);
 }
 
-// A class that is not Python's own may be any of these under another name.
+// An unknown class may be an alias of any built-in one, so it is taken to catch everything.
 static unsigned class_catches(const Token *name)
 {
     Tokens one = {name, name + 1};

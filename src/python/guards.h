@@ -31,9 +31,9 @@ Truth condition_truth(Tokens condition);
 PythonStep installation_test(Arena *arena, Tokens condition, bool holds, bool is_in_function);
 // Whether the value is true exactly if a top-level module is installed: `find_spec("triton")`.
 bool is_module_probe(Tokens value);
-// By what follows `except`.
+// The errors that a handler catches. `types` is what follows `except`.
 unsigned handler_catches(Tokens types);
-// By what follows `with`. 0 for a context that lets errors through.
+// The errors that a context swallows, or 0. `items` is what follows `with`.
 unsigned context_catches(Tokens items);
 // Whether the context is known to leave the import system alone.
 bool is_plain_context(Tokens items);

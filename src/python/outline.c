@@ -3,9 +3,9 @@
 #include "base/budget.h"
 #include "python/parser.h"
 
-// The most seen are 220,000 tokens and a few MiB.
+// The largest real files have 220,000 tokens, and outlines of a few MiB.
 enum { MAX_TOKENS = 1 << 20, MAX_OUTLINE_BYTES = 32 << 20 };
-// What reading takes, in the units of the budget.
+// The cost of reading, in the units of the budget.
 enum { COST_OF_A_TOKEN = 64, COST_OF_A_BYTE = 4 };
 
 static bool is_past_limit(const Parser *parser)

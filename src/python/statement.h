@@ -24,7 +24,7 @@ typedef struct {
     bool raises;           // the block is sure to end by raising
     bool ends_by_raising;  // its last statement raises, if that is reached
     bool may_leave;        // it holds a return, break or continue that may run
-    bool may_return;       // the first of those, which leaves a loop's own block too
+    bool may_return;       // it holds a return, which also leaves an enclosing loop
 } StepWriter;
 
 bool writer_is_full(const StepWriter *writer);
@@ -45,7 +45,7 @@ void write_captures(StepWriter *writer, Tokens head, bool binds_all);
 // The attributes that are read as a function is defined. `head` is what follows `def`.
 void write_signature_uses(StepWriter *writer, Tokens head);
 void write_uses(StepWriter *writer, Tokens expression);
-// To be called after a compound statement.
+// Call after each statement. Under `suppress`, only a block's first statement is sure to run.
 void note_statement(StepWriter *writer);
-// What follows may be left out.
+// Records a return, break or continue, after which no statement is sure to run.
 void note_leaving(StepWriter *writer, bool may_return);
