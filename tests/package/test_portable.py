@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from command import FIXTURES, ROOT
-from installed import assert_checks, assert_has_manual, assert_traces, call
+from installed import assert_checks, assert_fixes, assert_has_manual, assert_traces, call
 from release import DIST, TOOLCHAINS, only
 from toolchain import NATIVE_CPU
 
@@ -44,6 +44,7 @@ def test_tarball(prefix, tmp_path):
     (tmp_path / "link").symlink_to(prefix / "bin" / "gpuvet")
     assert_checks([tmp_path / "link"], tmp_path)
     assert_traces([tmp_path / "link"], tmp_path)
+    assert_fixes([tmp_path / "link"], tmp_path)
     assert_has_manual(prefix)
     assert (prefix / "share/licenses/gpuvet/LICENSE").exists()
     assert (prefix / "share/licenses/gpuvet/bundled/nettle/COPYING.LESSERv3").exists()

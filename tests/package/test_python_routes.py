@@ -11,7 +11,7 @@ import pytest
 
 import packages
 from command import ROOT
-from installed import SCHEMAS, assert_checks, assert_traces, call, libraries_without
+from installed import SCHEMAS, assert_checks, assert_fixes, assert_traces, call, libraries_without
 from release import DIST, only
 from toolchain import NATIVE_CPU
 
@@ -56,6 +56,7 @@ def test_venv(tmp_path, source):
     python = new_venv(tmp_path / "my [venv]")
     pip(python, "install", "--no-cache-dir", source)
     assert_works(python.with_name("gpuvet"), python, tmp_path)
+    assert_fixes([python.with_name("gpuvet")], tmp_path)
     pip(python, "uninstall", "-y", "gpuvet")
     assert list((tmp_path / "my [venv]").rglob("*gpuvet*")) == []
 

@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 import zipfile
 
+from broken_venv import scene_in
 from command import ROOT
 
 EXAMPLE = ROOT / "examples" / "saxpy.fatbin"  # nvcc built it for sm_80 and sm_90, with no PTX
@@ -59,6 +60,19 @@ def assert_traces(command, folder, inside=None, compiler="cc", **variables):
     call(*command, *words, f"{inside}/libk.so", cwd=folder, env={"PATH": "/none", **variables})
     (finding,) = json.loads((folder / "run.json").read_text())["results"][0]["findings"]
     assert (finding["rule"], finding["observed"]) == ("symbol-missing", True)
+
+
+def assert_fixes(command, folder):
+    """A clash that only the program shows is mended from a local index, and then put back."""
+    (folder := folder / "clash").mkdir()
+    with scene_in(folder) as scene:
+        scene.publish_clash()
+        scene.install("app")
+        assert not scene.works()
+        call(*command, *scene.arguments("--download", "--apply"), env=scene.env)
+        assert scene.works()
+        call(*command, "fix", scene.prefix, "--undo", env=scene.env)
+        assert not scene.works()
 
 
 def assert_has_manual(prefix, zsh="site-functions", man="gpuvet.1"):
