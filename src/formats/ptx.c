@@ -7,10 +7,16 @@ typedef struct {
     size_t length; // 0 at the end
 } Token;
 
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\f';
+}
+
 static const char *skip_blanks_and_comments(const char *text)
 {
     for (;;) {
-        text += strspn(text, " \t\r\n\f");
+        while (is_blank(*text)) // strspn() costs more than so few bytes do
+            text++;
         if (text[0] == '/' && text[1] == '/') {
             text += strcspn(text, "\r\n");
         } else if (text[0] == '/' && text[1] == '*') {
@@ -29,7 +35,7 @@ static bool is_word_character(char c)
 }
 
 // A word, a quoted string, or one other character.
-static Token next_token(const char **text)
+static inline Token next_token(const char **text)
 {
     const char *start = skip_blanks_and_comments(*text), *end = start;
     if (*start == '"') {
