@@ -10,6 +10,7 @@
 #include "formats/cubin.h"
 #include "formats/fatbin.h"
 #include "formats/ptx.h"
+#include "io/workers.h"
 #include "scan/origin.h"
 
 enum { MAX_PTX_BYTES = 512 << 20, MAX_SAMPLED_SETS = 256 };
@@ -144,25 +145,87 @@ static bool should_decode(const Container *container, const Entry *entry)
            entry->form.compression != COMPRESSION_LEGACY;
 }
 
-// False if the payload cannot be decoded.
-static bool list_entry(Arena *arena, Contents contents, const Entry *entry, Map *places,
-                       Kernels *kernels)
+// Consecutive containers, which are decoded on all cores.
+typedef struct {
+    const Binary *binary;
+    const Container *containers;
+    Strings **names;      // for each container, and each of its entries; mangled
+    const Error **errors; // for each container
+} Batch;
+
+static const Error *decode_container(Arena *arena, const Binary *binary, const Container *container,
+                                     Strings *names)
+{
+    SCRATCH(unpacked, arena);
+    Source file;
+    TRY(binary_open(arena, unpacked, binary, &file));
+    Contents contents = contents_of(unpacked, file, container);
+    EACH (entry, &container->entries) {
+        SCRATCH(scratch, arena);
+        Strings found = {0};
+        if (!read_kernel_names(scratch, contents, entry, false, &found) &&
+            should_decode(container, entry)) {
+            TRY(source_failure(arena, file));
+            return error_new(arena, ERROR_DAMAGED,
+                             "is damaged: its %s code at byte %" PRIu64 " cannot be decoded",
+                             target_name(arena, entry->form.target), entry->offset);
+        }
+        EACH (name, &found)
+            PUSH(arena, &names[entry - container->entries.items], str_copy(arena, *name));
+    }
+    return source_failure(arena, file);
+}
+
+static void decode_job(Arena *arena, void *context, size_t index)
+{
+    Batch *batch = context;
+    const Container *container = &batch->containers[index];
+    batch->names[index] = NEW_ARRAY(arena, Strings, container->entries.count);
+    batch->errors[index] = decode_container(arena, batch->binary, container, batch->names[index]);
+}
+
+// `places` maps a mangled name to its place in `kernels`.
+static void add_kernel(Arena *arena, const char *name, Target target, Map *places, Kernels *kernels)
+{
+    const size_t *place = map_get(places, name);
+    if (!place) {
+        const char *mangled = str_copy(arena, name);
+        place = arena_copy(arena, &kernels->count, sizeof kernels->count);
+        map_put(arena, places, mangled, place);
+        PUSH(arena, kernels, {.name = demangle(arena, mangled), .mangled_name = mangled});
+    }
+    targets_add(arena, &kernels->items[*place].targets, target);
+}
+
+static const Error *list_batch(Arena *arena, Batch batch, size_t count, Map *places,
+                               Kernels *kernels)
 {
     SCRATCH(scratch, arena);
-    Strings names = {0};
-    if (!read_kernel_names(scratch, contents, entry, false, &names))
-        return false;
-    EACH (name, &names) {
-        const size_t *place = map_get(places, *name);
-        if (!place) {
-            const char *mangled = str_copy(arena, *name);
-            place = arena_copy(arena, &kernels->count, sizeof kernels->count);
-            map_put(arena, places, mangled, place);
-            PUSH(arena, kernels, {.name = demangle(arena, mangled), .mangled_name = mangled});
+    batch.names = NEW_ARRAY(scratch, Strings *, count);
+    batch.errors = NEW_ARRAY(scratch, const Error *, count);
+    run_jobs(scratch, NULL, decode_job, &batch, count);
+    for (size_t i = 0; i < count; i++) {
+        TRY(error_copy(arena, batch.errors[i]));
+        const Strings *names = batch.names[i];
+        EACH (entry, &batch.containers[i].entries) {
+            EACH (name, names)
+                add_kernel(arena, *name, entry->form.target, places, kernels);
+            names++;
         }
-        targets_add(arena, &kernels->items[*place].targets, entry->form.target);
     }
-    return true;
+    return NULL;
+}
+
+// A batch ends at a limit of unpacked bytes, which bounds its memory.
+static size_t batch_size(const Container *first, const Container *end)
+{
+    enum { BATCH_BYTES = 512 << 20, BATCH_CONTAINERS = 1024 };
+    size_t count = 0;
+    for (uint64_t bytes = 0; first + count < end && count < BATCH_CONTAINERS && bytes < BATCH_BYTES;
+         count++)
+        EACH (entry, &first[count].entries)
+            bytes += MAX(entry->plain_size, entry->stored_size);
+    return count;
 }
 
 const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
@@ -170,26 +233,15 @@ const Error *list_kernels(Arena *arena, const Binary *binary, Kernels *kernels)
     EACH (container, &binary->containers)
         EACH (entry, &container->entries)
             TRY(fatbin_check_size(arena, entry));
-    SCRATCH(scratch, arena);
-    Source file;
-    Map places = {0}; // mangled name -> its place in `kernels`
+    Map places = {0};
     *kernels = (Kernels){0};
-    TRY(binary_open(arena, scratch, binary, &file));
-    EACH (container, &binary->containers) {
-        SCRATCH(unpacked, arena);
-        Contents contents = contents_of(unpacked, file, container);
-        EACH (entry, &container->entries) {
-            if (list_entry(arena, contents, entry, &places, kernels) ||
-                !should_decode(container, entry))
-                continue;
-            TRY(source_failure(arena, file));
-            return error_new(arena, ERROR_DAMAGED,
-                             "is damaged: its %s code at byte %" PRIu64 " cannot be decoded",
-                             target_name(arena, entry->form.target), entry->offset);
-        }
+    const Container *all = binary->containers.items;
+    for (size_t done = 0, count; done < binary->containers.count; done += count) {
+        count = batch_size(all + done, all + binary->containers.count);
+        TRY(list_batch(arena, (Batch){binary, all + done}, count, &places, kernels));
     }
     SORT(kernels, compare_kernels);
-    return source_failure(arena, file);
+    return NULL;
 }
 
 typedef struct {
