@@ -34,8 +34,8 @@ def functions_named(name: str, caller: types.FrameType) -> "list[str]":
     known = {each.__name__ for each in values if type(each) is types.ModuleType}
     known.update(each.__module__ for each in values if type(each) in (type, types.FunctionType))
     known.update(str(type(each).__module__) for each in values)
-    tops = {str(module).partition(".")[0] for module in known}
-    near = [each for each in found if str(each.__module__).partition(".")[0] in tops]
+    packages = {str(module).partition(".")[0] for module in known}
+    near = [each for each in found if str(each.__module__).partition(".")[0] in packages]
     return [each.__code__.co_filename for each in near or found]
 
 

@@ -81,7 +81,7 @@ def record_modules():  # type: () -> None
 
 
 def record_exception(error, fate):  # type: (BaseException, str) -> None
-    # One traceback takes many writes. An id alone will not do, since a freed one is used again.
+    # Record an error once, though printing it takes many writes. A freed error's id is used again.
     key = (id(error), type(error), getattr(error.__traceback__, "tb_lineno", 0), fate)
     if key == state["last"] or not isinstance(error, Exception):
         return

@@ -65,7 +65,7 @@ def record_decoder(kind: type) -> Decoder:
         return [(f.name, f.name.removesuffix("_"), decoder_of(types[f.name])) for f in fields(kind)]
 
     def decode(document: dict[str, Any]) -> Any:
-        # As pickle does: a frozen class's __init__ is slow. An absent key has the class's default.
+        # Skips __init__, which is slow in a frozen class. An absent key has the class's default.
         record: Any = object.__new__(kind)
         values = vars(record)
         for name, key, decoder in members():

@@ -41,7 +41,7 @@ def guard(path: Path, *, warn_only: bool = False) -> None:
         return
     target = what_to_check(pathlib.Path(path))
     try:
-        # The import reports a missing library itself, and may have loaded some in its own ways.
+        # no_deps: the import reports a missing library itself, and may preload some by path.
         report = check(target, no_deps=True, no_config=True)
     except Error as error:
         if isinstance(error, UnreadableError) and not os.path.exists(target):

@@ -11,7 +11,7 @@ static const char *const kinds[] = {
     [STEP_GLOBAL] = "global", [STEP_RAISE] = "x", [STEP_TEST] = "t",
 };
 
-// The line is counted from that of the step before, which compresses far better.
+// A step's line is stored as the difference from the previous step's, which compresses far better.
 enum { LINE, REACH, CATCHES, FLAGS, SURE_IN, NEVER_IN, BRANCH, TRIED_FROM, TRIED_TO, NUMBER_COUNT };
 enum { IN_CLASS = 1, IN_CONTEXT = 2, STATEMENT = 4, PROBE = 8 };
 

@@ -2,7 +2,7 @@
 
 // The limits are Python's own.
 enum { MAX_BRACKETS = 200, MAX_STRING_NESTING = 150, MAX_BLOCK_DEPTH = 100, TAB_WIDTH = 8 };
-enum { MAX_LINES = 1 << 18 }; // the most seen is 16,000
+enum { MAX_LINES = 1 << 18 }; // the largest real module has 16,000
 
 typedef struct {
     const char *at;
@@ -65,7 +65,8 @@ static bool skip_format(Tokenizer *tokenizer, StringStyle style)
     return false;
 }
 
-// From just inside the brace of an f-string. From 3.12 a field may hold any string or comment.
+// Starts just inside a brace of an f-string. From Python 3.12 a field may hold any string or
+// comment.
 static bool skip_field(Tokenizer *tokenizer, StringStyle style)
 {
     if (++style.nesting > MAX_STRING_NESTING)
@@ -89,7 +90,7 @@ static bool skip_field(Tokenizer *tokenizer, StringStyle style)
     return false;
 }
 
-// From just after the backslash.
+// Starts just after the backslash.
 static void skip_escape(Tokenizer *tokenizer, StringStyle style)
 {
     const char *at = tokenizer->at;
@@ -126,7 +127,7 @@ static bool skip_string_body(Tokenizer *tokenizer, StringStyle style)
     }
 }
 
-// From its first quote.
+// Starts at the string's first quote.
 static bool skip_string(Tokenizer *tokenizer, const char *prefix, int nesting)
 {
     const char *at = tokenizer->at;
@@ -168,8 +169,8 @@ static inline void skip_blanks(Tokenizer *tokenizer, const char *end)
     }
 }
 
-// By byte: how it changes the depth of brackets, or that it takes more than that. Those that Python
-// refuses outside a string are among the latter.
+// For each byte, how it changes the depth of brackets, or STOP if it needs more handling than that.
+// Bytes that Python refuses outside a string are STOP too.
 enum { STOP = 2 };
 // clang-format off
 static const int16_t byte_roles[UINT8_MAX + 1] = {
@@ -236,7 +237,7 @@ typedef struct {
     size_t count;
 } Indents;
 
-// False if it lies too deep.
+// False if the line is nested too deeply.
 static bool enter_line(Indents *indents, uint32_t indent)
 {
     while (indents->count && indents->items[indents->count - 1] >= indent)
@@ -247,7 +248,7 @@ static bool enter_line(Indents *indents, uint32_t indent)
     return true;
 }
 
-// False at a fault. A blank line gets no length.
+// False at a syntax error. A blank line gets a length of 0.
 static bool take_line(Tokenizer *tokenizer, Indents *indents, Line *line)
 {
     uint32_t indent = take_indent(tokenizer);

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     VEC(Line) lines;
-    bool is_broken; // the lines are those before the fault
+    bool is_broken; // `lines` then stops before the syntax error
 } SplitSource;
 
 // `source` has a NUL after its `size` bytes.

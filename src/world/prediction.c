@@ -130,7 +130,7 @@ static void scan_what_loads(const Prediction *prediction, const Loader *loader)
     file_cache_scan_all(prediction->files, &files);
 }
 
-// Carries out the plan, and looks for what would mend its faults.
+// Carries out the plan, and looks for remedies for its faults.
 static void load_plan(Prediction *prediction, Loader *loader)
 {
     EACH (file, &prediction->inventory->unread)
@@ -211,7 +211,7 @@ static Cpu cpu_of_first_module(const Prediction *prediction)
     return NATIVE_CPU;
 }
 
-// What could not be read elsewhere in the environment has no bearing on a part of it.
+// When only part of an environment is judged, unread files elsewhere in it do not count.
 static void take_unread_files(const Prediction *prediction, const Scope *scope)
 {
     if (prediction->inventory->archive_info.kind) // each file of an archive has been read
