@@ -12,10 +12,11 @@ typedef enum {
 
 typedef struct {
     ConflictKind kind;
-    Need need;            // NEED_UNSEEN: it is told only as the cause of a load fault
+    Need need;            // with NEED_UNSEEN, it is reported only as the cause of a load fault
     const char *name;     // of the other
     const Package *other; // NULL if it is absent
-    // The specifiers, as the package spells them; or the CUDA or release that it has or lacks.
+    // The required specifiers as the package spells them, or else the CUDA or release that it has
+    // or lacks.
     const char *wanted;
     Strings offered;    // the variants that it does have
     const Binary *file; // may be NULL

@@ -389,6 +389,5 @@ void check_imports(NameResolver *resolver, const PackageNode *node, bool is_aske
         check_listed_modules(walk, top);
         check_other_entries(walk, top);
     }
-    EACH (fault, &walk->found.faults)
-        PUSH(walk->arena, faults, *fault);
+    APPEND(walk->arena, faults, &walk->found.faults);
 }

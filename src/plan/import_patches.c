@@ -343,8 +343,7 @@ static void add_users_of_sys(const PatchSearch *search, PythonModule *module, Bo
         return;
     Bodies more = functions_that_mention(search->arena, search->resolver->graph->modules,
                                          &(PythonModules){&module, 1, 1}, &names);
-    EACH (body, &more)
-        PUSH(search->arena, bodies, *body);
+    APPEND(search->arena, bodies, &more);
 }
 
 PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,

@@ -318,7 +318,7 @@ static bool may_have_other_cause(const Blame *blame)
 {
     if (blame->kind != BLAME_PROGRAM)
         return !is_definite(blame);
-    return safe_fnmatch("*@(cuda|gpu|device)*", blame->line, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
+    return glob_matches("*@(cuda|gpu|device)*", blame->line) ||
            !(blame->is_original_error || blame->provider);
 }
 
