@@ -14,8 +14,9 @@ static bool is_wanted(const Spread *spread, const PythonModule *module)
 {
     if (spread->extent == ALL_IMPORTS)
         return !is_in_standard_library(spread->resolver->graph->modules, module);
-    return !module->outline &&
-           (spread->extent == SURE_IMPORTS || is_followed(spread->resolver, module));
+    if (spread->extent == SURE_IMPORTS)
+        return !module->has_sure_imports_read;
+    return !module->outline && is_followed(spread->resolver, module);
 }
 
 static void add_module(Spread *spread, PythonModule *module)
@@ -55,9 +56,11 @@ static void read_in_rounds(Spread *spread)
         PythonModules round = {spread->found.items + done, count, count};
         done += count;
         read_outlines(finder, &round);
-        EACH (module, &round)
+        EACH (module, &round) {
+            (*module)->has_sure_imports_read |= spread->extent == SURE_IMPORTS;
             if (!is_in_standard_library(finder, *module))
                 add_imports_of(spread, *module);
+        }
     }
 }
 
