@@ -9,20 +9,33 @@ static uint64_t mixed(uint64_t value)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static uint64_t load(const char *bytes, size_t size)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+    return word;
+}
+
+// The last bytes of a key, up to eight, read without a loop.
+static uint64_t tail_of(const char *key, size_t length)
+{
+    if (length >= 8)
+        return load(key + length - 8, 8);
+    if (length >= 4)
+        return load(key, 4) << 32 | load(key + length - 4, 4);
+    return length ? load(key, 2) << 8 | load(key + length - 1, 1) : 0;
+}
+
 // Eight bytes at a time, as most keys are long paths. It starts from an address, which differs from
 // run to run, so that a file cannot bring a million names that share one slot.
 static uint64_t hash_of(const char *key)
 {
     static const char anchor;
-    size_t left = strlen(key);
-    uint64_t hash = mixed((uintptr_t)&anchor), word;
-    for (; left >= sizeof word; left -= sizeof word, key += sizeof word) {
-        memcpy(&word, key, sizeof word);
-        hash = mixed(hash ^ word);
-    }
-    for (word = 0; *key; key++)
-        word = word << 8 | (unsigned char)*key;
-    return mixed(mixed(hash ^ word));
+    size_t length = strlen(key);
+    uint64_t hash = mixed((uintptr_t)&anchor + length);
+    for (size_t at = 0; at + 8 < length; at += 8)
+        hash = mixed(hash ^ load(key + at, 8));
+    return mixed(mixed(hash ^ tail_of(key, length)));
 }
 
 static MapSlot *slot_for(const Map *map, const char *key, uint64_t hash)

@@ -1,10 +1,13 @@
 #include "python/words.h"
 
 #include <limits.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum { BLOCK_BYTES = 64 };
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
 
 // By its length, and by its first and last eight bytes. It may read eight bytes at `word`.
 static uint16_t hash_of(const char *word, size_t length)
@@ -38,23 +41,26 @@ void word_set_add(Arena *scratch, WordSet *set, const char *word)
                           is_literal);
 }
 
-// The top bit of each byte that is at least `low` and at most `high`. No byte has its own set.
-static uint64_t bytes_within(uint64_t bytes, unsigned low, unsigned high)
+// A bit for each byte of the result of a comparison.
+static uint64_t bits_of(Bytes truths)
 {
-    return (bytes + EACH_BYTE(0x80 - low)) & ~(bytes + EACH_BYTE(0x7F - high));
+#ifdef __SSE2__
+    return (uint64_t)_mm_movemask_epi8((__m128i)truths);
+#else
+    uint64_t halves[2], tops = 0x8080808080808080, gather = 0x0002040810204081;
+    memcpy(halves, &truths, sizeof halves);
+    return (halves[0] & tops) * gather >> 56 | (halves[1] & tops) * gather >> 56 << CHAR_BIT;
+#endif
 }
 
-// Bit N is is_name_byte(block[N]). Testing byte by byte takes four times as long.
+// Bit N is is_name_byte(block[N]).
 static uint64_t name_byte_mask(const char *block)
 {
     uint64_t mask = 0;
-    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof mask) {
-        uint64_t bytes;
-        memcpy(&bytes, block + i, sizeof bytes);
-        uint64_t ascii = bytes & EACH_BYTE(0x7F);
-        uint64_t tops = bytes | bytes_within(ascii | EACH_BYTE(0x20), 'a', 'z') |
-                        bytes_within(ascii, '0', '9') | bytes_within(ascii, '_', '_');
-        mask |= ((tops & EACH_BYTE(0x80)) * 0x0002040810204081 >> 56) << i;
+    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof(Bytes)) {
+        Bytes bytes = *(const Bytes *)(block + i), letter = (bytes | 0x20) - 'a';
+        Bytes digit = bytes - '0';
+        mask |= bits_of((Bytes)((letter < 26) | (digit < 10) | (bytes == '_') | (bytes >= 0x80))) << i;
     }
     return mask;
 }
