@@ -44,22 +44,37 @@ Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size)
     return (Source){.file = file, .size = size};
 }
 
-const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *source)
+static const Error *check_regular(Arena *arena, const char *path, int result, const struct stat *status)
 {
-    // Opening a pipe can block and opening a device can act on it, so look first.
-    struct stat status;
-    if (stat(path, &status) != 0)
+    if (result != 0)
         return failed_read(arena, path);
-    if (!S_ISREG(status.st_mode))
-        return error_new(arena, ERROR_UNREADABLE, "is a %s, not a regular file",
-                         S_ISDIR(status.st_mode) ? "folder" : "pipe, socket or device");
+    if (S_ISREG(status->st_mode))
+        return NULL;
+    return error_new(arena, ERROR_UNREADABLE, "is a %s, not a regular file",
+                     S_ISDIR(status->st_mode) ? "folder" : "pipe, socket or device");
+}
+
+const Error *source_open_listed(Arena *arena, Arena *owner, const char *path, Source *source)
+{
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return failed_read(arena, path);
-    *source = source_of_descriptor(owner, descriptor, (uint64_t)status.st_size);
+    Source opened = source_of_descriptor(owner, descriptor, 0);
+    struct stat status;
+    TRY(check_regular(arena, path, fstat(descriptor, &status), &status));
+    *source = opened;
+    source->size = (uint64_t)status.st_size;
     source->file->path = str_copy(owner, path);
     budget_add_inode(owner, status.st_ino, source->size);
     return NULL;
+}
+
+// Opening a pipe can block and opening a device can act on it, so look first.
+const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *source)
+{
+    struct stat status;
+    TRY(check_regular(arena, path, stat(path, &status), &status));
+    return source_open_listed(arena, owner, path, source);
 }
 
 Source source_of_memory(const void *bytes, size_t size)

@@ -23,6 +23,8 @@ typedef struct {
 
 // Opens a regular file, which stays open as long as `owner`. Errors are made in `arena`.
 const Error *source_open(Arena *arena, Arena *owner, const char *path, Source *source);
+// The same, and quicker, for a path that its folder's listing gave as a regular file.
+const Error *source_open_listed(Arena *arena, Arena *owner, const char *path, Source *source);
 // Takes over an open file, which is closed with `owner`.
 Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size);
 Source source_of_memory(const void *bytes, size_t size);

@@ -222,14 +222,12 @@ static void run_load(Walker *walker, const Frame *frame, const PythonStep *call,
     guard.is_certain &= !is_import;
     Action action = action_at(walker, frame, call, guard, CATCHES_OS_ERROR);
     action.is_caught |= is_import;
-    Actions actions = actions_of_load(walker->resolver, frame, call, action);
+    SCRATCH(scratch, walker->scratch);
+    Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);
+    walker->needs_arguments |= mentions.needs_arguments;
+    Actions actions = actions_of_load(walker->resolver, frame, call, mentions, action);
     EACH (each, &actions)
         add_action(walker, *each);
-    if (walker->filter && !walker->needs_arguments) {
-        SCRATCH(scratch, walker->scratch);
-        walker->needs_arguments =
-            trace_words(scratch, walker->resolver, frame, &call->words).needs_arguments;
-    }
     walker->loading_calls++;
     walker->steps += STEPS_OF_A_LOAD;
 }

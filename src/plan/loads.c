@@ -196,14 +196,17 @@ typedef struct {
 
 static void take_files(Load *load, const CachedFiles *files, const char *literal, const char *top)
 {
+    const char *name = path_name(literal);
+    if (!is_telling(name))
+        return;
     EACH (file, files) {
         if (load->actions.count >= MAX_FILES_OF_A_CALL ||
-            !literal_names_file(literal, path_name((*file)->inner_path)) ||
+            !name_fits(name, path_name((*file)->inner_path)) ||
             !map_add(load->scratch, &load->taken, (*file)->binary.path))
             continue;
         Action action = load->action;
         action.path = (*file)->inner_path;
-        action.is_by_pattern = strchr(path_name(literal), '*') != NULL;
+        action.is_by_pattern = strchr(name, '*') != NULL;
         // A string that is only the package's name proves little: it is part of many paths.
         load->is_sure = !action.is_by_pattern && !str_equal(literal, path_name(top));
         PUSH(load->arena, &load->actions, action);
@@ -321,7 +324,7 @@ static bool any_library(const void *context, const char *name)
 }
 
 Actions actions_of_load(NameResolver *resolver, const Frame *frame, const PythonStep *call,
-                        Action action)
+                        Mentions mentions, Action action)
 {
     const PackageGraph *graph = resolver->graph;
     SCRATCH(scratch, graph->arena);
@@ -329,14 +332,13 @@ Actions actions_of_load(NameResolver *resolver, const Frame *frame, const Python
                  scratch,
                  resolver,
                  graph,
-                 trace_words(scratch, resolver, frame, &call->words),
+                 mentions,
                  action,
                  .actions = {0}};
-    const Mentions *mentions = &load.mentions;
     load.action.kind = ACTION_LOAD;
-    load.action.global |= has_name_ending(&mentions->names, "RTLD_GLOBAL") ||
-                          strings_contain(&mentions->literals, "RTLD_GLOBAL");
-    load.action.lazy |= has_name_ending(&mentions->names, "RTLD_LAZY");
+    load.action.global |= has_name_ending(&mentions.names, "RTLD_GLOBAL") ||
+                          strings_contain(&mentions.literals, "RTLD_GLOBAL");
+    load.action.lazy |= has_name_ending(&mentions.names, "RTLD_LAZY");
     load.action.path = bare_name(call);
     if (loads_from_wheels(call)) {
         PUSH(load.arena, &load.actions,

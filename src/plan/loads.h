@@ -11,7 +11,7 @@ bool is_loading_call(const PythonStep *call);
 bool literal_names_file(const char *literal, const char *file_name);
 // `action` comes with its guards and its place set.
 Actions actions_of_load(NameResolver *resolver, const Frame *frame, const PythonStep *call,
-                        Action action);
+                        Mentions mentions, Action action);
 // For code that could not be read: it may preload whatever its package brings or requires.
 Action action_of_unread_code(NameResolver *resolver, const PackageNode *node);
 // The folders of the libraries of a package, and of all that it requires.

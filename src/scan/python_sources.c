@@ -31,9 +31,12 @@ static bool open_source(SourceReader *reader)
     Arena *scratch = reader->scratch;
     const char *outer = reader->was_opened ? NULL : outer_path_of(reader);
     reader->was_opened = true;
-    if (outer && !str_ends(outer, ".pyc"))
-        reader->is_open = !outer_open(scratch, scratch, reader->host, outer, &reader->file) &&
-                          reader->file.size <= PYTHON_MAX_BYTES;
+    if (!outer || str_ends(outer, ".pyc"))
+        return reader->is_open;
+    const Error *error = reader->module->is_plain && !reader->host->tree
+                             ? source_open_listed(scratch, scratch, outer, &reader->file)
+                             : outer_open(scratch, scratch, reader->host, outer, &reader->file);
+    reader->is_open = !error && reader->file.size <= PYTHON_MAX_BYTES;
     return reader->is_open;
 }
 
@@ -224,10 +227,11 @@ static void index_module(SourceReader *reader)
 
 static void read_functions_with(SourceReader *reader, const WordSet *words)
 {
-    if (!reader->module->is_indexed)
-        index_module(reader);
-    EACH (function, &reader->module->outline->functions) {
+    PythonModule *module = reader->module;
+    module->has_match = module->is_match = may_hold_word(module->words, words);
+    EACH (function, &module->outline->functions) {
         function->is_match = may_hold_word(function->text.words, words);
+        module->has_match |= function->is_match;
         if (function->is_match)
             read_function(reader, function);
     }
@@ -246,6 +250,9 @@ static void read_job(Arena *arena, void *context, size_t index)
     SourceReader reader = {arena, scratch, reading->environment->host,
                            reading->modules->items[index], reading->environment->earlier_modules};
     read_body(&reader);
+    // Most modules are searched in the end, so one whose text is at hand is indexed at once.
+    if (!reader.module->is_indexed && (reading->words || reader.text))
+        index_module(&reader);
     if (reading->words)
         read_functions_with(&reader, reading->words);
 }
@@ -272,8 +279,10 @@ Bodies functions_that_mention(Arena *arena, ModuleFinder *finder, const PythonMo
     run_reading(finder->environment->arena, (Reading){finder->environment, modules, &set});
     Bodies bodies = {0};
     EACH (module, modules) {
+        if (!(*module)->has_match)
+            continue;
         const Outline *outline = (*module)->outline;
-        if (may_hold_word((*module)->words, &set))
+        if ((*module)->is_match)
             PUSH(arena, &bodies, {*module, NULL, &outline->steps});
         EACH (function, &outline->functions)
             if (function->is_match)
