@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 // Both halves of the product, so that each bit depends on all of the input.
 static uint64_t mixed(uint64_t value)
@@ -47,10 +48,14 @@ static MapSlot *slot_for(const Map *map, const char *key, uint64_t hash)
     }
 }
 
-static void grow(Arena *arena, Map *map)
+void map_reserve(Arena *arena, Map *map, size_t count)
 {
     Map old = *map;
-    size_t capacity = old.capacity ? old.capacity * 2 : 8;
+    size_t capacity = MAX(old.capacity, 8);
+    while (count * 4 > capacity * 3)
+        capacity *= 2;
+    if (!count || capacity == old.capacity)
+        return;
     *map = (Map){NEW_ARRAY(arena, MapSlot, capacity), old.count, capacity};
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
@@ -65,7 +70,7 @@ void *map_get(const Map *map, const char *key)
 void map_put(Arena *arena, Map *map, const char *key, const void *value)
 {
     if (map->count * 4 >= map->capacity * 3)
-        grow(arena, map);
+        map_reserve(arena, map, map->count + 1);
     uint64_t hash = hash_of(key);
     MapSlot *slot = slot_for(map, key, hash);
     map->count += !slot->key;

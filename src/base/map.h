@@ -25,3 +25,6 @@ void map_put(Arena *arena, Map *map, const char *key, const void *value);
 void *map_get_or_add(Arena *arena, Map *map, const char *key, size_t size);
 // Uses the map as a set: true if `key` was not in it yet.
 bool map_add(Arena *arena, Map *map, const char *key);
+// Makes room for `count` keys in all. A map that grows step by step leaves its smaller tables
+// behind.
+void map_reserve(Arena *arena, Map *map, size_t count);

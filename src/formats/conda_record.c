@@ -15,15 +15,23 @@ static Strings strings_of(Arena *arena, const json_t *list, bool (*wanted)(const
     return strings;
 }
 
+static bool has_odd_quotes(const char *text, size_t length)
+{
+    unsigned char quotes = 0; // a byte, so that the loop is vectorised well
+    for (size_t i = 0; i < length; i++)
+        quotes = (unsigned char)(quotes + (text[i] == '"'));
+    return quotes % 2;
+}
+
 // Just past the object that opens at `at`, or NULL if it does not close.
 static const char *end_of_object(const char *at)
 {
     bool in_string = false;
-    for (size_t depth = 0; *(at += strcspn(at, "\"\\{}")); at++) {
+    for (size_t depth = 0, plain; at[plain = strcspn(at, "\\{}")]; at++) {
+        in_string ^= has_odd_quotes(at, plain);
+        at += plain;
         if (in_string && *at == '\\' && at[1])
             at++;
-        else if (*at == '"')
-            in_string = !in_string;
         else if (!in_string && *at == '{')
             depth++;
         else if (!in_string && *at == '}' && --depth == 0)

@@ -44,7 +44,8 @@ Source source_of_descriptor(Arena *owner, int descriptor, uint64_t size)
     return (Source){.file = file, .size = size};
 }
 
-static const Error *check_regular(Arena *arena, const char *path, int result, const struct stat *status)
+static const Error *check_regular(Arena *arena, const char *path, int result,
+                                  const struct stat *status)
 {
     if (result != 0)
         return failed_read(arena, path);

@@ -328,13 +328,7 @@ Actions actions_of_load(NameResolver *resolver, const Frame *frame, const Python
 {
     const PackageGraph *graph = resolver->graph;
     SCRATCH(scratch, graph->arena);
-    Load load = {graph->arena,
-                 scratch,
-                 resolver,
-                 graph,
-                 mentions,
-                 action,
-                 .actions = {0}};
+    Load load = {graph->arena, scratch, resolver, graph, mentions, action, .actions = {0}};
     load.action.kind = ACTION_LOAD;
     load.action.global |= has_name_ending(&mentions.names, "RTLD_GLOBAL") ||
                           strings_contain(&mentions.literals, "RTLD_GLOBAL");

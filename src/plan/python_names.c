@@ -235,6 +235,16 @@ static NameBinding *index_import(Arena *arena, NameIndex *index, const PythonSte
     return binding;
 }
 
+static size_t most_bindings(const Outline *outline)
+{
+    size_t count = 0;
+    EACH (step, &outline->steps)
+        count += !step->is_in_class && step->kind != STEP_CALL && step->kind != STEP_USE;
+    EACH (function, &outline->functions)
+        count += function->scope == FUNCTION_PLAIN;
+    return count;
+}
+
 static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
 {
     Arena *arena = resolver->graph->arena;
@@ -243,6 +253,7 @@ static NameIndex *index_of(NameResolver *resolver, PythonModule *module)
         return notes->index;
     NameIndex *index = notes->index = NEW(arena, NameIndex);
     const Outline *outline = module_outline(resolver->graph->modules, module);
+    map_reserve(arena, &index->bindings, most_bindings(outline));
     EACH (step, &outline->steps) {
         NameBinding *binding = NULL;
         if (step->kind == STEP_IMPORT && str_equal(step->member, "*"))

@@ -60,7 +60,8 @@ static uint64_t name_byte_mask(const char *block)
     for (size_t i = 0; i < BLOCK_BYTES; i += sizeof(Bytes)) {
         Bytes bytes = *(const Bytes *)(block + i), letter = (bytes | 0x20) - 'a';
         Bytes digit = bytes - '0';
-        mask |= bits_of((Bytes)((letter < 26) | (digit < 10) | (bytes == '_') | (bytes >= 0x80))) << i;
+        mask |= bits_of((Bytes)((letter < 26) | (digit < 10) | (bytes == '_') | (bytes >= 0x80)))
+                << i;
     }
     return mask;
 }

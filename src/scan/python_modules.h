@@ -18,13 +18,13 @@ typedef struct PythonModule {
     Strings folders;  // that hold its submodules
     const char *stub; // the path of its .pyi file; may be NULL
     Outline *outline;
-    bool is_plain;   // a regular file, whose inner path is also its outer path
-    bool is_unsaved; // it is known by saved facts that have no outline of it
-    bool is_indexed; // its bodies have their word indexes
+    bool is_plain;            // a regular file, whose inner path is also its outer path
+    bool is_unsaved;          // it is known by saved facts that have no outline of it
+    bool is_indexed;          // its bodies have their word indexes
     bool is_match, has_match; // in the latest search by words: its own body, and any of its bodies
     bool has_sure_imports_read; // by read_sure_imports()
-    WordIndex words; // of its own body, once it is indexed
-    size_t number;   // counts up from 0, in the order that they are found
+    WordIndex words;            // of its own body, once it is indexed
+    size_t number;              // counts up from 0, in the order that they are found
 } PythonModule;
 
 typedef VEC(PythonModule *) PythonModules;
