@@ -7,8 +7,8 @@
 #include "base/python_packaging.h"
 #include "base/text.h"
 #include "load/load.h"
+#include "plan/draft.h"
 #include "plan/graph.h"
-#include "plan/variants.h"
 
 enum { MAX_CONFLICTS = 256 };
 
@@ -231,14 +231,13 @@ static void check_enforced(const Finder *finder, const Enforced *rule, const Pac
 
 static void check_profile(const Finder *finder)
 {
-    const FileCache *files = finder->graph->files;
-    EACH (rule, &package_profile(finder->node->package)->enforces) {
-        const char *skip = rule->skip_variable ? files_variable(files, rule->skip_variable) : NULL;
-        EACH (other, &finder->graph->nodes)
-            if (!(skip && *skip) && graph_node_named(finder->graph, (*other)->key) == *other &&
-                safe_fnmatch(rule->package, (*other)->key, FNM_EXTMATCH) == 0)
+    const PackageGraph *graph = finder->graph;
+    EACH (rule, &package_profile(finder->node->package)->enforces)
+        EACH (other, &graph->nodes)
+            if (safe_fnmatch(rule->package, (*other)->key, FNM_EXTMATCH) == 0 &&
+                graph_node_named(graph, (*other)->key) == *other &&
+                !files_variable_is_set(graph->files, rule->skip_variable))
                 check_enforced(finder, rule, *other);
-    }
 }
 
 // "2.7.4+cu12torch2.4" and "2.1.2+pt24cu121" say what they were built for.

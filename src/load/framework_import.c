@@ -75,7 +75,7 @@ static void require_all_wheels(Process *process, const InstalledFramework *insta
     }
 }
 
-static bool is_set(const Process *process, const char *variable)
+static bool is_switched_on(const Process *process, const char *variable)
 {
     const char *value = variable ? files_variable(process->loader->files, variable) : NULL;
     return value && *value && !str_equal(value, "0");
@@ -86,7 +86,7 @@ static void check_cudnn(Process *process, const InstalledFramework *installed)
     const CudnnCheck *check = &installed->package->profile->cudnn_check;
     const LoadedFile *user = check->library ? loaded_like(process, check->library) : NULL;
     if (user && process->loader->checks_symbols && !process->loader->unknowns.dependencies &&
-        !is_set(process, check->skip_variable))
+        !is_switched_on(process, check->skip_variable))
         check_cudnn_release(process, user, installed->cudnn_floor);
 }
 
@@ -94,7 +94,8 @@ static void check_floor(Process *process, const Profile *profile, const ImportSt
                         const LoadedFile *library)
 {
     Version found = library && library->binary ? library->binary->library.version : (Version){0};
-    if (step->lowest && found.count > 1 && !is_set(process, profile->floors_skip_variable) &&
+    if (step->lowest && found.count > 1 &&
+        !is_switched_on(process, profile->floors_skip_variable) &&
         version_compare_shared(found, version_parse(step->lowest)) < 0)
         process_fault(process, (LoadFault){FAULT_TOO_OLD, NEED_ESSENTIAL, library->name,
                                            loaded_like(process, step->opener), library,

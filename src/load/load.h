@@ -43,5 +43,7 @@ void find_remedies(const Plan *plan, const Loader *loader, const PackageGraph *g
 
 // supplies.c
 
+// By the package's build record, or else by the file's links or device code. May be not known.
+Version cuda_built_for(const Binary *binary);
 // Fills in the `supplier` fields of the entries' faults.
 void find_supplies(const PackageGraph *graph, const EntryPoints *entries);

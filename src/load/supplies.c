@@ -7,19 +7,22 @@
 #include "tables/libraries.h"
 #include "tables/suppliers.h"
 
+Version cuda_built_for(const Binary *binary)
+{
+    if (binary->package && binary->package->build.cuda.count)
+        return binary->package->build.cuda;
+    EACH (needed, &binary->needed)
+        if (library_name_cuda(library_name(*needed)).count)
+            return library_name_cuda(library_name(*needed));
+    return binary_toolkit(binary);
+}
+
 // The CUDA release that the files on the way to the missing library were built for.
 static Version cuda_wanted(const PackageGraph *graph, const LoadFault *fault)
 {
-    for (const LoadedFile *file = fault->requester; file; file = file->requester) {
-        const Binary *binary = file->binary;
-        if (binary->package && binary->package->build.cuda.count)
-            return binary->package->build.cuda;
-        EACH (needed, &binary->needed)
-            if (library_name_cuda(library_name(*needed)).count)
-                return library_name_cuda(library_name(*needed));
-        if (binary_toolkit(binary).count)
-            return binary_toolkit(binary);
-    }
+    for (const LoadedFile *file = fault->requester; file; file = file->requester)
+        if (cuda_built_for(file->binary).count)
+            return cuda_built_for(file->binary);
     return graph->cuda;
 }
 

@@ -2,7 +2,6 @@
 #include "base/path.h"
 #include "plan/draft.h"
 #include "plan/planner.h"
-#include "plan/variants.h"
 #include "tables/libraries.h"
 
 // In an image, only programs and files with kernels count for themselves. Vendors' libraries count

@@ -4,7 +4,6 @@
 #include "plan/loads.h"
 #include "plan/read_ahead.h"
 #include "plan/tools.h"
-#include "plan/variants.h"
 #include "scan/installed.h"
 #include "tables/libraries.h"
 

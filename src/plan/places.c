@@ -1,4 +1,5 @@
-#include "plan/places.h"
+// Looks for a tool in the places that a profile lists.
+#include "plan/tools.h"
 
 #include <ctype.h>
 #include <string.h>

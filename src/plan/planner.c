@@ -4,9 +4,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/draft.h"
 #include "plan/graph.h"
 #include "plan/import_check.h"
-#include "plan/variants.h"
 
 Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_every_file)
 {

@@ -75,17 +75,11 @@ static bool is_installed(const PackageGraph *graph, const char *glob)
     return false;
 }
 
-static bool is_set(const PackageGraph *graph, const char *variable)
-{
-    const char *value = variable ? files_variable(graph->files, variable) : NULL;
-    return value && *value;
-}
-
 static const Package *framework_to_match(const PackageGraph *graph, const ToolRule *rule)
 {
     EACH (installed, &graph->frameworks)
         if (str_equal(installed->package->build.framework, rule->matches) &&
-            !is_set(graph, rule->skip_variable))
+            !files_variable_is_set(graph->files, rule->skip_variable))
             return installed->package;
     return NULL;
 }
@@ -120,7 +114,7 @@ ToolUses find_tools_of(const Places *places, const ToolRules *rules, const Entry
         const ToolUse *reader = found_tool(&uses, rule->read_by);
         Version cuda = reader ? reader->compiler.version : places->cuda;
         if (is_installed(graph, rule->unless_installed) ||
-            (rule->if_variable && !is_set(graph, rule->if_variable)) ||
+            (rule->if_variable && !files_variable_is_set(graph->files, rule->if_variable)) ||
             (rule->read_by && !reader) ||
             (rule->needed_from && version_compare(cuda, version_parse(rule->needed_from)) < 0))
             continue;

@@ -1,4 +1,5 @@
-#include "plan/variants.h"
+// Recognises alternative builds of one file, and keeps those that the environment selects.
+#include "plan/draft.h"
 
 #include <ctype.h>
 #include <string.h>

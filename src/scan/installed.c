@@ -7,22 +7,20 @@
 #include "io/workers.h"
 #include "scan/origin.h"
 #include "scan/readers.h"
-#include "scan/site_files.h"
 
 typedef struct {
     Environment *environment;
     VEC(PackageRecord) records;
-    SiteTops site;
+    SiteTops tops;
 } Reading;
 
 // Walking a folder takes longer than reading a record, so the walks go first.
 static void read_job(Arena *arena, void *context, size_t index)
 {
     Reading *reading = context;
-    size_t walks = reading->site.top_level_modules.count;
+    size_t walks = reading->tops.count;
     if (index < walks)
-        site_top_walk(arena, reading->environment->host,
-                      &reading->site.top_level_modules.items[index]);
+        site_top_walk(arena, reading->environment->host, &reading->tops.items[index]);
     else
         package_record_read(arena, reading->environment, &reading->records.items[index - walks]);
 }
@@ -140,24 +138,18 @@ static void add_walked(Environment *environment, const SiteTop *top)
 void environment_read(Environment *environment)
 {
     Arena *arena = environment->arena;
-    Reading reading = {environment, .site = find_site_tops(arena, environment)};
+    Reading reading = {environment, .tops = find_site_tops(environment)};
     if (environment->prefix)
         add_records(&reading, (SearchFolder){environment->prefix}, "conda-meta/*.json");
     EACH (folder, &environment->search_path)
         if (!environment->is_conda_package)
             add_records(&reading, *folder, "*.@(dist|egg)-info");
     run_jobs(arena, environment->host, read_job, &reading,
-             reading.site.top_level_modules.count + reading.records.count);
+             reading.tops.count + reading.records.count);
     EACH (record, &reading.records)
         register_record(environment, record);
-    APPEND(arena, &environment->unread, &reading.site.unread);
-    EACH (top, &reading.site.top_level_modules)
+    EACH (top, &reading.tops)
         add_walked(environment, top);
-    environment->module_path = reading.site.module_path;
-    environment->has_unknown_folder = reading.site.has_unknown_folder;
-    environment->future_links = reading.site.future_links;
-    environment->hooks = reading.site.hooks;
-    environment->editable_folders = reading.site.editable_folders;
     Strings data_folders = environment->is_wheel ? host_glob(arena, environment->host,
                                                              environment->site_folders.items[0],
                                                              "*.data/@(purelib|platlib)")

@@ -9,6 +9,12 @@ const char *files_variable(const FileCache *files, const char *name)
     return host_variable(files->host, name);
 }
 
+bool files_variable_is_set(const FileCache *files, const char *name)
+{
+    const char *value = name ? host_variable(files->host, name) : NULL;
+    return value && *value;
+}
+
 bool files_has_file(Arena *arena, const FileCache *files, const char *path)
 {
     return host_has_file(arena, files->host, path);

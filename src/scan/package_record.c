@@ -102,9 +102,7 @@ static void read_scripts(Arena *arena, const Environment *environment, PackageRe
     }
 }
 
-// An installer strips NAME.data/purelib/ from the record's rows. A wheel given to --into still has
-// it.
-static const char *without_data_folder(const char *path)
+const char *without_data_folder(const char *path)
 {
     bool moves = strstr(path, ".data/") &&
                  safe_fnmatch("+([!/]).data/@(purelib|platlib)/*", path, FNM_EXTMATCH) == 0;

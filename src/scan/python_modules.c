@@ -248,12 +248,9 @@ ModuleLookup look_up_module_in(ModuleFinder *finder, const Strings *folders, con
         return (ModuleLookup){answer_of(module->kind != MODULE_ABSENT), module};
     EACH (folder, folders) {
         const Namesakes *found = namesakes_in(finder, *folder, name);
-        if (listing_of(finder, *folder)->is_unlisted)
-            return (ModuleLookup){ANSWER_UNSURE,
-                                  .reason = "a folder that may hold it was not listed"};
-        if (found && found->stub)
-            return (ModuleLookup){ANSWER_UNSURE,
-                                  .reason = "it has a stub, so native code may make it"};
+        // Native code may make a module that has only a stub.
+        if (listing_of(finder, *folder)->is_unlisted || (found && found->stub))
+            return (ModuleLookup){ANSWER_UNSURE};
     }
     return (ModuleLookup){ANSWER_NO};
 }
@@ -270,12 +267,9 @@ static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name
     // The table lacks `test`, and any module that is newer than it.
     if (find_module_in(finder, &standard, name))
         return (ModuleLookup){ANSWER_YES};
-    if (is_standard == ANSWER_UNSURE)
-        return (ModuleLookup){ANSWER_UNSURE, .reason = "the release of Python is not known"};
-    if (finder->environment->has_unknown_folder)
-        return (ModuleLookup){ANSWER_UNSURE, .reason = "a .pth file computes a folder of sys.path"};
-    if (finder->environment->is_partial)
-        return (ModuleLookup){ANSWER_UNSURE, .reason = "not every package's files are known"};
+    if (is_standard == ANSWER_UNSURE || finder->environment->has_unknown_folder ||
+        finder->environment->is_partial)
+        return (ModuleLookup){ANSWER_UNSURE};
     return lookup;
 }
 

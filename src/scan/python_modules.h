@@ -43,7 +43,6 @@ typedef struct ModuleFinder {
 typedef struct {
     Answer exists;
     PythonModule *module; // may be NULL for one that exists, if it is built into Python
-    const char *reason;   // why the answer is unsure
 } ModuleLookup;
 
 // scan/python_modules.c. A name has no dots.

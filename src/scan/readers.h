@@ -1,6 +1,7 @@
 // The readers of single files, which only this folder and its tests use.
 #pragma once
 
+#include "facts/saved.h"
 #include "formats/elf_dynamic.h"
 #include "formats/python_records.h"
 #include "io/host.h"
@@ -8,6 +9,7 @@
 #include "model/binary.h"
 #include "model/compiler.h"
 #include "scan/environment.h"
+#include "scan/file_cache.h"
 
 // binary.c
 
@@ -57,4 +59,30 @@ typedef struct {
 
 // `record` comes with its path set. Several threads may read records at once.
 void package_record_read(Arena *arena, const Environment *environment, PackageRecord *record);
+// An installer strips NAME.data/purelib/ from a wheel's paths. A wheel given to --into still has
+// it.
+const char *without_data_folder(const char *path);
 bool is_cuda_source(const char *path);
+
+// site_files.c: finds the shared objects in an environment's site-packages and editable installs.
+
+// A file or a package in a folder of sys.path. It may be a link, as some installers make.
+typedef struct {
+    SiteFile place;
+    SiteFiles files; // these two are set by site_top_walk()
+    UnreadFiles unread;
+} SiteTop;
+
+typedef VEC(SiteTop) SiteTops;
+
+// Also fills in what the environment's .pth files add: its module path, hooks and so on.
+SiteTops find_site_tops(Environment *environment);
+void site_top_walk(Arena *arena, const Host *host, SiteTop *top);
+
+// save_binary.c: reads all that a check could ask of one binary, so that it can be saved.
+
+// Decompresses device code, to find each set's kernels.
+const SavedBinary *save_binary(Arena *arena, const Binary *binary);
+// Call save_links() before the file is scanned, and save_symbols() after.
+SavedElf *save_links(Arena *arena, const CachedFile *file);
+void save_symbols(FileCache *cache, CachedFile *file, SavedElf *saved);

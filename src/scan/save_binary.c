@@ -1,4 +1,5 @@
-#include "scan/save_binary.h"
+// Reads all that a check could ask of one binary, so that it can be saved.
+#include "scan/readers.h"
 
 #include "formats/elf_exports.h"
 #include "scan/kernels.h"

@@ -1,4 +1,5 @@
-#include "scan/site_files.h"
+// Finds the shared objects in site-packages and in editable installs.
+#include "scan/readers.h"
 
 #include <string.h>
 
@@ -12,7 +13,8 @@ enum { MAX_PATH_FILE_BYTES = 1 << 20 };
 typedef struct {
     Arena *arena;
     const Host *host;
-    SiteTops found;
+    Environment *environment;
+    SiteTops tops;
     Strings mapped_folders; // by setuptools' finders, which Python asks last
     Map followed;           // a .pth file may name one place any number of times
 } TopFinder;
@@ -53,7 +55,7 @@ void site_top_walk(Arena *arena, const Host *host, SiteTop *top)
 
 static void add_top(TopFinder *finder, SiteFile place)
 {
-    PUSH(finder->arena, &finder->found.top_level_modules, {place});
+    PUSH(finder->arena, &finder->tops, {place});
 }
 
 // A source tree also holds builds, tests and other environments, so only its packages count.
@@ -103,13 +105,13 @@ static void place_meson_file(TopFinder *finder, const char *path_file, const cha
                           str_equal(path_name(folder), package);
     if (is_top || is_top_package) {
         const char *top = is_top ? source : folder, *root = path_folder(arena, top);
-        strings_add_new(arena, &finder->found.module_path, root);
+        strings_add_new(arena, &finder->environment->module_path, root);
         add_top(finder, (SiteFile){top, root, path_file});
     } else if (is_shared_object(source)) {
         add_top(finder, (SiteFile){source, folder, path_file});
     }
     if (!is_top && map_add(arena, &finder->followed, str_format(arena, "%s %s", package, folder)))
-        PUSH(arena, &finder->found.editable_folders, {package, folder});
+        PUSH(arena, &finder->environment->editable_folders, {package, folder});
 }
 
 // meson-python's loader ends with a call that names the build folder, whose plan lists each file.
@@ -150,9 +152,9 @@ static void follow_path_edit(TopFinder *finder, const char *site, const char *li
             folder = host_real_path(arena, finder->host, inner);
     }
     if (folder && folder != site)
-        strings_add_new(arena, &finder->found.module_path, folder);
+        strings_add_new(arena, &finder->environment->module_path, folder);
     else
-        finder->found.has_unknown_folder = true;
+        finder->environment->has_unknown_folder = true;
 }
 
 // A wheel cannot hold links. wheel-axle, which holoscan uses, lists them as "path,target,0" beside
@@ -169,12 +171,10 @@ static void note_future_links(TopFinder *finder, const char *path_file)
         Strings cells = str_split(arena, *line, ",");
         if (cells.count < 2)
             continue;
-        const char *name = cells.items[0];
-        if (safe_fnmatch("+([!/]).data/@(purelib|platlib)/*", name, FNM_EXTMATCH) == 0)
-            name = strchr(strchr(name, '/') + 1, '/') + 1;
+        const char *name = without_data_folder(cells.items[0]);
         const char *link = path_collapse(arena, path_join(arena, site, name));
         if (!host_has_file(arena, finder->host, link))
-            map_put(arena, &finder->found.future_links, link,
+            map_put(arena, &finder->environment->future_links, link,
                     path_join(arena, path_folder(arena, link), cells.items[1]));
     }
 }
@@ -187,7 +187,7 @@ static bool follow_hook(TopFinder *finder, const char *path_file, const char *li
     for (size_t i = 1; i < words.count; i++)
         if (str_equal(words.items[i - 1], "import") || str_equal(words.items[i - 1], "from") ||
             str_ends(words.items[i - 1], "__import__"))
-            PUSH(arena, &finder->found.hooks, words.items[i]);
+            PUSH(arena, &finder->environment->hooks, words.items[i]);
     if (words.count < 2 || !strstr(words.items[1], "editable") ||
         !map_add(arena, &finder->followed, words.items[1]))
         return false;
@@ -207,7 +207,7 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
     const char *text = host_read_text(arena, finder->host, path_file, MAX_PATH_FILE_BYTES);
     const char *site = path_folder(arena, path_file);
     Strings lines = str_split(arena, text ? text : "", "\r\n");
-    size_t first_top = finder->found.top_level_modules.count;
+    size_t first_top = finder->tops.count;
     bool has_finder = false;
     EACH (raw, &lines) {
         const char *line = str_trim(arena, *raw);
@@ -222,16 +222,16 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
             host_real_path(arena, finder->host, *line == '/' ? line : path_join(arena, site, line));
         if (!folder || !map_add(arena, &finder->followed, path_join(arena, folder, ".")))
             continue;
-        PUSH(arena, &finder->found.module_path, folder);
+        PUSH(arena, &finder->environment->module_path, folder);
         if (!path_below(site, folder))
             add_source_tree(finder, folder, path_file);
     }
     if (text && strstr(text, "import wheel_axle.runtime"))
         note_future_links(finder, path_file);
     // scikit-build-core's finder takes a package's built files from site-packages.
-    for (size_t i = first_top; has_finder && i < finder->found.top_level_modules.count; i++) {
-        const char *name = path_name(finder->found.top_level_modules.items[i].place.path);
-        PUSH(arena, &finder->found.editable_folders, {name, path_join(arena, site, name)});
+    for (size_t i = first_top; has_finder && i < finder->tops.count; i++) {
+        const char *name = path_name(finder->tops.items[i].place.path);
+        PUSH(arena, &finder->environment->editable_folders, {name, path_join(arena, site, name)});
     }
 }
 
@@ -242,7 +242,7 @@ static void add_site_folder(TopFinder *finder, const char *folder)
     const Error *error =
         outer_list(arena, finder->host, host_outer_path(arena, finder->host, folder), &entries);
     if (error)
-        PUSH(arena, &finder->found.unread, {folder, .error = error, .is_folder = true});
+        PUSH(arena, &finder->environment->unread, {folder, .error = error, .is_folder = true});
     EACH (node, &entries) {
         const char *top = path_join(arena, folder, path_name(node->path));
         if (str_ends(top, ".pth"))
@@ -254,13 +254,14 @@ static void add_site_folder(TopFinder *finder, const char *folder)
     }
 }
 
-SiteTops find_site_tops(Arena *arena, const Environment *environment)
+SiteTops find_site_tops(Environment *environment)
 {
-    TopFinder finder = {arena, environment->host, .followed = {0}};
+    Arena *arena = environment->arena;
+    TopFinder finder = {arena, environment->host, environment};
     EACH (folder, &environment->search_path)
         map_add(arena, &finder.followed, path_join(arena, folder->path, "."));
     EACH (folder, &environment->search_path) {
-        PUSH(arena, &finder.found.module_path, folder->path);
+        PUSH(arena, &environment->module_path, folder->path);
         if (str_equal(folder->added_by, ON_PYTHON_PATH) &&
             !host_list(arena, finder.host, folder->path, "*.dist-info").count)
             add_source_tree(&finder, folder->path, NULL);
@@ -268,6 +269,6 @@ SiteTops find_site_tops(Arena *arena, const Environment *environment)
             add_site_folder(&finder, folder->path);
     }
     EACH (folder, &finder.mapped_folders)
-        strings_add_new(arena, &finder.found.module_path, *folder);
-    return finder.found;
+        strings_add_new(arena, &environment->module_path, *folder);
+    return finder.tops;
 }

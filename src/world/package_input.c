@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "load/load.h"
 #include "scan/inventory.h"
 #include "tables/dll_names.h"
 #include "tables/libraries.h"
@@ -48,12 +49,8 @@ static const char *supplier_for(Arena *arena, const Profiles *profiles,
         return (user->is_windows ? system_dll_supplier : system_supplier)(requirement->library);
     if (!user->package)
         return library->title;
-    Version cuda =
-        user->package->build.cuda.count ? user->package->build.cuda : binary_toolkit(user);
-    EACH (needed, &user->needed)
-        if (library_name_cuda(library_name(*needed)).count)
-            cuda = library_name_cuda(library_name(*needed));
-    const char *supplier = supplier_of(arena, soname, cuda, user->package->installer);
+    const char *supplier =
+        supplier_of(arena, soname, cuda_built_for(user), user->package->installer);
     return supplier ? str_slice(arena, supplier, strcspn(supplier, " ")) : library->title;
 }
 

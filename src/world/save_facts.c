@@ -13,7 +13,6 @@
 #include "scan/locate.h"
 #include "scan/python_modules.h"
 #include "scan/readers.h"
-#include "scan/save_binary.h"
 #include "world/world.h"
 
 typedef struct {
