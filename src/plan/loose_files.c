@@ -26,10 +26,12 @@ static bool counts(const Binary *binary, LoosePlace place)
         return evidence;
     if (place == LOOSE_IN_SYSTEM)
         return starts_by_itself(binary);
-    // Numba's tests have PTX, and PyAV's FFmpeg names the driver. Neither makes a GPU package.
-    bool only_names_library = evidence < GPU_SURE && !binary->vendors && !binary->is_windows;
-    if (place == LOOSE_IN_PYTHON_PACKAGE &&
-        (only_names_library || lies_in_side_folder(binary->name)))
+    // The FFmpeg in PyAV and PyQt names the driver, and Numba's tests have PTX. Neither makes a GPU
+    // package. Python would be seen to load a library of its own that opens the driver.
+    bool has_python = place == LOOSE_IN_PYTHON_PACKAGE;
+    if (evidence < (has_python ? GPU_SURE : GPU_NAMED) && !binary->vendors && !binary->is_windows)
+        return false;
+    if (has_python && lies_in_side_folder(binary->name))
         return false;
     return !str_equal(binary->library.name, "driver");
 }

@@ -15,10 +15,10 @@ static bool requires_role(const PackageNode *node, int role)
     return false;
 }
 
-static bool opens_gpu_library(const Actions *actions)
+static bool opens_nvidia_library(const Actions *actions)
 {
     EACH (action, actions)
-        if (action->kind == ACTION_DLOPEN && library_name(action->path).info)
+        if (action->kind == ACTION_DLOPEN && library_vendor(action->path) == VENDOR_NVIDIA)
             return true;
     return false;
 }
@@ -41,7 +41,7 @@ static bool uses_gpu_later(const Draft *draft)
 {
     const ImportTrace *later = later_uses_of(draft->planner, draft->node);
     return later->launches_kernels ||
-           (draft->node->modules.count && opens_gpu_library(&later->actions));
+           (draft->node->modules.count && opens_nvidia_library(&later->actions));
 }
 
 // Whether the package's Python reaches the driver with no GPU file of its own, as Numba's does.
@@ -51,7 +51,7 @@ static bool uses_gpu_from_python(const Draft *draft)
     const Profile *profile = package_profile(node->package);
     return profile->uses_gpu || finds_cuda_compiler(draft) ||
            (node->top_level_modules.count && requires_role(node, ROLE_DRIVER_BINDING)) ||
-           (node->modules.count && opens_gpu_library(&draft->import->actions)) ||
+           (node->modules.count && opens_nvidia_library(&draft->import->actions)) ||
            (draft->follows_later_uses && uses_gpu_later(draft));
 }
 

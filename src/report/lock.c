@@ -13,6 +13,18 @@ static void add_note(Arena *arena, Strings *notes, const char *start, const Stri
              str_format(arena, "%s %s", start, str_join_some(arena, items, MAX_NAMED)));
 }
 
+// The catalogue does not keep the names that a module binds, so a wheel that was read may import
+// one that its catalogued torch lacks.
+static bool imports_go_unchecked(const LockInfo *lock)
+{
+    bool has_read = false, has_catalogued = false;
+    EACH (package, &lock->packages) {
+        has_read |= package->source == FACTS_READ;
+        has_catalogued |= package->source == FACTS_CATALOGUE || package->source == FACTS_STAND_IN;
+    }
+    return has_read && has_catalogued;
+}
+
 static Strings notes_of(Arena *arena, const LockInfo *lock)
 {
     Strings notes = {0}, assumed = {0}, stand_ins = {0}, pure = {0}, built = {0}, unchosen = {0};
@@ -45,6 +57,9 @@ static Strings notes_of(Arena *arena, const LockInfo *lock)
         PUSH(arena, &notes,
              str_format(arena, "%s tagged as pure Python went unread",
                         str_counted(arena, pure.count, "small wheel")));
+    if (imports_go_unchecked(lock))
+        PUSH(arena, &notes,
+             "the Python names that it takes from catalogued wheels were not checked");
     add_note(arena, &notes, "the system is taken to have", &lock->system_libraries);
     return notes;
 }

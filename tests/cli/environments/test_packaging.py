@@ -251,6 +251,20 @@ def test_saved_facts_show_that_a_package_compiles(tmp_path, extras, system, sour
         assert outcome(result) == "partial compiler-lacks-gpu"
 
 
+def test_ffmpeg_makes_no_gpu_package_of_a_wheel_with_no_python(tmp_path, extras):
+    """As PyQt6-Qt6 is."""
+    (files,) = (files for files, _ in extras if "demo/libavutil.so.59" in files)
+    assert outcomes(pack.wheel(tmp_path, "demo", files, tag=TAG))[1] == "cpu-only no-gpu-code"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
+def test_python_that_opens_hip_does_not_run_on_nvidias_gpu(tmp_path, modules, system):
+    python = "from . import _C\ndef start():\n    ctypes.CDLL('libamdhip64.so')\n"
+    files = {"demo/__init__.py": python, "demo/_C.abi3.so": modules[-1]}
+    forms = packagings(tmp_path, files, system)
+    assert on_a100(alone(forms)) == dict.fromkeys(forms, "unknown")
+
+
 @pytest.fixture
 def folder_of_packages(tmp_path, modules):
     """A file that fits every GPU here but the last, beside a wheel that fits only the A100."""
