@@ -9,7 +9,6 @@
 #include "model/binary.h"
 #include "model/compiler.h"
 #include "scan/environment.h"
-#include "scan/file_cache.h"
 
 // binary.c
 
@@ -81,8 +80,11 @@ void site_top_walk(Arena *arena, const Host *host, SiteTop *top);
 
 // save_binary.c: reads all that a check could ask of one binary, so that it can be saved.
 
+struct CachedFile;
+struct FileCache;
+
 // Decompresses device code, to find each set's kernels.
 const SavedBinary *save_binary(Arena *arena, const Binary *binary);
 // Call save_links() before the file is scanned, and save_symbols() after.
-SavedElf *save_links(Arena *arena, const CachedFile *file);
-void save_symbols(FileCache *cache, CachedFile *file, SavedElf *saved);
+SavedElf *save_links(Arena *arena, const struct CachedFile *file);
+void save_symbols(struct FileCache *cache, struct CachedFile *file, SavedElf *saved);

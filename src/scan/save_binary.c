@@ -2,6 +2,7 @@
 #include "scan/readers.h"
 
 #include "formats/elf_exports.h"
+#include "scan/file_cache.h"
 #include "scan/kernels.h"
 
 enum { MAX_SAVED_KERNELS = 100 }; // as many as a finding lists

@@ -9,6 +9,7 @@
 #include "io/files.h"
 #include "io/workers.h"
 #include "python/packed.h"
+#include "scan/file_cache.h"
 #include "scan/inventory.h"
 #include "scan/locate.h"
 #include "scan/python_modules.h"
