@@ -124,7 +124,7 @@ bool arena_run(Arena *arena, void (*work)(void *), void *context)
 {
     jmp_buf escape, *const before = arena->escape;
     arena->escape = &escape;
-    errno = 0; // so that ENOMEM tells of this work
+    errno = 0; // so that an ENOMEM can only come from this work
     if (setjmp(escape) != 0) {
         arena->escape = before;
         return false;

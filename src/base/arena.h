@@ -10,7 +10,8 @@
 
 typedef struct Arena Arena;
 
-// For an arena and all its children together. It stops whatever no narrower limit foresaw.
+// The limit for an arena and all its children together. It stops whatever no narrower limit
+// foresaw.
 enum { ARENA_MAX_GIB = 4 };
 
 // NULL when there is no memory.
@@ -27,13 +28,14 @@ bool arena_run(Arena *arena, void (*work)(void *), void *context);
 // The same for part of the work of an arena_run(), which may use any arena that the whole may.
 bool arena_try(Arena *arena, void (*work)(void *), void *context);
 _Noreturn void arena_out_of_memory(Arena *arena);
-// Grows by the bytes that are allocated in it, without its children.
+// The bytes that have been allocated in it, not counting its children.
 size_t arena_size(const Arena *arena);
-// Whether it was the limit above that ended the work, and not the system.
+// Whether ARENA_MAX_GIB ended the work, and not a failure of malloc().
 bool arena_is_full(const Arena *arena);
 
-// Notes that nothing made in this family of arenas can be trusted, for a failure that the code in
-// between would take for a fact. Any thread may call it, and the first call counts.
+// Notes that no result in this family of arenas can be trusted. It is for a failure that the
+// callers would take for a fact, such as an absent file. Any thread may call it, and the first call
+// counts.
 void arena_set_fatal_error(Arena *arena, const char *subject, const char *why);
 // "subject: why", or NULL.
 const char *arena_fatal_error(const Arena *arena);

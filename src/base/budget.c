@@ -2,8 +2,8 @@
 
 #include "base/vec.h"
 
-// The first MiB of a file earns less, so that a small one is quick whatever it holds. The rest
-// earns more than deflate reaches on nothing but zeros, which is 1,032.
+// The budget that each byte of a file earns. The first MiB earns less, so that a small file is
+// quick whatever it holds. The rest earns more than deflate's best ratio, which is 1,032.
 enum { FREE_BYTES = 128 << 20, FIRST_BYTES = 1 << 20, FIRST_GROWTH = 128, LATER_GROWTH = 1100 };
 
 // Keeps the sums from overflowing.
@@ -17,7 +17,7 @@ void budget_add_file(Arena *arena, uint64_t size)
 
 void budget_add_inode(Arena *arena, uint64_t inode, uint64_t size)
 {
-    // With the size, since some file systems give every file one number.
+    // The key includes the size, since some file systems give every file the same inode number.
     uint64_t key = inode ^ size << 32;
     if (atomic_exchange(&arena_budget(arena)->last_inode, key) != key)
         budget_add_file(arena, size);

@@ -13,7 +13,7 @@
 enum { BUDGET_ITEM = 2048 };
 
 void budget_add_file(Arena *arena, uint64_t size);
-// The same, unless that file was the last to be added: an input is opened by several readers.
+// The same, unless that file was the last to be added: several readers open one input.
 void budget_add_inode(Arena *arena, uint64_t inode, uint64_t size);
 // Call it before the work, or after each small part. Once it is false it stays so, and the whole
 // question ends with budget_error(), so the caller need only stop.

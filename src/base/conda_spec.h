@@ -17,6 +17,6 @@ typedef struct {
 int conda_version_compare(const char *a, const char *b);
 // False if the text is malformed. Even then the name is set, if the text starts with one.
 bool conda_spec_parse(Arena *arena, const char *text, CondaSpec *spec);
-// For a package of the right name. Unknown if what would decide is NULL, malformed or a regular
-// expression, and in place of no for a conditional one.
+// Whether a package of the right name matches. Unknown if what would decide is NULL, malformed or a
+// regular expression. A conditional spec gives unknown in place of no.
 Answer conda_spec_matches(const CondaSpec *spec, const char *version, const char *build);

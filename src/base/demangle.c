@@ -40,8 +40,9 @@ static bool is_bare_pack(const char *at)
     return *at == 'T' && end[0] == '_' && end[1] != 'I';
 }
 
-// The demangler searches all of a pack expansion before it writes any of it. So such a name is
-// first tried with a qualifier or a plain operator in the place of each. NULL if it needs no trial.
+// The demangler searches all of a pack expansion before it writes anything, so the limit on output
+// cannot stop it. This makes a trial name, with a qualifier or a plain operator in place of each
+// expansion. NULL if the name needs no trial.
 static const char *without_packs(Arena *arena, const char *name)
 {
     enum { FEW_REFERENCES = 24 }; // each begins with S, and at most doubles the length
@@ -59,7 +60,7 @@ static const char *without_packs(Arena *arena, const char *name)
 
 const char *demangle(Arena *arena, const char *name)
 {
-    // Without the prefix it would read a kernel called "f" as the type float.
+    // Without the test for "_Z", a kernel called "f" would be demangled as the type float.
     if (!str_starts(name, "_Z") || strlen(name) > MAX_MANGLED_BYTES)
         return str_copy(arena, name);
     SCRATCH(scratch, arena);

@@ -15,11 +15,12 @@ typedef VEC(FailedRead) FailedReads;
 
 // Nothing is kept before this call.
 void failed_reads_keep(Arena *arena);
-// It passes over 0, and numbers that are answers, as ENOENT is. It leaves errno as it was.
+// Ignores 0, and errors that do tell whether the file is there, such as ENOENT. Keeps errno.
 void failed_reads_note(Arena *arena, const char *path, int number);
 // The same for errno, which it also returns as an error.
 const Error *failed_read(Arena *arena, const char *path);
-// Those that a file's permissions explain, sorted.
+// The failures that a file's permissions explain, sorted.
 FailedReads reads_denied(Arena *arena);
-// One of the others, as "path: why", or NULL. It empties the log, so no worker may be running.
+// One failure of any other kind, as "path: why", or NULL. It empties the log, so no worker may be
+// running.
 const Error *take_system_failure(Arena *arena);

@@ -8,7 +8,8 @@
 
 // json_parse.c
 
-// In one document, since a few bytes of text can take hundreds that no arena counts.
+// The limit for one document. A few bytes of text can cost hundreds in Jansson, which no arena
+// counts.
 enum { JSON_MAX_VALUES = 8 << 20 };
 
 // The value lasts as long as the arena. NULL if the text is not JSON, or is past the limit; `fault`

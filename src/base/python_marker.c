@@ -144,7 +144,8 @@ static Answer compare_versions(Arena *arena, const char *left, const char *sign,
     return compare_texts(left, sign, right);
 }
 
-// Of "3.12" as a full version: the answer that all its patch releases give.
+// Compares a Python of which only "3.12" is known. The answer is sure only if all its patch
+// releases give it.
 static Answer compare_any_patch(Arena *arena, Value left, const char *sign, Value right)
 {
     bool is_left = left.kind == VALUE_FULL_PYTHON;

@@ -10,11 +10,11 @@
 enum { PYTHON_VERSION_MAX_LENGTH = 256 }; // a longer text is no version
 
 bool python_version_is_valid(const char *version);
-// Negative, zero or positive. What is no version, and NULL, come before every version.
+// Negative, zero or positive. NULL and invalid versions sort first.
 int python_version_compare(const char *a, const char *b);
-// "2.9.0rc1" and "2.9.0.dev3" are.
+// True for "2.9.0rc1" and "2.9.0.dev3".
 bool python_version_is_prerelease(const char *version);
-// 2.9.0, of "2.9.0rc1+cu128". Not known for what is no version.
+// 2.9.0, of "2.9.0rc1+cu128". Not known for an invalid version.
 Version python_version_release(const char *version);
 
 // Such as ">=2.8, <2.10, !=2.9.*". An empty text is valid.

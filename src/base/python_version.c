@@ -236,14 +236,14 @@ static bool shares_all_but_last_number(Parsed version, Parsed bound)
     return compare_releases(&version, &bound, true) == 0;
 }
 
-// "<2.0" is not meant to let 2.0rc1 in.
+// "<2.0" excludes 2.0rc1.
 static bool is_below(Parsed version, Parsed bound)
 {
     bound.is_dev |= !is_prerelease(&bound);
     return compare(version, bound) < 0;
 }
 
-// Nor ">2.0" to let 2.0.post1 in.
+// ">2.0" excludes 2.0.post1.
 static bool is_above(Parsed version, Parsed bound)
 {
     if (version.is_post && !bound.is_post && !bound.is_dev) {

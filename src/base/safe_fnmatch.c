@@ -1,4 +1,4 @@
-// Follows all the places in the pattern that the text so far can have led to, side by side.
+// Matches a glob as an NFA: it keeps every place in the pattern that the text so far can lead to.
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -154,7 +154,7 @@ static void take(Matcher *matcher, const Places *before, const char *text, const
         if (*part == '*' && may_be_wild) {
             reach(matcher, before->items[i]);
         } else if (*part == '*' && is_hidden) {
-            return; // not even as nothing, so "*.so" does not match ".so"
+            return; // not even the empty text, so "*.so" does not match ".so"
         } else if (*part && *part != '*') {
             part = read_one(part, matcher->flags, *at, may_be_wild, &holds);
             if (holds)
@@ -163,7 +163,7 @@ static void take(Matcher *matcher, const Places *before, const char *text, const
     }
 }
 
-// Most of a name passes under a "*" that waits for the "." after it.
+// A shortcut for "*.": skips straight to the text's next dot.
 static const char *skip_to_next_mark(const Matcher *matcher, const char *at)
 {
     const Places *now = matcher->reached;

@@ -177,7 +177,7 @@ static size_t decode_utf8(const unsigned char *bytes, unsigned *code)
     return *code < lowest[length] || *code > 0x10FFFF || surrogate ? 0 : length;
 }
 
-// What a terminal would act on, or would let change the order or the lines of the text around it.
+// Whether a terminal would act on the character, or reorder or break the text around it.
 static bool is_control(unsigned code)
 {
     static const unsigned ranges[][2] = {{0, 0x1F},        {0x7F, 0x9F},     {0x61C, 0x61C},
@@ -241,8 +241,8 @@ const char *str_printable_json(Arena *arena, const char *json)
     return escape(arena, json, ESCAPE_AS_JSON);
 }
 
-// Every shell has printf, but $(...) drops the last line ends. Those take $'\n', which an old dash
-// gets wrong, though harmlessly.
+// Spells a string with unprintable bytes through printf, which every shell has. $(...) drops
+// trailing line ends, so those are spelled $'\n', which an old dash gets wrong, though harmlessly.
 static const char *printed_word(Arena *arena, const char *string)
 {
     Text text = {.arena = arena};

@@ -61,7 +61,7 @@ static _Noreturn void be_child(const ChildJob *job, Shared *shared, char **envir
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    // If it kept our output open, whoever reads that would hang with it.
+    // A hung child that kept our output open would also hang whoever reads that output.
     int nothing = open("/dev/null", O_RDWR);
     for (int descriptor = 0; nothing >= 0 && descriptor <= STDERR_FILENO; descriptor++)
         dup2(nothing, descriptor);

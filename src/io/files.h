@@ -31,7 +31,7 @@ const char *outer_identity(Arena *arena, const Host *host, const char *outer);
 // With no links in it. NULL if nothing is there.
 const char *outer_real_path(Arena *arena, const Host *host, const char *outer);
 
-// What a Binary keeps in order to be opened again.
+// The host that a Binary must keep in order to be opened again; NULL for a file on disk.
 static inline const Host *host_if_needed(const Host *host)
 {
     return host->tree ? host : NULL;

@@ -87,7 +87,7 @@ static int start(char *const *words, char *const *settings, const int *streams, 
     return failure;
 }
 
-// Its status. A held signal wakes no wait, so this polls.
+// Returns the child's status. A held signal does not interrupt waitpid(), so this polls.
 static int wait_for(pid_t child)
 {
     enum { POLL_MS = 4, POLLS_BEFORE_KILL = 500 };

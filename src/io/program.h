@@ -15,7 +15,7 @@ typedef struct {
 const char *program_on_path(Arena *arena, const Host *host, const char *name);
 // A file in memory that lasts as long as `owner`, and a path by which a program can open it.
 const Error *program_input(Arena *arena, Arena *owner, const char *text, const char **path);
-// The command's first word is the program's path. A program that fails is no error. One is
+// The command's first word is the program's path. A program that fails is no error. The program is
 // stopped when a signal that io/interrupt.h holds arrives.
 const Error *program_run(Arena *arena, const Strings *command, const Strings *environment,
                          const char *input, ProgramRun *run);

@@ -24,7 +24,8 @@ Search search_begin(Arena *arena, Source source, const Needle *needles, size_t n
     return search;
 }
 
-// What is worth skipping comes in runs, as cuFFT's containers do, so after a skip little is read.
+// The parts that a caller skips come in runs, as cuFFT's containers do, so little is read after a
+// skip.
 static size_t next_window_size(const Search *search)
 {
     size_t last = search->window_end - search->window_start;

@@ -114,7 +114,8 @@ void run_jobs(Arena *arena, const Host *host, Job *job, void *context, size_t co
     Queue queue = {job, context, count, 0};
     Team team = {0};
     start(&team, arena, host, &queue, count);
-    // These keep the cores busy, so the others are saved for when the task uses only one.
+    // These jobs keep the cores busy, so the background jobs pause until the task is back on one
+    // core.
     Queue *others = beside_this_thread;
     beside_this_thread = NULL;
     if (others)

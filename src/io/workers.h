@@ -19,6 +19,6 @@ typedef struct {
 // its own, but must change nothing that these jobs read.
 void run_jobs_beside(Task task, Arena *arena, const Host *host, Job *job, void *context,
                      size_t count);
-// A long job calls this now and then, holding no lock. If it runs beside a task, it waits here
-// while the task's own jobs use the cores, and so is saved for when the task uses only one.
+// A long job calls this now and then, holding no lock. If the job runs beside a task, it waits here
+// while the task's own jobs use the cores.
 void wait_for_urgent_jobs(void);

@@ -57,7 +57,7 @@ static void identify_gpu(NameCache *names, Gpu *gpu)
     }
     if (!gpu->arch)
         gpu->arch = arch_of_pci_device(gpu->pci_device);
-    gpu->is_amds |= !gpu->arch && gpu->name && is_amd_name(gpu->name);
+    gpu->is_amd |= !gpu->arch && gpu->name && is_amd_name(gpu->name);
 }
 
 // Names GPUs from Slurm features such as "a100", "gpu_a100" or "GPU_SKU:A100_SXM4". Features are

@@ -32,7 +32,7 @@ const char *gpu_arch_name(Arena *arena, const Gpu *gpu)
 
 Vendor gpu_vendor(const Gpu *gpu)
 {
-    return gpu->is_amds && !gpu->arch ? VENDOR_AMD : arch_vendor(gpu->arch);
+    return gpu->is_amd && !gpu->arch ? VENDOR_AMD : arch_vendor(gpu->arch);
 }
 
 Vendors gpus_vendors(const Gpus *gpus)

@@ -24,7 +24,7 @@ typedef struct {
     bool is_tentative; // read from text that may not have been about a GPU at all
 
     // Of an AMD GPU:
-    bool is_amds;       // needed only while its arch is not known
+    bool is_amd;        // needed only while its arch is not known
     Arch passed_off_as; // the arch that HSA_OVERRIDE_GFX_VERSION gives it, or 0
     Modes modes;
 } Gpu;

@@ -47,7 +47,7 @@ bool kfd_read_gpu(Arena *arena, const Strings *lines, Gpu *gpu)
     *gpu = (Gpu){.name = amd_product_of_pci_device(kfd_property(lines, "device_id")),
                  .arch = gfx_of_numbers(version / 10000, version / 100 % 100, version % 100),
                  .uuid = id ? str_format(arena, "GPU-%016" PRIx64, id) : NULL,
-                 .is_amds = true};
+                 .is_amd = true};
     if (!gpu->name && !gpu->arch) // older kernels give no version
         gpu->name = "AMD GPU";
     if (place)

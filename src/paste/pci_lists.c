@@ -49,7 +49,7 @@ static Gpu amd_gpu(const char *text, unsigned id)
 {
     const char *product = amd_product_of_pci_device(id);
     bool is_named = text && !str_starts(text, "Device");
-    return (Gpu){.name = is_named ? text : product ? product : "AMD GPU", .is_amds = true};
+    return (Gpu){.name = is_named ? text : product ? product : "AMD GPU", .is_amd = true};
 }
 
 void lspci_read(Arena *arena, const Strings *lines, Machine *machine)

@@ -35,18 +35,18 @@ static void write_properties(Page *page, const Device *device)
 {
     Arena *arena = page->arena;
     Strings parts = {0};
-    bool is_amds = device->type == DEVICE_GPU && str_equal(device->vendor, "AMD");
+    bool is_amd = device->type == DEVICE_GPU && str_equal(device->vendor, "AMD");
     if (device->physical_id != NO_PHYSICAL_ID)
         PUSH(arena, &parts,
              str_format(arena, "GPU %d of %s", device->physical_id,
-                        is_amds ? "rocminfo" : "nvidia-smi"));
+                        is_amd ? "rocminfo" : "nvidia-smi"));
     if (device->pci_bus_id)
         PUSH(arena, &parts, device->pci_bus_id);
     if (device->uuid)
         PUSH(arena, &parts, device->uuid);
     write_parts(page, "is", &parts);
     add_count(arena, &parts, device->num_cores,
-              is_amds                      ? "compute units"
+              is_amd                       ? "compute units"
               : device->type == DEVICE_GPU ? "multiprocessors"
                                            : "usable");
     add_count(arena, &parts, device->frequency, "MHz");

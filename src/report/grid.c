@@ -6,8 +6,8 @@
 
 static const char *column_detail(Arena *arena, const Judgement *judgement)
 {
-    bool is_amds = gpu_vendor(&judgement->gpu) == VENDOR_AMD;
-    const char *driver = is_amds ? "ROCm" : driver_label(arena, &judgement->driver);
+    bool is_amd = gpu_vendor(&judgement->gpu) == VENDOR_AMD;
+    const char *driver = is_amd ? "ROCm" : driver_label(arena, &judgement->driver);
     const Machine *kind = judgement->machine;
     if (!kind->name)
         return driver;

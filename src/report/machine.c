@@ -22,8 +22,8 @@ static void write_gpus(Page *page, const Machine *machine)
     EACH (gpu, &machine->gpus)
         if (!gpu->arch) {
             page_field(page, "",
-                       gpu->is_amds ? "`rocminfo` prints the processors"
-                                    : "`nvidia-smi -L` prints the full names");
+                       gpu->is_amd ? "`rocminfo` prints the processors"
+                                   : "`nvidia-smi -L` prints the full names");
             break;
         }
 }
@@ -38,8 +38,8 @@ static void write_facts(Page *page, const Machine *machine)
     }
     write_gpus(page, machine);
     const char *number = driver_version_text(arena, driver_number(&machine->driver));
-    bool is_amds = gpus_vendors(&machine->gpus) == VENDOR_AMD;
-    page_field(page, "driver", number || state->status || is_amds ? number : "not given");
+    bool is_amd = gpus_vendors(&machine->gpus) == VENDOR_AMD;
+    page_field(page, "driver", number || state->status || is_amd ? number : "not given");
     page_field(page, "CUDA", version_text(arena, sure_level(&machine->driver)));
     if (state->status != DRIVER_WORKS)
         page_field(page, "status",

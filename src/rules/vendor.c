@@ -19,7 +19,7 @@ static Vendors imported_vendors(const EntryPoint *entry, const Binary **witness)
 VendorMatch vendor_match_of(const RuleContext *context, const EntryPoint *entry)
 {
     VendorMatch match = {SIDE_NEITHER};
-    if (!context->gpu.arch && !context->gpu.is_amds)
+    if (!context->gpu.arch && !context->gpu.is_amd)
         return match;
     Vendor own = gpu_vendor(&context->gpu);
     Vendors vendors = entry_vendors(entry, &match.witness);

@@ -24,8 +24,8 @@ typedef struct {
 
 static Contents contents_of(Arena *arena, Source file, const Container *container)
 {
-    bool is_amds = container_vendor(container) == VENDOR_AMD;
-    return (Contents){file, is_amds ? bundle_open(arena, file, container) : NULL};
+    bool is_amd = container_vendor(container) == VENDOR_AMD;
+    return (Contents){file, is_amd ? bundle_open(arena, file, container) : NULL};
 }
 
 static bool read_amd_kernel_names(Arena *arena, Source payload, Strings *names)

@@ -152,7 +152,7 @@ LibraryIdentity identify_library(Arena *arena, const Binary *binary, const Elf *
     LibraryName name = library_name(has_usual_soname ? binary->soname : path_name(binary->path));
     if (!name.info)
         return (LibraryIdentity){0};
-    if (name.info->is_amds)
+    if (name.info->is_amd)
         return identity(name, (Version){0}, VERSION_FROM_SONAME);
     SCRATCH(scratch, arena);
     Version version = elf ? version_in_bytes(scratch, elf, dynamic, name) : (Version){0};

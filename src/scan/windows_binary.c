@@ -66,7 +66,7 @@ static LibraryIdentity identify(Arena *arena, const Binary *binary, const Pe *pe
     if (!name.info || !pe->is_dll)
         return (LibraryIdentity){0};
     LibraryIdentity library = {name.info->name, name.info->title, .source = VERSION_FROM_SONAME};
-    if (name.info->is_amds || str_equal(name.info->name, "driver"))
+    if (name.info->is_amd || str_equal(name.info->name, "driver"))
         return library;
     const Version versions[] = {
         [VERSION_FROM_SONAME] = name.version,

@@ -64,7 +64,7 @@ static const LibraryInfo libraries[] = {
 // Their sonames are numbered apart from their releases, so no version is read.
 #define AMD(stem, name, title)                                                                     \
     {                                                                                              \
-        stem, name, title, .is_amds = true                                                         \
+        stem, name, title, .is_amd = true                                                          \
     }
 static const LibraryInfo amd_libraries[] = {
     AMD("libamdhip64", "hip", "the HIP runtime"),
@@ -194,7 +194,7 @@ Vendors library_vendor(const char *soname)
 {
     const LibraryInfo *info = library_name(soname).info;
     if (info)
-        return info->is_amds ? VENDOR_AMD : VENDOR_NVIDIA;
+        return info->is_amd ? VENDOR_AMD : VENDOR_NVIDIA;
     if (!is_framework_gpu_library(soname))
         return 0;
     return strstr(soname, "_hip") ? VENDOR_AMD : VENDOR_NVIDIA;

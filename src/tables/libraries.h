@@ -19,7 +19,7 @@ typedef struct {
     const char *companions; // stems of the libraries that hold its version, if it has none
     bool soname_gives_cuda;
     const char *api_prefix; // of its functions, before a capital
-    bool is_amds;
+    bool is_amd;
 } LibraryInfo;
 
 // A soname or file name, taken apart.
