@@ -47,9 +47,10 @@ static uint64_t bits_of(Bytes truths)
 #ifdef __SSE2__
     return (uint64_t)_mm_movemask_epi8((__m128i)truths);
 #else
-    uint64_t halves[2], tops = 0x8080808080808080, gather = 0x0002040810204081;
+    uint64_t halves[2], top_bits = 0x8080808080808080, gather = 0x0002040810204081;
     memcpy(halves, &truths, sizeof halves);
-    return (halves[0] & tops) * gather >> 56 | (halves[1] & tops) * gather >> 56 << CHAR_BIT;
+    return (halves[0] & top_bits) * gather >> 56 |
+           (halves[1] & top_bits) * gather >> 56 << CHAR_BIT;
 #endif
 }
 

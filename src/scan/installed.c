@@ -11,16 +11,17 @@
 typedef struct {
     Environment *environment;
     VEC(PackageRecord) records;
-    SiteTops tops;
+    TopLevelModules top_level_modules;
 } Reading;
 
 // Walking a folder takes longer than reading a record, so the walks go first.
 static void read_job(Arena *arena, void *context, size_t index)
 {
     Reading *reading = context;
-    size_t walks = reading->tops.count;
+    size_t walks = reading->top_level_modules.count;
     if (index < walks)
-        site_top_walk(arena, reading->environment->host, &reading->tops.items[index]);
+        walk_top_level_module(arena, reading->environment->host,
+                              &reading->top_level_modules.items[index]);
     else
         package_record_read(arena, reading->environment, &reading->records.items[index - walks]);
 }
@@ -121,7 +122,7 @@ static void add_editable_top(Environment *environment, const SiteFile *top)
         strings_add_new(arena, &claim->package->python_paths, top->path);
 }
 
-static void add_walked(Environment *environment, const SiteTop *top)
+static void add_walked(Environment *environment, const TopLevelModule *top)
 {
     Arena *arena = environment->arena;
     add_editable_top(environment, &top->place);
@@ -138,17 +139,17 @@ static void add_walked(Environment *environment, const SiteTop *top)
 void environment_read(Environment *environment)
 {
     Arena *arena = environment->arena;
-    Reading reading = {environment, .tops = find_site_tops(environment)};
+    Reading reading = {environment, .top_level_modules = list_top_level_modules(environment)};
     if (environment->prefix)
         add_records(&reading, (SearchFolder){environment->prefix}, "conda-meta/*.json");
     EACH (folder, &environment->search_path)
         if (!environment->is_conda_package)
             add_records(&reading, *folder, "*.@(dist|egg)-info");
     run_jobs(arena, environment->host, read_job, &reading,
-             reading.tops.count + reading.records.count);
+             reading.top_level_modules.count + reading.records.count);
     EACH (record, &reading.records)
         register_record(environment, record);
-    EACH (top, &reading.tops)
+    EACH (top, &reading.top_level_modules)
         add_walked(environment, top);
     Strings data_folders = environment->is_wheel ? host_glob(arena, environment->host,
                                                              environment->site_folders.items[0],

@@ -276,11 +276,11 @@ static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name
 const ModuleLookup *look_up_top_module(ModuleFinder *finder, const char *name)
 {
     Arena *arena = finder->environment->arena;
-    ModuleLookup *lookup = map_get(&finder->tops, name);
+    ModuleLookup *lookup = map_get(&finder->top_level_modules, name);
     if (!lookup) {
         lookup = NEW(arena, ModuleLookup);
         *lookup = search_for_top_module(finder, name);
-        map_put(arena, &finder->tops, str_copy(arena, name), lookup);
+        map_put(arena, &finder->top_level_modules, str_copy(arena, name), lookup);
     }
     return lookup;
 }

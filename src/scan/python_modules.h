@@ -37,7 +37,7 @@ typedef struct ModuleFinder {
     Map listings;                // a folder -> Listing
     Map by_path;                 // -> PythonModule
     Map sources;                 // a folder -> PythonModules
-    Map tops;                    // a name -> ModuleLookup
+    Map top_level_modules;       // a name -> ModuleLookup
 } ModuleFinder;
 
 typedef struct {
@@ -96,7 +96,7 @@ typedef struct {
 
 typedef VEC(Body) Bodies;
 
-// Each body whose code or strings have one of these undotted words, in order, among others that do
-// not. So the caller must test the steps, and then no comment can change what it finds.
+// Every body whose code or strings have one of these undotted words, in order. Other bodies may be
+// returned too, so the caller must test the steps; then no comment can change a result.
 Bodies functions_that_mention(Arena *arena, ModuleFinder *finder, const PythonModules *modules,
                               const Strings *words);

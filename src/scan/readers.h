@@ -68,15 +68,15 @@ bool is_cuda_source(const char *path);
 // A file or a package in a folder of sys.path. It may be a link, as some installers make.
 typedef struct {
     SiteFile place;
-    SiteFiles files; // these two are set by site_top_walk()
+    SiteFiles files; // these two are set by walk_top_level_module()
     UnreadFiles unread;
-} SiteTop;
+} TopLevelModule;
 
-typedef VEC(SiteTop) SiteTops;
+typedef VEC(TopLevelModule) TopLevelModules;
 
 // Also fills in what the environment's .pth files add: its module path, hooks and so on.
-SiteTops find_site_tops(Environment *environment);
-void site_top_walk(Arena *arena, const Host *host, SiteTop *top);
+TopLevelModules list_top_level_modules(Environment *environment);
+void walk_top_level_module(Arena *arena, const Host *host, TopLevelModule *top);
 
 // save_binary.c: reads all that a check could ask of one binary, so that it can be saved.
 

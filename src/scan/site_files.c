@@ -14,7 +14,7 @@ typedef struct {
     Arena *arena;
     const Host *host;
     Environment *environment;
-    SiteTops tops;
+    TopLevelModules top_level_modules;
     Strings mapped_folders; // by setuptools' finders, which Python asks last
     Map followed;           // a .pth file may name one place any number of times
 } TopFinder;
@@ -25,9 +25,9 @@ static bool is_shared_object(const char *path)
     return strstr(name, ".so") && safe_fnmatch("*.so?(.+([0-9.]))", name, FNM_EXTMATCH) == 0;
 }
 
-void site_top_walk(Arena *arena, const Host *host, SiteTop *top)
+void walk_top_level_module(Arena *arena, const Host *host, TopLevelModule *top)
 {
-    *top = (SiteTop){top->place};
+    *top = (TopLevelModule){top->place};
     WalkFilter filter = {"__pycache__", ".so"};
     SCRATCH(scratch, arena);
     SiteFile place = top->place;
@@ -55,7 +55,7 @@ void site_top_walk(Arena *arena, const Host *host, SiteTop *top)
 
 static void add_top(TopFinder *finder, SiteFile place)
 {
-    PUSH(finder->arena, &finder->tops, {place});
+    PUSH(finder->arena, &finder->top_level_modules, {place});
 }
 
 // A source tree also holds builds, tests and other environments, so only its packages count.
@@ -207,7 +207,7 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
     const char *text = host_read_text(arena, finder->host, path_file, MAX_PATH_FILE_BYTES);
     const char *site = path_folder(arena, path_file);
     Strings lines = str_split(arena, text ? text : "", "\r\n");
-    size_t first_top = finder->tops.count;
+    size_t first_top = finder->top_level_modules.count;
     bool has_finder = false;
     EACH (raw, &lines) {
         const char *line = str_trim(arena, *raw);
@@ -229,8 +229,8 @@ static void follow_path_file(TopFinder *finder, const char *path_file)
     if (text && strstr(text, "import wheel_axle.runtime"))
         note_future_links(finder, path_file);
     // scikit-build-core's finder takes a package's built files from site-packages.
-    for (size_t i = first_top; has_finder && i < finder->tops.count; i++) {
-        const char *name = path_name(finder->tops.items[i].place.path);
+    for (size_t i = first_top; has_finder && i < finder->top_level_modules.count; i++) {
+        const char *name = path_name(finder->top_level_modules.items[i].place.path);
         PUSH(arena, &finder->environment->editable_folders, {name, path_join(arena, site, name)});
     }
 }
@@ -254,7 +254,7 @@ static void add_site_folder(TopFinder *finder, const char *folder)
     }
 }
 
-SiteTops find_site_tops(Environment *environment)
+TopLevelModules list_top_level_modules(Environment *environment)
 {
     Arena *arena = environment->arena;
     TopFinder finder = {arena, environment->host, environment};
@@ -270,5 +270,5 @@ SiteTops find_site_tops(Environment *environment)
     }
     EACH (folder, &finder.mapped_folders)
         strings_add_new(arena, &environment->module_path, *folder);
-    return finder.tops;
+    return finder.top_level_modules;
 }
