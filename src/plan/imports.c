@@ -217,19 +217,21 @@ bool walk_function(Walker *walker, Callee callee, const Frame *caller, const Pyt
 static void run_load(Walker *walker, const Frame *frame, const PythonStep *call, Guard guard)
 {
     enum { STEPS_OF_A_LOAD = 1000 };
+    walker->loading_calls++;
+    walker->steps += STEPS_OF_A_LOAD;
+    SCRATCH(scratch, walker->scratch);
+    Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);
+    walker->needs_arguments |= mentions.needs_arguments;
+    if (walker->is_trial)
+        return;
     bool is_import = loads_a_module(call);
     // importlib only prepares a module, which may run under another guard.
     guard.is_certain &= !is_import;
     Action action = action_at(walker, frame, call, guard, CATCHES_OS_ERROR);
     action.is_caught |= is_import;
-    SCRATCH(scratch, walker->scratch);
-    Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);
-    walker->needs_arguments |= mentions.needs_arguments;
     Actions actions = actions_of_load(walker->resolver, frame, call, mentions, action);
     EACH (each, &actions)
         add_action(walker, *each);
-    walker->loading_calls++;
-    walker->steps += STEPS_OF_A_LOAD;
 }
 
 static void set_flags(Walker *walker, const Frame *frame, const PythonStep *call)
@@ -288,7 +290,7 @@ static void run_steps(Walker *walker, const Frame *frame, const PythonSteps *ste
     EACH (step, steps) {
         if (step->kind != STEP_IMPORT && step->kind != STEP_CALL)
             continue;
-        if (++walker->steps > MAX_STEPS)
+        if (++walker->steps > MAX_STEPS || (walker->is_trial && walker->needs_arguments))
             break;
         Answer reach = reach_in(walker->resolver, frame, step);
         if (reach != ANSWER_NO && step->kind == STEP_IMPORT)

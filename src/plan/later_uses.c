@@ -57,8 +57,9 @@ static bool has_call_of(const PythonSteps *steps, const Map *names, const CallFi
 static bool is_loading_helper(const Walker *model, const Body *body)
 {
     SCRATCH(scratch, model->scratch);
-    Walker walker = {scratch,      scratch,     model->resolver,
-                     model->graph, model->node, .filter = model->filter};
+    Walker walker = {scratch,         scratch,     model->resolver,
+                     model->graph,    model->node, .filter = model->filter,
+                     .is_trial = true};
     walk_function(&walker, (Callee){body->module, body->function}, NULL, NULL, (Guard){0});
     return walker.needs_arguments;
 }

@@ -20,6 +20,7 @@ typedef struct {
     const PackageNode *node;
     bool follows_imports, is_secondary;
     const CallFilter *filter; // NULL: every call is followed
+    bool is_trial;            // only `needs_arguments` is wanted, and no actions
     bool needs_arguments;     // a load has depended on the outermost function's arguments
     ImportTrace trace;
     Map unguarded;
