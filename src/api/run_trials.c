@@ -50,7 +50,7 @@ static void import_job(Arena *arena, void *context, size_t index)
 static const char *computation_for(Arena *arena, const Inventory *inventory, const Package *package)
 {
     const Strings *lines = &package_profile(package)->computation;
-    EACH (cpu_build, &inventory->cpu_frameworks)
+    EACH (cpu_build, &inventory->cpu_builds)
         if (*cpu_build == package)
             return NULL;
     return lines->count ? str_join(arena, lines, "\n") : NULL;

@@ -19,10 +19,10 @@ EMBED(names_without_gpu_code, "without-gpu-code.txt");
 
 enum { INDEX_PART = 1 };
 
-// The file begins with one of these for each part, and the first holds only their count.
+// The catalogue begins with a table of its parts. The first row holds only their count.
 typedef struct {
     uint32_t offset, size, plain_size;
-    uint32_t base; // if not 0, the part has a bit for each word of that one
+    uint32_t base; // if not 0, this part is a bit mask over the words of part `base`
 } Part;
 
 static Part part_at(uint32_t number)
@@ -128,7 +128,7 @@ const Catalogue *catalogue_open(Arena *arena)
 
 bool is_known_without_gpu_code(const char *name)
 {
-    // Such a name is never taken for one of a listed family.
+    // A name that mentions a GPU never matches a listed prefix.
     if (safe_fnmatch("*@(cuda|gpu|rocm|-cu1[0-9])*", name, FNM_EXTMATCH) == 0)
         return false;
     size_t length = strlen(name);

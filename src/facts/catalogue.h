@@ -7,8 +7,9 @@
 typedef struct {
     const char *name, *version, *file_name, *sha256;
     uint64_t size;
-    uint32_t part; // that holds its facts; 0 if they are not needed
-    // "3.12", "3.13t": for which the release has a like wheel. Empty if this one serves them all.
+    uint32_t part; // the catalogue's part with its facts; 0 if they are not needed
+    // The Pythons for which the release has a similar wheel: "3.12", "3.13t". Empty if this wheel
+    // serves them all.
     Strings pythons;
     uint32_t requires_part;
 } CatalogueWheel;
@@ -19,7 +20,7 @@ typedef struct {
     const char *date;
     Strings roots;          // torch and its companions
     Strings asked;          // what the pins ask for, without versions: "torch", "jax[cuda12]"
-    CatalogueWheels wheels; // those of one name lie together
+    CatalogueWheels wheels; // wheels of one name are adjacent
     Map by_name;
 } Catalogue;
 
@@ -27,7 +28,7 @@ const Catalogue *catalogue_open(Arena *arena);
 const Error *catalogue_facts(Arena *arena, const CatalogueWheel *wheel, SavedPackage *package);
 // Empty for a name that the catalogue lacks.
 const CatalogueWheels *catalogue_wheels_of(const Catalogue *catalogue, const char *name);
-// Its lines of Requires-Dist, which cost far less than its facts.
+// The wheel's lines of Requires-Dist, which cost far less to unpack than its facts.
 Strings catalogue_requirements(Arena *arena, const CatalogueWheel *wheel);
 Strings catalogue_words(Arena *arena, uint32_t part);
 // Whether catalogue/without-gpu-code.txt lists a normalised name.

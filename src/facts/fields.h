@@ -7,7 +7,7 @@
 #include "facts/saved.h"
 
 enum { FACTS_SCHEMA = 1 };
-// By this key near its start, a facts file is known.
+// A facts file is recognised by this key near its start.
 #define FACTS_MARK "facts_of"
 
 typedef enum {
@@ -27,8 +27,8 @@ typedef struct Field {
     const char *key;
     FieldType type;
     size_t offset, size;
-    // Of a choice, its names in the order of their values. Of a record, its fields. Of a list, one
-    // field for its items. The first two end with a zeroed row.
+    // A choice's names in the order of their values, or a record's fields; each ends with a zeroed
+    // row. For a list, the one field that describes its items.
     const void *detail;
     bool is_required;
     size_t pointed_size;

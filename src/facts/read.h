@@ -6,7 +6,7 @@
 
 enum { FACTS_MAX_BYTES = 1 << 30 };
 
-// It may be gzipped.
+// Also recognises a gzipped one.
 bool is_facts_file(Arena *arena, Source file);
 // An error gives the place and the cause.
 const Error *facts_read(Arena *arena, Source file, SavedPackage *package);
@@ -14,5 +14,5 @@ const Error *facts_read(Arena *arena, Source file, SavedPackage *package);
 // stand for its long lists, and for the offsets of its outlines. `record` must outlive the package.
 const Error *facts_read_packed(Arena *arena, const char *record, size_t size,
                                SavedPackage *package);
-// Incomplete if none was saved.
+// The file's Python outline. It is marked incomplete if none was saved.
 const Outline *saved_outline(Arena *arena, const SavedFile *file);

@@ -10,14 +10,14 @@
 // A long list of strings. The catalogue keeps it packed until catalogue_words() is called.
 typedef struct {
     Strings items;
-    uint32_t part; // of the catalogue; 0 if the items are here
+    uint32_t part; // the catalogue's part that has the list; 0 if `items` has it
 } Words;
 
 // Containers that differ only in their places and sizes. The sizes are those of all together.
 typedef struct {
     Container like;
     uint32_t count;
-    uint32_t set; // counted from 1; 0 if they are in none
+    uint32_t set; // the number of their code set, from 1; 0 if they are in none
 } ContainerGroup;
 
 typedef struct {
@@ -35,21 +35,21 @@ typedef struct {
 // What the dynamic loader reads. A symbol is its name, a space and its entry in .gnu.version.
 typedef struct {
     const Error *error;         // why it would not load
-    const Error *symbols_error; // the same, if that shows only in its symbols
+    const Error *symbols_error; // a fault that shows only when its symbols are read
     Cpu cpu;
     BinaryKind kind;
     bool is_foreign, names_gpu_library, has_fatbin, is_driver_stub;
     Links links;
     VersionNeeds version_needs;
-    Strings versions; // that it defines, by index; "" where there is none
+    Strings versions; // the symbol versions that it defines, by index; "" where there is none
     Words exports, imports;
     Words optional_imports; // weak, or used by no relocation
-    Words common_exports;   // only in the catalogue: those that matter among its own wheels
+    Words common_exports;   // only in the catalogue: the exports that its other wheels import
 } SavedElf;
 
 typedef struct {
     const char *text;
-    Version version; // that follows the text in the file's data
+    Version version; // the digits after `text` in the file's data
 } MarkedVersion;
 
 typedef struct SavedFile {
@@ -64,9 +64,9 @@ typedef struct SavedFile {
     const SavedElf *elf;
     const Compiler *compiler;
     VEC(MarkedVersion) marked_versions;
-    const struct SavedPackage *package; // of a wheel, conda package or facts file in a folder
+    const struct SavedPackage *package; // if the file is a wheel, conda package or facts file
     const Outline *python;
-    const char *packed_python; // the catalogue's JSON for that, which is parsed when it is needed
+    const char *packed_python; // the catalogue's JSON for `python`, parsed on demand
 } SavedFile;
 
 typedef struct SavedPackage {

@@ -40,7 +40,7 @@ static bool is_zero(const Field *field, const char *place)
         return !((const Version *)place)->count;
     case FIELD_TARGET:
         return false;
-    case FIELD_RECORD: // by its first field, which is required
+    case FIELD_RECORD: // a record is empty if its first field, a required one, is
         return is_zero(field->detail, place);
     default:
         return !number_at(place, field->size);

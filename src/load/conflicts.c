@@ -18,9 +18,9 @@ typedef struct {
     const PackageNode *node;
     const EntryPoints *entries;
     Conflicts *conflicts;
-} Finder;
+} ConflictFinder;
 
-// The specifiers that one package has for another, joined. NULL if it does not require it.
+// The node's specifiers for the package `key`, joined. NULL if the node does not require that one.
 static const char *declared(const PackageGraph *graph, const PackageNode *node, const char *key)
 {
     Arena *arena = graph->arena;
@@ -63,7 +63,8 @@ static bool keeps_requirements(const PackageGraph *graph, const char *name, cons
     return !node || python_version_satisfies(version, allowed_by_all(graph, node, "")) != ANSWER_NO;
 }
 
-// If any release fits, then so does one at a bound, just above one, or below them all.
+// Whether the specifiers can all hold. If any release meets them, then so does a release at one of
+// their bounds, just above a bound, or below every bound.
 static bool allows_some_release(Arena *arena, const char *specifiers)
 {
     Strings parts = str_split(arena, specifiers, ",");
@@ -117,7 +118,7 @@ static Strings release_for_framework(const PackageGraph *graph, const PackageNod
     return mend;
 }
 
-static bool links(const Finder *finder, const Package *framework)
+static bool links(const ConflictFinder *finder, const Package *framework)
 {
     EACH (entry, finder->entries)
         EACH (needed, &entry->request->binary->needed)
@@ -129,14 +130,14 @@ static bool links(const Finder *finder, const Package *framework)
 
 // A framework stays as it is, since everything else is built on it. Any other package moves, if
 // there may be a release that all its users allow.
-static Conflict *add_version_conflict(const Finder *finder, const PackageNode *other,
+static Conflict *add_version_conflict(const ConflictFinder *finder, const PackageNode *other,
                                       const char *wanted, Need need)
 {
     Arena *arena = finder->arena;
     Conflict conflict = {CONFLICT_VERSION, need, other->package->name, other->package, wanted};
     conflict.is_built_for = other->framework && links(finder, other->package);
     const char *allowed = allowed_by_all(finder->graph, other, wanted);
-    // A limit that the package does not declare would not make the installer move it.
+    // The installer moves the package only for a limit that its metadata declares.
     bool is_declared =
         python_version_satisfies(other->package->version,
                                  declared(finder->graph, finder->node, other->key)) == ANSWER_NO;
@@ -150,7 +151,7 @@ static Conflict *add_version_conflict(const Finder *finder, const PackageNode *o
     return &finder->conflicts->items[finder->conflicts->count - 1];
 }
 
-static bool is_reported(const Finder *finder, const Package *other)
+static bool is_reported(const ConflictFinder *finder, const Package *other)
 {
     EACH (conflict, finder->conflicts)
         if (conflict->kind == CONFLICT_VERSION && conflict->other == other)
@@ -181,7 +182,7 @@ static Version cuda_of_files(const EntryPoints *entries, const Binary **file)
     return (Version){0};
 }
 
-static void check_cuda(const Finder *finder, const Enforced *rule, const PackageNode *other)
+static void check_cuda(const ConflictFinder *finder, const Enforced *rule, const PackageNode *other)
 {
     Conflict conflict = {CONFLICT_CUDA,  (Need)rule->need,         other->package->name,
                          other->package, .symptom = rule->symptom, .is_built_for = true};
@@ -199,7 +200,8 @@ static void check_cuda(const Finder *finder, const Enforced *rule, const Package
     PUSH(finder->arena, finder->conflicts, conflict);
 }
 
-static void check_enforced(const Finder *finder, const Enforced *rule, const PackageNode *other)
+static void check_enforced(const ConflictFinder *finder, const Enforced *rule,
+                           const PackageNode *other)
 {
     const Package *package = finder->node->package;
     if (rule->same_cuda) {
@@ -229,7 +231,7 @@ static void check_enforced(const Finder *finder, const Enforced *rule, const Pac
         conflict->mend.items[0] = str_format(finder->arena, "%s==%s", finder->node->key, release);
 }
 
-static void check_profile(const Finder *finder)
+static void check_profile(const ConflictFinder *finder)
 {
     const PackageGraph *graph = finder->graph;
     EACH (rule, &package_profile(finder->node->package)->enforces)
@@ -241,7 +243,7 @@ static void check_profile(const Finder *finder)
 }
 
 // "2.7.4+cu12torch2.4" and "2.1.2+pt24cu121" say what they were built for.
-static void check_version_label(const Finder *finder)
+static void check_version_label(const ConflictFinder *finder)
 {
     const char *version = finder->node->package->version,
                *label = version ? strchr(version, '+') : NULL;
@@ -273,7 +275,7 @@ static bool has_twin_of_other_cuda(const PackageGraph *graph, const char *key)
 }
 
 // Reports the absent requirements that are frameworks or vendors' packages.
-static void check_absent(const Finder *finder)
+static void check_absent(const ConflictFinder *finder)
 {
     const PackageGraph *graph = finder->graph;
     Map seen = {0};
@@ -293,7 +295,8 @@ static void check_absent(const Finder *finder)
     }
 }
 
-static bool imports_cpp_of(const Finder *finder, const Binary *binary, const Package *framework)
+static bool imports_cpp_of(const ConflictFinder *finder, const Binary *binary,
+                           const Package *framework)
 {
     SCRATCH(scratch, finder->arena);
     const Symbols *symbols = cached_file_of(binary)->symbols;
@@ -307,7 +310,7 @@ static bool imports_cpp_of(const Finder *finder, const Binary *binary, const Pac
 
 // A framework's C++ types change between minor releases, which no symbol shows. torchvision 0.23
 // finds every symbol in torch 2.9, and crashes as it loads because KernelFunction has grown.
-static void check_cpp_interface(const Finder *finder, Conflict *pin)
+static void check_cpp_interface(const ConflictFinder *finder, Conflict *pin)
 {
     const char *built_for = exact_pin(pin->wanted);
     if (!pin->is_built_for || !built_for ||
@@ -324,9 +327,8 @@ static void check_cpp_interface(const Finder *finder, Conflict *pin)
     }
 }
 
-// The pins of a vendor's metapackage, such as cuda-toolkit, count as those of the package that uses
-// it.
-static void check_pins(const Finder *finder, const PackageNode *node, int depth)
+// A vendor's metapackage, such as cuda-toolkit, passes its pins on to the package that requires it.
+static void check_pins(const ConflictFinder *finder, const PackageNode *node, int depth)
 {
     EACH (other, &node->required) {
         const char *wanted = declared(finder->graph, node, (*other)->key);
@@ -347,7 +349,7 @@ static const Package *conda_package_named(const PackageGraph *graph, const char 
     return NULL;
 }
 
-static void check_depends(const Finder *finder, const Package *package)
+static void check_depends(const ConflictFinder *finder, const Package *package)
 {
     Arena *arena = finder->arena;
     EACH (line, &package->requirements) {
@@ -370,7 +372,7 @@ static void check_depends(const Finder *finder, const Package *package)
 }
 
 // A Python package from conda has two records. This checks the one in conda-meta.
-static void check_conda(const Finder *finder)
+static void check_conda(const ConflictFinder *finder)
 {
     Map seen = {0};
     EACH (entry, finder->entries) {
@@ -390,7 +392,7 @@ static bool has_numpy_1(const Environment *environment)
            version_scan(environment->python + strlen("python"), NULL).part[1] <= 12;
 }
 
-static void check_numpy(const Finder *finder)
+static void check_numpy(const ConflictFinder *finder)
 {
     const PackageNode *numpy = graph_node_named(finder->graph, "numpy");
     if (!numpy || python_version_satisfies(numpy->package->version, ">=2") != ANSWER_YES)
@@ -422,7 +424,7 @@ static void check_numpy(const Finder *finder)
 void find_conflicts(const PackageGraph *graph, const PackageNode *node, const EntryPoints *entries,
                     Conflicts *conflicts)
 {
-    Finder finder = {graph->arena, graph, node, entries, conflicts};
+    ConflictFinder finder = {graph->arena, graph, node, entries, conflicts};
     check_profile(&finder);
     bool uses_gpu = false;
     EACH (entry, entries)

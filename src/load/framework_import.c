@@ -57,8 +57,7 @@ static const LoadedFile *first_from_wheels(const Process *process, size_t first)
     return NULL;
 }
 
-// Once torch falls back on NVIDIA's wheels, it raises for the first library on its list that they
-// lack.
+// Once torch falls back on NVIDIA's wheels, it raises if they lack any library on its list.
 static void require_all_wheels(Process *process, const InstalledFramework *installed,
                                const Strings *wheel_folders, const LoadedFile *asker)
 {

@@ -7,7 +7,7 @@
 
 typedef struct {
     EntryPoints entries;
-    Version glibc; // of the C library that loads; not known if none does
+    Version glibc; // the version of the C library that loads; not known if none does
 } Simulated;
 
 Simulated simulate_plan(const Plan *plan, Loader *loader);
@@ -16,7 +16,7 @@ Simulated simulate_plan(const Plan *plan, Loader *loader);
 
 typedef struct {
     Process *process;             // after the import, and before any feature is used
-    const Preloads *own_preloads; // by which the framework's other modules find libraries
+    const Preloads *own_preloads; // the framework's other modules find libraries through these
     EntryPoints entries;          // the import, then each feature. None for a CPU build
 } FrameworkImport;
 
@@ -25,19 +25,20 @@ FrameworkImport import_framework(Process *process, const FrameworkPlan *plan,
 
 // surroundings.c
 
-// With `only_their_own`, nothing outside each package is looked at.
+// Adds each package's conflicts and compilers. With `only_their_own`, nothing outside the package
+// is looked at.
 void add_surroundings(const PackageGraph *graph, Loader *loader, bool only_their_own,
                       EntryPoints *entries);
 
 // conflicts.c
 
-// `entries` are the package's own, after loading.
+// Adds the package's disagreements with others. `entries` are its own, after loading.
 void find_conflicts(const PackageGraph *graph, const PackageNode *node, const EntryPoints *entries,
                     Conflicts *conflicts);
 
 // remedy.c
 
-// `graph` may be NULL.
+// Notes in each fault what would mend it. `graph` may be NULL.
 void find_remedies(const Plan *plan, const Loader *loader, const PackageGraph *graph,
                    const EntryPoints *entries);
 

@@ -17,7 +17,7 @@ typedef struct {
     LoadFaults faults;
     Map fault_keys;
     Strings library_path;
-} Search;
+} RemedySearch;
 
 static const char *key_of(Arena *arena, const LoadFault *fault)
 {
@@ -42,7 +42,7 @@ static LoadFaults all_faults(Arena *arena, const EntryPoints *entries, Need leas
 
 // Simulates `folders` as LD_LIBRARY_PATH. Unless that causes a new fault, it becomes the remedy of
 // each fault that it ends.
-static void try_path(Search *search, const Strings *folders, const char *dropped)
+static void try_path(RemedySearch *search, const Strings *folders, const char *dropped)
 {
     Arena *arena = search->arena;
     search->loader.library_path = str_join(arena, folders, ":");
@@ -67,7 +67,7 @@ static void try_path(Search *search, const Strings *folders, const char *dropped
     }
 }
 
-static void try_dropping(Search *search, const EntryPoints *entries)
+static void try_dropping(RemedySearch *search, const EntryPoints *entries)
 {
     Arena *arena = search->arena;
     Strings used = {0};
@@ -92,7 +92,7 @@ static void try_dropping(Search *search, const EntryPoints *entries)
         try_path(search, &(Strings){0}, str_join(arena, &search->library_path, " and "));
 }
 
-static void try_adding(Search *search)
+static void try_adding(RemedySearch *search)
 {
     Strings folders = strings_copy(search->arena, &search->library_path);
     EACH (fault, &search->faults)
@@ -104,7 +104,7 @@ static void try_adding(Search *search)
 }
 
 // The input's own folders, and then the usual homes of a toolkit.
-static Strings places_to_look(const Search *search, const Environment *environment)
+static Strings places_to_look(const RemedySearch *search, const Environment *environment)
 {
     Arena *arena = search->arena;
     Strings folders = strings_copy(arena, &search->plan->library_folders);
@@ -125,7 +125,8 @@ static Strings places_to_look(const Search *search, const Environment *environme
 
 // Which package has lost the file, and which other release of the library is installed. A wheel's
 // own copy of a library such as FFmpeg is not for others to use.
-static void consult_records(const Search *search, const Environment *environment, LoadFault *fault)
+static void consult_records(const RemedySearch *search, const Environment *environment,
+                            LoadFault *fault)
 {
     const char *name = path_name(fault->name), *digits = strstr(name, ".so.");
     Strings namesakes = environment_claimed_like(environment, name);
@@ -144,7 +145,7 @@ static void consult_records(const Search *search, const Environment *environment
 }
 
 // Folders that may hold a loose file's missing library: those near the file, and any under --root.
-static Strings places_for_loose_file(const Search *search, const LoadFault *fault,
+static Strings places_for_loose_file(const RemedySearch *search, const LoadFault *fault,
                                      const Strings *in_root)
 {
     Arena *arena = search->arena;
@@ -162,7 +163,7 @@ static Strings places_for_loose_file(const Search *search, const LoadFault *faul
     return folders;
 }
 
-static void look_around_loose_files(Search *search)
+static void look_around_loose_files(RemedySearch *search)
 {
     enum { MOST_LOOKED_FOR = 32 };
     Strings in_root = {0};
@@ -179,8 +180,8 @@ static void look_around_loose_files(Search *search)
     }
 }
 
-// The same library of the CUDA major before or after, where the user's LD_LIBRARY_PATH has that.
-static const char *other_release_on_path(Search *search, const char *soname)
+// The library's soname in the next or previous CUDA major, if LD_LIBRARY_PATH holds that file.
+static const char *other_release_on_path(RemedySearch *search, const char *soname)
 {
     Version cuda = library_name_cuda(library_name(soname));
     for (int step = 1; cuda.count && step >= -1; step -= 2) {
@@ -193,7 +194,7 @@ static const char *other_release_on_path(Search *search, const char *soname)
     return NULL;
 }
 
-static void look_elsewhere(Search *search, const Environment *environment)
+static void look_elsewhere(RemedySearch *search, const Environment *environment)
 {
     Strings places = places_to_look(search, environment);
     EACH (fault, &search->faults) {
@@ -215,9 +216,9 @@ void find_remedies(const Plan *plan, const Loader *loader, const PackageGraph *g
                    const EntryPoints *entries)
 {
     Arena *arena = loader->arena;
-    Search search = {arena,   plan,
-                     *loader, all_faults(arena, entries, NEED_UNSEEN),
-                     {0},     split_search_path(arena, loader->library_path, ":;")};
+    RemedySearch search = {arena,   plan,
+                           *loader, all_faults(arena, entries, NEED_UNSEEN),
+                           {0},     split_search_path(arena, loader->library_path, ":;")};
     if (!search.faults.count)
         return;
     EACH (fault, &search.faults)

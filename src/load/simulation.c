@@ -165,7 +165,7 @@ static bool gets_second_try(const EntryPoint *entry)
            stops_loading(&entry->faults);
 }
 
-// A process in which every file that may have been loaded is loaded, with RTLD_GLOBAL.
+// The most favourable process: every file that the package may have loaded is there, and global.
 static Process *with_all_loaded(const ImportRun *run, FrameworkList frameworks)
 {
     const PlannedImport *import = run->import;
@@ -200,7 +200,8 @@ static void note_import_first(Arena *arena, EntryPoint *entry, const LoadFaults 
     }
 }
 
-// `unrelated` is a framework that nothing shows to be imported, or NULL.
+// Tries the failed files again in that process. `unrelated` is one of `frameworks` that the package
+// is not seen to import, or NULL.
 static void try_again(const ImportRun *run, FrameworkList frameworks,
                       const InstalledFramework *unrelated)
 {

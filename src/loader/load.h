@@ -23,7 +23,7 @@ bool process_can_find(Process *process, const char *name, const LoadedFile *open
 
 // process_open(), followed by cuDNN's parts and the runtime's search for the driver.
 const LoadedFile *open_and_follow(Process *process, Opening opening);
-// The same for a program.
+// process_start(), followed by those files.
 Process *start_and_follow(Loader *loader, const char *program);
 // Records a fault if the cuDNN in the process is older than the one that `user` was built with.
 void check_cudnn_release(Process *process, const LoadedFile *user, Version built_with);

@@ -6,7 +6,7 @@
 // Folders in which a package's own code finds libraries, and loads them by their paths.
 typedef struct Preloads {
     Strings folders;
-    bool go_first; // rather than only when the loader finds nothing
+    bool go_first; // searched before the loader's own folders, and not only after
     bool (*serves)(const void *context, const char *name); // NULL: every library
     const void *context;
     const char *helper; // if set, the preloads happen only after the user calls this function
@@ -18,13 +18,13 @@ typedef struct Process {
     const struct Process *parent;
     const LoadedFile *program; // NULL if it is not known
     Map by_name;               // names, paths and files that were loaded since the fork
-    Strings names;             // its keys, in order
+    Strings names;             // the keys of `by_name`, in order
     Map made_global;           // the files that joined the global scope since the fork
     LoadedFiles loaded, global_scope;
-    size_t indexed_globals; // how many of that scope are in the loader's index of symbols
+    size_t indexed_globals; // how many files of `global_scope` are in the loader's index of symbols
     LoadFaults faults;
     const Preloads *preloads; // may be NULL
-    bool lacks_libraries;     // so missing symbols are a consequence, and are not reported
+    bool lacks_libraries;     // missing symbols then follow from that, and are not reported
 } Process;
 
 // A point to which a process can be rolled back.
@@ -38,7 +38,7 @@ Process *process_fork(const Process *parent);
 ProcessMark process_mark(const Process *process);
 // Unloads what came after the mark, as a dlopen() that fails does. No fork may be in use.
 void process_roll_back(Process *process, ProcessMark mark);
-// These are searched before the preloads that were added earlier.
+// The newest preloads are searched first.
 void process_add_preloads(Process *process, Preloads preloads);
 // The first file to take a name keeps it. `name` may be NULL.
 void process_remember(Process *process, const char *name, const LoadedFile *file);
@@ -52,7 +52,7 @@ LoadFaults process_faults_since(const Process *process, size_t first);
 
 // A file and all that it needs, breadth first. Files that it opens at run time are left out.
 LoadedFiles load_closure(Arena *arena, const LoadedFile *root);
-// The same for several, with those files too.
+// Several files and all that they need, including the files that they open at run time.
 LoadedFiles whole_closure(Arena *arena, const LoadedFiles *roots);
 
 // symbols.c

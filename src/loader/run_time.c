@@ -44,7 +44,7 @@ static Version whole_version(const LoadedFile *file)
     return version.count >= 3 ? version : (Version){0};
 }
 
-// A part that is not of the version that most of them have, or NULL.
+// A part of cuDNN whose version differs from that of most parts, or NULL.
 static const LoadedFile *odd_part(const LoadedFiles *parts, Version *usual)
 {
     size_t most = 0;

@@ -35,16 +35,16 @@ typedef struct {
 
 // One system's loader.
 typedef struct {
-    Arena *arena; // of its processes; a copy of the loader may have one that goes sooner
+    Arena *arena; // holds its processes; a copy of the loader may use a scratch arena
     FileCache *files;
     Cpu cpu;
     const char *library_path; // LD_LIBRARY_PATH; may be NULL
     Map cache;                // name -> path, from ld.so.cache
     Strings system_folders;
-    bool checks_symbols;      // without it, only the quick facts of each file are read
+    bool checks_symbols;      // if false, only each file's headers are read
     const Profiles *profiles; // may be NULL
     Unknowns unknowns;
-    bool leaves_out_dependencies; // they are unknown even where a search would find them
+    bool leaves_out_dependencies; // other packages' libraries are unknown, even if they are found
     Map held;                     // the names of the input's own libraries, which are never unknown
     FolderIndex *index;
     SymbolIndex *symbols;
@@ -87,6 +87,6 @@ bool may_come_from_unknown(const Loader *loader, const LoadedFile *file, const c
 
 // The folders in `folder`/glibc-hwcaps that the loader knows for this CPU.
 const Strings *capability_folders(FolderIndex *index, const char *folder);
-// `folders` in their order, less some that are known not to hold `name`. The list is known again
-// by its address, so it must stay as it is for as long as the index is used.
+// `folders` in order, without some that are known to lack `name`. The index is keyed by the list's
+// address, so the list must not change while the index is used.
 Strings folders_to_try(FolderIndex *index, const Strings *folders, const char *name);

@@ -49,8 +49,8 @@ static bool provides(const LoadedFile *file, const Import *import)
                    : file->via == VIA_DRIVER && driver_library_has(file->name, import->name);
 }
 
-// Which file gives a symbol does not matter here. Nearly always one that is needed directly can,
-// and the whole scope may be thousands of files.
+// A direct dependency provides nearly every symbol, so those are tried before the whole scope,
+// which may be thousands of files. It does not matter which file would win.
 static bool in_needed_file(const LoadedFile *file, const Import *import)
 {
     EACH (edge, &file->edges)
@@ -86,7 +86,7 @@ static void index_file(const Loader *loader, const LoadedFile *file)
     }
 }
 
-// The global scope is shared by many loads, so each takes only what is new in it.
+// Many loads share the global scope, so each indexes only the files that are new in it.
 static void index_scopes(Binding *binding, Arena *scratch)
 {
     size_t *indexed = &binding->process->indexed_globals;

@@ -80,7 +80,7 @@ static bool is_of_a_framework(const Loader *loader, const char *symbol)
     return false;
 }
 
-// Plain C, or C++'s own library.
+// Whether a system library could have the symbol: it is plain C, or from C++'s standard library.
 static bool may_be_the_systems(const Loader *loader, const char *symbol)
 {
     if (str_starts(symbol, "_Z"))

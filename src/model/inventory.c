@@ -29,7 +29,7 @@ void inventory_absorb(Arena *arena, Inventory *whole, const Inventory *part)
     APPEND(arena, &whole->import_faults, &part->import_faults);
     APPEND(arena, &whole->unread, &part->unread);
     APPEND(arena, &whole->packages, &part->packages);
-    APPEND(arena, &whole->cpu_frameworks, &part->cpu_frameworks);
+    APPEND(arena, &whole->cpu_builds, &part->cpu_builds);
     whole->other_api = whole->other_api.title ? whole->other_api : part->other_api;
     whole->failure = whole->failure ? whole->failure : part->failure;
     whole->glibc = version_max(whole->glibc, part->glibc);

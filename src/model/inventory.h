@@ -127,7 +127,7 @@ typedef struct {
     const char *interpreter; // may be NULL
     OtherGpuApi other_api;
     Packages opened_packages; // those whose files a run opened
-    Packages cpu_frameworks;  // the judged packages that are CPU-only builds
+    Packages cpu_builds;      // the judged packages that are CPU-only builds
     // Libraries that must load, and that the input expects the target system to have.
     Strings unknown_gpu_libraries, unknown_system_libraries;
     VEC(const Profile *) frameworks; // all that have a profile, installed or not

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "plan/imports.h"
-#include "plan/loads.h"
 #include "scan/installed.h"
 #include "scan/python_modules.h"
 #include "tables/libraries.h"

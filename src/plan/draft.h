@@ -23,7 +23,6 @@ typedef struct {
     bool follows_later_uses; // the package's functions may load what its import does not
     Map requested;           // the paths of the files that have a request
     bool is_asked_for;
-
 } Draft;
 
 // What importing the package does. Each package's Python is followed once.

@@ -4,7 +4,6 @@
 
 #include "base/path.h"
 #include "plan/import_check.h"
-#include "plan/loads.h"
 #include "plan/walker.h"
 #include "scan/installed.h"
 
@@ -190,7 +189,7 @@ static void run_import_call(Walker *walker, const Frame *frame, const PythonStep
     walker->needs_arguments |= mentions.needs_whole_argument;
     guard.is_certain = false;
     EACH (literal, &mentions.literals) {
-        const char *last = strrchr(*literal, '.') ? strrchr(*literal, '.') + 1 : *literal;
+        const char *last = last_part(*literal);
         if (*last &&
             (strchr(*literal, '*') || !import_name(walker, frame, call, *literal, guard)->last))
             import_own_module_named(walker, frame, call, last, guard);

@@ -2,7 +2,7 @@
 // Python of many packages, so it is done only after a load has failed.
 #include "plan/draft.h"
 
-#include "plan/loads.h"
+#include "plan/imports.h"
 
 void prepare_later_loads(const Draft *draft)
 {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "plan/loads.h"
 #include "plan/walker.h"
 
 static void add_callee(Arena *arena, CallFilter *filter, const char *name)

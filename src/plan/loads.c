@@ -1,4 +1,5 @@
-#include "plan/loads.h"
+// Finds the files that a call such as ctypes.CDLL() opens, by the strings that may reach it.
+#include "plan/imports.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -16,15 +17,10 @@ static bool matches(const char *glob, const char *text)
     return safe_fnmatch(glob, text, FNM_EXTMATCH) == 0;
 }
 
-static const char *function_name(const PythonStep *call)
-{
-    return strrchr(call->name, '.') ? strrchr(call->name, '.') + 1 : call->name;
-}
-
 // The loading functions of cuda-pathfinder and ROCm, which look in the vendors' wheels first.
 static bool loads_from_wheels(const PythonStep *call)
 {
-    const char *name = function_name(call);
+    const char *name = last_part(call->name);
     return str_equal(name, "load_nvidia_dynamic_lib") || str_equal(name, "initialize_process");
 }
 
@@ -55,7 +51,7 @@ Strings loading_function_names(void)
 
 bool is_loading_call(const PythonStep *call)
 {
-    const char *own = function_name(call);
+    const char *own = last_part(call->name);
     EACH_ROW (name, loading_functions)
         if (str_equal(own, *name))
             return !strstr(call->name, "windll");
@@ -287,7 +283,7 @@ static const char *bare_name(const PythonStep *call)
             return NULL;
         name = *word + 1;
     }
-    return matches("@(CDLL|PyDLL|LoadLibrary|dlopen)", function_name(call)) ? name : NULL;
+    return matches("@(CDLL|PyDLL|LoadLibrary|dlopen)", last_part(call->name)) ? name : NULL;
 }
 
 static void take_unnamed(Load *load, const Frame *frame)

@@ -1,7 +1,7 @@
 // Plans one package: which of its files are judged, and what is lost with each.
 // docs/environments.md gives the reasons.
 #include "plan/draft.h"
-#include "plan/loads.h"
+#include "plan/imports.h"
 #include "plan/read_ahead.h"
 #include "plan/tools.h"
 #include "scan/installed.h"

@@ -29,14 +29,14 @@ typedef struct {
     const Package *package; // may be NULL
 
     bool is_dependency, is_needed_later; // as in a Request
-    FrameworkList before;                // imported first
-    FrameworkList inherited;             // if one of these fails, so does the import
+    FrameworkList before;                // the frameworks that are imported first
+    FrameworkList inherited;             // the frameworks whose failure makes this import fail
     const InstalledFramework *own;       // if the package is a framework
     const char *program;                 // the program of a recorded run; NULL for the interpreter
     Actions actions;
     Requests requests;
     Conflicts conflicts;      // the builds that the package lacks for this environment
-    struct LaterLoads *later; // for a second try; may be NULL
+    struct LaterLoads *later; // for a second try at the files that fail; may be NULL
 } PlannedImport;
 
 typedef struct {

@@ -30,7 +30,7 @@ Plan empty_plan(const PackageGraph *graph)
 typedef struct {
     PackageNode *node;
     bool is_asked_for, counts, has_plan;
-    bool counts_at_import; // and not only because an application imports it later
+    bool counts_at_import; // false if it counts only as an application imports it later
     bool is_root;          // asked for directly, and not through a metapackage
     bool reaches_gpu;      // for an asked-for package: it, or one that it relies on, uses a GPU
     PlannedImport import;
@@ -443,7 +443,7 @@ static void add_import_faults(const Chooser *chooser, const Scope *scope, Plan *
     }
 }
 
-// Matters only where no package uses CUDA or ROCm, so other environments are spared the reading.
+// Another API matters only where no package uses CUDA or ROCm.
 static OtherGpuApi find_other_api(const Chooser *chooser)
 {
     EACH (choice, &chooser->choices)

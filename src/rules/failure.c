@@ -123,10 +123,10 @@ void keep_used_packages(Owners *owners, const Run *run, Inventory *inventory)
         derive_request(arena, entry)->is_dependency &= any_counts;
     inventory->entry_points = entries;
     Packages cpu_builds = {0};
-    EACH (package, &inventory->cpu_frameworks)
+    EACH (package, &inventory->cpu_builds)
         if (is_used(arena, &used, *package))
             PUSH(arena, &cpu_builds, *package);
-    inventory->cpu_frameworks = cpu_builds;
+    inventory->cpu_builds = cpu_builds;
     // Keep only the import faults that the run raised. For the others, the prediction was wrong.
     ImportFaults faults = {0};
     EACH (fault, &inventory->import_faults)

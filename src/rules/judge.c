@@ -145,10 +145,10 @@ static Outcome apply_rules(const RuleContext *context, const Inventory *inventor
         report_not_built(context, inventory, &outcome);
     if (!uses_gpu && inventory->other_api.title)
         report_other_api(context, inventory, &outcome);
-    if (!uses_gpu && !inventory->cpu_frameworks.count && !has_doubt(&outcome.findings))
+    if (!uses_gpu && !inventory->cpu_builds.count && !has_doubt(&outcome.findings))
         report_cpu_only(context, inventory, &outcome);
     judge_machine(context, inventory, &outcome, packages);
-    EACH (package, &inventory->cpu_frameworks) {
+    EACH (package, &inventory->cpu_builds) {
         // jaxlib is CPU-only without a plug-in, but an unread jax-* package may be that plug-in.
         if (str_equal((*package)->name, "jaxlib") && has_unread_gpu_package(inventory, "jax-"))
             continue;

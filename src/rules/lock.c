@@ -103,7 +103,7 @@ static void report_unchosen(const RuleContext *context, const Inventory *invento
                             const LockInfo *lock, Outcome *outcome)
 {
     Arena *arena = context->arena;
-    bool has_cpu_build = inventory->cpu_frameworks.count;
+    bool has_cpu_build = inventory->cpu_builds.count;
     EACH (package, &lock->packages)
         has_cpu_build |= package->declared && !package->declared->vendor;
     if (!lock->previewed && (!lock->unchosen.count || has_cpu_build || has_gpu_package(inventory)))

@@ -11,7 +11,7 @@ static bool is_damaged(const UnreadFile *file)
 
 static bool shows_no_gpu_use(const Inventory *inventory)
 {
-    return !inventory_uses_gpu(inventory) && !inventory->cpu_frameworks.count &&
+    return !inventory_uses_gpu(inventory) && !inventory->cpu_builds.count &&
            !inventory->other_api.title;
 }
 
@@ -33,7 +33,7 @@ void add_leftovers_of_archive(Prediction *prediction, const Package *package)
     // package loads it, which the loader reports.
     EACH (file, &inventory->unread)
         file->is_unused |= is_damaged(file) && !(is_due && damage_counts(file, package));
-    if (inventory_uses_gpu(inventory) || inventory->cpu_frameworks.count)
+    if (inventory_uses_gpu(inventory) || inventory->cpu_builds.count)
         return;
     EACH (binary, &inventory->binaries)
         has_linux_file |= binary_is_loadable(*binary);
@@ -61,7 +61,7 @@ void add_leftovers_of_environment(Prediction *prediction)
 {
     Arena *arena = prediction->arena;
     Inventory *inventory = prediction->inventory;
-    if (inventory_uses_gpu(inventory) || inventory->cpu_frameworks.count)
+    if (inventory_uses_gpu(inventory) || inventory->cpu_builds.count)
         return;
     bool is_due = shows_no_gpu_use(inventory);
     EACH (module, &inventory->top_modules) {

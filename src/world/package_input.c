@@ -87,7 +87,7 @@ static Package *read_own_record(Prediction *prediction)
     package->build.is_cpu_only &= !is_for_windows(inventory);
     PUSH(prediction->arena, &inventory->packages, package);
     inventory->installer = package->installer;
-    // Only the records that are too large. The inventory already lists the unread binaries.
+    // Adds the records that were too large to read. The inventory has the unread binaries already.
     EACH (file, &prediction->environment->unread)
         if (file->error->code == ERROR_LIMIT && !strstr(path_name(file->path), ".so"))
             PUSH(prediction->arena, &inventory->unread, *file);
@@ -112,9 +112,9 @@ const Error *predict_package(Arena *arena, const ScanOptions *options, const Wor
         adopt_binaries(&prediction);
         load_packages(&prediction, &(Scope){.packages = {&package->name, 1, 1}});
     }
-    if (package && package->build.is_cpu_only && !inventory->cpu_frameworks.count &&
+    if (package && package->build.is_cpu_only && !inventory->cpu_builds.count &&
         !inventory->other_api.title)
-        PUSH(arena, &inventory->cpu_frameworks, package);
+        PUSH(arena, &inventory->cpu_builds, package);
     add_leftovers_of_archive(&prediction, package);
     mark_unread_dlls_unused(inventory);
     if (kind == ARCHIVE_KIND_WHEEL)

@@ -180,7 +180,7 @@ static void make_plan(void *context)
 {
     const Planning *planning = context;
     plan_environment(planning->planner, planning->scope, planning->nodes,
-                     &planning->prediction->plan, &planning->prediction->inventory->cpu_frameworks);
+                     &planning->prediction->plan, &planning->prediction->inventory->cpu_builds);
 }
 
 // Following the Python keeps one core busy, so the others read the largest libraries meanwhile.
@@ -233,7 +233,7 @@ bool load_packages(Prediction *prediction, const Scope *scope)
     Loader loader = loader_for(prediction, cpu_of_first_module(prediction));
     plan_packages(prediction, &loader, scope);
     if (scope->is_part && !prediction->plan.imports.count &&
-        !prediction->inventory->cpu_frameworks.count)
+        !prediction->inventory->cpu_builds.count)
         return false;
     take_unread_files(prediction, scope);
     load_plan(prediction, &loader);
