@@ -40,19 +40,42 @@ static const char *end_of_object(const char *at)
     return NULL;
 }
 
-// The hashes of its files are four fifths of a record, and are not used. Parsing them took a third
-// of the time for a whole environment. NULL if they are not there, or anything is amiss.
-static json_t *parse_without_hashes(Arena *arena, const char *text)
+// The hashes of its files are four fifths of a record, and are not used.
+static const char *without_hashes(Arena *arena, const char *text)
 {
     static const char key[] = "\"paths_data\": {";
     const char *start = strstr(text, key), *object = start ? start + strlen(key) - 1 : NULL;
     const char *end = object ? end_of_object(object) : NULL;
     if (!end)
-        return NULL;
+        return text;
     Text rest = {.arena = arena};
     text_add_bytes(&rest, text, (size_t)(object - text));
     text_add(&rest, "0%s", end);
-    return json_parse(arena, rest.chars, 0, NULL);
+    return rest.chars;
+}
+
+// Most of the rest is the list of files, of which few are wanted. The parser gets the wanted ones,
+// and everything from the first item on that is not a plain string before a comma.
+static const char *without_unwanted_files(Arena *arena, const char *text,
+                                          bool (*wanted)(const char *path))
+{
+    static const char key[] = "\"files\": [";
+    const char *at = strstr(text, key);
+    if (!at)
+        return text;
+    Text kept = {.arena = arena};
+    at += strlen(key);
+    text_add_bytes(&kept, text, (size_t)(at - text));
+    while (*(at += strspn(at, " \t\r\n")) == '"') {
+        size_t length = strcspn(at + 1, "\"\\"), item_length = length + strlen("\"\",");
+        if (!str_starts(at + 1 + length, "\","))
+            break;
+        if (wanted(str_slice(arena, at + 1, length)))
+            text_add_bytes(&kept, at, item_length);
+        at += item_length;
+    }
+    text_add(&kept, "%s", at);
+    return kept.chars;
 }
 
 const Error *conda_record_read(Arena *arena, const char *text, bool (*wanted)(const char *path),
@@ -60,8 +83,10 @@ const Error *conda_record_read(Arena *arena, const char *text, bool (*wanted)(co
 {
     SCRATCH(scratch, arena);
     json_error_t problem;
-    json_t *record = parse_without_hashes(scratch, text);
-    record = record ? record : json_parse(scratch, text, 0, &problem);
+    // Parsing whole records took a third of the time for an environment.
+    const char *shortened = without_unwanted_files(scratch, without_hashes(scratch, text), wanted);
+    json_t *record = json_parse(scratch, shortened, 0, NULL);
+    record = record ? record : json_parse(scratch, text, 0, &problem); // for the fault's own line
     if (!record)
         return error_new(arena, ERROR_DAMAGED, "is not JSON: %s, in line %d", problem.text,
                          problem.line);
