@@ -22,7 +22,8 @@ static bool is_a_load_fault(const Inventory *inventory, const UnreadFile *file)
     EACH (entry, &inventory->entry_points)
         EACH (fault, &entry->faults)
             if ((*fault)->kind == FAULT_DAMAGED &&
-                str_equal((*fault)->bad_file->name, file->name) &&
+                (str_equal((*fault)->bad_file->name, file->name) ||
+                 str_equal((*fault)->bad_file->path, file->path)) &&
                 (file->is_unused || entry->request->need == NEED_ESSENTIAL))
                 return true;
     return false;

@@ -62,11 +62,15 @@ static void group_containers(Arena *arena, const Binary *binary, SavedBinary *sa
 const SavedBinary *save_binary(Arena *arena, const Binary *binary)
 {
     SavedBinary *saved = NEW(arena, SavedBinary);
+    // A lock uses these facts without writing them, so they must hold only what a file would.
     saved->facts = *binary;
+    saved->facts.containers = (Binary){0}.containers;
+    saved->facts.code_sets = (CodeSets){0};
     group_containers(arena, binary, saved);
     KernelLookup lookup = kernel_lookup_from_files(arena);
     EACH (set, &binary->code_sets) {
-        SavedSet own = {*set, lookup.has_kernels(lookup.context, binary, set)};
+        SavedSet own = {{set->forms, .toolkit = set->toolkit},
+                        lookup.has_kernels(lookup.context, binary, set)};
         if (own.has_kernels)
             lookup.name_kernels(lookup.context, binary, set, MAX_SAVED_KERNELS, &own.kernels.items);
         PUSH(arena, &saved->sets, own);

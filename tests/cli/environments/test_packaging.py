@@ -145,7 +145,9 @@ def outcomes(*arguments):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the image is for x86-64")
-@pytest.mark.parametrize("seed", range(200 if os.environ.get("GPUVET_THOROUGH") else 24))
+@pytest.mark.parametrize(
+    "seed", range(400) if os.environ.get("GPUVET_THOROUGH") else [*range(22), 160, 260]
+)
 def test_packaging_never_changes_a_verdict(tmp_path, modules, extras, system, seed):
     forms = forms_of_random_package(tmp_path, random_package(seed, modules, extras), system)
     found = {name: outcomes(path) for name, path in forms.items()}
