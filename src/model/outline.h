@@ -15,7 +15,7 @@ typedef enum {
     STEP_USE,    // a module's body reads an attribute of something that it imported
     STEP_CLASS,  // the words are the bases, the metaclass and the decorators
     STEP_GLOBAL, // one name of a `global` statement
-    STEP_RAISE,  // the name is the exception's
+    STEP_RAISE,  // the name is the exception's; the word is TABLE, of `Error(TABLE[key])`
     STEP_TEST,   // an `if` that the installed packages decide; see TEST_FOUND
 } StepKind;
 
@@ -56,14 +56,16 @@ typedef struct {
     // These refine ANSWER_UNSURE. With a branch, `sure_in` holds only once that is taken.
     ImportCases sure_in, never_in;
     uint16_t tried_from, tried_to; // the indexes of the steps under `try`, or that of the test
-    bool is_in_class;
-    bool is_in_context; // under a `with` that may put imports off, as etils' lazy_imports() does
-    bool is_statement;  // a call whose value is not used
-    bool is_probe;      // the value is find_spec() of the last word
-    const char *name;   // the module, with a relative import's dots; the callee; or the target
-    const char *member; // what `from` takes from the module; NULL otherwise
-    const char *alias;  // after `as`; may be NULL
-    Strings words;      // of the arguments or the value; of the key, for `sys.modules[key] =`
+    bool is_in_class : 1;
+    bool
+        is_in_context : 1; // under a `with` that may put imports off, as etils' lazy_imports() does
+    bool is_statement : 1; // a call whose value is not used
+    bool is_probe : 1;     // the value is find_spec() of the last word
+    bool is_item : 1;      // the target is subscripted
+    const char *name;      // the module, with a relative import's dots; the callee; or the target
+    const char *member;    // what `from` takes from the module; NULL otherwise
+    const char *alias;     // after `as`; may be NULL
+    Strings words; // of the arguments or the value; of the key, for sys.modules and globals()
 } PythonStep;
 
 typedef VEC(PythonStep) PythonSteps;
@@ -106,7 +108,7 @@ typedef struct {
     bool has_typing_block; // `if TYPE_CHECKING`
     // Every word of its code and strings, if it has a __getattr__ or replaces itself.
     Strings spelled;
-    Strings finder_strings; // all its strings, if it defines an import hook
+    Strings finder_strings; // the strings of an import hook that it defines
     const char *packed;     // the steps as facts keep them
     size_t bytes;           // that it takes so far; not saved
 } Outline;

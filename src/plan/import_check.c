@@ -338,8 +338,7 @@ static void check_listed_modules(ImportWalk *walk, PythonModule *top)
     walk->is_undecided = true;
     for (size_t i = 0; i < walk->sources.count; i++) {
         PythonModule *package = walk->sources.items[i];
-        if (!package->folders.count || module_owner(walk->resolver, package, NULL) != walk->node ||
-            !imports_by_listing(walk, package))
+        if (!package->folders.count || !imports_by_listing(walk, package))
             continue;
         PythonModules listed = submodules_of(finder, package);
         EACH (module, &listed)

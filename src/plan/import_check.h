@@ -59,6 +59,10 @@ bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const cha
 bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *name);
 // Whether `import package.name` may work although no file has that name.
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name);
+// Whether an import hook that the module adds may supply a submodule of that name. The hook of a
+// lazy package, as transformers' for renamed modules, knows only names that its file spells in
+// part.
+bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *name);
 // `definition` is the step of a class in that module.
 Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
                            const PythonStep *definition, const char *name);

@@ -181,14 +181,17 @@ static bool supplies_module(const PatchSearch *search, const Body *body, const P
     if (writes_sys_modules(step))
         return enters_module(search, body, step);
     const PythonModule *provider = search->suspect->provider;
+    bool adds_hook = changes_list(step, "meta_path") &&
+                     hook_may_know(search->resolver, body->module, search->suspect->missing);
     // tlz fills itself through a hook that is in a module beside its __init__.py.
     if (search->suspect->fault.name)
-        return changes_list(step, "meta_path") &&
+        return adds_hook &&
                strings_contain(&provider->folders, path_folder(search->arena, body->module->path));
-    if (changes_list(step, "meta_path"))
+    if (adds_hook)
         return is_in_same_top(search, body->module);
-    if (provider)
-        return changes_list(step, ".__path__") && is_in_same_top(search, body->module);
+    if (provider) // the lazy module of diffusers only copies its package's path to self.__path__
+        return changes_list(step, ".__path__") && !str_equal(step->name, "self.__path__") &&
+               is_in_same_top(search, body->module);
     return (changes_list(step, "sys.path") || str_ends(step->name, "addsitedir")) &&
            adds_folder_of_module(search, body, step);
 }
@@ -202,9 +205,29 @@ static bool may_be_provider(const PatchSearch *search, const Body *body, const c
         return true;
     Mentions mentions = mentions_of(search, body, &(Strings){&word, 1, 1});
     EACH (name, &mentions.names)
-        if (str_equal(last_part(*name), search->own_name))
+        if (str_equal(last_part(*name), search->own_name) &&
+            (strchr(*name, '.') ||
+             import_that_binds(search->resolver, search->arena,
+                               &(Frame){body->module, body->function}, *name)))
             return true;
     return strings_contain(&mentions.literals, search->suspect->fault.module);
+}
+
+// Whether the body may add names to the module or dictionary that a variable holds.
+// typing_extensions only reads the globals of the functions that it is given.
+static bool is_written_through(const Body *body, const char *variable)
+{
+    EACH (step, body->steps) {
+        bool is_on_variable = is_at_or_above(variable, step->name);
+        if (is_on_variable && (step->is_item || str_ends(step->name, ".update") ||
+                               str_ends(step->name, ".setdefault")))
+            return true;
+        if (strings_contain(&step->words, variable) &&
+            (str_equal(step->name, "setattr") || str_equal(step->name, "exec") ||
+             str_equal(step->name, "vars")))
+            return true;
+    }
+    return false;
 }
 
 static bool assigns_attribute(const PatchSearch *search, const Body *body, const PythonStep *step,
@@ -220,17 +243,18 @@ static bool assigns_attribute(const PatchSearch *search, const Body *body, const
 }
 
 // Whether the step may write the globals of a caller or of a decorated function.
-static bool reaches_foreign_globals(const PythonStep *step)
+static bool writes_foreign_globals(const Body *body, const PythonStep *step)
 {
     static const char *const tables = "*.@(f_globals|__globals__)?(.update)";
     if (safe_fnmatch(tables, step->name, FNM_EXTMATCH) == 0)
         return true;
+    if (step->kind != STEP_ASSIGN && !str_equal(step->name, "setattr"))
+        return false;
     bool has_modules = strings_contain(&step->words, "sys.modules");
     EACH (word, &step->words)
-        if (step->kind == STEP_ASSIGN || str_equal(step->name, "setattr"))
-            if (safe_fnmatch(tables, *word, FNM_EXTMATCH) == 0 ||
-                (has_modules && str_ends(*word, ".__module__")))
-                return true;
+        if (safe_fnmatch(tables, *word, FNM_EXTMATCH) == 0 ||
+            (has_modules && str_ends(*word, ".__module__")))
+            return step->kind != STEP_ASSIGN || is_written_through(body, step->name);
     return false;
 }
 
@@ -286,7 +310,7 @@ static bool supplies_name(const PatchSearch *search, const Body *body, const Pyt
     const char *name = search->suspect->missing, *last = last_part(step->name);
     if (step->kind == STEP_ASSIGN && last != step->name && str_equal(last, name))
         return !str_starts(step->name, "self.") || last != step->name + strlen("self.");
-    if (reaches_foreign_globals(step) && is_helper_of_provider(search, body->module))
+    if (writes_foreign_globals(body, step) && is_helper_of_provider(search, body->module))
         return true;
     if (writes_namespace(search, body, step) ||
         assigns_attribute(search, body, step, "__getattr__") ||
@@ -346,6 +370,24 @@ static void add_users_of_sys(const PatchSearch *search, PythonModule *module, Bo
     APPEND(search->arena, bodies, &more);
 }
 
+// torch._C adds its tensor classes to torch.sparse and torch.cuda.sparse. So a class in the stub of
+// a native module that a package star-imports may be in any module of that package.
+static bool has_native_class(const PatchSearch *search, PythonModule *top)
+{
+    NameResolver *resolver = search->resolver;
+    EACH (star, star_imports(resolver, top)) {
+        PythonModule *source = resolve_import(resolver, top, (*star)->name)->last;
+        PythonModule *stub = source && source->kind == MODULE_NATIVE
+                                 ? stub_of(resolver->graph->modules, source)
+                                 : NULL;
+        const NameBinding *binding =
+            stub ? module_binding(resolver, stub, search->suspect->missing) : NULL;
+        if (binding && binding->class)
+            return true;
+    }
+    return false;
+}
+
 PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                          const PythonModules *modules)
 {
@@ -357,6 +399,10 @@ PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                           modules,
                           str_slice(scratch, module, strcspn(module, ".")),
                           last_part(module)};
+    PythonModule *top =
+        suspect->fault.name ? find_top_module(resolver->graph->modules, search.top) : NULL;
+    if (top && has_native_class(&search, top))
+        return top;
     const char *for_module[] = {"sys", "_sys", "meta_path", "__path__", "addsitedir"};
     const char *for_name[] = {"sys",         "_sys",      "setattr",       "__dict__",
                               "meta_path",   "f_globals", "__globals__",   "vars",

@@ -2,14 +2,15 @@
 #include "base/text.h"
 #include "plan/import_check.h"
 
-enum { MAX_HOPS = 16 };
+enum { MAX_HOPS = 16, MAX_KEYS = 64 }; // a longer list of words may have been cut short
 
 // The ways in which a module gets names or submodules that no statement of it binds.
 typedef struct ModuleTraits {
-    bool writes_globals;  // protobuf's generated modules, or `re` through enum.global_enum
-    bool replaces_itself; // transformers, with a lazy module in sys.modules
-    bool moves_its_path;  // cuda.core, which takes over the __path__ of a build for one CUDA
-    Map declared;         // by `global` statements
+    bool writes_globals;      // protobuf's generated modules, or `re` through enum.global_enum
+    bool replaces_itself;     // transformers, with a lazy module in sys.modules
+    bool changes_import_path; // cuda.core, which takes over the __path__ of a build for one CUDA
+    bool adds_hook;           // to sys.meta_path
+    Map global_names; // those of its `global` statements, and the known keys of `globals()[key] =`
     Map spelled;
 } ModuleTraits;
 
@@ -21,12 +22,34 @@ static bool has_word_ending(const PythonStep *step, const char *ending)
     return false;
 }
 
+static bool is_attribute_lookup(const PythonStep *step)
+{
+    const char *callee = step->kind == STEP_CALL ? step->name
+                         : step->words.count     ? step->words.items[0]
+                                                 : NULL;
+    return str_equal(callee, "getattr") || str_equal(callee, "hasattr");
+}
+
+// Whether the module that a step takes from sys.modules goes only to getattr() or hasattr().
+static bool only_looks_up(const Body *body, const PythonStep *step)
+{
+    if (is_attribute_lookup(step))
+        return true;
+    if (step->kind != STEP_ASSIGN || !body->function || strchr(step->name, '.'))
+        return false;
+    EACH (other, body->steps)
+        if (other != step && !is_attribute_lookup(other) &&
+            (str_starts(other->name, step->name) || strings_contain(&other->words, step->name)))
+            return false;
+    return true;
+}
+
 static bool writes_globals(const Body *body, const PythonStep *step)
 {
     const char *name = last_part(step->name);
     bool is_given_module = strings_contain(&step->words, "__name__");
     if (is_given_module && has_word_ending(step, "modules"))
-        return true;
+        return !only_looks_up(body, step);
     if (step->kind == STEP_USE || step->kind == STEP_IMPORT)
         return str_equal(step->member ? step->member : name, "global_enum");
     if (step->kind != STEP_CALL)
@@ -41,23 +64,51 @@ static bool writes_globals(const Body *body, const PythonStep *step)
            (step->is_statement || (is_import_function(name) && step->words.count == 1));
 }
 
-static void note_traits(Arena *arena, ModuleTraits *traits, const Body *body)
+// Notes the keys of `globals()[key] = value`. False unless the key is a string, or a variable that
+// holds only strings, as in numpy's `for ta in ["float96", ...]`.
+static bool note_global_keys(NameResolver *resolver, ModuleTraits *traits, const Body *body,
+                             const PythonStep *step)
 {
+    const char *key = step->words.count == 1 ? step->words.items[0] : NULL;
+    const StepList *values = !key                   ? NULL
+                             : *key == LITERAL_MARK ? &(StepList){&step, 1, 1}
+                             : body->function       ? NULL
+                                                    : module_values(resolver, body->module, key);
+    if (!values)
+        return false;
+    EACH (value, values) {
+        if (!(*value)->words.count || (*value)->words.count >= MAX_KEYS)
+            return false;
+        EACH (word, &(*value)->words) {
+            if (**word != LITERAL_MARK || strchr(*word, '*'))
+                return false;
+            map_add(resolver->graph->arena, &traits->global_names, *word + 1);
+        }
+    }
+    return true;
+}
+
+static void note_traits(NameResolver *resolver, ModuleTraits *traits, const Body *body)
+{
+    Arena *arena = resolver->graph->arena;
     // __getattr__ and __dir__ only look names up, or cache those that were looked up.
     const char *name = body->function ? body->function->name : NULL;
     bool is_lookup = str_equal(name, "__getattr__") || str_equal(name, "__dir__");
     bool has_globals = false, has_update = false;
     EACH (step, body->steps) {
         if (step->kind == STEP_GLOBAL)
-            map_add(arena, &traits->declared, step->name);
+            map_add(arena, &traits->global_names, step->name);
+        if (!is_lookup && step->is_item && str_equal(step->name, "globals"))
+            traits->writes_globals |= !note_global_keys(resolver, traits, body, step);
         traits->writes_globals |= !is_lookup && writes_globals(body, step);
         traits->replaces_itself |= writes_sys_modules(step) && step->words.count == 1 &&
                                    str_equal(step->words.items[0], "__name__");
-        traits->moves_its_path |= changes_list(step, "__path__") || changes_list(step, "meta_path");
+        traits->changes_import_path |= changes_list(step, "__path__");
+        traits->adds_hook |= changes_list(step, "meta_path");
         has_globals |= str_equal(step->name, "globals");
         has_update |= str_equal(step->name, ".update") && has_word_ending(step, "__dict__");
     }
-    traits->moves_its_path |= has_globals && has_update;
+    traits->changes_import_path |= has_globals && has_update;
 }
 
 static const ModuleTraits *traits_of(NameResolver *resolver, PythonModule *module)
@@ -74,7 +125,7 @@ static const ModuleTraits *traits_of(NameResolver *resolver, PythonModule *modul
         functions_that_mention(scratch, resolver->graph->modules, &(PythonModules){&module, 1, 1},
                                &(Strings){words, COUNT(words), COUNT(words)});
     EACH (body, &bodies)
-        note_traits(arena, traits, body);
+        note_traits(resolver, traits, body);
     EACH (word, &module->outline->spelled)
         map_add(arena, &traits->spelled, *word);
     return traits;
@@ -147,6 +198,20 @@ static bool may_answer(NameResolver *resolver, Callee getter, const char *name)
     return !can_refuse || tests_part_of(getter.function, name);
 }
 
+// Whether a __getattr__ keeps an error message for the name, as numpy's does for `np.float`.
+static bool has_refusal(NameResolver *resolver, Callee getter, const char *name)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    EACH (step, &getter.function->steps) {
+        if (step->kind != STEP_RAISE)
+            continue;
+        Mentions table = trace_words(scratch, resolver, &(Frame){getter.module}, &step->words);
+        if (strings_contain(&table.literals, name))
+            return true;
+    }
+    return false;
+}
+
 static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name);
 
 // The same for the class or factory that a lazy module hands its `__name__` to.
@@ -177,16 +242,19 @@ static bool may_compute(NameResolver *resolver, PythonModule *module, const char
                resolver->graph->environment->is_partial;
     const ModuleTraits *traits = traits_of(resolver, module);
     bool is_lazy = is_lazy_package(traits, module);
-    if (map_get(&traits->declared, name) || module->outline->is_incomplete ||
-        (!is_lazy && (traits->writes_globals || traits->replaces_itself || traits->moves_its_path)))
+    if (map_get(&traits->global_names, name) || module->outline->is_incomplete ||
+        (!is_lazy && (traits->writes_globals || traits->replaces_itself ||
+                      traits->changes_import_path || traits->adds_hook)))
         return true;
     bool has_getter = module_binding(resolver, module, "__getattr__");
     if (!is_lazy && !has_getter)
         return false;
-    if (map_get(&traits->spelled, name) || !traits->spelled.count)
-        return true;
     Callee getter = resolve_callee(resolver, &(Frame){module}, "__getattr__");
-    if (getter.function && getter.module == module)
+    bool is_own_getter = getter.function && getter.module == module;
+    if (!traits->spelled.count || (map_get(&traits->spelled, name) &&
+                                   !(is_own_getter && has_refusal(resolver, getter, name))))
+        return true;
+    if (is_own_getter)
         return may_answer(resolver, getter, name);
     return !module->outline->has_typing_block || helper_may_answer(resolver, module, name);
 }
@@ -269,6 +337,18 @@ static bool search_module(NameSearch *search, PythonModule *module)
     return may;
 }
 
+// A lazy package exports only the names that its files spell, whatever their __getattr__ would
+// answer.
+static bool is_hidden_by_lazy_package(NameResolver *resolver, PythonModule *package,
+                                      PythonModule *file, const char *name)
+{
+    if (!is_read(resolver, package) || !is_read(resolver, file) ||
+        !is_lazy_package(traits_of(resolver, package), package))
+        return false;
+    const ModuleTraits *traits = traits_of(resolver, file);
+    return !traits->replaces_itself && traits->spelled.count && !map_get(&traits->spelled, name);
+}
+
 bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const char *name)
 {
     if (str_starts(name, "__") || may_compute(resolver, module, name) ||
@@ -280,7 +360,8 @@ bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const ch
     if (search_beyond(&search, module))
         return true;
     EACH (other, &search.passed)
-        if (may_compute(resolver, *other, name))
+        if (may_compute(resolver, *other, name) &&
+            !is_hidden_by_lazy_package(resolver, module, *other, name))
             return true;
     return false;
 }
@@ -303,7 +384,7 @@ bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const cha
             return true;
     }
     const ModuleTraits *traits = traits_of(resolver, package);
-    return traits->writes_globals || map_get(&traits->declared, name);
+    return traits->writes_globals || map_get(&traits->global_names, name);
 }
 
 bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *name)
@@ -317,7 +398,18 @@ bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *na
         if (other && !is_same && (*star)->reach != ANSWER_NO)
             return true;
     }
-    return map_get(&traits_of(resolver, module)->declared, name);
+    return map_get(&traits_of(resolver, module)->global_names, name);
+}
+
+bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    if (!is_lazy_package(traits_of(resolver, module), module))
+        return true;
+    EACH (word, &module->outline->spelled)
+        if (str_equal(name, *word) || (str_ends(*word, "_") && str_starts(name, *word)) ||
+            (**word == '_' && str_ends(name, *word)))
+            return true;
+    return false;
 }
 
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
@@ -325,7 +417,9 @@ bool may_make_submodule(NameResolver *resolver, PythonModule *package, const cha
     if (!is_read(resolver, package))
         return may_compute(resolver, package, name);
     const ModuleTraits *traits = traits_of(resolver, package);
-    if (traits->moves_its_path || (traits->replaces_itself && !is_lazy_package(traits, package)))
+    if (traits->changes_import_path ||
+        (traits->adds_hook && hook_may_know(resolver, package, name)) ||
+        (traits->replaces_itself && !is_lazy_package(traits, package)))
         return true;
     // Native code often enters its submodules in sys.modules, as PyO3's does. A stub lists them.
     const NameBinding *binding = module_binding(resolver, package, name);

@@ -144,6 +144,19 @@ static bool is_plain_builtin(Tokens callee)
             token_is(name, "bool") || token_is(name, "tuple") || token_is(name, "enumerate"));
 }
 
+// A call of globals() gets a step only if the dictionary may be changed through it. An assignment
+// to one item has a step of its own. `after` is the rest of the expression.
+static bool only_reads_globals(Tokens callee, Tokens after)
+{
+    if (callee.end != callee.begin + 1 || !token_is(callee.begin, "globals") ||
+        after.end - after.begin < 2)
+        return false;
+    return token_is_sign(after.begin, '[') ||
+           (token_is_sign(after.begin, '.') &&
+            (token_is(after.begin + 1, "get") || token_is(after.begin + 1, "keys") ||
+             token_is(after.begin + 1, "items")));
+}
+
 void expression_calls(Arena *arena, Arena *list_arena, Tokens tokens, PythonStep place,
                       PythonSteps *steps)
 {
@@ -158,7 +171,8 @@ void expression_calls(Arena *arena, Arena *list_arena, Tokens tokens, PythonStep
             opened[token->depth] = token;
         const Token *bracket = token_is_sign(token, ')') ? opened[token->depth] : NULL;
         Tokens callee = bracket ? callee_before(tokens, bracket) : (Tokens){0};
-        if (callee.begin == callee.end || is_plain_builtin(callee))
+        if (callee.begin == callee.end || is_plain_builtin(callee) ||
+            only_reads_globals(callee, (Tokens){token + 1, tokens.end}))
             continue;
         place.is_statement =
             is_statement && callee.begin == tokens.begin && token + 1 == tokens.end;

@@ -8,7 +8,7 @@ enum { MAX_TOKENS = 1 << 20, MAX_OUTLINE_BYTES = 32 << 20 };
 // The cost of reading, in the units of the budget.
 enum { COST_OF_A_TOKEN = 64, COST_OF_A_BYTE = 4 };
 
-static bool is_past_limit(const Parser *parser)
+bool is_past_limit(const Parser *parser)
 {
     return parser->token_count > MAX_TOKENS || writer_is_full(&parser->blank);
 }
@@ -163,14 +163,6 @@ static void read_function(Parser *parser, size_t line, PythonFunction *function)
             PUSH(parser->arena, &function->parameters, text_of(parser, token));
 }
 
-static void read_spellings(Parser *parser)
-{
-    size_t count = 0;
-    while (count < parser->source.lines.count && !is_past_limit(parser))
-        tokens_of(parser, count++);
-    list_spellings(parser->arena, parser->outline, parser->tokens, count);
-}
-
 static void make_all_unsure(PythonSteps *steps)
 {
     EACH (step, steps)
@@ -212,8 +204,7 @@ Outline outline_python(Arena *arena, const char *source, size_t size)
     write_syntax_errors(&parser);
     outline.steps = take_steps(&parser);
     KEEP_IN(arena, &outline.functions);
-    if (needs_spellings(&outline))
-        read_spellings(&parser);
+    list_spellings(&parser);
     end_parsing(&parser);
     if (outline.is_incomplete)
         make_all_unsure(&outline.steps);

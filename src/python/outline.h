@@ -13,10 +13,3 @@ Outline outline_python(Arena *arena, const char *source, size_t size);
 // Fills in a pending function of the outline that is not an inner one, and those inside it. `text`
 // is the part of the file that `function->text` gives, or NULL if that could not be read.
 void outline_function(Arena *arena, Outline *outline, PythonFunction *function, const char *text);
-
-// spellings.c: lists what a file spells, for the modules whose names no statement shows.
-
-// Whether the module computes names or defines an import hook.
-bool needs_spellings(const Outline *outline);
-// Fills in the outline's `spelled` and `finder_strings`, from the tokens of each line.
-void list_spellings(Arena *arena, Outline *outline, const Tokens *lines, size_t count);

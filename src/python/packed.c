@@ -13,7 +13,7 @@ static const char *const kinds[] = {
 
 // A step's line is stored as the difference from the previous step's, which compresses far better.
 enum { LINE, REACH, CATCHES, FLAGS, SURE_IN, NEVER_IN, BRANCH, TRIED_FROM, TRIED_TO, NUMBER_COUNT };
-enum { IN_CLASS = 1, IN_CONTEXT = 2, STATEMENT = 4, PROBE = 8 };
+enum { IN_CLASS = 1, IN_CONTEXT = 2, STATEMENT = 4, PROBE = 8, ITEM = 16 };
 
 static void add_word(Text *text, const char *word)
 {
@@ -25,7 +25,8 @@ static void add_word(Text *text, const char *word)
 static void pack_step(Text *text, const PythonStep *step, uint32_t last_line)
 {
     unsigned flags = (step->is_in_class ? IN_CLASS : 0) | (step->is_in_context ? IN_CONTEXT : 0) |
-                     (step->is_statement ? STATEMENT : 0) | (step->is_probe ? PROBE : 0);
+                     (step->is_statement ? STATEMENT : 0) | (step->is_probe ? PROBE : 0) |
+                     (step->is_item ? ITEM : 0);
     const uint32_t numbers[NUMBER_COUNT] = {
         step->line - last_line, step->reach,  step->catches,    flags,         step->sure_in,
         step->never_in,         step->branch, step->tried_from, step->tried_to};
@@ -132,6 +133,7 @@ static bool unpack_step(Arena *arena, char *line, uint32_t last_line, PythonStep
                          numbers[FLAGS] & IN_CONTEXT,
                          numbers[FLAGS] & STATEMENT,
                          numbers[FLAGS] & PROBE,
+                         numbers[FLAGS] & ITEM,
                          .name = name ? name : ""};
     if (kind == STEP_IMPORT) {
         step->member = take_name(&line);

@@ -31,6 +31,7 @@ typedef struct {
 
 // outline.c
 
+bool is_past_limit(const Parser *parser);
 Tokens tokens_of(Parser *parser, size_t line);
 const char *text_of(Parser *parser, const Token *token);
 // The first line that is not under this one.
@@ -45,6 +46,12 @@ Clause clause_at(Parser *parser, size_t line);
 size_t read_compound(Parser *parser, size_t line, Block *block);
 // Returns whether the body is sure to end by raising.
 bool read_body(Parser *parser, const Clause *clause, Block *outer, Truth runs, unsigned catches);
+
+// spellings.c
+
+// Fills in the outline's `spelled` and `finder_strings`, if it computes names or defines an import
+// hook.
+void list_spellings(Parser *parser);
 
 // syntax.c
 

@@ -1,7 +1,5 @@
 // Lists what a file spells, for the modules whose names no statement shows.
-#include "base/map.h"
-#include "python/expression.h"
-#include "python/outline.h"
+#include "python/parser.h"
 
 // Whether the module has a __getattr__, or may put another object in its place.
 static bool may_compute_names(const Outline *outline)
@@ -14,20 +12,6 @@ static bool may_compute_names(const Outline *outline)
             (str_equal(step->name, "__getattr__") || str_ends(step->name, "sys.modules")))
             return true;
     return false;
-}
-
-// An import hook tests the names that it is asked for against strings, which no step keeps.
-static bool has_finder(const Outline *outline)
-{
-    EACH (function, &outline->functions)
-        if (str_equal(function->name, "find_spec") || str_equal(function->name, "find_module"))
-            return true;
-    return false;
-}
-
-bool needs_spellings(const Outline *outline)
-{
-    return may_compute_names(outline) || has_finder(outline);
 }
 
 typedef struct {
@@ -76,16 +60,53 @@ static void add_strings(Lister *lister, Tokens line)
     }
 }
 
-void list_spellings(Arena *arena, Outline *outline, const Tokens *lines, size_t count)
+static bool has_token(const Parser *parser, size_t line, size_t end, const char *text)
 {
-    SCRATCH(scratch, arena);
-    Lister words = {arena, scratch, &outline->spelled};
-    Lister strings = {arena, scratch, &outline->finder_strings};
-    bool wants_words = may_compute_names(outline), wants_strings = has_finder(outline);
-    for (const Tokens *line = lines; line < lines + count; line++) {
-        if (wants_words)
-            add_words(&words, *line);
-        if (wants_strings)
-            add_strings(&strings, *line);
+    for (; line < end; line++)
+        for (const Token *token = parser->tokens[line].begin; token < parser->tokens[line].end;
+             token++)
+            if (token_is(token, text))
+                return true;
+    return false;
+}
+
+static bool defines_hook(const Parser *parser, size_t line, size_t end)
+{
+    return token_is(parser->tokens[line].begin, "class") &&
+           (has_token(parser, line, end, "find_spec") ||
+            has_token(parser, line, end, "find_module"));
+}
+
+// An import hook tests the names that it is asked for against strings, which no step keeps. A file
+// that installs its hook may have them anywhere. In any other file only the hook's own class
+// counts, since transformers defines one among the names of all its optional packages.
+static void add_hook_strings(Lister *lister, Parser *parser, size_t count)
+{
+    bool installs_hook = has_token(parser, 0, count, "meta_path");
+    for (size_t line = 0, end; line < count; line = end) {
+        end = MIN(end_of_body(parser, line), count);
+        if (installs_hook || defines_hook(parser, line, end))
+            for (size_t i = line; i < end; i++)
+                add_strings(lister, parser->tokens[i]);
     }
+}
+
+void list_spellings(Parser *parser)
+{
+    Outline *outline = parser->outline;
+    bool wants_words = may_compute_names(outline), has_hook = false;
+    EACH (function, &outline->functions)
+        has_hook |=
+            str_equal(function->name, "find_spec") || str_equal(function->name, "find_module");
+    size_t count = 0;
+    while ((wants_words || has_hook) && count < parser->source.lines.count &&
+           !is_past_limit(parser))
+        tokens_of(parser, count++);
+    SCRATCH(scratch, parser->arena);
+    Lister words = {parser->arena, scratch, &outline->spelled};
+    for (size_t line = 0; wants_words && line < count; line++)
+        add_words(&words, parser->tokens[line]);
+    if (has_hook)
+        add_hook_strings(&(Lister){parser->arena, scratch, &outline->finder_strings}, parser,
+                         count);
 }

@@ -216,12 +216,17 @@ static void write_targets(StepWriter *writer, Tokens targets, Strings words)
         }
         const char *name = take_dotted_name(writer->arena, &targets);
         Strings own = count++ < MAX_TARGETS_WITH_WORDS ? words : (Strings){0};
+        bool is_item = begins_with_bracket(targets);
         while (begins_with_bracket(targets)) {
             Tokens key = take_brackets(&targets);
             if (str_ends(name, "sys.modules") || str_equal(name, "modules"))
                 own = expression_words(writer->arena, key);
+            else if (str_equal(name, "globals"))
+                own =
+                    key.end - key.begin == 1 ? expression_words(writer->arena, key) : (Strings){0};
         }
         write_step(writer, STEP_ASSIGN, name, own);
+        writer->steps->items[writer->steps->count - 1].is_item = is_item;
     }
 }
 
@@ -367,6 +372,17 @@ static void write_leaving(StepWriter *writer, const Token *keyword, Tokens value
         note_leaving(writer, token_is(keyword, "return"));
 }
 
+static void write_raise(StepWriter *writer, Tokens value)
+{
+    const char *exception = take_dotted_name(writer->arena, &value);
+    const Token *table = value.begin + 1;
+    bool has_table = value.end - value.begin > 4 && token_is_sign(table + 1, '[') &&
+                     token_is_sign(table + 3, ']');
+    write_step(writer, STEP_RAISE, exception,
+               has_table ? expression_words(writer->arena, (Tokens){table, table + 1})
+                         : (Strings){0});
+}
+
 static void write_statement(StepWriter *writer, Tokens statement)
 {
     const Token *first = statement.begin;
@@ -380,10 +396,10 @@ static void write_statement(StepWriter *writer, Tokens statement)
             write_imports(writer, (Tokens){rest.begin + 1, rest.end}, module);
     } else if (token_is(first, "raise") || ends_the_program(statement)) {
         writer->raises |= !writer->may_leave;
-        write_failure(writer,
-                      token_is(first, "raise") ? take_dotted_name(writer->arena, &rest)
-                                               : "SystemExit",
-                      ALL_CASES);
+        if (token_is(first, "raise"))
+            write_raise(writer, rest);
+        else
+            write_step(writer, STEP_RAISE, "SystemExit", (Strings){0});
     } else if (token_is(first, "return") || token_is(first, "break") ||
                token_is(first, "continue")) {
         write_leaving(writer, first, rest);

@@ -92,7 +92,7 @@ static const Fix *fix_of(Arena *arena, const ImportFault *fault)
 // The key by which findings merge. One clash between two packages may show as many missing names.
 static const char *cause_of(Arena *arena, const ImportFault *fault)
 {
-    if (!fault->provider && fault->kind != IMPORT_UNREAD)
+    if (!fault->provider && fault->kind != IMPORT_UNREAD && fault->kind != IMPORT_RAISES)
         return fault->module;
     return str_format(arena, "%s %s", user_text(arena, fault),
                       fault->provider ? fault->provider->name : "");

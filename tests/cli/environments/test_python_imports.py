@@ -48,6 +48,14 @@ class Finder:
 sys.meta_path.append(Finder())"""
 VENDOR = "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), 'vendor'))"
 TRY = "try:\n    {}\nexcept ImportError:\n    {}"
+KEYS = "for key in ['a', 'b']:\n    globals()[key] = globals().get('c')\n"
+REFUSAL = "GONE = {'old': 'no attribute \\'old\\''}\n" + GETTER.replace(
+    "    raise", "    if name in GONE: raise AttributeError(GONE[name])\n    raise"
+)
+HOOKED = LAZY + "\n" + FINDER.replace("== 'made'", "[-5:] == '_fast'").replace(
+    "__file__", "sys.modules['os'].__file__"
+).replace("sys.meta_path", "setattr(Lazy, '__path__', __path__)\nsys.meta_path")
+HELPER = "from .s import export\n@export\ndef b(): pass"
 PROBE = "from importlib.util import find_spec\n"
 HAS_BASE = PROBE + "def has_base():\n    return find_spec('base') is not None\n"
 CALL = "def f():\n    import gone"
@@ -94,6 +102,17 @@ FAILING = [
     case(PROBE + "if find_spec('gone') is None:\n    raise ImportError('No module named gone')"),
     case("from .s import has_base\nif not has_base(): pass\nelse: import base.x", app__s=HAS_BASE),
     case("import sys\nsys.modules[f'{__name__}.ops'] = sys\nimport base.ops"),
+    case("from base import old", KEYS),
+    case("import base\nX = base.old", REFUSAL),
+    case("import base.gone", HOOKED, base__sub="New = 1"),
+    case("from base import old", HELPER, base__s="def export(f):\n    names = f.__globals__"),
+    case("import base, gone", "OPTIONAL = ['gone']\n" + FINDER.rpartition("\n")[0]),
+    case(
+        "from base import Old",
+        LAZY.replace("import New", "import *"),
+        base__sub="New = 1\n__getattr__ = {}.get",
+    ),
+    case("from base import old", "import sys\ndef f(n):\n  m = sys.modules[__name__]\n  getattr(m, n)"),
     case("import base, os\nos.f = 1\nbase.f()", CALL),
 ]
 WORKING = [
@@ -186,16 +205,28 @@ WORKING = [
     *(
         case(
             "from base import a",
-            "from .s import export\n@export\ndef b(): pass",
+            HELPER,
             base__s=f"import sys\ndef export(f):\n    {line}",
         )
         for line in (
             "sys._getframe(1).f_globals[chr(97)] = f",
             "f.__globals__[chr(97)] = f",
+            "names = f.__globals__; names[chr(97)] = f",
+            "m = sys.modules[f.__module__]; setattr(m, chr(97), f)",
             "setattr(sys.modules[f.__module__], chr(97), f)",
         )
     ),
     case("import base.ops", "import sys\nsys.modules[f'{__name__}.ops'] = sys"),
+    case("from base import a, b", KEYS),
+    case("from base import A", KEYS.replace("[key]", "[key.upper()]")),
+    case("from base import c", "more = ['c']\n" + KEYS.replace("'b']", "'b'] + more")),
+    case("from base import lazy", REFUSAL),
+    case("import base.sub_fast", HOOKED, base__sub="New = 1"),
+    case(
+        "import base, sys\nsys.meta_path.append(base.Finder())\nimport made",
+        FINDER.rpartition("\n")[0],
+    ),
+    case("from base import a", "import sys\ndef f():\n  m = sys.modules[__name__]\n  m.a = 1\nf()"),
     case("import base\nbase.f = int\nbase.f()", CALL),
     case("import base\nsetattr(base, 'f', int)\nbase.g()", CALL + "\ndef g(): f()"),
     case("from . import s\nfrom base import f\nf()", CALL, app__s="import base as b\nb.f = int"),
@@ -416,6 +447,15 @@ def test_a_native_module_that_starts_by_importing_numpy(env):
     assert any("imports numpy" in item["message"] for item in errors(env.check()))
     env.text("numpy/__init__.py", "")
     assert not any("numpy" in item["message"] for item in errors(env.check()))
+
+
+def test_a_native_module_may_add_its_classes_to_any_module_of_its_package(env):
+    """As torch 2.9.1 has torch.sparse.FloatTensor, and no torch.sparse.Gone."""
+    for name, verdict in (("FloatTensor", "runs"), ("Gone", "fails")):
+        files = case(f"from base.sparse import {name}", "from ._C import *", base__sparse="")
+        env.install(files | {"base/_C.pyi": "class FloatTensor: ..."})
+        env.library("base/_C.abi3.so")
+        assert env.check()["verdict"] == verdict
 
 
 @pytest.mark.parametrize("files", FAILING[3:7] + WORKING[12:16], ids=name_of)
