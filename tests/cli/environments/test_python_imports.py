@@ -52,9 +52,13 @@ KEYS = "for key in ['a', 'b']:\n    globals()[key] = globals().get('c')\n"
 REFUSAL = "GONE = {'old': 'no attribute \\'old\\''}\n" + GETTER.replace(
     "    raise", "    if name in GONE: raise AttributeError(GONE[name])\n    raise"
 )
-HOOKED = LAZY + "\n" + FINDER.replace("== 'made'", "[-5:] == '_fast'").replace(
-    "__file__", "sys.modules['os'].__file__"
-).replace("sys.meta_path", "setattr(Lazy, '__path__', __path__)\nsys.meta_path")
+HOOKED = (
+    LAZY
+    + "\n"
+    + FINDER.replace("== 'made'", "[-5:] == '_fast'")
+    .replace("__file__", "sys.modules['os'].__file__")
+    .replace("sys.meta_path", "setattr(Lazy, '__path__', __path__)\nsys.meta_path")
+)
 HELPER = "from .s import export\n@export\ndef b(): pass"
 PROBE = "from importlib.util import find_spec\n"
 HAS_BASE = PROBE + "def has_base():\n    return find_spec('base') is not None\n"
@@ -112,7 +116,10 @@ FAILING = [
         LAZY.replace("import New", "import *"),
         base__sub="New = 1\n__getattr__ = {}.get",
     ),
-    case("from base import old", "import sys\ndef f(n):\n  m = sys.modules[__name__]\n  getattr(m, n)"),
+    case(
+        "from base import old",
+        "import sys\ndef f(n):\n  m = sys.modules[__name__]\n  getattr(m, n)",
+    ),
     case("import base, os\nos.f = 1\nbase.f()", CALL),
 ]
 WORKING = [

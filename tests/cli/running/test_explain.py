@@ -25,6 +25,7 @@ def test_every_rule_is_described_and_its_symptom_leads_back_to_it():
         "compiler-unread",
         "not-built",
         "python-unread",
+        "import-raises",
     )
     for rule in rules:
         assert all(rule.values())
