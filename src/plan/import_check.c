@@ -31,8 +31,8 @@ typedef struct ImportWalk {
     Need need;
     bool is_undecided; // the entry is likely to be imported, and not sure to
     SureImports found;
-    PythonModules sources; // that have run
-    Map seen;              // their paths, and the keys of the faults and packages that were found
+    PythonModules sources; // the modules that have run
+    Map seen;              // their paths, and keys for the faults and packages found so far
     VEC(Route) waiting;    // suspects, and steps that run only if a suspect raises
     PythonModule *last_patcher;
     size_t wide_searches;
@@ -89,7 +89,7 @@ static void add_fault(ImportWalk *walk, const Suspect *suspect)
     fault.file = environment_shown_name(finder->environment, fault.path);
     fault.imported_for = walk->node->package;
     fault.entry = walk->entry;
-    // A tool's own file often imports an extra, as jax.collect_profile does xprof.
+    // A script often imports an optional package: jax.collect_profile imports xprof.
     bool is_extra =
         walk->need == NEED_OPTIONAL && !fault.provider && suspect->user == walk->entry_module;
     fault.need = is_extra ? NEED_UNSEEN : walk->need;
@@ -264,7 +264,7 @@ static void check_entry(ImportWalk *walk, PythonModule *top, const char *name, N
             add_unread(walk, walk->sources.items[i]);
 }
 
-// The module that `import NAME` gives, if it is this package's.
+// The package's top module. NULL if another package shadows it.
 static PythonModule *main_module_of(NameResolver *resolver, const PackageNode *node)
 {
     if (!node->main_top || node->is_shadowed ||
@@ -354,8 +354,7 @@ static bool is_script(const PythonModule *module, const char *name)
            (module->outline->has_main_test && !module->folders.count);
 }
 
-// Scripts and direct submodules may never be imported, and healthy packages keep their extras
-// there.
+// Scripts and direct submodules may never be imported, and often need optional packages.
 static void check_other_entries(ImportWalk *walk, PythonModule *top)
 {
     ModuleFinder *finder = walk->resolver->graph->modules;
@@ -380,7 +379,7 @@ void check_imports(NameResolver *resolver, const PackageNode *node, bool is_aske
 {
     ImportWalk *walk = walk_of(resolver, node);
     PythonModule *top = main_module_of(resolver, node);
-    // A profile that gives a framework's import or a package's entries says what its users need.
+    // A profile that describes a framework, or lists entries, already says what users import.
     bool has_known_entries = node->framework || package_profile(node->package)->entries.count;
     if (top && is_asked_for && !has_known_entries && !walk->found.faults.count &&
         !walk->has_other_entries) {

@@ -1,7 +1,7 @@
-// Finds the lines that raise as a package is imported: an absent module, name or attribute.
+// Finds the lines that raise as a package is imported.
 //
-// Python can make any of these at run time, so a line is first only a suspect. It becomes a fault
-// if neither the module itself nor any other that may have run could have supplied what it needs.
+// Python can create a module or a name at run time, so such a line starts as a suspect. It becomes
+// a fault if no module that may have run could have supplied what the line needs.
 #pragma once
 
 #include "model/import_fault.h"
@@ -33,9 +33,9 @@ typedef struct {
 
 // One thing that a body is sure to do: an import, a call or a raise.
 typedef struct {
-    PythonModule *module;           // that is imported, or that holds the function
+    PythonModule *module;           // the imported module, or the one that defines `function`
     const PythonFunction *function; // may be NULL
-    Suspect *suspect;               // in place of those two
+    Suspect *suspect;               // if set, `module` and `function` are NULL
     Suspect *only_if;               // set in a handler, which runs only if this suspect raises
 } SureStep;
 
@@ -47,6 +47,8 @@ SureSteps sure_steps_of(NameResolver *resolver, PythonModule *module,
 
 // plan/module_contents.c
 
+// Whether the module's source was read whole, with every name that it binds.
+bool has_known_names(NameResolver *resolver, PythonModule *module);
 // Judges by the module's own file, its stub and its star imports.
 Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name);
 // Whether the module may have the name although no statement of its own body binds it.
@@ -63,9 +65,8 @@ bool may_make_submodule(NameResolver *resolver, PythonModule *package, const cha
 // lazy package, as transformers' for renamed modules, knows only names that its file spells in
 // part.
 bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *name);
-// `definition` is the step of a class in that module.
-Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
-                           const PythonStep *definition, const char *name);
+
+// plan/attributes.c
 
 // A module, or a class in it.
 typedef struct {
@@ -74,6 +75,11 @@ typedef struct {
 } NamedValue;
 
 NamedValue module_attribute(NameResolver *resolver, PythonModule *module, const char *name);
+// The same for a dotted name.
+NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name);
+// `definition` is the step of a class in that module.
+Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
+                           const PythonStep *definition, const char *name);
 
 // plan/import_patches.c
 

@@ -1,4 +1,4 @@
-// What is imported before a package's own files are loaded.
+// Decides which frameworks are imported before a package's own files are loaded.
 #include "plan/draft.h"
 
 void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework)

@@ -1,5 +1,5 @@
-// The ways in which one module supplies what another lacks: by setting its attributes, or by
-// changing sys.modules, sys.path or sys.meta_path.
+// Finds the code by which one module supplies what another lacks. It may set attributes, or change
+// sys.modules, sys.path or sys.meta_path.
 #include "base/path.h"
 #include "base/text.h"
 #include "plan/import_check.h"
@@ -29,7 +29,7 @@ typedef struct {
     const Suspect *suspect;
     const PythonModules *modules;
     const char *top; // the first part of the name of the module that is absent or lacks something
-    const char *own_name; // the last part of that name
+    const char *short_name; // the last part of that name
 } PatchSearch;
 
 // Whether `name` is `module` or a package above it.
@@ -60,10 +60,10 @@ static bool may_name_module(const PatchSearch *search, const Strings *literals, 
                                 ? str_format(search->arena, "%s.%s", module, suspect->missing)
                                 : NULL;
     EACH (literal, literals) {
-        bool is_telling = (*literal)[strspn(*literal, "*.")];
-        if (is_telling && submodule && safe_fnmatch(*literal, submodule, 0) == 0)
+        bool is_specific = (*literal)[strspn(*literal, "*.")];
+        if (is_specific && submodule && safe_fnmatch(*literal, submodule, 0) == 0)
             return true;
-        if ((is_telling || (is_own_package && strchr(*literal, '.'))) &&
+        if ((is_specific || (is_own_package && strchr(*literal, '.'))) &&
             safe_fnmatch(*literal, module, 0) == 0)
             return true;
         // A stand-in for a package brings its own submodules, as cutlass's _cutlass_ir does.
@@ -157,11 +157,11 @@ static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
     ModuleFinder *finder = search->resolver->graph->modules;
     const char *top = NULL;
     const PackageNode *owner = module_owner(search->resolver, body->module, &top);
-    bool is_users = owner == module_owner(search->resolver, search->suspect->user, NULL);
+    bool is_same_package = owner == module_owner(search->resolver, search->suspect->user, NULL);
     bool runs_at_import = !body->function || is_called_by_own_module(body);
-    if (body->module == search->suspect->user || (is_users && runs_at_import))
+    if (body->module == search->suspect->user || (is_same_package && runs_at_import))
         return true;
-    if (!is_users && !runs_at_import)
+    if (!is_same_package && !runs_at_import)
         return false;
     if (top && body->module->path != top && holds_module(search, top))
         return true;
@@ -199,13 +199,13 @@ static bool supplies_module(const PatchSearch *search, const Body *body, const P
 // Whether a dotted word may stand for the module or class that lacks the name.
 static bool may_be_provider(const PatchSearch *search, const Body *body, const char *word)
 {
-    if (str_equal(last_part(word), search->own_name))
+    if (str_equal(last_part(word), search->short_name))
         return true;
     if (module_attribute(search->resolver, body->module, word).module == search->suspect->provider)
         return true;
     Mentions mentions = mentions_of(search, body, &(Strings){&word, 1, 1});
     EACH (name, &mentions.names)
-        if (str_equal(last_part(*name), search->own_name) &&
+        if (str_equal(last_part(*name), search->short_name) &&
             (strchr(*name, '.') ||
              import_that_binds(search->resolver, search->arena,
                                &(Frame){body->module, body->function}, *name)))
@@ -282,8 +282,7 @@ static bool is_vars_written(const Body *body, const PythonStep *call)
     return false;
 }
 
-// Whether the step may write to the provider's namespace as a dictionary: `m.__dict__[key] =
-// value`, `vars(m).update(names)`, `table = vars(m)` or `exec(code, m.__dict__)`.
+// Whether the step may write to the provider's namespace through `m.__dict__` or `vars(m)`.
 static bool writes_namespace(const PatchSearch *search, const Body *body, const PythonStep *step)
 {
     const char *table = strstr(step->name, ".__dict__");
@@ -332,9 +331,9 @@ static bool supplies_name(const PatchSearch *search, const Body *body, const Pyt
            (body->function && is_called_with_module(search, body->function));
 }
 
-// Gives `path.insert` its full name after `from sys import path`, and likewise after `import sys
-// as`.
-static PythonStep spelled_through_sys(const PatchSearch *search, const Body *body, PythonStep step)
+// Renames `path.insert` to `sys.path.insert`, after `from sys import path` or an alias of sys.
+static PythonStep with_sys_alias_resolved(const PatchSearch *search, const Body *body,
+                                          PythonStep step)
 {
     const char *head = first_part(search->arena, step.name);
     const NameBinding *binding = module_binding(search->resolver, body->module, head);
@@ -350,12 +349,12 @@ static bool supplies(const PatchSearch *search, const Body *body, const PythonSt
     if (written->kind != STEP_ASSIGN && written->kind != STEP_CALL)
         return false;
     bool may_be_of_sys = strstr(written->name, "path") || strstr(written->name, "modules");
-    PythonStep step = may_be_of_sys ? spelled_through_sys(search, body, *written) : *written;
+    PythonStep step = may_be_of_sys ? with_sys_alias_resolved(search, body, *written) : *written;
     return supplies_module(search, body, &step) ||
            (search->suspect->fault.name && supplies_name(search, body, written));
 }
 
-// The bodies that use a module's other names for sys and its lists.
+// Adds the bodies that use an alias of sys, or a name that the module imports from sys.
 static void add_users_of_sys(const PatchSearch *search, PythonModule *module, Bodies *bodies)
 {
     Strings names = {0};
@@ -443,7 +442,7 @@ bool may_be_replaced(NameResolver *resolver, const SureStep *step, const PythonM
         return has_stand_in(scratch, module, modules);
     const char *name = step->function->name;
     Suspect target = {{.module = module}, .provider = step->module};
-    PatchSearch search = {scratch, resolver, &target, .own_name = last_part(module)};
+    PatchSearch search = {scratch, resolver, &target, .short_name = last_part(module)};
     Bodies bodies =
         functions_that_mention(scratch, resolver->graph->modules, modules, &(Strings){&name, 1, 1});
     EACH (body, &bodies)

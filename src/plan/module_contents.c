@@ -1,8 +1,8 @@
-// Which names a module or a class has, as far as its own source can tell.
+// Which names a module has, as far as its own source can tell.
 #include "base/text.h"
 #include "plan/import_check.h"
 
-enum { MAX_HOPS = 16, MAX_KEYS = 64 }; // a longer list of words may have been cut short
+enum { MAX_KEYS = 64 }; // a longer list of words may have been cut short
 
 // The ways in which a module gets names or submodules that no statement of it binds.
 typedef struct ModuleTraits {
@@ -77,10 +77,12 @@ static bool note_global_keys(NameResolver *resolver, ModuleTraits *traits, const
     if (!values)
         return false;
     EACH (value, values) {
-        if (!(*value)->words.count || (*value)->words.count >= MAX_KEYS)
+        size_t fewest = *value == step ? 1 : 2; // a loop over one string takes its letters
+        if ((*value)->words.count < fewest || (*value)->words.count >= MAX_KEYS)
             return false;
         EACH (word, &(*value)->words) {
-            if (**word != LITERAL_MARK || strchr(*word, '*'))
+            if (**word != LITERAL_MARK ||
+                safe_fnmatch("+([A-Za-z0-9_])", *word + 1, FNM_EXTMATCH) != 0)
                 return false;
             map_add(resolver->graph->arena, &traits->global_names, *word + 1);
         }
@@ -136,7 +138,7 @@ static bool is_lazy_package(const ModuleTraits *traits, const PythonModule *modu
     return traits->replaces_itself && module->outline->has_typing_block;
 }
 
-static bool is_read(NameResolver *resolver, PythonModule *module)
+bool has_known_names(NameResolver *resolver, PythonModule *module)
 {
     const Outline *outline = module_outline(resolver->graph->modules, module);
     return module->kind == MODULE_SOURCE && outline->binds_names && !outline->is_incomplete;
@@ -212,9 +214,7 @@ static bool has_refusal(NameResolver *resolver, Callee getter, const char *name)
     return false;
 }
 
-static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name);
-
-// The same for the class or factory that a lazy module hands its `__name__` to.
+// Whether the class or factory that a lazy module passes its `__name__` to may answer for the name.
 static bool helper_may_answer(NameResolver *resolver, PythonModule *module, const char *name)
 {
     EACH (step, &module_outline(resolver->graph->modules, module)->steps) {
@@ -237,7 +237,7 @@ static bool helper_may_answer(NameResolver *resolver, PythonModule *module, cons
 // Whether the module may come to have the name, although no statement of its body binds it.
 static bool may_compute(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    if (!is_read(resolver, module))
+    if (!has_known_names(resolver, module))
         return module->kind != MODULE_NAMESPACE || module->stub ||
                resolver->graph->environment->is_partial;
     const ModuleTraits *traits = traits_of(resolver, module);
@@ -299,7 +299,8 @@ static bool search_stars(NameSearch *search, PythonModule *module, bool are_like
     return false;
 }
 
-// A lazy package that names nothing itself may take its names from each of its files.
+// A lazy package that lists no names may export those of any of its files, as transformers' models
+// do.
 static bool search_lazy_files(NameSearch *search, PythonModule *module)
 {
     if (!module->outline->has_typing_block || !module->outline->spelled.count)
@@ -342,7 +343,7 @@ static bool search_module(NameSearch *search, PythonModule *module)
 static bool is_hidden_by_lazy_package(NameResolver *resolver, PythonModule *package,
                                       PythonModule *file, const char *name)
 {
-    if (!is_read(resolver, package) || !is_read(resolver, file) ||
+    if (!has_known_names(resolver, package) || !has_known_names(resolver, file) ||
         !is_lazy_package(traits_of(resolver, package), package))
         return false;
     const ModuleTraits *traits = traits_of(resolver, file);
@@ -376,7 +377,7 @@ Answer module_has_name(NameResolver *resolver, PythonModule *module, const char 
 
 bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
-    if (!is_read(resolver, package))
+    if (!has_known_names(resolver, package))
         return false;
     EACH (star, star_imports(resolver, package)) {
         PythonModule *source = resolve_import(resolver, package, (*star)->name)->last;
@@ -385,6 +386,26 @@ bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const cha
     }
     const ModuleTraits *traits = traits_of(resolver, package);
     return traits->writes_globals || map_get(&traits->global_names, name);
+}
+
+// Every sure call needs this, and traits_of() would outline each function that mentions `__name__`.
+static const Map *global_statements_of(NameResolver *resolver, PythonModule *module)
+{
+    Arena *arena = resolver->graph->arena;
+    Map *names = map_get(&resolver->global_statements, module->path);
+    if (names)
+        return names;
+    map_put(arena, &resolver->global_statements, module->path, names = NEW(arena, Map));
+    SCRATCH(scratch, arena);
+    const char *keyword = "global";
+    Bodies bodies =
+        functions_that_mention(scratch, resolver->graph->modules, &(PythonModules){&module, 1, 1},
+                               &(Strings){&keyword, 1, 1});
+    EACH (body, &bodies)
+        EACH (step, body->steps)
+            if (step->kind == STEP_GLOBAL)
+                map_add(arena, names, step->name);
+    return names;
 }
 
 bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *name)
@@ -398,7 +419,7 @@ bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *na
         if (other && !is_same && (*star)->reach != ANSWER_NO)
             return true;
     }
-    return map_get(&traits_of(resolver, module)->global_names, name);
+    return map_get(global_statements_of(resolver, module), name);
 }
 
 bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *name)
@@ -414,7 +435,7 @@ bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *nam
 
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
-    if (!is_read(resolver, package))
+    if (!has_known_names(resolver, package))
         return may_compute(resolver, package, name);
     const ModuleTraits *traits = traits_of(resolver, package);
     if (traits->changes_import_path ||
@@ -433,103 +454,4 @@ bool may_make_submodule(NameResolver *resolver, PythonModule *package, const cha
             return true;
     }
     return false;
-}
-
-static NamedValue attribute_within(NameResolver *resolver, PythonModule *module, const char *name,
-                                   int hops)
-{
-    if (hops > MAX_HOPS || (module->kind != MODULE_NAMESPACE && !is_read(resolver, module)))
-        return (NamedValue){0};
-    ModuleFinder *finder = resolver->graph->modules;
-    const NameBinding *binding = module_binding(resolver, module, name);
-    PythonModule *submodule = find_module_in(finder, &module->folders, name);
-    if (!binding) { // a star import may bring a function that is named like its own module
-        bool is_hidden = submodule && star_imports(resolver, module)->count &&
-                         module_binding(resolver, submodule, name);
-        return (NamedValue){is_hidden ? NULL : submodule};
-    }
-    if (binding->is_ambiguous || !binding->import)
-        return binding->class && !binding->is_ambiguous ? (NamedValue){module, binding->class}
-                                                        : (NamedValue){0};
-    const PythonStep *import = binding->import;
-    PythonModule *source =
-        import->reach == ANSWER_NO ? NULL : module_bound_by(resolver, module, import);
-    if (!source || !import->member)
-        return (NamedValue){source};
-    if (source == module)
-        return (NamedValue){find_module_in(finder, &module->folders, import->member)};
-    return attribute_within(resolver, source, import->member, hops + 1);
-}
-
-NamedValue module_attribute(NameResolver *resolver, PythonModule *module, const char *name)
-{
-    return attribute_within(resolver, module, name, 0);
-}
-
-// Whether one of its functions may set an attribute of that name on a class, as scikit-learn's
-// __init_subclass__ does with f"set_{method}_request".
-static bool may_set_attribute(NameResolver *resolver, PythonModule *module, const char *name)
-{
-    SCRATCH(scratch, resolver->graph->arena);
-    const char *words[] = {"setattr", "locals", name};
-    Bodies bodies =
-        functions_that_mention(scratch, resolver->graph->modules, &(PythonModules){&module, 1, 1},
-                               &(Strings){words, COUNT(words), COUNT(words)});
-    EACH (body, &bodies) {
-        EACH (step, body->steps) {
-            if (step->kind == STEP_ASSIGN && str_equal(last_part(step->name), name))
-                return true;
-            if (step->is_in_class &&
-                (str_equal(step->name, "locals") || str_equal(step->name, "vars")))
-                return true;
-            if (step->kind != STEP_CALL || !str_equal(step->name, "setattr") ||
-                step->words.count < 2 || strcmp(step->words.items[0], "self") == 0)
-                continue;
-            bool has_pattern = false;
-            EACH (word, &step->words) {
-                has_pattern |= **word == LITERAL_MARK;
-                if (**word == LITERAL_MARK && safe_fnmatch(*word + 1, name, 0) == 0)
-                    return true;
-            }
-            if (!has_pattern)
-                return true;
-        }
-    }
-    return false;
-}
-
-static NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name)
-{
-    SCRATCH(scratch, resolver->graph->arena);
-    Strings parts = str_split(scratch, name, ".");
-    NamedValue value = {module};
-    EACH (part, &parts)
-        value = value.module && !value.class ? module_attribute(resolver, value.module, *part)
-                                             : (NamedValue){0};
-    return value;
-}
-
-// Only a plain class has known attributes: a decorator, a metaclass or a built-in base may add any.
-static bool class_may_have(NameResolver *resolver, NamedValue value, const char *name, int *hops)
-{
-    if (!value.class || ++*hops > MAX_HOPS ||
-        is_in_standard_library(resolver->graph->modules, value.module) ||
-        module_has_member(resolver, value.module, name) ||
-        may_set_attribute(resolver, value.module, name))
-        return true;
-    EACH (base, &value.class->words)
-        if (!str_equal(*base, "object") &&
-            class_may_have(resolver, dotted_value(resolver, value.module, *base), name, hops))
-            return true;
-    return false;
-}
-
-Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
-                           const PythonStep *definition, const char *name)
-{
-    int hops = 0;
-    bool may = str_equal(name, "mro") || strstr(name, "__") ||
-               module_has_member(resolver, module, "__slots__") ||
-               class_may_have(resolver, (NamedValue){module, definition}, name, &hops);
-    return may ? ANSWER_UNSURE : ANSWER_NO;
 }

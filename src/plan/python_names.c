@@ -7,7 +7,7 @@
 
 enum { MAX_LOOKUPS = 4 << 20 };
 
-// A module's own names.
+// The names that a module's body binds.
 typedef struct {
     Map bindings; // -> NameBinding
     StepList stars;
@@ -16,7 +16,7 @@ typedef struct {
 // The parts of a module's index that are seldom needed, and so are built apart.
 typedef struct {
     Map methods, inner_functions; // -> PythonFunction
-    Map repeated;                 // the addresses of the functions that share a name
+    Map repeated;                 // the addresses of the functions whose name is defined twice
     Map members;                  // the variables of its classes
     Map values; // -> StepList; for the module's variables, and for each `self.x` that was asked
     Map asked_attributes;
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct ModuleNotes {
     PackageNode *owner;
     const char *top;
-    Map chains; // the name in an import that depends on its place -> ImportChain
+    Map chains; // a relative or unresolved import's name -> ImportChain
     ImportCases cases;
     NameIndex *index; // these two are NULL until they are needed
     DetailIndex *details;
@@ -86,7 +86,8 @@ static const PythonModule *last_module_of(NameResolver *resolver, const PythonMo
     return submodule ? submodule : chain->last;
 }
 
-// A handler that imports the same native module again makes that import as good as unguarded.
+// Whether a handler or an `else` of `try` is sure to run. A handler that imports the same native
+// module again counts, since the import is then as good as unguarded.
 static bool takes_branch(NameResolver *resolver, const Frame *frame, const PythonStep *step)
 {
     const PythonSteps *steps =

@@ -19,9 +19,10 @@ typedef struct {
     size_t lookups;                  // how many are still allowed, for the whole environment
     Map named_libraries;             // a string -> the libraries, of any package, that it may name
     Map traits;                      // a module's path -> ModuleTraits
-    Map sure_bodies;                 // a module's path or a function's address -> SureBody
-    Map import_walks;                // a package's address -> ImportWalk
-    Map unread_code;                 // a package's address -> the Action that stands for such code
+    Map global_statements; // a module's path -> the Map of the names in its `global` statements
+    Map sure_bodies;       // a module's path or a function's address -> SureBody
+    Map import_walks;      // a package's address -> ImportWalk
+    Map unread_code;       // a package's address -> the Action that stands for such code
 } NameResolver;
 
 NameResolver *name_resolver_create(PackageGraph *graph);
@@ -63,7 +64,7 @@ typedef struct {
 
 // NULL if the body does not bind it. What star imports bring is not counted.
 const NameBinding *module_binding(NameResolver *resolver, PythonModule *module, const char *name);
-// Whether a class of the module, any one, has a method or a variable of that name.
+// Whether any class of the module has a method or a variable of that name.
 bool module_has_member(NameResolver *resolver, PythonModule *module, const char *name);
 const StepList *star_imports(NameResolver *resolver, PythonModule *module);
 // The module that an import step binds, or takes its member from. May be NULL.
@@ -90,7 +91,8 @@ typedef struct {
     bool is_guess;                  // one of several, or a method of an object of unknown class
 } Callee;
 
-// The first of that name. It is a guess if there are several, and may be pending.
+// The first function of that name, which may be pending. The result is a guess if there are
+// several.
 Callee method_or_inner_function(NameResolver *resolver, PythonModule *module, const char *name,
                                 bool is_method);
 
@@ -111,6 +113,6 @@ typedef struct {
     bool needs_whole_argument; // the same, and not only for an attribute such as `config.name`
 } Mentions;
 
-// All that may flow into these words: through variables, parameters and returned values.
+// The strings and names that may flow into these words through variables, parameters and returns.
 Mentions trace_words(Arena *arena, NameResolver *resolver, const Frame *frame,
                      const Strings *words);

@@ -59,8 +59,7 @@ static Definition define(NameResolver *resolver, Arena *arena, const Frame *fram
     return found.module ? found : (Definition){frame->module, name};
 }
 
-// `is_from_function`: the name is used in a function of that module, so it may name an inner
-// function.
+// With `is_from_function`, the name is used inside a function, so it may name an inner function.
 static Callee callee_of(NameResolver *resolver, Definition found, bool is_from_function)
 {
     if (!found.module)

@@ -103,7 +103,7 @@ static void list_import(Lister *lister, const PythonStep *step, const char *name
     const ImportChain *chain = resolve_import(lister->resolver, lister->frame.module, name);
     EACH (module, &chain->modules)
         add_step(lister, (SureStep){*module});
-    // A package's own value goes before its submodule of the same name.
+    // `from package import name` takes the package's variable before a submodule of that name.
     PythonModule *submodule = imported_submodule(lister->resolver, chain, step);
     if (submodule && (chain->last == lister->frame.module
                           ? !module_assigns(lister->resolver, chain->last, step->member)
@@ -239,7 +239,7 @@ static Suspect *cause_of_handler(const Lister *lister, const PythonStep *step)
                : NULL;
 }
 
-// Of all that a native module may import as it starts, only NumPy leaves a sure mark in the file.
+// NumPy is the only import of a native module that leaves a sure mark in the file.
 static void list_native_imports(Lister *lister)
 {
     FileCache *files = lister->resolver->graph->files;

@@ -227,6 +227,8 @@ WORKING = [
     case("from base import a, b", KEYS),
     case("from base import A", KEYS.replace("[key]", "[key.upper()]")),
     case("from base import c", "more = ['c']\n" + KEYS.replace("'b']", "'b'] + more")),
+    case("from base import a", KEYS.replace("['a', 'b']", "'ab'")),
+    case("from base import a", KEYS.replace("['a', 'b']", "'a,b'.split(',')")),
     case("from base import lazy", REFUSAL),
     case("import base.sub_fast", HOOKED, base__sub="New = 1"),
     case(
