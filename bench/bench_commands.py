@@ -162,9 +162,10 @@ def compare(case: Case, program: Path) -> Row:
 
 def python_start(folder: Path) -> Row:
     """What a program pays for its first answer, beyond the modules that nearly all have loaded."""
-    start = [sys.executable, "-X", f"pycache_prefix={folder}", "-c"]
+    start = [sys.executable, "-E", "-X", f"pycache_prefix={folder}", "-c"]
     usual = "import dataclasses, json, pathlib, subprocess, typing"
     first_call = (
+        f"import sys; sys.path.insert(0, {str(ROOT / 'python')!r})\n"
         f"import gpuvet._program as p; p.PROGRAM = pathlib.Path({GPUVET!r})\n"
         f"import gpuvet; gpuvet.check({str(EXAMPLE)!r}, gpu='A100')"
     )

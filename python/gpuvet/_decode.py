@@ -59,19 +59,24 @@ def decoder_of(kind: Any) -> Optional[Decoder]:
 @functools.cache
 def record_decoder(kind: type) -> Decoder:
     @functools.cache  # at the first use, since a class may hold its own kind
-    def members() -> list[tuple[str, str, Optional[Decoder]]]:
+    def nested() -> list[tuple[str, Decoder]]:
         types = get_type_hints(kind)
-        # `from_` is the key "from".
-        return [(f.name, f.name.removesuffix("_"), decoder_of(types[f.name])) for f in fields(kind)]
+        decoders = [(field.name, decoder_of(types[field.name])) for field in fields(kind)]
+        return [(name, decoder) for name, decoder in decoders if decoder]
+
+    # `from_` is the key "from".
+    renamed = [field.name for field in fields(kind) if field.name.endswith("_")]
 
     def decode(document: dict[str, Any]) -> Any:
-        # Skips __init__, which is slow in a frozen class. An absent key has the class's default.
+        for name in renamed:
+            if name[:-1] in document:
+                document[name] = document.pop(name[:-1])
+        for name, decoder in nested():
+            if document.get(name) is not None:
+                document[name] = decoder(document[name])
+        # As pickle does: a frozen class's __init__ is slow. An absent key has the class's default.
         record: Any = object.__new__(kind)
-        values = vars(record)
-        for name, key, decoder in members():
-            if key in document:
-                value = document[key]
-                values[name] = decoder(value) if decoder and value is not None else value
+        object.__setattr__(record, "__dict__", document)
         return record
 
     return decode
