@@ -1,4 +1,4 @@
-"""Writes schemas/*.json from the classes of python/gpuvet/results.py."""
+"""Writes schemas/*.json from the classes of python/gpuvet/results."""
 
 import ast
 import dataclasses

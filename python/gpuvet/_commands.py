@@ -4,6 +4,8 @@ A bad verdict, an absent component or a difference is a result. An `Error` is ra
 command would exit with status 2.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, Optional, Union
@@ -15,7 +17,7 @@ from ._program import ask, words
 Path = Union[str, "os.PathLike[str]"]
 Paths = Union[Path, Iterable[Path]]
 Names = Union[str, Iterable[str]]
-Machines = Union[Path, results.Machines, Iterable[Union[Path, results.Machines]]]
+Machines = Union[Path, "results.Machines", Iterable[Union[Path, "results.Machines"]]]
 
 
 def some(what: str, given: object) -> Optional[list[str]]:

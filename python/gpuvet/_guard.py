@@ -1,12 +1,14 @@
 """The check that a library makes of itself when it is imported."""
 
+from __future__ import annotations
+
 import os
 import pathlib
 import warnings
 
+from . import results
 from ._commands import Path, check
 from ._errors import Error, IncompatibleError, UnreadableError, UsageError
-from .results import Judgement
 
 WAY_OUT = "To skip this check, set GPUVET_GUARD=off."
 
@@ -19,13 +21,13 @@ def what_to_check(path: pathlib.Path) -> pathlib.Path:
     return path.parent
 
 
-def is_at_fault(result: Judgement) -> bool:
+def is_at_fault(result: results.Judgement) -> bool:
     """A machine with no usable GPU, such as a login node, is no fault of the software's."""
     errors = [finding for finding in result.findings if finding.severity == "error"]
     return bool(errors) and all(finding.file for finding in errors)
 
 
-def is_partly_unread(result: Judgement) -> bool:
+def is_partly_unread(result: results.Judgement) -> bool:
     rules = [finding.rule for finding in result.findings if finding.severity != "note"]
     return result.verdict == "unknown" and any(rule.startswith("file-") for rule in rules)
 

@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -234,3 +235,13 @@ def test_the_guard_refuses_a_module_outside_any_package(gpuvet, tmp_path):
     with pytest.raises(gpuvet.UsageError, match="in no package"):
         gpuvet.guard(made_up.write(tmp_path / "ops.py", ""))
     assert issubclass(gpuvet.IncompatibleError, ImportError)
+
+
+def test_result_classes_are_made_at_their_first_use(gpuvet):
+    program = (
+        "import sys, gpuvet; parts = lambda: sum('results._' in name for name in sys.modules)\n"
+        "before = parts(); from gpuvet.results import *\n"
+        "print(before, parts() > before, Explanation is gpuvet.results.Explanation)"
+    )
+    site = Path(gpuvet.__file__).parent.parent
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=site) == b"1 True True\n"

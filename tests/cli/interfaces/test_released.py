@@ -64,8 +64,8 @@ def python_names(gpuvet):
         yield f"python {name}"
         if inspect.isfunction(value):
             yield from (f"python {name}({word})" for word in inspect.signature(value).parameters)
-    for name, value in vars(gpuvet.results).items():
-        if getattr(value, "__module__", None) == gpuvet.results.__name__:
+    for name, value in inspect.getmembers(gpuvet.results):
+        if getattr(value, "__module__", "").startswith(gpuvet.results.__name__):
             yield f"python results.{name}"
 
 
