@@ -433,9 +433,17 @@ bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *nam
     return false;
 }
 
+// The catalogue keeps a module's whole body and only some of its functions. That cannot show which
+// names it lacks, but does show whether it makes submodules.
+static bool has_whole_body(NameResolver *resolver, PythonModule *module)
+{
+    const Outline *outline = module_outline(resolver->graph->modules, module);
+    return has_known_names(resolver, module) || (outline->packed && !outline->is_incomplete);
+}
+
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
-    if (!has_known_names(resolver, package))
+    if (!has_whole_body(resolver, package))
         return may_compute(resolver, package, name);
     const ModuleTraits *traits = traits_of(resolver, package);
     if (traits->changes_import_path ||

@@ -286,3 +286,16 @@ def test_credentials_are_never_shown(tmp_path):
         process = run("check", made_up.write(tmp_path / "requirements.txt", line), *A100, "--json")
         assert process.returncode in (2, 3)
         assert "hunter2" not in process.stdout + process.stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "expected"), [("functional_tensor", "fails module-missing"), ("functional", "runs")]
+)
+def test_a_module_that_a_catalogued_wheel_lacks(tmp_path, module, expected):
+    """torchvision 0.17 removed functional_tensor, which basicsr imports."""
+    files = {"app/__init__.py": f"import torchvision.transforms.{module}\n"}
+    wheel = pack.wheel(tmp_path, "app", files, requires=["torchvision"])
+    listed = made_up.write(tmp_path / "list.txt", f"torch==2.9.1\ntorchvision==0.24.1\n{wheel}\n")
+    arguments = ["check", listed, "--gpu", "H100", "--driver", "580"]
+    assert outcome(document(*arguments)["results"][0]) == expected
+    assert "catalogued wheels were not checked" in " ".join(run(*arguments).stdout.split())
