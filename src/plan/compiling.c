@@ -73,7 +73,7 @@ static PythonModule *module_taken_by(const CallSearch *search, const PythonModul
 
 static void add_reached(CallSearch *search, PythonModule *module, PythonModules *added)
 {
-    if (module && path_below(search->node->main_top, module->path) &&
+    if (module && path_below(search->node->main_module, module->path) &&
         map_add(search->arena, &search->reached, module->path))
         PUSH(search->arena, added, module);
 }
@@ -122,7 +122,7 @@ static Need most_needed_of_reached(const CallSearch *search, const CompilingModu
 static Need need_of_compiler(CallSearch *search, const CompilingModules *modules)
 {
     PythonModules top = {0};
-    add_reached(search, find_module_at(search->resolver->graph->modules, search->node->main_top),
+    add_reached(search, find_module_at(search->resolver->graph->modules, search->node->main_module),
                 &top);
     reach_from(search, top);
     Need need = most_needed_of_reached(search, modules);
@@ -184,7 +184,7 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
 {
     Arena *arena = resolver->graph->arena;
     const Profile *known = package_profile(node->package);
-    if (known->tools.count || known->role || !node->main_top)
+    if (known->tools.count || known->role || !node->main_module)
         return;
     bool uses_gpu = false, names_nvcc = false, ships_source = node->package->ships_cuda_source;
     EACH (file, &node->native_files) {
@@ -201,7 +201,7 @@ void note_compiling(NameResolver *resolver, PackageNode *node)
         names_nvcc |= (*file)->binary.names_nvcc;
     }
     CallSearch search = {arena, resolver, node,
-                         sources_below(resolver->graph->modules, node->main_top)};
+                         sources_below(resolver->graph->modules, node->main_module)};
     Need need = NEED_FEATURE;
     Compiling compiling = names_nvcc ? CALLS_NVCC : compiling_in_python(&search, &need);
     if (!compiling)

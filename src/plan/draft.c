@@ -129,7 +129,7 @@ void add_imported_files(Draft *draft)
         if (!request)
             continue;
         request->action = action;
-        request->loaded_by_import = action->is_certain && draft->node->main_top
+        request->loaded_by_import = action->is_certain && draft->node->main_module
                                         ? main_module_name(draft->planner->graph, draft->node)
                                         : NULL;
         request->uses_gpu =

@@ -25,7 +25,7 @@ struct PackageNode {
     Strings other_libraries;  // outside site-packages; not read yet
 
     Strings top_level_modules; // as paths of folders and files
-    const char *main_top;      // the one that `import NAME` means; NULL if that is not clear
+    const char *main_module;   // the one that `import NAME` means; NULL if that is not clear
     bool is_shadowed;          // something earlier on sys.path has that name
 
     PackageNode *python_record; // set for conda's record of a package that has a wheel's record too
@@ -74,8 +74,8 @@ PackageGraph *graph_create(Environment *environment, FileCache *files);
 
 // top_level_modules.c
 
-// Fills in each node's `top_level_modules`, `main_top` and `is_shadowed`, and the graph's maps of
-// them.
+// Fills in each node's `top_level_modules`, `main_module` and `is_shadowed`, and the graph's maps
+// of them.
 void find_top_level_modules(PackageGraph *graph);
 
 // "nvidia.dali", for a node that has a main module.

@@ -267,10 +267,10 @@ static void check_entry(ImportWalk *walk, PythonModule *top, const char *name, N
 // The package's top module. NULL if another package shadows it.
 static PythonModule *main_module_of(NameResolver *resolver, const PackageNode *node)
 {
-    if (!node->main_top || node->is_shadowed ||
-        graph_owner(resolver->graph, node->main_top, NULL) != node)
+    if (!node->main_module || node->is_shadowed ||
+        graph_owner(resolver->graph, node->main_module, NULL) != node)
         return NULL;
-    return find_module_at(resolver->graph->modules, node->main_top);
+    return find_module_at(resolver->graph->modules, node->main_module);
 }
 
 // The modules that .pth files import run as Python starts, and may change how modules are found.

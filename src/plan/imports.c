@@ -323,9 +323,9 @@ ImportTrace trace_import(NameResolver *resolver, const PackageNode *node)
     SCRATCH(scratch, resolver->graph->arena);
     Walker walker = {resolver->graph->arena, scratch, resolver,
                      resolver->graph,        node,    .follows_imports = true};
-    if (node->main_top)
-        import_top(&walker, node->main_top, true);
-    walker.is_secondary = node->main_top != NULL;
+    if (node->main_module)
+        import_top(&walker, node->main_module, true);
+    walker.is_secondary = node->main_module != NULL;
     bool has_python = false;
     EACH (top, &node->top_level_modules)
         has_python |= !str_ends(*top, ".so");

@@ -143,8 +143,8 @@ ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node)
     Map found = find_bodies(&walker, &filter, &sources);
     EACH (source, &sources) {
         const char *path = (*source)->path;
-        walker.is_secondary =
-            node->main_top && !path_below(node->main_top, path) && !str_equal(node->main_top, path);
+        walker.is_secondary = node->main_module && !path_below(node->main_module, path) &&
+                              !str_equal(node->main_module, path);
         walk_module(&walker, *source, (Guard){0});
         EACH (function, &(*source)->outline->functions)
             if (function->steps.count && map_get(&found, str_address(scratch, &function->steps)))

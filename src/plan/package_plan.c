@@ -61,7 +61,7 @@ static void add_whole_package(Draft *draft, bool uses_gpu, bool has_gpu_files)
 {
     const PackageNode *node = draft->node;
     CachedFile *file =
-        draft_placeholder(draft, node->main_top ? node->main_top : node->package->name);
+        draft_placeholder(draft, node->main_module ? node->main_module : node->package->name);
     if (uses_gpu && !has_gpu_files && !package_profile(node->package)->serves_both_vendors)
         file->binary.vendors = VENDOR_NVIDIA;
     PUSH(draft->planner->arena, &draft->import->requests,

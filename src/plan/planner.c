@@ -253,7 +253,7 @@ static PackageNodes nodes_in_scope(const Planner *planner, const Scope *scope)
 static void keep_requests_in(const char *scope, Choice *choice)
 {
     Requests *requests = &choice->import.requests;
-    if (choice->node->main_top && path_is_within(scope, choice->node->main_top))
+    if (choice->node->main_module && path_is_within(scope, choice->node->main_module))
         return;
     KEEP_IF(request, requests, request->path && path_is_within(scope, request->path));
     choice->has_plan = requests->count || choice->import.own;
@@ -375,7 +375,7 @@ static void add_top_modules(const Chooser *chooser, const Scope *scope, Plan *pl
         bool is_tried = choice->is_root ? takes_all || leads_to_gpu(scratch, chooser, choice->node)
                                         : (choice->is_asked_for && uses_gpu(choice)) ||
                                               (choice->counts && profile->computation.count);
-        if (is_tried && choice->node->main_top && profile->role != ROLE_VENDOR_LIBRARIES)
+        if (is_tried && choice->node->main_module && profile->role != ROLE_VENDOR_LIBRARIES)
             PUSH(plan->arena, &plan->top_modules,
                  {choice->node->package, main_module_name(graph, choice->node)});
     }
@@ -429,7 +429,7 @@ static void add_import_faults(const Chooser *chooser, const Scope *scope, Plan *
     EACH (choice, &chooser->choices) {
         const PackageNode *node = choice->node;
         bool is_part = scope->is_part && !scope->packages.count && choice->is_root &&
-                       !(node->main_top && path_is_within(scope->path, node->main_top));
+                       !(node->main_module && path_is_within(scope->path, node->main_module));
         if (is_part || node->package->is_brought_along ||
             !(choice->is_root || (choice->counts && uses_gpu(choice))))
             continue;

@@ -26,8 +26,9 @@ static const char *top_level_name(Arena *arena, const PackageGraph *graph, const
 
 const char *main_module_name(const PackageGraph *graph, const PackageNode *node)
 {
-    const char *folder = search_folder_of(graph, node->main_top);
-    const char *rest = folder ? path_below(folder, node->main_top) : path_name(node->main_top);
+    const char *folder = search_folder_of(graph, node->main_module);
+    const char *rest =
+        folder ? path_below(folder, node->main_module) : path_name(node->main_module);
     Strings parts = str_split(graph->arena, str_slice(graph->arena, rest, strcspn(rest, ".")), "/");
     return str_join(graph->arena, &parts, ".");
 }
@@ -82,13 +83,13 @@ static void add_recorded_tops(const PackageGraph *graph, PackageNode *node)
         const char *key = may_be_named ? key_of_path(graph, *path) : "";
         if (begins_with_words(node->key, key) && strlen(key) > most_words) {
             most_words = strlen(key);
-            node->main_top = *path;
+            node->main_module = *path;
         }
         if (is_top && !is_named_like_a_side_folder(path_name(*path)))
             PUSH(graph->arena, &node->top_level_modules, *path);
     }
-    if (node->main_top)
-        strings_add_new(graph->arena, &node->top_level_modules, node->main_top);
+    if (node->main_module)
+        strings_add_new(graph->arena, &node->top_level_modules, node->main_module);
 }
 
 static void add_tops_of_files(PackageGraph *graph)
@@ -109,10 +110,10 @@ static void add_tops_of_files(PackageGraph *graph)
     }
 }
 
-static void choose_main_top(const PackageGraph *graph, PackageNode *node)
+static void choose_main_module(const PackageGraph *graph, PackageNode *node)
 {
     Strings named = {0}, public = {0};
-    for (size_t i = 0; !node->main_top && i < node->top_level_modules.count; i++) {
+    for (size_t i = 0; !node->main_module && i < node->top_level_modules.count; i++) {
         const char *top = node->top_level_modules.items[i], *name = path_name(top);
         const char *key =
             package_key(graph->arena, str_slice(graph->arena, name, strcspn(name, ".")));
@@ -123,17 +124,17 @@ static void choose_main_top(const PackageGraph *graph, PackageNode *node)
     }
     const Strings *lists[] = {&named, &public, &node->top_level_modules};
     EACH_ROW (list, lists)
-        if (!node->main_top && (*list)->count == 1)
-            node->main_top = (*list)->items[0];
+        if (!node->main_module && (*list)->count == 1)
+            node->main_module = (*list)->items[0];
 }
 
 static bool is_shadowed(const PackageGraph *graph, const PackageNode *node)
 {
-    const char *folder = node->main_top ? search_folder_of(graph, node->main_top) : NULL;
+    const char *folder = node->main_module ? search_folder_of(graph, node->main_module) : NULL;
     if (!folder)
         return false;
     const PythonModule *found =
-        find_top_module(graph->modules, top_level_name(graph->arena, graph, node->main_top));
+        find_top_module(graph->modules, top_level_name(graph->arena, graph, node->main_module));
     return found && found->kind != MODULE_NAMESPACE && !path_below(folder, found->path);
 }
 
@@ -152,7 +153,7 @@ void find_top_level_modules(PackageGraph *graph)
         EACH (top, &(*node)->top_level_modules)
             if (!map_get(&graph->by_top, *top))
                 map_put(arena, &graph->by_top, *top, *node);
-        choose_main_top(graph, *node);
+        choose_main_module(graph, *node);
         (*node)->is_shadowed = graph->modules->search_path.count > 1 && is_shadowed(graph, *node);
     }
 }
