@@ -252,7 +252,7 @@ static bool writes_foreign_globals(const Body *body, const PythonStep *step)
         return false;
     bool has_modules = strings_contain(&step->words, "sys.modules");
     EACH (word, &step->words)
-        if (safe_fnmatch(tables, *word, FNM_EXTMATCH) == 0 ||
+        if (safe_fnmatch(tables, *word, FNM_EXTMATCH) == 0 || str_ends(*word, "_getframe") ||
             (has_modules && str_ends(*word, ".__module__")))
             return step->kind != STEP_ASSIGN || is_written_through(body, step->name);
     return false;

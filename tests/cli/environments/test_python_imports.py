@@ -218,6 +218,7 @@ WORKING = [
         for line in (
             "sys._getframe(1).f_globals[chr(97)] = f",
             "f.__globals__[chr(97)] = f",
+            "names = sys._getframe(1).f_globals; names[chr(97)] = f",
             "names = f.__globals__; names[chr(97)] = f",
             "m = sys.modules[f.__module__]; setattr(m, chr(97), f)",
             "setattr(sys.modules[f.__module__], chr(97), f)",
