@@ -424,10 +424,11 @@ bool may_be_rebound(NameResolver *resolver, PythonModule *module, const char *na
 
 bool hook_may_know(NameResolver *resolver, PythonModule *module, const char *name)
 {
-    if (!is_lazy_package(traits_of(resolver, module), module))
+    // The catalogue keeps no words of a module.
+    if (!has_known_names(resolver, module) || !is_lazy_package(traits_of(resolver, module), module))
         return true;
     EACH (word, &module->outline->spelled)
-        if (str_equal(name, *word) || (str_ends(*word, "_") && str_starts(name, *word)) ||
+        if (strcmp(name, *word) == 0 || (str_ends(*word, "_") && str_starts(name, *word)) ||
             (**word == '_' && str_ends(name, *word)))
             return true;
     return false;
