@@ -77,13 +77,18 @@ static bool may_name_module(const PatchSearch *search, const Strings *literals, 
     return false;
 }
 
-// Whether some module's body calls the function with the module's name.
+// Whether some module's body calls the function with the module, or with its name.
 static bool is_called_with_module(const PatchSearch *search, const PythonFunction *function)
 {
     EACH (module, search->modules) {
         EACH (step, &(*module)->outline->steps) {
             if (step->kind != STEP_CALL || !str_equal(last_part(step->name), function->name))
                 continue;
+            EACH (word, &step->words)
+                if (search->suspect->fault.name && function->scope == FUNCTION_PLAIN &&
+                    module_attribute(search->resolver, *module, *word).module ==
+                        search->suspect->provider)
+                    return true;
             Mentions mentions = mentions_of(search, &(Body){*module}, &step->words);
             if (may_name_module(search, &mentions.literals, is_in_same_top(search, *module)))
                 return true;
@@ -210,7 +215,10 @@ static bool may_be_provider(const PatchSearch *search, const Body *body, const c
              import_that_binds(search->resolver, search->arena,
                                &(Frame){body->module, body->function}, *name)))
             return true;
-    return strings_contain(&mentions.literals, search->suspect->fault.module);
+    return strings_contain(&mentions.literals, search->suspect->fault.module) ||
+           (mentions.needs_whole_argument && search->modules &&
+            body->function->scope == FUNCTION_PLAIN &&
+            is_called_with_module(search, body->function));
 }
 
 // Whether the body may add names to the module or dictionary that a variable holds.

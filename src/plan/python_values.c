@@ -83,7 +83,7 @@ static Callee callee_of(NameResolver *resolver, Definition found, bool is_from_f
 bool is_local_variable(const PythonFunction *function, const char *name)
 {
     EACH (step, &function->steps)
-        if (step->kind == STEP_ASSIGN && str_equal(step->name, name))
+        if ((step->kind == STEP_ASSIGN || step->kind == STEP_CLASS) && str_equal(step->name, name))
             return true;
     return strings_contain(&function->parameters, name);
 }

@@ -115,6 +115,15 @@ static void list_import(Lister *lister, const PythonStep *step, const char *name
         add_step(lister, (SureStep){.suspect = suspect});
 }
 
+// A decorator may replace a class, and __new__ may return an object of another class.
+static bool may_skip_constructor(NameResolver *resolver, Callee callee)
+{
+    const NameBinding *binding = module_binding(resolver, callee.module, callee.function->name);
+    return binding && binding->class &&
+           (strings_contain(&binding->class->words, "@") ||
+            module_has_member(resolver, callee.module, "__new__"));
+}
+
 static void list_call(Lister *lister, const PythonStep *call)
 {
     if (is_import_function(called_name(lister->resolver, &lister->frame, call))) {
@@ -125,7 +134,10 @@ static void list_call(Lister *lister, const PythonStep *call)
         return;
     }
     Callee callee = resolve_callee(lister->resolver, &lister->frame, call->name);
-    if (callee.function && !callee.is_guess &&
+    if (call->is_in_class && callee.function &&
+        module_has_member(lister->resolver, lister->frame.module, call->name))
+        return;
+    if (callee.function && !callee.is_guess && !may_skip_constructor(lister->resolver, callee) &&
         !may_be_rebound(lister->resolver, callee.module, callee.function->name))
         add_step(lister, (SureStep){callee.module, callee.function});
 }
@@ -175,6 +187,11 @@ static void list_use(Lister *lister, const PythonStep *use)
 static void list_raise(Lister *lister, const PythonStep *step)
 {
     const Frame *frame = &lister->frame;
+    const NameBinding *own_exit = str_equal(step->name, "SystemExit")
+                                      ? module_binding(lister->resolver, frame->module, "exit")
+                                      : NULL;
+    if (own_exit && !(own_exit->import && str_equal(own_exit->import->name, "sys")))
+        return;
     if (lister->absent) {
         list_import(lister, step, lister->absent);
     } else if (!frame->function || frame->function->scope == FUNCTION_PLAIN) {
