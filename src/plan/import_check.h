@@ -7,6 +7,9 @@
 #include "model/import_fault.h"
 #include "plan/python_names.h"
 
+// A longer body is not searched for the uses of a variable, and is taken to write through it.
+enum { MAX_SEARCHED_STEPS = 2048 };
+
 // plan/import_check.c
 
 typedef struct {

@@ -225,6 +225,8 @@ static bool may_be_provider(const PatchSearch *search, const Body *body, const c
 // typing_extensions only reads the globals of the functions that it is given.
 static bool is_written_through(const Body *body, const char *variable)
 {
+    if (body->steps->count > MAX_SEARCHED_STEPS)
+        return true;
     EACH (step, body->steps) {
         bool is_on_variable = is_at_or_above(variable, step->name);
         if (is_on_variable && (step->is_item || str_ends(step->name, ".update") ||

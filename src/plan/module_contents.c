@@ -35,7 +35,8 @@ static bool only_looks_up(const Body *body, const PythonStep *step)
 {
     if (is_attribute_lookup(step))
         return true;
-    if (step->kind != STEP_ASSIGN || !body->function || strchr(step->name, '.'))
+    if (step->kind != STEP_ASSIGN || !body->function || strchr(step->name, '.') ||
+        body->steps->count > MAX_SEARCHED_STEPS)
         return false;
     EACH (other, body->steps)
         if (other != step && !is_attribute_lookup(other) &&

@@ -116,8 +116,9 @@ const char *module_tested_by(NameResolver *resolver, PythonModule *module, const
     bool is_call = test->words.count > 1;
     if (!binding || binding->is_ambiguous || is_call != (binding->function != NULL))
         return NULL;
-    const PythonSteps *steps = is_call ? &callee_of(resolver, found, false).function->steps
-                                       : &found.module->outline->steps;
+    const PythonSteps *steps =
+        is_call ? &module_function(resolver->graph->modules, found.module, binding->function)->steps
+                : &found.module->outline->steps;
     EACH (step, steps)
         if (step->is_probe && step->reach == ANSWER_YES && step->words.count &&
             (is_call ? step->kind == STEP_RETURN

@@ -4,6 +4,8 @@
 #include "base/python_packaging.h"
 #include "scan/installed.h"
 
+enum { MAX_NESTED_TESTS = 16 };
+
 typedef struct {
     Arena *arena, *scratch;
     NameResolver *resolver;
@@ -234,8 +236,8 @@ static bool test_holds(Lister *lister, const PythonStep *test, const PythonStep 
 static bool is_reached(Lister *lister, const PythonStep *step)
 {
     const PythonStep *outer = step;
-    while (outer->branch == BRANCH_TEST) {
-        if (!is_sure_in_branch(lister, outer))
+    for (int depth = 0; outer->branch == BRANCH_TEST; depth++) {
+        if (depth == MAX_NESTED_TESTS || !is_sure_in_branch(lister, outer))
             return false;
         outer = &lister->body->items[outer->tried_from];
         if (!test_holds(lister, outer, step))
