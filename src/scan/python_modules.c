@@ -268,7 +268,8 @@ static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name
     if (find_module_in(finder, &standard, name))
         return (ModuleLookup){ANSWER_YES};
     if (is_standard == ANSWER_UNSURE || finder->environment->has_unknown_folder ||
-        finder->environment->is_partial)
+        (finder->environment->is_partial &&
+         !strings_contain(&finder->environment->absent_modules, name)))
         return (ModuleLookup){ANSWER_UNSURE};
     return lookup;
 }

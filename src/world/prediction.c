@@ -1,11 +1,13 @@
 #include "world/prediction.h"
 
 #include "base/path.h"
+#include "base/python_packaging.h"
 #include "base/text.h"
 #include "load/load.h"
 #include "plan/graph.h"
 #include "plan/planner.h"
 #include "scan/installed.h"
+#include "tables/module_suppliers.h"
 
 // A lone program or library may bring its libraries in a folder beside its own.
 static const char *own_folder(Arena *arena, const World *world)
@@ -41,6 +43,28 @@ static void add_placed_packages(const World *world, Environment *environment)
     }
 }
 
+static bool is_supplier_placed(Arena *arena, const World *world, const ImportFault *fault)
+{
+    const char *supplier =
+        fault->requirement ? fault->requirement : module_supplier(arena, fault->module);
+    const char *key = package_key(arena, supplier ? supplier : fault->module);
+    EACH (placed, &world->placed)
+        if (str_equal(package_key(arena, placed->name), key))
+            return true;
+    return false;
+}
+
+// An unread package could hold any module. But a module that the earlier world lacked stays absent
+// until its own package is placed, or a plan that installs NumPy would also mend a lack of SciPy.
+static Strings modules_still_absent(Arena *arena, const World *world, const Inventory *earlier)
+{
+    Strings modules = {0};
+    EACH (fault, &earlier->import_faults)
+        if (fault->kind == IMPORT_NO_MODULE && !is_supplier_placed(arena, world, fault))
+            PUSH(arena, &modules, fault->module);
+    return modules;
+}
+
 bool read_environment(Prediction *prediction)
 {
     const World *world = prediction->world;
@@ -53,6 +77,8 @@ bool read_environment(Prediction *prediction)
     environment->is_partial = !prediction->options.follows_loader;
     environment_read(environment);
     add_placed_packages(world, environment);
+    if (earlier)
+        environment->absent_modules = modules_still_absent(prediction->arena, world, earlier);
     prediction->environment = environment;
     if (environment->prefix)
         PUSH(prediction->arena, &prediction->files->own_folders, environment->prefix);

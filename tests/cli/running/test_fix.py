@@ -227,6 +227,17 @@ def test_no_settings_file_turns_changes_on(tmp_path, key):
     assert_refused(run("fix", cwd=tmp_path), "only on the command line")
 
 
+def test_an_offline_plan_installs_a_package_for_each_absent_module(tmp_path):
+    env = with_runtime(tmp_path / "venv")
+    add_module(env, "sm_80", init="import numpy, scipy.sparse, yaml")
+    plan = document("fix", env.prefix, "--gpu", "A100")
+    assert {name.lower() for name in changes(plan)} == {"numpy", "scipy", "pyyaml"}
+
+    add_module(env, "sm_80", init="import numpy, in_house_module")
+    plan = document("fix", env.prefix, "--gpu", "A100")
+    assert (list(changes(plan)), plan["proof"]) == (["numpy"], "none")
+
+
 def test_check_prints_the_offline_plan_for_all_faults(tmp_path):
     env = with_runtime(tmp_path / "venv")
     modules = [
