@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include "cli.h"
 
 enum {
@@ -47,11 +45,8 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
-    const char *fail_on = option_value(arguments, OPTION_FAIL_ON);
-    if (fail_on && strcasecmp(fail_on, "jit") != 0)
-        return complain("--fail-on takes only 'jit'; worse verdicts always fail");
     gpuvet_format format;
-    if (!report_format(arguments, FORMAT, &format))
+    if (!is_fail_on_valid(arguments, OPTION_FAIL_ON) || !report_format(arguments, FORMAT, &format))
         return STATUS_USAGE;
     gpuvet_host host = host_at(option_value(arguments, ROOT));
     gpuvet_check_options request = judging_options(arguments, &host);

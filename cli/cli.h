@@ -152,6 +152,8 @@ gpuvet_format text_format(int descriptor);
 // Returns whether the Python package is the caller, and unsets the variable that says so, since a
 // command that is run must not inherit it.
 bool hide_python_variable(void);
+// Complains, and returns false, if --fail-on names another verdict than jit.
+bool is_fail_on_valid(const Arguments *arguments, int option);
 // The choice of --format or --json. Complains, and returns false, if they make no sense.
 bool report_format(const Arguments *arguments, int option, gpuvet_format *format);
 // As finish(), in one of `report_formats`, and with the result's own status.

@@ -23,9 +23,8 @@ static int run(const Arguments *arguments)
     const char *const *paths = arguments->operands;
     if (!paths[0] || !paths[1] || paths[2])
         return complain("diff takes two paths, OLD and NEW");
-    int unused;
     gpuvet_format format;
-    if (!option_choice(arguments, FAIL_ON, &unused) || !report_format(arguments, FORMAT, &format))
+    if (!is_fail_on_valid(arguments, FAIL_ON) || !report_format(arguments, FORMAT, &format))
         return STATUS_USAGE;
     gpuvet_host host = host_at(NULL);
     gpuvet_diff_options request = {

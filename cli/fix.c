@@ -50,7 +50,7 @@ static int run(const Arguments *arguments)
         .progress = show_progress,
     };
     gpuvet_format format;
-    if (!option_choice(arguments, OPTION_FAIL_ON, &(int){0}) ||
+    if (!is_fail_on_valid(arguments, OPTION_FAIL_ON) ||
         !report_format(arguments, FORMAT, &format) ||
         !read_number(arguments, TIMEOUT, &request.timeout_seconds) ||
         !read_number(arguments, TRIALS, &request.trials))

@@ -27,6 +27,15 @@ bool option_choice(const Arguments *arguments, int option, int *meaning)
 const Choice cpu_choices[] = {{"x86_64"}, {"aarch64"}, {0}};
 const Choice passing_verdicts[] = {{"jit"}, {0}};
 
+bool is_fail_on_valid(const Arguments *arguments, int option)
+{
+    const char *verdict = option_value(arguments, option);
+    if (!verdict || strcasecmp(verdict, passing_verdicts[0].name) == 0)
+        return true;
+    complain("--fail-on takes only 'jit'; worse verdicts always fail");
+    return false;
+}
+
 const Choice report_formats[] = {
     {"text", GPUVET_FORMAT_TEXT},
     {"json", GPUVET_FORMAT_JSON},

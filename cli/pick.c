@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include "cli.h"
 
 enum {
@@ -33,14 +31,13 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
-    const char *fail_on = option_value(arguments, FAIL_ON);
-    if (fail_on && strcasecmp(fail_on, "jit") != 0)
-        return complain("--fail-on takes only 'jit'; worse verdicts always fail");
+    if (!is_fail_on_valid(arguments, FAIL_ON))
+        return STATUS_USAGE;
     gpuvet_host host = host_at(NULL);
     gpuvet_pick_options request = {
         .size = sizeof request,
         .flags = (option_value(arguments, DOWNLOAD) ? GPUVET_PICK_DOWNLOAD : 0U) |
-                 (fail_on ? GPUVET_PICK_FAIL_ON_JIT : 0U),
+                 (option_value(arguments, FAIL_ON) ? GPUVET_PICK_FAIL_ON_JIT : 0U),
         .requirements = arguments->operands,
         .gpus = arguments->values[OPTION_GPU],
         .driver = option_value(arguments, OPTION_DRIVER),

@@ -13,6 +13,13 @@
 #include "scan/locate.h"
 #include "world/predict.h"
 
+bool has_options_for_check_alone(const gpuvet_check_options *options, const Host *host)
+{
+    return options->paths || options->into || options->compatible_with || host->root ||
+           options->container_runtime || options->python || options->extras || options->groups ||
+           options->flags & (GPUVET_CHECK_DOWNLOAD | GPUVET_CHECK_NO_DEPS | GPUVET_CHECK_BUILD);
+}
+
 const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy)
 {
     TRY(check_flags(arena, options->flags,

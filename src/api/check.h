@@ -7,6 +7,8 @@
 #include "rules/judge.h"
 #include "world/predict.h"
 
+// Whether any option is set that says what to read, or how. `run` and `fix` refuse those.
+bool has_options_for_check_alone(const gpuvet_check_options *options, const Host *host);
 // `policy` comes with its facts set.
 const Error *read_policy(Arena *arena, const gpuvet_check_options *options, Policy *policy);
 const Error *read_scan_options(Arena *arena, const gpuvet_check_options *options, const Host *host,

@@ -80,8 +80,7 @@ static const Error *read_request(Arena *arena, const void *given, FixSetup *requ
     if (fix->check)
         TRY(take_options(arena, fix->check, &request->check, sizeof request->check));
     TRY(take_host(arena, check->host, &request->host));
-    if (check->paths || check->into || check->compatible_with || request->host.root ||
-        check->flags & (GPUVET_CHECK_DOWNLOAD | GPUVET_CHECK_NO_DEPS))
+    if (has_options_for_check_alone(check, &request->host))
         return error_new(arena, ERROR_USAGE,
                          "a fix takes only check's options for machines, packages and waivers");
     request->trials = (TrialOptions){

@@ -94,9 +94,7 @@ static const Error *read_request(Arena *arena, const void *given, RunSetup *requ
     if (request->run.check)
         TRY(take_options(arena, request->run.check, &request->check, sizeof request->check));
     TRY(take_host(arena, check->host, &request->host));
-    if (check->paths || check->into || check->compatible_with || request->host.root ||
-        check->flags & (GPUVET_CHECK_DOWNLOAD | GPUVET_CHECK_NO_DEPS | GPUVET_CHECK_BUILD |
-                        GPUVET_CHECK_ISOLATED))
+    if (has_options_for_check_alone(check, &request->host) || check->flags & GPUVET_CHECK_ISOLATED)
         return error_new(arena, ERROR_USAGE,
                          "a run takes only check's options for machines, packages and waivers");
     KernelLookup facts = kernel_lookup_from_files(arena);

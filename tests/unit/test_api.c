@@ -211,6 +211,24 @@ static void threads_get_the_same_answer(void **state)
     free(expected);
 }
 
+static void run_and_fix_refuse_the_options_that_only_check_obeys(void **state)
+{
+    (void)state;
+    const gpuvet_check_options refused[] = {
+        {sizeof *refused, GPUVET_CHECK_BUILD},   {sizeof *refused, GPUVET_CHECK_DOWNLOAD},
+        {sizeof *refused, GPUVET_CHECK_NO_DEPS}, {sizeof *refused, .paths = library},
+        {sizeof *refused, .python = "3.12"},     {sizeof *refused, .extras = LIST("cuda")},
+        {sizeof *refused, .groups = LIST("dev")}, {sizeof *refused, .container_runtime = "cdi"},
+    };
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {
+        gpuvet_run_options run = {sizeof run, .command = LIST("true"), .check = &refused[i]};
+        gpuvet_fix_options fix = {sizeof fix, .environment = FIXTURES, .check = &refused[i]};
+        gpuvet_result *result;
+        expect_error(gpuvet_run(&run, &result), GPUVET_ERROR_USAGE, "only check's options");
+        expect_error(gpuvet_fix(&fix, &result), GPUVET_ERROR_USAGE, "only check's options");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +238,7 @@ int main(void)
         cmocka_unit_test(facts_are_read_once_for_many_checks),
         cmocka_unit_test(options_may_be_older_or_newer),
         cmocka_unit_test(errors_have_codes),
+        cmocka_unit_test(run_and_fix_refuse_the_options_that_only_check_obeys),
         cmocka_unit_test(threads_get_the_same_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

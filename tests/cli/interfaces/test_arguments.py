@@ -50,6 +50,10 @@ def test_short_option(tmp_path, spelling):
         (["find", "--for=cuda=12", "--for=cudnn=9"], "give --for once, as in --for cuda=X,cudnn=Y"),
         (["stamp", "-o", "a", "--output", "b"], "give --output once"),
         ([*CHECK, "--format=pdf"], "--format takes text, json, markdown, html, sarif or junit"),
+        *(
+            ([*command, "--fail-on=partial"], "--fail-on takes only 'jit'; worse verdicts always")
+            for command in (CHECK, ["pick", "torch"], ["run"], ["fix"], ["diff", EXAMPLE, EXAMPLE])
+        ),
         ([*CHECK, "--format=html", "--json"], "give --json or --format, not both"),
         (["find", "--format=shell", "--json"], "give --json or --format, not both"),
     ],
