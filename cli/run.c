@@ -125,8 +125,7 @@ static int end_as_command(gpuvet_result *result, bool always_reports, gpuvet_for
 static int run(const Arguments *arguments)
 {
     gpuvet_format format;
-    if (!is_fail_on_valid(arguments, OPTION_FAIL_ON) ||
-        !report_format(arguments, FORMAT, &format))
+    if (!is_fail_on_valid(arguments, OPTION_FAIL_ON) || !report_format(arguments, FORMAT, &format))
         return STATUS_USAGE;
     const char *output = option_value(arguments, OUTPUT);
     if (output && !can_write(output))

@@ -30,15 +30,21 @@ void limit_to_need(Arena *arena, Finding *finding, Need need, const char *featur
                                        : "only some features need that");
 }
 
+// Whether the finding asks nothing of a user who did not ask for the package. Nobody rebuilds
+// vllm's nccl-extensions for one module that needs a newer GPU.
+static bool is_minor_in_dependency(const Finding *finding)
+{
+    return finding->rule == RULE_COMPILER_UNREAD || finding->rule == RULE_NEEDS_JIT ||
+           (finding->rule == RULE_NO_KERNEL_IMAGE && finding->effect != VERDICT_FAILS);
+}
+
 void limit_to_dependency(Arena *arena, Finding *finding, const Package *package)
 {
     if (finding->severity == SEVERITY_ERROR)
         add_reason(
             arena, finding,
             str_format(arena, "nothing that was asked for is sure to import %s", package->name));
-    // An unread compiler is only a note here, since nothing is sure to run it.
-    make_harmless(finding,
-                  finding->rule == RULE_COMPILER_UNREAD ? SEVERITY_NOTE : SEVERITY_WARNING);
+    make_harmless(finding, is_minor_in_dependency(finding) ? SEVERITY_NOTE : SEVERITY_WARNING);
 }
 
 void limit_to_note(Finding *finding)

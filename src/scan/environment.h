@@ -54,8 +54,8 @@ typedef struct {
     bool has_unknown_folder; // a .pth file computes one for sys.path
     Installer installer;
     bool is_wheel;
-    bool is_conda_package; // a lone conda package, whose own record replaces the dist-info
-    bool is_partial;       // more packages may be installed than this environment shows
+    bool is_conda_package;  // a lone conda package, whose own record replaces the dist-info
+    bool is_partial;        // more packages may be installed than this environment shows
     Strings absent_modules; // top-level modules that are known to be absent even so
 
     VEC(Package *) packages;

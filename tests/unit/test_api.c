@@ -215,9 +215,9 @@ static void run_and_fix_refuse_the_options_that_only_check_obeys(void **state)
 {
     (void)state;
     const gpuvet_check_options refused[] = {
-        {sizeof *refused, GPUVET_CHECK_BUILD},   {sizeof *refused, GPUVET_CHECK_DOWNLOAD},
-        {sizeof *refused, GPUVET_CHECK_NO_DEPS}, {sizeof *refused, .paths = library},
-        {sizeof *refused, .python = "3.12"},     {sizeof *refused, .extras = LIST("cuda")},
+        {sizeof *refused, GPUVET_CHECK_BUILD},    {sizeof *refused, GPUVET_CHECK_DOWNLOAD},
+        {sizeof *refused, GPUVET_CHECK_NO_DEPS},  {sizeof *refused, .paths = library},
+        {sizeof *refused, .python = "3.12"},      {sizeof *refused, .extras = LIST("cuda")},
         {sizeof *refused, .groups = LIST("dev")}, {sizeof *refused, .container_runtime = "cdi"},
     };
     for (size_t i = 0; i < sizeof refused / sizeof *refused; i++) {

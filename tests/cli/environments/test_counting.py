@@ -104,6 +104,18 @@ def test_a_dependency_is_marked_as_not_counted_when_the_verdict_fails(broken_vis
     assert len(marked) == 1 and "vision" in marked[0] and "good" not in marked[0]
 
 
+@pytest.mark.parametrize(
+    ("code", "rule", "severity"),
+    [("compute_70", "needs-jit", "note"), ("sm_90", "no-kernel-image", "warning")],
+)
+def test_a_dependency_that_does_not_count_warns_only_if_it_fails(env, code, rule, severity):
+    add_package(env, "good", "sm_80")
+    add_package(env, "video", code)
+    add_package(env, "app", None, "import good", requires=["good", "video"])
+    (finding,) = env.check()["findings"]
+    assert (finding["rule"], finding["severity"]) == (rule, severity)
+
+
 def test_what_only_a_dependency_imports_in_a_function_does_not_count(broken_vision):
     add_package(broken_vision, "models", None, IN_FUNCTION, requires=["good", "vision"])
     add_package(broken_vision, "app", None, "import models", requires=["models"])
