@@ -75,6 +75,12 @@ def test_kernels_that_lack_only_the_oldest_gpu_are_shown_without_verbose(tmp_pat
 IN_FUNCTION = "import good\ndef load():\n    import vision\n"
 GUARDED = "import good\ndef load():\n    try: import vision\n    except ImportError: pass\n"
 
+BY_HELPER = (
+    "import good, importlib\ndef need(name):\n    return importlib.import_module(name)\n"
+    "def load():\n    need('vision')\n"
+)
+BY_VARIABLE = "import good\nNAME = 'vision'\ndef load():\n    __import__(NAME)\n"
+
 
 @pytest.fixture
 def broken_vision(env):
@@ -85,7 +91,9 @@ def broken_vision(env):
 
 
 @pytest.mark.parametrize(
-    ("python", "verdict"), [(IN_FUNCTION, "fails"), (GUARDED, "runs"), ("import good", "runs")]
+    ("python", "verdict"),
+    [(python, "fails") for python in (IN_FUNCTION, BY_HELPER, BY_VARIABLE)]
+    + [(GUARDED, "runs"), ("import good", "runs")],
 )
 @pytest.mark.parametrize("options", [(), ("--package", "app")])
 def test_what_an_application_imports_with_no_handler_counts(
@@ -114,6 +122,15 @@ def test_a_dependency_that_does_not_count_warns_only_if_it_fails(env, code, rule
     add_package(env, "app", None, "import good", requires=["good", "video"])
     (finding,) = env.check()["findings"]
     assert (finding["rule"], finding["severity"]) == (rule, severity)
+
+
+def test_what_a_framework_imports_in_a_function_does_not_count(broken_vision):
+    broken_vision.wheel_library("cuda_runtime", "libcudart.so.12")
+    add_small_torch(broken_vision)
+    broken_vision.text("torch/compiler.py", IN_FUNCTION)
+    (metadata,) = broken_vision.site.glob("torch-*.dist-info/METADATA")
+    metadata.write_text("Requires-Dist: vision\n" + metadata.read_text())
+    assert broken_vision.check()["verdict"] == "runs"
 
 
 def test_what_only_a_dependency_imports_in_a_function_does_not_count(broken_vision):
