@@ -297,9 +297,10 @@ static void add_other_builds(const Reader *reader, const Finding *finding)
                            ? build_for_cuda(reader->arena, package->name,
                                             cuda_of_build(reader->arena, package->name) - 1)
                            : NULL;
+    // The builds for an older CUDA end first: cupy-cuda11x has no release 14.
     if (twin)
         add_ways(reader, &(Finding){.fix = fix_replace(reader->arena, package,
-                                                       str_format(reader->arena, "%s>=%s", twin,
+                                                       str_format(reader->arena, "%s<=%s", twin,
                                                                   package->version))});
     bool is_vendors = package_profile(package)->role, is_pinned = false;
     EACH (pin, &reader->state->installed.pins) {
