@@ -1,4 +1,4 @@
-// Judges a command that has been run with trace_command().
+// `run`: traces a command, or the import of each package, and judges what happened.
 #include <sys/utsname.h>
 
 #include "api/check.h"
@@ -14,6 +14,26 @@
 static void write_text(Page *page, const void *report)
 {
     write_run(page, report);
+}
+
+static void write_markdown(Page *page, const void *report)
+{
+    write_run_markdown(page, report);
+}
+
+static void write_html(Page *page, const void *report)
+{
+    write_run_html(page, report);
+}
+
+static void write_sarif(Page *page, const void *report)
+{
+    write_run_sarif(page, report);
+}
+
+static void write_junit(Page *page, const void *report)
+{
+    write_run_junit(page, report);
 }
 
 // Reads the rank from the variables of Open MPI, MPICH or Slurm. A batch script has SLURM_PROCID
@@ -171,9 +191,13 @@ static const Error *run(const void *given, gpuvet_result *result)
     if (report->check.judgements.count) {
         report->check.unused_waivers = unused_waivers(arena, &request->policy.waivers);
         set_check_result(result, &report->check, request->check.flags);
+        result->writers[GPUVET_FORMAT_MARKDOWN] = write_markdown;
+        result->writers[GPUVET_FORMAT_HTML] = write_html;
+        result->writers[GPUVET_FORMAT_SARIF] = write_sarif;
+        result->writers[GPUVET_FORMAT_JUNIT] = write_junit;
     }
     put_run(result->document, report);
-    result->answer = report; // a RunReport begins with the CheckReport that `writers` take
+    result->answer = report;
     result->write_text = write_text;
     return NULL;
 }

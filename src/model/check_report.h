@@ -9,6 +9,7 @@ typedef struct {
     bool fails_on_jit;
     bool is_verbose;
     bool is_prediction; // the input is a program that `gpuvet run` could try
+    const char *failure; // how the command of `gpuvet run` failed, as a heading; may be NULL
 } CheckReport;
 
 // Whether this verdict gives exit status 0.

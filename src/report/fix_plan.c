@@ -113,9 +113,7 @@ static void write_changes(Page *page, const FixReport *report)
 static void write_faults(Page *page, const FixReport *report, const Faults *faults, bool are_mended)
 {
     size_t shown = report->check.is_verbose ? faults->count : MIN(faults->count, MAX_SHOWN_FAULTS);
-
     for (size_t i = 0; i < shown; i++) {
-
         page_wrapped_field(page, are_mended ? "mends" : "remains", faults->items[i].message);
         if (!are_mended)
             page_command_field(page, "fix", faults->items[i].advice);
@@ -155,7 +153,7 @@ static const char *next_step(const FixReport *report)
                : NULL;
 }
 
-static void write_plan(Page *page, const FixReport *report)
+static void write_fields(Page *page, const FixReport *report)
 {
     write_faults(page, report, &report->plan.unmended, false);
     write_faults(page, report, &report->plan.mended, true);
@@ -164,6 +162,11 @@ static void write_plan(Page *page, const FixReport *report)
         page_wrapped_field(
             page, "kept",
             str_format(page->arena, "the newer files that this took away, in %s", report->kept));
+}
+
+static void write_plan(Page *page, const FixReport *report)
+{
+    write_fields(page, report);
     Strings commands = commands_of(page->arena, report);
     if (commands.count)
         page_end_line(page);
@@ -184,13 +187,6 @@ void write_fix(Page *page, const FixReport *report)
     write_plan(page, report);
 }
 
-static const char *plan_as_text(Arena *arena, const FixReport *report)
-{
-    Page plain = blank_page(arena);
-    write_plan(&plain, report);
-    return text_string(&plain.text);
-}
-
 void write_fix_markdown(Page *page, const FixReport *report)
 {
     Arena *arena = page->arena;
@@ -198,11 +194,10 @@ void write_fix_markdown(Page *page, const FixReport *report)
     page_line(page, "### gpuvet fix: %s", headline.answer);
     page_end_line(page);
     page_line(page, "%s", markdown_escaped(arena, headline.rest));
-    const char *plan = plan_as_text(arena, report);
-    if (*plan) {
-        page_end_line(page);
-        write_verbatim(page, str_format(arena, "\n%s", plan));
-    }
+    Page plan = blank_page(arena);
+    write_plan(&plan, report);
+    if (plan.lines)
+        write_verbatim(page, str_format(arena, "\n%s", text_string(&plan.text)));
 }
 
 void write_fix_html(Page *page, const FixReport *report)
@@ -210,8 +205,18 @@ void write_fix_html(Page *page, const FixReport *report)
     Arena *arena = page->arena;
     Headline headline = headline_of(arena, report);
     write_html_head(page, headline.colour, headline.answer, markup_escaped(arena, headline.rest));
-    text_add(&page->text, "<pre>%s</pre>\n</html>\n",
-             markup_escaped_lines(arena, plan_as_text(arena, report)));
+    Text *html = &page->text;
+    Page fields = page_of_fields(arena);
+    write_fields(&fields, report);
+    write_html_fields(html, fields.fields);
+    Strings commands = commands_of(arena, report);
+    EACH (command, &commands)
+        *command = markup_escaped(arena, *command);
+    if (commands.count)
+        text_add(html, "\n<pre>%s</pre>", str_join(arena, &commands, "\n"));
+    if (next_step(report))
+        text_add(html, "\n<p>%s</p>", markup_escaped(arena, next_step(report)));
+    text_add(html, "\n</html>\n");
 }
 
 static void put_variables(Json object, const Recipe *recipe)

@@ -129,27 +129,28 @@ static void write_block(Text *html, const Page *page)
                  markup_escaped_lines(html->arena, text + (*text == '\n')));
 }
 
-static Page page_of_fields(Arena *arena)
+void write_html_fields(Text *html, const Fields *fields)
 {
-    return (Page){.arena = arena, .text.arena = arena, .fields = NEW(arena, Fields)};
+    text_add(html, "<dl>\n");
+    EACH (field, fields)
+        text_add(html,
+                 field->is_command ? "<dt>%s</dt><dd><code>%s</code></dd>\n"
+                                   : "<dt>%s</dt><dd>%s</dd>\n",
+                 markup_escaped(html->arena, field->label),
+                 markup_escaped(html->arena, field->text));
+    text_add(html, "</dl>");
 }
 
 // The first field is a finding's heading.
 static void write_card(Text *html, const char *style, const Fields *fields)
 {
-    EACH (field, fields) {
-        const char *label = markup_escaped(html->arena, field->label),
-                   *text = markup_escaped(html->arena, field->text);
-        if (field == fields->items)
-            text_add(html, "<div class=\"card %s\"><h3><small>%s</small> %s</h3><dl>\n", style,
-                     label, text);
-        else
-            text_add(html,
-                     field->is_command ? "<dt>%s</dt><dd><code>%s</code></dd>\n"
-                                       : "<dt>%s</dt><dd>%s</dd>\n",
-                     label, text);
-    }
-    text_add(html, "%s", fields->count ? "</dl></div>\n" : "");
+    if (!fields->count)
+        return;
+    text_add(html, "<div class=\"card %s\"><h3><small>%s</small> %s</h3>", style,
+             markup_escaped(html->arena, fields->items[0].label),
+             markup_escaped(html->arena, fields->items[0].text));
+    write_html_fields(html, &(Fields){fields->items + 1, fields->count - 1});
+    text_add(html, "</div>\n");
 }
 
 static void write_causes(Text *html, const CheckReport *report)
@@ -238,7 +239,10 @@ void write_check_html(Page *page, const CheckReport *report)
     const Judgements *judgements = &report->judgements;
     Grid grid = grid_of(arena, judgements, report->is_verbose);
     Verdict worst = worst_verdict(judgements);
-    write_html_head(page, worst, verdict_name(worst), share_of_checks(arena, judgements));
+    if (report->failure)
+        write_html_head(page, VERDICT_FAILS, "failed", markup_escaped(arena, report->failure));
+    else
+        write_html_head(page, worst, verdict_name(worst), share_of_checks(arena, judgements));
     write_grid(html, &grid, judgements);
     write_causes(html, report);
     Page notes = blank_page(arena);

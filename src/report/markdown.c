@@ -92,8 +92,11 @@ void write_check_markdown(Page *page, const CheckReport *report)
     Arena *arena = page->arena;
     const Judgements *judgements = &report->judgements;
     Grid grid = grid_of(arena, judgements, report->is_verbose);
-    text_add(&page->text, "### gpuvet: %s %s\n\n", verdict_name(worst_verdict(judgements)),
-             share_of_checks(arena, judgements));
+    if (report->failure)
+        text_add(&page->text, "### gpuvet: %s\n\n", markdown_escaped(arena, report->failure));
+    else
+        text_add(&page->text, "### gpuvet: %s %s\n\n", verdict_name(worst_verdict(judgements)),
+                 share_of_checks(arena, judgements));
     write_grid(&page->text, &grid, report->is_verbose);
     Page details = blank_page(arena);
     write_check_details(&details, report, LINES_OF_DETAILS);

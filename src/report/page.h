@@ -26,6 +26,11 @@ static inline Page blank_page(Arena *arena)
     return (Page){.arena = arena, .text.arena = arena};
 }
 
+static inline Page page_of_fields(Arena *arena)
+{
+    return (Page){.arena = arena, .text.arena = arena, .fields = NEW(arena, Fields)};
+}
+
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_GOOD, STYLE_DOUBT, STYLE_BAD } Style;
 
 void page_add(Page *page, Style style, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -37,6 +37,7 @@ void write_verbatim(Page *page, const char *text);
 void write_check_html(Page *page, const CheckReport *report);
 // Writes the styles and the heading. The caller must escape `answer` and `rest`.
 void write_html_head(Page *page, Verdict colour, const char *answer, const char *rest);
+void write_html_fields(Text *html, const Fields *fields);
 
 // check_for_ci.c: the result of `check`, in the formats that CI systems read.
 
@@ -54,6 +55,10 @@ void put_stack_checks(Json document, const StackChecks *checks);
 // run.c: the result of `run`.
 
 void write_run(Page *page, const RunReport *report);
+void write_run_markdown(Page *page, const RunReport *report);
+void write_run_html(Page *page, const RunReport *report);
+void write_run_sarif(Page *page, const RunReport *report);
+void write_run_junit(Page *page, const RunReport *report);
 // Adds to the document of `check`.
 void put_run(Json document, const RunReport *report);
 

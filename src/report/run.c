@@ -6,13 +6,17 @@
 
 enum { DETAIL_LINES = 24 };
 
+static bool is_error(const RunReport *report, const Finding *finding)
+{
+    return !finding->ignored && (finding->severity == SEVERITY_ERROR ||
+                                 (finding->effect == VERDICT_JIT && report->check.fails_on_jit));
+}
+
 static bool has_error(const RunReport *report)
 {
     EACH (judgement, &report->check.judgements)
         EACH (finding, &judgement->findings)
-            if (!finding->ignored &&
-                (finding->severity == SEVERITY_ERROR ||
-                 (finding->effect == VERDICT_JIT && report->check.fails_on_jit)))
+            if (is_error(report, finding))
                 return true;
     return false;
 }
@@ -26,20 +30,25 @@ static bool has_unwaived_failure(const RunReport *report)
     return false;
 }
 
+static const char *ending_text(Arena *arena, const Ending *ending)
+{
+    if (ending->start_error)
+        return ending->start_error;
+    if (ending->signal)
+        return str_format(arena, "the command was ended by signal %d (%s)", ending->signal,
+                          strsignal(ending->signal));
+    return str_format(arena, "the command ended with status %d", ending->status);
+}
+
 static void write_ending(Page *page, const RunReport *report)
 {
     const Ending *ending = &report->runs.items[0].ending;
     page_add(page, STYLE_BOLD, "gpuvet");
     if (report->node)
         page_add(page, STYLE_BOLD, ", rank %u on %s", report->rank, report->node);
-    if (ending->start_error)
-        page_line(page, ": %s", ending->start_error);
-    else if (ending->signal)
-        page_line(page, ": the command was ended by signal %d (%s)", ending->signal,
-                  strsignal(ending->signal));
-    else
-        page_line(page, ": the command ended with status %d%s", ending->status,
-                  !ending->status && has_error(report) ? ", but" : "");
+    bool went_well = !ending->start_error && !ending->signal && !ending->status;
+    page_line(page, ": %s%s", ending_text(page->arena, ending),
+              went_well && has_error(report) ? ", but" : "");
 }
 
 static bool is_told_first(const Finding *finding)
@@ -124,6 +133,83 @@ void write_run(Page *page, const RunReport *report)
         write_trials(page, &report->runs);
     else if (needs_search(report))
         page_line(page, "`gpuvet fix --download -- COMMAND` can search for releases that work.");
+}
+
+// The findings, with effects that say whether each is a problem of this run. The program's own
+// exception is one, and a lack of GPU code that the program did not miss is not.
+static Findings findings_of_command(Arena *arena, const RunReport *report, const Findings *all)
+{
+    Findings findings = {0};
+    const char *start_error = report->runs.items[0].ending.start_error;
+    if (start_error) {
+        PUSH(arena, &findings,
+             {RULE_PROGRAM_FAILED, SEVERITY_ERROR, VERDICT_FAILS, .message = start_error});
+        return findings;
+    }
+    APPEND(arena, &findings, all);
+    EACH (finding, &findings)
+        if (!is_error(report, finding))
+            finding->effect =
+                finding->is_failure && !finding->ignored ? VERDICT_FAILS : VERDICT_RUNS;
+    return findings;
+}
+
+// The report for SARIF and JUnit, which must fail exactly when the JSON's `has_problem` is true.
+static CheckReport report_for_gate(Arena *arena, const RunReport *report)
+{
+    CheckReport gate = report->check;
+    if (!report->has_command)
+        return gate;
+    gate.judgements = (Judgements){0};
+    APPEND(arena, &gate.judgements, &report->check.judgements);
+    EACH (judgement, &gate.judgements) {
+        judgement->findings = findings_of_command(arena, report, &judgement->findings);
+        judgement->verdict = VERDICT_RUNS;
+        EACH (finding, &judgement->findings)
+            if (!finding->ignored)
+                judgement->verdict = MAX(judgement->verdict, finding->effect);
+    }
+    return gate;
+}
+
+// The report for Markdown and HTML, which lead with the command's failure if there was one.
+static CheckReport report_for_reader(Arena *arena, const RunReport *report)
+{
+    const Ending *ending = &report->runs.items[0].ending;
+    if (!report->has_command || !(ending->start_error || has_unwaived_failure(report)))
+        return report->check;
+    CheckReport shown = report_for_gate(arena, report);
+    // The table is about the installed software, which the program's own error does not fail.
+    for (size_t i = 0; i < shown.judgements.count; i++)
+        shown.judgements.items[i].verdict = report->check.judgements.items[i].verdict;
+    shown.failure = ending->start_error || ending->signal || ending->status
+                        ? ending_text(arena, ending)
+                        : "a part of the command failed, although it ended with status 0";
+    return shown;
+}
+
+void write_run_markdown(Page *page, const RunReport *report)
+{
+    CheckReport shown = report_for_reader(page->arena, report);
+    write_check_markdown(page, &shown);
+}
+
+void write_run_html(Page *page, const RunReport *report)
+{
+    CheckReport shown = report_for_reader(page->arena, report);
+    write_check_html(page, &shown);
+}
+
+void write_run_sarif(Page *page, const RunReport *report)
+{
+    CheckReport gate = report_for_gate(page->arena, report);
+    write_check_sarif(page, &gate);
+}
+
+void write_run_junit(Page *page, const RunReport *report)
+{
+    CheckReport gate = report_for_gate(page->arena, report);
+    write_check_junit(page, &gate);
 }
 
 void put_run(Json document, const RunReport *report)

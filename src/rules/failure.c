@@ -322,6 +322,19 @@ static bool may_have_other_cause(const Blame *blame)
            !(blame->is_original_error || blame->provider);
 }
 
+// keep_used_packages() left out the packages that the run never touched, and those may use a GPU.
+static void reword_lack_of_gpu_code(Arena *arena, const Run *run, Judgement *judgement)
+{
+    const Inventory *inventory = judgement->inventory;
+    if (!inventory->is_environment || !run->record.processes.count || inventory->asked_for.count)
+        return;
+    EACH (finding, &judgement->findings)
+        if (finding->rule == RULE_NO_GPU_CODE && !finding->package && !finding->is_failure &&
+            finding->effect == VERDICT_CPU_ONLY)
+            finding->message =
+                str_format(arena, "nothing that ran in %s can use CUDA or ROCm", inventory->input);
+}
+
 void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failures *failures,
                Judgement *judgement)
 {
@@ -332,6 +345,7 @@ void judge_run(Arena *arena, const Policy *policy, const Run *run, const Failure
     }
     bool is_explained = failures->count && judgement->findings.items[0].severity == SEVERITY_ERROR;
     Findings kept = {0};
+    reword_lack_of_gpu_code(arena, run, judgement);
     EACH (finding, &judgement->findings)
         if (soften_prediction(judgement, may_be_cause, finding) &&
             !((is_explained || run->unjudged) && finding->severity == SEVERITY_NOTE &&

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -238,6 +239,15 @@ def test_an_offline_plan_installs_a_package_for_each_absent_module(tmp_path):
     assert (list(changes(plan)), plan["proof"]) == (["numpy"], "none")
 
 
+def test_the_build_for_an_older_cuda_may_be_an_older_release(tmp_path):
+    env = with_runtime(tmp_path / "venv")
+    module = add_module(env, "sm_80", name="faiss")
+    shutil.rmtree(env.site / "faiss-1.0.dist-info")
+    env.record("faiss-gpu-cu12", "1.99", module, env.site / "faiss/__init__.py")
+    plan = document("fix", env.prefix, "--gpu", "A100", "--driver", "470")
+    assert "'faiss-gpu-cu11<=1.99'" in plan["commands"][-1]
+
+
 def test_check_prints_the_offline_plan_for_all_faults(tmp_path):
     env = with_runtime(tmp_path / "venv")
     modules = [
@@ -252,7 +262,8 @@ def test_check_prints_the_offline_plan_for_all_faults(tmp_path):
     assert {finding["fix"] for finding in errors(env.check())} == {" && ".join(plan["commands"])}
     for form, mark in (
         ("markdown", "```"),
-        ("html", "<pre>"),
+        ("html", "<dt>mends</dt>"),
+        ("html", "<pre>export LD_LIBRARY_PATH="),
         ("sarif", '"runs"'),
         ("junit", "<failure"),
     ):

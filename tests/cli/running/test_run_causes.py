@@ -394,6 +394,33 @@ def test_the_other_formats_and_the_python_function(venv, tmp_path):
     assert gpuvet.run(["sh", "-c", '[ -z "$_GPUVET_FOR_PYTHON" ]'], gpu="A100").status == 0
 
 
+@pytest.mark.parametrize(
+    ("code", "heading", "cause"),
+    [
+        ("pass", None, None),
+        ("1 / 0", "the command ended with status 1", "the program's own code raised the error"),
+        ("import demo; 1 / 0", "the command ended with status 1", "own code raised the error"),
+        (None, "command not found", "command not found"),
+    ],
+)
+def test_each_format_fails_exactly_when_the_run_has_a_problem(venv, tmp_path, code, heading, cause):
+    command = [venv.python, "-B", "-c", code] if code else ["absent-program"]
+    texts = {}
+    for name in ("markdown", "html", "sarif", "junit"):
+        report = tmp_path / name
+        options = [*A100, "--format", name, "-o", report]
+        subprocess.run([GPUVET, "run", *options, *command], env=variables(tmp_path))
+        texts[name] = report.read_text()
+    failure = ElementTree.fromstring(texts["junit"]).find(".//failure")
+    levels = {alert["level"] for alert in json.loads(texts["sarif"])["runs"][0]["results"]}
+    assert (failure is not None, "error" in levels) == (bool(cause), bool(cause))
+    assert not any("no package in" in text for text in texts.values())  # demo uses a GPU
+    if cause:
+        assert cause in failure.get("message") and cause in texts["markdown"]
+        assert heading in texts["markdown"].splitlines()[0]
+        assert heading in texts["html"].partition("<h1>")[2].partition("</h1>")[0]
+
+
 @pytest.mark.parametrize("function", ["call", "attribute", "name", "wrapped", "module", "version"])
 def test_explain_gives_the_same_cause_for_the_pasted_traceback(venv, function):
     done = venv.run(f"import user; user.{function}()")
