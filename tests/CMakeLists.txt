@@ -32,7 +32,7 @@ set_tests_properties(test_fuzz_cases test_out_of_memory test_shrinking test_thre
                      PROPERTIES FIXTURES_REQUIRED seeds)
 
 # Inner functions, for the tests whose oracles are in Python.
-add_executable(probe probe.c)
+add_executable(probe support/probe.c)
 target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(probe PRIVATE gpuvet_static)
 

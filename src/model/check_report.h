@@ -8,7 +8,7 @@ typedef struct {
     Strings unused_waivers; // as they were given
     bool fails_on_jit;
     bool is_verbose;
-    bool is_prediction; // the input is a program that `gpuvet run` could try
+    bool is_prediction;  // the input is a program that `gpuvet run` could try
     const char *failure; // how the command of `gpuvet run` failed, as a heading; may be NULL
 } CheckReport;
 

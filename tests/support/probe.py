@@ -1,4 +1,4 @@
-"""Asks tests/probe.c about functions that have no command of their own."""
+"""Asks probe.c about functions that have no command of their own."""
 
 import subprocess
 from pathlib import Path
