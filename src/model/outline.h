@@ -29,8 +29,9 @@ enum {
 };
 
 // A STEP_TEST with one of these names holds if a module is, or is not, installed. Its words are the
-// module's name as a string, or a variable, or a function and "()". Any other name is a specifier
-// such as ">=2.1", which the version that the words lead to must meet.
+// module's name as a string, or a variable, or a function and "()". TEST_ABSENT may list several of
+// these, and holds if any does. Any other name is a specifier such as ">=2.1", which the version
+// that the words lead to must meet.
 #define TEST_FOUND "found"
 #define TEST_ABSENT "absent"
 

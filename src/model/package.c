@@ -17,6 +17,16 @@ const Profile *package_profile(const Package *package)
     return package && package->profile ? package->profile : &none;
 }
 
+const ToolRule *optional_compiler_of(const Package *package)
+{
+    const Profile *profile = package_profile(package);
+    EACH (rule, &profile->tools)
+        if (rule->compiler && rule->if_present && rule->need == NEED_ESSENTIAL &&
+            rule->install.count && !profile->uses_gpu)
+            return rule;
+    return NULL;
+}
+
 const char *package_label(Arena *arena, const Package *package)
 {
     const char *label = package->version

@@ -42,6 +42,8 @@ typedef struct {
 const char *installer_name(Installer installer);
 // An empty one for a package that has none, and for NULL.
 const Profile *package_profile(const Package *package);
+// The compiler without which the package works only on the CPU, as NVVM is for Numba. May be NULL.
+const ToolRule *optional_compiler_of(const Package *package);
 // "torch 2.5.1", or "torch 2.5.1 (from PYTHONPATH)"
 const char *package_label(Arena *arena, const Package *package);
 // "torch==2.5.1", as its installer takes it.

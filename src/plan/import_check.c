@@ -139,7 +139,7 @@ static bool is_excused(ImportWalk *walk, Suspect *suspect)
     if ((suspect->excused_by && map_get(&walk->seen, suspect->excused_by->path)) ||
         (suspect->excused_by = find_nearby_patch(walk, suspect)))
         return true;
-    if (++walk->wide_searches > MAX_WIDE_SEARCHES) {
+    if (++walk->wide_searches > MAX_WIDE_SEARCHES || !walk->resolver->lookups) {
         add_unread(walk, suspect->user);
         return true;
     }
@@ -262,6 +262,8 @@ static void check_entry(ImportWalk *walk, PythonModule *top, const char *name, N
     for (size_t i = first; i < walk->sources.count; i++)
         if (walk->sources.items[i]->outline->is_incomplete && !walk->sources.items[i]->is_unsaved)
             add_unread(walk, walk->sources.items[i]);
+    if (!walk->resolver->lookups) // past that limit, calls are not followed
+        add_unread(walk, top);
 }
 
 // The package's top module. NULL if another package shadows it.

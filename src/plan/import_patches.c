@@ -116,14 +116,16 @@ static bool enters_module(const PatchSearch *search, const Body *body, const Pyt
            !strings_contain(&step->words, "__name__");
 }
 
-// Whether the module defines an import hook for the name, as setuptools does for distutils.
+// Whether the module defines an import hook for the name, as setuptools does for distutils. A
+// prefix must match whole: wandb tests type names for "torch." in the file that has its hook.
 static bool hooks_module(const PatchSearch *search, const PythonModule *module)
 {
     const char *name = search->suspect->fault.module;
     EACH (string, &module->outline->finder_strings) {
         bool is_prefix = str_ends(*string, ".") || str_ends(*string, "_") || str_ends(*string, "*");
+        size_t length = strlen(*string) - str_ends(*string, "*");
         if (is_at_or_above(*string, name) ||
-            (is_prefix && strlen(*string) > 2 && strncmp(*string, name, strlen(*string) - 1) == 0))
+            (is_prefix && length > 1 && strncmp(*string, name, length) == 0))
             return true;
     }
     return false;

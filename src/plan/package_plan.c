@@ -49,6 +49,10 @@ static bool uses_gpu_from_python(const Draft *draft)
 {
     const PackageNode *node = draft->node;
     const Profile *profile = package_profile(node->package);
+    Planner *planner = draft->planner;
+    Places places = {planner->graph, &planner->uses->loader, planner->graph->cuda};
+    if (lacks_optional_compiler(&places, node))
+        return false;
     return profile->uses_gpu || finds_cuda_compiler(draft) ||
            (node->top_level_modules.count && requires_role(node, ROLE_DRIVER_BINDING)) ||
            (node->modules.count && opens_nvidia_library(&draft->import->actions)) ||

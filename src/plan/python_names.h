@@ -100,8 +100,8 @@ Callee method_or_inner_function(NameResolver *resolver, PythonModule *module, co
 
 Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *name);
 bool is_local_variable(const PythonFunction *function, const char *name);
-// The top-level module that a TEST_FOUND or TEST_ABSENT asks for, or NULL if that is not sure.
-const char *module_tested_by(NameResolver *resolver, PythonModule *module, const PythonStep *test);
+// The top-level module for which a TEST_FOUND or TEST_ABSENT is sure to hold, or NULL.
+const char *module_that_meets(NameResolver *resolver, PythonModule *module, const PythonStep *test);
 // The package whose `__version__` a test of a version reads. NULL unless there is exactly one.
 const PackageNode *package_tested_by(NameResolver *resolver, const Frame *frame,
                                      const PythonStep *test);

@@ -103,9 +103,40 @@ Callee resolve_callee(NameResolver *resolver, const Frame *frame, const char *na
     return callee;
 }
 
-const char *module_tested_by(NameResolver *resolver, PythonModule *module, const PythonStep *test)
+// A function's real body follows the stubs that @overload marks.
+static const PythonFunction *last_definition(NameResolver *resolver, Callee callee)
 {
-    const char *operand = test->words.items[0];
+    const PythonFunction *last = callee.function;
+    EACH (function, &callee.module->outline->functions)
+        if (function->scope == FUNCTION_PLAIN && str_equal(function->name, last->name))
+            last = function;
+    return module_function(resolver->graph->modules, callee.module, last);
+}
+
+// Whether the step is `return _is_package_available("torch")`, as many packages have it after
+// transformers. The helper may refuse an installed module too, so this shows only absence.
+static bool returns_helpers_probe(NameResolver *resolver, Definition function,
+                                  const PythonStep *step)
+{
+    if (!str_ends(function.name, "_available") || step->words.count != 2 ||
+        step->words.items[1][0] != LITERAL_MARK || strpbrk(step->words.items[1], "*.-"))
+        return false;
+    Callee helper = resolve_callee(resolver, &(Frame){function.module, .enters_any_package = true},
+                                   step->words.items[0]);
+    if (!helper.function || !helper.function->parameters.count)
+        return false;
+    EACH (call, &last_definition(resolver, helper)->steps)
+        if (call->kind == STEP_CALL && str_equal(last_part(call->name), "find_spec") &&
+            call->words.count == 1 &&
+            str_equal(call->words.items[0], helper.function->parameters.items[0]))
+            return true;
+    return false;
+}
+
+// `operand` is one of a test's words.
+static const char *module_of_operand(NameResolver *resolver, PythonModule *module,
+                                     const char *operand, bool is_call, bool wants_module)
+{
     if (*operand == LITERAL_MARK)
         return operand + 1;
     SCRATCH(scratch, resolver->graph->arena);
@@ -113,19 +144,37 @@ const char *module_tested_by(NameResolver *resolver, PythonModule *module, const
         define(resolver, scratch, &(Frame){module, .enters_any_package = true}, operand, 0);
     const NameBinding *binding =
         found.module ? module_binding(resolver, found.module, found.name) : NULL;
-    bool is_call = test->words.count > 1;
     if (!binding || binding->is_ambiguous || is_call != (binding->function != NULL))
         return NULL;
     const PythonSteps *steps =
         is_call ? &module_function(resolver->graph->modules, found.module, binding->function)->steps
                 : &found.module->outline->steps;
-    EACH (step, steps)
-        if (step->is_probe && step->reach == ANSWER_YES && step->words.count &&
-            (is_call ? step->kind == STEP_RETURN
-                     : str_equal(step->name, found.name) && !step->is_in_class))
+    EACH (step, steps) {
+        bool gives_value = is_call ? step->kind == STEP_RETURN
+                                   : str_equal(step->name, found.name) && !step->is_in_class;
+        if (gives_value && step->reach == ANSWER_YES && step->words.count &&
+            (step->is_probe ||
+             (is_call && !wants_module && returns_helpers_probe(resolver, found, step))))
             return may_be_rebound(resolver, found.module, found.name)
                        ? NULL
                        : step->words.items[step->words.count - 1] + 1;
+    }
+    return NULL;
+}
+
+const char *module_that_meets(NameResolver *resolver, PythonModule *module, const PythonStep *test)
+{
+    bool wants_module = str_equal(test->name, TEST_FOUND);
+    const Strings *words = &test->words;
+    for (size_t i = 0; i < words->count; i++) {
+        const char *operand = words->items[i];
+        bool is_call = i + 1 < words->count && str_equal(words->items[i + 1], "()");
+        i += is_call;
+        const char *name = module_of_operand(resolver, module, operand, is_call, wants_module);
+        if (name &&
+            look_up_top_module(resolver->graph->modules, name)->exists == answer_of(wants_module))
+            return name;
+    }
     return NULL;
 }
 

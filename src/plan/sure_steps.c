@@ -228,9 +228,9 @@ static bool test_holds(Lister *lister, const PythonStep *test, const PythonStep 
     }
     if (!wants_module && (step->kind != STEP_RAISE || lister->absent))
         return false;
-    const char *name = module_tested_by(lister->resolver, lister->frame.module, test);
+    const char *name = module_that_meets(lister->resolver, lister->frame.module, test);
     lister->absent = wants_module ? lister->absent : name;
-    return name && look_up_top_module(lister->finder, name)->exists == answer_of(wants_module);
+    return name;
 }
 
 static bool is_reached(Lister *lister, const PythonStep *step)

@@ -143,6 +143,16 @@ ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPo
     return kept;
 }
 
+bool lacks_optional_compiler(const Places *places, const PackageNode *node)
+{
+    const ToolRule *rule = optional_compiler_of(node->package);
+    if (!rule || is_installed(places->graph, rule->unless_installed) ||
+        places->graph->environment->is_partial)
+        return false;
+    Sought sought = seek_in_places(places, &rule->places, rule->variables_decide);
+    return sought.was_sought && !sought.path;
+}
+
 // NULL unless it links NVRTC and compiles with it.
 static const LoadedFile *nvrtc_called_by(const LoadedFile *file)
 {

@@ -37,6 +37,8 @@ ToolUses find_tools_of(const Places *places, const ToolRules *rules, const Entry
 // `only_its_own`, the tools that it leaves to other packages are not sought.
 ToolUses find_tools(const Places *places, const PackageNode *node, const EntryPoints *entries,
                     bool only_its_own);
+// Whether the compiler of optional_compiler_of() is absent, and no other package takes its place.
+bool lacks_optional_compiler(const Places *places, const PackageNode *node);
 // The NVRTC that a file of this entry calls, if there is one. `has_kernels`: the package has
 // kernels of its own, and so can do without compiling.
 ToolUses find_nvrtc_use(const Places *places, const EntryPoint *entry, bool has_kernels);

@@ -231,8 +231,27 @@ static PythonStep test_of_presence(Arena *arena, Tokens test, bool holds)
     return step;
 }
 
+// `not has_torch() or not has_torchaudio()`. Operands of any other form are left out.
+static PythonStep test_of_any_absence(Arena *arena, Tokens condition)
+{
+    PythonStep any = {0};
+    while (condition.begin < condition.end) {
+        Tokens operand = {condition.begin, find_outside_brackets(condition, "or")};
+        PythonStep test = installation_test(arena, operand, true, false);
+        if (str_equal(test.name, TEST_ABSENT)) {
+            any.name = TEST_ABSENT;
+            APPEND(arena, &any.words, &test.words);
+        }
+        condition.begin = operand.end + (operand.end < condition.end);
+    }
+    return any;
+}
+
 PythonStep installation_test(Arena *arena, Tokens condition, bool holds, bool is_in_function)
 {
+    if (holds && !is_in_function && find_outside_brackets(condition, "or") < condition.end &&
+        find_outside_brackets(condition, "if") == condition.end)
+        return test_of_any_absence(arena, condition);
     if (condition.begin < condition.end && token_is(condition.begin, "not") &&
         !has_branches(condition)) {
         condition.begin++;

@@ -1,6 +1,7 @@
 #include "rules/judge.h"
 
 #include "rules/amd_code.h"
+#include "rules/compilers.h"
 #include "rules/driver.h"
 #include "rules/lock.h"
 #include "rules/rules.h"
@@ -27,6 +28,24 @@ static Driver newest_driver_for(const ArchInfo *arch)
     return newest;
 }
 
+// Names a package, such as Numba, that could use a GPU if it had its CUDA compiler.
+static void add_absent_compiler(const RuleContext *context, const Inventory *inventory,
+                                Finding *finding)
+{
+    Arena *arena = context->arena;
+    EACH (package, &inventory->packages) {
+        const ToolRule *rule = optional_compiler_of(*package);
+        if (!rule || !context->arch)
+            continue;
+        finding->message = str_format(arena, "%s; %s could, but finds no %s", finding->message,
+                                      package_label(arena, *package), rule->name);
+        const Fix *install =
+            profile_install_fix(context, inventory->installer, &rule->install, (Version){0});
+        finding->fix = fix_or(arena, install, finding->fix);
+        return;
+    }
+}
+
 static void report_cpu_only(const RuleContext *context, const Inventory *inventory,
                             Outcome *outcome)
 {
@@ -37,10 +56,12 @@ static void report_cpu_only(const RuleContext *context, const Inventory *invento
                str_join(context->arena, &inventory->asked_for, " and "));
         return;
     }
-    report(context, outcome, RULE_NO_GPU_CODE, VERDICT_CPU_ONLY, file,
-           inventory->is_environment ? "no package in %s can use CUDA or ROCm"
-                                     : "%s holds no GPU code, and uses no GPU library",
-           inventory->input);
+    Finding *finding =
+        report(context, outcome, RULE_NO_GPU_CODE, VERDICT_CPU_ONLY, file,
+               inventory->is_environment ? "no package in %s can use CUDA or ROCm"
+                                         : "%s holds no GPU code, and uses no GPU library",
+               inventory->input);
+    add_absent_compiler(context, inventory, finding);
 }
 
 static void report_other_api(const RuleContext *context, const Inventory *inventory,

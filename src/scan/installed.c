@@ -76,10 +76,9 @@ static void register_record(Environment *environment, PackageRecord *record)
             record->package.ships_cuda_source = true;
             continue;
         }
-        if (str_ends(row->path, ".py")) {
-            bool is_package = str_equal(path_name(row->path), "__init__.py");
+        if (is_python_file(row->path)) {
             PUSH(arena, &record->package.python_paths,
-                 is_package ? path_folder(arena, row->path) : row->path);
+                 is_package_init(row->path) ? path_folder(arena, row->path) : row->path);
             continue;
         }
         Claim claim = {&record->package, row->hash, row->size,

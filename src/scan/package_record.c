@@ -15,11 +15,21 @@ bool is_cuda_source(const char *path)
     return str_ends(path, ".cu") || str_ends(path, ".cuh");
 }
 
+bool is_python_file(const char *path)
+{
+    return str_ends(path, ".py") || str_ends(path, ".pyc");
+}
+
+bool is_package_init(const char *path)
+{
+    return str_equal(path_name(path), "__init__.py") || str_equal(path_name(path), "__init__.pyc");
+}
+
 static bool may_be_loaded(const char *path)
 {
     const char *name = path_name(path);
-    if (str_ends(name, ".py"))
-        return name == path || str_equal(name, "__init__.py");
+    if (is_python_file(name))
+        return name == path || is_package_init(name);
     return strstr(name, ".so") || str_starts(path, "bin/") || strstr(path, "/bin/") ||
            str_ends(path, ".pth") || is_cuda_source(name);
 }

@@ -62,6 +62,9 @@ void package_record_read(Arena *arena, const Environment *environment, PackageRe
 // it.
 const char *without_data_folder(const char *path);
 bool is_cuda_source(const char *path);
+// These two take bytecode too, which is all that some packages ship.
+bool is_python_file(const char *path);
+bool is_package_init(const char *path);
 
 // site_files.c: finds the shared objects in an environment's site-packages and editable installs.
 

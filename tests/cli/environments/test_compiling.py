@@ -198,6 +198,15 @@ def test_numbas_own_target_with_the_systems_toolkit(env, tmp_path):
     assert "'numba-cuda[cu13]'" in found[2]["known-failure"]
 
 
+def test_numba_without_nvvm_works_only_on_the_cpu(env):
+    opens_driver = "import ctypes\ndef driver(): return ctypes.CDLL('libcuda.so.1')"
+    module = made_up.library(env.site / "numba/_helper.so", source="void PyInit__helper(void) {}")
+    env.record("numba", "0.68.1", env.text("numba/__init__.py", opens_driver), module)
+    result = env.check("--isolated", "--driver", "570")
+    assert outcome(result) == "cpu-only no-gpu-code"
+    assert "'numba-cuda[cu12]'" in errors(result)[0]["fix"]
+
+
 @pytest.mark.parametrize(("version", "fails"), [("0.14.0", 0), ("0.18.9", 1), ("0.19.5", 0)])
 def test_some_releases_of_deepspeed_need_nvcc_to_import(env, tmp_path, version, fails):
     env.record("deepspeed", version, env.text("deepspeed/__init__.py", ""))

@@ -1,0 +1,89 @@
+"""Imports that a weak clue could excuse or a limit could hide. The real import is the oracle."""
+
+import subprocess
+
+import pytest
+
+from command import errors
+from made_up_environment import RealEnvironment
+
+
+@pytest.fixture(scope="module")
+def env(tmp_path_factory):
+    return RealEnvironment(tmp_path_factory.mktemp("real") / "venv")
+
+
+HOOK = """import sys
+class Hook:
+    def find_spec(self, name, path, target=None): pass
+sys.meta_path.append(Hook())
+def is_tensor(name):
+    return name.startswith('gone.')
+"""
+CALL = "import base\nbase.f()"
+PROBES = """import importlib.util, typing
+@typing.overload
+def _is_available(name): ...
+def _is_available(name):
+    spec = importlib.util.find_spec(name)
+    return spec is not None
+def _is_named(name):
+    return bool(name)
+def is_os_available(): return _is_available('os')
+def is_gone_available(): return _is_available('gone')
+def is_name_available(): return _is_named('gone')
+def is_gone_wanted(): return not _is_available('gone')
+"""
+
+
+@pytest.mark.parametrize("module", ["gone", "gone_too"])
+def test_a_prefix_beside_an_import_hook_excuses_no_top_module(env, module):
+    env.install({"app/__init__.py": f"import base, {module}", "base/__init__.py": HOOK})
+    (finding,) = errors(env.check())
+    assert f"'{module}'" in env.raised()
+    assert f"imports {module}," in finding["message"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "not is_gone_available()",
+        "not is_os_available() or not is_gone_available()",
+        "len('') or not is_gone_available()",
+        "not is_os_available() or not is_name_available()",
+        "not is_gone_available() and len('') or len('')",
+        "not is_gone_available() or 1 if len('') else 0",
+        "not is_gone_wanted()",
+    ],
+)
+def test_a_package_that_refuses_to_start_without_another(env, test):
+    names = "is_os_available, is_gone_available, is_name_available, is_gone_wanted"
+    app = f"from base import {names}\nif {test}:\n    raise ImportError"
+    env.install({"app/__init__.py": app, "base/__init__.py": PROBES})
+    found = [finding["message"] for finding in errors(env.check())]
+    assert found == (["app 1.0 imports gone, which is not installed"] if env.raised() else [])
+
+
+def test_a_package_whose_record_lists_only_bytecode_is_unknown(env):
+    env.install({"base/__init__.py": "import gone"}, requires=())
+    subprocess.run([env.python, "-m", "compileall", "-qb", env.site / "base"], check=True)
+    (env.site / "base/__init__.py").unlink()
+    record = env.site / "base-2.0.dist-info/RECORD"
+    record.write_text(record.read_text().replace("__init__.py", "__init__.pyc"))
+    assert "gone" in env.raised("base")
+    result = env.check("--package", "base", "--package", "app")
+    assert (result["verdict"], result["findings"][0]["rule"]) == ("unknown", "python-unread")
+
+
+def test_calls_past_the_limit_on_lookups_are_not_a_pass(env):
+    # Each call takes nine lookups, as its name passes through eight modules.
+    files = {f"base/m{n}.py": f"from .m{n + 1} import g" for n in range(7)}
+    files |= {
+        f"app/m{n}.py": "from base.m0 import g\n" + ("g();" * 100 + "\n") * 1200 for n in "abcd"
+    }
+    files |= {"base/m7.py": "g = int", "base/__init__.py": "def f():\n    import gone"}
+    env.install(
+        files | {"app/__init__.py": "from . import ma, mb, mc, md, last", "app/last.py": CALL}
+    )
+    result = env.check()
+    assert (result["verdict"], result["findings"][0]["rule"]) == ("unknown", "python-unread")
