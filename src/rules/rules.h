@@ -66,7 +66,10 @@ void judge_imports(const RuleContext *context, const Inventory *inventory, Outco
 
 // unread.c
 
+// Leaves out the damaged files that something loads, since those are the loader's faults.
 void judge_unread_files(const RuleContext *context, const Inventory *inventory, Outcome *outcome);
+// Includes those files, for `inspect` and `diff`, which show no faults of the loader.
+void list_unread_files(const RuleContext *context, const Inventory *inventory, Outcome *outcome);
 // Call this after the waivers. If they waived the damage of every GPU file, it adds a finding and
 // returns true.
 bool judge_waived_damage(const RuleContext *context, const Inventory *inventory, Outcome *outcome);

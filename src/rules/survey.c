@@ -70,7 +70,7 @@ Inspection survey(Arena *arena, const KernelLookup *facts, const Inventory *inve
              judge(arena, &policy, loading, &any_driver, &(Gpu){.arch = arch->arch}));
     inspection.min_driver = lowest_driver(&inspection.gpus);
     Outcome unread = {0};
-    judge_unread_files(&(RuleContext){.arena = arena}, inventory, &unread);
+    list_unread_files(&(RuleContext){.arena = arena}, inventory, &unread);
     judge_archive_info(&(RuleContext){.arena = arena}, inventory, &unread);
     inspection.findings = unread.findings;
     if (!tells_gpus_apart(inventory)) {

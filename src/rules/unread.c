@@ -60,6 +60,8 @@ static void report_file(const RuleContext *context, const UnreadFile *file, Verd
         finding->cause = "packed";
         finding->fix = fix_advice(arena, "it was not judged; name it: gpuvet check %s",
                                   str_shell_word(arena, file->path));
+    } else if (file->is_unsaved) {
+        finding->fix = fix_advice(arena, "save the folder's facts again, with `gpuvet facts`");
     } else if (file->error->code == ERROR_UNSUPPORTED) {
         finding->cause = "unsupported";
         finding->fix = fix_nothing(
@@ -78,6 +80,14 @@ void judge_unread_files(const RuleContext *context, const Inventory *inventory, 
     EACH (file, &inventory->unread)
         if (!is_a_load_fault(inventory, file))
             report_file(context, file, effect_of(inventory, file), outcome);
+}
+
+void list_unread_files(const RuleContext *context, const Inventory *inventory, Outcome *outcome)
+{
+    judge_unread_files(context, inventory, outcome);
+    EACH (file, &inventory->unread)
+        if (!inventory->failure && is_a_load_fault(inventory, file))
+            report_file(context, file, VERDICT_FAILS, outcome);
 }
 
 static bool is_read(const EntryPoint *entry)

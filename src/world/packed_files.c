@@ -38,10 +38,9 @@ static void drop_from_unread(Arena *arena, Inventory *inventory)
 }
 
 // The reader's error without its leading path, since the finding names the file.
-static const Error *why_unread(Arena *arena, const Host *host, const UnreadFile *file,
-                               const Error *error)
+static const Error *why_unread(Arena *arena, const UnreadFile *file, const Error *error)
 {
-    if (outer_saved(arena, host, file->path)) // older facts list the archive without its contents
+    if (file->is_unsaved)
         return error_new(arena, ERROR_LIMIT, "was not read when these facts were saved");
     if (error->code == ERROR_UNKNOWN_KIND)
         return error_new(arena, ERROR_DAMAGED, "is not a zip file, as a package must be");
@@ -69,8 +68,8 @@ void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *optio
                 add_package(arena, file->name, &part, inventory);
                 continue;
             }
-            *file = (UnreadFile){file->path, file->name,
-                                 why_unread(arena, &inventory->world->host, file, error)};
+            *file = (UnreadFile){file->path, file->name, .is_unsaved = outer_saved(arena, &inventory->world->host, file->path)};
+            file->error = why_unread(arena, file, error);
         }
         PUSH(arena, &inventory->unread, *file);
     }

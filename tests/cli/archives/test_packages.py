@@ -140,6 +140,20 @@ def test_damaged_member_is_a_finding(tmp_path):
         assert outcome(check(path, "A100")) == "fails file-damaged"
 
 
+@pytest.mark.parametrize(
+    "init", ["from . import _C", "try:\n    from . import _C\nexcept ImportError:\n    pass"]
+)
+def test_inspect_and_diff_name_a_damaged_module(tmp_path, init):
+    module = made_up.library(tmp_path / "_C.so", "sm_80").read_bytes()
+    old, new = (
+        pack.wheel(tmp_path, "demo", {"demo/__init__.py": init, "demo/_C.abi3.so": data}, version)
+        for data, version in ((module, "1.0"), (module[:3000], "2.0"))
+    )
+    assert [finding["rule"] for finding in document("inspect", new)["findings"]] == ["file-damaged"]
+    compared = run("diff", old, new, "--gpu", "H100")
+    assert compared.returncode == 3 and "is cut short" in compared.stdout
+
+
 def test_what_is_left_to_others_is_no_failure(tmp_path):
     links = ["libtorch_cuda.so", "libcudart.so.12", "libown.so"]
     members = {

@@ -309,3 +309,4 @@ def test_facts_of_the_second_release_keep_their_verdicts(name, answers):
 
 def test_a_wheel_that_old_facts_only_name_is_no_pass():
     assert outcomes(STORED / "folder-with-wheel.json")[1] == "unknown"
+    assert "facts again" in run("check", STORED / "folder-with-wheel.json", "--gpu=A100").stdout
