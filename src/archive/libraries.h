@@ -9,6 +9,7 @@
 #include <zip.h>
 
 #include "base/error.h"
+#include "io/source.h"
 
 // clang-format off
 #define LIBARCHIVE_FUNCTIONS(F) \
@@ -57,3 +58,9 @@ typedef struct {
 // an allocation fails. `skip` may be NULL. Open it with read_open1().
 ArchiveReader archive_reader_create(Arena *arena, archive_read_callback *read,
                                     archive_skip_callback *skip, void *context);
+
+// zip_source.c
+
+// The zip file serves one thread, and lasts as long as `owner`. NULL if it cannot be opened, and
+// then `error` says why.
+zip_t *zip_open_source(Arena *owner, Source file, zip_error_t *error);

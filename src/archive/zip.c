@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "archive/compressed.h"
+#include "archive/libraries.h"
 #include "archive/readers.h"
 #include "archive/zip_member.h"
-#include "archive/zip_source.h"
 #include "base/budget.h"
 #include "io/workers.h"
 

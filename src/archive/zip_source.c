@@ -1,4 +1,5 @@
-#include "archive/zip_source.h"
+// Lets libzip read a Source, so that a zip file is opened once and read like any other.
+#include "archive/libraries.h"
 
 #include <errno.h>
 #include <string.h>

@@ -181,7 +181,7 @@ static bool imports(Arena *arena, const char *text, const char *module)
 const GpuImport *imported_framework(Arena *arena, const char *folder, const char **file)
 {
     enum { MAX_FOLDERS = 100, MAX_FILES = 300, MAX_BYTES = 1 << 20 };
-    // Each is installed as its makers say to do for a GPU.
+    // The requirement that each framework's makers give for a GPU install.
     static const GpuImport frameworks[] = {
         {"torch", "torch", NULL, true},
         {"jax", "jax", "cuda12", true},

@@ -31,7 +31,7 @@ bool lock_has_gpu_package(Arena *arena, const Lock *lock)
     SCRATCH(scratch, arena);
     LockedPackages packages = {0};
     if (listed_packages(scratch, lock, &(MarkerEnvironment){0}, &packages))
-        return true; // the error will come again, and be reported then
+        return true; // the full read meets this error too, and reports it
     EACH (package, &packages)
         if (!package->is_project && leads_to_gpu_code(package->name, &package->extras))
             return true;

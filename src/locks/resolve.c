@@ -38,7 +38,7 @@ typedef struct {
     Map slots, parsed;
     Slots order;         // in the order in which they were first wanted
     VEC(size_t *) trail; // each count that was raised, so that undo_to() can lower it
-    // No consistent set exists, so take what can be had and let the rules say why.
+    // Set when no consistent set exists. Any release is then taken, and the rules report the clash.
     bool is_lenient;
     size_t tries;
     const Error *error;

@@ -17,7 +17,7 @@ typedef struct {
     bool is_folder;
     bool is_packed, is_image; // an archive or image, opened only if the user names it
     bool is_package;          // a wheel, conda package or facts file, judged with its folder
-    bool is_unsaved; // a package that older facts list without its contents
+    bool is_unsaved;          // a package that older facts list without its contents
 } UnreadFile;
 
 typedef VEC(UnreadFile) UnreadFiles;

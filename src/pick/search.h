@@ -38,7 +38,7 @@ typedef struct {
     Verdict verdict;
     const char *reason; // NULL if nothing speaks against the stack
     const char *blamed; // the package whose file is at fault; may be NULL
-    const char *cause;  // the same for objections that differ only in versions
+    const char *cause;  // a key, shared by objections that differ only in versions
 } Objection;
 
 // One stack, and what speaks against it.

@@ -116,9 +116,9 @@ static Need most_needed_of_reached(const CallSearch *search, const CompilingModu
     return need;
 }
 
-// Where the top module imports nothing, as nvdiffrast's, users import its public children. Other
-// packages' children are extras. transformers compiles only for a few models, to which no import
-// leads, and gets NEED_UNSEEN.
+// How much the package needs a compiler, by the modules that its import reaches. If its top module
+// imports nothing, as in nvdiffrast, its public submodules count in full; otherwise they are
+// optional. transformers compiles only in a few models that no import reaches: NEED_UNSEEN.
 static Need need_of_compiler(CallSearch *search, const CompilingModules *modules)
 {
     PythonModules top = {0};

@@ -3,7 +3,7 @@
 
 void add_framework(FrameworkList *list, Arena *arena, const InstalledFramework *framework)
 {
-    list->capacity = list->count; // so that a copy of the list stays as it is
+    list->capacity = list->count; // force a copy, since other lists may share these items
     EACH (listed, list)
         if (*listed == framework)
             return;

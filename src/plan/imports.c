@@ -43,7 +43,8 @@ static Guard guard_of(Guard outer, const PythonStep *step, Answer reach)
                    outer.is_last_resort};
 }
 
-// Inside a `try`, an earlier step may have raised.
+// The guard for the steps that this one leads to. Inside a `try` they are not certain to run, since
+// an earlier one may raise.
 static Guard guard_inside(Guard guard)
 {
     return (Guard){guard.is_certain && !guard.catches, guard.catches, guard.is_last_resort};
@@ -251,7 +252,8 @@ bool names_own_file(const CallFilter *filter, const PythonStep *call)
     return false;
 }
 
-// The filter knows only the package's own helpers, so it does not hold in another package's code.
+// Whether the call cannot lead to a load. The filter lists only this package's functions, so it
+// rules out no call in another package's code.
 static bool is_filtered_out(Walker *walker, const Frame *frame, const PythonStep *call)
 {
     const CallFilter *filter = walker->filter;

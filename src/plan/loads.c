@@ -187,7 +187,7 @@ typedef struct {
     Action action;
     Actions actions;
     Map taken;    // the files that have an action
-    bool is_sure; // of the last of them
+    bool is_sure; // the last file taken is sure to be the one that the call opens
 } Load;
 
 static void take_files(Load *load, const CachedFiles *files, const char *literal, const char *top)

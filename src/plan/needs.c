@@ -217,7 +217,7 @@ void decide_needs(GpuUses *uses, Cpu cpu, const PackageNode *node, Requests *req
     mark_bound_libraries(uses, requests);
     mark_picked_by_gpu(uses, requests);
     mark_kernel_holders(uses, requests);
-    EACH (request, requests) // each program is run for itself
+    EACH (request, requests) // a program with kernels runs on its own, so it must work
         if (request->holds_kernels && is_run_as_program(request))
             request->need = NEED_ESSENTIAL;
     mark_main(uses, node, requests);

@@ -97,7 +97,7 @@ static Need need_of_failed(const Observation *seen, const RecordedLoad *load,
                            const CachedFile *file)
 {
     Arena *arena = seen->arena;
-    if (!file) { // asked for by its name alone
+    if (!file) { // the loader found no file for the name
         const char *name = load->files.items[0].name;
         bool is_absent =
             !strchr(name, '/') && !map_get(&seen->by_name, name) && !is_driver_library(name);
@@ -351,7 +351,7 @@ EntryPoints reconcile_entries(const Observation *seen, const EntryPoints *entrie
             continue;
         bool has_opened = entry->request->observed->outcome == LOAD_OPENED, is_predicted = false;
         if (!has_opened && !entry->faults.count)
-            continue; // the program only looked at it, or lacked only the driver
+            continue; // the program only probed for the file, or lacked only the driver
         EACH (predicted, &merged) {
             if (predicted->request->binary != entry->request->binary ||
                 predicted->request->is_whole_package || !entry->roots.count)

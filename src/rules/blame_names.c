@@ -170,12 +170,11 @@ Blame blame_lacking_name(const Raised *raised)
     if (!str_equal(exception->type, "AttributeError"))
         return (Blame){0};
     Blame blame = blame_attribute(raised, first);
+    // JAX and NumPy say that a name "was removed".
     if (blame.kind || !glob_matches("* @(was|has been) removed*", first) ||
         !(name = name_after(arena, first, "")))
         return blame;
-    blame = blame_by_frames(
-        // As JAX and NumPy say it.
-        raised, (Blame){BLAME_ABSENT_NAME, RULE_NAME_MISSING, .name = name});
+    blame = blame_by_frames(raised, (Blame){BLAME_ABSENT_NAME, RULE_NAME_MISSING, .name = name});
     blame.provider = blame.provider ? blame.provider : owner_of_module(raised->owners, name);
     return blame;
 }

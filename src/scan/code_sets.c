@@ -75,7 +75,7 @@ static void write_key(Text *key, const CodeSet *set)
     key->length = 0;
     EACH (form, &set->forms) {
         Modes modes = form->target.modes;
-        // The key takes 18 bits of each.
+        // The key holds the low 18 bits of each field.
         const uint32_t fields[] = {form->target.kind | arch_major(form->target.arch) << 4,
                                    form->target.arch,
                                    (uint8_t)form->target.suffix |

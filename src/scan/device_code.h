@@ -26,7 +26,7 @@ void scan_mark_linked(CodeScan *scan, Source bytes);
 const Error *scan_host_elf(CodeScan *scan, const Elf *elf, const ElfDynamic *dynamic);
 // Copies what `container` points at, which may be scratch memory.
 void scan_add_container(CodeScan *scan, const char *section, Container container);
-// `step` is the padding to expect, at most 4,096.
+// Skips the zeros that pad a section. `step` is the padding to expect, at most 4,096.
 Source scan_skip_zeros(Source bytes, size_t step);
 // A cubin, code object or PTX text with no container around it.
 void scan_add_bare(CodeScan *scan, const char *section, Source bytes, CodeForm form);

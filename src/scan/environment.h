@@ -45,13 +45,13 @@ typedef struct {
     const char *home;            // the folder of the Python behind a venv; may be NULL
     const char *python;          // "python3.12"; NULL if that is not known
     const char *module_platform; // "x86_64-linux-gnu", as in its modules' names; may be NULL
-    Strings site_folders;        // its own
+    Strings site_folders;        // not those of a base Python
     VEC(SearchFolder) search_path;
     Strings module_path; // the same, with the folders that .pth files add, as sys.path has them
     Strings hooks;       // the modules that .pth files import as Python starts
     EditableFolders editable_folders;
     Map future_links;        // a path -> its target, for links that are made as Python starts
-    bool has_unknown_folder; // a .pth file computes one for sys.path
+    bool has_unknown_folder; // a .pth file adds a computed folder to sys.path
     Installer installer;
     bool is_wheel;
     bool is_conda_package;  // a lone conda package, whose own record replaces the dist-info
@@ -65,7 +65,7 @@ typedef struct {
     SiteFiles site_files;
     Map site_file_at, package_by_key, folder_owners, real_folders;
     UnreadFiles unread;
-    const struct FileCache *files;              // set with its graph
+    const struct FileCache *files;              // set when the graph of packages is built
     const struct ModuleFinder *earlier_modules; // whose outlines may be reused; may be NULL
 } Environment;
 

@@ -96,7 +96,7 @@ typedef struct {
 
 typedef struct {
     Strings words;
-    uint32_t *buckets; // one more than there are words; NULL until it is built
+    uint32_t *buckets; // as many as the words, plus one; NULL until the table is built
     Chain *chains;
 } ExportTable;
 
@@ -142,8 +142,9 @@ static bool exports(const Symbols *symbols, const Import *import)
     return table_has(&((const SavedSymbols *)symbols)->usual, symbols, import);
 }
 
-// All of torch's exports are 10 MB, and only a wheel from outside the catalogue can want them.
-static bool exports_rarely(const Symbols *symbols, const Import *import)
+// Looks a symbol up in the full list of exports, which is unpacked at the first use. torch's is
+// 10 MB, and only a wheel from outside the catalogue can need it.
+static bool is_in_all_exports(const Symbols *symbols, const Import *import)
 {
     SavedSymbols *saved = (SavedSymbols *)symbols;
     if (!saved->all.buckets)
@@ -181,7 +182,7 @@ static const Error *read_symbols(Arena *arena, CachedFile *file)
     SavedSymbols *saved = NEW(arena, SavedSymbols);
     *saved = (SavedSymbols){{.version_needs = elf->version_needs,
                              .exports = exports,
-                             .exports_rarely = has_usual ? exports_rarely : NULL,
+                             .exports_rarely = has_usual ? is_in_all_exports : NULL,
                              .imports_nothing_rare = has_usual || elf->imports.part,
                              .export_names = export_names},
                             arena,

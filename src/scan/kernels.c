@@ -272,7 +272,7 @@ static bool entry_may_have_kernels(Arena *arena, Contents contents, const Entry 
             !read_kernel_names(scratch, contents, entry, true, &names) || names.count);
 }
 
-// Every entry counts: a unit may have kernels for some archs only.
+// Reads every entry of the set, since a source file may have kernels for only some archs.
 bool find_a_kernel(Arena *arena, const Binary *binary, const CodeSet *set)
 {
     SCRATCH(scratch, arena);

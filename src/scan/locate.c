@@ -128,7 +128,7 @@ bool environment_locate(Arena *arena, const Host *host, const char *path, Enviro
             take_prefix(environment, folder);
             if (!site_folder || strings_contain(&environment->site_folders, site_folder))
                 return true;
-            // the path is inside the prefix, but not part of the environment
+            // The path is inside the prefix, but not part of the environment
             *environment = (Environment){.arena = arena, .host = host};
             break;
         }

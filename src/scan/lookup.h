@@ -7,7 +7,7 @@
 const char *files_variable(const FileCache *files, const char *name);
 // Whether it has a value that is not empty. False for a NULL name.
 bool files_variable_is_set(const FileCache *files, const char *name);
-// These are as their namesakes in io/host.h.
+// Each of these does what its host_ counterpart in io/host.h does.
 bool files_has_file(Arena *arena, const FileCache *files, const char *path);
 bool files_has_folder(Arena *arena, const FileCache *files, const char *path);
 Strings files_list(Arena *arena, const FileCache *files, const char *folder, const char *glob);

@@ -197,7 +197,8 @@ Version cuda_headers_release(FileCache *files, const char *folder)
                                                                : (Version){0};
 }
 
-// The number after the last `test` that comes before the error. 0 if the check has been taken out.
+// A limit in host_config.h: the number after the last `test`, such as "__GNUC__ >", before the
+// text of its #error. 0 if a user has removed that check.
 static unsigned limit_in(const char *header, const char *test, const char *error)
 {
     const char *end = strstr(header, error), *last = NULL;

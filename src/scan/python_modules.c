@@ -68,14 +68,14 @@ const char *path_for_this_python(const Environment *environment, const char *pat
 // What a folder holds under one module name.
 typedef struct {
     const char *folder, *native, *source, *bytecode, *stub, *for_another_python;
-    bool is_link;          // the folder is one
+    bool is_link;          // `folder` is a symbolic link
     bool has_plain_source; // see PythonModule
 } Namesakes;
 
 typedef struct {
     Map names;        // -> Namesakes
-    const char *stub; // the first
-    bool is_unlisted; // it is there, and is closed or is a zip file
+    const char *stub; // the first .pyi file
+    bool is_unlisted; // the folder exists, but may not be read or is a zip file
 } Listing;
 
 // Python tries its own tag first, then the stable ABI's, and then a plain ".so".

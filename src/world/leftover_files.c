@@ -52,7 +52,7 @@ static Inventory files_of_package(const Prediction *prediction, const PackageNod
     EACH (binary, &files.binaries)
         (*binary)->package = node->package;
     EACH (file, &node->native_files)
-        if (!(*file)->error && !is_vendors_library(*file)) // which count only if they load
+        if (!(*file)->error && !is_vendors_library(*file)) // those count only if loaded
             PUSH(arena, &files.binaries, &(*file)->binary);
     return files;
 }

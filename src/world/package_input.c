@@ -13,8 +13,9 @@
 
 enum { MAX_WHEEL_FILE_BYTES = 1 << 20 };
 
-// Installers go by the tags in the file's name, which a release may have changed.
-static void read_promise(Arena *arena, Inventory *inventory)
+// Reads the wheel's tags. As installers do, it prefers those in the file's name to those in its
+// WHEEL file, since a publisher may have renamed the wheel.
+static void read_wheel_tags(Arena *arena, Inventory *inventory)
 {
     ArchiveInfo *archive_info = &inventory->archive_info;
     const char *text =
@@ -118,7 +119,7 @@ const Error *predict_package(Arena *arena, const ScanOptions *options, const Wor
     add_leftovers_of_archive(&prediction, package);
     mark_unread_dlls_unused(inventory);
     if (kind == ARCHIVE_KIND_WHEEL)
-        read_promise(arena, inventory);
+        read_wheel_tags(arena, inventory);
     list_requirements(arena, options, inventory);
     return NULL;
 }

@@ -64,11 +64,14 @@ void add_packed_files(Arena *arena, Arena *spool_owner, const ScanOptions *optio
                                             CPU_NONE, &world);
             error = error ? error : world_predict(arena, options, &world, &part);
             if (!error) {
-                add_packed_files(arena, spool_owner, options, &part); // of a saved folder
+                add_packed_files(arena, spool_owner, options,
+                                 &part); // a saved folder may hold more
                 add_package(arena, file->name, &part, inventory);
                 continue;
             }
-            *file = (UnreadFile){file->path, file->name, .is_unsaved = outer_saved(arena, &inventory->world->host, file->path)};
+            *file =
+                (UnreadFile){file->path, file->name,
+                             .is_unsaved = outer_saved(arena, &inventory->world->host, file->path)};
             file->error = why_unread(arena, file, error);
         }
         PUSH(arena, &inventory->unread, *file);

@@ -5,20 +5,21 @@
 
 // How much of a world is read.
 typedef struct {
-    const Host *host; // on which inputs are opened; a world has its own
+    const Host *host; // where inputs are opened; each world then has its own
     // If false, a file or plain folder is read alone, and a package with only its own libraries.
     bool follows_loader;
     bool lists_every_file;    // of an environment too, and not only what would load
     bool counts_every_file;   // every file with kernels counts, even if it is not sure to load
     bool is_isolated;         // CUDA's files outside the input are left out, but for the driver's
-    Strings packages;         // only these, and what they load; empty for no such bound
+    Strings packages;         // judge only these and what they load; empty for all
     const Profiles *profiles; // NULL for the built-in ones
-    const struct Run *run;    // whose record outranks what is predicted; may be NULL
-    // Of the world that this one is a fork of, whose files need no second reading. May be NULL.
+    const struct Run *run;    // a recorded run, which outranks predictions; may be NULL
+    // The prediction of the world that this one was forked from, so that its files are not read
+    // again. May be NULL.
     const Inventory *earlier;
 } ScanOptions;
 
-// An error names the world.
+// An error's message starts with the world's name.
 const Error *world_predict(Arena *arena, const ScanOptions *options, const World *world,
                            Inventory *inventory);
 

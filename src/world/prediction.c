@@ -89,7 +89,7 @@ bool read_environment(Prediction *prediction)
     prediction->inventory->installer = environment->installer;
     const char *python = environment->interpreter;
     const CachedFile *file = python ? file_cache_get(prediction->files, python) : NULL;
-    if (file && file->error) // a wrapper script, perhaps
+    if (file && file->error) // the interpreter may be a wrapper script
         environment->interpreter = NULL;
     prediction->graph = graph_create(environment, prediction->files);
     prediction->inventory->files = prediction->files;

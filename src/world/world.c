@@ -150,7 +150,7 @@ bool world_locate(Arena *arena, const World *world, const char *path, Environmen
     if (world->archive_info.kind == ARCHIVE_KIND_WHEEL)
         environment_take_as_wheel(environment);
     environment->is_conda_package = world->archive_info.kind == ARCHIVE_KIND_CONDA;
-    const char *noarch = path_join(arena, path, "site-packages"); // conda moves it as it installs
+    const char *noarch = path_join(arena, path, "site-packages"); // as a noarch package has it
     if (environment->is_conda_package && host_has_folder(arena, &world->host, noarch))
         add_site_folder(environment, noarch);
     return true;

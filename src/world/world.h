@@ -25,7 +25,7 @@ typedef struct World {
     Unknowns unknowns;
     VEC(WorldPackage) placed; // by world_install() and world_replace()
 
-    // Set only by world_empty(), whose world has no files from which to find them.
+    // Only world_empty() sets these two, since its world has no files that would tell them.
     const char *site_folder;
     Installer installer;
 } World;
