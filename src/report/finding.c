@@ -106,9 +106,13 @@ void put_findings(Json parent, const Findings *findings)
 
 const char *floor_cause(Arena *arena, const Floor *floor)
 {
-    if (floor->file && floor->reason)
-        return str_format(arena, "%s: %s", floor->file, floor->reason);
-    return floor->file ? floor->file : floor->reason;
+    if (!floor->file)
+        return floor->reason;
+    // A compiler is known by its whole path, which would take a line of its own.
+    static const char site[] = "/site-packages/";
+    const char *in_site = *floor->file == '/' ? strstr(floor->file, site) : NULL;
+    const char *file = in_site ? in_site + strlen(site) : floor->file;
+    return floor->reason ? str_format(arena, "%s: %s", file, floor->reason) : file;
 }
 
 void write_packages(Page *page, const PackageVerdicts *packages, size_t indent)

@@ -3,7 +3,7 @@
 import pytest
 
 import made_up
-from command import errors, outcome
+from command import errors, outcome, run
 from made_up import calls_source, getter_source
 from made_up_environment import runpath
 from made_up_modules import RUNTIME, add_module, only_error, verdicts, with_runtime
@@ -34,6 +34,12 @@ def test_tritons_ptxas_must_know_the_gpu(env, tmp_path):
     variables = {"TRITON_PTXAS_PATH": str(newer)}
     assert outcome(env.check(gpu="GB10", env=variables)) == "runs"
     assert outcome(env.check("--driver", "570", env=variables)) == "fails driver-too-old"
+
+
+def test_a_compiler_that_sets_the_lowest_driver_is_named_within_its_package(env):
+    add_triton(env)
+    words = run("check", env.prefix, "--gpu", "A100").stdout.split()
+    assert "(triton/backends/nvidia/bin/ptxas:" in words
 
 
 def test_a_compiler_under_plain_torch_is_only_a_warning(env):
