@@ -84,6 +84,13 @@ NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char
 Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
                            const PythonStep *definition, const char *name);
 
+// plan/added_folders.c
+
+// Whether a folder that the body adds to sys.path may hold that top-level module. `path` is what
+// flows into the folder's name.
+bool folder_may_hold(NameResolver *resolver, const Body *body, const Mentions *path,
+                     const char *module);
+
 // plan/import_patches.c
 
 // One of `modules` that may have supplied what the suspect needs, or NULL.

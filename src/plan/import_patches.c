@@ -166,13 +166,15 @@ static bool adds_folder_of_module(const PatchSearch *search, const Body *body,
     const PackageNode *owner = module_owner(search->resolver, body->module, &top);
     bool is_same_package = owner == module_owner(search->resolver, search->suspect->user, NULL);
     bool runs_at_import = !body->function || is_called_by_own_module(body);
-    if (body->module == search->suspect->user || (is_same_package && runs_at_import))
-        return true;
+    bool is_users_own =
+        body->module == search->suspect->user || (is_same_package && runs_at_import);
     if (!is_same_package && !runs_at_import)
         return false;
     if (top && body->module->path != top && holds_module(search, top))
         return true;
     Mentions mentions = mentions_of(search, body, &step->words);
+    if (is_users_own && folder_may_hold(search->resolver, body, &mentions, search->top))
+        return true;
     EACH (literal, &mentions.literals) {
         Strings parts = str_split(search->arena, *literal, "/.");
         EACH (folder, &finder->search_path)

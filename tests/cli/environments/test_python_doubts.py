@@ -1,9 +1,11 @@
 """Imports that a weak clue could excuse or a limit could hide. The real import is the oracle."""
 
 import subprocess
+import zipfile
 
 import pytest
 
+import made_up
 from command import errors
 from made_up_environment import RealEnvironment
 
@@ -62,6 +64,33 @@ def test_a_package_that_refuses_to_start_without_another(env, test):
     env.install({"app/__init__.py": app, "base/__init__.py": PROBES})
     found = [finding["message"] for finding in errors(env.check())]
     assert found == (["app 1.0 imports gone, which is not installed"] if env.raised() else [])
+
+
+HERE = "os.path.dirname(os.path.abspath(__file__))"
+
+
+@pytest.mark.parametrize("module", ["gone", "outer"])
+@pytest.mark.parametrize(
+    ("lines", "is_decided"),
+    [
+        (f"here = {HERE}\nsys.path.append(here)", True),
+        ("sys.path.insert(0, str(Path(__file__).resolve().parent.parent.parent))", True),
+        (f"sys.path.append(os.path.join({HERE}, '..', '..', 'more', 'lib'))", True),
+        (f"def f():\n    up = {HERE} + '/../../more/lib'\n    sys.path.append(up)\nf()", True),
+        (f"sys.path.append(os.path.join({HERE}, '../../more.zip'))", False),
+        (f"sys.path.append(os.path.join({HERE}, sys.prefix, 'elsewhere'))", False),
+        (f"def f(a): sys.path.append(os.path.join({HERE}, a))\nf('../../more/lib')", False),
+        ("sys.path.append('elsewhere')", False),
+    ],
+)
+def test_a_folder_on_the_path_excuses_only_what_it_may_hold(env, lines, is_decided, module):
+    app = f"import os, sys\nfrom pathlib import Path\n{lines}\nimport {module}"
+    env.install({"app/__init__.py": app})
+    for folder in (env.site.parent / "more/lib", env.prefix / "elsewhere"):
+        made_up.write(folder / "outer.py", "")
+    with zipfile.ZipFile(env.site.parent / "more.zip", "w") as archive:
+        archive.writestr("outer.py", "")
+    assert bool(errors(env.check())) == (is_decided and bool(env.raised()))
 
 
 def test_a_package_whose_record_lists_only_bytecode_is_unknown(env):
