@@ -2,6 +2,7 @@
 
 import pytest
 
+import made_up
 from command import errors, outcome
 from made_up_environment import Environment, rpath
 
@@ -140,3 +141,13 @@ def test_what_torch_leaves_loaded_for_an_extension(env, version, part, soname, v
     module = env.library("ops/_C.abi3.so", "sm_80", links=[soname])
     env.record("ops", "1", module, env.text("ops/__init__.py", "import torch\nfrom . import _C"))
     assert env.check("--isolated")["verdict"] == verdict
+
+
+def test_fbgemm_raises_again_if_its_library_cannot_load(env):
+    init = "import ctypes\nfor name in ['fbgemm_gpu_tbe_cache', 'fbgemm_gpu_py']:\n"
+    init += "    try: ctypes.CDLL(f'{name}.so')\n    except OSError:\n        if strict: raise"
+    folder = env.site / "fbgemm_gpu"
+    kernels = made_up.library(folder / "fbgemm_gpu_tbe_cache.so", "sm_80")
+    operators = made_up.library(folder / "fbgemm_gpu_py.so", links=["libgone.so"])
+    env.record("fbgemm_gpu", "1.9.0", env.text("fbgemm_gpu/__init__.py", init), kernels, operators)
+    assert outcome(env.check()) == "fails library-missing"
