@@ -192,8 +192,11 @@ static void check_cuda(const ConflictFinder *finder, const Enforced *rule, const
         return;
     conflict.wanted = version_text(finder->arena, binary_toolkit(conflict.file));
     // Within one major, a release that compares only the majors will do, as torchaudio 2.11.1 does.
+    // A framework with no local version is PyPI's, where paired releases share their CUDA.
     Strings mend = release_for_framework(finder->graph, finder->node, other->package, false);
-    if (mend.count && own.part[0] == other->package->build.cuda.part[0] &&
+    if (mend.count &&
+        (own.part[0] == other->package->build.cuda.part[0] ||
+         !strchr(other->package->version, '+')) &&
         python_version_satisfies(finder->node->package->version,
                                  mend.items[0] + strlen(finder->node->key)) == ANSWER_NO)
         conflict.mend = mend;

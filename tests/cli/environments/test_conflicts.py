@@ -198,6 +198,7 @@ def test_jax_before_0_4_29_opens_only_cudnn_8(env):
     ("pins", "gpu", "said"),
     [
         ("torch==2.16.0 torchaudio==2.11.0", "H100 --driver 595", "torchaudio==2.11.1"),
+        ("torch==2.9.1 torchaudio==2.11.0", "H100 --driver 595", "torchaudio==2.9.1"),
         ("torch==2.16.0 torchvision==0.23.0", "H100 --driver 595", "torchvision==0.29.2"),
         ("vllm==0.11.0", "H100 --driver 550", "FlashAttention 2"),
     ],
