@@ -197,6 +197,24 @@ static void run_import_call(Walker *walker, const Frame *frame, const PythonStep
     }
 }
 
+// The function, and everything but its arguments that bears on the actions of a call. A load seeks
+// its file in each package on the call stack.
+static const char *call_key(const Walker *walker, const char *function, const Frame *caller,
+                            Guard guard)
+{
+    Arena *scratch = walker->scratch;
+    Strings tops = {0};
+    for (const char *top; caller; caller = caller->caller)
+        if (module_owner(walker->resolver, caller->module, &top) && top)
+            strings_add_new(scratch, &tops, top);
+    return str_format(scratch, "%s %u %d%d%d%d%d %s", function, (unsigned)guard.catches,
+                      guard.is_certain, guard.is_last_resort, walker->is_secondary, walker->global,
+                      walker->lazy, str_join(scratch, &tops, ":"));
+}
+
+// A function that loads is walked again if another call may load more. Without that condition,
+// jax's discovery of plug-ins would be walked 200,000 times, once for each chain of calls that
+// reaches it.
 bool walk_function(Walker *walker, Callee callee, const Frame *caller, const PythonStep *call,
                    Guard guard)
 {
@@ -207,11 +225,22 @@ bool walk_function(Walker *walker, Callee callee, const Frame *caller, const Pyt
     if (!is_new(walker, &walker->functions, key, would_raise(guard)))
         return false;
     size_t before = walker->loading_calls;
-    run_steps(walker, &(Frame){callee.module, callee.function, call, caller},
-              &callee.function->steps, guard);
-    if (walker->loading_calls > before) // another call, with other arguments, may load more
-        map_put(walker->scratch, &walker->functions, key, NULL);
-    return walker->loading_calls > before;
+    bool varies = false;
+    if (map_get(&walker->settled, key) &&
+        map_get(&walker->settled, call_key(walker, key, caller, guard)))
+        walker->loading_calls++;
+    else
+        run_steps(walker,
+                  &(Frame){callee.module, callee.function, call, caller, .uses_arguments = &varies},
+                  &callee.function->steps, guard);
+    if (walker->loading_calls == before)
+        return false;
+    map_put(walker->scratch, &walker->functions, key, NULL);
+    if (!varies) {
+        map_add(walker->scratch, &walker->settled, key);
+        map_add(walker->scratch, &walker->settled, call_key(walker, key, caller, guard));
+    }
+    return true;
 }
 
 static void run_load(Walker *walker, const Frame *frame, const PythonStep *call, Guard guard)
@@ -238,6 +267,9 @@ static void set_flags(Walker *walker, const Frame *frame, const PythonStep *call
 {
     SCRATCH(scratch, walker->scratch);
     Mentions mentions = trace_words(scratch, walker->resolver, frame, &call->words);
+    for (const Frame *each = frame; each; each = each->caller) // the flags outlast these calls
+        if (each->uses_arguments)
+            *each->uses_arguments = true;
     EACH (name, &mentions.names) {
         walker->global |= str_ends(*name, "RTLD_GLOBAL");
         walker->lazy |= str_ends(*name, "RTLD_LAZY");

@@ -10,6 +10,7 @@ typedef struct Frame {
     const PythonStep *call;         // that started the frame; NULL if its arguments are not known
     const struct Frame *caller;
     bool enters_any_package; // names are followed into the packages that lead to no GPU too
+    bool *uses_arguments;    // trace_words() sets it on reaching a parameter; may be NULL
 } Frame;
 
 typedef struct {

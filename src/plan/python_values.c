@@ -214,6 +214,8 @@ static bool trace_local(Tracer *tracer, const Frame *frame, const char *name, in
     bool is_local = strings_contain(&frame->function->parameters, head) && !str_equal(head, "self");
     tracer->mentions.needs_arguments |= is_local && frame == tracer->outermost;
     tracer->mentions.needs_whole_argument |= is_local && frame == tracer->outermost && head == name;
+    if (is_local && frame->uses_arguments)
+        *frame->uses_arguments = true;
     if (is_local && frame->call)
         trace(tracer, frame->caller, &frame->call->words, depth + 1);
     EACH (step, &frame->function->steps) {

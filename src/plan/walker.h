@@ -25,7 +25,8 @@ typedef struct {
     ImportTrace trace;
     Map unguarded;
     Map functions, files, packages; // those that have been walked, and how surely
-    VEC(uint8_t) modules;           // the same by number: 0, or 1 + the sureness
+    Map settled;          // the calls that have loaded all that they can, whatever their arguments
+    VEC(uint8_t) modules; // the same by number: 0, or 1 + the sureness
     size_t steps, loading_calls;
     int depth;
     bool global, lazy; // as sys.setdlopenflags() has left them

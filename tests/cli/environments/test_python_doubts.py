@@ -104,6 +104,15 @@ def test_a_package_whose_record_lists_only_bytecode_is_unknown(env):
     assert (result["verdict"], result["findings"][0]["rule"]) == ("unknown", "python-unread")
 
 
+def test_a_load_that_many_chains_of_calls_reach_spends_no_limit(env):
+    app = "import importlib\ndef f0():\n    importlib.import_module('base')\n"
+    app += "".join(f"def f{n + 1}():\n    if not f0: f{n}(); f{n}()\n" for n in range(30))
+    env.install({"app/__init__.py": app + "f30()\ndef last():\n    import gone\nlast()"})
+    result = env.check()
+    assert "gone" in env.raised()
+    assert (result["verdict"], len(result["findings"])) == ("fails", 1)
+
+
 def test_calls_past_the_limit_on_lookups_are_not_a_pass(env):
     # Each call takes nine lookups, as its name passes through eight modules.
     files = {f"base/m{n}.py": f"from .m{n + 1} import g" for n in range(7)}
