@@ -341,8 +341,13 @@ static bool supplies_name(const PatchSearch *search, const Body *body, const Pyt
     }
     if (has_literal || str_equal(step->words.items[0], "self"))
         return false;
-    return may_be_provider(search, body, step->words.items[0]) ||
-           (body->function && is_called_with_module(search, body->function));
+    if (may_be_provider(search, body, step->words.items[0]))
+        return true;
+    // jax's options set attributes of a class, whatever names they are called with.
+    const NameBinding *target =
+        module_binding(search->resolver, body->module, step->words.items[0]);
+    return body->function && !(target && target->class) &&
+           is_called_with_module(search, body->function);
 }
 
 // Renames `path.insert` to `sys.path.insert`, after `from sys import path` or an alias of sys.

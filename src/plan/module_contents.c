@@ -1,6 +1,7 @@
 // Which names a module has, as far as its own source can tell.
 #include "base/text.h"
 #include "plan/import_check.h"
+#include "tables/tables.h"
 
 enum { MAX_KEYS = 64 }; // a longer list of words may have been cut short
 
@@ -300,15 +301,30 @@ static bool search_stars(NameSearch *search, PythonModule *module, bool are_like
     return false;
 }
 
+// Whether the names of a lazy package stand only in star imports for type checkers. diffusers puts
+// its imports under `if TYPE_CHECKING or DIFFUSERS_SLOW_IMPORT`.
+static bool lists_no_names(NameResolver *resolver, PythonModule *module)
+{
+    if (!module->outline->has_typing_block || !module->outline->spelled.count)
+        return false;
+    bool has_star = false;
+    EACH (step, &module->outline->steps) {
+        if (step->kind != STEP_IMPORT || step->reach == ANSWER_YES)
+            continue;
+        if (str_equal(step->member, "*"))
+            has_star = true;
+        else if (step->reach == ANSWER_NO || step->name[0] == '.')
+            return false;
+    }
+    return has_star || traits_of(resolver, module)->replaces_itself;
+}
+
 // A lazy package that lists no names may export those of any of its files, as transformers' models
 // do.
 static bool search_lazy_files(NameSearch *search, PythonModule *module)
 {
-    if (!module->outline->has_typing_block || !module->outline->spelled.count)
+    if (!lists_no_names(search->resolver, module))
         return false;
-    EACH (step, &module->outline->steps)
-        if (step->kind == STEP_IMPORT && step->reach == ANSWER_NO && !str_equal(step->member, "*"))
-            return false;
     PythonModules files = submodules_of(search->resolver->graph->modules, module);
     EACH (file, &files)
         if (search_module(search, *file))
@@ -368,12 +384,24 @@ bool may_get_name_unbound(NameResolver *resolver, PythonModule *module, const ch
     return false;
 }
 
+static bool is_known_to_be_dropped(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    const ModuleFinder *finder = resolver->graph->modules;
+    const PackageNode *owner = module_owner(resolver, module, NULL);
+    Version release = is_in_standard_library(finder, module) ? (Version)V2(3, finder->minor)
+                      : owner && owner->package->version ? version_parse(owner->package->version)
+                                                         : (Version){0};
+    return has_dropped_name(module_name(finder, module), release, name);
+}
+
 Answer module_has_name(NameResolver *resolver, PythonModule *module, const char *name)
 {
     const NameBinding *binding = module_binding(resolver, module, name);
     if (binding ? binding->may_run : binds(resolver, module, name))
         return ANSWER_YES;
-    return may_get_name_unbound(resolver, module, name) ? ANSWER_UNSURE : ANSWER_NO;
+    bool may_have = may_get_name_unbound(resolver, module, name) &&
+                    !is_known_to_be_dropped(resolver, module, name);
+    return may_have ? ANSWER_UNSURE : ANSWER_NO;
 }
 
 bool may_hide_submodule(NameResolver *resolver, PythonModule *package, const char *name)
@@ -443,6 +471,28 @@ static bool has_whole_body(NameResolver *resolver, PythonModule *module)
     return has_known_names(resolver, module) || (outline->packed && !outline->is_incomplete);
 }
 
+// Whether a name stands for an instance of a Python class, as `config` does in jax.
+static bool is_instance(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    enum { MAX_HOPS = 8 };
+    const NameBinding *binding = NULL;
+    for (int hops = 0; module && hops < MAX_HOPS && has_known_names(resolver, module); hops++) {
+        binding = module_binding(resolver, module, name);
+        if (!binding || binding->is_ambiguous || !binding->import || !binding->import->member)
+            break;
+        name = binding->import->member;
+        module = module_bound_by(resolver, module, binding->import);
+        binding = NULL;
+    }
+    const StepList *values =
+        binding && !binding->is_ambiguous ? module_values(resolver, module, name) : NULL;
+    if (!values || values->count != 1 || values->items[0]->words.count != 1)
+        return false;
+    const PythonStep *class =
+        dotted_value(resolver, module, values->items[0]->words.items[0]).class;
+    return class && !class->words.count; // with a base, it may be a module that enters itself
+}
+
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
     if (!has_whole_body(resolver, package))
@@ -455,7 +505,7 @@ bool may_make_submodule(NameResolver *resolver, PythonModule *package, const cha
     // Native code often enters its submodules in sys.modules, as PyO3's does. A stub lists them.
     const NameBinding *binding = module_binding(resolver, package, name);
     if (binding && (binding->is_defined || binding->import->reach != ANSWER_NO))
-        return true;
+        return !is_instance(resolver, package, name);
     EACH (star, star_imports(resolver, package)) {
         PythonModule *source = resolve_import(resolver, package, (*star)->name)->last;
         PythonModule *stub = source ? stub_of(resolver->graph->modules, source) : NULL;

@@ -67,6 +67,11 @@ bool amd_settings_apply(const char *override, const char *xnack, Gpu *gpu);
 // "HSA_OVERRIDE_GFX_VERSION=9.0.10"
 const char *override_setting(Arena *arena, Arch arch);
 
+// dropped_names.c: names that a module has dropped, where its source cannot show it.
+
+// `release` is that of the module's package, or of Python for a standard module.
+bool has_dropped_name(const char *module, Version release, const char *name);
+
 // standard_modules.c: the top-level modules of Python's standard library on Linux, by release.
 
 // `minor` is 12 for Python 3.12, or 0 if the release is not known.

@@ -11,7 +11,7 @@ import pytest
 
 import made_up
 from command import document, errors
-from made_up_environment import RealEnvironment
+from made_up_environment import Environment, RealEnvironment
 from python_oracle import relaid
 
 
@@ -125,6 +125,22 @@ FAILING = [
         "import sys\ndef f(n):\n  m = sys.modules[__name__]\n  getattr(m, n)",
     ),
     case("import base, os\nos.f = 1\nbase.f()", CALL),
+    case(
+        "from base import old",
+        "import typing\nif typing.TYPE_CHECKING: a = 1\n" + GETTER,
+        base__sub="old = 1",
+    ),
+    case(
+        "from base import Old",
+        "import os\n" + LAZY.replace("CHECKING", "CHECKING or os.getenv('SLOW_IMPORT')"),
+        base__sub="New = Old = 1",
+    ),
+    case(
+        "from base import old",
+        "from . import s",
+        base__s="class C: pass\ndef flag(name, help): setattr(C, name, 1)\nflag('a', 'base')",
+    ),
+    case("import base.config", "from .s import config", base__s="class C: pass\nconfig = C()"),
 ]
 WORKING = [
     case(TRY.format("import gone", "pass")),
@@ -468,6 +484,16 @@ def test_a_native_module_that_starts_by_importing_numpy(env):
     assert any("imports numpy" in item["message"] for item in errors(env.check()))
     env.text("numpy/__init__.py", "")
     assert not any("numpy" in item["message"] for item in errors(env.check()))
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("9.5.0", "runs"), ("10.0.0", "fails")])
+def test_the_table_tells_what_a_module_that_computes_names_has_dropped(tmp_path, version, verdict):
+    env = Environment(tmp_path / "venv")
+    image = env.text("PIL/Image.py", "import os\nglobals().update(vars(os))")
+    env.record("pillow", version, env.text("PIL/__init__.py", ""), image)
+    app = env.text("app/__init__.py", "from PIL import Image\nfrom . import _C\nA = Image.LINEAR")
+    env.record("app", "1", app, env.library("app/_C.abi3.so", "sm_80"), requires=["pillow"])
+    assert env.check()["verdict"] == verdict
 
 
 def test_a_native_module_may_add_its_classes_to_any_module_of_its_package(env):
