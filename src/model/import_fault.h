@@ -11,8 +11,12 @@ typedef enum {
     IMPORT_NO_NAME,      // `from module import name`
     IMPORT_NO_ATTRIBUTE, // `module.name`, where `module` may end in the name of a class
     IMPORT_RAISES,       // `module` raises the exception `name`, which may be empty
+    IMPORT_OLD_PROTOC,   // generated code calls `module.name`, which this protobuf refuses
     IMPORT_UNREAD,       // `module` is sure to run, and its source could not be read
 } ImportFaultKind;
+
+// Set to "python", this variable makes protobuf accept such code.
+#define PROTOBUF_BACKEND "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"
 
 typedef struct {
     ImportFaultKind kind;

@@ -406,9 +406,27 @@ static bool has_native_class(const PatchSearch *search, PythonModule *top)
     return false;
 }
 
+// An assignment's step keeps no key, so any variable that is set to "python" counts.
+static PythonModule *find_choice_of_protobuf_backend(NameResolver *resolver,
+                                                     const PythonModules *modules)
+{
+    SCRATCH(scratch, resolver->graph->arena);
+    const char *words[] = {"environ", "putenv"};
+    Bodies bodies = functions_that_mention(scratch, resolver->graph->modules, modules,
+                                           &(Strings){words, COUNT(words), COUNT(words)});
+    EACH (body, &bodies)
+        EACH (step, body->steps)
+            if (glob_matches("?(*.)@(environ?(.setdefault|.update)|putenv)", step->name) &&
+                strings_contain(&step->words, "\"python"))
+                return body->module;
+    return NULL;
+}
+
 PythonModule *find_patch(NameResolver *resolver, const Suspect *suspect,
                          const PythonModules *modules)
 {
+    if (suspect->fault.kind == IMPORT_OLD_PROTOC)
+        return find_choice_of_protobuf_backend(resolver, modules);
     SCRATCH(scratch, resolver->graph->arena);
     const char *module = suspect->fault.module;
     PatchSearch search = {scratch,

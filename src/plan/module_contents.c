@@ -54,12 +54,16 @@ static bool writes_globals(const Body *body, const PythonStep *step)
         return !only_looks_up(body, step);
     if (step->kind == STEP_USE || step->kind == STEP_IMPORT)
         return str_equal(step->member ? step->member : name, "global_enum");
+    if (!body->function && strstr(step->name, ".f_locals"))
+        return true;
     if (step->kind != STEP_CALL)
         return false;
     if (str_equal(step->name, "globals"))
         return true;
-    if (!body->function && (str_equal(name, "exec") || str_equal(name, "locals") ||
-                            (str_equal(name, "vars") && !step->words.count)))
+    bool is_exec = str_equal(name, "exec") ||
+                   (str_equal(name, "eval") && strings_contain(&step->words, "compile"));
+    if (!body->function &&
+        (is_exec || str_equal(name, "locals") || (str_equal(name, "vars") && !step->words.count)))
         return true;
     // A function that is given the module may fill it, as tvm-ffi's `init("ffi", __name__)` does.
     return is_given_module &&
@@ -117,8 +121,9 @@ static void note_traits(NameResolver *resolver, ModuleTraits *traits, const Body
 
 static const ModuleTraits *traits_of(NameResolver *resolver, PythonModule *module)
 {
-    static const char *words[] = {"globals",     "global", "__name__", "__path__", "meta_path",
-                                  "global_enum", "exec",   "locals",   "vars"};
+    static const char *words[] = {"globals",   "global",      "__name__", "__path__",
+                                  "meta_path", "global_enum", "exec",     "locals",
+                                  "vars",      "eval",        "f_locals"};
     Arena *arena = resolver->graph->arena;
     ModuleTraits *traits = map_get(&resolver->traits, module->path);
     if (traits)

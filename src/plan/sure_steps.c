@@ -3,6 +3,7 @@
 
 #include "base/python_packaging.h"
 #include "scan/installed.h"
+#include "scan/lookup.h"
 
 enum { MAX_NESTED_TESTS = 16 };
 
@@ -91,7 +92,7 @@ static bool was_tried(const Lister *lister, const PythonStep *step, const char *
     const PythonSteps *bodies[] = {&lister->frame.module->outline->steps, lister->body};
     EACH_ROW (body, bodies)
         EACH (other, *body)
-            if (other != step && other->kind == STEP_IMPORT &&
+            if ((*body != lister->body || other < step) && other->kind == STEP_IMPORT &&
                 other->catches & CATCHES_ABSENT_MODULE &&
                 (!lister->only_if ||
                  (str_equal(other->name, step->name) && str_equal(other->member, step->member))) &&
@@ -183,6 +184,25 @@ static void list_use(Lister *lister, const PythonStep *use)
             return;
         value = module_attribute(resolver, value.module, name);
     }
+}
+
+// protoc before 3.19 wrote calls of the descriptors' classes, which protobuf's upb backend refuses.
+static void list_old_protobuf_call(Lister *lister, const PythonStep *call)
+{
+    NameResolver *resolver = lister->resolver;
+    PythonModule *user = lister->frame.module;
+    if (!str_equal(call->name, "_descriptor.FieldDescriptor") &&
+        !str_equal(call->name, "_descriptor.EnumValueDescriptor"))
+        return;
+    PythonModule *provider = module_attribute(resolver, user, "_descriptor").module;
+    if (!provider ||
+        provider != resolve_import(resolver, user, "google.protobuf.descriptor")->last ||
+        !resolve_import(resolver, user, "google._upb._message")->last ||
+        str_equal(files_variable(resolver->graph->files, PROTOBUF_BACKEND), "python"))
+        return;
+    ImportFault fault = {IMPORT_OLD_PROTOC, module_name(lister->finder, provider)};
+    add_step(lister, (SureStep){.suspect = new_suspect(lister, call, fault, provider,
+                                                       last_part(call->name))});
 }
 
 // A method may be overridden, as those that only raise NotImplementedError are.
@@ -295,8 +315,10 @@ static void list_step(Lister *lister, const PythonStep *step)
         list_import(lister, step, step->name);
     if (step->kind == STEP_USE || (step->kind == STEP_CALL && lister->frame.function))
         list_use(lister, step);
-    if (step->kind == STEP_CALL)
+    if (step->kind == STEP_CALL) {
+        list_old_protobuf_call(lister, step);
         list_call(lister, step);
+    }
     if (step->kind == STEP_RAISE)
         list_raise(lister, step);
 }

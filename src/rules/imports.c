@@ -20,6 +20,9 @@ static const char *message_of(Arena *arena, const ImportFault *fault)
                           *fault->name ? fault->name : "an exception", fault->module,
                           fault->python ? ", under Python " : "",
                           fault->python ? fault->python : "");
+    if (fault->kind == IMPORT_OLD_PROTOC)
+        return str_format(arena, "%s has code from protoc 3.18 or older, which %s refuses", user,
+                          fault->provider ? package_label(arena, fault->provider) : "protobuf");
     const char *use = fault->kind == IMPORT_NO_MODULE
                           ? str_format(arena, "imports %s", fault->module)
                       : fault->kind == IMPORT_NO_NAME
@@ -42,6 +45,8 @@ static const char *symptom_of(Arena *arena, const ImportFault *fault)
     if (fault->kind == IMPORT_NO_NAME)
         return str_format(arena, "\"ImportError: cannot import name '%s' from '%s'\"", fault->name,
                           fault->module);
+    if (fault->kind == IMPORT_OLD_PROTOC)
+        return "\"TypeError: Descriptors cannot be created directly\"";
     return fault->kind == IMPORT_NO_ATTRIBUTE
                ? str_format(arena, "\"AttributeError: ... has no attribute '%s'\"", fault->name)
                : NULL;
@@ -72,6 +77,11 @@ static const Fix *fix_for_absent_package(Arena *arena, const ImportFault *fault)
 static const Fix *fix_of(Arena *arena, const ImportFault *fault)
 {
     const Package *user = fault->user, *provider = fault->provider;
+    if (fault->kind == IMPORT_OLD_PROTOC)
+        return fix_or(
+            arena,
+            fix_install_one(arena, provider ? provider->installer : INSTALLER_PIP, "protobuf<3.21"),
+            fix_set_variable(arena, PROTOBUF_BACKEND, "python"));
     if (fault->python && fault->name && user)
         return fix_or(arena, fix_move(arena, user, MOVE_EITHER_WAY, NULL),
                       fix_advice(arena, "use another release of Python"));
@@ -102,10 +112,11 @@ Finding *report_import_fault(const RuleContext *context, const ImportFault *faul
 {
     Arena *arena = context->arena;
     bool is_unread = fault->kind == IMPORT_UNREAD;
-    Rule rule = is_unread                      ? RULE_PYTHON_UNREAD
-                : fault->kind == IMPORT_RAISES ? RULE_IMPORT_RAISES
-                : fault->name                  ? RULE_NAME_MISSING
-                                               : RULE_MODULE_MISSING;
+    Rule rule = is_unread ? RULE_PYTHON_UNREAD
+                : fault->kind == IMPORT_RAISES || fault->kind == IMPORT_OLD_PROTOC
+                    ? RULE_IMPORT_RAISES
+                : fault->name ? RULE_NAME_MISSING
+                              : RULE_MODULE_MISSING;
     Verdict effect = (is_unread || fault->is_undecided) && fault->need == NEED_ESSENTIAL
                          ? VERDICT_UNKNOWN
                      : fault->need == NEED_ESSENTIAL ? VERDICT_FAILS

@@ -211,7 +211,8 @@ static const RuleText texts[RULE_COUNT] = {
         {"import-raises", PACKAGES, "a package is sure to raise an exception as it is imported",
          "The import reaches a `raise` or an exit with no handler, or syntax that this release of "
          "Python does not have. A release that only tells users of a new name does that, and so "
-         "does one that is written for another Python.",
+         "does one that is written for another Python. protobuf raises for code from an old "
+         "protoc.",
          "\"SyntaxError\", or the package's own message, at import",
          "read the line, and install another release of the package or of Python"},
     [RULE_PYTHON_UNREAD] =

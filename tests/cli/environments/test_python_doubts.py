@@ -66,6 +66,53 @@ def test_a_package_that_refuses_to_start_without_another(env, test):
     assert found == (["app 1.0 imports gone, which is not installed"] if env.raised() else [])
 
 
+def test_a_later_guarded_import_does_not_excuse_an_earlier_one(env):
+    env.install({"app/__init__.py": "import gone\ntry: import gone.sub\nexcept ImportError: pass"})
+    (finding,) = errors(env.check())
+    assert "'gone'" in env.raised()
+    assert "app/__init__.py:1" in str(finding["evidence"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval(compile('a = 1', '', 'exec'))",
+        "import sys\nsys._getframe().f_locals['a'] = 1",
+        "import inspect\ninspect.currentframe().f_locals.update(a=1)",
+    ],
+)
+def test_a_module_may_bind_names_through_its_own_frame(env, line):
+    env.install({"app/__init__.py": "from base import a", "base/__init__.py": line})
+    assert (env.raised(), errors(env.check())) == ("", [])
+
+
+OLD_PB2 = (
+    "from google.protobuf import descriptor as _descriptor\nX = [_descriptor.FieldDescriptor()]"
+)
+IMPLEMENTATION = "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"
+
+
+@pytest.mark.parametrize(
+    ("first", "variables", "has_upb", "fails"),
+    [
+        ("", {}, True, True),
+        ("", {}, False, False),
+        ("", {IMPLEMENTATION: "python"}, True, False),
+        (f"import os\nos.environ['{IMPLEMENTATION}'] = 'python'", {}, True, False),
+        (f"import os\nos.environ.setdefault('{IMPLEMENTATION}', 'python')", {}, True, False),
+    ],
+)
+def test_protobuf_refuses_the_output_of_an_old_protoc(env, first, variables, has_upb, fails):
+    """As descriptor.py and api_implementation.py have it. tests/real has the real import."""
+    env.install({"app/__init__.py": f"{first}\nfrom . import a_pb2", "app/a_pb2.py": OLD_PB2})
+    files = [env.text("google/protobuf/__init__.py", "")]
+    files += [env.text("google/protobuf/descriptor.py", "class FieldDescriptor: pass")]
+    files += [env.text("google/_upb/_message.py", "")] if has_upb else []
+    env.record("protobuf", "4.21.0", *files)
+    fixes = [finding["fix"] for finding in errors(env.check(env=variables))]
+    assert fixes == [f"export {IMPLEMENTATION}=python"] * fails
+
+
 HERE = "os.path.dirname(os.path.abspath(__file__))"
 
 
@@ -106,8 +153,11 @@ def test_a_package_whose_record_lists_only_bytecode_is_unknown(env):
 
 def test_a_load_that_many_chains_of_calls_reach_spends_no_limit(env):
     app = "import importlib\ndef f0():\n    importlib.import_module('base')\n"
-    app += "".join(f"def f{n + 1}():\n    if not f0: f{n}(); f{n}()\n" for n in range(30))
-    env.install({"app/__init__.py": app + "f30()\ndef last():\n    import gone\nlast()"})
+    app += "".join(f"def f{n + 1}():\n    if not f0: m.f{n}(); m.f{n}()\n" for n in range(30))
+    app += "import app.m as m\nf30()\ndef last():\n    import gone\nlast()"
+    env.install(
+        {"app/__init__.py": app, "app/m.py": "from .n import *", "app/n.py": "from app import *"}
+    )
     result = env.check()
     assert "gone" in env.raised()
     assert (result["verdict"], len(result["findings"])) == ("fails", 1)
