@@ -246,7 +246,7 @@ static bool may_compute(NameResolver *resolver, PythonModule *module, const char
 {
     if (!has_known_names(resolver, module))
         return module->kind != MODULE_NAMESPACE || module->stub ||
-               resolver->graph->environment->is_partial;
+               may_be_installed_unseen(resolver->graph->modules, module, name);
     const ModuleTraits *traits = traits_of(resolver, module);
     bool is_lazy = is_lazy_package(traits, module);
     if (map_get(&traits->global_names, name) || module->outline->is_incomplete ||

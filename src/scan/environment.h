@@ -56,7 +56,7 @@ typedef struct {
     bool is_wheel;
     bool is_conda_package;  // a lone conda package, whose own record replaces the dist-info
     bool is_partial;        // more packages may be installed than this environment shows
-    Strings absent_modules; // top-level modules that are known to be absent even so
+    Strings absent_modules; // dotted names of modules that are known to be absent even so
 
     VEC(Package *) packages;
     Map claims;          // path -> Claim, for shared objects and programs

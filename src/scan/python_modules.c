@@ -255,6 +255,15 @@ ModuleLookup look_up_module_in(ModuleFinder *finder, const Strings *folders, con
     return (ModuleLookup){ANSWER_NO};
 }
 
+bool may_be_installed_unseen(const ModuleFinder *finder, const PythonModule *namespace,
+                             const char *name)
+{
+    const Environment *environment = finder->environment;
+    if (namespace && environment->absent_modules.count)
+        name = str_format(environment->arena, "%s.%s", module_name(finder, namespace), name);
+    return environment->is_partial && !strings_contain(&environment->absent_modules, name);
+}
+
 static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name)
 {
     Strings standard = {&finder->standard_folder, finder->standard_folder != NULL, 1};
@@ -268,8 +277,7 @@ static ModuleLookup search_for_top_module(ModuleFinder *finder, const char *name
     if (find_module_in(finder, &standard, name))
         return (ModuleLookup){ANSWER_YES};
     if (is_standard == ANSWER_UNSURE || finder->environment->has_unknown_folder ||
-        (finder->environment->is_partial &&
-         !strings_contain(&finder->environment->absent_modules, name)))
+        may_be_installed_unseen(finder, NULL, name))
         return (ModuleLookup){ANSWER_UNSURE};
     return lookup;
 }

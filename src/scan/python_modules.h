@@ -49,6 +49,10 @@ typedef struct {
 
 ModuleFinder *module_finder_create(Environment *environment);
 const ModuleLookup *look_up_top_module(ModuleFinder *finder, const char *name);
+// Whether a package that the environment does not show may hold the module. `namespace` is NULL for
+// a top-level module.
+bool may_be_installed_unseen(const ModuleFinder *finder, const PythonModule *namespace,
+                             const char *name);
 ModuleLookup look_up_module_in(ModuleFinder *finder, const Strings *folders, const char *name);
 // These give NULL for a name that is not there.
 PythonModule *find_top_module(ModuleFinder *finder, const char *name);

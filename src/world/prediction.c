@@ -43,11 +43,11 @@ static void add_placed_packages(const World *world, Environment *environment)
     }
 }
 
-static bool is_supplier_placed(Arena *arena, const World *world, const ImportFault *fault)
+static bool is_supplier_placed(Arena *arena, const World *world, const ImportFault *fault,
+                               const char *module)
 {
-    const char *supplier =
-        fault->requirement ? fault->requirement : module_supplier(arena, fault->module);
-    const char *key = package_key(arena, supplier ? supplier : fault->module);
+    const char *supplier = fault->requirement ? fault->requirement : module_supplier(arena, module);
+    const char *key = package_key(arena, supplier ? supplier : module);
     EACH (placed, &world->placed)
         if (str_equal(package_key(arena, placed->name), key))
             return true;
@@ -59,9 +59,15 @@ static bool is_supplier_placed(Arena *arena, const World *world, const ImportFau
 static Strings modules_still_absent(Arena *arena, const World *world, const Inventory *earlier)
 {
     Strings modules = {0};
-    EACH (fault, &earlier->import_faults)
-        if (fault->kind == IMPORT_NO_MODULE && !is_supplier_placed(arena, world, fault))
-            PUSH(arena, &modules, fault->module);
+    EACH (fault, &earlier->import_faults) {
+        // `from google import protobuf` seeks a module too.
+        const char *module = fault->kind == IMPORT_NO_MODULE ? fault->module
+                             : fault->kind == IMPORT_NO_NAME && !fault->provider
+                                 ? str_format(arena, "%s.%s", fault->module, fault->name)
+                                 : NULL;
+        if (module && !is_supplier_placed(arena, world, fault, module))
+            PUSH(arena, &modules, module);
+    }
     return modules;
 }
 

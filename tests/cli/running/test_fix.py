@@ -234,9 +234,15 @@ def test_an_offline_plan_installs_a_package_for_each_absent_module(tmp_path):
     plan = document("fix", env.prefix, "--gpu", "A100")
     assert {name.lower() for name in changes(plan)} == {"numpy", "scipy", "pyyaml"}
 
-    add_module(env, "sm_80", init="import numpy, in_house_module")
-    plan = document("fix", env.prefix, "--gpu", "A100")
-    assert (list(changes(plan)), plan["proof"]) == (["numpy"], "none")
+    env.record("corp-logging", "1.0", env.text("corp/logging/__init__.py", ""))
+    for line in ("import in_house_module", "import corp.models", "from corp import models"):
+        add_module(env, "sm_80", init=f"import numpy\n{line}")
+        plan = document("fix", env.prefix, "--gpu", "A100")
+        assert (list(changes(plan)), plan["outcome"]) == (["numpy"], "no-plan"), line
+
+    env.record("google-auth", "1.0", env.text("google/auth/__init__.py", ""))
+    add_module(env, "sm_80", init="import numpy, google.protobuf")
+    assert set(changes(document("fix", env.prefix, "--gpu", "A100"))) == {"numpy", "protobuf"}
 
 
 def test_the_build_for_an_older_cuda_may_be_an_older_release(tmp_path):
