@@ -424,6 +424,17 @@ static void check_numpy(const ConflictFinder *finder)
         PUSH(finder->arena, finder->conflicts, worst);
 }
 
+void find_inherited_conflicts(const PackageGraph *graph, const PackageNode *node,
+                              const EntryPoints *entries, Conflicts *conflicts)
+{
+    EntryPoints modules = {0};
+    EACH (entry, entries)
+        if (entry->request->is_inherited && entry->request->need == NEED_ESSENTIAL &&
+            entry->request->binary->needs_numpy_1 && entry->request->binary->imports_numpy)
+            PUSH(graph->arena, &modules, *entry);
+    check_numpy(&(ConflictFinder){graph->arena, graph, node, &modules, conflicts});
+}
+
 void find_conflicts(const PackageGraph *graph, const PackageNode *node, const EntryPoints *entries,
                     Conflicts *conflicts)
 {

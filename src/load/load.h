@@ -35,6 +35,9 @@ void add_surroundings(const PackageGraph *graph, Loader *loader, bool only_their
 // Adds the package's disagreements with others. `entries` are its own, after loading.
 void find_conflicts(const PackageGraph *graph, const PackageNode *node, const EntryPoints *entries,
                     Conflicts *conflicts);
+// The same for the modules of other packages that this one is sure to import, such as pandas'.
+void find_inherited_conflicts(const PackageGraph *graph, const PackageNode *node,
+                              const EntryPoints *entries, Conflicts *conflicts);
 
 // remedy.c
 

@@ -65,10 +65,12 @@ static void add_to_package(Places places, bool only_their_own, const EntryPoints
         places.cuda = node->package->build.cuda.count ? node->package->build.cuda : places.cuda;
         if (whole->request->uses_gpu)
             whole->tools = decided_tools(&places, find_tools(&places, node, &own, only_their_own));
-        if (only_their_own)
+        if (only_their_own) {
             whole->conflicts.count = 0;
-        else
+        } else {
             find_conflicts(graph, node, &own, &whole->conflicts);
+            find_inherited_conflicts(graph, node, entries, &whole->conflicts);
+        }
     }
     bool has_kernels = has_own_kernels(&own) || serves_package_with_kernels(node);
     EACH (entry, entries) {

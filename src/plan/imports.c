@@ -157,9 +157,30 @@ static const ImportChain *import_name(Walker *walker, const Frame *frame, const 
     return chain;
 }
 
+// cv2 puts its folder on sys.path, takes itself out of sys.modules and imports its name again, to
+// get its native module.
+static void import_native_twin(Walker *walker, const Frame *frame, const PythonStep *step,
+                               const char *name, Guard guard)
+{
+    PythonModule *twin = find_module_in(walker->graph->modules, &frame->module->folders, name);
+    if (twin && twin->kind == MODULE_NATIVE)
+        import_module(walker, frame, step, twin, guard);
+}
+
+static bool changes_sys_path(const PythonFunction *function)
+{
+    EACH (step, &function->steps)
+        if (changes_list(step, "sys.path"))
+            return true;
+    return false;
+}
+
 static void run_import(Walker *walker, const Frame *frame, const PythonStep *step, Guard guard)
 {
     const ImportChain *chain = import_name(walker, frame, step, step->name, guard);
+    if (chain->last == frame->module && !step->member && frame->function &&
+        changes_sys_path(frame->function))
+        import_native_twin(walker, frame, step, step->name, guard);
     PythonModule *module = chain->last, *member = imported_submodule(walker->resolver, chain, step);
     if (!member)
         return;
@@ -177,12 +198,8 @@ static void run_import_call(Walker *walker, const Frame *frame, const PythonStep
     const char *spelled = module_named_by_call(walker->resolver, frame, call);
     const PythonModule *module =
         spelled ? import_name(walker, frame, call, spelled, guard)->last : NULL;
-    // cv2 takes itself out of sys.modules and imports its name again, to get its native module.
-    PythonModule *twin = module == frame->module
-                             ? find_module_in(walker->graph->modules, &module->folders, spelled)
-                             : NULL;
-    if (twin && twin->kind == MODULE_NATIVE)
-        import_module(walker, frame, call, twin, guard);
+    if (module == frame->module)
+        import_native_twin(walker, frame, call, spelled, guard);
     if (module)
         return;
     SCRATCH(scratch, walker->scratch);

@@ -103,7 +103,9 @@ static void report_conflict(const RuleContext *context, const EntryPoint *entry,
                conflict->kind == CONFLICT_NO_VARIANT ? RULE_NO_VARIANT : RULE_PACKAGE_MISMATCH,
                conflict->is_undecided ? VERDICT_UNKNOWN : VERDICT_FAILS,
                conflict->file ? conflict->file : entry->request->binary, "%s", "");
-    describe(context, entry->request->package, conflict, finding);
+    bool is_of_file = conflict->kind == CONFLICT_NUMPY && conflict->file->package;
+    describe(context, is_of_file ? conflict->file->package : entry->request->package, conflict,
+             finding);
     if (conflict->is_undecided)
         add_evidence(context, finding, "why",
                      "C++ types change between minor releases, which can crash the import although "

@@ -86,7 +86,6 @@ static const Error *open_host_elf(Arena *arena, Source bytes, Elf *elf, ElfDynam
 // module's import.
 static void read_numpy_use(Arena *arena, const Elf *elf, const ElfSymbols *symbols, Binary *binary)
 {
-    enum { MAX_SEARCHED_BYTES = 16 << 20 };
     static const Needle needles[] = {NEEDLE("compiled against ABI version"), NEEDLE("numpy._core"),
                                      NEEDLE("multiarray failed to import")};
     bool takes_capsule = false;
@@ -95,7 +94,7 @@ static void read_numpy_use(Arena *arena, const Elf *elf, const ElfSymbols *symbo
             symbol->st_shndx == SHN_UNDEF &&
             str_equal(elf_string(symbols->names, symbol->st_name), "PyCapsule_GetPointer");
     const ElfSection *data = takes_capsule ? elf_section_named(elf, ".rodata") : NULL;
-    if (!data || data->bytes.size > MAX_SEARCHED_BYTES)
+    if (!data)
         return;
     bool found[COUNT(needles)] = {0};
     Search search = search_begin(arena, data->bytes, needles, COUNT(needles));

@@ -128,6 +128,24 @@ def test_a_module_built_for_numpy_1(env, numpy, core, expected):
     assert outcome(env.check()) == expected
 
 
+@pytest.mark.parametrize(
+    ("line", "fails"),
+    [("import frames", True), ("try: import frames\nexcept Exception: pass", False)],
+)
+def test_an_imported_package_that_is_built_for_numpy_1(env, line, fails):
+    source = 'const char *a = "compiled against ABI version", *b = "multiarray failed to import";'
+    source += (
+        "int PyCapsule_GetPointer(void); int PyInit__C(void) { return PyCapsule_GetPointer(); }"
+    )
+    source += '__asm__(".weak PyCapsule_GetPointer");'
+    module = env.library("frames/_C.abi3.so", source=source)
+    env.record("frames", "1.0", module, env.text("frames/__init__.py", "from . import _C"))
+    env.record("numpy", "2.1", env.text("numpy/__init__.py", ""))
+    add_module(env, "sm_80", init=f"from . import _C\n{line}")
+    messages = [finding["message"] for finding in errors(env.check("--package", "demo"))]
+    assert messages == ["frames 1.0 is built for NumPy 1, and numpy 2.1 is installed"] * fails
+
+
 def test_a_package_with_no_file_for_this_torch(env):
     add_small_torch(env)
     env.text("graphs/__init__.py", "torch.classes.load_library(find(f'libgraphs_pytorch_{v}.so'))")

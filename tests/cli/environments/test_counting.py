@@ -232,6 +232,11 @@ start()"""
     [
         ("import image", "from . import image", "fails symbol-missing"),
         ("import image", REIMPORTS, "fails symbol-missing"),
+        (
+            "import image",
+            REIMPORTS.replace("importlib.import_module('image')", "import image"),
+            "fails symbol-missing",
+        ),
         ("import helper", "from . import image", "fails symbol-missing"),
         ("import image.image", "", "fails symbol-missing"),
         ("import image", "", "runs"),
