@@ -178,7 +178,7 @@ static bool changes_sys_path(const PythonFunction *function)
 static void run_import(Walker *walker, const Frame *frame, const PythonStep *step, Guard guard)
 {
     const ImportChain *chain = import_name(walker, frame, step, step->name, guard);
-    if (chain->last == frame->module && !step->member && frame->function &&
+    if (chain->last && chain->last == frame->module && !step->member && frame->function &&
         changes_sys_path(frame->function))
         import_native_twin(walker, frame, step, step->name, guard);
     PythonModule *module = chain->last, *member = imported_submodule(walker->resolver, chain, step);
@@ -198,7 +198,7 @@ static void run_import_call(Walker *walker, const Frame *frame, const PythonStep
     const char *spelled = module_named_by_call(walker->resolver, frame, call);
     const PythonModule *module =
         spelled ? import_name(walker, frame, call, spelled, guard)->last : NULL;
-    if (module == frame->module)
+    if (module && module == frame->module)
         import_native_twin(walker, frame, call, spelled, guard);
     if (module)
         return;

@@ -103,7 +103,7 @@ static void report_conflict(const RuleContext *context, const EntryPoint *entry,
                conflict->kind == CONFLICT_NO_VARIANT ? RULE_NO_VARIANT : RULE_PACKAGE_MISMATCH,
                conflict->is_undecided ? VERDICT_UNKNOWN : VERDICT_FAILS,
                conflict->file ? conflict->file : entry->request->binary, "%s", "");
-    bool is_of_file = conflict->kind == CONFLICT_NUMPY && conflict->file->package;
+    bool is_of_file = conflict->kind == CONFLICT_NUMPY && conflict->file && conflict->file->package;
     describe(context, is_of_file ? conflict->file->package : entry->request->package, conflict,
              finding);
     if (conflict->is_undecided)
