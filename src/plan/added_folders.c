@@ -6,8 +6,11 @@
 
 enum { MAX_FOLDERS = 256 };
 
-static bool is_path_function(const char *name)
+// yolov5 spells its own folder again with os.path.relpath(ROOT, Path.cwd()).
+static bool is_path_function(const char *name, const Strings *names)
 {
+    if (str_equal(name, "os.path.relpath") || str_equal(name, "Path.cwd"))
+        return strings_contain(names, "os.path.relpath");
     return safe_fnmatch("@(dirname|abspath|realpath|normpath|split|join|fspath|Path|str)",
                         last_part(name), FNM_EXTMATCH) == 0;
 }
@@ -20,7 +23,7 @@ static bool is_relative_to_file(Arena *arena, NameResolver *resolver, const Body
         const char *head = first_part(arena, *name);
         bool is_traced = module_values(resolver, body->module, head) ||
                          (body->function && is_local_variable(body->function, head));
-        if (!is_traced && !is_path_function(*name) && !str_equal(*name, "__file__"))
+        if (!is_traced && !is_path_function(*name, &path->names) && !str_equal(*name, "__file__"))
             return false;
     }
     return !path->needs_arguments && strings_contain(&path->names, "__file__");

@@ -127,6 +127,8 @@ HERE = "os.path.dirname(os.path.abspath(__file__))"
         (f"sys.path.append(os.path.join({HERE}, '../../more.zip'))", False),
         (f"sys.path.append(os.path.join({HERE}, sys.prefix, 'elsewhere'))", False),
         (f"def f(a): sys.path.append(os.path.join({HERE}, a))\nf('../../more/lib')", False),
+        (f"a = {HERE}\nsys.path.append(a)\na = os.path.relpath(a, Path.cwd())", True),
+        (f"sys.path.append(os.path.join({HERE}, Path.cwd(), 'elsewhere'))", False),
         ("sys.path.append('elsewhere')", False),
     ],
 )
