@@ -64,8 +64,13 @@ static bool breaks_requirement(Arena *arena, const ImportFault *fault)
 // anyone may have registered that name on PyPI.
 static const Fix *fix_for_absent_package(Arena *arena, const ImportFault *fault)
 {
-    const char *supplier =
-        fault->requirement ? fault->requirement : module_supplier(arena, fault->module);
+    const char *supplier = module_supplier(arena, fault->module);
+    // The table's bound holds too: later releases of setuptools have no pkg_resources.
+    const char *bound = supplier ? strchr(supplier, '<') : NULL;
+    if (fault->requirement)
+        supplier =
+            str_format(arena, "%s%s%s", fault->requirement,
+                       bound && strpbrk(fault->requirement, "<>=") ? "," : "", bound ? bound : "");
     if (supplier)
         return fix_install_one(arena, fault->user ? fault->user->installer : INSTALLER_PIP,
                                supplier);

@@ -1,5 +1,6 @@
 """Imports that a weak clue could excuse or a limit could hide. The real import is the oracle."""
 
+import re
 import subprocess
 import zipfile
 
@@ -64,6 +65,15 @@ def test_a_package_that_refuses_to_start_without_another(env, test):
     env.install({"app/__init__.py": app, "base/__init__.py": PROBES})
     found = [finding["message"] for finding in errors(env.check())]
     assert found == (["app 1.0 imports gone, which is not installed"] if env.raised() else [])
+
+
+@pytest.mark.parametrize("requirement", ["setuptools>=65", "setuptools"])
+def test_a_requirement_does_not_undo_the_bound_that_a_module_needs(env, requirement):
+    env.install({"app/__init__.py": "import pkg_resources"}, requires=[requirement])
+    env.record("setuptools", "84.0", env.text("setuptools/__init__.py", ""))
+    (finding,) = errors(env.check())
+    assert "pkg_resources" in env.raised()
+    assert re.search(r"setuptools(==80\.|\S*<81)", finding["fix"])
 
 
 def test_a_later_guarded_import_does_not_excuse_an_earlier_one(env):
