@@ -103,3 +103,23 @@ Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
                class_may_have(resolver, (NamedValue){module, definition}, name, &hops);
     return may ? ANSWER_UNSURE : ANSWER_NO;
 }
+
+bool is_instance(NameResolver *resolver, PythonModule *module, const char *name)
+{
+    const NameBinding *binding = NULL;
+    for (int hops = 0; module && hops < MAX_HOPS && has_known_names(resolver, module); hops++) {
+        binding = module_binding(resolver, module, name);
+        if (!binding || binding->is_ambiguous || !binding->import || !binding->import->member)
+            break;
+        name = binding->import->member;
+        module = module_bound_by(resolver, module, binding->import);
+        binding = NULL;
+    }
+    const StepList *values =
+        binding && !binding->is_ambiguous ? module_values(resolver, module, name) : NULL;
+    if (!values || values->count != 1 || values->items[0]->words.count != 1)
+        return false;
+    const PythonStep *class =
+        dotted_value(resolver, module, values->items[0]->words.items[0]).class;
+    return class && !class->words.count; // with a base, it may be a module that enters itself
+}

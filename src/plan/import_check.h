@@ -80,6 +80,8 @@ typedef struct {
 NamedValue module_attribute(NameResolver *resolver, PythonModule *module, const char *name);
 // The same for a dotted name.
 NamedValue dotted_value(NameResolver *resolver, PythonModule *module, const char *name);
+// Whether a name stands for an instance of a Python class, as `config` does in jax.
+bool is_instance(NameResolver *resolver, PythonModule *module, const char *name);
 // `definition` is the step of a class in that module.
 Answer class_has_attribute(NameResolver *resolver, PythonModule *module,
                            const PythonStep *definition, const char *name);

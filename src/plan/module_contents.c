@@ -476,28 +476,6 @@ static bool has_whole_body(NameResolver *resolver, PythonModule *module)
     return has_known_names(resolver, module) || (outline->packed && !outline->is_incomplete);
 }
 
-// Whether a name stands for an instance of a Python class, as `config` does in jax.
-static bool is_instance(NameResolver *resolver, PythonModule *module, const char *name)
-{
-    enum { MAX_HOPS = 8 };
-    const NameBinding *binding = NULL;
-    for (int hops = 0; module && hops < MAX_HOPS && has_known_names(resolver, module); hops++) {
-        binding = module_binding(resolver, module, name);
-        if (!binding || binding->is_ambiguous || !binding->import || !binding->import->member)
-            break;
-        name = binding->import->member;
-        module = module_bound_by(resolver, module, binding->import);
-        binding = NULL;
-    }
-    const StepList *values =
-        binding && !binding->is_ambiguous ? module_values(resolver, module, name) : NULL;
-    if (!values || values->count != 1 || values->items[0]->words.count != 1)
-        return false;
-    const PythonStep *class =
-        dotted_value(resolver, module, values->items[0]->words.items[0]).class;
-    return class && !class->words.count; // with a base, it may be a module that enters itself
-}
-
 bool may_make_submodule(NameResolver *resolver, PythonModule *package, const char *name)
 {
     if (!has_whole_body(resolver, package))

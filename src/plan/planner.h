@@ -35,14 +35,20 @@ Requests request_loose_files(Arena *arena, const Inventory *inventory, LoosePlac
 void plan_loose_files(Planner *planner, const Inventory *inventory, const char *top,
                       const Requests *requests, Plan *plan);
 
-// Whether a venv only sees the package among the system's, as it sees Debian's apt_pkg.
-bool belongs_to_system(const PackageGraph *graph, const PackageNode *node);
 // The packages in scope. This surveys their libraries, on all cores.
 PackageNodes read_packages(Planner *planner, const Scope *scope);
 // `nodes` come from read_packages(). `cpu_builds` gets the CPU-only builds among the packages that
 // are judged.
 void plan_environment(Planner *planner, const Scope *scope, PackageNodes nodes, Plan *plan,
                       Packages *cpu_builds);
+
+// scope.c
+
+PackageNodes nodes_in_scope(const Planner *planner, const Scope *scope);
+// Those of `nodes` that the user is taken to have asked for.
+PackageNodes roots_among(Arena *arena, const PackageNodes *nodes);
+// Whether a venv only sees the package among the system's, as it sees Debian's apt_pkg.
+bool belongs_to_system(const PackageGraph *graph, const PackageNode *node);
 
 // other_apis.c
 
