@@ -55,6 +55,14 @@ void *REAL(calloc)(size_t count, size_t size);
 void *REAL(realloc)(void *block, size_t size);
 void REAL(free)(void *block);
 
+// LeakSanitizer leaves out what the dynamic loader allocates for dlopen(). It tells that by the
+// caller of malloc(), which here is the hook below.
+const char *__lsan_default_suppressions(void);
+HOOK const char *__lsan_default_suppressions(void)
+{
+    return "leak:ld-linux";
+}
+
 HOOK void *malloc(size_t size)
 {
     return must_fail(__builtin_return_address(0)) ? NULL : counted(REAL(malloc)(size));
