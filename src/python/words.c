@@ -7,7 +7,7 @@
 
 enum { BLOCK_BYTES = 64 };
 
-typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint8_t Bytes __attribute__((vector_size(16)));
 
 // By its length, and by its first and last eight bytes. It may read eight bytes at `word`.
 static uint16_t hash_of(const char *word, size_t length)
@@ -59,8 +59,9 @@ static uint64_t name_byte_mask(const char *block)
 {
     uint64_t mask = 0;
     for (size_t i = 0; i < BLOCK_BYTES; i += sizeof(Bytes)) {
-        Bytes bytes = *(const Bytes *)(block + i), letter = (bytes | 0x20) - 'a';
-        Bytes digit = bytes - '0';
+        Bytes bytes;
+        memcpy(&bytes, block + i, sizeof bytes);
+        Bytes letter = (bytes | 0x20) - 'a', digit = bytes - '0';
         mask |= bits_of((Bytes)((letter < 26) | (digit < 10) | (bytes == '_') | (bytes >= 0x80)))
                 << i;
     }
