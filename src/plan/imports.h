@@ -8,10 +8,6 @@
 ImportTrace trace_import(NameResolver *resolver, const PackageNode *node);
 // What any of the package's functions and modules may do later. No action is certain, or in order.
 ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node);
-// Packages that a module or function of `node` imports with no handler. It has each of `wanted`
-// that is imported so, and may have others.
-PackageNodes unguarded_imports(NameResolver *resolver, const PackageNode *node,
-                               const PackageNodes *wanted);
 
 // loads.c: which files a call such as ctypes.CDLL() opens, by the strings that may reach it.
 

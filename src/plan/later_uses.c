@@ -152,32 +152,3 @@ ImportTrace trace_later_uses(NameResolver *resolver, const PackageNode *node)
     }
     return finish_walk(&walker);
 }
-
-PackageNodes unguarded_imports(NameResolver *resolver, const PackageNode *node,
-                               const PackageNodes *wanted)
-{
-    if (node->framework) // its profile says what it needs, and Triton is optional for torch
-        return (PackageNodes){0};
-    const PackageGraph *graph = resolver->graph;
-    SCRATCH(scratch, graph->arena);
-    CallFilter filter = {0};
-    add_callee(scratch, &filter, "import_module");
-    add_callee(scratch, &filter, "__import__");
-    EACH (other, wanted) {
-        EACH (top, &(*other)->top_level_modules) {
-            const char *name = path_stem(scratch, *top);
-            PUSH(scratch, &filter.words, name);
-            map_add(scratch, &filter.file_names, name); // for a helper that is given the name
-        }
-    }
-    PythonModules sources = sources_of(scratch, graph, node);
-    Bodies bodies = functions_that_mention(scratch, graph->modules, &sources, &filter.words);
-    Walker walker = {graph->arena, scratch, resolver, graph, node, .filter = &filter};
-    EACH (body, &bodies) {
-        if (body->function)
-            walk_function(&walker, (Callee){body->module, body->function}, NULL, NULL, (Guard){0});
-        else
-            walk_module(&walker, body->module, (Guard){0});
-    }
-    return walker.trace.unguarded;
-}

@@ -7,7 +7,6 @@
 #include "plan/draft.h"
 #include "plan/graph.h"
 #include "plan/import_check.h"
-#include "plan/imports.h"
 
 Planner *planner_create(PackageGraph *graph, const Loader *loader, bool counts_every_file)
 {
@@ -134,75 +133,42 @@ static void ask_for(Chooser *chooser, PackageNodes nodes)
     }
 }
 
-// The packages that have `other` only as an extra.
-static PackageNodes optional_users_of(Arena *arena, const PackageNode *other)
+static bool imports_unguarded(Planner *planner, const PackageNode *node, const PackageNode *other)
 {
-    PackageNodes users = {0};
-    EACH (user, &other->users)
-        if (has_node(&(*user)->optional, other) && !has_node(&(*user)->required, other))
-            PUSH(arena, &users, *user);
-    return users;
+    return has_node(&later_uses_of(planner, node)->unguarded, other);
 }
 
 // An application may require a package only to switch on an extra of one that it imports, as
 // whisperx requires torchvision for transformers.
-static bool application_needs(Planner *planner, const PackageNodes *imported, PackageNode *other)
+static bool application_needs(Planner *planner, const PackageNode *node, const PackageNode *other)
 {
-    if (has_node(imported, other))
+    if (imports_unguarded(planner, node, other))
         return true;
-    PackageNodes users = optional_users_of(planner->arena, other);
-    KEEP_IF(user, &users, has_node(imported, *user));
-    EACH (user, &users) {
-        PackageNodes own =
-            unguarded_imports(planner->resolver, *user, &(PackageNodes){&other, 1, 1});
-        if (has_node(&own, other))
+    EACH (user, &other->users)
+        if (has_node(&(*user)->optional, other) && !has_node(&(*user)->required, other) &&
+            imports_unguarded(planner, node, *user) && imports_unguarded(planner, *user, other))
             return true;
-    }
     return false;
 }
 
-static bool may_come_to_count(const Choice *choice)
-{
-    const PackageNode *node = choice->node;
-    return !choice->counts && !node->is_shadowed &&
-           (node->is_judged ? uses_gpu(choice) : node->may_lead_to_native_code);
-}
-
 // Each GPU package that a root requires, and imports anywhere with no handler, counts too.
-static void count_needs_of_application(Chooser *chooser, const PackageNode *node)
-{
-    Planner *planner = chooser->planner;
-    PackageNodes wanted = {0};
-    EACH (other, &node->required) {
-        if (!may_come_to_count(choice_of(chooser, *other)))
-            continue;
-        PackageNodes users = optional_users_of(planner->arena, *other);
-        PUSH(planner->arena, &wanted, *other);
-        APPEND(planner->arena, &wanted, &users);
-    }
-    if (!wanted.count)
-        return;
-    const LaterLoads *later = choice_of(chooser, node)->import.later;
-    PackageNodes imported = later && later->has_own // the whole trace has been made already
-                                ? later_uses_of(planner, node)->unguarded
-                                : unguarded_imports(planner->resolver, node, &wanted);
-    EACH (other, &node->required) {
-        Choice *choice = choice_of(chooser, *other);
-        if (!may_come_to_count(choice) || !application_needs(planner, &imported, *other))
-            continue;
-        plan_once(chooser, choice);
-        if (uses_gpu(choice))
-            count_package(chooser, choice);
-    }
-}
-
 static void count_needs_of_applications(Chooser *chooser)
 {
     EACH (choice, &chooser->choices)
         choice->counts_at_import = choice->counts;
-    EACH (choice, &chooser->choices)
-        if (choice->is_root)
-            count_needs_of_application(chooser, choice->node);
+    EACH (application, &chooser->choices) {
+        const PackageNode *node = application->node;
+        EACH (other, &node->required) {
+            Choice *choice = choice_of(chooser, *other);
+            if (!application->is_root || choice->counts || (*other)->is_shadowed ||
+                !((*other)->is_judged ? uses_gpu(choice) : (*other)->may_lead_to_native_code) ||
+                !application_needs(chooser->planner, node, *other))
+                continue;
+            plan_once(chooser, choice);
+            if (uses_gpu(choice))
+                count_package(chooser, choice);
+        }
+    }
 }
 
 // If the user named a folder inside a package, only the files in that folder are judged.

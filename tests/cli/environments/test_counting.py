@@ -79,6 +79,8 @@ BY_HELPER = (
     "import good, importlib\ndef need(name):\n    return importlib.import_module(name)\n"
     "def load():\n    need('vision')\n"
 )
+BY_DOTTED_NAME = BY_HELPER.replace("'vision'", "'vision._C'")
+BY_TWO_HELPERS = BY_HELPER.replace("need('", "want('") + "def want(name):\n    need(name)\n"
 BY_VARIABLE = "import good\nNAME = 'vision'\ndef load():\n    __import__(NAME)\n"
 
 
@@ -92,7 +94,10 @@ def broken_vision(env):
 
 @pytest.mark.parametrize(
     ("python", "verdict"),
-    [(python, "fails") for python in (IN_FUNCTION, BY_HELPER, BY_VARIABLE)]
+    [
+        (python, "fails")
+        for python in (IN_FUNCTION, BY_HELPER, BY_DOTTED_NAME, BY_TWO_HELPERS, BY_VARIABLE)
+    ]
     + [(GUARDED, "runs"), ("import good", "runs")],
 )
 @pytest.mark.parametrize("options", [(), ("--package", "app")])
